@@ -1,0 +1,18 @@
+# The zonetick command, and the library of all its parts that the tests link too.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd>=1.4.0)
+
+file(GLOB tool_sources CONFIGURE_DEPENDS
+  src/base/*.c src/trace/*.c src/record/*.c src/query/*.c src/convert/*.c)
+add_library(zonetick_tools STATIC
+  ${zonetick_common_sources} ${tool_sources}
+  src/platform/heap_libc.c src/format/columns_decode.c src/format/deltas_decode.c)
+zonetick_own_code(zonetick_tools)
+target_include_directories(zonetick_tools PUBLIC src)
+target_link_libraries(zonetick_tools PUBLIC zonetick_headers PkgConfig::ZSTD Threads::Threads m)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(zonetick_cli ${cli_sources})
+zonetick_own_code(zonetick_cli)
+set_target_properties(zonetick_cli PROPERTIES OUTPUT_NAME zonetick)
+target_link_libraries(zonetick_cli PRIVATE zonetick_tools)

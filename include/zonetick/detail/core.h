@@ -1,0 +1,101 @@
+/* How the macros of <zonetick.h> expand. Names that begin ZTK_I_ or ztk_i_ are not for programs to use. */
+#ifndef ZTK_DETAIL_CORE_H
+#define ZTK_DETAIL_CORE_H
+
+/* NOLINTBEGIN */
+#include <stddef.h>
+#include <stdint.h>
+
+/* The switch is on when it is defined as nothing, which is the only case that makes 0 - - 1, or as a number but 0. */
+#if defined(ZONETICK_ENABLE)
+#if (0 - ZONETICK_ENABLE - 1) == 1 || (ZONETICK_ENABLE + 0) != 0
+#define ZTK_ENABLED 1
+#endif
+#endif
+#ifndef ZTK_ENABLED
+#define ZTK_ENABLED 0
+#endif
+
+#if defined(__GNUC__)
+#define ZTK_API __attribute__((visibility("default")))
+#define ZTK_I_UNUSED __attribute__((unused))
+#define ZTK_I_INLINE static inline __attribute__((always_inline, unused))
+#define ZTK_I_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#else
+#define ZTK_API
+#define ZTK_I_UNUSED
+#define ZTK_I_INLINE static inline
+#define ZTK_I_PRINTF(format_at, first_at)
+#endif
+
+#ifdef __cplusplus
+#define ZTK_I_NULL nullptr
+#define ZTK_I_CAST(type, value) static_cast<type>(value)
+#define ZTK_I_NOEXCEPT noexcept
+#else
+#define ZTK_I_NULL NULL
+#define ZTK_I_CAST(type, value) ((type)(value))
+#define ZTK_I_NOEXCEPT
+#endif
+
+#define ZTK_I_JOIN_(a, b) a##b
+#define ZTK_I_JOIN(a, b) ZTK_I_JOIN_(a, b)
+#define ZTK_I_UNIQUE ZTK_I_JOIN(ztk_i_, __COUNTER__)
+
+/* Bit 24 says that a colour was given, so that black is a colour too. */
+#define ZTK_I_COLOR(rgb) (((rgb) & 0xFFFFFF) | 0x1000000)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A place in the source. The library fills `id` at first use and copies the rest, so the module may be unloaded. */
+typedef struct ztk_site {
+    uint32_t id;
+    uint32_t line;
+    uint32_t color;
+    const char *name;
+    const char *function;
+    const char *file;
+} ztk_site;
+
+/* An open zone: 0 when it began outside a recording, else opaque. */
+typedef uint64_t ztk_zone;
+
+/* Not 0 while a recording runs, and until the library has looked whether one is asked for. */
+ZTK_API extern uint32_t ztk_active;
+
+/* `holder` is where the caller keeps the result until the zone ends, or NULL. It is compared, never followed: a zone
+ * whose holder has left the stack was skipped by longjmp. */
+ZTK_API ztk_zone ztk_zone_begin(ztk_site *site, void *holder) ZTK_I_NOEXCEPT;
+ZTK_API ztk_zone ztk_zone_begin_dynamic(ztk_site *site, void *holder, const char *text, size_t size) ZTK_I_NOEXCEPT;
+
+/* Returns a handle that is reported as a mistake if it is ended as well. */
+ZTK_API ztk_zone ztk_zone_end(ztk_zone zone) ZTK_I_NOEXCEPT;
+
+ZTK_API void ztk_zone_text(ztk_site *site, const char *text, size_t size) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_zone_textf(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
+ZTK_API void ztk_zone_value_signed(ztk_site *site, int64_t value) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_zone_value_unsigned(ztk_site *site, uint64_t value) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_zone_value_real(ztk_site *site, double value) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_frame(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_plot(ztk_site *site, double value) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_message(ztk_site *site, const char *text, size_t size) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_message_literal(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_messagef(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
+ZTK_API void ztk_snapshot(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_thread_name(const char *name) ZTK_I_NOEXCEPT;
+
+#ifdef __cplusplus
+}
+#endif
+
+#if ZTK_ENABLED
+#include "on.h"
+#else
+#include "off.h"
+#endif
+
+/* NOLINTEND */
+
+#endif

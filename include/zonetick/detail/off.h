@@ -1,0 +1,21 @@
+/* The macros with the switch off. Arguments stand in a branch that the compiler drops even when not optimising: so
+ * they are type-checked and count as used, but are never evaluated. */
+#ifndef ZTK_DETAIL_OFF_H
+#define ZTK_DETAIL_OFF_H
+
+/* NOLINTBEGIN */
+
+#define ZTK_I_NEVER(call) (0 ? (call) : (void)0)
+
+#define ZTK_I_ZONE(id, name, color) ZTK_I_UNUSED typedef char id[sizeof(name) + sizeof(color)]
+#define ZTK_I_ZONE_DYNAMIC(id, color, text, size) ZTK_I_NEVER(((void)(color), ztk_zone_text(ZTK_I_NULL, text, size)))
+#define ZTK_I_BEGIN(id, handle, name, color) enum { handle = sizeof(name) + sizeof(color) }
+#define ZTK_I_END(handle) ((void)(handle))
+#define ZTK_I_EMIT(name, function, ...) ZTK_I_NEVER(((void)(name), function(ZTK_I_NULL, __VA_ARGS__)))
+#define ZTK_I_VALUE(name, number) ZTK_I_NEVER(((void)(name), (void)((number) + 0)))
+#define ZTK_I_MARK(name, function) ((void)sizeof(name))
+#define ZTK_I_CALL(function, ...) ZTK_I_NEVER(function(__VA_ARGS__))
+
+/* NOLINTEND */
+
+#endif

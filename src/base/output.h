@@ -1,0 +1,33 @@
+/* A file that takes its name only when told to, so that a good file is never replaced by a partial one. */
+#ifndef ZTK_BASE_OUTPUT_H
+#define ZTK_BASE_OUTPUT_H
+
+#include "base/error.h"
+#include "base/vec.h"
+
+typedef struct {
+    int fd;
+    bool open, replace, published;
+    bytes path;
+    bytes temporary; /* empty while the file has no name at all */
+} output_file;
+
+/* Fails if the path exists and may not be replaced. "-", a device or a pipe is simply written to. */
+bool output_open(output_file *file, const char *path, bool replace, error *e);
+
+/* Gives the file its name. It may still be written to. */
+bool output_publish(output_file *file, error *e);
+
+/* Publishes and closes a file that is whole. */
+bool output_commit(output_file *file, error *e);
+
+/* Closes the file. If it was not published, nothing is left of it. */
+void output_close(output_file *file);
+
+/* The message for an errno value from writing the file. Returns false. */
+bool output_failed(const output_file *file, int code, error *e);
+
+/* NAME.ztk as NAME.NUMBER.ztk. */
+void numbered_path(bytes *out, const char *path, uint64_t number);
+
+#endif

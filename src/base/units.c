@@ -1,0 +1,141 @@
+#include "base/units.h"
+
+#include "format/bytes.h"
+#include "format/event.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct {
+    const char *name;
+    double scale;
+} unit;
+
+static spelling spell_in_units(double value, const unit *units, size_t count)
+{
+    size_t i = 0;
+    while (i + 1 < count && fabs(value) / units[i].scale >= 999.5)
+        i++;
+    double scaled = value / units[i].scale;
+    int decimals = (fabs(scaled) < 99.95) + (fabs(scaled) < 9.995);
+    spelling s;
+    snprintf(s.chars, sizeof s.chars, "%.*f %s", i == 0 && scaled == floor(scaled) ? 0 : decimals, scaled, units[i].name);
+    return s;
+}
+
+spelling spell_duration(double ns)
+{
+    static const unit units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    return spell_in_units(ns, units, COUNT_OF(units));
+}
+
+spelling spell_size(uint64_t size)
+{
+    static const unit units[] = {{"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
+    return spell_in_units((double)size, units, COUNT_OF(units));
+}
+
+spelling spell_time(int64_t ns)
+{
+    uint64_t magnitude = ns < 0 ? 0 - (uint64_t)ns : (uint64_t)ns;
+    spelling s;
+    snprintf(s.chars, sizeof s.chars, "%s%" PRIu64 ".%09" PRIu64 " s", ns < 0 ? "-" : "", magnitude / 1000000000,
+             magnitude % 1000000000);
+    return s;
+}
+
+spelling spell_count(uint64_t count)
+{
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    spelling s = {{0}};
+    for (int from = 0, to = 0; from < length; from++) {
+        if (from > 0 && (length - from) % 3 == 0)
+            s.chars[to++] = ',';
+        s.chars[to++] = digits[from];
+    }
+    return s;
+}
+
+spelling spell_signal(uint64_t number)
+{
+#define NAMED(signal) [signal] = #signal
+    static const char *const names[] = {
+        NAMED(SIGHUP), NAMED(SIGINT), NAMED(SIGQUIT), NAMED(SIGILL), NAMED(SIGTRAP), NAMED(SIGABRT), NAMED(SIGBUS), NAMED(SIGFPE), NAMED(SIGKILL), NAMED(SIGUSR1),
+        NAMED(SIGSEGV), NAMED(SIGUSR2), NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM), NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM), NAMED(SIGPROF), NAMED(SIGSYS),
+    };
+    spelling s;
+    if (number < COUNT_OF(names) && names[number])
+        snprintf(s.chars, sizeof s.chars, "%s", names[number]);
+    else
+        snprintf(s.chars, sizeof s.chars, "signal %" PRIu64, number);
+    return s;
+}
+
+spelling spell_real(double value)
+{
+    spelling s;
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(s.chars, sizeof s.chars, "%.*g", digits, value);
+        if (strtod(s.chars, NULL) == value)
+            break;
+    }
+    return s;
+}
+
+const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* In long double, which keeps every nanosecond of a long trace. */
+static bool parse_in_units(const char *given, const unit *units, size_t count, bool any_case, long double *value)
+{
+    char *rest;
+    *value = strtold(given, &rest);
+    if (rest == given || strpbrk(given, "xX"))
+        return false;
+    rest += strspn(rest, " ");
+    for (size_t i = 0; i < count; i++) {
+        if ((any_case ? strcasecmp : strcmp)(rest, units[i].name) == 0) {
+            *value = roundl(*value * units[i].scale);
+            return fabsl(*value) < (long double)TIME_LIMIT_NS;
+        }
+    }
+    return *value == 0 && !*rest;
+}
+
+bool parse_duration(const char *given, int64_t *ns)
+{
+    static const unit units[] = {{"ns", 1},  {"us", 1e3}, {"\xC2\xB5s", 1e3}, {"\xCE\xBCs", 1e3}, {"ms", 1e6},
+                                 {"s", 1e9}, {"m", 60e9}, {"min", 60e9},      {"h", 3600e9}};
+    long double value;
+    if (!parse_in_units(given, units, COUNT_OF(units), false, &value))
+        return false;
+    *ns = (int64_t)value;
+    return true;
+}
+
+bool parse_size(const char *given, uint64_t *size)
+{
+    static const unit units[] = {{"", 1},      {"B", 1},        {"K", 0x1p10}, {"KB", 0x1p10}, {"KiB", 0x1p10}, {"M", 0x1p20},
+                                 {"MB", 0x1p20}, {"MiB", 0x1p20}, {"G", 0x1p30}, {"GB", 0x1p30}, {"GiB", 0x1p30}};
+    long double value;
+    if (!parse_in_units(given, units, COUNT_OF(units), true, &value) || value < 0)
+        return false;
+    *size = (uint64_t)value;
+    return true;
+}
+
+bool parse_count(const char *given, uint64_t *count)
+{
+    char *rest;
+    errno = 0;
+    *count = strtoull(given, &rest, 10);
+    return *given >= '0' && *given <= '9' && !*rest && errno == 0;
+}

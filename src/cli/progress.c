@@ -1,0 +1,72 @@
+#include "cli/progress.h"
+
+#include "base/units.h"
+#include "cli/command.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\033[K"
+
+static bool line_showing;
+
+void progress_clear(void)
+{
+    if (line_showing)
+        fputs(ERASE_LINE, stderr);
+    line_showing = false;
+}
+
+static void show_progress(const trace_totals *so_far, uint64_t elapsed_ns)
+{
+    const char *terminal = getenv("TERM");
+    if (tcgetpgrp(STDERR_FILENO) != getpgrp() || (terminal && strcmp(terminal, "dumb") == 0))
+        return;
+    /* The cursor goes back to where it was, so that the program's own output writes over the line. */
+    fprintf(stderr, "\0337" ERASE_LINE "recording: %.1f s, %s zones, %s, %s lost\0338", (double)elapsed_ns / 1e9,
+            spell_count(so_far->zones).chars, spell_size(so_far->bytes).chars, spell_count(so_far->lost).chars);
+    line_showing = true;
+}
+
+static void add_shell_word(bytes *out, const char *word)
+{
+    const char *start = *word == '-' ? "./" : "";
+    if (word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+-")] == '\0') {
+        bytes_printf(out, "%s%s", start, word);
+        return;
+    }
+    bytes_printf(out, "'%s", start);
+    for (; *word; word++)
+        bytes_printf(out, *word == '\'' ? "'\\'%c" : "%c", *word);
+    bytes_printf(out, "'");
+}
+
+static void add_if_any(bytes *line, uint64_t count, const char *what)
+{
+    if (count > 0)
+        bytes_printf(line, ", %s %s%s", spell_count(count).chars, what, plural(count));
+}
+
+void say_written(const char *done, const char *path, const trace_totals *totals)
+{
+    bytes line = {0};
+    bytes_printf(&line, "%s %s zone%s to %s (%s), %s event%s lost", done, spell_count(totals->zones).chars, plural(totals->zones), path,
+                 spell_size(totals->bytes).chars, spell_count(totals->lost).chars, plural(totals->lost));
+    add_if_any(&line, totals->unfinished, "unfinished zone");
+    add_if_any(&line, totals->problems, "problem");
+    if (totals->stall_ns > 0)
+        bytes_printf(&line, ", %s spent waiting for the recorder", spell_duration((double)totals->stall_ns).chars);
+    bytes_printf(&line, "; next: zonetick %s ", totals->problems || totals->zones == 0 ? "info" : "stats");
+    add_shell_word(&line, path);
+    say("%s", bytes_c_string(&line));
+    ztk_bytes_free(&line);
+}
+
+static void say_saved(const char *path, const char *reason, const trace_totals *totals)
+{
+    char done[400];
+    snprintf(done, sizeof done, "%s: saved", reason);
+    say_written(done, path, totals);
+}
+
+const observer terminal_observer = {show_progress, say, say_saved};

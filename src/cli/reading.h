@@ -1,0 +1,38 @@
+/* What the commands that read a trace have in common: the range, the output format, and the caveats. */
+#ifndef ZTK_CLI_READING_H
+#define ZTK_CLI_READING_H
+
+#include "cli/command.h"
+#include "cli/report.h"
+#include "query/range.h"
+
+/* clang-format off */
+#define RANGE_OPTIONS \
+    {"from", 0, "TIME", "leave out what came before, counted from the start: 1.5s"}, \
+    {"to", 0, "TIME", "leave out what came then or later"}
+#define THREAD_OPTION {"thread", 0, "NAME", "only the threads with this name or id"}
+#define FORMAT_OPTIONS \
+    {"json", 0, NULL, "write JSON"}, \
+    {"csv", 0, NULL, "write CSV, with its notes on standard error"}
+/* clang-format on */
+
+typedef struct {
+    const char *path;
+    trace *trace;
+    selection range;
+    map threads;
+    report_format format;
+} reading;
+
+/* Opens the trace that the first operand names, calls `use`, and warns if what was read was not whole. */
+int with_reading(const arguments *given, int (*use)(const arguments *given, reading *in, void *context), void *context);
+
+void warn_if_incomplete(const trace *t, const char *path);
+
+/* `complete`, `lost_events` and `unfinished_zones`, as fields and as a sentence. Call it once all has been read. */
+void report_caveats(report *r, const reading *in, caveats found);
+
+/* FILE:LINE, without the file's folders unless `whole`. It lasts until `space` is used again. */
+cell place_cell(bytes *space, const site_record *site, bool whole);
+
+#endif

@@ -1,0 +1,165 @@
+#include "base/output.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As timeout has them. */
+enum { EXIT_NOT_RECORDED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+enum { LEAST_KEEP_BYTES = 64 << 10, LEAST_POOL_BYTES = 8 << 10, MOST_POOL_BYTES = 1 << 30 };
+
+typedef VEC(save_rule) rule_list;
+
+static bool parse_rule(const char *given, save_rule *rule)
+{
+    const char *sign = strrchr(given, '>');
+    int64_t limit_ns;
+    if (!sign || !parse_duration(sign + 1, &limit_ns) || limit_ns < 0)
+        return false;
+    *rule = (save_rule){{given, (size_t)(sign - given)}, (uint64_t)limit_ns};
+    while (rule->name.size > 0 && given[rule->name.size - 1] == ' ')
+        rule->name.size--;
+    return rule->name.size > 0;
+}
+
+static int parse_flight(const arguments *given, flight_options *asked, rule_list *rules)
+{
+    const char *keep = option_value(given, "keep");
+    if (keep && (!parse_size(keep, &asked->keep_bytes) || asked->keep_bytes < LEAST_KEEP_BYTES))
+        return usage_error(given, "--keep \"%s\" is not a size of 64K or more, such as 32M", keep);
+    vec_each (const given_option, each, &given->options) {
+        if (strcmp(each->option->name, "save-if") == 0 && !parse_rule(each->value, vec_add(rules)))
+            return usage_error(given, "--save-if \"%s\" is not ZONE>DURATION, such as 'frame>50ms'", each->value);
+    }
+    if (rules->count > 0 && !keep)
+        return usage_error(given, "--save-if needs --keep");
+    asked->rules = rules->items;
+    asked->rule_count = rules->count;
+    return EXIT_DONE;
+}
+
+/* These are the program's to act on, so they go by its environment. */
+static int pass_on_pool_options(const arguments *given)
+{
+    static const char *const ways[] = {"wait", "drop"};
+    size_t way = SIZE_MAX;
+    if (!option_choice(given, "when-full", ways, COUNT_OF(ways), &way))
+        return EXIT_USAGE;
+    if (way != SIZE_MAX)
+        setenv("ZONETICK_WHEN_FULL", ways[way], 1);
+
+    const char *pool = option_value(given, "pool-size");
+    uint64_t size = 0;
+    if (pool && (!parse_size(pool, &size) || size < LEAST_POOL_BYTES || size > MOST_POOL_BYTES))
+        return usage_error(given, "--pool-size \"%s\" is not a size from 8K to 1G", pool);
+    if (pool)
+        setenv("ZONETICK_POOL_SIZE", spell_real((double)size).chars, 1);
+    return EXIT_DONE;
+}
+
+/* PROGRAM.ztk here, or the first of PROGRAM.2.ztk and so on that is free. */
+static const char *default_path(const char *program, bool must_be_new, bytes *path)
+{
+    const char *slash = strrchr(program, '/');
+    const char *name = slash ? slash + 1 : program;
+    bytes_printf(path, "%s.ztk", name);
+    for (uint64_t number = 2; must_be_new && access(bytes_c_string(path), F_OK) == 0; number++)
+        numbered_path(path, name, number);
+    return bytes_c_string(path);
+}
+
+static int status_of_program(const char *program, const record_result *result)
+{
+    if (result->wait_status < 0) {
+        say("%s is still running, and no longer recorded", program);
+        return EXIT_SIGNAL_BASE + result->interrupted_by;
+    }
+    if (WIFEXITED(result->wait_status))
+        return WEXITSTATUS(result->wait_status);
+    say("%s was killed by %s%s", program, spell_signal((uint64_t)WTERMSIG(result->wait_status)).chars,
+        WCOREDUMP(result->wait_status) ? " (core dumped)" : "");
+    return EXIT_SIGNAL_BASE + WTERMSIG(result->wait_status);
+}
+
+static int conclude(const record_options *options, const record_result *result)
+{
+    const char *program = options->program[0];
+    if (result->launch_error != 0) {
+        bool is_here = !strchr(program, '/') && access(program, X_OK) == 0;
+        say("cannot run %s: %s%s", program, strerror(result->launch_error), is_here ? "; it is not on PATH, so put ./ before it" : "");
+        return result->launch_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    }
+    if (!result->launched)
+        return EXIT_NOT_RECORDED;
+
+    int status = status_of_program(program, result);
+    if (result->failed) {
+        if (result->has_file)
+            say("the recording failed; %s is incomplete, and opens as far as it goes", options->path);
+        return EXIT_NOT_RECORDED;
+    }
+    if (result->has_file)
+        say_written("recorded", options->path, &result->totals);
+    if (result->totals.events > 0)
+        return status;
+    if (result->processes == 0)
+        say("nothing was recorded: %s was built without zonetick; compile it with -DZONETICK_ENABLE and link it with "
+            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON)", program);
+    else
+        say("nothing was recorded: %s has zonetick's library, but reached no zone; are the files that mark zones "
+            "compiled with -DZONETICK_ENABLE?", program);
+    return status == 0 ? EXIT_NOT_RECORDED : status;
+}
+
+static int run(const arguments *given)
+{
+    record_options options = {.program = given->operands,
+                              .path = option_value(given, "output"),
+                              .replace = option_value(given, "force") != NULL,
+                              .tell = &terminal_observer};
+    rule_list rules = {0};
+    bytes path = {0};
+    int status = parse_flight(given, &options.flight, &rules);
+    if (status == EXIT_DONE)
+        status = pass_on_pool_options(given);
+    if (status == EXIT_DONE) {
+        if (!options.path)
+            options.path = default_path(options.program[0], !options.replace && options.flight.keep_bytes == 0, &path);
+        record_result result;
+        record_program(&options, &result);
+        status = conclude(&options, &result);
+    }
+    vec_free(&rules);
+    ztk_bytes_free(&path);
+    return status;
+}
+
+const command record_command = {
+    .name = "record",
+    .operands = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+    .summary = "run a program and record it",
+    .description = "Runs a program built with ZONETICK_ENABLE, and records it and its descendants into one trace,\n"
+                   "until the last of them has ended or you press Ctrl-C. Exits with the program's status; or with\n"
+                   "125 if the recording failed or holds nothing, and 126 or 127 if the program cannot be run.\n\n"
+                   "With --keep it holds only the newest events, and saves them as NAME.1.ztk, NAME.2.ztk and so on:\n"
+                   "on --save-if, on ZTK_SNAPSHOT, on SIGUSR1, when a process is killed, and at the end.",
+    .example = "zonetick record -o t.ztk -- ./program input.txt",
+    .options = (const option[]){
+        OUTPUT_OPTION("the trace to write (default: PROGRAM.ztk)"),
+        FORCE_OPTION,
+        {"when-full", 0, "wait|drop", "what a thread does if the recorder falls behind (default: wait)"},
+        {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
+        {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},
+        {"save-if", 0, "ZONE>DURATION", "save the history after a slower zone or frame; may be repeated"},
+        {0},
+    },
+    .fewest_operands = 1,
+    .most_operands = SIZE_MAX,
+    .needs = "a program to run",
+    .runs_program = true,
+    .run = run,
+};

@@ -1,0 +1,87 @@
+/* One writer for every report, as text, CSV or JSON. A report is fields and tables, in any order.
+ *
+ * A CSV is the rows of the main table alone, and its notes go to standard error. Tables are streamed. */
+#ifndef ZTK_CLI_REPORT_H
+#define ZTK_CLI_REPORT_H
+
+#include "base/vec.h"
+
+typedef enum { REPORT_TEXT, REPORT_CSV, REPORT_JSON } report_format;
+
+typedef enum {
+    CELL_NONE, /* not measured, or not there */
+    CELL_TEXT,
+    CELL_FLAG,
+    CELL_ID, /* a number that people do not want commas in */
+    CELL_COUNT,
+    CELL_SIZE,
+    CELL_DURATION,
+    CELL_TIME,
+    CELL_FINE_DURATION,
+    CELL_REAL,
+    CELL_PERCENT,
+} cell_kind;
+
+typedef struct {
+    cell_kind kind;
+    union {
+        text text;
+        uint64_t number;
+        int64_t time_ns;
+        double real;
+    };
+} cell;
+
+#define NO_CELL ((cell){CELL_NONE, .number = 0})
+#define TEXT_CELL(value) ((cell){CELL_TEXT, .text = (value)})
+#define WORD_CELL(value) TEXT_CELL(text_of(value))
+#define FLAG_CELL(value) ((cell){CELL_FLAG, .number = (value)})
+#define ID_CELL(value) ((cell){CELL_ID, .number = (value)})
+#define COUNT_CELL(value) ((cell){CELL_COUNT, .number = (value)})
+#define SIZE_CELL(value) ((cell){CELL_SIZE, .number = (value)})
+#define DURATION_CELL(ns) ((cell){CELL_DURATION, .number = (ns)})
+#define TIME_CELL(ns) ((cell){CELL_TIME, .time_ns = (ns)})
+#define FINE_DURATION_CELL(ns) ((cell){CELL_FINE_DURATION, .real = (ns)})
+#define REAL_CELL(value) ((cell){CELL_REAL, .real = (value)})
+#define PERCENT_CELL(value) ((cell){CELL_PERCENT, .real = (value)})
+
+/* A column with no key is only for people, and one with no title only for programs. One with neither is left out. */
+typedef struct {
+    const char *key, *title;
+} column;
+
+enum { TABLE_COLUMN_LIMIT = 24 };
+
+typedef struct {
+    report_format format;
+    bytes out;
+    bool has_members; /* something has been written that the next thing is to be parted from */
+    bool after_table;
+
+    /* The table being written. Text is held back until enough rows have shown how wide its columns are. */
+    const column *columns;
+    size_t column_count;
+    bool hidden, widths_fixed;
+    uint64_t rows;
+    size_t widths[TABLE_COLUMN_LIMIT];
+    bool on_right[TABLE_COLUMN_LIMIT];
+    bytes held;
+    const char *heading;
+} report;
+
+void report_begin(report *r, report_format format);
+
+/* A field with no label is not shown as text. */
+void report_field(report *r, const char *key, const char *label, cell value);
+
+/* A sentence for people. */
+void report_note(report *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The main table has no heading. As text, a table without rows is not shown. */
+void report_table(report *r, const char *key, const char *heading, const column *list, size_t count);
+void report_row(report *r, const cell *cells);
+void report_table_end(report *r);
+
+void report_end(report *r);
+
+#endif

@@ -1,0 +1,48 @@
+#include "cli/writing.h"
+
+#include "base/output.h"
+#include "cli/progress.h"
+
+#include <signal.h>
+
+int write_file(const arguments *given, int (*write)(int fd, void *context), void *context)
+{
+    /* So that a limit on file size is an error like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+    output_file file;
+    error e;
+    bool done = output_open(&file, option_value(given, "output"), option_value(given, "force") != NULL, &e);
+    if (done) {
+        int code = write(file.fd, context);
+        done = code == 0 ? output_commit(&file, &e) : output_failed(&file, code, &e);
+    }
+    output_close(&file);
+    if (!done)
+        say("%s", e.message);
+    return done ? EXIT_DONE : EXIT_INPUT;
+}
+
+typedef struct {
+    int (*write)(trace_writer *out, void *context);
+    void *context;
+    trace_totals totals;
+} trace_job;
+
+static int write_through_writer(int fd, void *context)
+{
+    trace_job *job = context;
+    trace_writer *out = trace_writer_open(fd, USUAL_INDEX_SHAPE);
+    int code = job->write(out, job->context);
+    job->totals = trace_writer_totals(out);
+    trace_writer_free(out);
+    return code;
+}
+
+int write_trace(const arguments *given, int (*write)(trace_writer *out, void *context), void *context)
+{
+    trace_job job = {write, context, {0}};
+    int status = write_file(given, write_through_writer, &job);
+    if (status == EXIT_DONE)
+        say_written("wrote", option_value(given, "output"), &job.totals);
+    return status;
+}

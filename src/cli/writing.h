@@ -1,0 +1,12 @@
+/* What the commands that make a file from a trace have in common. The file appears only once it is whole. */
+#ifndef ZTK_CLI_WRITING_H
+#define ZTK_CLI_WRITING_H
+
+#include "cli/command.h"
+#include "trace/writer.h"
+
+/* Each calls `write`, which returns the errno value of a failed write, for the file that -o names. */
+int write_file(const arguments *given, int (*write)(int fd, void *context), void *context);
+int write_trace(const arguments *given, int (*write)(trace_writer *out, void *context), void *context);
+
+#endif

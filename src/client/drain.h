@@ -1,0 +1,151 @@
+/* The drain: reads pools and makes a trace's stream of them. The program's own service thread and the recorder share it.
+ *
+ * It trusts nothing in a pool. It reads each word once, checks what it read, and whatever it finds there gives batches
+ * that are sound. Mistakes in the instrumentation become problems in the trace, and never stop it. */
+#ifndef ZTK_CLIENT_DRAIN_H
+#define ZTK_CLIENT_DRAIN_H
+
+#include "client/timebase.h"
+#include "format/builder.h"
+#include "format/pool.h"
+
+enum { RUN_TIME_NAME_LIMIT = 262144, RUN_TIME_NAME_LIMIT_BYTES = 8 << 20, FRAME_SET_LIMIT = 256 };
+
+/* What the pools of one trace share. */
+typedef struct {
+    stream stream;
+    timebase timebase;
+    recording_record recording;
+    uint32_t run_time_names;
+    size_t run_time_name_bytes;
+    size_t held_bytes; /* in all the batches being built */
+    bool snapshot_asked; /* set by ZTK_SNAPSHOT, for whoever keeps a history to clear */
+    char host[128];
+} drain;
+
+/* The drain's side of one writer. */
+typedef struct {
+    track_builder builder; /* has no track until the thread's first event */
+    uint32_t thread_id;
+    uint32_t position; /* in the pool; 0 until the writer has a chunk */
+    uint32_t bad_cursor;
+    bool in_session; /* whether the chunk at `position` is of the session being drained */
+    bool named, exited;
+    uint64_t ticks_high;
+    clock_piece piece;
+    uint64_t shift_ns; /* added to every time since the clock stepped back */
+    uint64_t lost[LOSS_CAUSE_COUNT]; /* the writer's counts, as far as they are in the trace or predate it */
+    size_t held_bytes;
+    char system_name[16];
+} thread_reader;
+
+typedef struct {
+    uint64_t time_ns;
+    uint32_t set;
+} frame_mark;
+
+typedef struct {
+    track_builder builder;
+    uint32_t site;
+    bool begun;
+} frame_set;
+
+/* Any thread may end a frame, so the marks are put in order before they are made into zones on a track of their own. */
+typedef struct {
+    intern_table names;
+    frame_set *sets;
+    uint32_t set_capacity;
+    frame_mark *marks; /* a heap */
+    uint32_t mark_count, mark_capacity;
+} frame_sorter;
+
+/* The drain's side of one pool. */
+typedef struct {
+    drain *drain;
+    pool pool;
+    pool_facts facts;
+    uint32_t session;
+    uint32_t process;
+    uint64_t start_ns;
+    bool joined_late;   /* zones may have been open before the session began */
+    bool mid_frame;     /* so may frames: the first mark only begins one */
+    bool ids_are_local; /* the pool's process and thread ids mean the same to this process */
+
+    thread_reader *readers;
+    uint32_t reader_count, reader_capacity;
+    uint32_t next_reader;
+    uint32_t *sites; /* the trace's site for each of the pool's, once seen */
+    uint32_t site_capacity;
+    frame_sorter frames;
+    track_builder process_track;
+    uint64_t lost_without_writer;
+    uint32_t warm_chunks;
+} source;
+
+/* `start_ns` is the trace's time 0. Reads the counter only if told that it is used. */
+void ztk_drain_open(drain *d, stream_sink sink, uint64_t start_ns, bool counter_is_used);
+void ztk_drain_end(drain *d);
+void ztk_drain_free(drain *d);
+
+/* Checks a mapping that claims to be a pool. */
+bool ztk_pool_open(pool *p, pool_facts *facts, void *mapping, size_t size);
+
+typedef struct {
+    uint32_t session;
+    uint32_t process; /* 0 for one that the trace does not have yet */
+    bool reuses_pool; /* the session begins now, and not with the pool: what was lost before is not its loss */
+    bool joined_late, mid_frame, ids_are_local;
+} source_options;
+
+void ztk_source_open(source *s, drain *d, const pool *p, const pool_facts *facts, source_options options);
+
+typedef enum {
+    PASS_IDLE,  /* found next to nothing */
+    PASS_BUSY,  /* found enough that the next pass should come soon */
+    PASS_BEHIND /* left some, or a thread is waiting for a chunk */
+} pass_result;
+
+/* Takes what the threads have written since the last pass, up to a few megabytes. */
+pass_result ztk_source_pass(source *s);
+
+/* How long to rest after a pass, given the rest before it. */
+uint64_t ztk_rest_after(pass_result result, uint64_t last_rest_ns);
+
+/* Hands over all that the passes took. */
+void ztk_source_flush(source *s);
+
+/* Takes all that is left, closes what is open as unfinished, and frees the source's memory. */
+void ztk_source_finish(source *s);
+
+/* Records how the process ended. May follow ztk_source_finish. */
+void ztk_source_describe(const source *s, process_ending ending, uint32_t status);
+
+/* ---- Between the drain's own files ---- */
+
+/* Reads records up to `end`, or to a link. Returns where it stopped: at `end`, at the link, or NULL if it met nonsense. */
+const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end);
+
+void ztk_reader_need_track(source *s, thread_reader *r);
+void ztk_reader_describe(source *s, const thread_reader *r, text name);
+void ztk_reader_close_open_zones(thread_reader *r, uint64_t time_ns);
+void ztk_reader_set_system_name(source *s, thread_reader *r, text name);
+void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint64_t time_ns);
+void ztk_mark_loss(track_builder *b, loss_cause cause, uint64_t count, uint64_t since_ns, uint64_t time_ns);
+void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_t time_ns);
+
+/* The trace's site for one of the pool's; SITE_UNKNOWN if the pool holds no such site. */
+uint32_t ztk_source_site(source *s, uint32_t key);
+bool ztk_source_site_name(const source *s, uint32_t key, text *name);
+
+/* A site like `base` with a name given at run time. False, with a stand-in, if there are too many. */
+bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site);
+
+/* The text, or if it was cut or null what stands for it, in which case it is built in `space`. */
+text ztk_marked_text(text t, uint32_t flags, char space[TEXT_LIMIT + 16]);
+
+bool ztk_frames_add(source *s, uint32_t key, uint64_t time_ns);
+void ztk_frames_settle(source *s, uint64_t until_ns);
+void ztk_frames_flush(source *s);
+void ztk_frames_free(source *s);
+
+#endif

@@ -1,0 +1,371 @@
+/* From a thread's records to its track's events. */
+#include "client/drain.h"
+
+#include "format/problems.h"
+#include "platform/clock.h"
+
+/* The key of a zone whose begin was dropped. No site of a pool has it. */
+enum { KEY_OF_LOST_BEGIN = 1 << 24 };
+
+/* Converting through another piece can move a time by a few nanoseconds. That is no fault of the clock's. */
+enum { ROUNDING_NS = 200 };
+
+/* How far down the stack to look for the zone that an unexpected end belongs to. */
+enum { MATCH_REACH = 256 };
+
+typedef struct {
+    word_kind kind;
+    uint32_t key;
+    uint64_t time_ns;
+    uint64_t value; /* the second word */
+    text payload;   /* of a sized record */
+} pool_record;
+
+/* Once, so that what was checked is what is used, whatever the program does to its pool meanwhile. */
+static inline uint64_t read_word(const uint64_t *at)
+{
+    return *(const volatile uint64_t *)at;
+}
+
+void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_t time_ns)
+{
+    site = ztk_stream_site(b->stream, &(site_record){.kind = SITE_PROBLEM, .base = site, .name = text_of(kind)});
+    ztk_builder_mark(b, tag_of(EVENT_PROBLEM, site), time_ns, text_of(""));
+}
+
+void ztk_mark_loss(track_builder *b, loss_cause cause, uint64_t count, uint64_t since_ns, uint64_t time_ns)
+{
+    uint64_t payload[2] = {count, time_ns - min_u64(since_ns, time_ns)};
+    if (count > 0)
+        ztk_builder_mark(b, tag_of(EVENT_LOST, cause), time_ns, (text){(const char *)payload, sizeof payload});
+}
+
+/* ---- Time ---- */
+
+static uint64_t clock_ns(source *s, thread_reader *r, uint64_t ticks)
+{
+    if (UNLIKELY(ticks - r->piece.ticks >= r->piece.length))
+        r->piece = s->facts.clock == CLOCK_KIND_COUNTER ? ztk_timebase_piece(&s->drain->timebase, ticks)
+                                                        : identity_piece(ticks % (TIME_LIMIT_NS / 4));
+    return s->facts.clock == CLOCK_KIND_COUNTER ? piece_ns(&r->piece, ticks) : ticks % (TIME_LIMIT_NS / 4);
+}
+
+/* After a step back the track runs on from where it was, so that later durations are still right. */
+static uint64_t track_ns(source *s, thread_reader *r, uint64_t ticks)
+{
+    uint64_t time_ns = clock_ns(s, r, ticks) + r->shift_ns;
+    uint64_t last_ns = r->builder.last_ns;
+    if (LIKELY(time_ns >= last_ns))
+        return time_ns;
+    if (last_ns - time_ns > ROUNDING_NS) {
+        r->shift_ns = min_u64(r->shift_ns + last_ns - time_ns, TIME_LIMIT_NS / 4);
+        ztk_mark_problem(&r->builder, PROBLEM_CLOCK_STEPPED_BACK, SITE_UNKNOWN, last_ns);
+    }
+    return last_ns;
+}
+
+/* ---- Zones ---- */
+
+/* Takes begins, and ends that match them, for as long as nothing is out of the ordinary. The two alternate at random,
+ * so there is no branch between them: each does the other's stores as well, to no effect. */
+static const uint64_t *read_plain_zones(const source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
+{
+    track_builder *b = &r->builder;
+    size_t count = (size_t)min_u64((uint64_t)(end - at), b->batch.capacity - b->batch.count);
+    uint32_t *tags = b->batch.tags + b->batch.count;
+    uint64_t *times_ns = b->batch.times_ns + b->batch.count;
+    building_zone *top = b->stack + b->depth;
+    const building_zone *highest = b->stack + min_u64(b->stack_capacity - 1, DEPTH_LIMIT);
+    const uint32_t *sites = s->sites;
+    const uint32_t site_count = s->site_capacity;
+    const clock_piece piece = {r->piece.ticks - r->ticks_high, r->piece.length, r->piece.ns + r->shift_ns, r->piece.scale};
+    const uint64_t ordinal = b->first_ordinal + b->batch.count;
+    uint64_t last_ns = b->last_ns;
+
+    size_t i = 0;
+    for (; i < count; i++) {
+        uint64_t word = read_word(at + i);
+        uint32_t key = tag_site((uint32_t)word);
+        uint64_t time_ns = piece_ns(&piece, word >> 32);
+        if (UNLIKELY(word & 0xFE) || UNLIKELY(key >= site_count) || UNLIKELY((word >> 32) - piece.ticks >= piece.length) ||
+            UNLIKELY(time_ns < last_ns) || UNLIKELY(top >= highest))
+            break;
+        uint32_t site = sites[key];
+        uint64_t if_end = (word & 1) - 1;
+        if (UNLIKELY(site == SITE_UNKNOWN) || UNLIKELY((top->key ^ key) & if_end))
+            break;
+        uint64_t duration_ns = (time_ns - top->begin_ns) & if_end;
+        top[1] = (building_zone){time_ns, 0, ordinal + i, site, key};
+        top += (ptrdiff_t)(if_end | 1);
+        top->child_ns += duration_ns;
+        tags[i] = tag_of(EVENT_BEGIN, site) & (uint32_t)~if_end;
+        times_ns[i] = last_ns = time_ns;
+    }
+    b->batch.count += (uint32_t)i;
+    b->depth = (uint32_t)(top - b->stack);
+    b->last_ns = last_ns;
+    return at + i;
+}
+
+static void begin_zone(thread_reader *r, uint32_t site, uint32_t key, uint64_t time_ns)
+{
+    if (r->builder.depth < DEPTH_LIMIT)
+        ztk_builder_open(&r->builder, site, key, time_ns);
+    else
+        ztk_mark_loss(&r->builder, LOSS_TOO_DEEP, 1, time_ns, time_ns);
+}
+
+static void skip_zones(track_builder *b, uint64_t count, uint64_t time_ns)
+{
+    for (; count > 0 && b->depth > 0; count--) {
+        building_zone zone = b->stack[b->depth];
+        ztk_builder_close(b, EVENT_END_SKIPPED, time_ns);
+        if (zone.key != KEY_OF_LOST_BEGIN)
+            ztk_mark_problem(b, PROBLEM_MISSING_END, zone.site, time_ns);
+    }
+}
+
+static bool could_end(const building_zone *zone, uint32_t key)
+{
+    return zone->key == key || zone->key == KEY_OF_LOST_BEGIN;
+}
+
+/* `inside` is how many zones the program counts as still open inside the one that ends. */
+static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside, uint64_t time_ns)
+{
+    track_builder *b = &r->builder;
+    if (inside >= b->depth || !could_end(&b->stack[b->depth - inside], key)) {
+        uint32_t reach = (uint32_t)min_u64(b->depth, MATCH_REACH);
+        for (inside = 0; inside < reach && !could_end(&b->stack[b->depth - inside], key);)
+            inside++;
+        if (inside == reach) {
+            ztk_mark_problem(b, PROBLEM_END_WITHOUT_BEGIN, ztk_source_site(s, key), time_ns);
+            return;
+        }
+    }
+    skip_zones(b, inside, time_ns);
+    /* Half a zone is of no use, so the half that did arrive counts as lost too. */
+    bool half = b->stack[b->depth].key == KEY_OF_LOST_BEGIN;
+    ztk_builder_close(b, half ? EVENT_END_LOST : EVENT_END, time_ns);
+    ztk_mark_loss(b, LOSS_POOL_FULL, half, time_ns, time_ns);
+}
+
+void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint64_t time_ns)
+{
+    track_builder *b = &r->builder;
+    uint64_t since_ns = gap->gap_ticks ? min_u64(max_u64(clock_ns(s, r, gap->gap_ticks) + r->shift_ns, b->last_ns), time_ns)
+                                       : time_ns;
+    uint64_t lost = gap->lost - min_u64(gap->lost, r->lost[LOSS_POOL_FULL]);
+    r->lost[LOSS_POOL_FULL] += lost;
+    for (uint32_t i = 0; i < gap->gap_ends && b->depth > 0; i++) {
+        lost += b->stack[b->depth].key != KEY_OF_LOST_BEGIN;
+        ztk_builder_close(b, EVENT_END_LOST, since_ns);
+    }
+    ztk_mark_loss(b, LOSS_POOL_FULL, lost, since_ns, time_ns);
+    for (uint32_t i = 0; i < gap->gap_begins && b->depth < DEPTH_LIMIT && !b->stream->failed; i++)
+        ztk_builder_open(b, SITE_UNKNOWN, KEY_OF_LOST_BEGIN, time_ns);
+}
+
+void ztk_reader_close_open_zones(thread_reader *r, uint64_t time_ns)
+{
+    track_builder *b = &r->builder;
+    while (b->depth > 0)
+        ztk_builder_close(b, b->stack[b->depth].key == KEY_OF_LOST_BEGIN ? EVENT_END_LOST : EVENT_END_UNFINISHED, time_ns);
+}
+
+/* ---- Other records ---- */
+
+static void start_chunk(source *s, thread_reader *r, uint64_t word, text payload)
+{
+    chunk_start start = {0};
+    memcpy(&start, payload.data, (size_t)min_u64(payload.size, sizeof start));
+    r->in_session = start.session == s->session;
+    if (!r->in_session)
+        return;
+    ztk_reader_need_track(s, r);
+    r->ticks_high = (uint64_t)start.ticks_high << 32;
+    uint64_t ticks = r->ticks_high | word >> 32;
+    /* Outside all zones, idle time can make up for a step back. */
+    if (r->shift_ns > 0 && r->builder.depth == 0)
+        r->shift_ns = min_u64(r->shift_ns, r->builder.last_ns - min_u64(r->builder.last_ns, clock_ns(s, r, ticks)));
+    uint64_t time_ns = track_ns(s, r, ticks);
+    ztk_reader_apply_gap(s, r, &start, time_ns);
+    if (start.stall_ns > 0) {
+        uint64_t stall[2] = {start.stall_ns, start.stall_follows ? 0 : start.stall_ns};
+        ztk_builder_mark(&r->builder, tag_of(EVENT_STALL, 0), time_ns, (text){(const char *)stall, sizeof stall});
+    }
+}
+
+/* The record's text as it goes into the trace, with a problem for whatever was wrong with it. */
+static text checked_text(thread_reader *r, const pool_record *record, uint32_t site, char space[TEXT_LIMIT + 16])
+{
+    uint32_t flags = (uint32_t)(record->value >> 32);
+    text t = record->payload;
+    if (UNLIKELY(flags)) {
+        t = ztk_marked_text(t, flags, space);
+        ztk_mark_problem(&r->builder, flags & TEXT_WAS_NULL ? PROBLEM_NULL_TEXT : PROBLEM_TEXT_CUT, site, record->time_ns);
+    }
+    if (UNLIKELY(!ztk_utf8_valid(t)))
+        ztk_mark_problem(&r->builder, PROBLEM_INVALID_UTF8, site, record->time_ns);
+    return t;
+}
+
+static void begin_named_zone(source *s, thread_reader *r, const pool_record *record, uint32_t base)
+{
+    char space[TEXT_LIMIT + 16];
+    uint32_t site;
+    if (!ztk_source_named_site(s, base, checked_text(r, record, base, space), &site))
+        ztk_mark_problem(&r->builder, PROBLEM_TOO_MANY_NAMES, base, record->time_ns);
+    begin_zone(r, site, record->key, record->time_ns);
+}
+
+static void name_thread(source *s, thread_reader *r, const pool_record *record)
+{
+    char space[TEXT_LIMIT + 16];
+    text name = ztk_marked_text(record->payload, (uint32_t)(record->value >> 32), space);
+    r->named = true;
+    ztk_reader_describe(s, r, name);
+}
+
+static void add_mark(thread_reader *r, event_kind kind, const pool_record *record, uint32_t site)
+{
+    char space[TEXT_LIMIT + 16];
+    text payload = record->kind >= WORD_FIRST_SIZED ? checked_text(r, record, site, space)
+                                                    : (text){(const char *)&record->value, sizeof record->value};
+    ztk_builder_mark(&r->builder, tag_of(kind, site), record->time_ns, payload);
+}
+
+static void annotate_zone(const source *s, thread_reader *r, event_kind kind, const pool_record *record, uint32_t site)
+{
+    if (r->builder.depth > 0)
+        add_mark(r, kind, record, site);
+    else if (!s->joined_late)
+        ztk_mark_problem(&r->builder, PROBLEM_OUTSIDE_ZONE, site, record->time_ns);
+}
+
+/* Records that name a site. False if the pool holds none such. */
+static bool take_sited_record(source *s, thread_reader *r, const pool_record *record)
+{
+    uint32_t key = record->key;
+    bool seen = key < s->site_capacity && s->sites[key] != SITE_UNKNOWN;
+    uint32_t site = LIKELY(seen) ? s->sites[key] : ztk_source_site(s, key);
+    if (UNLIKELY(site == SITE_UNKNOWN))
+        return false;
+    if (UNLIKELY(!seen && key == POOL_SITE_OVERFLOW))
+        ztk_mark_problem(&r->builder, PROBLEM_TOO_MANY_SITES, SITE_UNKNOWN, record->time_ns);
+
+    switch (record->kind) {
+    case WORD_BEGIN:
+        begin_zone(r, site, key, record->time_ns);
+        break;
+    case WORD_BEGIN_NAMED:
+        begin_named_zone(s, r, record, site);
+        break;
+    case WORD_END:
+    case WORD_END_OUTER:
+        end_zone(s, r, key, record->value, record->time_ns);
+        break;
+    case WORD_END_AGAIN:
+        ztk_builder_retract(&r->builder, site);
+        ztk_mark_problem(&r->builder, PROBLEM_ENDED_TWICE, site, record->time_ns);
+        break;
+    case WORD_TEXT:
+        annotate_zone(s, r, EVENT_TEXT, record, site);
+        break;
+    case WORD_VALUE_SIGNED:
+    case WORD_VALUE_UNSIGNED:
+    case WORD_VALUE_REAL:
+        annotate_zone(s, r, (event_kind)(record->kind - WORD_VALUE_SIGNED + EVENT_VALUE_SIGNED), record, site);
+        break;
+    case WORD_PLOT:
+        add_mark(r, EVENT_PLOT, record, site);
+        break;
+    case WORD_MESSAGE:
+        add_mark(r, EVENT_MESSAGE, record, site);
+        break;
+    case WORD_MESSAGE_LITERAL:
+        add_mark(r, EVENT_MESSAGE_LITERAL, record, site);
+        break;
+    case WORD_SNAPSHOT:
+        add_mark(r, EVENT_SNAPSHOT, record, site);
+        s->drain->snapshot_asked = true;
+        break;
+    case WORD_FRAME:
+        if (!ztk_frames_add(s, key, record->time_ns))
+            ztk_mark_problem(&r->builder, PROBLEM_TOO_MANY_NAMES, site, record->time_ns);
+        break;
+    default:
+        break;
+    }
+    return true;
+}
+
+static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record *record)
+{
+    if (UNLIKELY(record->kind == WORD_CHUNK_START))
+        start_chunk(s, r, word, record->payload);
+    if (UNLIKELY(record->kind == WORD_CLOCK_HIGH))
+        r->ticks_high = word >> 32 << 32;
+    if (UNLIKELY(!r->in_session || record->kind == WORD_CHUNK_START || record->kind == WORD_CLOCK_HIGH))
+        return true;
+
+    record->time_ns = track_ns(s, r, r->ticks_high | word >> 32);
+    switch (record->kind) {
+    case WORD_UNWIND:
+        skip_zones(&r->builder, record->key, record->time_ns);
+        return true;
+    case WORD_THREAD_EXIT:
+        r->exited = true;
+        r->builder.last_ns = record->time_ns;
+        return true;
+    case WORD_THREAD_NAME:
+        name_thread(s, r, record);
+        return true;
+    case WORD_SYSTEM_THREAD_NAME:
+        ztk_reader_set_system_name(s, r, record->payload);
+        return true;
+    default:
+        return take_sited_record(s, r, record);
+    }
+}
+
+/* Returns the record's length in words, or 0 if it runs past the end. */
+static size_t measure_record(const uint64_t *at, const uint64_t *end, pool_record *record)
+{
+    word_kind kind = record->kind;
+    if (kind < WORD_FIRST_OF_TWO)
+        return 1;
+    if (end - at < 2)
+        return 0;
+    record->value = read_word(at + 1);
+    size_t words = 2 + (size_t)(kind >= WORD_FIRST_OF_THREE) + (size_t)(kind >= WORD_FIRST_OF_FOUR);
+    if (kind >= WORD_FIRST_SIZED) {
+        uint32_t size = (uint32_t)record->value;
+        if (size > TEXT_LIMIT)
+            return 0;
+        record->payload = (text){(const char *)(at + 2), size};
+        words = sized_record_bytes(size) / sizeof(uint64_t);
+    }
+    return words <= (size_t)(end - at) ? words : 0;
+}
+
+const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
+{
+    while (at < end) {
+        uint64_t word = read_word(at);
+        if (!(word & 0xFE) && r->in_session && r->builder.stack) {
+            at = read_plain_zones(s, r, at, end);
+            if (at == end)
+                break;
+            word = read_word(at);
+        }
+        pool_record record = {(word_kind)(word & 0xFF), tag_site((uint32_t)word), 0, 0, {"", 0}};
+        if (record.kind == WORD_LINK)
+            break;
+        size_t words = measure_record(at, end, &record);
+        if (words == 0 || !take_record(s, r, word, &record))
+            return NULL;
+        at += words;
+    }
+    return at;
+}

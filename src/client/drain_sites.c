@@ -1,0 +1,87 @@
+/* From a pool's sites and texts to the trace's. */
+#include "client/drain.h"
+
+#define CUT_MARK "[cut]"
+
+text ztk_marked_text(text t, uint32_t flags, char space[TEXT_LIMIT + 16])
+{
+    if (flags & TEXT_WAS_NULL)
+        return text_of("(null)");
+    if (!(flags & TEXT_WAS_CUT) && t.size <= TEXT_LIMIT)
+        return t;
+    size_t size = (size_t)min_u64(t.size, TEXT_LIMIT);
+    memcpy(space, t.data, size);
+    /* Leave no part of a character behind. */
+    size_t last = size;
+    while (last > 0 && size - last < 3 && (space[last - 1] & 0xC0) == 0x80)
+        last--;
+    if (last > 0 && ztk_utf8_length((text){space + last - 1, size - last + 1}) == 0)
+        size = last - 1;
+    memcpy(space + size, CUT_MARK, sizeof CUT_MARK - 1);
+    return (text){space, size + sizeof CUT_MARK - 1};
+}
+
+static bool read_site(const source *s, uint32_t key, site_record *site)
+{
+    *site = (site_record){.name = text_of("(too many sites)")};
+    if (key == POOL_SITE_OVERFLOW)
+        return true;
+    uint64_t offset = (uint64_t)key * ARENA_UNIT_BYTES;
+    if (key < POOL_FIRST_SITE || offset + sizeof(pool_site) > s->pool.shape.arena_bytes)
+        return false;
+    const volatile pool_site *entry = pool_at(&s->pool, s->pool.layout.arena + (uint32_t)offset);
+    site->line = entry->line;
+    site->color = entry->color;
+    site->name = (text){pool_at(&s->pool, s->pool.layout.arena + (uint32_t)(offset + sizeof *entry)), entry->name_size};
+    size_t function_size = entry->function_size;
+    size_t file_size = entry->file_size;
+    if (offset + sizeof *entry + site->name.size + function_size + file_size > s->pool.shape.arena_bytes ||
+        max_u64(site->name.size, max_u64(function_size, file_size)) > TEXT_LIMIT + 1)
+        return false;
+    site->function = (text){site->name.data + site->name.size, function_size};
+    site->file = (text){site->function.data + function_size, file_size};
+    return true;
+}
+
+bool ztk_source_site_name(const source *s, uint32_t key, text *name)
+{
+    site_record site;
+    bool sound = read_site(s, key, &site);
+    *name = site.name;
+    return sound;
+}
+
+uint32_t ztk_source_site(source *s, uint32_t key)
+{
+    if (key < s->site_capacity && s->sites[key] != SITE_UNKNOWN)
+        return s->sites[key];
+    site_record site;
+    if (!read_site(s, key, &site))
+        return SITE_UNKNOWN;
+    if (!ARRAY_RESERVE(s->sites, s->site_capacity, key + 1)) {
+        s->drain->stream.failed = true;
+        return SITE_UNKNOWN;
+    }
+    char space[TEXT_LIMIT + 16];
+    site.name = ztk_marked_text(site.name, 0, space);
+    s->sites[key] = ztk_stream_site(&s->drain->stream, &site);
+    return s->sites[key];
+}
+
+bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site)
+{
+    drain *d = s->drain;
+    site_record named = {.base = base, .name = name};
+    *site = ztk_stream_find_site(&d->stream, &named);
+    if (*site != SITE_UNKNOWN)
+        return true;
+    bool room = d->run_time_names < RUN_TIME_NAME_LIMIT && d->run_time_name_bytes < RUN_TIME_NAME_LIMIT_BYTES;
+    if (room) {
+        d->run_time_names++;
+        d->run_time_name_bytes += name.size;
+    } else {
+        named.name = text_of("(too many names)");
+    }
+    *site = ztk_stream_site(&d->stream, &named);
+    return room;
+}

@@ -1,0 +1,392 @@
+/* When recordings start and stop: at load, by ztk_start and ztk_stop, across fork, and at exit or unload. */
+#include "client/writer.h"
+#include "platform/heap.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* On until the library has looked, so that an event before our constructor makes it look. */
+uint32_t ztk_active = 1;
+
+client_gate ztk_gate;
+__attribute__((used)) HIDDEN client_copy ztk_this_copy;
+
+/* ---- Publishing a session ---- */
+
+/* Not a mutex, since the child of a fork must be able to take it over from a thread that no longer exists. */
+static void lock(_Atomic uint32_t *word)
+{
+    while (atomic_exchange_explicit(word, 1, memory_order_acquire))
+        ztk_os_nap(MILLISECONDS(1));
+}
+
+static void unlock(_Atomic uint32_t *word)
+{
+    atomic_store_explicit(word, 0, memory_order_release);
+}
+
+void ztk_copy_publish(uint32_t session)
+{
+    uint32_t shifted = session << NESTING_SESSION_SHIFT;
+    atomic_store_explicit(&ztk_gate.session, shifted, memory_order_release);
+    POKE(ztk_gate.fast, session && client()->clock == CLOCK_KIND_COUNTER ? shifted : 0);
+    __atomic_store_n(&ztk_active, session, __ATOMIC_RELAXED);
+}
+
+uint32_t ztk_session_next(client_state *state)
+{
+    state->last_session = state->last_session % (SESSION_LIMIT - 2) + 1;
+    return state->last_session;
+}
+
+void ztk_session_publish(client_state *state, uint32_t session)
+{
+    lock(&state->copies_lock);
+    POKE(state->gave_up_at, 0);
+    POKE(state->session, session);
+    for (const client_copy *copy = state->copies; copy; copy = copy->next)
+        copy->publish(session);
+    unlock(&state->copies_lock);
+}
+
+/* ---- Starting and stopping, under the lock ---- */
+
+static bool greet_recorder(client_state *state, bool (*make_pool)(client_state *, int *))
+{
+    int fd = -1;
+    if (!make_pool(state, &fd))
+        return false;
+    recorder_greeting greeting = {.pool_version = POOL_VERSION};
+    memcpy(greeting.key, state->settings.recorder, sizeof greeting.key);
+    int error = ztk_os_recorder_greet(state->settings.recorder + RECORDER_KEY_BYTES, &greeting, sizeof greeting, fd);
+    close(fd);
+    if (error) {
+        ztk_complain("not recording process %u: cannot reach `zonetick record` (%s); it has ended, or is in another "
+                     "network namespace",
+                     state->process_id, ztk_error_text(error));
+        return false;
+    }
+    POKE(state->may_wait, state->settings.wait_when_full);
+    ztk_session_publish(state, RECORDER_SESSION);
+    return true;
+}
+
+static bool has_service(const client_state *state)
+{
+    return state->settings.mode == MODE_FILE || state->settings.mode == MODE_LISTEN;
+}
+
+/* All but the thread, which may need malloc, and waits for the constructor. */
+static bool begin_recording(client_state *state)
+{
+    if (state->settings.mode == MODE_RECORDER)
+        return greet_recorder(state, ztk_pool_create);
+    if ((state->pool.header || ztk_pool_create(state, NULL)) && ztk_service_open(state))
+        return true;
+    state->settings.mode = MODE_IDLE;
+    return false;
+}
+
+static bool host_service(client_state *state)
+{
+    if (!has_service(state) || state->service_host)
+        return true;
+    if (!ztk_service_start_thread(state)) {
+        ztk_service_close(state);
+        state->settings.mode = MODE_IDLE;
+        return false;
+    }
+    state->service_host = &ztk_this_copy;
+    return true;
+}
+
+static void stop_service_thread(client_state *state)
+{
+    if (state->service_host)
+        ztk_service_stop_thread(state);
+    state->service_host = NULL;
+}
+
+/* ---- Fork and exit ---- */
+
+static void forget_writer(void)
+{
+    ztk_thread.writer = NULL;
+    ztk_thread.named_session = 0;
+    ztk_heap_forget();
+}
+
+static void restart_in_child(client_state *state)
+{
+    POKE(state->lock, 0);
+    POKE(state->copies_lock, 0);
+    state->process_id = ztk_os_process_id();
+    state->service_host = NULL;
+    ztk_session_publish(state, 0);
+    for (const client_copy *copy = state->copies; copy; copy = copy->next)
+        copy->forget_writer();
+    ztk_os_key_set(state->writer_key, NULL);
+    if (!state->pool.header)
+        return;
+
+    /* The mode stays even if the recorder has gone, so that ztk_start never uses a pool that the parent shares. */
+    if (state->settings.mode == MODE_RECORDER) {
+        if (!PEEK(state->pool.header->closed))
+            greet_recorder(state, ztk_pool_recreate);
+    } else if (!(ztk_pool_recreate(state, NULL) && has_service(state) && ztk_service_fork(state) && host_service(state))) {
+        state->settings.mode = MODE_IDLE;
+    }
+}
+
+/* Every copy has this called; the first to run does the work for all. */
+static void after_fork_in_child(void)
+{
+    client_state *state = client();
+    if (state->process_id == ztk_os_process_id())
+        return;
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    restart_in_child(state);
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+}
+
+/* NULL also in a child that ran no fork handler, where the state is still its parent's. */
+static client_state *own_state(void)
+{
+    client_state *state = client();
+    return state && state->process_id == ztk_os_process_id() ? state : NULL;
+}
+
+static void note_exit_status(int status, void *unused)
+{
+    (void)unused;
+    const client_state *state = own_state();
+    if (state && state->pool.header)
+        POKE(state->pool.header->exit_status, ((uint32_t)status & 0xFF) | EXIT_STATUS_KNOWN);
+}
+
+static void at_quick_exit_stop(void)
+{
+    ztk_stop();
+}
+
+static void install_hooks(void)
+{
+    if (!ztk_this_copy.constructed || !client() || ztk_this_copy.hooked)
+        return;
+    ztk_this_copy.hooked = true;
+    ztk_os_on_fork_child(after_fork_in_child);
+    ztk_os_on_exit(note_exit_status);
+    ztk_os_on_quick_exit(at_quick_exit_stop);
+}
+
+/* ---- The copies of the client, and the state that they share ---- */
+
+static void join(client_state *state)
+{
+    ztk_os_wipe_on_fork(&ztk_gate);
+    lock(&state->copies_lock);
+    atomic_store_explicit(&ztk_this_copy.state, state, memory_order_release);
+    ztk_this_copy.next = state->copies;
+    state->copies = &ztk_this_copy;
+    ztk_copy_publish(PEEK(state->session));
+    unlock(&state->copies_lock);
+    install_hooks();
+}
+
+static void leave(client_state *state)
+{
+    lock(&state->copies_lock);
+    client_copy **link = &state->copies;
+    while (*link != &ztk_this_copy)
+        link = &(*link)->next;
+    *link = ztk_this_copy.next;
+    unlock(&state->copies_lock);
+}
+
+static void take_state_of(client_copy *copy, void *found)
+{
+    client_state *state = atomic_load(&copy->state);
+    if (state)
+        *(client_state **)found = state;
+}
+
+static void enlist(client_copy *copy, void *state)
+{
+    if (atomic_load(&copy->stage) == COPY_ATTACHED && !atomic_load(&copy->state))
+        copy->join(state);
+}
+
+static client_state *find_state(bool even_of_unloaded_copies)
+{
+    client_state *state = NULL;
+    ztk_os_each_copy(take_state_of, (void *)&state);
+    if (!state && even_of_unloaded_copies)
+        state = ztk_os_anchor_find();
+    if (state && state->process_id != ztk_os_process_id())
+        restart_in_child(state);
+    return state;
+}
+
+static client_state *create_state(void)
+{
+    client_state *state = ztk_os_anchor_create(sizeof *state);
+    if (!state || ztk_os_key_create(&state->writer_key, NULL) != 0) {
+        ztk_complain("not recording: out of memory, or of thread-specific keys");
+        return NULL;
+    }
+    state->process_id = ztk_os_process_id();
+    return state;
+}
+
+static void attach(void)
+{
+    bool asked = ztk_settings_in_environment();
+    client_state *state = find_state(asked);
+    bool first = !state && asked;
+    if (first)
+        state = create_state();
+    if (!state)
+        return;
+    lock(&state->lock);
+    join(state);
+    if (first && ztk_settings_from_environment(&state->settings))
+        begin_recording(state);
+    else if (first)
+        state->settings.mode = MODE_IDLE;
+    else if (has_service(state))
+        ztk_service_resume(state);
+    unlock(&state->lock);
+}
+
+void ztk_copy_attach(void)
+{
+    uint32_t stage = COPY_NEW;
+    if (!(ztk_this_copy.constructed || ztk_os_environment_ready()) ||
+        !atomic_compare_exchange_strong(&ztk_this_copy.stage, &stage, COPY_ATTACHING))
+        return;
+    int saved_errno = errno;
+    ztk_copy_publish(0);
+    ztk_this_copy.join = join;
+    ztk_this_copy.publish = ztk_copy_publish;
+    ztk_this_copy.forget_writer = forget_writer;
+    ztk_this_copy.host_service = host_service;
+    attach();
+    atomic_store(&ztk_this_copy.stage, COPY_ATTACHED);
+    errno = saved_errno;
+}
+
+__attribute__((constructor(101))) static void construct(void)
+{
+    if (ztk_this_copy.constructed)
+        return;
+    int saved_errno = errno;
+    ztk_this_copy.constructed = true;
+    ztk_copy_attach();
+    client_state *state = client();
+    if (state) {
+        install_hooks();
+        lock(&state->lock);
+        host_service(state);
+        unlock(&state->lock);
+    }
+    errno = saved_errno;
+}
+
+/* Runs at exit and at unload, and cannot tell which. So the last copy leaves a whole trace, but in such a way that a
+ * copy which is loaded later can carry on with it. */
+__attribute__((destructor(101))) static void destruct(void)
+{
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    client_state *state = own_state();
+    if (state) {
+        ztk_thread_sign_off();
+        lock(&state->lock);
+        bool last = state->copies == &ztk_this_copy && !ztk_this_copy.next;
+        if (state->service_host == &ztk_this_copy)
+            stop_service_thread(state);
+        if (last && has_service(state))
+            ztk_service_suspend(state);
+        leave(state);
+        if (!last)
+            state->copies->host_service(state);
+        unlock(&state->lock);
+    }
+    atomic_store(&ztk_this_copy.stage, COPY_UNLOADED);
+    ztk_threads_unload();
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+}
+
+/* ---- The public calls ---- */
+
+static client_state *state_for_start(void)
+{
+    static _Atomic uint32_t creating;
+    lock(&creating);
+    if (!client()) {
+        client_state *state = find_state(true);
+        if (!state)
+            state = create_state();
+        if (state)
+            ztk_os_each_copy(enlist, state);
+    }
+    unlock(&creating);
+    return own_state();
+}
+
+static ztk_status start(client_state *state, const ztk_options *options)
+{
+    if (state->settings.mode != MODE_IDLE)
+        return ZTK_ERROR_BUSY;
+    if (!ztk_settings_from_options(&state->settings, options)) {
+        state->settings.mode = MODE_IDLE;
+        return ZTK_ERROR_OPTIONS;
+    }
+    return begin_recording(state) && host_service(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
+}
+
+ztk_status ztk_start(const ztk_options *options)
+{
+    construct();
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    ztk_status status = ZTK_ERROR_SYSTEM;
+    client_state *state = atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED ? state_for_start() : NULL;
+    if (state) {
+        lock(&state->lock);
+        status = start(state, options);
+        unlock(&state->lock);
+    }
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+    return status;
+}
+
+ztk_status ztk_stop(void)
+{
+    client_state *state = own_state();
+    if (!state)
+        return ZTK_ERROR_IDLE;
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    ztk_status status = ZTK_ERROR_IDLE;
+    ztk_thread_sign_off();
+    lock(&state->lock);
+    if (has_service(state)) {
+        stop_service_thread(state);
+        status = ztk_service_close(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
+        state->settings.mode = MODE_IDLE;
+    }
+    unlock(&state->lock);
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+    return status;
+}
+
+int ztk_is_recording(void)
+{
+    return ztk_current_session() != 0;
+}

@@ -1,0 +1,179 @@
+#include "client/settings.h"
+
+#include "format/bytes.h"
+#include "platform/clock.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { DEFAULT_POOL_BYTES = 32 << 20, SMALLEST_POOL_BYTES = 8 << 10, LONGEST_TIMEOUT_S = 1000000 };
+
+/* The size of the first ztk_options, which is also what a zeroed one is taken to be. */
+#define FIRST_OPTIONS_SIZE (offsetof(ztk_options, when_full) + sizeof(ztk_when_full))
+
+void ztk_complain(const char *format, ...)
+{
+    char line[1024] = "zonetick: ";
+    size_t size = strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + size, sizeof line - size - 1, format, arguments);
+    va_end(arguments);
+    for (; line[size]; size++) {
+        if ((unsigned char)line[size] < ' ' || line[size] == 0x7F)
+            line[size] = '?';
+    }
+    line[size++] = '\n';
+    ztk_os_print_error(line, size);
+}
+
+const char *ztk_error_text(int error)
+{
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 32)
+    const char *description = strerrordesc_np(error);
+    return description ? description : "unknown error";
+#else
+    return strerror(error);
+#endif
+}
+
+static bool refuse(const char *what, const char *value, const char *why)
+{
+    ztk_complain("not recording: %s \"%s\" %s", what, value, why);
+    return false;
+}
+
+static bool copy_whole(char *to, size_t capacity, const char *from)
+{
+    size_t size = strlen(from) + 1;
+    if (size <= capacity)
+        memcpy(to, from, size);
+    return size <= capacity;
+}
+
+static bool take_listen(settings *s, const char *listen, const char *token)
+{
+    char host[OS_HOST_BYTES];
+    uint16_t port;
+    if (!ztk_os_split_address(listen, host, &port) || !copy_whole(s->listen, sizeof s->listen, listen))
+        return refuse("the address", listen, "is not PORT, HOST:PORT or [IPv6]:PORT, with a port from 1 to 65535");
+    if (!ztk_os_numeric_address(!*host || strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, port, &s->address))
+        return refuse("the address", listen, "needs a numeric host, such as 0.0.0.0 or [::], or localhost");
+    if (token && !copy_whole(s->token, sizeof s->token, token))
+        return refuse("the token for", listen, "is longer than 243 bytes");
+    if (!*s->token && !ztk_os_address_is_loopback(&s->address))
+        return refuse("the address", listen, "is open to other machines, so it needs a token: set ZONETICK_TOKEN");
+    return true;
+}
+
+static bool take_limits(settings *s, const ztk_options *options)
+{
+    s->pool_bytes = options->pool_bytes ? options->pool_bytes : DEFAULT_POOL_BYTES;
+    s->wait_when_full = options->when_full == ZTK_WHEN_FULL_DEFAULT ? s->mode != MODE_LISTEN
+                                                                    : options->when_full == ZTK_WHEN_FULL_WAIT;
+    double timeout_s = options->connect_timeout_seconds;
+    if (s->pool_bytes < SMALLEST_POOL_BYTES || s->pool_bytes > POOL_LIMIT_BYTES) {
+        ztk_complain("not recording: the pool's size must be from 8K to 1G");
+        return false;
+    }
+    if (!(timeout_s >= 0 && timeout_s <= LONGEST_TIMEOUT_S)) {
+        ztk_complain("not recording: the connect timeout must be from 0 to %d seconds", LONGEST_TIMEOUT_S);
+        return false;
+    }
+    s->connect_timeout_ns = (uint64_t)(timeout_s * NS_PER_S);
+    return true;
+}
+
+bool ztk_settings_from_options(settings *s, const ztk_options *options)
+{
+    memset(s, 0, sizeof *s);
+    ztk_options known = ZTK_OPTIONS_INIT;
+    if (options)
+        memcpy(&known, options, (size_t)min_u64(max_u64(options->size, FIRST_OPTIONS_SIZE), sizeof known));
+    if (!known.output == !known.listen) {
+        ztk_complain("not recording: give an output file or an address to listen on%s", known.output ? ", not both" : "");
+        return false;
+    }
+    s->mode = known.output ? MODE_FILE : MODE_LISTEN;
+    if (known.output && !ztk_os_absolute_path(known.output, s->output))
+        return refuse("the path", known.output, "is too long");
+    return (!known.listen || take_listen(s, known.listen, known.token)) && take_limits(s, &known);
+}
+
+/* Digits with perhaps a fraction, whatever the locale. Returns what follows them, or NULL if there are none. */
+static const char *parse_number(const char *at, double *number)
+{
+    bool any = false;
+    double place = 0;
+    for (*number = 0; (*at >= '0' && *at <= '9') || (*at == '.' && place == 0); at++) {
+        any |= *at != '.';
+        if (*at == '.')
+            place = 1;
+        else if (place == 0)
+            *number = *number * 10 + (*at - '0');
+        else
+            *number += (*at - '0') * (place /= 10);
+    }
+    return any ? at : NULL;
+}
+
+static bool parse_size(const char *spelling, size_t *size)
+{
+    static const char units[] = "KMG";
+    double number;
+    const char *rest = parse_number(spelling, &number);
+    const char *unit = rest && *rest ? strchr(units, *rest & ~0x20) : NULL;
+    if (unit && *unit) {
+        number *= (double)(1U << 10 * (unit - units + 1));
+        rest++;
+    }
+    *size = number >= 1 && number <= POOL_LIMIT_BYTES ? (size_t)number : SIZE_MAX;
+    return rest && (!*rest || strcmp(rest, "B") == 0 || strcmp(rest, "iB") == 0);
+}
+
+static bool options_from_environment(ztk_options *options)
+{
+    options->output = ztk_os_variable("ZONETICK_OUTPUT");
+    options->listen = ztk_os_variable("ZONETICK_LISTEN");
+    options->token = ztk_os_variable("ZONETICK_TOKEN");
+
+    const char *when_full = ztk_os_variable("ZONETICK_WHEN_FULL");
+    if (when_full && strcmp(when_full, "wait") != 0 && strcmp(when_full, "drop") != 0)
+        return refuse("ZONETICK_WHEN_FULL", when_full, "is neither wait nor drop");
+    if (when_full)
+        options->when_full = *when_full == 'w' ? ZTK_WHEN_FULL_WAIT : ZTK_WHEN_FULL_DROP;
+
+    const char *size = ztk_os_variable("ZONETICK_POOL_SIZE");
+    if (size && !parse_size(size, &options->pool_bytes))
+        return refuse("ZONETICK_POOL_SIZE", size, "is not a size such as 64M");
+
+    const char *timeout = ztk_os_variable("ZONETICK_CONNECT_TIMEOUT");
+    const char *rest = timeout ? parse_number(timeout, &options->connect_timeout_seconds) : "";
+    if (!rest || (*rest && strcmp(rest, "s") != 0))
+        return refuse("ZONETICK_CONNECT_TIMEOUT", timeout, "is not a number of seconds");
+    return true;
+}
+
+bool ztk_settings_in_environment(void)
+{
+    return ztk_os_variable(RECORDER_VARIABLE) || ztk_os_variable("ZONETICK_OUTPUT") ||
+           ztk_os_variable("ZONETICK_LISTEN");
+}
+
+bool ztk_settings_from_environment(settings *s)
+{
+    ztk_options options = ZTK_OPTIONS_INIT;
+    if (!options_from_environment(&options))
+        return false;
+    const char *recorder = ztk_os_variable(RECORDER_VARIABLE);
+    if (!recorder) {
+        bool taken = ztk_settings_from_options(s, &options);
+        s->from_environment = true;
+        return taken;
+    }
+    memset(s, 0, sizeof *s);
+    s->mode = MODE_RECORDER;
+    if (strlen(recorder) <= RECORDER_KEY_BYTES || !copy_whole(s->recorder, sizeof s->recorder, recorder))
+        return refuse(RECORDER_VARIABLE, recorder, "was not set by `zonetick record`");
+    return take_limits(s, &options);
+}

@@ -1,0 +1,124 @@
+#include "format/builder.h"
+
+#include "platform/heap.h"
+
+/* Bounds the work that a program which makes the same mistake in a loop can cause. */
+enum { RETRACT_REACH_EVENTS = 4096 };
+
+void ztk_builder_init(track_builder *b, stream *s, uint32_t track)
+{
+    *b = (track_builder){.stream = s, .batch.track = track};
+}
+
+void ztk_builder_flush(track_builder *b)
+{
+    batch *full = &b->batch;
+    if (full->count == 0)
+        return;
+    ztk_stream_events(b->stream, full);
+    b->first_ordinal += full->count;
+    full->sequence++;
+    full->count = 0;
+    full->payload.size = 0;
+    if (!ARRAY_RESERVE(full->opening, full->opening_capacity, b->depth)) {
+        b->stream->failed = true;
+        return;
+    }
+    full->opening_depth = b->depth;
+    for (uint32_t i = 0; i < b->depth; i++)
+        full->opening[i] = (open_zone){b->stack[i + 1].begin_ns, b->stack[i + 1].child_ns, b->stack[i + 1].site};
+}
+
+bool ztk_builder_make_room(track_builder *b)
+{
+    if (b->batch.count == BATCH_LIMIT_EVENTS || b->batch.payload.size >= BATCH_FULL_PAYLOAD_BYTES)
+        ztk_builder_flush(b);
+    if ((b->batch.count < b->batch.capacity || ztk_batch_reserve(&b->batch, b->batch.count + 1)) &&
+        ARRAY_RESERVE(b->stack, b->stack_capacity, b->depth + 2))
+        return true;
+    b->stream->failed = true;
+    return false;
+}
+
+static bool append(track_builder *b, uint32_t tag, uint64_t time_ns)
+{
+    if (!ztk_builder_make_room(b))
+        return false;
+    b->batch.tags[b->batch.count] = tag;
+    b->batch.times_ns[b->batch.count++] = time_ns;
+    b->last_ns = time_ns;
+    return true;
+}
+
+void ztk_builder_open(track_builder *b, uint32_t site, uint32_t key, uint64_t time_ns)
+{
+    if (append(b, tag_of(EVENT_BEGIN, site), time_ns))
+        b->stack[++b->depth] = (building_zone){time_ns, 0, b->first_ordinal + b->batch.count - 1, site, key};
+}
+
+void ztk_builder_close(track_builder *b, event_kind how, uint64_t time_ns)
+{
+    building_zone zone = b->stack[b->depth];
+    if (how == EVENT_END_SKIPPED && zone.ordinal >= b->first_ordinal)
+        b->batch.tags[zone.ordinal - b->first_ordinal] = tag_of(EVENT_SKIPPED_ZONE, zone.site);
+    else
+        append(b, tag_of(how, 0), time_ns);
+    b->stack[--b->depth].child_ns += kind_has_duration(how) ? time_ns - zone.begin_ns : zone.child_ns;
+}
+
+/* The site of the zone that the event at `end` closes; SITE_UNKNOWN if the search uses up its reach. */
+static uint32_t site_closed_at(const batch *b, uint32_t end, uint32_t *reach)
+{
+    uint32_t unmatched = 0;
+    for (uint32_t i = end; i-- > 0;) {
+        event_kind kind = tag_kind(b->tags[i]);
+        if (*reach == 0)
+            return SITE_UNKNOWN;
+        --*reach;
+        if (kind == EVENT_BEGIN && unmatched-- == 0)
+            return tag_site(b->tags[i]);
+        unmatched += kind_closes(kind);
+    }
+    uint32_t depth = b->opening_depth;
+    for (uint32_t i = 0; i < end; i++)
+        depth += (uint32_t)(tag_kind(b->tags[i]) == EVENT_BEGIN) - (uint32_t)kind_closes(tag_kind(b->tags[i]));
+    return b->opening[depth - 1].site;
+}
+
+void ztk_builder_retract(track_builder *b, uint32_t site)
+{
+    uint32_t reach = RETRACT_REACH_EVENTS;
+    for (uint32_t i = b->batch.count; i-- > 0 && reach > 0;) {
+        event_kind kind = tag_kind(b->batch.tags[i]);
+        reach--;
+        if ((kind == EVENT_END || kind == EVENT_END_TWICE) && site_closed_at(&b->batch, i, &reach) == site) {
+            b->batch.tags[i] = tag_of(EVENT_END_TWICE, 0);
+            return;
+        }
+    }
+}
+
+void ztk_builder_mark(track_builder *b, uint32_t tag, uint64_t time_ns, text payload)
+{
+    if (!append(b, tag, time_ns) || tag_kind(tag) < EVENT_FIRST_PAYLOAD)
+        return;
+    bytes *column = &b->batch.payload;
+    if (!bytes_reserve(column, VARINT_MAX_BYTES + payload.size)) {
+        b->stream->failed = true;
+        return;
+    }
+    char *at = put_varint(column->data + column->size, payload.size);
+    memcpy(at, payload.data, payload.size);
+    column->size = (size_t)(at - column->data) + payload.size;
+}
+
+void ztk_builder_free(track_builder *b)
+{
+    if (b->stream && b->stream->sink.track_ended) {
+        ztk_stream_flush_metadata(b->stream);
+        b->stream->sink.track_ended(b->stream->sink.context, b->batch.track);
+    }
+    ztk_batch_free(&b->batch);
+    ztk_heap_free(b->stack, b->stack_capacity * sizeof *b->stack);
+    *b = (track_builder){0};
+}

@@ -1,0 +1,46 @@
+/* Gathers one track's events into batches. Times given to it must not go back. */
+#ifndef ZTK_FORMAT_BUILDER_H
+#define ZTK_FORMAT_BUILDER_H
+
+#include "format/stream.h"
+
+typedef struct {
+    uint64_t begin_ns, child_ns;
+    uint64_t ordinal; /* of its begin, among all the track's events */
+    uint32_t site;
+    uint32_t key; /* the caller's own, for matching ends to begins */
+} building_zone;
+
+typedef struct {
+    stream *stream;
+    batch batch;
+    uint64_t first_ordinal; /* of the batch */
+    uint64_t last_ns;
+    /* stack[0] is no zone but the parent of the outermost ones; stack[depth] is the innermost. */
+    building_zone *stack;
+    uint32_t depth, stack_capacity;
+} track_builder;
+
+void ztk_builder_init(track_builder *b, stream *s, uint32_t track);
+
+/* Makes room for at least one more event and one more open zone. False, with the stream failed, if it cannot. */
+bool ztk_builder_make_room(track_builder *b);
+
+/* The depth must be below DEPTH_LIMIT. */
+void ztk_builder_open(track_builder *b, uint32_t site, uint32_t key, uint64_t time_ns);
+
+/* Closes the innermost zone. A skipped one that began in this batch becomes a mark instead, so that the zones which
+ * seemed to be inside it are its parent's children. */
+void ztk_builder_close(track_builder *b, event_kind how, uint64_t time_ns);
+
+/* Turns the last finished zone of that site into one that was ended twice, if it is near the end of the batch. */
+void ztk_builder_retract(track_builder *b, uint32_t site);
+
+/* The payload is left out for kinds that have none. */
+void ztk_builder_mark(track_builder *b, uint32_t tag, uint64_t time_ns, text payload);
+
+/* Hands the batch to the stream, and starts the next. */
+void ztk_builder_flush(track_builder *b);
+void ztk_builder_free(track_builder *b);
+
+#endif

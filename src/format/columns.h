@@ -1,0 +1,45 @@
+/* The column codec: a batch as the body of an events block. */
+#ifndef ZTK_FORMAT_COLUMNS_H
+#define ZTK_FORMAT_COLUMNS_H
+
+#include "format/batch.h"
+#include "format/block.h"
+
+typedef enum {
+    COLUMN_HEAD,       /* sequence, opening stack, and the block's distinct tags */
+    COLUMN_TAG_LOW,    /* a byte an event: the index of its tag */
+    COLUMN_TAG_HIGH,   /* that index's high byte; empty with 256 tags or fewer */
+    COLUMN_DELTA_HEAD, /* a byte an event: the time since the one before, or how much more of it follows */
+    COLUMN_DELTA_TAIL,
+    COLUMN_PAYLOAD,
+    EVENT_COLUMN_COUNT
+} event_column;
+
+/* A head below DELTA_TWO_BYTES is the delta. One from DELTA_MANY_BYTES on has 1 to 8 bytes of tail. */
+enum {
+    DELTA_TWO_BYTES = 216,
+    DELTA_MANY_BYTES = 248,
+    DELTA_TWO_BYTES_RANGE = (DELTA_MANY_BYTES - DELTA_TWO_BYTES) * 256,
+};
+
+typedef struct {
+    uint32_t tag_plus_one, index;
+} tag_slot;
+
+/* Working memory, kept from one batch to the next. Starts zeroed. */
+typedef struct {
+    bytes column[COLUMN_PAYLOAD];
+    tag_slot *slots;
+    uint32_t slot_count;
+    uint32_t *tags;
+    uint32_t tag_count, tag_capacity;
+} column_encoder;
+
+/* Encodes a batch that is not empty. The columns point into the encoder and the batch. False if memory ran out. */
+bool ztk_columns_encode(column_encoder *encoder, const batch *b, block_header *header, columns *out);
+void ztk_column_encoder_free(column_encoder *encoder);
+
+/* Trusts nothing. False if the columns are not a sound batch with that header. */
+bool ztk_columns_decode(const block_header *header, const columns *in, batch *b);
+
+#endif

@@ -1,0 +1,104 @@
+#include "format/columns.h"
+
+#include "format/deltas.h"
+#include "platform/heap.h"
+
+/* A tag, with what the check of nesting and payloads needs to know of it. */
+typedef struct {
+    uint32_t tag;
+    uint16_t depth_change_plus_one;
+    uint16_t has_payload;
+} known_tag;
+
+static bool decode_opening(scanner *head, uint64_t first_ns, batch *b)
+{
+    uint32_t depth = (uint32_t)ztk_scan_at_most(head, DEPTH_LIMIT);
+    if (!ARRAY_RESERVE(b->opening, b->opening_capacity, depth))
+        return false;
+    b->opening_depth = depth;
+    uint64_t begin_ns = first_ns;
+    while (depth-- > 0) {
+        uint32_t site = (uint32_t)ztk_scan_at_most(head, SITE_LIMIT - 1);
+        uint64_t until_next_ns = ztk_scan_at_most(head, begin_ns);
+        begin_ns -= until_next_ns;
+        b->opening[depth] = (open_zone){begin_ns, ztk_scan_at_most(head, until_next_ns), site};
+    }
+    return !head->failed;
+}
+
+static kind_set decode_dictionary(scanner *head, known_tag *dictionary, uint32_t count)
+{
+    kind_set kinds = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t tag = (uint32_t)ztk_scan_at_most(head, tag_of(0xFF, SITE_LIMIT - 1));
+        event_kind kind = tag_kind(tag);
+        head->failed |= kind_closes(kind) && tag_site(tag) != 0;
+        dictionary[i] = (known_tag){tag, (uint16_t)(1 + (kind == EVENT_BEGIN) - kind_closes(kind)), kind >= EVENT_FIRST_PAYLOAD};
+        kinds |= KIND_BIT(kind);
+    }
+    return kinds;
+}
+
+static bool payloads_fit(text column, uint32_t count)
+{
+    scanner payload = scanner_of(column);
+    for (; count > 0 && !payload.failed; count--)
+        ztk_scan_sized(&payload);
+    return !payload.failed && scanner_left(&payload) == 0;
+}
+
+static bool decode_tags(const columns *in, const known_tag *dictionary, uint32_t tag_count, batch *b)
+{
+    const uint8_t *low = (const uint8_t *)in->column[COLUMN_TAG_LOW].data;
+    const uint8_t *high = in->column[COLUMN_TAG_HIGH].size ? (const uint8_t *)in->column[COLUMN_TAG_HIGH].data : NULL;
+    uint32_t *tags = b->tags;
+    uint32_t depth = b->opening_depth;
+    uint32_t payloads = 0;
+    for (uint32_t i = 0, count = b->count; i < count; i++) {
+        uint32_t index = high ? (uint32_t)high[i] << 8 | low[i] : low[i];
+        if (UNLIKELY(index >= tag_count))
+            return false;
+        known_tag known = dictionary[index];
+        tags[i] = known.tag;
+        payloads += known.has_payload;
+        depth += known.depth_change_plus_one - 1U;
+        if (UNLIKELY(depth > DEPTH_LIMIT))
+            return false;
+    }
+    return payloads_fit(in->column[COLUMN_PAYLOAD], payloads);
+}
+
+static bool decode_head_and_tags(const block_header *header, const columns *in, batch *b)
+{
+    scanner head = scanner_of(in->column[COLUMN_HEAD]);
+    b->sequence = scan_varint(&head);
+    if (!decode_opening(&head, header->first_ns, b))
+        return false;
+    uint32_t tag_count = (uint32_t)ztk_scan_at_most(&head, b->count);
+    known_tag *dictionary = ztk_heap_zeroed(tag_count * sizeof *dictionary);
+    bool sound = dictionary && decode_dictionary(&head, dictionary, tag_count) == header->kinds && !head.failed &&
+                 decode_tags(in, dictionary, tag_count, b);
+    ztk_heap_free(dictionary, tag_count * sizeof *dictionary);
+    return sound;
+}
+
+bool ztk_columns_decode(const block_header *header, const columns *in, batch *b)
+{
+    b->count = 0;
+    if (in->count < EVENT_COLUMN_COUNT)
+        return false;
+    size_t count = in->column[COLUMN_TAG_LOW].size;
+    size_t high_count = in->column[COLUMN_TAG_HIGH].size;
+    if (count == 0 || count > BATCH_LIMIT_EVENTS || in->column[COLUMN_DELTA_HEAD].size != count ||
+        (high_count != 0 && high_count != count) || !ztk_batch_reserve(b, (uint32_t)count))
+        return false;
+    b->track = header->track;
+    b->count = (uint32_t)count;
+    b->payload.size = 0;
+    ztk_bytes_append(&b->payload, in->column[COLUMN_PAYLOAD].data, in->column[COLUMN_PAYLOAD].size);
+
+    scanner tail = scanner_of(in->column[COLUMN_DELTA_TAIL]);
+    ztk_deltas_decode((const uint8_t *)in->column[COLUMN_DELTA_HEAD].data, count, header->first_ns, &tail, b->times_ns);
+    return !tail.failed && b->times_ns[0] == header->first_ns && b->times_ns[count - 1] == header->last_ns &&
+           !b->payload.failed && decode_head_and_tags(header, in, b);
+}

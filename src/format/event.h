@@ -1,0 +1,90 @@
+/* The events of a trace. docs/format.md specifies them; their numbers never change. */
+#ifndef ZTK_FORMAT_EVENT_H
+#define ZTK_FORMAT_EVENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A kind's range tells a reader that does not know it how to pass over it. */
+typedef enum {
+    EVENT_END = 0,
+    EVENT_BEGIN = 1,
+
+    /* 2 to 7 close the innermost zone as well, but not as a finished one. */
+    EVENT_END_TWICE = 2,
+    EVENT_END_UNFINISHED = 3, /* it was still open when its thread or the recording ended */
+    EVENT_END_SKIPPED = 4,    /* the program never ended it */
+    EVENT_END_LOST = 5,       /* its begin or its end was dropped */
+
+    /* 8 to 15 are bare marks. */
+    EVENT_FIRST_MARK = 8,
+    EVENT_SKIPPED_ZONE = 8, /* the begin of a zone that was never ended, which encloses nothing */
+    EVENT_PROBLEM = 9,
+    EVENT_MESSAGE_LITERAL = 10,
+    EVENT_SNAPSHOT = 11,
+
+    /* 16 and up have a payload. */
+    EVENT_FIRST_PAYLOAD = 16,
+    EVENT_LOST = 16,  /* u64 events, u64 nanoseconds since the first of them; the site is a loss_cause */
+    EVENT_STALL = 17, /* u64 nanoseconds waited, u64 how many of them lie before the event's time */
+    EVENT_TEXT = 18,
+    EVENT_VALUE_SIGNED = 19,
+    EVENT_VALUE_UNSIGNED = 20,
+    EVENT_VALUE_REAL = 21,
+    EVENT_PLOT = 22,
+    EVENT_MESSAGE = 23,
+} event_kind;
+
+typedef enum {
+    LOSS_POOL_FULL = 0,
+    LOSS_INTERRUPTED = 1,
+    LOSS_NO_WRITER = 2,
+    LOSS_TOO_DEEP = 3,
+    LOSS_CAUSE_COUNT
+} loss_cause;
+
+enum {
+    SITE_UNKNOWN = 0,
+    SITE_LIMIT = 1 << 22,
+    TRACK_LIMIT = 1 << 24,
+    DEPTH_LIMIT = 16384,
+    TEXT_LIMIT = 4000,
+};
+
+/* Times are nanoseconds below this, so that no sum or difference of two overflows. */
+#define TIME_LIMIT_NS (UINT64_C(1) << 62)
+
+/* A tag is an event's kind and its site. Closing events have no site of their own. */
+static inline uint32_t tag_of(event_kind kind, uint32_t site)
+{
+    return site << 8 | (uint32_t)kind;
+}
+
+static inline event_kind tag_kind(uint32_t tag)
+{
+    return (event_kind)(tag & 0xFF);
+}
+
+static inline uint32_t tag_site(uint32_t tag)
+{
+    return tag >> 8;
+}
+
+static inline bool kind_closes(event_kind kind)
+{
+    return kind < EVENT_FIRST_MARK && kind != EVENT_BEGIN;
+}
+
+/* Whether a closed zone's time is known, and so is taken out of its parent's self time. */
+static inline bool kind_has_duration(event_kind kind)
+{
+    return kind <= EVENT_END_UNFINISHED;
+}
+
+/* A set of kinds. Those from 62 up share a bit; the last bit stands for metadata. */
+typedef uint64_t kind_set;
+#define KIND_BIT(kind) ((kind_set)1 << ((unsigned)(kind) < 62 ? (unsigned)(kind) : 62))
+#define KINDS_METADATA ((kind_set)1 << 63)
+#define KINDS_ALL_EVENTS (~KINDS_METADATA)
+
+#endif

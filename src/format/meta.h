@@ -1,0 +1,76 @@
+/* Metadata records: what the numbers in events stand for. A later record replaces an earlier one with its id. */
+#ifndef ZTK_FORMAT_META_H
+#define ZTK_FORMAT_META_H
+
+#include "format/bytes.h"
+#include "format/event.h"
+
+enum { PROCESS_LIMIT = 1 << 22, SITE_HAS_COLOR = 1 << 24 };
+
+typedef enum { META_RECORDING = 1, META_PROCESS = 2, META_TRACK = 3, META_SITE = 4 } meta_kind;
+
+typedef struct {
+    uint64_t start_ns;      /* the time that reports call 0 */
+    uint64_t start_wall_ns; /* the same moment, since 1970 */
+    uint64_t end_ns;        /* 0 until the recording has ended */
+    uint64_t from_ns;       /* if not 0, the trace holds only what came from then on */
+    text note;              /* how the trace came to be, if not as a plain recording */
+} recording_record;
+
+typedef enum {
+    ENDING_UNKNOWN = 0, /* nothing was seen, or it ended with a status that the system did not tell */
+    ENDING_RUNNING = 1, /* it outlived the recording */
+    ENDING_EXITED = 2,
+    ENDING_SIGNALLED = 3,
+    ENDING_EXEC = 4,
+} process_ending;
+
+typedef struct {
+    uint64_t pid, parent_pid;
+    uint64_t start_ns;
+    uint64_t clock; /* a clock_kind */
+    uint64_t resolution_ps, zone_cost_ps; /* 0 if not measured */
+    uint64_t ending;                      /* a process_ending */
+    uint64_t status;                      /* the exit status or the signal */
+    text name, host;
+} process_record;
+
+typedef enum { TRACK_THREAD = 0, TRACK_FRAMES = 1, TRACK_PROCESS = 2 } track_kind;
+
+typedef struct {
+    uint64_t process;
+    uint64_t kind; /* a track_kind */
+    uint64_t system_id;
+    text name;
+} track_record;
+
+typedef enum { SITE_PLAIN = 0, SITE_FRAME = 1, SITE_PROBLEM = 2 } site_kind;
+
+typedef struct {
+    uint64_t kind; /* a site_kind */
+    uint64_t base; /* if not 0, an earlier site, from which this one takes all but its kind and name */
+    uint64_t line, color;
+    text name, function, file;
+} site_record;
+
+typedef struct {
+    meta_kind kind;
+    uint32_t id;
+    union {
+        recording_record recording;
+        process_record process;
+        track_record track;
+        site_record site;
+    };
+} meta_record;
+
+/* Appends the record's fields alone, which is all that tells one site from another. */
+void ztk_meta_fields(bytes *out, const meta_record *record);
+
+/* Appends a whole record, given its fields. */
+void ztk_meta_append(bytes *out, meta_kind kind, uint32_t id, text fields);
+
+/* Passes over records of unknown kinds. The record's texts point into the input. False at the end, or on failure. */
+bool ztk_meta_next(scanner *in, meta_record *record);
+
+#endif

@@ -1,0 +1,256 @@
+/* The pool: the memory that a program's threads write events to and a drain reads them from. This header is the whole
+ * contract between the two, which may be different processes, builds and word sizes.
+ *
+ *   | header | bitmaps | writers | arena | large chunks | small chunks |
+ *
+ * A thread owns a writer, and through it one chunk at a time. It appends records of 8-byte words, and stores the
+ * writer's cursor after each. A full chunk ends in a link to the next. The drain follows the links as far as the cursor,
+ * and frees each chunk that it leaves.
+ *
+ *   drained                                                   cursor
+ *      v                                                        v
+ *   | start | records... | link | ---------> | start | records...        |
+ *
+ * A set bit means taken. Threads take the lowest free chunk, which is the likeliest to be warm. There are always more
+ * small chunks than writers, so threads that sit idle on a chunk each cannot starve the rest.
+ *
+ * The arena holds sites. It is only ever appended to, and a site's id is its offset there. */
+#ifndef ZTK_FORMAT_POOL_H
+#define ZTK_FORMAT_POOL_H
+
+#include "format/event.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+/* Any change to this file's layouts or words that an older drain would misread takes a new version. */
+enum { POOL_VERSION = 1 };
+#define POOL_MAGIC UINT64_C(0x6C6F6F706B747A00)
+
+enum {
+    SMALL_CHUNK_BYTES = 4 << 10,
+    LARGE_CHUNK_BYTES = 64 << 10,
+    ARENA_UNIT_BYTES = 32,
+    POOL_LIMIT_WRITERS = 32768,
+    POOL_LIMIT_ARENA_BYTES = 16 << 20,
+    POOL_LIMIT_BYTES = 1 << 30, /* of the large chunks, and of the spare small ones */
+    WRITER_HOLDERS = 112,
+    SESSION_LIMIT = 1 << 14,
+};
+
+/* Aligned even where the compiler would not, as on 32-bit x86. */
+#define POOL_U64 alignas(8) _Atomic uint64_t
+
+/* Relaxed access, for fields that carry no other data with them. */
+#define PEEK(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define POKE(field, value) atomic_store_explicit(&(field), (value), memory_order_relaxed)
+
+typedef struct {
+    uint32_t writers, arena_bytes, large_chunks;
+    uint32_t spare_chunks; /* small ones, beyond one for each writer */
+} pool_shape;
+
+/* What the program says of itself, fixed before any drain sees the pool. */
+typedef struct {
+    alignas(8) uint64_t magic;
+    uint32_t version;
+    uint32_t clock; /* a clock_kind */
+    pool_shape shape;
+    uint32_t pid, parent_pid;
+    uint64_t start_ns;
+    uint32_t resolution_ticks;
+    uint32_t zone_cost_milliticks;
+    uint32_t forked; /* it began as a copy of its parent, perhaps inside zones */
+    char name[60];
+} pool_facts;
+
+enum { EXIT_STATUS_KNOWN = 1 << 8 };
+
+typedef struct {
+    pool_facts facts;
+
+    /* Written by the program. */
+    _Atomic uint32_t writers_used; /* one past the highest ever taken */
+    _Atomic uint32_t arena_used;   /* in ARENA_UNIT_BYTES */
+    _Atomic uint32_t large_used;   /* one past the highest large chunk ever taken */
+    _Atomic uint32_t waiting;      /* set by a thread that found no chunk; cleared by the drain */
+    _Atomic uint32_t exit_status;  /* with EXIT_STATUS_KNOWN, once exit was called */
+    POOL_U64 lost_without_writer;
+
+    /* Written by the drain. */
+    alignas(64) _Atomic uint32_t heartbeat; /* changes with every pass */
+    _Atomic uint32_t closed;                /* nobody will drain this pool again */
+} pool_header;
+
+typedef enum { WRITER_FREE = 0, WRITER_LIVE = 1, WRITER_GONE = 2 } writer_state;
+
+/* A writer's `nesting`: the session that it writes for, and how many zones are open. */
+enum { NESTING_DEPTH_MASK = (1 << 17) - 1, NESTING_SESSION_SHIFT = 17 };
+
+typedef struct {
+    /* The fast path's cache line. Cursor and limit count bytes from the writer itself; a cursor of 0 has no chunk. */
+    alignas(64) _Atomic uint32_t cursor;
+    _Atomic uint32_t limit; /* 0 while the next record needs a fresh chunk */
+    _Atomic uint32_t ticks_high;
+    _Atomic uint32_t nesting;
+    _Atomic uint32_t busy; /* not 0 while an event is being written */
+    _Atomic uint32_t owner; /* the thread's id, until someone finds that it is gone */
+    POOL_U64 chunk_ticks;   /* when the chunk was taken */
+
+    /* While events are being dropped: since when, how many open zones have ended, and how many new ones are open. */
+    POOL_U64 gap_ticks;
+    _Atomic uint32_t gap_ends, gap_begins;
+
+    alignas(64) _Atomic uint32_t state; /* a writer_state */
+    _Atomic uint32_t thread_id;
+    _Atomic uint32_t drained;        /* like the cursor; set by the thread with its first chunk, then by the drain */
+    POOL_U64 lost[LOSS_CAUSE_COUNT]; /* since the writer was taken */
+
+    /* Where the handle of the zone at each depth is kept, or 0. Only the thread reads these. */
+    alignas(64) union {
+        _Atomic uintptr_t holders[WRITER_HOLDERS];
+        uint64_t same_size_everywhere[WRITER_HOLDERS];
+    };
+} pool_writer;
+
+/* Followed by the name, the function and the file, none with a NUL. */
+typedef struct {
+    _Atomic uint32_t next; /* in the program's hash chain */
+    uint32_t line, color;
+    uint16_t name_size, function_size, file_size;
+    uint16_t reserved;
+} pool_site;
+
+/* Stands for every site that the arena had no room for. */
+enum { POOL_SITE_OVERFLOW = 1, POOL_FIRST_SITE = 2 };
+
+_Static_assert(sizeof(pool_facts) == 120 && sizeof(pool_header) == 256, "shared layout");
+_Static_assert(sizeof(pool_writer) == 1024 && offsetof(pool_writer, state) == 64, "shared layout");
+_Static_assert(sizeof(pool_site) == 20, "shared layout");
+
+/* Where everything lies, in bytes from the header. Each side works it out from the shape. */
+typedef struct {
+    uint32_t writer_bits, exiting_bits, large_bits, small_bits;
+    uint32_t writers, arena, large_chunks, small_chunks;
+    uint32_t size;
+} pool_layout;
+
+typedef struct {
+    pool_header *header;
+    pool_shape shape;
+    pool_layout layout;
+} pool;
+
+/* False if the shape is past the limits. */
+bool ztk_pool_layout(pool_shape shape, pool_layout *layout);
+
+static inline void *pool_at(const pool *p, uint32_t offset)
+{
+    return (char *)p->header + offset;
+}
+
+static inline uint32_t pool_writer_offset(const pool *p, uint32_t index)
+{
+    return p->layout.writers + index * (uint32_t)sizeof(pool_writer);
+}
+
+static inline pool_writer *pool_writer_at(const pool *p, uint32_t index)
+{
+    return pool_at(p, pool_writer_offset(p, index));
+}
+
+static inline uint32_t pool_chunk_size(const pool *p, uint32_t offset)
+{
+    return offset < p->layout.small_chunks ? LARGE_CHUNK_BYTES : SMALL_CHUNK_BYTES;
+}
+
+/* The start of the chunk that holds the byte at that offset. */
+static inline uint32_t pool_chunk_of(const pool *p, uint32_t offset)
+{
+    return offset - ((offset - p->layout.large_chunks) & (pool_chunk_size(p, offset) - 1));
+}
+
+/* Release: what the last owner did to the thing comes before its next owner's taking it. */
+static inline void pool_clear_bit(const pool *p, uint32_t bitmap, uint32_t index)
+{
+    _Atomic uint32_t *words = pool_at(p, bitmap);
+    atomic_fetch_and_explicit(&words[index / 32], ~(1U << index % 32), memory_order_release);
+}
+
+/* ---- Words ----
+ *
+ *   bits 63..32: the clock's low half    31..8: a site    7..0: a kind
+ *
+ * The kind's range gives a record's length, so that a drain can pass over kinds that it does not know. */
+typedef enum {
+    WORD_END = 0,
+    WORD_BEGIN = 1,
+    WORD_END_AGAIN = 2,
+    WORD_UNWIND = 3,     /* in the site's place, how many open zones turn out to have been skipped */
+    WORD_CLOCK_HIGH = 4, /* in the clock's place, its new high half */
+    WORD_LINK = 5,       /* in the clock's place, the next chunk's offset in the pool */
+    WORD_FRAME = 6,
+    WORD_MESSAGE_LITERAL = 7,
+    WORD_SNAPSHOT = 8,
+    WORD_THREAD_EXIT = 9,
+
+    WORD_FIRST_OF_TWO = 64,
+    WORD_PLOT = 64,
+    WORD_VALUE_SIGNED = 65,
+    WORD_VALUE_UNSIGNED = 66,
+    WORD_VALUE_REAL = 67,
+    WORD_END_OUTER = 68, /* the second word is how many zones are still open inside the one that ends */
+
+    WORD_FIRST_OF_THREE = 128,
+    WORD_FIRST_OF_FOUR = 160,
+
+    /* The second word is the size of what follows it, and above bit 32 its text_flags. */
+    WORD_FIRST_SIZED = 192,
+    WORD_CHUNK_START = 192,
+    WORD_BEGIN_NAMED = 193,
+    WORD_TEXT = 194,
+    WORD_MESSAGE = 195,
+    WORD_THREAD_NAME = 196,
+    WORD_SYSTEM_THREAD_NAME = 197,
+} word_kind;
+
+enum { TEXT_WAS_CUT = 1, TEXT_WAS_NULL = 2 };
+
+/* The first record of every chunk: all that the drain needs to pick up from here. */
+typedef struct {
+    uint32_t ticks_high;
+    uint16_t session;
+    uint16_t stall_follows; /* whether the wait lies after this record's time, rather than before */
+    uint64_t stall_ns;      /* how long the thread waited for this chunk */
+    uint64_t lost;          /* the writer's count for LOSS_POOL_FULL */
+    uint64_t gap_ticks;     /* these three are the writer's, for the gap that this chunk ends */
+    uint32_t gap_ends, gap_begins;
+} chunk_start;
+
+_Static_assert(sizeof(chunk_start) == 40, "shared layout");
+_Static_assert(16 + sizeof(chunk_start) + 16 + TEXT_LIMIT + 8 <= SMALL_CHUNK_BYTES, "any record fits any chunk");
+
+static inline uint64_t word_of(word_kind kind, uint32_t site, uint64_t ticks)
+{
+    return ticks << 32 | (uint32_t)(site << 8 | (uint32_t)kind);
+}
+
+static inline uint32_t sized_record_bytes(uint32_t size)
+{
+    return 16 + ((size + 7) & ~7U);
+}
+
+/* ---- The program's greeting to the recorder, which carries the pool's descriptor ---- */
+
+enum { RECORDER_KEY_BYTES = 32, RECORDER_SESSION = 1 };
+
+/* ZONETICK_RECORDER is the recorder's key followed by the name of its socket. */
+#define RECORDER_VARIABLE "ZONETICK_RECORDER"
+
+typedef struct {
+    char key[RECORDER_KEY_BYTES];
+    uint32_t pool_version;
+} recorder_greeting;
+
+#endif

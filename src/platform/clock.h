@@ -1,0 +1,50 @@
+/* The clocks that events are stamped with. */
+#ifndef ZTK_PLATFORM_CLOCK_H
+#define ZTK_PLATFORM_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Stored in pools and traces. */
+typedef enum { CLOCK_KIND_MONOTONIC = 0, CLOCK_KIND_COUNTER = 1 } clock_kind;
+
+enum { NS_PER_US = 1000, NS_PER_MS = 1000000, NS_PER_S = 1000000000 };
+#define MILLISECONDS(count) ((uint64_t)(count) * NS_PER_MS)
+
+/* The processor's cycle counter. Not ordered against nearby loads. Use it only if ztk_os_counter_trusted. */
+static inline uint64_t counter_ticks(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return 0;
+#endif
+}
+
+/* The counter, read after all that precedes it. */
+static inline uint64_t counter_ticks_ordered(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __asm__ volatile("lfence" ::: "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("isb" ::: "memory");
+#endif
+    return counter_ticks();
+}
+
+/* Whether the system keeps its own time by the counter, and so has found it steady and equal on all cores. */
+bool ztk_os_counter_trusted(void);
+
+uint64_t ztk_os_monotonic_ns(void);
+uint64_t ztk_os_wall_ns(void);
+
+static inline uint64_t clock_ticks(clock_kind kind)
+{
+    return kind == CLOCK_KIND_COUNTER ? counter_ticks() : ztk_os_monotonic_ns();
+}
+
+#endif

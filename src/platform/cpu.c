@@ -1,0 +1,46 @@
+/* The compiler's own check is not used, since it would run in every program's start-up, recording or not. */
+#include "platform/cpu.h"
+
+#include <stdatomic.h>
+
+enum { FEATURES_KNOWN = 1 };
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+static unsigned find_features(void)
+{
+    unsigned a = 0;
+    unsigned b = 0;
+    unsigned c = 0;
+    unsigned d = 0;
+    __get_cpuid(1, &a, &b, &c, &d);
+    unsigned features = c & bit_SSE4_2 ? CPU_CRC32 : 0;
+    if (!(c & bit_OSXSAVE))
+        return features;
+    /* Bits 1 and 2: the system saves the wide registers. */
+    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    if ((a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2))
+        features |= CPU_AVX2;
+    return features;
+}
+
+#else
+
+static unsigned find_features(void)
+{
+    return 0;
+}
+
+#endif
+
+bool ztk_cpu_has(cpu_feature feature)
+{
+    static _Atomic unsigned found;
+    unsigned features = atomic_load_explicit(&found, memory_order_relaxed);
+    if (!features) {
+        features = find_features() | FEATURES_KNOWN;
+        atomic_store_explicit(&found, features, memory_order_relaxed);
+    }
+    return (features & (unsigned)feature) != 0;
+}

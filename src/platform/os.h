@@ -1,0 +1,149 @@
+/* What the client needs of an operating system, apart from clocks and sockets.
+ *
+ * Calls marked "signal-safe" are used on the event path. Any call may change errno. Those that can fail return 0 or
+ * an errno value, unless they say otherwise. */
+#ifndef ZTK_PLATFORM_OS_H
+#define ZTK_PLATFORM_OS_H
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Initial-exec costs one load, and never allocates on first use, which a signal handler could not bear. */
+#if defined(__GLIBC__)
+#define OS_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define OS_THREAD_LOCAL _Thread_local
+#endif
+
+enum { OS_PAGE_BYTES = 4096, OS_PATH_BYTES = 4096, OS_THREAD_NAME_BYTES = 16 };
+
+/* ---- Memory ---- */
+
+/* Zeroed private pages that cost nothing until touched; NULL on failure. */
+void *ztk_os_map(size_t size);
+void ztk_os_unmap(void *pages, size_t size);
+
+/* The same, but shared through *fd with whoever receives it. Its size is sealed, and it holds a lock on the file for
+ * as long as it is mapped, by which the receiver tells that this process has ended or called exec. */
+void *ztk_os_map_shared(size_t size, int *fd);
+
+/* Keeps a pool out of core dumps. */
+void ztk_os_exclude_from_dumps(void *pages, size_t size);
+
+/* Has the page read as zero in the child of any fork, even one that runs no fork handlers. */
+void ztk_os_wipe_on_fork(void *page);
+
+/* Maps a chunk's pages in one go rather than a fault at a time. Signal-safe. */
+void ztk_os_prefault(void *pages, size_t size);
+
+/* ---- Threads ---- */
+
+typedef pthread_t os_thread;
+typedef pthread_key_t os_key;
+
+/* The thread starts with every signal blocked, so that it takes none of the program's. */
+int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument);
+void ztk_os_thread_join(os_thread thread);
+bool ztk_os_thread_is_self(os_thread thread);
+
+int ztk_os_key_create(os_key *key, void (*at_thread_exit)(void *));
+void ztk_os_key_delete(os_key key);
+void *ztk_os_key_get(os_key key);
+void ztk_os_key_set(os_key key, void *value);
+
+/* These four are signal-safe. */
+uint32_t ztk_os_thread_id(void);
+bool ztk_os_thread_gone(uint32_t thread_id);
+void ztk_os_own_thread_name(char name[OS_THREAD_NAME_BYTES]);
+bool ztk_os_on_signal_stack(void);
+
+/* Gives the system as much of the name as it takes, cut between characters. */
+void ztk_os_name_own_thread(const char *name);
+bool ztk_os_thread_name(uint32_t process_id, uint32_t thread_id, char name[OS_THREAD_NAME_BYTES]);
+
+/* Whether every other thread of the process has ended, the main one by pthread_exit. */
+bool ztk_os_last_thread(void);
+
+/* Sleeps while *word is `expected`, until woken or for the given time. Signal-safe, and no cancellation point. */
+void ztk_os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns);
+void ztk_os_wake(_Atomic uint32_t *word);
+void ztk_os_nap(uint64_t duration_ns);
+
+/* Holds off pthread_cancel around calls that would act on it. */
+int ztk_os_cancel_hold(void);
+void ztk_os_cancel_restore(int held);
+
+/* ---- The process ---- */
+
+uint32_t ztk_os_process_id(void);
+uint32_t ztk_os_parent_id(void);
+void ztk_os_process_name(char *name, size_t capacity);
+void ztk_os_host_name(char *name, size_t capacity);
+
+/* The same number before and after exec, and another in any other process. */
+uint64_t ztk_os_process_identity(void);
+
+/* False in the first moments of a process, while the loader still runs. */
+bool ztk_os_environment_ready(void);
+
+/* NULL when unset or empty, and always in a setuid program. */
+const char *ztk_os_variable(const char *name);
+void ztk_os_set_variable(const char *name, const char *value);
+
+void ztk_os_on_fork_child(void (*handler)(void));
+void ztk_os_on_quick_exit(void (*handler)(void));
+
+/* Calls the handler with exit's status, where the system can and this code cannot be unloaded first. */
+void ztk_os_on_exit(void (*handler)(int status, void *unused));
+
+/* ---- Files ---- */
+
+/* A descriptor that remembers what it stood for, since programs close descriptors that they did not open. */
+typedef struct {
+    int fd;
+    bool open, regular;
+    uint64_t device, inode;
+} os_handle;
+
+/* Takes the descriptor over, and moves it out of the way of the low numbers that programs count on. */
+void ztk_os_handle_adopt(os_handle *handle, int fd);
+bool ztk_os_handle_intact(const os_handle *handle);
+
+/* Closes the descriptor only if it is still ours. */
+void ztk_os_handle_close(os_handle *handle);
+
+/* Opens or creates a file without emptying it. Returns EWOULDBLOCK if another process is recording into it. */
+int ztk_os_file_claim(os_handle *file, const char *path);
+
+/* Opens the same file again after the program has closed our descriptor. */
+int ztk_os_file_reclaim(os_handle *file, const char *path);
+bool ztk_os_file_read_start(const char *path, void *data, size_t size);
+int ztk_os_file_empty(const os_handle *file);
+int ztk_os_write_all(int fd, const void *data, size_t size);
+bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES]);
+
+/* Between these two, a write that fails raises neither SIGPIPE nor SIGXFSZ on the calling thread. Signal-safe. */
+typedef struct {
+    sigset_t mask, already_pending;
+} os_signals;
+void ztk_os_hold_write_signals(os_signals *held);
+void ztk_os_release_write_signals(const os_signals *held);
+
+/* One line on standard error, past stdio, whose lock the program may hold. Never raises a signal. */
+void ztk_os_print_error(const char *line, size_t size);
+
+/* ---- Several copies of the client in one process ---- */
+
+/* Each copy defines this variable. The platform marks it so that other copies can find it in any loaded module. */
+extern struct client_copy ztk_this_copy;
+void ztk_os_each_copy(void (*visit)(struct client_copy *copy, void *context), void *context);
+
+/* Zeroed memory that outlives this module, and that ztk_os_anchor_find returns to a copy loaded later. */
+void *ztk_os_anchor_create(size_t size);
+void *ztk_os_anchor_find(void);
+
+#endif

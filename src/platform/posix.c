@@ -1,0 +1,280 @@
+/* The parts of os.h and clock.h that POSIX covers. */
+#include "platform/clock.h"
+#include "platform/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Below 64, so that the kernel need not grow the descriptor table, which takes milliseconds once there are threads. */
+enum { FIRST_PRIVATE_FD = 44 };
+
+static uint64_t read_clock_ns(clockid_t clock)
+{
+    struct timespec now = {0, 0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+uint64_t ztk_os_monotonic_ns(void)
+{
+    return read_clock_ns(CLOCK_MONOTONIC);
+}
+
+uint64_t ztk_os_wall_ns(void)
+{
+    return read_clock_ns(CLOCK_REALTIME);
+}
+
+void *ztk_os_map(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void ztk_os_unmap(void *pages, size_t size)
+{
+    munmap(pages, size);
+}
+
+int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+void ztk_os_thread_join(os_thread thread)
+{
+    pthread_join(thread, NULL);
+}
+
+bool ztk_os_thread_is_self(os_thread thread)
+{
+    return pthread_equal(thread, pthread_self()) != 0;
+}
+
+int ztk_os_key_create(os_key *key, void (*at_thread_exit)(void *))
+{
+    return pthread_key_create(key, at_thread_exit);
+}
+
+void ztk_os_key_delete(os_key key)
+{
+    pthread_key_delete(key);
+}
+
+void *ztk_os_key_get(os_key key)
+{
+    return pthread_getspecific(key);
+}
+
+void ztk_os_key_set(os_key key, void *value)
+{
+    pthread_setspecific(key, value);
+}
+
+bool ztk_os_on_signal_stack(void)
+{
+    stack_t stack;
+    return sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_ONSTACK) != 0;
+}
+
+void ztk_os_nap(uint64_t duration_ns)
+{
+    _Atomic uint32_t never_woken = 0;
+    ztk_os_wait(&never_woken, 0, duration_ns);
+}
+
+int ztk_os_cancel_hold(void)
+{
+    int before = PTHREAD_CANCEL_ENABLE;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+    return before;
+}
+
+void ztk_os_cancel_restore(int held)
+{
+    pthread_setcancelstate(held, NULL);
+}
+
+uint32_t ztk_os_process_id(void)
+{
+    return (uint32_t)getpid();
+}
+
+uint32_t ztk_os_parent_id(void)
+{
+    return (uint32_t)getppid();
+}
+
+void ztk_os_host_name(char *name, size_t capacity)
+{
+    if (gethostname(name, capacity) != 0)
+        name[0] = '\0';
+    name[capacity - 1] = '\0';
+}
+
+void ztk_os_set_variable(const char *name, const char *value)
+{
+    setenv(name, value, 1);
+}
+
+void ztk_os_on_fork_child(void (*handler)(void))
+{
+    pthread_atfork(NULL, NULL, handler);
+}
+
+void ztk_os_on_quick_exit(void (*handler)(void))
+{
+    at_quick_exit(handler);
+}
+
+void ztk_os_handle_adopt(os_handle *handle, int fd)
+{
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
+    if (moved >= 0) {
+        close(fd);
+        fd = moved;
+    }
+    struct stat status = {0};
+    fstat(fd, &status);
+    *handle = (os_handle){fd, true, S_ISREG(status.st_mode), status.st_dev, status.st_ino};
+}
+
+bool ztk_os_handle_intact(const os_handle *handle)
+{
+    struct stat status;
+    return handle->open && fstat(handle->fd, &status) == 0 && status.st_dev == handle->device &&
+           status.st_ino == handle->inode;
+}
+
+void ztk_os_handle_close(os_handle *handle)
+{
+    if (ztk_os_handle_intact(handle))
+        close(handle->fd);
+    handle->open = false;
+}
+
+static bool is_regular(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+int ztk_os_file_claim(os_handle *file, const char *path)
+{
+    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_CREAT, 0666);
+    if (fd < 0)
+        return errno;
+    if (is_regular(fd) && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(fd);
+        return EWOULDBLOCK;
+    }
+    ztk_os_handle_adopt(file, fd);
+    return 0;
+}
+
+int ztk_os_file_reclaim(os_handle *file, const char *path)
+{
+    /* No lock this time: a child that inherited the closed descriptor may hold it. */
+    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return errno;
+    os_handle again;
+    ztk_os_handle_adopt(&again, fd);
+    if (again.device != file->device || again.inode != file->inode) {
+        ztk_os_handle_close(&again);
+        return ESTALE;
+    }
+    *file = again;
+    return 0;
+}
+
+bool ztk_os_file_read_start(const char *path, void *data, size_t size)
+{
+    struct stat status;
+    int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    bool whole = read(fd, data, size) == (ssize_t)size;
+    close(fd);
+    return whole;
+}
+
+int ztk_os_file_empty(const os_handle *file)
+{
+    return !file->regular || ftruncate(file->fd, 0) == 0 ? 0 : errno;
+}
+
+int ztk_os_write_all(int fd, const void *data, size_t size)
+{
+    for (const char *at = data; size > 0;) {
+        ssize_t written = write(fd, at, size);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        if (written > 0) {
+            at += written;
+            size -= (size_t)written;
+        }
+    }
+    return 0;
+}
+
+bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES])
+{
+    size_t used = 0;
+    if (path[0] != '/' && getcwd(absolute, OS_PATH_BYTES - 1)) {
+        used = strlen(absolute);
+        absolute[used++] = '/';
+    }
+    size_t size = strlen(path) + 1;
+    if (size > OS_PATH_BYTES - used)
+        return false;
+    memcpy(absolute + used, path, size);
+    return true;
+}
+
+static const int write_signals[] = {SIGPIPE, SIGXFSZ};
+
+void ztk_os_hold_write_signals(os_signals *held)
+{
+    sigset_t both;
+    sigemptyset(&both);
+    sigaddset(&both, write_signals[0]);
+    sigaddset(&both, write_signals[1]);
+    pthread_sigmask(SIG_BLOCK, &both, &held->mask);
+    sigpending(&held->already_pending);
+}
+
+void ztk_os_release_write_signals(const os_signals *held)
+{
+    for (size_t i = 0; i < 2; i++) {
+        sigset_t one;
+        sigemptyset(&one);
+        sigaddset(&one, write_signals[i]);
+        if (!sigismember(&held->already_pending, write_signals[i]))
+            sigtimedwait(&one, NULL, &(struct timespec){0, 0});
+    }
+    pthread_sigmask(SIG_SETMASK, &held->mask, NULL);
+}
+
+void ztk_os_print_error(const char *line, size_t size)
+{
+    os_signals held;
+    ztk_os_hold_write_signals(&held);
+    ztk_os_write_all(STDERR_FILENO, line, size);
+    ztk_os_release_write_signals(&held);
+}

@@ -1,0 +1,42 @@
+/* Sockets. None blocks, unless it says so, and none raises SIGPIPE. Errors are 0 or an errno value. */
+#ifndef ZTK_PLATFORM_SOCKET_H
+#define ZTK_PLATFORM_SOCKET_H
+
+#include "platform/os.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+enum { OS_HOST_BYTES = 256 };
+
+typedef struct {
+    struct sockaddr_storage storage;
+    socklen_t size;
+} os_address;
+
+/* Splits PORT, HOST:PORT or [HOST]:PORT. The host is empty when not given. */
+bool ztk_os_split_address(const char *spelling, char host[OS_HOST_BYTES], uint16_t *port);
+
+/* Takes a numeric host only, since a name look-up would load libraries and use the network. */
+bool ztk_os_numeric_address(const char *host, uint16_t port, os_address *address);
+bool ztk_os_address_is_loopback(const os_address *address);
+
+int ztk_os_listen(os_handle *listener, const os_address *address);
+bool ztk_os_accept(const os_handle *listener, os_handle *peer);
+
+/* Both give the number of bytes moved, which is 0 if they would have to wait, or -1 once the peer is gone. */
+ptrdiff_t ztk_os_send(const os_handle *peer, const void *data, size_t size);
+ptrdiff_t ztk_os_receive(const os_handle *peer, void *data, size_t capacity);
+void ztk_os_wait_writable(const os_handle *peer, uint64_t timeout_ns);
+void ztk_os_stop_sending(const os_handle *peer);
+
+/* The recorder's socket. It is abstract, so that it leaves no file behind and needs no permission. */
+socklen_t ztk_os_recorder_address(const char *name, struct sockaddr_un *address);
+
+/* Hands the recorder a greeting, a pool and, where the system has them, a handle on this process. Blocks, briefly. */
+int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd);
+
+/* Signal-safe. */
+bool ztk_os_recorder_gone(const char *name);
+
+#endif

@@ -1,0 +1,28 @@
+/* Events one at a time, for the questions that the indexes cannot answer. */
+#ifndef ZTK_QUERY_EVENTS_H
+#define ZTK_QUERY_EVENTS_H
+
+#include "trace/trace.h"
+#include "trace/walker.h"
+
+/* `notes` is empty, unless they were asked for and the event closes a zone. */
+typedef void event_handler(void *context, const event *e, text notes);
+
+/* The selected events, in order within each track. With notes, the trace is read from its start, since a zone's text
+ * may lie far before its end. With `overlapping`, so are zones that begin in the range and close after it. */
+void each_event(trace *t, const selection *wanted, bool with_notes, event_handler *handle, void *context);
+
+/* The selected events in order of time across all tracks. It holds those of the blocks that overlap in time. */
+void each_event_in_order(trace *t, const selection *wanted, event_handler *handle, void *context);
+
+/* Takes the next text or value from a zone's notes. Only its kind, site and payload are set. */
+bool next_note(scanner *notes, event *note);
+
+/* Appends a value as a decimal number, exactly. */
+void spell_value(bytes *out, const event *note);
+
+#define MESSAGE_KINDS (KIND_BIT(EVENT_MESSAGE) | KIND_BIT(EVENT_MESSAGE_LITERAL) | KIND_BIT(EVENT_SNAPSHOT))
+
+text message_text(const trace *t, const event *message);
+
+#endif

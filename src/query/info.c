@@ -1,0 +1,117 @@
+#include "query/info.h"
+
+#include "format/problems.h"
+#include "query/events.h"
+
+#define PROBLEM_CUT_SHORT "cut_short"
+#define PROBLEM_DAMAGED_BLOCK "damaged_block"
+
+const char *const loss_cause_names[LOSS_CAUSE_COUNT] = {
+    [LOSS_POOL_FULL] = "pool_full",
+    [LOSS_INTERRUPTED] = "interrupted",
+    [LOSS_NO_WRITER] = "no_writer",
+    [LOSS_TOO_DEEP] = "too_deep",
+};
+
+static const struct {
+    const char *kind, *hint;
+} hints[] = {
+    {PROBLEM_MISSING_END, "the zone was never ended: look for a longjmp, or a way out that skips ZTK_END"},
+    {PROBLEM_ENDED_TWICE, "ZTK_END ran twice for one ZTK_BEGIN"},
+    {PROBLEM_END_WITHOUT_BEGIN, "the zone ended after its parent, or on another thread than it began on"},
+    {PROBLEM_OUTSIDE_ZONE, "text or a value was given while no zone was open; ZTK_MESSAGE and ZTK_PLOT need none"},
+    {PROBLEM_TEXT_CUT, "text over 4,000 bytes was cut, and ends in [cut]"},
+    {PROBLEM_NULL_TEXT, "a null pointer was given as text, and shows as (null)"},
+    {PROBLEM_INVALID_UTF8, "the text is not UTF-8; its bytes are kept, and escaped or replaced in reports"},
+    {PROBLEM_TOO_MANY_NAMES, "too many distinct names; give the varying part with ZTK_TEXT or ZTK_VALUE instead"},
+    {PROBLEM_TOO_MANY_SITES, "the program has more places than fit its 16 MiB of names; later ones share a name"},
+    {PROBLEM_CLOCK_STEPPED_BACK, "the clock went back, and zones open then are too short; try ZONETICK_CLOCK=monotonic"},
+    {PROBLEM_POOL_OVERWRITTEN, "the program wrote over the profiler's memory; events were lost, and not counted"},
+    {PROBLEM_CUT_SHORT, "the trace has no end: its writer was killed or is still running, or the disk filled"},
+    {PROBLEM_DAMAGED_BLOCK, "a block failed its checksum, and whatever it held is missing"},
+};
+
+static void add_problem(trace_info *info, text kind, const site_record *culprit, uint64_t count)
+{
+    const char *hint = "a later version of zonetick can explain this";
+    for (size_t i = 0; i < COUNT_OF(hints); i++) {
+        if (text_equal(kind, text_of(hints[i].kind)))
+            hint = hints[i].hint;
+    }
+    if (count > 0)
+        *vec_add(&info->problems) = (problem){kind, hint, culprit, count};
+}
+
+typedef struct {
+    tally counts;
+    walker walker;
+} counting;
+
+static void count_batch(void *context, const batch *b)
+{
+    counting *c = context;
+    tally_add_batch(&c->counts, &c->walker, b, 0, 0, UINT64_MAX);
+}
+
+static void take_row(const catalog *c, const tally_row *row, trace_info *info)
+{
+    event_kind kind = tag_kind(row->tag);
+    const site_record *site = catalog_site(c, tag_site(row->tag));
+    if (kind == EVENT_END)
+        *(site->kind == SITE_FRAME ? &info->frames : &info->zones) += row->count;
+    else if (MESSAGE_KINDS & KIND_BIT(kind))
+        info->messages += row->count;
+    else if (kind == EVENT_PLOT)
+        info->plot_points += row->count;
+    else if (kind == EVENT_STALL)
+        info->stalls += row->count;
+    else if (kind == EVENT_LOST && tag_site(row->tag) < LOSS_CAUSE_COUNT)
+        info->lost_by_cause[tag_site(row->tag)] += row->whole.total;
+    else if (kind == EVENT_PROBLEM)
+        add_problem(info, site->name, site->base ? catalog_site(c, (uint32_t)site->base) : NULL, row->count);
+}
+
+static void take_catalog(const catalog *c, trace_info *info)
+{
+    vec_each (const meta_record, record, &c->processes.records) {
+        /* What it went on to run has a record of its own. */
+        info->processes += record->process.ending != ENDING_EXEC;
+        info->resolution_ps = max_u64(info->resolution_ps, record->process.resolution_ps);
+        info->zone_cost_ps = max_u64(info->zone_cost_ps, record->process.zone_cost_ps);
+    }
+    vec_each (const meta_record, record, &c->tracks.records)
+        info->threads += record->track.kind == TRACK_THREAD;
+}
+
+static int commonest_first(const void *left, const void *right)
+{
+    const problem *a = left;
+    const problem *b = right;
+    if (a->count != b->count)
+        return COMPARE(b->count, a->count);
+    int order = COMPARE(a->culprit ? a->culprit->line : 0, b->culprit ? b->culprit->line : 0);
+    return order ? order : text_compare(a->kind, b->kind);
+}
+
+void info_query(trace *t, trace_info *info)
+{
+    *info = (trace_info){0};
+    counting c = {0};
+    trace_verify(t, &(visitor){.events = count_batch, .context = &c});
+    vec_each (tally_row *, row, &c.counts.rows)
+        take_row(&t->catalog, *row, info);
+    info->caveats = caveats_in(&c.counts);
+    take_catalog(&t->catalog, info);
+    vec_sort(&info->problems, commonest_first);
+
+    info->complete = trace_complete(t);
+    add_problem(info, text_of(PROBLEM_CUT_SHORT), NULL, !t->clean_end);
+    add_problem(info, text_of(PROBLEM_DAMAGED_BLOCK), NULL, t->file.damage.count);
+    tally_free(&c.counts);
+    walker_free(&c.walker);
+}
+
+void info_free(trace_info *info)
+{
+    vec_free(&info->problems);
+}

@@ -1,0 +1,121 @@
+#include "query/range.h"
+
+enum { NAMES_LISTED = 12 };
+
+uint64_t file_time(const trace *t, int64_t relative_ns)
+{
+    return relative_ns < 0 && 0 - (uint64_t)relative_ns > t->start_ns ? 0 : t->start_ns + (uint64_t)relative_ns;
+}
+
+static bool fail_with_thread_names(const trace *t, const char *name, error *e)
+{
+    bytes names = {0};
+    map seen = {0};
+    vec_each (const meta_record, record, &t->catalog.tracks.records) {
+        text known = record->track.name;
+        if (record->track.kind != TRACK_THREAD || known.size == 0 || map_get(&seen, ztk_hash(known)))
+            continue;
+        map_set(&seen, ztk_hash(known), 1);
+        if (seen.count <= NAMES_LISTED)
+            bytes_printf(&names, "%s\"%.40s\"", names.size ? ", " : "", known.data);
+    }
+    fail(e, "no thread has the name or id \"%s\"; the trace has %s%s", name, names.size ? bytes_c_string(&names) : "none",
+         seen.count > NAMES_LISTED ? " and more" : "");
+    ztk_bytes_free(&names);
+    map_free(&seen);
+    return false;
+}
+
+bool select_threads(const trace *t, const char *name, map *tracks, error *e)
+{
+    char *rest;
+    uint64_t id = strtoull(name, &rest, 10);
+    bool may_be_id = rest != name && !*rest;
+    size_t before = tracks->count;
+    vec_each (const meta_record, record, &t->catalog.tracks.records) {
+        const track_record *track = &record->track;
+        if (track->kind == TRACK_THREAD && (text_equal(track->name, text_of(name)) || (may_be_id && track->system_id == id)))
+            map_set(tracks, record->id, 1);
+    }
+    return tracks->count > before || fail_with_thread_names(t, name, e);
+}
+
+typedef struct {
+    trace *trace;
+    const selection *wanted;
+    bool by_track;
+    tally *out;
+    walker walker;
+} tallying;
+
+static bool add_summary(tallying *work, uint64_t offset)
+{
+    trace_file *f = &work->trace->file;
+    block_header header;
+    columns body;
+    if (!trace_file_read(f, offset, BLOCK_STATISTICS, &header, &body))
+        return false;
+    scanner in = scanner_of(body.column[0]);
+    if (scan_varint(&in) != STATISTICS_BY_TRACK && (work->by_track || work->wanted->tracks))
+        return false;
+
+    tally stored = {0};
+    bool sound = tally_decode(&in, &stored);
+    vec_each (tally_row *, row, &stored.rows) {
+        if (sound && selects_track(work->wanted, (*row)->group))
+            row_merge(tally_row_for(work->out, work->by_track ? (*row)->group : 0, (*row)->tag), *row);
+    }
+    tally_free(&stored);
+    if (!sound)
+        trace_file_note_damage(f, offset);
+    return sound;
+}
+
+static bool enter_node(void *context, const index_node *node, const extent *whole)
+{
+    tallying *work = context;
+    return node->statistics == 0 || !selects_time(work->wanted, whole->first_ns) ||
+           !selects_time(work->wanted, whole->last_ns) || !add_summary(work, node->statistics);
+}
+
+static void add_events(void *context, const batch *b)
+{
+    tallying *work = context;
+    tally_add_batch(work->out, &work->walker, b, work->by_track ? b->track : 0, work->wanted->from_ns, work->wanted->to_ns);
+}
+
+void tally_range(trace *t, const selection *wanted, bool by_track, tally *out)
+{
+    tallying work = {t, wanted, by_track, out, {0}};
+    trace_visit(t, wanted, &(visitor){enter_node, NULL, add_events, &work});
+    walker_free(&work.walker);
+}
+
+caveats caveats_in(const tally *t)
+{
+    caveats found = {0};
+    vec_each (tally_row *, each, &t->rows) {
+        const tally_row *row = *each;
+        event_kind kind = tag_kind(row->tag);
+        if (kind == EVENT_LOST)
+            found.lost_events += row->whole.total;
+        else if (kind == EVENT_STALL)
+            found.stall_ns += row->whole.total;
+        else if (kind == EVENT_END_UNFINISHED)
+            found.unfinished_zones += row->count;
+        else if (CAVEAT_KINDS & KIND_BIT(kind))
+            found.flagged_zones += row->count;
+    }
+    return found;
+}
+
+caveats caveats_of_range(trace *t, const selection *wanted)
+{
+    selection narrowed = *wanted;
+    narrowed.kinds = CAVEAT_KINDS;
+    tally counted = {0};
+    tally_range(t, &narrowed, false, &counted);
+    caveats found = caveats_in(&counted);
+    tally_free(&counted);
+    return found;
+}

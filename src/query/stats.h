@@ -1,0 +1,54 @@
+/* Statistics of zones, frames and plots. A zone or frame belongs to the range in which it ends. */
+#ifndef ZTK_QUERY_STATS_H
+#define ZTK_QUERY_STATS_H
+
+#include "query/range.h"
+
+typedef enum { OF_ZONES, OF_FRAMES, OF_PLOTS } stats_subject;
+typedef enum { BY_NOTHING, BY_THREAD, BY_PARENT, BY_TEXT, BY_VALUE } stats_grouping;
+
+typedef struct {
+    stats_subject of;
+    selection range; /* its kinds are ignored */
+    text name;       /* only names that contain it, in any case */
+    stats_grouping by;
+    text value_key;
+    bool exact; /* else percentiles come from histograms, and are within 1.6% */
+} stats_request;
+
+enum { PERCENTILE_COUNT = 3 };
+extern const unsigned stats_percentiles[PERCENTILE_COUNT];
+
+typedef struct {
+    const site_record *site;
+    text group;                 /* its data is NULL for zones that have no parent, text or value */
+    const track_record *thread; /* when grouped by thread */
+    uint64_t count;
+    double mean, deviation; /* of the whole population */
+
+    /* Zones and frames. Percentiles are by nearest rank. */
+    uint64_t total_ns, self_ns, min_ns, max_ns, percentile_ns[PERCENTILE_COUNT];
+
+    /* Plots. The other figures are of the finite points alone. */
+    uint64_t finite;
+    double min, max, percentile[PERCENTILE_COUNT];
+} stats_row;
+
+/* Zones that have no duration to count. */
+typedef struct {
+    const site_record *site;
+    uint64_t unfinished, flagged;
+} left_out_row;
+
+typedef struct {
+    VEC(stats_row) rows;
+    VEC(left_out_row) left_out;
+    caveats caveats;
+    arena texts;
+} stats_result;
+
+/* The result points into the trace's catalog. */
+void stats_query(trace *t, const stats_request *request, stats_result *result);
+void stats_result_free(stats_result *result);
+
+#endif

@@ -1,0 +1,121 @@
+#include "query/timeline.h"
+
+/* The kinds below the marks, but for the begin. */
+#define CLOSING_KINDS ((KIND_BIT(EVENT_FIRST_MARK) - 1) & ~KIND_BIT(EVENT_BEGIN))
+
+typedef struct {
+    trace *trace;
+    selection wanted;
+    uint64_t grain_ns;
+    span_list *out;
+    map settled_until; /* for a track, the offset of the last node whose spans were fine enough for it */
+    span_list stored;
+    span_maker maker;
+    walker walker;
+} timeline;
+
+static bool touches(const selection *wanted, uint64_t begin_ns, uint64_t end_ns)
+{
+    return end_ns >= wanted->from_ns && begin_ns < wanted->to_ns;
+}
+
+static bool needs_track(const timeline *work, uint32_t track, uint64_t offset)
+{
+    return selects_track(&work->wanted, track) && map_get(&work->settled_until, track) < offset;
+}
+
+static bool read_spans(timeline *work, uint64_t offset)
+{
+    trace_file *f = &work->trace->file;
+    block_header header;
+    columns body;
+    work->stored.count = 0;
+    if (offset == 0 || !trace_file_read(f, offset, BLOCK_TIMELINE, &header, &body))
+        return false;
+    scanner in = scanner_of(body.column[0]);
+    if (!spans_decode(&in, &work->stored))
+        trace_file_note_damage(f, offset);
+    return !in.failed;
+}
+
+/* Takes one track's spans, if all that touch the range are fine enough. */
+static bool take_spans(timeline *work, const zone_span *span, const zone_span *end)
+{
+    uint32_t before = work->out->count;
+    for (; span < end; span++) {
+        if (!touches(&work->wanted, span->begin_ns, span->end_ns))
+            continue;
+        if (span->count > 1 && span->end_ns - span->begin_ns > work->grain_ns) {
+            work->out->count = before;
+            return false;
+        }
+        *vec_add(work->out) = *span;
+    }
+    return true;
+}
+
+static bool enter_node(void *context, const index_node *node, const extent *whole)
+{
+    timeline *work = context;
+    if (!read_spans(work, node->timeline))
+        return true;
+    bool go_down = false;
+    const zone_span *spans = work->stored.items;
+    for (uint32_t first = 0, end = 0; first < work->stored.count; first = end) {
+        uint32_t track = spans[first].track;
+        while (end < work->stored.count && spans[end].track == track)
+            end++;
+        if (!needs_track(work, track, whole->offset))
+            continue;
+        if (take_spans(work, spans + first, spans + end))
+            map_set(&work->settled_until, track, whole->offset);
+        else
+            go_down = true;
+    }
+    return go_down;
+}
+
+static bool enter_block(void *context, const extent *block)
+{
+    return needs_track(context, block->track, block->offset);
+}
+
+static void add_events(void *context, const batch *b)
+{
+    timeline *work = context;
+    walker *w = &work->walker;
+    finished_zone zones[ZONES_AT_ONCE];
+    event e;
+    span_maker_start(&work->maker, b->track, work->grain_ns, work->out);
+    for (walker_start(w, b); w->next < b->count;) {
+        if (walker_at_plain_zone(w)) {
+            for (size_t i = 0, count = walker_take_zones(w, zones); i < count; i++) {
+                if (touches(&work->wanted, zones[i].end_ns - zones[i].duration_ns, zones[i].end_ns))
+                    span_maker_add(&work->maker, &zones[i]);
+            }
+        } else if (walker_next(w, &e) && touches(&work->wanted, e.begin_ns, e.time_ns)) {
+            span_maker_add_event(&work->maker, &e);
+        }
+    }
+    span_maker_finish(&work->maker);
+}
+
+static uint64_t one_grain(void *context, uint32_t track)
+{
+    (void)track;
+    return ((const timeline *)context)->grain_ns;
+}
+
+void timeline_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out)
+{
+    timeline work = {.trace = t, .wanted = *wanted, .grain_ns = grain_ns, .out = out};
+    work.wanted.kinds = CLOSING_KINDS;
+    work.wanted.overlapping = true;
+    trace_visit(t, &work.wanted, &(visitor){enter_node, enter_block, add_events, &work});
+    spans_sort(out);
+    spans_coarsen(out, one_grain, &work);
+    map_free(&work.settled_until);
+    vec_free(&work.stored);
+    span_maker_free(&work.maker);
+    walker_free(&work.walker);
+}

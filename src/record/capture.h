@@ -1,0 +1,23 @@
+/* Records a listening program over TCP into a file. */
+#ifndef ZTK_RECORD_CAPTURE_H
+#define ZTK_RECORD_CAPTURE_H
+
+#include "record/dial.h"
+
+typedef struct {
+    dial_options dial;
+    uint64_t duration_ns; /* 0 for as long as the program runs */
+    const char *path;
+    bool replace;
+    const observer *tell;
+} capture_options;
+
+typedef struct {
+    bool has_file, whole;
+    trace_totals totals;
+} capture_result;
+
+/* On false there may still be a file, with what came before the failure. Leaves signals blocked. */
+bool capture_program(const capture_options *options, capture_result *result, error *e);
+
+#endif

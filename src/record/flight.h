@@ -1,0 +1,40 @@
+/* The flight recorder: keeps a history, and saves it to numbered files when something calls for it. */
+#ifndef ZTK_RECORD_FLIGHT_H
+#define ZTK_RECORD_FLIGHT_H
+
+#include "record/observer.h"
+
+/* Save when a zone or frame of that name lasts longer. */
+typedef struct {
+    text name;
+    uint64_t longer_than_ns;
+} save_rule;
+
+typedef struct {
+    uint64_t keep_bytes; /* 0 for no flight recorder */
+    const save_rule *rules;
+    size_t rule_count;
+} flight_options;
+
+typedef struct flight flight;
+
+/* Saves NAME.ztk as NAME.1.ztk and so on. Unless told to replace, it passes over numbers that are taken. */
+flight *flight_open(const flight_options *options, const char *path, bool replace, const observer *tell);
+stream_sink flight_sink(flight *f);
+
+/* Asks for a snapshot. What a person asks for is not held back by the rate limit. */
+void flight_trigger(flight *f, const char *reason, bool by_a_person);
+bool flight_has_trigger(const flight *f);
+
+/* Whether a snapshot may be saved now. Flush all that has been drained into the sink, and then call flight_save. */
+bool flight_due(flight *f, uint64_t now_ns);
+
+/* Hands the history to another thread to be written. */
+void flight_save(flight *f);
+
+trace_totals flight_totals(const flight *f);
+
+/* Saves the last snapshot if `save`, and waits for all to be written. False if any could not be. */
+bool flight_close(flight *f, bool save);
+
+#endif

@@ -1,0 +1,349 @@
+#include "record/recorder.h"
+
+#include "base/output.h"
+#include "base/units.h"
+#include "platform/clock.h"
+#include "record/launch.h"
+#include "record/member.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FLUSH_EVERY_NS MILLISECONDS(200)
+#define FLIGHT_FLUSH_EVERY_NS MILLISECONDS(50)
+#define WATCH_EVERY_NS MILLISECONDS(20)
+#define PROGRESS_EVERY_NS MILLISECONDS(250)
+
+/* Once the program has ended, how long a descendant that is still alive has to show that it records. */
+#define LATECOMER_NS MILLISECONDS(2000)
+
+/* After a signal to stop: when to pass it on, if the program has not had it too, and when to stop waiting for it. */
+#define PASS_ON_AFTER_NS MILLISECONDS(100)
+#define SHUT_DOWN_NS MILLISECONDS(3000)
+
+typedef struct {
+    const record_options *options;
+    record_result *result;
+    signal_watch signals;
+    door door;
+    drain drain;
+    VEC(member *) members;
+    pid_t program;
+    bool has_children;
+
+    output_file file;
+    trace_writer *writer; /* one of these two */
+    flight *flight;
+
+    uint64_t start_ns, next_flush_ns, next_watch_ns, next_progress_ns;
+    uint64_t needed_ns; /* when the program, or anything that records, was last seen alive */
+    uint64_t interrupted_ns;
+    bool signal_passed_on, stop_now;
+} recorder;
+
+static trace_totals totals_of(const recorder *r)
+{
+    return r->flight ? flight_totals(r->flight) : trace_writer_totals(r->writer);
+}
+
+/* ---- Members ---- */
+
+static void remove_member(recorder *r, uint32_t index, process_ending ending, uint32_t status)
+{
+    member_close(r->members.items[index], ending, status);
+    free(r->members.items[index]);
+    r->members.items[index] = r->members.items[--r->members.count];
+}
+
+static void remove_ended_member(recorder *r, uint32_t index, int wait_status)
+{
+    if (wait_status < 0) {
+        remove_member(r, index, ENDING_UNKNOWN, 0);
+    } else if (WIFEXITED(wait_status)) {
+        remove_member(r, index, ENDING_EXITED, (uint32_t)WEXITSTATUS(wait_status));
+    } else {
+        char reason[200];
+        snprintf(reason, sizeof reason, "%s was killed by %s", r->members.items[index]->source.facts.name, spell_signal((uint64_t)WTERMSIG(wait_status)).chars);
+        if (r->flight)
+            flight_trigger(r->flight, reason, false);
+        remove_member(r, index, ENDING_SIGNALLED, (uint32_t)WTERMSIG(wait_status));
+    }
+}
+
+/* The program runs on, unrecorded. */
+static void give_up(recorder *r, const error *cause)
+{
+    if (r->result->failed)
+        return;
+    r->result->failed = true;
+    r->options->tell->notice("%s", cause->message);
+    vec_each (member *, m, &r->members)
+        member_stop_recording(*m);
+}
+
+static void admit(recorder *r, const arrival *next)
+{
+    /* A process that comes again has called exec, unless it still has its pool, and so holds a second client. */
+    for (uint32_t i = r->members.count; i-- > 0;) {
+        const member *earlier = r->members.items[i];
+        if (earlier->pid == next->pid && (!earlier->recording || earlier->lock_fd < 0 || member_left_pool(earlier)))
+            remove_member(r, i, ENDING_EXEC, 0);
+    }
+    member *m = NEW(member);
+    error cause;
+    if (!member_open(m, &r->drain, next, &cause)) {
+        free(m);
+        r->options->tell->notice("%s", cause.message);
+        r->result->missed++;
+        return;
+    }
+    *vec_add(&r->members) = m;
+    r->result->processes++;
+    if (r->result->failed)
+        member_stop_recording(m);
+}
+
+static void admit_arrivals(recorder *r)
+{
+    for (arrival next; door_next(&r->door, &next);)
+        admit(r, &next);
+}
+
+static void reap_children(recorder *r)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        /* It greeted us before it ended, if it ever did. */
+        admit_arrivals(r);
+        if (pid == r->program)
+            r->result->wait_status = status;
+        for (uint32_t i = r->members.count; i-- > 0;) {
+            if (r->members.items[i]->pid == pid)
+                remove_ended_member(r, i, status);
+        }
+    }
+    r->has_children = pid == 0;
+}
+
+static void watch_members(recorder *r)
+{
+    vec_each (member *, m, &r->members) {
+        (*m)->ended = member_has_ended(*m);
+        if ((*m)->recording && member_left_pool(*m))
+            member_stop_recording(*m);
+    }
+    /* After looking, so that one which has ended is known to be nobody's earlier self, and not our child. */
+    admit_arrivals(r);
+    reap_children(r);
+    for (uint32_t i = r->members.count; i-- > 0;) {
+        if (r->members.items[i]->ended)
+            remove_ended_member(r, i, member_wait_status(r->members.items[i]));
+    }
+}
+
+/* ---- The trace ---- */
+
+/* The file takes its name with its first event, so that a recording of nothing replaces nothing. */
+static void check_file(recorder *r, int code)
+{
+    error cause;
+    bool keeps_old_file = code != 0 && r->file.replace && access(r->file.path.data, F_OK) == 0;
+    bool sound = !r->writer || totals_of(r).events == 0 || keeps_old_file || output_publish(&r->file, &cause);
+    if (code != 0)
+        sound = output_failed(&r->file, code, &cause);
+    if (r->drain.stream.failed)
+        sound = fail(&cause, "the trace has reached its limit of threads or processes");
+    if (!sound)
+        give_up(r, &cause);
+}
+
+static void flush(recorder *r)
+{
+    vec_each (member *, m, &r->members) {
+        if ((*m)->recording)
+            ztk_source_flush(&(*m)->source);
+    }
+    ztk_stream_flush_metadata(&r->drain.stream);
+    r->drain.snapshot_asked = false;
+    check_file(r, r->writer ? trace_writer_flush(r->writer) : 0);
+}
+
+static pass_result drain_members(recorder *r)
+{
+    pass_result most = PASS_IDLE;
+    vec_each (member *, m, &r->members) {
+        pass_result result = (*m)->recording ? ztk_source_pass(&(*m)->source) : PASS_IDLE;
+        most = result > most ? result : most;
+    }
+    return most;
+}
+
+/* ---- The loop ---- */
+
+static bool program_runs(const recorder *r)
+{
+    return r->result->wait_status < 0;
+}
+
+static void answer_signal(recorder *r, caught_signal caught, uint64_t now_ns)
+{
+    if (caught.number == SIGCHLD) {
+        r->next_watch_ns = 0;
+    } else if (caught.number == SIGUSR1 && r->flight) {
+        flight_trigger(r->flight, "SIGUSR1", true);
+    } else if (asks_to_stop(caught.number) && r->result->interrupted_by == 0) {
+        r->result->interrupted_by = caught.number;
+        r->interrupted_ns = now_ns;
+        r->signal_passed_on = caught.from_terminal;
+    } else if (asks_to_stop(caught.number)) {
+        /* Tools such as timeout signal us and then our whole group, which is one request. */
+        r->stop_now = now_ns - r->interrupted_ns > PASS_ON_AFTER_NS;
+    }
+}
+
+static bool is_due(uint64_t *next_ns, uint64_t every_ns, uint64_t now_ns)
+{
+    bool due = now_ns >= *next_ns;
+    if (due)
+        *next_ns = now_ns + every_ns;
+    return due;
+}
+
+static bool anything_records(const recorder *r)
+{
+    vec_each (member *, m, &r->members) {
+        if ((*m)->recording)
+            return true;
+    }
+    return door_has_callers(&r->door);
+}
+
+static bool should_go_on(recorder *r, uint64_t now_ns)
+{
+    bool needed = program_runs(r) || anything_records(r);
+    if (needed)
+        r->needed_ns = now_ns;
+    if (r->result->interrupted_by == 0)
+        return needed || (r->has_children && !r->result->failed && now_ns - r->needed_ns < LATECOMER_NS);
+
+    if (program_runs(r) && !r->signal_passed_on && now_ns - r->interrupted_ns >= PASS_ON_AFTER_NS) {
+        kill(r->program, r->result->interrupted_by);
+        r->signal_passed_on = true;
+    }
+    return !r->stop_now && (program_runs(r) ? now_ns - r->interrupted_ns < SHUT_DOWN_NS : needed && now_ns - r->interrupted_ns < PASS_ON_AFTER_NS);
+}
+
+static void rest(recorder *r, uint64_t rest_ns)
+{
+    struct pollfd watched[] = {{.fd = r->door.listener, .events = POLLIN}, {.fd = r->signals.fd, .events = POLLIN}};
+    ppoll(watched, COUNT_OF(watched), &(struct timespec){0, (long)rest_ns}, NULL);
+    if (watched[0].revents || door_has_callers(&r->door))
+        admit_arrivals(r);
+    for (caught_signal caught; watched[1].revents && signals_next(&r->signals, &caught);)
+        answer_signal(r, caught, ztk_os_monotonic_ns());
+}
+
+static void keep_flight(recorder *r, uint64_t now_ns)
+{
+    /* At once for the first of a storm, which then has a snapshot of its own. */
+    if (r->drain.snapshot_asked && !flight_has_trigger(r->flight))
+        flush(r);
+    if (flight_due(r->flight, now_ns)) {
+        drain_members(r);
+        flush(r);
+        flight_save(r->flight);
+    }
+}
+
+static void run(recorder *r)
+{
+    uint64_t rest_ns = 0;
+    for (;;) {
+        rest_ns = ztk_rest_after(drain_members(r), rest_ns);
+        uint64_t now_ns = ztk_os_monotonic_ns();
+        if (is_due(&r->next_watch_ns, WATCH_EVERY_NS, now_ns))
+            watch_members(r);
+        if (!should_go_on(r, now_ns))
+            return;
+        if (is_due(&r->next_flush_ns, r->flight ? FLIGHT_FLUSH_EVERY_NS : FLUSH_EVERY_NS, now_ns))
+            flush(r);
+        if (r->flight)
+            keep_flight(r, now_ns);
+        if (is_due(&r->next_progress_ns, PROGRESS_EVERY_NS, now_ns)) {
+            trace_totals so_far = totals_of(r);
+            r->options->tell->progress(&so_far, now_ns - r->start_ns);
+        }
+        rest(r, rest_ns);
+    }
+}
+
+static void finish(recorder *r)
+{
+    record_result *result = r->result;
+    watch_members(r);
+    while (r->members.count > 0)
+        remove_member(r, r->members.count - 1, ENDING_RUNNING, 0);
+    ztk_drain_end(&r->drain);
+    result->totals = totals_of(r);
+    if (r->writer) {
+        check_file(r, trace_writer_end(r->writer, result->failed || result->missed || r->drain.stream.failed ? TRACE_CUT_SHORT : TRACE_WHOLE));
+        result->totals = totals_of(r);
+        result->has_file = r->file.published && result->totals.events > 0;
+    }
+}
+
+static bool open_outputs(recorder *r)
+{
+    const record_options *options = r->options;
+    error cause;
+    bytes first = {0};
+    numbered_path(&first, options->path, 1);
+    /* A flight recorder writes nothing yet, but should not find out after days that it cannot. */
+    bool flying = options->flight.keep_bytes > 0;
+    bool opened = output_open(&r->file, flying ? first.data : options->path, options->replace || flying, &cause) && door_open(&r->door, &cause);
+    ztk_bytes_free(&first);
+    if (opened && flying)
+        r->flight = flight_open(&options->flight, options->path, options->replace, options->tell);
+    else if (opened)
+        r->writer = trace_writer_open(r->file.fd, USUAL_INDEX_SHAPE);
+    else
+        options->tell->notice("%s", cause.message);
+    return opened;
+}
+
+void record_program(const record_options *options, record_result *result)
+{
+    *result = (record_result){.wait_status = -1};
+    recorder *r = NEW(recorder);
+    r->options = options;
+    r->result = result;
+    r->door.listener = -1;
+    signals_watch(&r->signals);
+    result->failed = !open_outputs(r);
+    if (!result->failed) {
+        r->start_ns = ztk_os_monotonic_ns();
+        r->next_progress_ns = r->start_ns + PROGRESS_EVERY_NS;
+        ztk_drain_open(&r->drain, r->flight ? flight_sink(r->flight) : trace_writer_sink(r->writer), r->start_ns, true);
+        setenv(RECORDER_VARIABLE, r->door.variable, 1);
+        result->launch_error = launch(options->program, &r->signals, &r->program);
+    }
+    result->launched = !result->failed && result->launch_error == 0;
+    if (result->launched) {
+        run(r);
+        finish(r);
+    }
+    door_close(&r->door);
+    ztk_drain_free(&r->drain);
+    if (r->flight && !flight_close(r->flight, result->totals.events > 0))
+        result->failed = true;
+    result->failed |= result->missed > 0;
+    trace_writer_free(r->writer);
+    output_close(&r->file);
+    close(r->signals.fd);
+    vec_free(&r->members);
+    free(r);
+}

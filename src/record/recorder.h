@@ -1,0 +1,30 @@
+/* Runs a program, and records it and its descendants into one trace or one flight recorder. */
+#ifndef ZTK_RECORD_RECORDER_H
+#define ZTK_RECORD_RECORDER_H
+
+#include "record/flight.h"
+
+typedef struct {
+    char *const *program; /* with its arguments, ending in NULL */
+    const char *path;
+    bool replace;
+    flight_options flight;
+    const observer *tell;
+} record_options;
+
+typedef struct {
+    bool launched;
+    int launch_error;    /* the errno value for which the program could not be run, or 0 */
+    int wait_status;     /* the program's, as from waitpid; -1 if it was left running */
+    int interrupted_by;  /* the signal that ended the recording, or 0 */
+    uint64_t processes;  /* that had the client */
+    uint64_t missed;     /* that had it, and could not be recorded */
+    bool failed;         /* the trace is missing or incomplete; the observer has been told why */
+    bool has_file;
+    trace_totals totals;
+} record_result;
+
+/* Leaves signals blocked, and the caller a reaper of orphans. */
+void record_program(const record_options *options, record_result *result);
+
+#endif

@@ -1,0 +1,111 @@
+#include "trace/packing.h"
+
+#include "format/crc32c.h"
+
+#define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter; a library without it only packs more slowly */
+#include <zstd.h>
+
+enum { SMALLEST_WORTH_PACKING = 96 };
+
+/* Times have a few common values but no repeating runs, so the search for runs is all but turned off for them. */
+static ZSTD_CCtx *context_for(packer *p, bool has_repeats)
+{
+    ZSTD_CCtx **context = has_repeats ? &p->repeats : &p->frequencies;
+    if (*context)
+        return *context;
+    *context = ZSTD_createCCtx();
+    if (!*context)
+        return NULL;
+    ZSTD_CCtx_setParameter(*context, ZSTD_c_contentSizeFlag, 0);
+    bool codes_literals = !ZSTD_isError(ZSTD_CCtx_setParameter(*context, ZSTD_c_literalCompressionMode, 1));
+    ZSTD_CCtx_setParameter(*context, ZSTD_c_compressionLevel, has_repeats || !codes_literals ? 1 : -1000);
+    ZSTD_CCtx_setParameter(*context, ZSTD_c_minMatch, 7);
+    return *context;
+}
+
+static void pack_column(packer *p, bytes *out, text column, bool has_repeats)
+{
+    ZSTD_CCtx *context = column.size >= SMALLEST_WORTH_PACKING ? context_for(p, has_repeats) : NULL;
+    size_t prefix = 2 * (size_t)VARINT_MAX_BYTES;
+    if (context && bytes_reserve(out, prefix + ZSTD_compressBound(column.size))) {
+        char *packed = out->data + out->size + prefix;
+        size_t size = ZSTD_compress2(context, packed, ZSTD_compressBound(column.size), column.data, column.size);
+        if (!ZSTD_isError(size) && size + VARINT_MAX_BYTES < column.size) {
+            char *at = put_varint(put_varint(out->data + out->size, column.size), size);
+            memmove(at, packed, size);
+            out->size = (size_t)(at - out->data) + size;
+            return;
+        }
+    }
+    ztk_bytes_varint(out, 0);
+    ztk_bytes_sized(out, column);
+}
+
+block_header pack_block(packer *p, bytes *out, block_header header, const columns *body)
+{
+    size_t start = out->size;
+    ztk_bytes_append(out, &header, sizeof header);
+    for (size_t i = 0; i < body->count; i++) {
+        bool times = header.kind == BLOCK_EVENTS && (i == COLUMN_DELTA_HEAD || i == COLUMN_DELTA_TAIL);
+        pack_column(p, out, body->column[i], !times);
+    }
+    header.codec = CODEC_ZSTD;
+    ztk_block_seal(out, start, &header);
+    return header;
+}
+
+block_header pack_batch(packer *p, bytes *out, const batch *b)
+{
+    block_header header = {0};
+    columns body = {0};
+    ztk_columns_encode(&p->encoder, b, &header, &body);
+    return pack_block(p, out, header, &body);
+}
+
+void packer_free(packer *p)
+{
+    ZSTD_freeCCtx(p->repeats);
+    ZSTD_freeCCtx(p->frequencies);
+    ztk_column_encoder_free(&p->encoder);
+    *p = (packer){0};
+}
+
+bool unpack_block(unpacker *u, const block_header *header, const char *body, columns *out)
+{
+    if (header->codec > CODEC_ZSTD || ztk_crc32c(body, header->size) != header->body_checksum)
+        return false;
+    size_t sizes[COLUMN_LIMIT];
+    size_t total = 0;
+    scanner in = scanner_of((text){body, header->size});
+    for (out->count = 0; scanner_more(&in) && out->count < COLUMN_LIMIT; out->count++) {
+        total += sizes[out->count] = (size_t)ztk_scan_at_most(&in, header->codec ? BLOCK_LIMIT_BYTES - total : 0);
+        out->column[out->count] = ztk_scan_sized(&in);
+    }
+    if (in.failed || out->count == 0 || !bytes_reserve(&u->unpacked, total))
+        return false;
+
+    char *to = u->unpacked.data;
+    for (size_t i = 0; i < out->count; to += sizes[i++]) {
+        if (sizes[i] == 0)
+            continue;
+        if (!u->zstd)
+            u->zstd = ZSTD_createDCtx();
+        if (!u->zstd || ZSTD_decompressDCtx(u->zstd, to, sizes[i], out->column[i].data, out->column[i].size) != sizes[i])
+            return false;
+        out->column[i] = (text){to, sizes[i]};
+    }
+    return true;
+}
+
+bool unpack_batch(unpacker *u, const block_header *header, const char *body, batch *out)
+{
+    columns in;
+    return unpack_block(u, header, body, &in) && ztk_columns_decode(header, &in, out);
+}
+
+void unpacker_free(unpacker *u)
+{
+    ZSTD_freeDCtx(u->zstd);
+    ztk_bytes_free(&u->unpacked);
+    *u = (unpacker){0};
+}

@@ -1,0 +1,27 @@
+/* Blocks with their columns compressed, and back. Both structs start zeroed and serve one thread. */
+#ifndef ZTK_TRACE_PACKING_H
+#define ZTK_TRACE_PACKING_H
+
+#include "format/columns.h"
+
+typedef struct {
+    struct ZSTD_CCtx_s *repeats, *frequencies;
+    column_encoder encoder;
+} packer;
+
+/* Append a whole block, and return its header. */
+block_header pack_block(packer *p, bytes *out, block_header header, const columns *body);
+block_header pack_batch(packer *p, bytes *out, const batch *b);
+void packer_free(packer *p);
+
+typedef struct {
+    struct ZSTD_DCtx_s *zstd;
+    bytes unpacked;
+} unpacker;
+
+/* Checks the body against a sound header. The columns point into the body or the unpacker, until its next use. */
+bool unpack_block(unpacker *u, const block_header *header, const char *body, columns *out);
+bool unpack_batch(unpacker *u, const block_header *header, const char *body, batch *out);
+void unpacker_free(unpacker *u);
+
+#endif

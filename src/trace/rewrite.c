@@ -1,0 +1,202 @@
+#include "trace/rewrite.h"
+
+#include "trace/walker.h"
+
+#include <errno.h>
+
+#define INCOMPLETE_NOTE "made from a trace that was cut short or damaged"
+
+/* Copies one trace's batches into a stream, under the stream's ids. */
+typedef struct {
+    trace *trace;
+    stream *out;
+    uint64_t shift_ns; /* wraps round for a shift back */
+    uint64_t from_ns, to_ns;
+    map processes, tracks, sites;
+    map passed; /* the tracks that have been copied to the end of the range */
+    walker walker;
+    batch copy;
+} copier;
+
+static void copy_sites(copier *c)
+{
+    vec_each (const meta_record, record, &c->trace->catalog.sites.records) {
+        site_record site = record->site;
+        if (site.base != SITE_UNKNOWN)
+            site = (site_record){.kind = site.kind, .base = map_get(&c->sites, site.base), .name = site.name};
+        uint32_t id = ztk_stream_site(c->out, &site);
+        if (id != SITE_UNKNOWN)
+            map_set(&c->sites, record->id, id);
+    }
+}
+
+static void copy_processes(copier *c)
+{
+    vec_each (const meta_record, record, &c->trace->catalog.processes.records) {
+        meta_record copy = *record;
+        copy.id = ztk_stream_new_process(c->out);
+        copy.process.start_ns += c->shift_ns;
+        if (copy.id != 0)
+            map_set(&c->processes, record->id, copy.id);
+        ztk_stream_describe(c->out, &copy);
+    }
+}
+
+/* Only tracks that have events are carried over. */
+static uint32_t copied_track(copier *c, uint32_t track)
+{
+    uint32_t id = (uint32_t)map_get(&c->tracks, track);
+    if (id != 0)
+        return id;
+    meta_record copy = {META_TRACK, ztk_stream_new_track(c->out), .track = *catalog_track(&c->trace->catalog, track)};
+    copy.track.process = map_get(&c->processes, copy.track.process);
+    ztk_stream_describe(c->out, &copy);
+    if (copy.id != 0)
+        map_set(&c->tracks, track, copy.id);
+    return copy.id;
+}
+
+static uint32_t copied_tag(const copier *c, uint32_t tag)
+{
+    if (tag_site(tag) == SITE_UNKNOWN || tag_kind(tag) == EVENT_LOST)
+        return tag;
+    return tag_of(tag_kind(tag), (uint32_t)map_get(&c->sites, tag_site(tag)));
+}
+
+/* A zone that began before the trace did can fall before 1970, where the format has no times. */
+static uint64_t shifted(const copier *c, uint64_t time_ns)
+{
+    return time_ns + c->shift_ns < TIME_LIMIT_NS ? time_ns + c->shift_ns : 0;
+}
+
+static void walk_until(walker *w, uint64_t time_ns)
+{
+    for (event e; w->next < w->batch->count && w->batch->times_ns[w->next] < time_ns;)
+        walker_next(w, &e);
+}
+
+/* Gives the copy the stream's ids and times, and hands it over. */
+static void send_copy(copier *c)
+{
+    batch *copy = &c->copy;
+    copy->track = copied_track(c, copy->track);
+    for (uint32_t i = 0; i < copy->opening_depth; i++) {
+        copy->opening[i].begin_ns = shifted(c, copy->opening[i].begin_ns);
+        copy->opening[i].site = (uint32_t)map_get(&c->sites, copy->opening[i].site);
+    }
+    for (uint32_t i = 0; i < copy->count; i++) {
+        copy->tags[i] = copied_tag(c, copy->tags[i]);
+        copy->times_ns[i] = shifted(c, copy->times_ns[i]);
+    }
+    ztk_stream_events(c->out, copy);
+}
+
+static void copy_events_in_range(copier *c, const batch *b)
+{
+    walker *w = &c->walker;
+    batch *copy = &c->copy;
+    uint32_t first = w->next;
+    size_t payload_left = scanner_left(&w->payload);
+    walker_begin_batch(w, copy);
+    walk_until(w, c->to_ns);
+    ztk_batch_reserve(copy, w->next - first);
+    copy->count = w->next - first;
+    memcpy(copy->tags, b->tags + first, copy->count * sizeof *b->tags);
+    memcpy(copy->times_ns, b->times_ns + first, copy->count * sizeof *b->times_ns);
+    ztk_bytes_append(&copy->payload, bytes_text(&b->payload).data + (b->payload.size - payload_left),
+                     payload_left - scanner_left(&w->payload));
+    send_copy(c);
+}
+
+/* Of a track's blocks after the range, only the first is needed: it tells which zones were open at the range's end. */
+static bool wants_block(void *context, const extent *block)
+{
+    return map_get(&((copier *)context)->passed, block->track) == 0;
+}
+
+static void copy_batch(void *context, const batch *b)
+{
+    copier *c = context;
+    walker *w = &c->walker;
+    walker_start(w, b);
+    walk_until(w, c->from_ns);
+    if (w->next < b->count && b->times_ns[w->next] < c->to_ns)
+        copy_events_in_range(c, b);
+    if (w->next == b->count)
+        return;
+    map_set(&c->passed, b->track, 1);
+    /* The block before may be missing, and then this one can open with zones that began after the range. */
+    while (w->depth > 0 && w->stack[w->depth].begin_ns >= c->to_ns)
+        w->depth--;
+    if (w->depth > 0) {
+        w->stack[w->depth].child_ns = min_u64(w->stack[w->depth].child_ns, c->to_ns - w->stack[w->depth].begin_ns);
+        walker_close_zones(w, c->to_ns, &c->copy);
+        send_copy(c);
+    }
+}
+
+static void copy_trace(copier c)
+{
+    copy_sites(&c);
+    copy_processes(&c);
+    selection from_then_on = EVERYTHING;
+    from_then_on.from_ns = c.from_ns;
+    trace_visit(c.trace, &from_then_on, &(visitor){NULL, wants_block, copy_batch, &c});
+    map_free(&c.processes);
+    map_free(&c.tracks);
+    map_free(&c.sites);
+    map_free(&c.passed);
+    walker_free(&c.walker);
+    ztk_batch_free(&c.copy);
+}
+
+static int finish(stream *s, recording_record recording, trace_writer *out)
+{
+    ztk_stream_describe(s, &(meta_record){META_RECORDING, 0, .recording = recording});
+    ztk_stream_flush_metadata(s);
+    bool failed = s->failed;
+    ztk_stream_free(s);
+    return failed ? EOVERFLOW : trace_writer_end(out, TRACE_WHOLE_WITH_OPEN_ZONES);
+}
+
+int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out)
+{
+    stream s = {.sink = trace_writer_sink(out)};
+    copy_trace((copier){.trace = t, .out = &s, .from_ns = from_ns, .to_ns = to_ns});
+    recording_record recording = t->catalog.recording;
+    recording.start_ns = t->start_ns;
+    recording.end_ns = min_u64(t->end_ns, to_ns);
+    recording.from_ns = min_u64(max_u64(t->from_ns, from_ns), recording.end_ns);
+    if (t->file.damage.count > 0 || (!t->clean_end && to_ns > t->end_ns))
+        recording.note = text_of(INCOMPLETE_NOTE);
+    return finish(&s, recording, out);
+}
+
+static uint64_t shift_to_wall(const merge_input *input)
+{
+    return input->trace->catalog.recording.start_wall_ns - input->trace->start_ns + (uint64_t)input->offset_ns;
+}
+
+bool trace_can_merge(const merge_input *input)
+{
+    const trace *t = input->trace;
+    uint64_t shift_ns = shift_to_wall(input);
+    return t->catalog.has_recording && min_u64(t->from_ns, t->start_ns) + shift_ns < TIME_LIMIT_NS &&
+           max_u64(t->end_ns, t->start_ns) + shift_ns < TIME_LIMIT_NS;
+}
+
+int trace_merge(const merge_input *inputs, size_t count, trace_writer *out)
+{
+    stream s = {.sink = trace_writer_sink(out)};
+    recording_record recording = {.start_ns = UINT64_MAX};
+    for (size_t i = 0; i < count; i++) {
+        trace *t = inputs[i].trace;
+        uint64_t shift_ns = shift_to_wall(&inputs[i]);
+        copy_trace((copier){.trace = t, .out = &s, .shift_ns = shift_ns, .to_ns = UINT64_MAX});
+        recording.start_ns = recording.start_wall_ns = min_u64(recording.start_ns, t->from_ns + shift_ns);
+        recording.end_ns = max_u64(recording.end_ns, t->end_ns + shift_ns);
+        if (!trace_complete(t) || text_equal(t->catalog.recording.note, text_of(INCOMPLETE_NOTE)))
+            recording.note = text_of(INCOMPLETE_NOTE);
+    }
+    return finish(&s, recording, out);
+}

@@ -1,0 +1,69 @@
+/* An open trace. Only its metadata and the roots of its index are in memory; events are read as they are visited.
+ *
+ * Damage never stops a visit. What is sound is visited, by a plain scan where the index is not, and the rest is noted.
+ * Times here are the file's own; subtract start_ns for those that people see. One trace serves one thread. */
+#ifndef ZTK_TRACE_TRACE_H
+#define ZTK_TRACE_TRACE_H
+
+#include "trace/catalog.h"
+#include "trace/file.h"
+
+typedef struct {
+    trace_file file;
+    catalog catalog;
+    bool clean_end;
+    uint64_t start_ns;        /* time 0 */
+    uint64_t from_ns, end_ns; /* the stretch that the trace holds */
+
+    /* The file in order: nodes, and between them stretches from `start` to `offset` that have to be scanned. */
+    VEC(extent) parts;
+    /* Closes what a trace that was cut short left open. These are visited last, as if the file ended in them. */
+    VEC(batch) closers;
+    batch scratch;
+} trace;
+
+trace *trace_open(const char *path, error *e);
+
+/* Takes the descriptor over. */
+trace *trace_open_descriptor(int fd, const char *name, error *e);
+void trace_close(trace *t);
+
+/* Whether it ended cleanly and all that was read of it so far was sound. */
+bool trace_complete(const trace *t);
+
+typedef struct {
+    uint64_t from_ns, to_ns; /* from is in, to is out */
+    kind_set kinds;
+    const map *tracks; /* NULL for all */
+    bool overlapping;  /* also blocks after to_ns that close a zone which began before it */
+} selection;
+
+#define EVERYTHING ((selection){0, UINT64_MAX, KINDS_ALL_EVENTS, NULL, false})
+
+static inline bool selects_track(const selection *s, uint32_t track)
+{
+    return !s->tracks || map_get(s->tracks, track);
+}
+
+static inline bool selects_time(const selection *s, uint64_t time_ns)
+{
+    return time_ns >= s->from_ns && time_ns < s->to_ns;
+}
+
+/* Each may be NULL. A track's batches come in order, and whole: they may hold events that were not selected. */
+typedef struct {
+    bool (*enter_node)(void *context, const index_node *node, const extent *whole); /* false to pass over it */
+    bool (*enter_block)(void *context, const extent *block);                        /* likewise */
+    void (*events)(void *context, const batch *b);
+    void *context;
+} visitor;
+
+void trace_visit(trace *t, const selection *wanted, const visitor *v);
+
+/* Visits every event by a plain scan that also checks every block. */
+void trace_verify(trace *t, const visitor *v);
+
+/* The batch of a block that a visitor was offered; it lasts until the next read. NULL if it is damaged. */
+const batch *trace_read_batch(trace *t, const extent *block);
+
+#endif

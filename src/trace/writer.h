@@ -1,0 +1,46 @@
+/* Writes a trace: compresses its blocks, and appends the indexes as it goes, in constant memory. */
+#ifndef ZTK_TRACE_WRITER_H
+#define ZTK_TRACE_WRITER_H
+
+#include "format/stream.h"
+
+typedef struct trace_writer trace_writer;
+
+typedef struct {
+    uint64_t node_events; /* a node of level 0 is closed at this many events, or this many blocks */
+    uint32_t node_blocks;
+    uint32_t fan_out;
+    double summary_bytes_per_event; /* a summary that would take more is left out */
+} index_shape;
+
+#define USUAL_INDEX_SHAPE ((index_shape){512 << 10, 512, 16, 0.25})
+
+typedef struct {
+    uint64_t events, zones, frames, unfinished, lost, problems, stall_ns, bytes;
+} trace_totals;
+
+/* The descriptor stays the caller's. */
+trace_writer *trace_writer_open(int fd, index_shape shape);
+
+void trace_write_metadata(trace_writer *w, text records);
+void trace_write_batch(trace_writer *w, const batch *b);
+
+/* The same, for a batch that is at hand as a block too. */
+void trace_write_packed(trace_writer *w, const batch *b, text block);
+stream_sink trace_writer_sink(trace_writer *w);
+
+/* Hands all so far to the system. Returns the errno value of the first write that failed; nothing follows that one. */
+int trace_writer_flush(trace_writer *w);
+
+typedef enum {
+    TRACE_WHOLE,
+    TRACE_WHOLE_WITH_OPEN_ZONES, /* readers are to close them as unfinished */
+    TRACE_CUT_SHORT,
+} trace_ending;
+
+/* Completes the index and flushes. */
+int trace_writer_end(trace_writer *w, trace_ending ending);
+trace_totals trace_writer_totals(const trace_writer *w);
+void trace_writer_free(trace_writer *w);
+
+#endif
