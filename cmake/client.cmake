@@ -19,6 +19,7 @@ set(zonetick_common_sources
   src/format/pool.c
   src/format/stream.c
   src/client/drain.c
+  src/client/drain_common.c
   src/client/drain_frames.c
   src/client/drain_records.c
   src/client/drain_sites.c

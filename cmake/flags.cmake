@@ -6,4 +6,6 @@ function(zonetick_own_code target)
     -Wall -Wextra -Wshadow -Wpedantic -Wconversion -Wformat=2 -Wundef
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
     $<$<BOOL:${ZONETICK_WERROR}>:-Werror>)
+  # The inner loops read fields that they have just written. Joining those reads into vectors stalls each of them.
+  target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
 endfunction()

@@ -26,7 +26,8 @@ static const char *temporary_name(output_file *file)
 static int open_hidden(output_file *file)
 {
     char *copy = strdup(file->path.data);
-    int fd = copy && access("/proc/self/fd", X_OK) == 0 ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+    int fd =
+        copy && access("/proc/self/fd", X_OK) == 0 ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
     free(copy);
     if (fd < 0)
         fd = open(temporary_name(file), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -37,7 +38,8 @@ static int open_hidden(output_file *file)
 static void follow_link(output_file *file)
 {
     struct stat status;
-    char *target = lstat(file->path.data, &status) == 0 && S_ISLNK(status.st_mode) ? realpath(file->path.data, NULL) : NULL;
+    char *target =
+        lstat(file->path.data, &status) == 0 && S_ISLNK(status.st_mode) ? realpath(file->path.data, NULL) : NULL;
     if (target) {
         file->path.size = 0;
         bytes_add(&file->path, text_of(target));

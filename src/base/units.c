@@ -24,7 +24,8 @@ static spelling spell_in_units(double value, const unit *units, size_t count)
     double scaled = value / units[i].scale;
     int decimals = (fabs(scaled) < 99.95) + (fabs(scaled) < 9.995);
     spelling s;
-    snprintf(s.chars, sizeof s.chars, "%.*f %s", i == 0 && scaled == floor(scaled) ? 0 : decimals, scaled, units[i].name);
+    snprintf(s.chars, sizeof s.chars, "%.*f %s", i == 0 && scaled == floor(scaled) ? 0 : decimals, scaled,
+             units[i].name);
     return s;
 }
 
@@ -66,8 +67,10 @@ spelling spell_signal(uint64_t number)
 {
 #define NAMED(signal) [signal] = #signal
     static const char *const names[] = {
-        NAMED(SIGHUP), NAMED(SIGINT), NAMED(SIGQUIT), NAMED(SIGILL), NAMED(SIGTRAP), NAMED(SIGABRT), NAMED(SIGBUS), NAMED(SIGFPE), NAMED(SIGKILL), NAMED(SIGUSR1),
-        NAMED(SIGSEGV), NAMED(SIGUSR2), NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM), NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM), NAMED(SIGPROF), NAMED(SIGSYS),
+        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT),   NAMED(SIGILL),  NAMED(SIGTRAP),
+        NAMED(SIGABRT), NAMED(SIGBUS),  NAMED(SIGFPE),    NAMED(SIGKILL), NAMED(SIGUSR1),
+        NAMED(SIGSEGV), NAMED(SIGUSR2), NAMED(SIGPIPE),   NAMED(SIGALRM), NAMED(SIGTERM),
+        NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM), NAMED(SIGPROF), NAMED(SIGSYS),
     };
     spelling s;
     if (number < COUNT_OF(names) && names[number])
@@ -123,8 +126,9 @@ bool parse_duration(const char *given, int64_t *ns)
 
 bool parse_size(const char *given, uint64_t *size)
 {
-    static const unit units[] = {{"", 1},      {"B", 1},        {"K", 0x1p10}, {"KB", 0x1p10}, {"KiB", 0x1p10}, {"M", 0x1p20},
-                                 {"MB", 0x1p20}, {"MiB", 0x1p20}, {"G", 0x1p30}, {"GB", 0x1p30}, {"GiB", 0x1p30}};
+    static const unit units[] = {{"", 1},         {"B", 1},       {"K", 0x1p10},  {"KB", 0x1p10},
+                                 {"KiB", 0x1p10}, {"M", 0x1p20},  {"MB", 0x1p20}, {"MiB", 0x1p20},
+                                 {"G", 0x1p30},   {"GB", 0x1p30}, {"GiB", 0x1p30}};
     long double value;
     if (!parse_in_units(given, units, COUNT_OF(units), true, &value) || value < 0)
         return false;

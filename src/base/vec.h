@@ -25,7 +25,8 @@ void vec_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size);
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be put in parentheses */
 #define vec_each(type, item, v) for (type *item = (v)->items; item && item != (v)->items + (v)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
-#define vec_sort(v, compare) ((v)->count > 1 ? qsort((void *)(v)->items, (v)->count, sizeof *(v)->items, compare) : (void)0)
+#define vec_sort(v, compare) \
+    ((v)->count > 1 ? qsort((void *)(v)->items, (v)->count, sizeof *(v)->items, compare) : (void)0)
 #define vec_free(v) (free((void *)(v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
 
 #define NEW(type) ((type *)ztk_heap_zeroed(sizeof(type)))

@@ -69,7 +69,8 @@ typedef struct {
 
 static void add_option(parser *p, const option *o)
 {
-    p->long_options[p->count] = (struct option){o->name, o->value ? required_argument : no_argument, NULL, FIRST_LONG_CODE + (int)p->count};
+    p->long_options[p->count] =
+        (struct option){o->name, o->value ? required_argument : no_argument, NULL, FIRST_LONG_CODE + (int)p->count};
     p->known[p->count++] = o;
     char *end = strchr(p->letters, '\0');
     end[0] = o->letter;

@@ -23,8 +23,9 @@ static int export_trace(const arguments *given, reading *in, void *context)
     int status = write_file(given, write_format, job);
     if (status == EXIT_DONE) {
         caveats found = caveats_of_range(in->trace, &in->range);
-        say("wrote %s; %s lost event%s, %s unfinished zone%s", option_value(given, "output"), spell_count(found.lost_events).chars,
-            plural(found.lost_events), spell_count(found.unfinished_zones).chars, plural(found.unfinished_zones));
+        say("wrote %s; %s lost event%s, %s unfinished zone%s", option_value(given, "output"),
+            spell_count(found.lost_events).chars, plural(found.lost_events), spell_count(found.unfinished_zones).chars,
+            plural(found.unfinished_zones));
     }
     return status;
 }
@@ -49,14 +50,15 @@ const command export_command = {
     .description = "Writes a trace, or all that touches a range of it, in another format.\n\n"
                    "  chrome   Chrome's trace JSON, for Perfetto, chrome://tracing and speedscope",
     .example = "zonetick export t.ztk --format chrome -o t.json",
-    .options = (const option[]){
-        {"format", 0, "FORMAT", "chrome"},
-        OUTPUT_OPTION("the file to write, or - for standard output"),
-        FORCE_OPTION,
-        RANGE_OPTIONS,
-        THREAD_OPTION,
-        {0},
-    },
+    .options =
+        (const option[]){
+            {"format", 0, "FORMAT", "chrome"},
+            OUTPUT_OPTION("the file to write, or - for standard output"),
+            FORCE_OPTION,
+            RANGE_OPTIONS,
+            THREAD_OPTION,
+            {0},
+        },
     .fewest_operands = 1,
     .most_operands = 1,
     .needs = "a trace",

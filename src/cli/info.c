@@ -37,7 +37,8 @@ static cell clock_cell(const catalog *c, bool for_people)
     }
     if (!for_people)
         return WORD_CELL(clock_name(clock));
-    return WORD_CELL(clock == CLOCK_KIND_COUNTER ? "the processor's cycle counter" : "monotonic: no trusted cycle counter was used, so zones cost more");
+    return WORD_CELL(clock == CLOCK_KIND_COUNTER ? "the processor's cycle counter"
+                                                 : "monotonic: no trusted cycle counter was used, so zones cost more");
 }
 
 static cell started_cell(const catalog *c, spelling *space)
@@ -55,7 +56,8 @@ static void report_facts(report *r, const trace *t, const trace_info *info)
     spelling started;
     const fact facts[] = {
         {"complete", "Complete", FLAG_CELL(info->complete)},
-        {"note", c->recording.note.size ? "Note" : NULL, c->recording.note.size ? TEXT_CELL(c->recording.note) : NO_CELL},
+        {"note", c->recording.note.size ? "Note" : NULL,
+         c->recording.note.size ? TEXT_CELL(c->recording.note) : NO_CELL},
         {"started", "Started", started_cell(c, &started)},
         {"from_ns", t->from_ns != t->start_ns ? "From" : NULL, TIME_CELL(relative_time(t, t->from_ns))},
         {"duration_ns", "Duration", DURATION_CELL(t->end_ns - t->from_ns)},
@@ -63,7 +65,8 @@ static void report_facts(report *r, const trace *t, const trace_info *info)
         {"threads", "Threads", COUNT_CELL(info->threads)},
         {"zones", "Zones", COUNT_CELL(info->zones)},
         {"unfinished_zones", "Unfinished zones", COUNT_CELL(info->caveats.unfinished_zones)},
-        {"flagged_zones", info->caveats.flagged_zones ? "Flagged zones" : NULL, COUNT_CELL(info->caveats.flagged_zones)},
+        {"flagged_zones", info->caveats.flagged_zones ? "Flagged zones" : NULL,
+         COUNT_CELL(info->caveats.flagged_zones)},
         {"spans", NULL, COUNT_CELL(0)},
         {"frames", "Frames", COUNT_CELL(info->frames)},
         {"messages", "Messages", COUNT_CELL(info->messages)},
@@ -116,14 +119,16 @@ static void report_process(report *r, const process_record *p)
     spelling status = killed ? spell_signal(p->status) : spell_count(p->status);
     char told[80];
     snprintf(told, sizeof told, "%s%s", ending[1], exited || killed ? status.chars : "");
-    report_row(r, (cell[]){ID_CELL(p->pid), ID_CELL(p->parent_pid), TEXT_CELL(p->name), TEXT_CELL(p->host), WORD_CELL(clock_name(p->clock)),
-                           WORD_CELL(ending[0]), exited ? ID_CELL(p->status) : NO_CELL, killed ? WORD_CELL(status.chars) : NO_CELL, WORD_CELL(told)});
+    report_row(r, (cell[]){ID_CELL(p->pid), ID_CELL(p->parent_pid), TEXT_CELL(p->name), TEXT_CELL(p->host),
+                           WORD_CELL(clock_name(p->clock)), WORD_CELL(ending[0]), exited ? ID_CELL(p->status) : NO_CELL,
+                           killed ? WORD_CELL(status.chars) : NO_CELL, WORD_CELL(told)});
 }
 
 static void report_processes(report *r, const catalog *c)
 {
-    static const column layout[] = {{"pid", "Pid"}, {"parent_pid", "Parent"}, {"name", "Name"}, {"host", "Host"}, {"clock", NULL},
-                                    {"ending", NULL}, {"exit_status", NULL}, {"signal", NULL}, {NULL, "End"}};
+    static const column layout[] = {{"pid", "Pid"},        {"parent_pid", "Parent"}, {"name", "Name"},
+                                    {"host", "Host"},      {"clock", NULL},          {"ending", NULL},
+                                    {"exit_status", NULL}, {"signal", NULL},         {NULL, "End"}};
     report_table(r, "process_list", "Processes", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < rows_to_show(r, c->processes.records.count); i++)
         report_process(r, &c->processes.records.items[i].process);
@@ -137,7 +142,8 @@ static void report_threads(report *r, const catalog *c, uint32_t count)
     vec_each (const meta_record, record, &c->tracks.records) {
         const track_record *track = &record->track;
         if (track->kind == TRACK_THREAD && r->rows < rows_to_show(r, count))
-            report_row(r, (cell[]){ID_CELL(catalog_process(c, track->process)->pid), ID_CELL(track->system_id), TEXT_CELL(track->name)});
+            report_row(r, (cell[]){ID_CELL(catalog_process(c, track->process)->pid), ID_CELL(track->system_id),
+                                   TEXT_CELL(track->name)});
     }
     end_shortened_table(r, count);
 }
@@ -155,8 +161,8 @@ static void report_losses(report *r, const trace_info *info)
 
 static void report_problems(report *r, const trace_info *info)
 {
-    static const column layout[] = {{"kind", "Kind"}, {"count", "Count"}, {"name", NULL}, {"file", NULL}, {"line", NULL},
-                                    {NULL, "Name"}, {NULL, "Where"}, {"hint", "Hint"}};
+    static const column layout[] = {{"kind", "Kind"}, {"count", "Count"}, {"name", NULL},  {"file", NULL},
+                                    {"line", NULL},   {NULL, "Name"},     {NULL, "Where"}, {"hint", "Hint"}};
     bytes place = {0};
     report_table(r, "problems", "Problems", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < rows_to_show(r, info->problems.count); i++) {
@@ -164,7 +170,8 @@ static void report_problems(report *r, const trace_info *info)
         const site_record *site = p->culprit;
         report_row(r, (cell[]){TEXT_CELL(p->kind), COUNT_CELL(p->count), site ? TEXT_CELL(site->name) : NO_CELL,
                                site ? TEXT_CELL(site->file) : NO_CELL, site ? ID_CELL(site->line) : NO_CELL,
-                               TEXT_CELL(site ? site->name : text_of("")), place_cell(&place, site, true), WORD_CELL(p->hint)});
+                               TEXT_CELL(site ? site->name : text_of("")), place_cell(&place, site, true),
+                               WORD_CELL(p->hint)});
     }
     end_shortened_table(r, info->problems.count);
     if (info->problems.count == 0 && r->format == REPORT_TEXT)
@@ -199,8 +206,9 @@ const command info_command = {
     .name = "info",
     .operands = "FILE [OPTIONS]",
     .summary = "check a trace, and say what it holds and what went wrong",
-    .description = "Checks every block of a trace. Tells what it holds, how its processes ended, what was lost, how fine\n"
-                   "its clock was, and which mistakes the instrumentation made, with their source lines.",
+    .description =
+        "Checks every block of a trace. Tells what it holds, how its processes ended, what was lost, how fine\n"
+        "its clock was, and which mistakes the instrumentation made, with their source lines.",
     .example = "zonetick info t.ztk",
     .options = (const option[]){FORMAT_OPTIONS, {0}},
     .fewest_operands = 1,

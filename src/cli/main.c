@@ -8,17 +8,20 @@
 #include <stdio.h>
 
 static const command *const commands[] = {
-    &record_command, &capture_command, &info_command, &stats_command, &messages_command, &export_command, &trim_command, &merge_command,
+    &record_command,   &capture_command, &info_command, &stats_command,
+    &messages_command, &export_command,  &trim_command, &merge_command,
 };
 
 static void print_overview(FILE *to)
 {
     fputs("zonetick records the zones that a program marks, and tells where its time went.\n\n"
-          "Usage: zonetick COMMAND [OPTIONS]\n\nCommands:\n", to);
+          "Usage: zonetick COMMAND [OPTIONS]\n\nCommands:\n",
+          to);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(to, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExample:\n  zonetick record -o t.ztk -- ./program\n  zonetick stats t.ztk\n\n"
-          "`zonetick COMMAND --help` describes a command.\n", to);
+          "`zonetick COMMAND --help` describes a command.\n",
+          to);
 }
 
 static bool is_any(const char *word, const char *a, const char *b, const char *c)
@@ -33,7 +36,8 @@ static int dispatch(int argc, char **argv)
         return EXIT_USAGE;
     }
     if (is_any(argv[1], "version", "--version", "-V")) {
-        printf("zonetick %d.%d.%d\nreads trace formats up to version %d\n", ZTK_VERSION_MAJOR, ZTK_VERSION_MINOR, ZTK_VERSION_PATCH, FORMAT_VERSION);
+        printf("zonetick %d.%d.%d\nreads trace formats up to version %d\n", ZTK_VERSION_MAJOR, ZTK_VERSION_MINOR,
+               ZTK_VERSION_PATCH, FORMAT_VERSION);
         return EXIT_DONE;
     }
     bool help = is_any(argv[1], "help", "--help", "-h");
@@ -44,7 +48,8 @@ static int dispatch(int argc, char **argv)
     char *name = argv[help ? 2 : 1];
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(name, commands[i]->name) == 0)
-            return help ? command_main(commands[i], 2, (char *[]){name, "--help", NULL}) : command_main(commands[i], argc - 1, argv + 1);
+            return help ? command_main(commands[i], 2, (char *[]){name, "--help", NULL})
+                        : command_main(commands[i], argc - 1, argv + 1);
     }
     say("there is no command \"%s\"; `zonetick --help` lists them", name);
     return EXIT_USAGE;

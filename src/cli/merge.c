@@ -31,7 +31,8 @@ static int open_inputs(const arguments *given, input_list *inputs)
             continue;
         if (input->trace)
             fail(&e, "%s cannot be placed in wall time: %s", given->operands[i],
-                 input->trace->catalog.has_recording ? "its offset is too large" : "the block that says when it began is missing");
+                 input->trace->catalog.has_recording ? "its offset is too large"
+                                                     : "the block that says when it began is missing");
         say("%s", e.message);
         return EXIT_INPUT;
     }
@@ -75,12 +76,13 @@ const command merge_command = {
     .description = "Joins traces into one, placed by their wall clocks; its time 0 is the start of the earliest.\n"
                    "Each keeps its own processes and threads, and equal zones share a row of statistics.",
     .example = "zonetick merge client.ztk server.ztk --offset server.ztk=-1.5ms -o both.ztk",
-    .options = (const option[]){
-        OUTPUT_OPTION("the trace to write"),
-        FORCE_OPTION,
-        {"offset", 0, "[FILE=]DURATION", "move that trace later, or all but the first; may be repeated"},
-        {0},
-    },
+    .options =
+        (const option[]){
+            OUTPUT_OPTION("the trace to write"),
+            FORCE_OPTION,
+            {"offset", 0, "[FILE=]DURATION", "move that trace later, or all but the first; may be repeated"},
+            {0},
+        },
     .fewest_operands = 1,
     .most_operands = SIZE_MAX,
     .needs = "traces to join",

@@ -10,7 +10,8 @@ void warn_if_incomplete(const trace *t, const char *path)
     if (!t->clean_end)
         say("warning: %s is incomplete: it was cut short, or is still being written", path);
     if (damaged > 0)
-        say("warning: %s has %s damaged block%s; only what is sound is used", path, spell_count(damaged).chars, plural(damaged));
+        say("warning: %s has %s damaged block%s; only what is sound is used", path, spell_count(damaged).chars,
+            plural(damaged));
 }
 
 int with_reading(const arguments *given, int (*use)(const arguments *given, reading *in, void *context), void *context)
@@ -36,7 +37,8 @@ int with_reading(const arguments *given, int (*use)(const arguments *given, read
     in.range.from_ns = file_time(in.trace, from_ns);
     in.range.to_ns = to_ns == INT64_MAX ? UINT64_MAX : file_time(in.trace, to_ns);
     if (in.range.from_ns > in.trace->end_ns)
-        say("warning: --from lies after the end of the trace, at %s", spell_time(relative_time(in.trace, in.trace->end_ns)).chars);
+        say("warning: --from lies after the end of the trace, at %s",
+            spell_time(relative_time(in.trace, in.trace->end_ns)).chars);
     const char *thread = option_value(given, "thread");
     in.range.tracks = thread ? &in.threads : NULL;
 
@@ -58,14 +60,15 @@ void report_caveats(report *r, const reading *in, caveats found)
     report_field(r, "unfinished_zones", NULL, COUNT_CELL(found.unfinished_zones));
     report_field(r, "flagged_zones", NULL, COUNT_CELL(found.flagged_zones));
     report_field(r, "stall_ns", NULL, DURATION_CELL(found.stall_ns));
-    report_note(r, "%s lost event%s, %s unfinished zone%s.%s", spell_count(found.lost_events).chars, plural(found.lost_events),
-                spell_count(found.unfinished_zones).chars, plural(found.unfinished_zones),
+    report_note(r, "%s lost event%s, %s unfinished zone%s.%s", spell_count(found.lost_events).chars,
+                plural(found.lost_events), spell_count(found.unfinished_zones).chars, plural(found.unfinished_zones),
                 trace_complete(in->trace) ? "" : " The trace is incomplete, so more may be missing.");
     if (found.flagged_zones > 0)
         report_note(r, "%s zone%s flagged for a mistake in the instrumentation; `zonetick info` says where.",
                     spell_count(found.flagged_zones).chars, plural(found.flagged_zones));
     if (found.stall_ns > 0)
-        report_note(r, "Threads waited %s for the recorder, which counts in the zones then open.", spell_duration((double)found.stall_ns).chars);
+        report_note(r, "Threads waited %s for the recorder, which counts in the zones then open.",
+                    spell_duration((double)found.stall_ns).chars);
 }
 
 cell place_cell(bytes *space, const site_record *site, bool whole)

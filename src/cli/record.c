@@ -90,7 +90,8 @@ static int conclude(const record_options *options, const record_result *result)
     const char *program = options->program[0];
     if (result->launch_error != 0) {
         bool is_here = !strchr(program, '/') && access(program, X_OK) == 0;
-        say("cannot run %s: %s%s", program, strerror(result->launch_error), is_here ? "; it is not on PATH, so put ./ before it" : "");
+        say("cannot run %s: %s%s", program, strerror(result->launch_error),
+            is_here ? "; it is not on PATH, so put ./ before it" : "");
         return result->launch_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     }
     if (!result->launched)
@@ -108,10 +109,12 @@ static int conclude(const record_options *options, const record_result *result)
         return status;
     if (result->processes == 0)
         say("nothing was recorded: %s was built without zonetick; compile it with -DZONETICK_ENABLE and link it with "
-            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON)", program);
+            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON)",
+            program);
     else
         say("nothing was recorded: %s has zonetick's library, but reached no zone; are the files that mark zones "
-            "compiled with -DZONETICK_ENABLE?", program);
+            "compiled with -DZONETICK_ENABLE?",
+            program);
     return status == 0 ? EXIT_NOT_RECORDED : status;
 }
 
@@ -148,15 +151,16 @@ const command record_command = {
                    "With --keep it holds only the newest events, and saves them as NAME.1.ztk, NAME.2.ztk and so on:\n"
                    "on --save-if, on ZTK_SNAPSHOT, on SIGUSR1, when a process is killed, and at the end.",
     .example = "zonetick record -o t.ztk -- ./program input.txt",
-    .options = (const option[]){
-        OUTPUT_OPTION("the trace to write (default: PROGRAM.ztk)"),
-        FORCE_OPTION,
-        {"when-full", 0, "wait|drop", "what a thread does if the recorder falls behind (default: wait)"},
-        {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
-        {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},
-        {"save-if", 0, "ZONE>DURATION", "save the history after a slower zone or frame; may be repeated"},
-        {0},
-    },
+    .options =
+        (const option[]){
+            OUTPUT_OPTION("the trace to write (default: PROGRAM.ztk)"),
+            FORCE_OPTION,
+            {"when-full", 0, "wait|drop", "what a thread does if the recorder falls behind (default: wait)"},
+            {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
+            {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},
+            {"save-if", 0, "ZONE>DURATION", "save the history after a slower zone or frame; may be repeated"},
+            {0},
+        },
     .fewest_operands = 1,
     .most_operands = SIZE_MAX,
     .needs = "a program to run",

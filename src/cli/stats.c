@@ -8,29 +8,59 @@
 
 /* Every row has all of these cells. Which of them are shown, and as what, depends on the subject. */
 typedef enum {
-    NAME, FUNCTION, FILE_NAME, LINE, GROUP, THREAD_ID, GROUP_SHOWN, COUNT, TOTAL, SELF, SHARE, MEAN, DEVIATION, MIN, P50, P90, P99, MAX, NOT_FINITE, PLACE, FIELD_COUNT
+    NAME,
+    FUNCTION,
+    FILE_NAME,
+    LINE,
+    GROUP,
+    THREAD_ID,
+    GROUP_SHOWN,
+    COUNT,
+    TOTAL,
+    SELF,
+    SHARE,
+    MEAN,
+    DEVIATION,
+    MIN,
+    P50,
+    P90,
+    P99,
+    MAX,
+    NOT_FINITE,
+    PLACE,
+    FIELD_COUNT
 } field;
 
 static const column duration_columns[FIELD_COUNT] = {
-    [NAME] = {"name", "Zone"}, [FUNCTION] = {"function", NULL}, [FILE_NAME] = {"file", NULL}, [LINE] = {"line", NULL},
-    [COUNT] = {"count", "Count"}, [TOTAL] = {"total_ns", "Total"}, [SELF] = {"self_ns", "Self"}, [SHARE] = {NULL, "Self%"},
-    [MEAN] = {"mean_ns", "Mean"}, [DEVIATION] = {"stddev_ns", "Std dev"}, [MIN] = {"min_ns", "Min"}, [P50] = {"p50_ns", "p50"},
-    [P90] = {"p90_ns", "p90"}, [P99] = {"p99_ns", "p99"}, [MAX] = {"max_ns", "Max"}, [PLACE] = {NULL, "Where"},
+    [NAME] = {"name", "Zone"},    [FUNCTION] = {"function", NULL},
+    [FILE_NAME] = {"file", NULL}, [LINE] = {"line", NULL},
+    [COUNT] = {"count", "Count"}, [TOTAL] = {"total_ns", "Total"},
+    [SELF] = {"self_ns", "Self"}, [SHARE] = {NULL, "Self%"},
+    [MEAN] = {"mean_ns", "Mean"}, [DEVIATION] = {"stddev_ns", "Std dev"},
+    [MIN] = {"min_ns", "Min"},    [P50] = {"p50_ns", "p50"},
+    [P90] = {"p90_ns", "p90"},    [P99] = {"p99_ns", "p99"},
+    [MAX] = {"max_ns", "Max"},    [PLACE] = {NULL, "Where"},
 };
 
 static const column plot_columns[FIELD_COUNT] = {
-    [NAME] = {"name", "Plot"}, [COUNT] = {"count", "Count"}, [MEAN] = {"mean", "Mean"}, [DEVIATION] = {"stddev", "Std dev"},
-    [MIN] = {"min", "Min"}, [P50] = {"p50", "p50"}, [P90] = {"p90", "p90"}, [P99] = {"p99", "p99"}, [MAX] = {"max", "Max"},
-    [NOT_FINITE] = {"not_finite", "Not finite"},
+    [NAME] = {"name", "Plot"}, [COUNT] = {"count", "Count"},
+    [MEAN] = {"mean", "Mean"}, [DEVIATION] = {"stddev", "Std dev"},
+    [MIN] = {"min", "Min"},    [P50] = {"p50", "p50"},
+    [P90] = {"p90", "p90"},    [P99] = {"p99", "p99"},
+    [MAX] = {"max", "Max"},    [NOT_FINITE] = {"not_finite", "Not finite"},
 };
 
 static const char *const subjects[] = {[OF_ZONES] = "zones", [OF_FRAMES] = "frames", [OF_PLOTS] = "plots"};
 
 static const column groupings[] = {
-    [BY_THREAD] = {"thread", "Thread"}, [BY_PARENT] = {"parent", "Parent"}, [BY_TEXT] = {"text", "Text"}, [BY_VALUE] = {"value", "Value"},
+    [BY_THREAD] = {"thread", "Thread"},
+    [BY_PARENT] = {"parent", "Parent"},
+    [BY_TEXT] = {"text", "Text"},
+    [BY_VALUE] = {"value", "Value"},
 };
 
-static const char *const sort_names[] = {"total", "self", "count", "mean", "stddev", "min", "p50", "p90", "p99", "max", "name"};
+static const char *const sort_names[] = {"total", "self", "count", "mean", "stddev", "min",
+                                         "p50",   "p90",  "p99",   "max",  "name"};
 static const field sort_fields[] = {TOTAL, SELF, COUNT, MEAN, DEVIATION, MIN, P50, P90, P99, MAX, NAME};
 
 typedef struct {
@@ -45,14 +75,20 @@ static cell figure(stats_subject of, const stats_row *row, field which)
     if (which == COUNT)
         return COUNT_CELL(row->count);
     if (of == OF_PLOTS) {
-        const double reals[FIELD_COUNT] = {[MEAN] = row->mean, [DEVIATION] = row->deviation, [MIN] = row->min, [P50] = row->percentile[0],
-                                           [P90] = row->percentile[1], [P99] = row->percentile[2], [MAX] = row->max};
+        const double reals[FIELD_COUNT] = {
+            [MEAN] = row->mean,         [DEVIATION] = row->deviation, [MIN] = row->min, [P50] = row->percentile[0],
+            [P90] = row->percentile[1], [P99] = row->percentile[2],   [MAX] = row->max};
         return row->finite ? REAL_CELL(reals[which]) : NO_CELL;
     }
     if (which == MEAN || which == DEVIATION)
         return FINE_DURATION_CELL(which == MEAN ? row->mean : row->deviation);
-    const uint64_t durations[FIELD_COUNT] = {[TOTAL] = row->total_ns, [SELF] = row->self_ns, [MIN] = row->min_ns, [P50] = row->percentile_ns[0],
-                                             [P90] = row->percentile_ns[1], [P99] = row->percentile_ns[2], [MAX] = row->max_ns};
+    const uint64_t durations[FIELD_COUNT] = {[TOTAL] = row->total_ns,
+                                             [SELF] = row->self_ns,
+                                             [MIN] = row->min_ns,
+                                             [P50] = row->percentile_ns[0],
+                                             [P90] = row->percentile_ns[1],
+                                             [P99] = row->percentile_ns[2],
+                                             [MAX] = row->max_ns};
     return DURATION_CELL(durations[which]);
 }
 
@@ -77,7 +113,8 @@ static int compare_rows(const void *a, const void *b, void *context)
     const stats_options *options = context;
     int order = 0;
     if (options->sort != NAME)
-        order = COMPARE(sort_key(figure(options->request.of, b, options->sort)), sort_key(figure(options->request.of, a, options->sort)));
+        order = COMPARE(sort_key(figure(options->request.of, b, options->sort)),
+                        sort_key(figure(options->request.of, a, options->sort)));
     order = order ? order : by_name(a, b);
     return options->reverse ? -order : order;
 }
@@ -145,19 +182,24 @@ static void report_rows(report *r, const stats_options *options, const stats_res
     report_field(r, "rows_not_shown", NULL, COUNT_CELL(others));
     if (others > 0)
         report_note(r, "%s more row%s not shown%s%s.", spell_count(others).chars, plural(others),
-                    request->of == OF_ZONES ? ", with a self time of " : "", request->of == OF_ZONES ? spell_duration(other_self_ns).chars : "");
+                    request->of == OF_ZONES ? ", with a self time of " : "",
+                    request->of == OF_ZONES ? spell_duration(other_self_ns).chars : "");
     if (result->rows.count == 0)
-        report_note(r, "No %s %s here.", subjects[request->of], request->of == OF_PLOTS ? "have points" : "ran to their end");
+        report_note(r, "No %s %s here.", subjects[request->of],
+                    request->of == OF_PLOTS ? "have points" : "ran to their end");
 }
 
 static void report_left_out(report *r, const stats_result *result)
 {
-    static const column layout[] = {{"name", "Zone"}, {"file", NULL}, {"line", NULL}, {"unfinished", "Unfinished"}, {"flagged", "Flagged"}, {NULL, "Where"}};
+    static const column layout[] = {{"name", "Zone"},       {"file", NULL},
+                                    {"line", NULL},         {"unfinished", "Unfinished"},
+                                    {"flagged", "Flagged"}, {NULL, "Where"}};
     bytes place = {0};
     report_table(r, "left_out", "Left out, for want of a sound duration", layout, COUNT_OF(layout));
     vec_each (const left_out_row, row, &result->left_out) {
         report_row(r, (cell[]){TEXT_CELL(row->site->name), TEXT_CELL(row->site->file), ID_CELL(row->site->line),
-                               COUNT_CELL(row->unfinished), COUNT_CELL(row->flagged), place_cell(&place, row->site, false)});
+                               COUNT_CELL(row->unfinished), COUNT_CELL(row->flagged),
+                               place_cell(&place, row->site, false)});
     }
     report_table_end(r);
     ztk_bytes_free(&place);
@@ -179,7 +221,8 @@ static int print(const arguments *given, reading *in, void *context)
     report_left_out(&r, &result);
     report_field(&r, "percentiles", NULL, WORD_CELL(options->request.exact ? "exact" : "within 2%"));
     if (result.rows.count > 0)
-        report_note(&r, options->request.exact ? "Percentiles are exact." : "Percentiles are within 2%%; --exact makes them exact.");
+        report_note(&r, options->request.exact ? "Percentiles are exact."
+                                               : "Percentiles are within 2%%; --exact makes them exact.");
     report_caveats(&r, in, result.caveats);
     report_end(&r);
     stats_result_free(&result);
@@ -203,9 +246,10 @@ static bool parse_grouping(const char *by, stats_request *request)
 
 static int run(const arguments *given)
 {
-    stats_options options = {.request = {.name = text_of(option_value(given, "name")), .exact = option_value(given, "exact") != NULL},
-                             .reverse = option_value(given, "reverse") != NULL,
-                             .limit = UINT64_MAX};
+    stats_options options = {
+        .request = {.name = text_of(option_value(given, "name")), .exact = option_value(given, "exact") != NULL},
+        .reverse = option_value(given, "reverse") != NULL,
+        .limit = UINT64_MAX};
     stats_request *request = &options.request;
     size_t subject = OF_ZONES;
     if (!option_choice(given, "of", subjects, COUNT_OF(subjects), &subject))
@@ -236,19 +280,20 @@ const command stats_command = {
     .description = "Statistics of each zone, frame set or plot. A zone's self time is what its children leave over.\n"
                    "A zone counts in the range in which it ends; unfinished and flagged zones are listed apart.",
     .example = "zonetick stats t.ztk --from 2s --to 3s --sort self --by thread",
-    .options = (const option[]){
-        {"of", 0, "KIND", "zones (the default), frames or plots"},
-        RANGE_OPTIONS,
-        THREAD_OPTION,
-        {"name", 0, "TEXT", "only names that contain this, in any case"},
-        {"by", 0, "GROUP", "a row for each thread, parent, text or value:KEY"},
-        {"sort", 0, "COLUMN", "total, self, count, mean, stddev, min, p50, p90, p99, max or name"},
-        {"reverse", 0, NULL, "smallest first, or names from z to a"},
-        {"limit", 'n', "ROWS", "show only the first rows"},
-        {"exact", 0, NULL, "exact percentiles, which reads every event; else within 2%"},
-        FORMAT_OPTIONS,
-        {0},
-    },
+    .options =
+        (const option[]){
+            {"of", 0, "KIND", "zones (the default), frames or plots"},
+            RANGE_OPTIONS,
+            THREAD_OPTION,
+            {"name", 0, "TEXT", "only names that contain this, in any case"},
+            {"by", 0, "GROUP", "a row for each thread, parent, text or value:KEY"},
+            {"sort", 0, "COLUMN", "total, self, count, mean, stddev, min, p50, p90, p99, max or name"},
+            {"reverse", 0, NULL, "smallest first, or names from z to a"},
+            {"limit", 'n', "ROWS", "show only the first rows"},
+            {"exact", 0, NULL, "exact percentiles, which reads every event; else within 2%"},
+            FORMAT_OPTIONS,
+            {0},
+        },
     .fewest_operands = 1,
     .most_operands = 1,
     .needs = "a trace",

@@ -28,10 +28,10 @@ static uint32_t measure_resolution(clock_kind clock)
 
 static uint64_t time_one_round(clock_kind clock, scratch_writer *scratch)
 {
-    static ztk_site site = {.id = POOL_SITE_OVERFLOW};
+    static ztk_site site = {.id = POOL_SITE_OVERFLOW << 8};
     POKE(scratch->writer.cursor, offsetof(scratch_writer, words));
     uint64_t start = clock_ticks(clock);
-    POKE(scratch->writer.ticks_high, (uint32_t)(start >> 32));
+    scratch->writer.ticks_high = (uint32_t)(start >> 32);
     for (int i = 0; i < ZONES_PER_ROUND; i++) {
         ztk_zone zone = ztk_zone_begin(&site, &zone);
         ztk_zone_end(zone);
@@ -42,9 +42,9 @@ static uint64_t time_one_round(clock_kind clock, scratch_writer *scratch)
 /* Runs the real functions against a writer that no drain reads. The fastest round is the one least disturbed. */
 static uint32_t measure_zone_cost(clock_kind clock, scratch_writer *scratch)
 {
-    POKE(scratch->writer.limit, sizeof *scratch);
+    scratch->writer.limit = sizeof *scratch;
     POKE(scratch->writer.nesting, CALIBRATION_SESSION);
-    POKE(scratch->writer.holders[0], 1);
+    POKE(scratch->writer.holders[0], UINTPTR_MAX);
     ztk_thread.writer = &scratch->writer;
     ztk_thread.named_session = CALIBRATION_SESSION;
     POKE(ztk_gate.session, CALIBRATION_SESSION);
@@ -55,7 +55,7 @@ static uint32_t measure_zone_cost(clock_kind clock, scratch_writer *scratch)
         fastest = min_u64(fastest, time_one_round(clock, scratch));
 
     ztk_copy_publish(0);
-    ztk_thread.writer = NULL;
+    ztk_thread.writer = NO_WRITER;
     return (uint32_t)(fastest * 1000 / ZONES_PER_ROUND);
 }
 

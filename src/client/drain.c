@@ -153,7 +153,8 @@ static void free_chunk(const pool *p, uint32_t chunk)
     pool_clear_bit(p, bitmap, index);
 }
 
-/* A link must lead to a chunk that is taken. Since the drain frees each one that it leaves, it cannot be led in circles. */
+/* A link must lead to a chunk that is taken. Since the drain frees each one that it leaves, it cannot be led in
+ * circles. */
 static bool can_follow(const pool *p, uint32_t link)
 {
     if (!in_chunks(p, link) || pool_chunk_of(p, link) != link)
@@ -177,7 +178,7 @@ static uint32_t read_in_chunk(source *s, thread_reader *r, uint32_t cursor)
     if (last) {
         r->position = cursor;
     } else {
-        uint32_t link = (uint32_t)(*(const volatile uint64_t *)stop++ >> 32);
+        uint32_t link = (uint32_t)(read_word(stop++) >> 32);
         free_chunk(p, chunk);
         if (!can_follow(p, link))
             return 0;
@@ -236,7 +237,8 @@ static uint64_t follow_writer(source *s, uint32_t index, uint64_t budget)
 static void account_for_memory(source *s, thread_reader *r)
 {
     s->drain->held_bytes -= r->held_bytes;
-    r->held_bytes = r->builder.batch.capacity * (sizeof(uint64_t) + sizeof(uint32_t)) + r->builder.batch.payload.capacity;
+    r->held_bytes = r->builder.batch.capacity * (sizeof(uint64_t) + sizeof(uint32_t)) +
+                    r->builder.batch.numbers.capacity + r->builder.batch.payload.capacity;
     s->drain->held_bytes += r->held_bytes;
 }
 
@@ -256,7 +258,8 @@ static void note_counted_losses(source *s, uint32_t index)
         if (lost <= r->lost[cause])
             continue;
         ztk_reader_need_track(s, r);
-        uint64_t time_ns = max_u64(r->builder.last_ns, r->builder.first_ordinal + r->builder.batch.count ? 0 : s->start_ns);
+        uint64_t time_ns =
+            max_u64(r->builder.last_ns, r->builder.batch.sequence + r->builder.batch.count ? 0 : s->start_ns);
         ztk_mark_loss(&r->builder, cause, lost - r->lost[cause], time_ns, time_ns);
         r->lost[cause] = lost;
     }
@@ -272,7 +275,8 @@ static void finish_reader(source *s, uint32_t index, uint64_t now_ns)
                        .gap_ends = PEEK(w->gap_ends),
                        .gap_begins = PEEK(w->gap_begins)};
     uint64_t end_ns = r->exited ? r->builder.last_ns : max_u64(r->builder.last_ns, now_ns);
-    if (gap.lost > r->lost[LOSS_POOL_FULL] && PEEK(w->nesting) >> NESTING_SESSION_SHIFT == s->session) {
+    if (gap.lost > r->lost[LOSS_POOL_FULL] &&
+        (PEEK(w->nesting) & NESTING_SESSION_MASK) >> NESTING_SESSION_SHIFT == s->session) {
         ztk_reader_need_track(s, r);
         end_ns = max_u64(end_ns, r->builder.last_ns);
         ztk_reader_apply_gap(s, r, &gap, end_ns);
@@ -292,8 +296,6 @@ static void retire_writer(source *s, uint32_t index)
         free_chunk(p, pool_chunk_of(p, r->position));
     memset(r, 0, sizeof *r);
     POKE(w->cursor, 0);
-    POKE(w->limit, 0);
-    POKE(w->busy, 0);
     for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
         POKE(w->lost[cause], 0);
     POKE(w->state, WRITER_FREE);
@@ -326,7 +328,8 @@ static void warm_chunks_ahead(source *s)
     uint32_t first = (uint32_t)max_u64(used, s->warm_chunks);
     if (used == 0 || first >= wanted)
         return;
-    ztk_os_prefault(pool_at(p, p->layout.large_chunks + first * LARGE_CHUNK_BYTES), (size_t)(wanted - first) * LARGE_CHUNK_BYTES);
+    ztk_os_prefault(pool_at(p, p->layout.large_chunks + first * LARGE_CHUNK_BYTES),
+                    (size_t)(wanted - first) * LARGE_CHUNK_BYTES);
     s->warm_chunks = wanted;
 }
 
@@ -374,7 +377,8 @@ static void flush_process_losses(source *s)
     if (!s->process_track.stream) {
         uint32_t track = ztk_stream_new_track(out);
         ztk_builder_init(&s->process_track, out, track);
-        ztk_stream_describe(out, &(meta_record){META_TRACK, track, .track = {s->process, TRACK_PROCESS, 0, text_of("")}});
+        ztk_stream_describe(out,
+                            &(meta_record){META_TRACK, track, .track = {s->process, TRACK_PROCESS, 0, text_of("")}});
     }
     uint64_t now_ns = max_u64(ztk_os_monotonic_ns(), s->process_track.last_ns);
     ztk_mark_loss(&s->process_track, LOSS_NO_WRITER, lost - s->lost_without_writer, now_ns, now_ns);

@@ -1,4 +1,5 @@
-/* The drain: reads pools and makes a trace's stream of them. The program's own service thread and the recorder share it.
+/* The drain: reads pools and makes a trace's stream of them. The program's own service thread and the recorder share
+ * it.
  *
  * It trusts nothing in a pool. It reads each word once, checks what it read, and whatever it finds there gives batches
  * that are sound. Mistakes in the instrumentation become problems in the trace, and never stop it. */
@@ -18,7 +19,7 @@ typedef struct {
     recording_record recording;
     uint32_t run_time_names;
     size_t run_time_name_bytes;
-    size_t held_bytes; /* in all the batches being built */
+    size_t held_bytes;   /* in all the batches being built */
     bool snapshot_asked; /* set by ZTK_SNAPSHOT, for whoever keeps a history to clear */
     char host[128];
 } drain;
@@ -33,7 +34,7 @@ typedef struct {
     bool named, exited;
     uint64_t ticks_high;
     clock_piece piece;
-    uint64_t shift_ns; /* added to every time since the clock stepped back */
+    uint64_t shift_ns;               /* added to every time since the clock stepped back */
     uint64_t lost[LOSS_CAUSE_COUNT]; /* the writer's counts, as far as they are in the trace or predate it */
     size_t held_bytes;
     char system_name[16];
@@ -122,8 +123,18 @@ void ztk_source_describe(const source *s, process_ending ending, uint32_t status
 
 /* ---- Between the drain's own files ---- */
 
-/* Reads records up to `end`, or to a link. Returns where it stopped: at `end`, at the link, or NULL if it met nonsense. */
+/* Reads records up to `end`, or to a link. Returns where it stopped: at `end`, at the link, or NULL if it met nonsense.
+ */
 const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end);
+
+/* Does the same, faster, for as long as the records are of the commonest kinds and nothing is out of the ordinary. */
+const uint64_t *ztk_read_common_records(const source *s, thread_reader *r, const uint64_t *at, const uint64_t *end);
+
+/* Once, so that what was checked is what is used, whatever the program does to its pool meanwhile. */
+static inline uint64_t read_word(const uint64_t *at)
+{
+    return *(const volatile uint64_t *)at;
+}
 
 void ztk_reader_need_track(source *s, thread_reader *r);
 void ztk_reader_describe(source *s, const thread_reader *r, text name);

@@ -4,8 +4,8 @@
 #include "format/problems.h"
 #include "platform/clock.h"
 
-/* The key of a zone whose begin was dropped. No site of a pool has it. */
-enum { KEY_OF_LOST_BEGIN = 1 << 24 };
+/* An open zone's key is the low half of the word that will end it. One whose begin was dropped has this instead. */
+#define KEY_OF_LOST_BEGIN (NO_KEY - 1)
 
 /* Converting through another piece can move a time by a few nanoseconds. That is no fault of the clock's. */
 enum { ROUNDING_NS = 200 };
@@ -20,12 +20,6 @@ typedef struct {
     uint64_t value; /* the second word */
     text payload;   /* of a sized record */
 } pool_record;
-
-/* Once, so that what was checked is what is used, whatever the program does to its pool meanwhile. */
-static inline uint64_t read_word(const uint64_t *at)
-{
-    return *(const volatile uint64_t *)at;
-}
 
 void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_t time_ns)
 {
@@ -66,51 +60,10 @@ static uint64_t track_ns(source *s, thread_reader *r, uint64_t ticks)
 
 /* ---- Zones ---- */
 
-/* Takes begins, and ends that match them, for as long as nothing is out of the ordinary. The two alternate at random,
- * so there is no branch between them: each does the other's stores as well, to no effect. */
-static const uint64_t *read_plain_zones(const source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
-{
-    track_builder *b = &r->builder;
-    size_t count = (size_t)min_u64((uint64_t)(end - at), b->batch.capacity - b->batch.count);
-    uint32_t *tags = b->batch.tags + b->batch.count;
-    uint64_t *times_ns = b->batch.times_ns + b->batch.count;
-    building_zone *top = b->stack + b->depth;
-    const building_zone *highest = b->stack + min_u64(b->stack_capacity - 1, DEPTH_LIMIT);
-    const uint32_t *sites = s->sites;
-    const uint32_t site_count = s->site_capacity;
-    const clock_piece piece = {r->piece.ticks - r->ticks_high, r->piece.length, r->piece.ns + r->shift_ns, r->piece.scale};
-    const uint64_t ordinal = b->first_ordinal + b->batch.count;
-    uint64_t last_ns = b->last_ns;
-
-    size_t i = 0;
-    for (; i < count; i++) {
-        uint64_t word = read_word(at + i);
-        uint32_t key = tag_site((uint32_t)word);
-        uint64_t time_ns = piece_ns(&piece, word >> 32);
-        if (UNLIKELY(word & 0xFE) || UNLIKELY(key >= site_count) || UNLIKELY((word >> 32) - piece.ticks >= piece.length) ||
-            UNLIKELY(time_ns < last_ns) || UNLIKELY(top >= highest))
-            break;
-        uint32_t site = sites[key];
-        uint64_t if_end = (word & 1) - 1;
-        if (UNLIKELY(site == SITE_UNKNOWN) || UNLIKELY((top->key ^ key) & if_end))
-            break;
-        uint64_t duration_ns = (time_ns - top->begin_ns) & if_end;
-        top[1] = (building_zone){time_ns, 0, ordinal + i, site, key};
-        top += (ptrdiff_t)(if_end | 1);
-        top->child_ns += duration_ns;
-        tags[i] = tag_of(EVENT_BEGIN, site) & (uint32_t)~if_end;
-        times_ns[i] = last_ns = time_ns;
-    }
-    b->batch.count += (uint32_t)i;
-    b->depth = (uint32_t)(top - b->stack);
-    b->last_ns = last_ns;
-    return at + i;
-}
-
 static void begin_zone(thread_reader *r, uint32_t site, uint32_t key, uint64_t time_ns)
 {
     if (r->builder.depth < DEPTH_LIMIT)
-        ztk_builder_open(&r->builder, site, key, time_ns);
+        ztk_builder_open(&r->builder, site, tag_of(0, key), time_ns);
     else
         ztk_mark_loss(&r->builder, LOSS_TOO_DEEP, 1, time_ns, time_ns);
 }
@@ -127,7 +80,7 @@ static void skip_zones(track_builder *b, uint64_t count, uint64_t time_ns)
 
 static bool could_end(const building_zone *zone, uint32_t key)
 {
-    return zone->key == key || zone->key == KEY_OF_LOST_BEGIN;
+    return zone->key == tag_of(0, key) || zone->key == KEY_OF_LOST_BEGIN;
 }
 
 /* `inside` is how many zones the program counts as still open inside the one that ends. */
@@ -153,8 +106,8 @@ static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside,
 void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint64_t time_ns)
 {
     track_builder *b = &r->builder;
-    uint64_t since_ns = gap->gap_ticks ? min_u64(max_u64(clock_ns(s, r, gap->gap_ticks) + r->shift_ns, b->last_ns), time_ns)
-                                       : time_ns;
+    uint64_t since_ns =
+        gap->gap_ticks ? min_u64(max_u64(clock_ns(s, r, gap->gap_ticks) + r->shift_ns, b->last_ns), time_ns) : time_ns;
     uint64_t lost = gap->lost - min_u64(gap->lost, r->lost[LOSS_POOL_FULL]);
     r->lost[LOSS_POOL_FULL] += lost;
     for (uint32_t i = 0; i < gap->gap_ends && b->depth > 0; i++) {
@@ -170,7 +123,8 @@ void ztk_reader_close_open_zones(thread_reader *r, uint64_t time_ns)
 {
     track_builder *b = &r->builder;
     while (b->depth > 0)
-        ztk_builder_close(b, b->stack[b->depth].key == KEY_OF_LOST_BEGIN ? EVENT_END_LOST : EVENT_END_UNFINISHED, time_ns);
+        ztk_builder_close(b, b->stack[b->depth].key == KEY_OF_LOST_BEGIN ? EVENT_END_LOST : EVENT_END_UNFINISHED,
+                          time_ns);
 }
 
 /* ---- Other records ---- */
@@ -188,7 +142,7 @@ static void start_chunk(source *s, thread_reader *r, uint64_t word, text payload
     /* Outside all zones, idle time can make up for a step back. */
     if (r->shift_ns > 0 && r->builder.depth == 0)
         r->shift_ns = min_u64(r->shift_ns, r->builder.last_ns - min_u64(r->builder.last_ns, clock_ns(s, r, ticks)));
-    uint64_t time_ns = track_ns(s, r, ticks);
+    uint64_t time_ns = r->builder.last_ns = track_ns(s, r, ticks);
     ztk_reader_apply_gap(s, r, &start, time_ns);
     if (start.stall_ns > 0) {
         uint64_t stall[2] = {start.stall_ns, start.stall_follows ? 0 : start.stall_ns};
@@ -203,7 +157,8 @@ static text checked_text(thread_reader *r, const pool_record *record, uint32_t s
     text t = record->payload;
     if (UNLIKELY(flags)) {
         t = ztk_marked_text(t, flags, space);
-        ztk_mark_problem(&r->builder, flags & TEXT_WAS_NULL ? PROBLEM_NULL_TEXT : PROBLEM_TEXT_CUT, site, record->time_ns);
+        ztk_mark_problem(&r->builder, flags & TEXT_WAS_NULL ? PROBLEM_NULL_TEXT : PROBLEM_TEXT_CUT, site,
+                         record->time_ns);
     }
     if (UNLIKELY(!ztk_utf8_valid(t)))
         ztk_mark_problem(&r->builder, PROBLEM_INVALID_UTF8, site, record->time_ns);
@@ -309,7 +264,7 @@ static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record 
     if (UNLIKELY(!r->in_session || record->kind == WORD_CHUNK_START || record->kind == WORD_CLOCK_HIGH))
         return true;
 
-    record->time_ns = track_ns(s, r, r->ticks_high | word >> 32);
+    record->time_ns = word_is_timeless(record->kind) ? r->builder.last_ns : track_ns(s, r, r->ticks_high | word >> 32);
     switch (record->kind) {
     case WORD_UNWIND:
         skip_zones(&r->builder, record->key, record->time_ns);
@@ -352,13 +307,11 @@ static size_t measure_record(const uint64_t *at, const uint64_t *end, pool_recor
 const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
 {
     while (at < end) {
+        if (r->in_session && r->builder.stack)
+            at = ztk_read_common_records(s, r, at, end);
+        if (at == end)
+            break;
         uint64_t word = read_word(at);
-        if (!(word & 0xFE) && r->in_session && r->builder.stack) {
-            at = read_plain_zones(s, r, at, end);
-            if (at == end)
-                break;
-            word = read_word(at);
-        }
         pool_record record = {(word_kind)(word & 0xFF), tag_site((uint32_t)word), 0, 0, {"", 0}};
         if (record.kind == WORD_LINK)
             break;

@@ -19,11 +19,11 @@ ALWAYS_INLINE void fill_and_commit(pool_writer *w, const record *r, word_kind ki
                                    stored_text t)
 {
     if (kind >= WORD_FIRST_SIZED) {
-        record_fill_text(r, kind, id, t);
+        record_fill_text(r, id + kind, t);
     } else {
-        r->words[0] = word_of(kind, id, r->ticks);
+        record_set_head(r, id + kind);
         if (kind >= WORD_FIRST_OF_TWO)
-            r->words[1] = value;
+            record_set_value(r, value);
     }
     record_commit(w, r);
 }
@@ -31,7 +31,7 @@ ALWAYS_INLINE void fill_and_commit(pool_writer *w, const record *r, word_kind ki
 static OUT_OF_LINE void emit_generally(word_kind kind, ztk_site *site, uint64_t value, stored_text t)
 {
     uint32_t session = ztk_current_session();
-    pool_writer *w = session ? ztk_writer_enter(session, BUSY_MARK()) : NULL;
+    pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
     if (!w)
         return;
     uint32_t id = ztk_site_register(client(), site);
@@ -44,15 +44,16 @@ static OUT_OF_LINE void emit_generally(word_kind kind, ztk_site *site, uint64_t 
 ALWAYS_INLINE void emit(word_kind kind, ztk_site *site, uint64_t value, stored_text t)
 {
     pool_writer *w = ztk_thread.writer;
-    uint32_t id = site_id(site);
+    uint32_t id = site_bits(site);
+    uint32_t nesting = PEEK(w->nesting);
     record r;
-    if (UNLIKELY(!w) || UNLIKELY(id == 0) || UNLIKELY(fast_depth(PEEK(w->nesting)) > NESTING_DEPTH_MASK) ||
-        UNLIKELY(!record_try(w, record_size(kind, t), &r))) {
+    if (UNLIKELY(id == 0) || UNLIKELY(nesting - PEEK(ztk_gate.fast) > DEPTH_LIMIT) ||
+        UNLIKELY(!record_try(w, nesting, record_size(kind, t), !word_is_timeless(kind), &r))) {
         emit_generally(kind, site, value, t);
         return;
     }
     fill_and_commit(w, &r, kind, id, value, t);
-    writer_leave(w);
+    writer_set_nesting(w, nesting);
 }
 
 #define NO_TEXT ((stored_text){"", 0, 0})

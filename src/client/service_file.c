@@ -61,7 +61,8 @@ static void give_up(client_state *state, const char *cause)
 {
     service *s = &state->service;
     if (!s->failed)
-        ztk_complain("%s: cannot write %s: %s", s->out_offset ? "recording stopped" : "not recording", s->file.path, cause);
+        ztk_complain("%s: cannot write %s: %s", s->out_offset ? "recording stopped" : "not recording", s->file.path,
+                     cause);
     s->failed = true;
     s->out.size = 0;
     ztk_session_publish(state, 0);

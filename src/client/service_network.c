@@ -72,7 +72,8 @@ static wire_answer answer_to(const client_state *state, const wire_request *requ
         return WIRE_WRONG_TOKEN;
     if (request->version < FORMAT_VERSION)
         return WIRE_TOO_OLD;
-    bool in_good_health = now_ns - n->heard_ns < SILENT_AFTER_NS && now_ns - min_u64(now_ns, n->caught_up_ns) < SLOW_AFTER_NS;
+    bool in_good_health =
+        now_ns - n->heard_ns < SILENT_AFTER_NS && now_ns - min_u64(now_ns, n->caught_up_ns) < SLOW_AFTER_NS;
     return n->capture.open && in_good_health ? WIRE_BUSY : WIRE_ACCEPTED;
 }
 
@@ -203,7 +204,8 @@ static void hold_for_first_capture(client_state *state)
     network_output *n = &state->service.network;
     uint64_t start_ns = ztk_os_monotonic_ns();
     uint64_t timeout_ns = state->settings.connect_timeout_ns;
-    for (uint64_t now_ns = start_ns; !n->had_capture && now_ns - start_ns < timeout_ns; now_ns = ztk_os_monotonic_ns()) {
+    for (uint64_t now_ns = start_ns; !n->had_capture && now_ns - start_ns < timeout_ns;
+         now_ns = ztk_os_monotonic_ns()) {
         admit_callers(state, now_ns);
         ztk_os_nap(MILLISECONDS(2));
     }
@@ -223,7 +225,8 @@ static void suspend_network(client_state *state)
     ztk_os_handle_close(&n->listener);
     n->stopping = true;
     uint64_t start_ns = ztk_os_monotonic_ns();
-    for (uint64_t now_ns = start_ns; n->capture.open && now_ns - start_ns < SEND_AT_EXIT_NS; now_ns = ztk_os_monotonic_ns()) {
+    for (uint64_t now_ns = start_ns; n->capture.open && now_ns - start_ns < SEND_AT_EXIT_NS;
+         now_ns = ztk_os_monotonic_ns()) {
         if (serve_capture(state) != PASS_BEHIND)
             ztk_os_nap(MILLISECONDS(1) / 4);
         hear_capture(state, now_ns);

@@ -111,7 +111,7 @@ static void stop_service_thread(client_state *state)
 
 static void forget_writer(void)
 {
-    ztk_thread.writer = NULL;
+    ztk_thread.writer = NO_WRITER;
     ztk_thread.named_session = 0;
     ztk_heap_forget();
 }
@@ -133,7 +133,8 @@ static void restart_in_child(client_state *state)
     if (state->settings.mode == MODE_RECORDER) {
         if (!PEEK(state->pool.header->closed))
             greet_recorder(state, ztk_pool_recreate);
-    } else if (!(ztk_pool_recreate(state, NULL) && has_service(state) && ztk_service_fork(state) && host_service(state))) {
+    } else if (!(ztk_pool_recreate(state, NULL) && has_service(state) && ztk_service_fork(state) &&
+                 host_service(state))) {
         state->settings.mode = MODE_IDLE;
     }
 }

@@ -69,8 +69,8 @@ static bool take_listen(settings *s, const char *listen, const char *token)
 static bool take_limits(settings *s, const ztk_options *options)
 {
     s->pool_bytes = options->pool_bytes ? options->pool_bytes : DEFAULT_POOL_BYTES;
-    s->wait_when_full = options->when_full == ZTK_WHEN_FULL_DEFAULT ? s->mode != MODE_LISTEN
-                                                                    : options->when_full == ZTK_WHEN_FULL_WAIT;
+    s->wait_when_full =
+        options->when_full == ZTK_WHEN_FULL_DEFAULT ? s->mode != MODE_LISTEN : options->when_full == ZTK_WHEN_FULL_WAIT;
     double timeout_s = options->connect_timeout_seconds;
     if (s->pool_bytes < SMALLEST_POOL_BYTES || s->pool_bytes > POOL_LIMIT_BYTES) {
         ztk_complain("not recording: the pool's size must be from 8K to 1G");
@@ -91,7 +91,8 @@ bool ztk_settings_from_options(settings *s, const ztk_options *options)
     if (options)
         memcpy(&known, options, (size_t)min_u64(max_u64(options->size, FIRST_OPTIONS_SIZE), sizeof known));
     if (!known.output == !known.listen) {
-        ztk_complain("not recording: give an output file or an address to listen on%s", known.output ? ", not both" : "");
+        ztk_complain("not recording: give an output file or an address to listen on%s",
+                     known.output ? ", not both" : "");
         return false;
     }
     s->mode = known.output ? MODE_FILE : MODE_LISTEN;

@@ -70,16 +70,16 @@ static uint32_t find_or_append(client_state *state, const site_content *content)
 
 uint32_t ztk_site_register(client_state *state, ztk_site *site)
 {
-    uint32_t id = site_id(site);
+    uint32_t id = site_bits(site);
     if (id != 0)
         return id;
-    site_content content = {.entry = {.line = site->line, .color = site->color},
-                            .part = {limited(site->name ? site->name : site->function), limited(site->function),
-                                     limited(site->file)}};
+    site_content content = {
+        .entry = {.line = site->line, .color = site->color},
+        .part = {limited(site->name ? site->name : site->function), limited(site->function), limited(site->file)}};
     content.entry.name_size = (uint16_t)content.part[0].size;
     content.entry.function_size = (uint16_t)content.part[1].size;
     content.entry.file_size = (uint16_t)content.part[2].size;
-    id = find_or_append(state, &content);
+    id = tag_of(0, find_or_append(state, &content));
     __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
     return id;
 }

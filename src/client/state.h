@@ -57,7 +57,7 @@ typedef struct {
 } client_gate;
 
 typedef struct {
-    pool_writer *writer;
+    pool_writer *writer;    /* NO_WRITER until its first event */
     char *name;             /* from ZTK_THREAD_NAME */
     uint32_t named_session; /* the one that has this thread's names */
     volatile bool claiming; /* a writer is being taken, so an event now has none to go to */
@@ -67,6 +67,15 @@ typedef struct {
 #define HIDDEN __attribute__((visibility("hidden")))
 extern HIDDEN client_gate ztk_gate;
 extern HIDDEN OS_THREAD_LOCAL client_thread ztk_thread;
+
+/* It is never written to, and its nesting fails every check of the fast path, which so needs no check for null. */
+extern HIDDEN pool_writer ztk_no_writer;
+#define NO_WRITER (&ztk_no_writer)
+
+static inline pool_writer *own_writer(void)
+{
+    return ztk_thread.writer == NO_WRITER ? NULL : ztk_thread.writer;
+}
 
 static inline client_state *client(void)
 {
@@ -101,7 +110,7 @@ void ztk_calibrate(clock_kind clock, pool_facts *facts);
 
 /* ---- sites.c ---- */
 
-/* Copies the site to the arena, unless one like it is there. Signal-safe. */
+/* Copies the site to the arena, unless one like it is there, and returns its site_bits. Signal-safe. */
 uint32_t ztk_site_register(client_state *state, ztk_site *site);
 
 /* ---- threads.c ---- */

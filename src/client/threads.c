@@ -7,12 +7,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* Not any session's. */
-#define NESTING_OF_NEW_WRITER ((uint32_t)SESSION_LIMIT << NESTING_SESSION_SHIFT)
-
 typedef enum { KEY_NONE, KEY_BEING_MADE, KEY_MADE } key_stage;
 
-OS_THREAD_LOCAL client_thread ztk_thread;
+pool_writer ztk_no_writer = {.nesting = NESTING_BUSY};
+OS_THREAD_LOCAL client_thread ztk_thread = {.writer = NO_WRITER};
 
 static _Atomic uint32_t exit_key_stage;
 static os_key exit_key;
@@ -23,7 +21,7 @@ static bool write_text(pool_writer *w, word_kind kind, const char *name)
     record r;
     if (!ztk_record_reserve(w, sized_record_bytes(t.size), RECORD_UNCOUNTED, &r))
         return false;
-    record_fill_text(&r, kind, 0, t);
+    record_fill_text(&r, kind, t);
     record_commit(w, &r);
     return true;
 }
@@ -40,19 +38,19 @@ void ztk_thread_write_names(pool_writer *writer)
     /* With no room now, a later event tries again. */
     if (PEEK(writer->gap_ticks) == 0 &&
         (ztk_thread.name ? write_text(writer, WORD_THREAD_NAME, ztk_thread.name) : write_system_name(writer)))
-        ztk_thread.named_session = PEEK(writer->nesting) & ~(uint32_t)NESTING_DEPTH_MASK;
+        ztk_thread.named_session = PEEK(writer->nesting) & NESTING_SESSION_MASK;
 }
 
 static void sign_off(bool exiting)
 {
-    pool_writer *w = ztk_thread.writer;
+    pool_writer *w = own_writer();
     uint32_t session = w ? ztk_current_session() : 0;
-    if (session == 0 || PEEK(w->busy) || PEEK(w->nesting) - session > NESTING_DEPTH_MASK)
+    if (session == 0 || PEEK(w->nesting) - session > NESTING_DEPTH_MASK)
         return;
-    writer_set_busy(w, BUSY_MARK());
+    writer_make_busy(w, PEEK(w->nesting), stack_pointer());
     record r;
     if (write_system_name(w) && exiting && ztk_record_reserve(w, sizeof(uint64_t), RECORD_UNCOUNTED, &r)) {
-        r.words[0] = word_of(WORD_THREAD_EXIT, 0, r.ticks);
+        record_set_head(&r, WORD_THREAD_EXIT);
         record_commit(w, &r);
     }
     writer_leave(w);
@@ -77,7 +75,7 @@ static void at_thread_exit(void *unused)
     sign_off(true);
     if (ztk_thread.name)
         replace_name(NULL);
-    if (ztk_thread.writer) {
+    if (own_writer()) {
         const pool *p = &client()->pool;
         uint32_t index = (uint32_t)(ztk_thread.writer - pool_writer_at(p, 0));
         _Atomic uint32_t *exiting = pool_at(p, p->layout.exiting_bits);
@@ -140,8 +138,8 @@ static pool_writer *take_writer(client_state *state)
         return NULL;
     pool_writer *w = pool_writer_at(p, index);
     uint32_t thread_id = ztk_os_thread_id();
-    POKE(w->nesting, NESTING_OF_NEW_WRITER);
-    POKE(w->holders[0], 1);
+    POKE(w->nesting, NESTING_DEPTH_MASK); /* of no session, and too deep for the fast path */
+    POKE(w->holders[0], UINTPTR_MAX);
     POKE(w->thread_id, thread_id);
     POKE(w->owner, thread_id);
     atomic_store_explicit(&w->state, WRITER_LIVE, memory_order_release);
@@ -158,12 +156,12 @@ pool_writer *ztk_thread_claim_writer(client_state *state)
     atomic_signal_fence(memory_order_seq_cst);
     int saved_errno = errno;
     /* A signal handler may have taken one just before the flag was set. */
-    pool_writer *w = ztk_thread.writer ? ztk_thread.writer : ztk_os_key_get(state->writer_key);
+    pool_writer *w = own_writer() ? own_writer() : ztk_os_key_get(state->writer_key);
     if (!w)
         w = take_writer(state);
     watch_for_exit();
     errno = saved_errno;
-    ztk_thread.writer = w;
+    ztk_thread.writer = w ? w : NO_WRITER;
     atomic_signal_fence(memory_order_seq_cst);
     ztk_thread.claiming = false;
     return w;
@@ -179,7 +177,7 @@ void ztk_thread_name(const char *name)
     watch_for_exit();
     ztk_thread.named_session = 0;
     uint32_t session = ztk_current_session();
-    pool_writer *w = session ? ztk_writer_enter(session, BUSY_MARK()) : NULL;
+    pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
     if (w)
         writer_leave(w);
     errno = saved_errno;

@@ -50,7 +50,8 @@ void ztk_timebase_sample(timebase *base)
         base->count = 0;
     } else if (base->count > 1) {
         /* Any time within the reading is as true as another, so take the one that keeps the rate steady. */
-        uint64_t steady_ns = last->ns + (uint64_t)((double)(next.ticks - last->ticks) * slope(&base->first, last) + 0.5);
+        uint64_t steady_ns =
+            last->ns + (uint64_t)((double)(next.ticks - last->ticks) * slope(&base->first, last) + 0.5);
         next.ns = min_u64(max_u64(steady_ns, earliest_ns), latest_ns);
     }
     if (base->count > 0)

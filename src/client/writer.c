@@ -20,16 +20,18 @@ uint32_t ztk_current_session(void)
 
 void ztk_writer_count_loss(loss_cause cause)
 {
-    pool_writer *w = ztk_thread.writer;
+    pool_writer *w = own_writer();
     atomic_fetch_add_explicit(w ? &w->lost[cause] : &client()->pool.header->lost_without_writer, 1,
                               memory_order_relaxed);
 }
 
 /* A handler that interrupts an event and then leaves by siglongjmp would leave the writer busy for ever. A handler
  * that is still running lies a whole signal frame below the event, or on a stack of its own. */
-static bool event_was_abandoned(uint32_t busy_mark, uint32_t our_mark)
+static bool is_busy(const pool_writer *w, uintptr_t stack)
 {
-    return our_mark - busy_mark + SIGNAL_FRAME_BYTES < NEARBY_STACK_BYTES && !ztk_os_on_signal_stack();
+    if (!(PEEK(w->nesting) & NESTING_BUSY))
+        return false;
+    return (uint32_t)stack - PEEK(w->stack) + SIGNAL_FRAME_BYTES >= NEARBY_STACK_BYTES || ztk_os_on_signal_stack();
 }
 
 static void forget_gap(pool_writer *w)
@@ -43,29 +45,29 @@ static void forget_gap(pool_writer *w)
 static void join_session(pool_writer *w, uint32_t session)
 {
     forget_gap(w);
-    POKE(w->limit, 0);
+    w->limit = 0;
     POKE(w->chunk_ticks, 0);
-    POKE(w->nesting, session);
+    POKE(w->nesting, session + NESTING_BUSY);
 }
 
-pool_writer *ztk_writer_enter(uint32_t session, uint32_t busy_mark)
+pool_writer *ztk_writer_enter(uint32_t session, uintptr_t stack)
 {
-    pool_writer *w = ztk_thread.writer ? ztk_thread.writer : ztk_thread_claim_writer(client());
-    if (!w || (PEEK(w->busy) && !event_was_abandoned(PEEK(w->busy), busy_mark))) {
+    pool_writer *w = own_writer() ? own_writer() : ztk_thread_claim_writer(client());
+    if (!w || is_busy(w, stack)) {
         ztk_writer_count_loss(LOSS_INTERRUPTED);
         return NULL;
     }
-    writer_set_busy(w, busy_mark);
-    if ((PEEK(w->nesting) & ~(uint32_t)NESTING_DEPTH_MASK) != session)
+    writer_make_busy(w, PEEK(w->nesting) & ~(uint32_t)NESTING_BUSY, stack);
+    if ((PEEK(w->nesting) & NESTING_SESSION_MASK) != session)
         join_session(w, session);
     if (ztk_thread.named_session != session)
         ztk_thread_write_names(w);
     return w;
 }
 
-static uint64_t *words_at(pool_writer *w, uint32_t cursor)
+static record record_at(pool_writer *w, uint32_t cursor, uint32_t size, uint64_t ticks)
 {
-    return (void *)((char *)w + cursor);
+    return (record){(void *)((char *)w + cursor), (uint32_t)ticks, cursor + size};
 }
 
 /* Starts the chunk with all that the drain needs to know, and links the last one to it. */
@@ -73,25 +75,26 @@ static void start_chunk(pool_writer *w, const pool *p, uint32_t chunk, uint64_t 
 {
     uint32_t cursor = chunk - (uint32_t)((char *)w - (char *)p->header);
     start.ticks_high = (uint32_t)(ticks >> 32);
-    start.session = (uint16_t)(PEEK(w->nesting) >> NESTING_SESSION_SHIFT);
+    start.session = (uint16_t)((PEEK(w->nesting) & NESTING_SESSION_MASK) >> NESTING_SESSION_SHIFT);
     start.lost = PEEK(w->lost[LOSS_POOL_FULL]);
     start.gap_ticks = PEEK(w->gap_ticks);
     start.gap_ends = PEEK(w->gap_ends);
     start.gap_begins = PEEK(w->gap_begins);
-    record first = {words_at(w, cursor), ticks, cursor + sized_record_bytes(sizeof start)};
-    record_fill_text(&first, WORD_CHUNK_START, 0, (stored_text){(const char *)&start, sizeof start, 0});
+    record first = record_at(w, cursor, sized_record_bytes(sizeof start), ticks);
+    record_fill_text(&first, WORD_CHUNK_START, (stored_text){(const char *)&start, sizeof start, 0});
 
+    record link = record_at(w, PEEK(w->cursor), sizeof(uint64_t), chunk);
     if (PEEK(w->cursor) != 0)
-        *words_at(w, PEEK(w->cursor)) = word_of(WORD_LINK, 0, chunk);
+        record_set_head(&link, WORD_LINK);
     else
         POKE(w->drained, cursor);
     /* Before the commit, so that a drain which reads the writer of a killed thread cannot apply the gap twice. */
     forget_gap(w);
-    POKE(w->ticks_high, start.ticks_high);
+    w->ticks_high = start.ticks_high;
     POKE(w->chunk_ticks, ticks);
     record_commit(w, &first);
     /* The last word is kept for the link. */
-    POKE(w->limit, cursor + pool_chunk_size(p, chunk) - (uint32_t)sizeof(uint64_t));
+    w->limit = cursor + pool_chunk_size(p, chunk) - (uint32_t)sizeof(uint64_t);
 }
 
 static bool swap_chunk(pool_writer *w, client_state *state, unsigned flags, uint64_t *ticks)
@@ -100,13 +103,15 @@ static bool swap_chunk(pool_writer *w, client_state *state, unsigned flags, uint
     uint32_t last_size = pool_chunk_size(p, (uint32_t)((char *)w - (char *)p->header) + PEEK(w->cursor) - 1);
     bool busy = PEEK(w->chunk_ticks) != 0 && *ticks - PEEK(w->chunk_ticks) < (uint64_t)last_size * BUSY_TICKS_PER_BYTE;
 
-    POKE(w->limit, 0);
+    w->limit = 0;
     chunk_start start = {.stall_follows = (flags & RECORD_TIME_FIRST) != 0};
     int saved_errno = errno;
     uint32_t chunk = ztk_chunk_take(state, busy, &start.stall_ns);
     errno = saved_errno;
     if (chunk == 0)
         return false;
+    for (uintptr_t ahead = 0; ahead < PREFETCH_BYTES; ahead += 64)
+        prefetch_to_write(pool_at(p, chunk), ahead);
     if (!start.stall_follows)
         *ticks = clock_ticks(state->clock);
     start_chunk(w, p, chunk, *ticks, start);
@@ -116,25 +121,22 @@ static bool swap_chunk(pool_writer *w, client_state *state, unsigned flags, uint
 bool ztk_record_reserve(pool_writer *w, uint32_t size, unsigned flags, record *r)
 {
     client_state *state = client();
-    r->ticks = clock_ticks(state->clock);
-    bool fits = PEEK(w->cursor) + (uint32_t)sizeof(uint64_t) + size <= PEEK(w->limit);
-    if (!fits && !swap_chunk(w, state, flags, &r->ticks)) {
+    uint64_t ticks = clock_ticks(state->clock);
+    bool fits = PEEK(w->cursor) + (uint32_t)sizeof(uint64_t) + size <= w->limit;
+    if (!fits && !swap_chunk(w, state, flags, &ticks)) {
         if (!(flags & RECORD_UNCOUNTED)) {
             if (PEEK(w->gap_ticks) == 0)
-                POKE(w->gap_ticks, r->ticks);
+                POKE(w->gap_ticks, ticks);
             POKE(w->lost[LOSS_POOL_FULL], PEEK(w->lost[LOSS_POOL_FULL]) + 1);
         }
         return false;
     }
-
-    uint32_t cursor = PEEK(w->cursor);
-    if ((uint32_t)(r->ticks >> 32) != PEEK(w->ticks_high)) {
-        *words_at(w, cursor) = word_of(WORD_CLOCK_HIGH, 0, r->ticks >> 32);
-        cursor += sizeof(uint64_t);
-        record_commit(w, &(record){.end = cursor});
-        POKE(w->ticks_high, (uint32_t)(r->ticks >> 32));
+    if ((uint32_t)(ticks >> 32) != w->ticks_high) {
+        record high = record_at(w, PEEK(w->cursor), sizeof(uint64_t), ticks >> 32);
+        record_set_head(&high, WORD_CLOCK_HIGH);
+        record_commit(w, &high);
+        w->ticks_high = high.ticks_low;
     }
-    r->words = words_at(w, cursor);
-    r->end = cursor + size;
+    *r = record_at(w, PEEK(w->cursor), size, ticks);
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "client/state.h"
 #include "format/bytes.h"
+#include "platform/cpu.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE __attribute__((noinline))
@@ -11,54 +12,65 @@
 /* The stack pointer of the caller of the function that this stands in, which must be OUT_OF_LINE. */
 #define CALLER_STACK() ((uintptr_t)__builtin_dwarf_cfa())
 
-/* Room for one record, and its time. */
+enum { PREFETCH_BYTES = 1024 };
+
+/* Room for one record, and its time. Its words are written in halves, which spares the shifts that would join them. */
 typedef struct {
-    uint64_t *words;
-    uint64_t ticks;
+    uint32_t *halves;
+    uint32_t ticks_low;
     uint32_t end; /* the cursor after it */
 } record;
 
+ALWAYS_INLINE void record_set_head(const record *r, uint32_t kind_and_site)
+{
+    r->halves[0] = kind_and_site;
+    r->halves[1] = r->ticks_low;
+}
+
+ALWAYS_INLINE void record_set_value(const record *r, uint64_t value)
+{
+    memcpy(&r->halves[2], &value, sizeof value);
+}
+
 /* A signal handler is all that can run on this thread in the meantime, so only the compiler needs holding back. */
-ALWAYS_INLINE void writer_set_busy(pool_writer *w, uint32_t mark)
+ALWAYS_INLINE void writer_set_nesting(pool_writer *w, uint32_t nesting)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    POKE(w->busy, mark);
+    POKE(w->nesting, nesting);
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-/* Where on the stack the event is being written, so that a later one can tell whether it is still being written. */
-#define BUSY_MARK() ((uint32_t)CALLER_STACK())
+/* It notes where on the stack the event is being written, so that a later one can tell whether that is still so. */
+ALWAYS_INLINE void writer_make_busy(pool_writer *w, uint32_t nesting, uintptr_t stack)
+{
+    POKE(w->stack, (uint32_t)stack);
+    writer_set_nesting(w, nesting + NESTING_BUSY);
+}
 
 ALWAYS_INLINE void writer_leave(pool_writer *w)
 {
-    writer_set_busy(w, 0);
+    writer_set_nesting(w, PEEK(w->nesting) - NESTING_BUSY);
 }
 
-ALWAYS_INLINE uint32_t site_id(const ztk_site *site)
+/* The site as it stands in a word, above the kind; 0 before its first use. */
+ALWAYS_INLINE uint32_t site_bits(const ztk_site *site)
 {
     /* Acquire: the site's copy in the arena comes before any record that names it, whichever thread made the copy. */
     return __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
 }
 
-/* The calling thread's depth if its writer may take the fast path; else more than NESTING_DEPTH_MASK. */
-ALWAYS_INLINE uint32_t fast_depth(uint32_t nesting)
+/* Makes an idle writer busy and finds room in it. On false, it is as it was. */
+ALWAYS_INLINE bool record_try(pool_writer *w, uint32_t nesting, uint32_t size, bool timed, record *r)
 {
-    return nesting - PEEK(ztk_gate.fast);
-}
-
-/* Enters the writer and finds room, or changes nothing and returns false. */
-ALWAYS_INLINE bool record_try(pool_writer *w, uint32_t size, record *r)
-{
-    if (UNLIKELY(PEEK(w->busy)))
-        return false;
-    writer_set_busy(w, BUSY_MARK());
-    r->ticks = counter_ticks();
+    writer_make_busy(w, nesting, stack_pointer());
+    split_ticks ticks = timed ? counter_ticks_split() : (split_ticks){0, w->ticks_high};
     uint32_t cursor = PEEK(w->cursor);
-    r->words = (void *)((char *)w + cursor);
-    r->end = cursor + size;
-    if (LIKELY(r->end <= PEEK(w->limit)) && LIKELY((uint32_t)(r->ticks >> 32) == PEEK(w->ticks_high)))
+    *r = (record){(void *)((char *)w + cursor), ticks.low, cursor + size};
+    /* The drain's core last had these lines. Without this, stores queue up behind the wait for each. */
+    prefetch_to_write(r->halves, PREFETCH_BYTES);
+    if (LIKELY(ticks.high == w->ticks_high) && LIKELY(r->end <= w->limit))
         return true;
-    writer_leave(w);
+    writer_set_nesting(w, nesting);
     return false;
 }
 
@@ -72,7 +84,7 @@ ALWAYS_INLINE void record_commit(pool_writer *w, const record *r)
 uint32_t ztk_current_session(void);
 
 /* Enters the calling thread's writer for that session. NULL if the event cannot be written; it is then counted. */
-pool_writer *ztk_writer_enter(uint32_t session, uint32_t busy_mark);
+pool_writer *ztk_writer_enter(uint32_t session, uintptr_t stack);
 
 void ztk_writer_count_loss(loss_cause cause);
 
@@ -99,11 +111,11 @@ ALWAYS_INLINE stored_text text_to_store(const char *data, size_t size)
     return (stored_text){data, (uint32_t)size, 0};
 }
 
-ALWAYS_INLINE void record_fill_text(const record *r, word_kind kind, uint32_t site, stored_text t)
+ALWAYS_INLINE void record_fill_text(const record *r, uint32_t kind_and_site, stored_text t)
 {
-    r->words[0] = word_of(kind, site, r->ticks);
-    r->words[1] = (uint64_t)t.flags << 32 | t.size;
-    char *to = (char *)&r->words[2];
+    record_set_head(r, kind_and_site);
+    record_set_value(r, (uint64_t)t.flags << 32 | t.size);
+    char *to = (char *)&r->halves[4];
     /* Most text is short, and two copies that may overlap cost less than a call. */
     if (t.size >= 16 && t.size <= 32) {
         memcpy(to, t.data, 16);

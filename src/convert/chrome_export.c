@@ -38,19 +38,23 @@ static void write_out(exporter *x)
 static void put_microseconds(exporter *x, const char *key, int64_t ns)
 {
     uint64_t magnitude = ns < 0 ? 0 - (uint64_t)ns : (uint64_t)ns;
-    bytes_printf(&x->out, ",\"%s\":%s%" PRIu64 ".%03" PRIu64, key, ns < 0 ? "-" : "", magnitude / 1000, magnitude % 1000);
+    bytes_printf(&x->out, ",\"%s\":%s%" PRIu64 ".%03" PRIu64, key, ns < 0 ? "-" : "", magnitude / 1000,
+                 magnitude % 1000);
 }
 
 static void begin_event(exporter *x, char phase, uint64_t pid, uint64_t tid)
 {
     if (x->out.size >= WRITE_AT_BYTES)
         write_out(x);
-    bytes_printf(&x->out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64, x->events++ ? "," : "", phase, pid, tid);
+    bytes_printf(&x->out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64, x->events++ ? "," : "", phase, pid,
+                 tid);
 }
 
-static void begin_timed_event(exporter *x, char phase, uint32_t track, uint64_t time_ns, const char *category, text name)
+static void begin_timed_event(exporter *x, char phase, uint32_t track, uint64_t time_ns, const char *category,
+                              text name)
 {
-    begin_event(x, phase, map_get(&x->pids, catalog_track(&x->trace->catalog, track)->process), map_get(&x->tids, track));
+    begin_event(x, phase, map_get(&x->pids, catalog_track(&x->trace->catalog, track)->process),
+                map_get(&x->tids, track));
     put_microseconds(x, "ts", relative_time(x->trace, time_ns));
     bytes_printf(&x->out, ",\"cat\":\"%s\",\"name\":", category);
     escape_json(&x->out, name);
@@ -66,7 +70,9 @@ static void put_name(exporter *x, const char *what, uint64_t pid, uint64_t tid, 
 
 static uint64_t unique_id(map *taken, uint64_t scope, uint64_t wanted, uint32_t own_id)
 {
-    uint64_t id = wanted > 0 && wanted < FIRST_MADE_UP_ID && !map_get(taken, scope << 32 | wanted) ? wanted : FIRST_MADE_UP_ID + (uint64_t)own_id;
+    uint64_t id = wanted > 0 && wanted < FIRST_MADE_UP_ID && !map_get(taken, scope << 32 | wanted)
+                      ? wanted
+                      : FIRST_MADE_UP_ID + (uint64_t)own_id;
     map_set(taken, scope << 32 | id, 1);
     return id;
 }
@@ -167,7 +173,8 @@ static void put_instant(exporter *x, const event *e, const char *category, text 
     put(x, ",\"s\":\"t\"");
 }
 
-/* Zones with no sound duration are not drawn as if they had one: an unfinished one only begins, and others are marks. */
+/* Zones with no sound duration are not drawn as if they had one: an unfinished one only begins, and others are marks.
+ */
 static void put_zone(exporter *x, const event *e, text notes)
 {
     const site_record *site = catalog_site(&x->trace->catalog, e->site);
@@ -220,7 +227,8 @@ int export_chrome(trace *t, const selection *range, int fd)
     wanted.overlapping = true;
     each_event(t, &wanted, true, put_event, &x);
     caveats missing = caveats_of_range(t, range);
-    bytes_printf(&x.out, "\n],\"otherData\":{\"complete\":%s,\"lost_events\":%" PRIu64 ",\"unfinished_zones\":%" PRIu64 "}}\n",
+    bytes_printf(&x.out,
+                 "\n],\"otherData\":{\"complete\":%s,\"lost_events\":%" PRIu64 ",\"unfinished_zones\":%" PRIu64 "}}\n",
                  trace_complete(t) ? "true" : "false", missing.lost_events, missing.unfinished_zones);
     write_out(&x);
 

@@ -33,6 +33,7 @@ bool ztk_batch_reserve(batch *b, uint32_t events)
 void ztk_batch_release_events(batch *b)
 {
     ztk_heap_free(b->times_ns, events_bytes(b->capacity));
+    ztk_bytes_free(&b->numbers);
     ztk_bytes_free(&b->payload);
     b->times_ns = NULL;
     b->tags = NULL;

@@ -22,12 +22,19 @@ typedef struct {
     uint32_t count, capacity;
     uint32_t *tags;
     uint64_t *times_ns;
-    bytes payload; /* for each event that has one: its size as a varint, then its bytes */
+    bytes numbers; /* for each event that has one */
+    bytes payload; /* for each event of a sized kind: its size as a varint, then its bytes */
     open_zone *opening;
     uint32_t opening_depth, opening_capacity;
 } batch;
 
 bool ztk_batch_reserve(batch *b, uint32_t events);
+
+static inline void batch_clear_events(batch *b)
+{
+    b->count = 0;
+    b->numbers.size = b->payload.size = 0;
+}
 
 /* Frees the memory of the events, but not the opening stack. */
 void ztk_batch_release_events(batch *b);

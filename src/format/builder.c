@@ -16,17 +16,18 @@ void ztk_builder_flush(track_builder *b)
     if (full->count == 0)
         return;
     ztk_stream_events(b->stream, full);
-    b->first_ordinal += full->count;
     full->sequence++;
-    full->count = 0;
-    full->payload.size = 0;
+    batch_clear_events(full);
     if (!ARRAY_RESERVE(full->opening, full->opening_capacity, b->depth)) {
         b->stream->failed = true;
         return;
     }
     full->opening_depth = b->depth;
-    for (uint32_t i = 0; i < b->depth; i++)
-        full->opening[i] = (open_zone){b->stack[i + 1].begin_ns, b->stack[i + 1].child_ns, b->stack[i + 1].site};
+    for (uint32_t i = 0; i < b->depth; i++) {
+        building_zone *zone = &b->stack[i + 1];
+        full->opening[i] = (open_zone){zone->begin_ns, zone->child_ns, zone->site};
+        zone->index = NOT_IN_BATCH;
+    }
 }
 
 bool ztk_builder_make_room(track_builder *b)
@@ -34,8 +35,10 @@ bool ztk_builder_make_room(track_builder *b)
     if (b->batch.count == BATCH_LIMIT_EVENTS || b->batch.payload.size >= BATCH_FULL_PAYLOAD_BYTES)
         ztk_builder_flush(b);
     if ((b->batch.count < b->batch.capacity || ztk_batch_reserve(&b->batch, b->batch.count + 1)) &&
-        ARRAY_RESERVE(b->stack, b->stack_capacity, b->depth + 2))
+        ARRAY_RESERVE(b->stack, b->stack_capacity, b->depth + 2)) {
+        b->stack[0].key = NO_KEY;
         return true;
+    }
     b->stream->failed = true;
     return false;
 }
@@ -50,17 +53,17 @@ static bool append(track_builder *b, uint32_t tag, uint64_t time_ns)
     return true;
 }
 
-void ztk_builder_open(track_builder *b, uint32_t site, uint32_t key, uint64_t time_ns)
+void ztk_builder_open(track_builder *b, uint32_t site, uint64_t key, uint64_t time_ns)
 {
     if (append(b, tag_of(EVENT_BEGIN, site), time_ns))
-        b->stack[++b->depth] = (building_zone){time_ns, 0, b->first_ordinal + b->batch.count - 1, site, key};
+        b->stack[++b->depth] = (building_zone){time_ns, 0, b->batch.count - 1, site, key};
 }
 
 void ztk_builder_close(track_builder *b, event_kind how, uint64_t time_ns)
 {
     building_zone zone = b->stack[b->depth];
-    if (how == EVENT_END_SKIPPED && zone.ordinal >= b->first_ordinal)
-        b->batch.tags[zone.ordinal - b->first_ordinal] = tag_of(EVENT_SKIPPED_ZONE, zone.site);
+    if (how == EVENT_END_SKIPPED && zone.index != NOT_IN_BATCH)
+        b->batch.tags[zone.index] = tag_of(EVENT_SKIPPED_ZONE, zone.site);
     else
         append(b, tag_of(how, 0), time_ns);
     b->stack[--b->depth].child_ns += kind_has_duration(how) ? time_ns - zone.begin_ns : zone.child_ns;
@@ -100,16 +103,13 @@ void ztk_builder_retract(track_builder *b, uint32_t site)
 
 void ztk_builder_mark(track_builder *b, uint32_t tag, uint64_t time_ns, text payload)
 {
-    if (!append(b, tag, time_ns) || tag_kind(tag) < EVENT_FIRST_PAYLOAD)
+    if (!append(b, tag, time_ns) || tag_kind(tag) < EVENT_FIRST_NUMBER)
         return;
-    bytes *column = &b->batch.payload;
-    if (!bytes_reserve(column, VARINT_MAX_BYTES + payload.size)) {
-        b->stream->failed = true;
-        return;
-    }
-    char *at = put_varint(column->data + column->size, payload.size);
-    memcpy(at, payload.data, payload.size);
-    column->size = (size_t)(at - column->data) + payload.size;
+    bytes *column = tag_kind(tag) < EVENT_FIRST_SIZED ? &b->batch.numbers : &b->batch.payload;
+    if (tag_kind(tag) >= EVENT_FIRST_SIZED)
+        ztk_bytes_varint(column, payload.size);
+    ztk_bytes_append(column, payload.data, payload.size);
+    b->stream->failed |= column->failed;
 }
 
 void ztk_builder_free(track_builder *b)

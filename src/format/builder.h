@@ -4,17 +4,19 @@
 
 #include "format/stream.h"
 
+#define NOT_IN_BATCH UINT32_MAX
+#define NO_KEY UINT64_MAX
+
 typedef struct {
     uint64_t begin_ns, child_ns;
-    uint64_t ordinal; /* of its begin, among all the track's events */
+    uint32_t index; /* of its begin in the batch, or NOT_IN_BATCH */
     uint32_t site;
-    uint32_t key; /* the caller's own, for matching ends to begins */
+    uint64_t key; /* the caller's own, for matching ends to begins; NO_KEY below the outermost zone */
 } building_zone;
 
 typedef struct {
     stream *stream;
     batch batch;
-    uint64_t first_ordinal; /* of the batch */
     uint64_t last_ns;
     /* stack[0] is no zone but the parent of the outermost ones; stack[depth] is the innermost. */
     building_zone *stack;
@@ -27,7 +29,7 @@ void ztk_builder_init(track_builder *b, stream *s, uint32_t track);
 bool ztk_builder_make_room(track_builder *b);
 
 /* The depth must be below DEPTH_LIMIT. */
-void ztk_builder_open(track_builder *b, uint32_t site, uint32_t key, uint64_t time_ns);
+void ztk_builder_open(track_builder *b, uint32_t site, uint64_t key, uint64_t time_ns);
 
 /* Closes the innermost zone. A skipped one that began in this batch becomes a mark instead, so that the zones which
  * seemed to be inside it are its parent's children. */
@@ -36,7 +38,7 @@ void ztk_builder_close(track_builder *b, event_kind how, uint64_t time_ns);
 /* Turns the last finished zone of that site into one that was ended twice, if it is near the end of the batch. */
 void ztk_builder_retract(track_builder *b, uint32_t site);
 
-/* The payload is left out for kinds that have none. */
+/* The payload is left out for kinds that have none, and is 8 bytes for those that have a number. */
 void ztk_builder_mark(track_builder *b, uint32_t tag, uint64_t time_ns, text payload);
 
 /* Hands the batch to the stream, and starts the next. */

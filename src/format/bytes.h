@@ -113,7 +113,7 @@ static inline text bytes_text(const bytes *b)
 
 void ztk_bytes_append(bytes *b, const void *data, size_t size);
 void ztk_bytes_varint(bytes *b, uint64_t value);
-void ztk_bytes_sized(bytes *b, text data); /* the size as a varint, then the bytes */
+void ztk_bytes_sized(bytes *b, text data);     /* the size as a varint, then the bytes */
 void ztk_bytes_discard(bytes *b, size_t size); /* from the front */
 void ztk_bytes_free(bytes *b);
 

@@ -11,6 +11,7 @@ typedef enum {
     COLUMN_TAG_HIGH,   /* that index's high byte; empty with 256 tags or fewer */
     COLUMN_DELTA_HEAD, /* a byte an event: the time since the one before, or how much more of it follows */
     COLUMN_DELTA_TAIL,
+    COLUMN_NUMBERS, /* the first byte of every number, then the second of every number, and so on */
     COLUMN_PAYLOAD,
     EVENT_COLUMN_COUNT
 } event_column;
@@ -23,7 +24,8 @@ enum {
 };
 
 typedef struct {
-    uint32_t tag_plus_one, index;
+    uint32_t tag;
+    uint8_t index[2];
 } tag_slot;
 
 /* Working memory, kept from one batch to the next. Starts zeroed. */

@@ -6,8 +6,8 @@
 /* A tag, with what the check of nesting and payloads needs to know of it. */
 typedef struct {
     uint32_t tag;
-    uint16_t depth_change_plus_one;
-    uint16_t has_payload;
+    uint8_t depth_change_plus_one;
+    bool has_number, has_payload;
 } known_tag;
 
 static bool decode_opening(scanner *head, uint64_t first_ns, batch *b)
@@ -33,7 +33,8 @@ static kind_set decode_dictionary(scanner *head, known_tag *dictionary, uint32_t
         uint32_t tag = (uint32_t)ztk_scan_at_most(head, tag_of(0xFF, SITE_LIMIT - 1));
         event_kind kind = tag_kind(tag);
         head->failed |= kind_closes(kind) && tag_site(tag) != 0;
-        dictionary[i] = (known_tag){tag, (uint16_t)(1 + (kind == EVENT_BEGIN) - kind_closes(kind)), kind >= EVENT_FIRST_PAYLOAD};
+        dictionary[i] = (known_tag){tag, (uint8_t)(1 + (kind == EVENT_BEGIN) - kind_closes(kind)),
+                                    kind >= EVENT_FIRST_NUMBER && kind < EVENT_FIRST_SIZED, kind >= EVENT_FIRST_SIZED};
         kinds |= KIND_BIT(kind);
     }
     return kinds;
@@ -47,12 +48,26 @@ static bool payloads_fit(text column, uint32_t count)
     return !payload.failed && scanner_left(&payload) == 0;
 }
 
+static bool decode_numbers(text column, size_t count, bytes *numbers)
+{
+    if (column.size != count * sizeof(uint64_t) || !bytes_reserve(numbers, column.size))
+        return false;
+    char *to = numbers->data;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t place = 0; place < sizeof(uint64_t); place++)
+            *to++ = column.data[place * count + i];
+    }
+    numbers->size = column.size;
+    return true;
+}
+
 static bool decode_tags(const columns *in, const known_tag *dictionary, uint32_t tag_count, batch *b)
 {
     const uint8_t *low = (const uint8_t *)in->column[COLUMN_TAG_LOW].data;
     const uint8_t *high = in->column[COLUMN_TAG_HIGH].size ? (const uint8_t *)in->column[COLUMN_TAG_HIGH].data : NULL;
     uint32_t *tags = b->tags;
     uint32_t depth = b->opening_depth;
+    uint32_t numbers = 0;
     uint32_t payloads = 0;
     for (uint32_t i = 0, count = b->count; i < count; i++) {
         uint32_t index = high ? (uint32_t)high[i] << 8 | low[i] : low[i];
@@ -60,12 +75,14 @@ static bool decode_tags(const columns *in, const known_tag *dictionary, uint32_t
             return false;
         known_tag known = dictionary[index];
         tags[i] = known.tag;
+        numbers += known.has_number;
         payloads += known.has_payload;
         depth += known.depth_change_plus_one - 1U;
         if (UNLIKELY(depth > DEPTH_LIMIT))
             return false;
     }
-    return payloads_fit(in->column[COLUMN_PAYLOAD], payloads);
+    return decode_numbers(in->column[COLUMN_NUMBERS], numbers, &b->numbers) &&
+           payloads_fit(in->column[COLUMN_PAYLOAD], payloads);
 }
 
 static bool decode_head_and_tags(const block_header *header, const columns *in, batch *b)
@@ -84,7 +101,7 @@ static bool decode_head_and_tags(const block_header *header, const columns *in, 
 
 bool ztk_columns_decode(const block_header *header, const columns *in, batch *b)
 {
-    b->count = 0;
+    batch_clear_events(b);
     if (in->count < EVENT_COLUMN_COUNT)
         return false;
     size_t count = in->column[COLUMN_TAG_LOW].size;
@@ -94,7 +111,6 @@ bool ztk_columns_decode(const block_header *header, const columns *in, batch *b)
         return false;
     b->track = header->track;
     b->count = (uint32_t)count;
-    b->payload.size = 0;
     ztk_bytes_append(&b->payload, in->column[COLUMN_PAYLOAD].data, in->column[COLUMN_PAYLOAD].size);
 
     scanner tail = scanner_of(in->column[COLUMN_DELTA_TAIL]);

@@ -6,7 +6,8 @@
 
 enum { DELTA_GROUP = 16, DELTA_TAIL_MAX_BYTES = 8 };
 
-/* Writes a head for each time, and the tails, for which there must be DELTA_TAIL_MAX_BYTES a time. Returns their end. */
+/* Writes a head for each time, and the tails, for which there must be DELTA_TAIL_MAX_BYTES a time. Returns their end.
+ */
 uint8_t *ztk_deltas_encode(const uint64_t *times_ns, size_t count, uint64_t before_ns, uint8_t *heads, uint8_t *tail);
 uint8_t *ztk_deltas_encode_portable(const uint64_t *times_ns, size_t count, uint64_t before_ns, uint8_t *heads,
                                     uint8_t *tail);

@@ -23,16 +23,19 @@ typedef enum {
     EVENT_MESSAGE_LITERAL = 10,
     EVENT_SNAPSHOT = 11,
 
-    /* 16 and up have a payload. */
-    EVENT_FIRST_PAYLOAD = 16,
-    EVENT_LOST = 16,  /* u64 events, u64 nanoseconds since the first of them; the site is a loss_cause */
-    EVENT_STALL = 17, /* u64 nanoseconds waited, u64 how many of them lie before the event's time */
-    EVENT_TEXT = 18,
-    EVENT_VALUE_SIGNED = 19,
-    EVENT_VALUE_UNSIGNED = 20,
-    EVENT_VALUE_REAL = 21,
-    EVENT_PLOT = 22,
-    EVENT_MESSAGE = 23,
+    /* 16 to 31 have a number of 8 bytes. */
+    EVENT_FIRST_NUMBER = 16,
+    EVENT_VALUE_SIGNED = 16,
+    EVENT_VALUE_UNSIGNED = 17,
+    EVENT_VALUE_REAL = 18,
+    EVENT_PLOT = 19,
+
+    /* 32 and up have a payload of any size. */
+    EVENT_FIRST_SIZED = 32,
+    EVENT_LOST = 32,  /* u64 events, u64 nanoseconds since the first of them; the site is a loss_cause */
+    EVENT_STALL = 33, /* u64 nanoseconds waited, u64 how many of them lie before the event's time */
+    EVENT_TEXT = 34,
+    EVENT_MESSAGE = 35,
 } event_kind;
 
 typedef enum {

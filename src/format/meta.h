@@ -28,7 +28,7 @@ typedef enum {
 typedef struct {
     uint64_t pid, parent_pid;
     uint64_t start_ns;
-    uint64_t clock; /* a clock_kind */
+    uint64_t clock;                       /* a clock_kind */
     uint64_t resolution_ps, zone_cost_ps; /* 0 if not measured */
     uint64_t ending;                      /* a process_ending */
     uint64_t status;                      /* the exit status or the signal */

@@ -4,8 +4,8 @@
  *   | header | bitmaps | writers | arena | large chunks | small chunks |
  *
  * A thread owns a writer, and through it one chunk at a time. It appends records of 8-byte words, and stores the
- * writer's cursor after each. A full chunk ends in a link to the next. The drain follows the links as far as the cursor,
- * and frees each chunk that it leaves.
+ * writer's cursor after each. A full chunk ends in a link to the next. The drain follows the links as far as the
+ * cursor, and frees each chunk that it leaves.
  *
  *   drained                                                   cursor
  *      v                                                        v
@@ -85,16 +85,22 @@ typedef struct {
 
 typedef enum { WRITER_FREE = 0, WRITER_LIVE = 1, WRITER_GONE = 2 } writer_state;
 
-/* A writer's `nesting`: the session that it writes for, and how many zones are open. */
-enum { NESTING_DEPTH_MASK = (1 << 17) - 1, NESTING_SESSION_SHIFT = 17 };
+/* A writer's `nesting`: whether an event is being written, the session that it writes for, and how many zones are
+ * open. They share a word so that the fast path checks all three in one comparison. */
+enum {
+    NESTING_SESSION_SHIFT = 15,
+    NESTING_DEPTH_MASK = (1 << NESTING_SESSION_SHIFT) - 1,
+    NESTING_SESSION_MASK = (SESSION_LIMIT - 1) << NESTING_SESSION_SHIFT,
+    NESTING_BUSY = 1 << 30,
+};
 
 typedef struct {
     /* The fast path's cache line. Cursor and limit count bytes from the writer itself; a cursor of 0 has no chunk. */
     alignas(64) _Atomic uint32_t cursor;
-    _Atomic uint32_t limit; /* 0 while the next record needs a fresh chunk */
-    _Atomic uint32_t ticks_high;
+    uint32_t limit; /* 0 while the next record needs a fresh chunk; it and the next field are the thread's alone */
+    uint32_t ticks_high;
     _Atomic uint32_t nesting;
-    _Atomic uint32_t busy; /* not 0 while an event is being written */
+    _Atomic uint32_t stack; /* the low half of the stack pointer when it was last made busy */
     _Atomic uint32_t owner; /* the thread's id, until someone finds that it is gone */
     POOL_U64 chunk_ticks;   /* when the chunk was taken */
 
@@ -215,6 +221,12 @@ typedef enum {
     WORD_SYSTEM_THREAD_NAME = 197,
 } word_kind;
 
+/* What is attached to a zone needs no time of its own, and spares the clock: it takes that of the record before. */
+static inline bool word_is_timeless(uint32_t kind)
+{
+    return kind == WORD_TEXT || (kind >= WORD_VALUE_SIGNED && kind <= WORD_VALUE_REAL);
+}
+
 enum { TEXT_WAS_CUT = 1, TEXT_WAS_NULL = 2 };
 
 /* The first record of every chunk: all that the drain needs to pick up from here. */
@@ -230,11 +242,6 @@ typedef struct {
 
 _Static_assert(sizeof(chunk_start) == 40, "shared layout");
 _Static_assert(16 + sizeof(chunk_start) + 16 + TEXT_LIMIT + 8 <= SMALL_CHUNK_BYTES, "any record fits any chunk");
-
-static inline uint64_t word_of(word_kind kind, uint32_t site, uint64_t ticks)
-{
-    return ticks << 32 | (uint32_t)(site << 8 | (uint32_t)kind);
-}
 
 static inline uint32_t sized_record_bytes(uint32_t size)
 {

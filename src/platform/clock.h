@@ -25,6 +25,23 @@ static inline uint64_t counter_ticks(void)
 #endif
 }
 
+/* The same in halves, which is how x86 gives it and how events store it. */
+typedef struct {
+    uint32_t low, high;
+} split_ticks;
+
+static inline split_ticks counter_ticks_split(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    split_ticks ticks;
+    __asm__ volatile("rdtsc" : "=a"(ticks.low), "=d"(ticks.high));
+    return ticks;
+#else
+    uint64_t ticks = counter_ticks();
+    return (split_ticks){(uint32_t)ticks, (uint32_t)(ticks >> 32)};
+#endif
+}
+
 /* The counter, read after all that precedes it. */
 static inline uint64_t counter_ticks_ordered(void)
 {

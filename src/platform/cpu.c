@@ -16,12 +16,15 @@ static unsigned find_features(void)
     unsigned d = 0;
     __get_cpuid(1, &a, &b, &c, &d);
     unsigned features = c & bit_SSE4_2 ? CPU_CRC32 : 0;
-    if (!(c & bit_OSXSAVE))
+    unsigned saved_registers = 0;
+    if (c & bit_OSXSAVE)
+        __asm__("xgetbv" : "=a"(saved_registers), "=d"(d) : "c"(0));
+    bool has_lzcnt = __get_cpuid(0x80000001, &a, &b, &c, &d) && (c & bit_LZCNT);
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d))
         return features;
     /* Bits 1 and 2: the system saves the wide registers. */
-    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    if ((a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2))
-        features |= CPU_AVX2;
+    features |= (saved_registers & 6) == 6 && (b & bit_AVX2) ? CPU_AVX2 : 0;
+    features |= has_lzcnt && (b & bit_BMI) && (b & bit_BMI2) ? CPU_BIT_INSTRUCTIONS : 0;
     return features;
 }
 

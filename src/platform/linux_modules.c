@@ -22,10 +22,10 @@
 __asm__(".pushsection .note.zonetick, \"a\", %note\n"
         ".balign 4\n"
         ".long 9, 4, " QUOTED(NOTE_TYPE) "\n"
-        ".asciz \"" NOTE_OWNER "\"\n"
-        ".balign 4\n"
-        ".long ztk_this_copy - .\n"
-        ".popsection\n");
+                                         ".asciz \"" NOTE_OWNER "\"\n"
+                                         ".balign 4\n"
+                                         ".long ztk_this_copy - .\n"
+                                         ".popsection\n");
 
 typedef struct {
     void (*visit)(struct client_copy *copy, void *context);

@@ -103,7 +103,8 @@ void each_event(trace *t, const selection *wanted, bool with_notes, event_handle
     event_scan scan = {wanted, with_notes, handle, context, {0}, {0}};
     selection read = *wanted;
     if (with_notes)
-        read = (selection){0, wanted->overlapping ? UINT64_MAX : wanted->to_ns, KINDS_ALL_EVENTS, wanted->tracks, false};
+        read =
+            (selection){0, wanted->overlapping ? UINT64_MAX : wanted->to_ns, KINDS_ALL_EVENTS, wanted->tracks, false};
     trace_visit(t, &read, &(visitor){.events = scan_batch, .context = &scan});
     map_each (entry, &scan.tracks)
         free_notes(entry->value.pointer);

@@ -19,8 +19,8 @@ static bool fail_with_thread_names(const trace *t, const char *name, error *e)
         if (seen.count <= NAMES_LISTED)
             bytes_printf(&names, "%s\"%.40s\"", names.size ? ", " : "", known.data);
     }
-    fail(e, "no thread has the name or id \"%s\"; the trace has %s%s", name, names.size ? bytes_c_string(&names) : "none",
-         seen.count > NAMES_LISTED ? " and more" : "");
+    fail(e, "no thread has the name or id \"%s\"; the trace has %s%s", name,
+         names.size ? bytes_c_string(&names) : "none", seen.count > NAMES_LISTED ? " and more" : "");
     ztk_bytes_free(&names);
     map_free(&seen);
     return false;
@@ -34,7 +34,8 @@ bool select_threads(const trace *t, const char *name, map *tracks, error *e)
     size_t before = tracks->count;
     vec_each (const meta_record, record, &t->catalog.tracks.records) {
         const track_record *track = &record->track;
-        if (track->kind == TRACK_THREAD && (text_equal(track->name, text_of(name)) || (may_be_id && track->system_id == id)))
+        if (track->kind == TRACK_THREAD &&
+            (text_equal(track->name, text_of(name)) || (may_be_id && track->system_id == id)))
             map_set(tracks, record->id, 1);
     }
     return tracks->count > before || fail_with_thread_names(t, name, e);
@@ -81,7 +82,8 @@ static bool enter_node(void *context, const index_node *node, const extent *whol
 static void add_events(void *context, const batch *b)
 {
     tallying *work = context;
-    tally_add_batch(work->out, &work->walker, b, work->by_track ? b->track : 0, work->wanted->from_ns, work->wanted->to_ns);
+    tally_add_batch(work->out, &work->walker, b, work->by_track ? b->track : 0, work->wanted->from_ns,
+                    work->wanted->to_ns);
 }
 
 void tally_range(trace *t, const selection *wanted, bool by_track, tally *out)

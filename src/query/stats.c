@@ -42,7 +42,8 @@ static bool row_site_of(stats_work *work, uint32_t site, uint32_t *row_site)
     if (known == 0) {
         const site_record *record = catalog_site(&work->trace->catalog, site);
         const stats_request *request = work->request;
-        if ((record->kind == SITE_FRAME) != (request->of == OF_FRAMES) || !text_contains_any_case(record->name, request->name))
+        if ((record->kind == SITE_FRAME) != (request->of == OF_FRAMES) ||
+            !text_contains_any_case(record->name, request->name))
             known = NOT_REPORTED;
         else
             known = 1 + (uint64_t)(request->of == OF_ZONES ? site : first_site_named(work, record->name, site));
@@ -89,7 +90,9 @@ static uint32_t group_of(stats_work *work, const event *e, text notes)
 static tally_row *row_of(stats_work *work, const event *e, text notes)
 {
     uint32_t site;
-    return row_site_of(work, e->site, &site) ? tally_row_for(&work->rows, group_of(work, e, notes), tag_of(work->kind, site)) : NULL;
+    return row_site_of(work, e->site, &site)
+               ? tally_row_for(&work->rows, group_of(work, e, notes), tag_of(work->kind, site))
+               : NULL;
 }
 
 static void scan(stats_work *work, event_handler *handle)
@@ -110,7 +113,7 @@ static void note_left_out(stats_work *work, const tally_row *row, map *places, s
 {
     event_kind kind = tag_kind(row->tag);
     uint32_t site;
-    if (work->request->of != OF_ZONES || kind >= EVENT_FIRST_PAYLOAD || !(CAVEAT_KINDS & KIND_BIT(kind)) ||
+    if (work->request->of != OF_ZONES || kind >= EVENT_FIRST_NUMBER || !(CAVEAT_KINDS & KIND_BIT(kind)) ||
         !row_site_of(work, tag_site(row->tag), &site))
         return;
     if (map_get(places, site) == 0) {
@@ -243,7 +246,8 @@ static void describe_reals(const tally_row *row, const rank_search *exact, stats
     out->min = sums->min;
     out->max = sums->max;
     out->mean = sums->origin + distance;
-    out->deviation = isfinite(sums->squares) ? sqrt(fmax(0, sums->squares / (double)sums->count - distance * distance)) : (double)NAN;
+    out->deviation = isfinite(sums->squares) ? sqrt(fmax(0, sums->squares / (double)sums->count - distance * distance))
+                                             : (double)NAN;
     for (size_t i = 0; i < PERCENTILE_COUNT; i++) {
         uint64_t rank = rank_of(sums->count, i);
         double estimate = fmin(fmax(real_bucket_middle(bucket_of_rank(row, rank)), sums->min), sums->max);

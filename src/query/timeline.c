@@ -80,23 +80,26 @@ static bool enter_block(void *context, const extent *block)
     return needs_track(context, block->track, block->offset);
 }
 
+static inline void add_zone(void *context, const finished_zone *zone)
+{
+    timeline *work = context;
+    if (touches(&work->wanted, zone->end_ns - zone->duration_ns, zone->end_ns))
+        span_maker_add(&work->maker, zone);
+}
+
+static inline void add_other(void *context, const event *e)
+{
+    timeline *work = context;
+    if (kind_closes(e->kind) && touches(&work->wanted, e->begin_ns, e->time_ns))
+        span_maker_add_event(&work->maker, e);
+}
+
 static void add_events(void *context, const batch *b)
 {
     timeline *work = context;
-    walker *w = &work->walker;
-    finished_zone zones[ZONES_AT_ONCE];
-    event e;
     span_maker_start(&work->maker, b->track, work->grain_ns, work->out);
-    for (walker_start(w, b); w->next < b->count;) {
-        if (walker_at_plain_zone(w)) {
-            for (size_t i = 0, count = walker_take_zones(w, zones); i < count; i++) {
-                if (touches(&work->wanted, zones[i].end_ns - zones[i].duration_ns, zones[i].end_ns))
-                    span_maker_add(&work->maker, &zones[i]);
-            }
-        } else if (walker_next(w, &e) && touches(&work->wanted, e.begin_ns, e.time_ns)) {
-            span_maker_add_event(&work->maker, &e);
-        }
-    }
+    walker_start(&work->walker, b);
+    walker_run(&work->walker, add_zone, add_other, work);
     span_maker_finish(&work->maker);
 }
 

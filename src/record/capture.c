@@ -104,10 +104,12 @@ static void finish(capture *c, capture_result *result)
 {
     trace_ending ending = c->intake.ended ? TRACE_WHOLE : TRACE_CUT_SHORT;
     if (!c->intake.ended && !c->failed && c->disconnected) {
-        c->options->tell->notice("the connection ended before the trace did: the program was killed, the network failed, "
-                                 "or another capture took over");
+        c->options->tell->notice(
+            "the connection ended before the trace did: the program was killed, the network failed, "
+            "or another capture took over");
     } else if (!c->intake.ended && !c->failed) {
-        c->options->tell->notice("the program did not answer the request to stop; the trace ends with what it had sent");
+        c->options->tell->notice(
+            "the program did not answer the request to stop; the trace ends with what it had sent");
         ending = TRACE_WHOLE_WITH_OPEN_ZONES;
     }
     int code = trace_writer_end(c->intake.writer, ending);
@@ -126,7 +128,9 @@ bool capture_program(const capture_options *options, capture_result *result, err
     c->options = options;
     c->error = e;
     signals_watch(&c->signals);
-    c->socket = output_open(&c->file, options->path, options->replace, e) ? dial(&options->dial, &c->signals, options->tell, e) : -1;
+    c->socket = output_open(&c->file, options->path, options->replace, e)
+                    ? dial(&options->dial, &c->signals, options->tell, e)
+                    : -1;
     if (c->socket >= 0) {
         c->intake.writer = trace_writer_open(c->file.fd, USUAL_INDEX_SHAPE);
         run(c);

@@ -20,8 +20,8 @@ typedef struct {
     const signal_watch *signals;
     char place[300];
     uint64_t deadline_ns;
-    error *why; /* the last try failed */
-    bool final; /* and so would the next */
+    error *why;   /* the last try failed */
+    bool final;   /* and so would the next */
     bool reached; /* something has answered, which says more than a refusal at another address */
 } dialling;
 
@@ -56,25 +56,32 @@ static bool connect_to(dialling *d, int fd, const struct addrinfo *address, uint
             getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code});
     }
     if (code != 0 && !d->final && !d->reached && (code == ECONNREFUSED || !*d->why->message))
-        fail(d->why, "no program is listening at %s (%s); start one with ZONETICK_LISTEN=%u", d->place, strerror(code), d->options->port);
+        fail(d->why, "no program is listening at %s (%s); start one with ZONETICK_LISTEN=%u", d->place, strerror(code),
+             d->options->port);
     return code == 0;
 }
 
 static bool judge_reply(dialling *d, const wire_reply *reply)
 {
     if (memcmp(reply->magic, WIRE_REPLY_MAGIC, sizeof reply->magic) != 0)
-        return give_up(d, fail(d->why, "the port at %s is in use by something other than a zonetick program", d->place));
+        return give_up(d,
+                       fail(d->why, "the port at %s is in use by something other than a zonetick program", d->place));
     switch (reply->answer) {
     case WIRE_ACCEPTED:
         return true;
     case WIRE_WRONG_TOKEN:
-        return give_up(d, fail(d->why, "the program at %s refused %s; set ZONETICK_TOKEN to the token that it was given",
-                               d->place, d->options->token ? "the token" : "a capture without a token"));
+        return give_up(d,
+                       fail(d->why, "the program at %s refused %s; set ZONETICK_TOKEN to the token that it was given",
+                            d->place, d->options->token ? "the token" : "a capture without a token"));
     case WIRE_BUSY:
         return fail(d->why, "the program at %s is busy with another capture", d->place);
     default:
-        return give_up(d, fail(d->why, "the program at %s sends format version %u, and this zonetick reads up to version %d; upgrade zonetick",
-                               d->place, reply->version, FORMAT_VERSION));
+        return give_up(
+            d,
+            fail(
+                d->why,
+                "the program at %s sends format version %u, and this zonetick reads up to version %d; upgrade zonetick",
+                d->place, reply->version, FORMAT_VERSION));
     }
 }
 
@@ -95,9 +102,11 @@ static bool shake_hands(dialling *d, int fd, uint64_t until_ns)
     if (d->final || memcmp(reply.magic, WIRE_REQUEST_MAGIC, sizeof reply.magic) == 0)
         return false;
     d->reached = true;
-    if (received == sizeof reply || memcmp(reply.magic, WIRE_REPLY_MAGIC, (size_t)min_u64(received, sizeof reply.magic)) != 0)
+    if (received == sizeof reply ||
+        memcmp(reply.magic, WIRE_REPLY_MAGIC, (size_t)min_u64(received, sizeof reply.magic)) != 0)
         return judge_reply(d, &reply);
-    return fail(d->why, "something at %s took the connection but %s", d->place, open ? "did not answer" : "closed it without an answer");
+    return fail(d->why, "something at %s took the connection but %s", d->place,
+                open ? "did not answer" : "closed it without an answer");
 }
 
 static int try_address(dialling *d, const struct addrinfo *address)
@@ -120,7 +129,8 @@ int dial(const dial_options *options, const signal_watch *signals, const observe
     char port[8];
     snprintf(port, sizeof port, "%u", options->port);
     struct addrinfo *addresses;
-    int code = getaddrinfo(*options->host ? host : NULL, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, &addresses);
+    int code = getaddrinfo(*options->host ? host : NULL, port,
+                           &(struct addrinfo){.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, &addresses);
     if (code != 0) {
         fail(e, "cannot find the host %s: %s", host, gai_strerror(code));
         return -1;
@@ -135,7 +145,8 @@ int dial(const dial_options *options, const signal_watch *signals, const observe
         if (fd >= 0 || d.final || now_ns >= d.deadline_ns)
             break;
         if (!said && now_ns - start_ns >= SAY_WAITING_AFTER_NS) {
-            tell->notice("waiting up to %s for the program at %s", spell_duration((double)options->timeout_ns).chars, d.place);
+            tell->notice("waiting up to %s for the program at %s", spell_duration((double)options->timeout_ns).chars,
+                         d.place);
             said = true;
         }
         wait_for(&d, -1, 0, now_ns + RETRY_EVERY_NS);

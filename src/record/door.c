@@ -24,12 +24,14 @@ bool door_open(door *d, error *e)
     uint64_t random[3];
     if (getrandom(random, sizeof random, 0) != sizeof random)
         return fail(e, "cannot get random bytes: %s", strerror(errno));
-    snprintf(d->variable, sizeof d->variable, "%016" PRIx64 "%016" PRIx64 "zonetick-%016" PRIx64, random[0], random[1], random[2]);
+    snprintf(d->variable, sizeof d->variable, "%016" PRIx64 "%016" PRIx64 "zonetick-%016" PRIx64, random[0], random[1],
+             random[2]);
 
     struct sockaddr_un address;
     socklen_t size = ztk_os_recorder_address(d->variable + RECORDER_KEY_BYTES, &address);
     d->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (d->listener < 0 || bind(d->listener, (struct sockaddr *)&address, size) != 0 || listen(d->listener, SOMAXCONN) != 0)
+    if (d->listener < 0 || bind(d->listener, (struct sockaddr *)&address, size) != 0 ||
+        listen(d->listener, SOMAXCONN) != 0)
         return fail(e, "cannot open the recorder's socket: %s", strerror(errno));
     return true;
 }
@@ -61,7 +63,8 @@ static caller_state hear(const door *d, int fd, arrival *next)
         char space[CMSG_SPACE(2 * sizeof(int))];
     } control;
     struct iovec data = {&greeting, sizeof greeting};
-    struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+    struct msghdr message = {
+        .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
     ssize_t size = recvmsg(fd, &message, MSG_CMSG_CLOEXEC);
     if (size < 0)
         return errno == EAGAIN || errno == EINTR ? CALLER_SILENT : CALLER_REFUSED;
@@ -81,7 +84,8 @@ static caller_state hear(const door *d, int fd, arrival *next)
 bool door_next(door *d, arrival *next)
 {
     uint64_t now_ns = ztk_os_monotonic_ns();
-    for (int fd; d->callers.count < CALLER_LIMIT && (fd = accept4(d->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
+    for (int fd;
+         d->callers.count < CALLER_LIMIT && (fd = accept4(d->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
         *vec_add(&d->callers) = (waiting_caller){fd, now_ns};
 
     /* In the order they came, since a process that calls exec comes twice. */

@@ -87,7 +87,9 @@ static void watch_site(flight *f, uint32_t id, const site_record *site)
 {
     if (site->kind == SITE_PROBLEM)
         return;
-    watched_site watched = {UINT64_MAX, arena_copy(&f->texts, (text){site->name.data, (size_t)min_u64(site->name.size, 100)}), site->kind == SITE_FRAME};
+    watched_site watched = {UINT64_MAX,
+                            arena_copy(&f->texts, (text){site->name.data, (size_t)min_u64(site->name.size, 100)}),
+                            site->kind == SITE_FRAME};
     for (size_t i = 0; i < f->options.rule_count; i++) {
         if (text_equal(f->options.rules[i].name, site->name)) {
             watched.longer_than_ns = min_u64(watched.longer_than_ns, f->options.rules[i].longer_than_ns);
@@ -110,8 +112,9 @@ static void take_metadata(void *context, text records)
     history_add_metadata(f->history, records);
 }
 
-static void check_zone(flight *f, const finished_zone *zone)
+static inline void check_zone(void *context, const finished_zone *zone)
 {
+    flight *f = context;
     if (zone->site >= f->sites.count)
         return;
     const watched_site *site = &f->sites.items[zone->site];
@@ -124,24 +127,22 @@ static void check_zone(flight *f, const finished_zone *zone)
     flight_trigger(f, reason, false);
 }
 
+static inline void check_other(void *context, const event *e)
+{
+    flight *f = context;
+    if (e->kind == EVENT_SNAPSHOT)
+        flight_trigger(f, e->site < f->sites.count ? f->sites.items[e->site].name.data : "", false);
+    else if (e->kind == EVENT_LOST)
+        f->totals.lost += event_word(e, 0);
+}
+
 static void take_events(void *context, const batch *b)
 {
     flight *f = context;
-    walker *w = &f->walker;
-    finished_zone zones[ZONES_AT_ONCE];
-    event e;
-    for (walker_start(w, b); w->next < b->count;) {
-        if (walker_at_plain_zone(w)) {
-            for (size_t i = 0, count = walker_take_zones(w, zones); i < count; i++)
-                check_zone(f, &zones[i]);
-        } else if (walker_next(w, &e) && e.kind == EVENT_SNAPSHOT) {
-            flight_trigger(f, e.site < f->sites.count ? f->sites.items[e.site].name.data : "", false);
-        } else if (e.kind == EVENT_LOST) {
-            f->totals.lost += event_word(&e, 0);
-        }
-    }
+    walker_start(&f->walker, b);
+    walker_run(&f->walker, check_zone, check_other, f);
     f->totals.events += b->count;
-    history_add_batch(f->history, b, w->depth > 0);
+    history_add_batch(f->history, b, f->walker.depth > 0);
 }
 
 static void end_track(void *context, uint32_t track)
@@ -213,7 +214,8 @@ static void earn_turns(flight *f, uint64_t now_ns)
         f->next_turn_ns = now_ns + f->turn_ns;
     } else if (now_ns >= f->next_turn_ns) {
         f->turns++;
-        f->turn_ns = f->triggers > 0 ? min_u64(2 * f->turn_ns, SLOWEST_TURN_NS) : max_u64(f->turn_ns / 2, FIRST_TURN_NS);
+        f->turn_ns =
+            f->triggers > 0 ? min_u64(2 * f->turn_ns, SLOWEST_TURN_NS) : max_u64(f->turn_ns / 2, FIRST_TURN_NS);
         f->next_turn_ns = now_ns + f->turn_ns;
     }
 }

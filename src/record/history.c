@@ -7,7 +7,13 @@
 #include <stdatomic.h>
 
 /* A quarter of the room is for sparing, and one track may be spared an eighth of that, within these bounds. */
-enum { SPARED_SHARE = 4, TRACK_SHARE = 8, LEAST_TRACK_BYTES = 4 << 10, MOST_TRACK_BYTES = 256 << 10, METADATA_BLOCK_BYTES = 256 << 10 };
+enum {
+    SPARED_SHARE = 4,
+    TRACK_SHARE = 8,
+    LEAST_TRACK_BYTES = 4 << 10,
+    MOST_TRACK_BYTES = 256 << 10,
+    METADATA_BLOCK_BYTES = 256 << 10
+};
 
 typedef struct kept_block {
     struct kept_block *older, *newer; /* in its queue */
@@ -217,7 +223,8 @@ static void age_oldest_recent(history *h)
 static void make_room(history *h)
 {
     uint64_t spared_room = h->keep_bytes / SPARED_SHARE;
-    while (h->recent.oldest != h->recent.newest && h->recent.bytes + min_u64(h->spared.bytes, spared_room) > h->keep_bytes)
+    while (h->recent.oldest != h->recent.newest &&
+           h->recent.bytes + min_u64(h->spared.bytes, spared_room) > h->keep_bytes)
         age_oldest_recent(h);
 
     /* Pinned blocks go to the back. Meeting the first of them again means that no others are left. */

@@ -12,7 +12,8 @@ static bool take_preamble(intake *in, scanner *data, error *e)
     memcpy(&start, ztk_scan_bytes(data, sizeof start).data, sizeof start);
     preamble_verdict verdict = ztk_preamble_check(&start);
     if (verdict == PREAMBLE_TOO_NEW)
-        return fail(e, "the program sends format version %u, and this zonetick reads up to version %d; upgrade zonetick",
+        return fail(e,
+                    "the program sends format version %u, and this zonetick reads up to version %d; upgrade zonetick",
                     start.version, FORMAT_VERSION);
     in->has_preamble = verdict == PREAMBLE_SOUND;
     return in->has_preamble || fail(e, "the program sent something other than a trace");
@@ -68,7 +69,8 @@ bool intake_add(intake *in, text data, error *e)
         return true;
     bytes_add(&in->pending, data);
     scanner pending = scanner_of(bytes_text(&in->pending));
-    bool sound = (in->has_preamble || take_preamble(in, &pending, e)) && (!in->has_preamble || take_blocks(in, &pending, e));
+    bool sound =
+        (in->has_preamble || take_preamble(in, &pending, e)) && (!in->has_preamble || take_blocks(in, &pending, e));
     ztk_bytes_discard(&in->pending, in->pending.size - scanner_left(&pending));
     return sound;
 }

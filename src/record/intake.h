@@ -1,4 +1,5 @@
-/* Takes a trace as it comes over the wire, in pieces of any size, checks each block, and writes it on. Trusts nothing. */
+/* Takes a trace as it comes over the wire, in pieces of any size, checks each block, and writes it on. Trusts nothing.
+ */
 #ifndef ZTK_RECORD_INTAKE_H
 #define ZTK_RECORD_INTAKE_H
 

@@ -66,11 +66,16 @@ bool member_open(member *m, drain *d, const arrival *from, error *e)
         close_if_open(&m->pid_fd);
         close_if_open(&m->lock_fd);
         if (from->pool_version != POOL_VERSION)
-            return fail(e, "process %d was built with a client of pool version %u, and this zonetick reads version %d; "
-                           "upgrade the older of the two, or use ZONETICK_OUTPUT", (int)from->pid, from->pool_version, POOL_VERSION);
-        return fail(e, "cannot map the events of process %d: it has overwritten them, or memory or descriptors ran out", (int)from->pid);
+            return fail(e,
+                        "process %d was built with a client of pool version %u, and this zonetick reads version %d; "
+                        "upgrade the older of the two, or use ZONETICK_OUTPUT",
+                        (int)from->pid, from->pool_version, POOL_VERSION);
+        return fail(e, "cannot map the events of process %d: it has overwritten them, or memory or descriptors ran out",
+                    (int)from->pid);
     }
-    source_options options = {.session = RECORDER_SESSION, .joined_late = facts.forked != 0, .ids_are_local = facts.pid == (uint32_t)from->pid};
+    source_options options = {.session = RECORDER_SESSION,
+                              .joined_late = facts.forked != 0,
+                              .ids_are_local = facts.pid == (uint32_t)from->pid};
     ztk_source_open(&m->source, d, &p, &facts, options);
     return true;
 }
@@ -104,7 +109,9 @@ void member_stop_recording(member *m)
 static int status_from_handle(const member *m)
 {
     pidfd_answer answer = {.mask = PIDFD_ASK_EXIT};
-    return m->pid_fd >= 0 && ioctl(m->pid_fd, PIDFD_ASK, &answer) == 0 && answer.mask & PIDFD_ASK_EXIT ? answer.exit_code : -1;
+    return m->pid_fd >= 0 && ioctl(m->pid_fd, PIDFD_ASK, &answer) == 0 && answer.mask & PIDFD_ASK_EXIT
+               ? answer.exit_code
+               : -1;
 }
 
 /* Works until then. The system shows 0 for another user's process, so only what is not 0 is believed of one. */

@@ -9,9 +9,9 @@
 typedef struct {
     source source;
     pid_t pid;
-    int pid_fd, lock_fd; /* either may be -1 */
-    bool recording;      /* else its pool is drained and gone, and only its exit status is awaited */
-    bool ended;          /* for the recorder to keep */
+    int pid_fd, lock_fd;  /* either may be -1 */
+    bool recording;       /* else its pool is drained and gone, and only its exit status is awaited */
+    bool ended;           /* for the recorder to keep */
     uint32_t exit_status; /* as its pool last gave it */
 } member;
 

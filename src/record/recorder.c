@@ -66,7 +66,8 @@ static void remove_ended_member(recorder *r, uint32_t index, int wait_status)
         remove_member(r, index, ENDING_EXITED, (uint32_t)WEXITSTATUS(wait_status));
     } else {
         char reason[200];
-        snprintf(reason, sizeof reason, "%s was killed by %s", r->members.items[index]->source.facts.name, spell_signal((uint64_t)WTERMSIG(wait_status)).chars);
+        snprintf(reason, sizeof reason, "%s was killed by %s", r->members.items[index]->source.facts.name,
+                 spell_signal((uint64_t)WTERMSIG(wait_status)).chars);
         if (r->flight)
             flight_trigger(r->flight, reason, false);
         remove_member(r, index, ENDING_SIGNALLED, (uint32_t)WTERMSIG(wait_status));
@@ -234,7 +235,8 @@ static bool should_go_on(recorder *r, uint64_t now_ns)
         kill(r->program, r->result->interrupted_by);
         r->signal_passed_on = true;
     }
-    return !r->stop_now && (program_runs(r) ? now_ns - r->interrupted_ns < SHUT_DOWN_NS : needed && now_ns - r->interrupted_ns < PASS_ON_AFTER_NS);
+    return !r->stop_now && (program_runs(r) ? now_ns - r->interrupted_ns < SHUT_DOWN_NS
+                                            : needed && now_ns - r->interrupted_ns < PASS_ON_AFTER_NS);
 }
 
 static void rest(recorder *r, uint64_t rest_ns)
@@ -290,7 +292,9 @@ static void finish(recorder *r)
     ztk_drain_end(&r->drain);
     result->totals = totals_of(r);
     if (r->writer) {
-        check_file(r, trace_writer_end(r->writer, result->failed || result->missed || r->drain.stream.failed ? TRACE_CUT_SHORT : TRACE_WHOLE));
+        check_file(r, trace_writer_end(r->writer, result->failed || result->missed || r->drain.stream.failed
+                                                      ? TRACE_CUT_SHORT
+                                                      : TRACE_WHOLE));
         result->totals = totals_of(r);
         result->has_file = r->file.published && result->totals.events > 0;
     }
@@ -304,7 +308,8 @@ static bool open_outputs(recorder *r)
     numbered_path(&first, options->path, 1);
     /* A flight recorder writes nothing yet, but should not find out after days that it cannot. */
     bool flying = options->flight.keep_bytes > 0;
-    bool opened = output_open(&r->file, flying ? first.data : options->path, options->replace || flying, &cause) && door_open(&r->door, &cause);
+    bool opened = output_open(&r->file, flying ? first.data : options->path, options->replace || flying, &cause) &&
+                  door_open(&r->door, &cause);
     ztk_bytes_free(&first);
     if (opened && flying)
         r->flight = flight_open(&options->flight, options->path, options->replace, options->tell);

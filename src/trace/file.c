@@ -51,7 +51,9 @@ static bool name_foreign_file(const char *name, text start, error *e)
     static const struct {
         const char *magic, *what;
     } known[] = {
-        {"\x7F" "ELF", "it is a program; to record it: zonetick record -- PROGRAM"},
+        {"\x7F"
+         "ELF",
+         "it is a program; to record it: zonetick record -- PROGRAM"},
         {"tlZ\x04", "it is a Tracy capture, whose format zonetick does not read"},
         {"tZst", "it is a Tracy capture, whose format zonetick does not read"},
         {"tr\xFDP", "it is a Tracy capture, whose format zonetick does not read"},
@@ -151,14 +153,16 @@ bool trace_file_read_batch(trace_file *f, uint64_t offset, batch *b)
 {
     block_header header;
     columns body;
-    return sound_or_noted(f, offset, read_quietly(f, offset, BLOCK_EVENTS, &header, &body) && ztk_columns_decode(&header, &body, b));
+    return sound_or_noted(
+        f, offset, read_quietly(f, offset, BLOCK_EVENTS, &header, &body) && ztk_columns_decode(&header, &body, b));
 }
 
 static bool read_node_quietly(trace_file *f, uint64_t offset, index_node *node)
 {
     block_header header;
     columns body;
-    return read_quietly(f, offset, BLOCK_NODE, &header, &body) && node_decode(body.column[0], node) && node->offset == offset;
+    return read_quietly(f, offset, BLOCK_NODE, &header, &body) && node_decode(body.column[0], node) &&
+           node->offset == offset;
 }
 
 bool trace_file_read_node(trace_file *f, uint64_t offset, index_node *node)

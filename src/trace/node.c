@@ -17,7 +17,8 @@ extent node_extent(const index_node *node)
 
 void node_encode(bytes *out, const index_node *node)
 {
-    uint64_t head[] = {node->level, node->offset, node->previous, node->statistics, node->timeline, node->children.count};
+    uint64_t head[] = {node->level,      node->offset,   node->previous,
+                       node->statistics, node->timeline, node->children.count};
     for (size_t i = 0; i < COUNT_OF(head); i++)
         ztk_bytes_varint(out, head[i]);
     extent last = {0};
@@ -65,5 +66,6 @@ bool node_decode(text encoded, index_node *node)
         *vec_add(&node->children) = last = decode_child(&in, node, &last);
     /* Its summaries are its own: they lie between its last child and itself. */
     return !in.failed && node->children.count > 0 && node->previous < node->children.items[0].start &&
-           (node->statistics == 0 || node->statistics > last.offset) && (node->timeline == 0 || node->timeline > last.offset);
+           (node->statistics == 0 || node->statistics > last.offset) &&
+           (node->timeline == 0 || node->timeline > last.offset);
 }

@@ -1,5 +1,6 @@
 /* The index is a forest of nodes, each written after all that it covers, which is one stretch of the file.
- * The children of a node of level 0 are blocks of events and metadata; those of any other are nodes of the level below. */
+ * The children of a node of level 0 are blocks of events and metadata; those of any other are nodes of the level below.
+ */
 #ifndef ZTK_TRACE_NODE_H
 #define ZTK_TRACE_NODE_H
 

@@ -5,9 +5,11 @@
 #define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter; a library without it only packs more slowly */
 #include <zstd.h>
 
-enum { SMALLEST_WORTH_PACKING = 96 };
+enum { SMALLEST_WORTH_PACKING = 96, LARGE_COLUMN_BYTES = 16 << 10, BLOCKS_BETWEEN_TRIALS = 32, EASY_RATIO = 16 };
 
-/* Times have a few common values but no repeating runs, so the search for runs is all but turned off for them. */
+typedef enum { BY_FREQUENCIES, BY_REPEATS } packing_way;
+
+/* For a column with common values but no long repeats, the search for repeats is all but turned off. */
 static ZSTD_CCtx *context_for(packer *p, bool has_repeats)
 {
     ZSTD_CCtx **context = has_repeats ? &p->repeats : &p->frequencies;
@@ -23,9 +25,9 @@ static ZSTD_CCtx *context_for(packer *p, bool has_repeats)
     return *context;
 }
 
-static void pack_column(packer *p, bytes *out, text column, bool has_repeats)
+static void pack_column(packer *p, bytes *out, text column, packing_way way)
 {
-    ZSTD_CCtx *context = column.size >= SMALLEST_WORTH_PACKING ? context_for(p, has_repeats) : NULL;
+    ZSTD_CCtx *context = column.size >= SMALLEST_WORTH_PACKING ? context_for(p, way == BY_REPEATS) : NULL;
     size_t prefix = 2 * (size_t)VARINT_MAX_BYTES;
     if (context && bytes_reserve(out, prefix + ZSTD_compressBound(column.size))) {
         char *packed = out->data + out->size + prefix;
@@ -41,13 +43,34 @@ static void pack_column(packer *p, bytes *out, text column, bool has_repeats)
     ztk_bytes_sized(out, column);
 }
 
+/* A search for repeats is quick where it finds long ones, and takes most of the recorder's time where it finds only
+ * short ones, which save little. So for tags it is kept up only while it pays well, and tried again now and then. */
+static void pack_event_column(packer *p, bytes *out, text column, size_t index)
+{
+    bool times = index == COLUMN_DELTA_HEAD || index == COLUMN_DELTA_TAIL;
+    if (times || column.size < LARGE_COLUMN_BYTES) {
+        pack_column(p, out, column, times ? BY_FREQUENCIES : BY_REPEATS);
+        return;
+    }
+    if (index < COLUMN_NUMBERS && p->without_search[index] > 0) {
+        p->without_search[index]--;
+        pack_column(p, out, column, BY_FREQUENCIES);
+        return;
+    }
+    size_t start = out->size;
+    pack_column(p, out, column, BY_REPEATS);
+    p->without_search[index] = (out->size - start) * EASY_RATIO > column.size ? BLOCKS_BETWEEN_TRIALS : 0;
+}
+
 block_header pack_block(packer *p, bytes *out, block_header header, const columns *body)
 {
     size_t start = out->size;
     ztk_bytes_append(out, &header, sizeof header);
     for (size_t i = 0; i < body->count; i++) {
-        bool times = header.kind == BLOCK_EVENTS && (i == COLUMN_DELTA_HEAD || i == COLUMN_DELTA_TAIL);
-        pack_column(p, out, body->column[i], !times);
+        if (header.kind == BLOCK_EVENTS)
+            pack_event_column(p, out, body->column[i], i);
+        else
+            pack_column(p, out, body->column[i], BY_REPEATS);
     }
     header.codec = CODEC_ZSTD;
     ztk_block_seal(out, start, &header);
@@ -90,7 +113,8 @@ bool unpack_block(unpacker *u, const block_header *header, const char *body, col
             continue;
         if (!u->zstd)
             u->zstd = ZSTD_createDCtx();
-        if (!u->zstd || ZSTD_decompressDCtx(u->zstd, to, sizes[i], out->column[i].data, out->column[i].size) != sizes[i])
+        if (!u->zstd ||
+            ZSTD_decompressDCtx(u->zstd, to, sizes[i], out->column[i].data, out->column[i].size) != sizes[i])
             return false;
         out->column[i] = (text){to, sizes[i]};
     }

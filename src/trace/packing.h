@@ -7,6 +7,7 @@
 typedef struct {
     struct ZSTD_CCtx_s *repeats, *frequencies;
     column_encoder encoder;
+    uint32_t without_search[EVENT_COLUMN_COUNT]; /* blocks to go before a search for repeats is tried again */
 } packer;
 
 /* Append a whole block, and return its header. */

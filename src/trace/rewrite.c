@@ -96,6 +96,7 @@ static void copy_events_in_range(copier *c, const batch *b)
     walker *w = &c->walker;
     batch *copy = &c->copy;
     uint32_t first = w->next;
+    size_t first_number = w->numbers_taken;
     size_t payload_left = scanner_left(&w->payload);
     walker_begin_batch(w, copy);
     walk_until(w, c->to_ns);
@@ -103,6 +104,7 @@ static void copy_events_in_range(copier *c, const batch *b)
     copy->count = w->next - first;
     memcpy(copy->tags, b->tags + first, copy->count * sizeof *b->tags);
     memcpy(copy->times_ns, b->times_ns + first, copy->count * sizeof *b->times_ns);
+    ztk_bytes_append(&copy->numbers, bytes_text(&b->numbers).data + first_number, w->numbers_taken - first_number);
     ztk_bytes_append(&copy->payload, bytes_text(&b->payload).data + (b->payload.size - payload_left),
                      payload_left - scanner_left(&w->payload));
     send_copy(c);

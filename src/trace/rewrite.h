@@ -6,7 +6,8 @@
 #include "trace/trace.h"
 #include "trace/writer.h"
 
-/* Keeps the time axis. Zones that are open at `from_ns` keep their true begins; those open at `to_ns` are unfinished. */
+/* Keeps the time axis. Zones that are open at `from_ns` keep their true begins; those open at `to_ns` are unfinished.
+ */
 int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out);
 
 typedef struct {

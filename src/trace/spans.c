@@ -11,19 +11,19 @@ void span_maker_start(span_maker *m, uint32_t track, uint64_t grain_ns, span_lis
     m->grain_ns = min_u64(grain_ns, TIME_LIMIT_NS);
 }
 
-void span_maker_restart_lane(span_maker *m, const finished_zone *zone)
+void span_maker_restart_lane(span_maker *m, uint32_t depth, uint32_t site, uint64_t end_ns, uint64_t duration_ns)
 {
-    while (m->open.count <= zone->depth)
+    while (m->open.count <= depth)
         *vec_add(&m->open) = NO_SPAN;
-    zone_span *span = &m->open.items[zone->depth];
+    zone_span *span = &m->open.items[depth];
     if (span->count > 0)
         *vec_add(m->out) = *span;
-    *span = (zone_span){.begin_ns = zone->end_ns - zone->duration_ns,
-                        .longest_ns = zone->duration_ns,
-                        .longest_end_ns = zone->end_ns,
-                        .longest_site = zone->site,
+    *span = (zone_span){.begin_ns = end_ns - duration_ns,
+                        .longest_ns = duration_ns,
+                        .longest_end_ns = end_ns,
+                        .longest_site = site,
                         .track = m->track,
-                        .depth = zone->depth};
+                        .depth = depth};
 }
 
 void span_maker_add_event(span_maker *m, const event *e)

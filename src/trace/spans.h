@@ -27,12 +27,13 @@ typedef struct {
 } span_maker;
 
 void span_maker_start(span_maker *m, uint32_t track, uint64_t grain_ns, span_list *out);
-void span_maker_restart_lane(span_maker *m, const finished_zone *zone);
+void span_maker_restart_lane(span_maker *m, uint32_t depth, uint32_t site, uint64_t end_ns, uint64_t duration_ns);
 
 static inline zone_span *span_maker_add(span_maker *m, const finished_zone *zone)
 {
-    if (UNLIKELY(zone->depth >= m->open.count) || UNLIKELY(zone->end_ns - m->open.items[zone->depth].begin_ns > m->grain_ns))
-        span_maker_restart_lane(m, zone);
+    if (UNLIKELY(zone->depth >= m->open.count) ||
+        UNLIKELY(zone->end_ns - m->open.items[zone->depth].begin_ns > m->grain_ns))
+        span_maker_restart_lane(m, zone->depth, zone->site, zone->end_ns, zone->duration_ns);
     zone_span *span = &m->open.items[zone->depth];
     span->end_ns = zone->end_ns;
     span->count++;

@@ -1,5 +1,6 @@
 #include "trace/summary.h"
 
+#include "platform/cpu.h"
 #include "trace/node.h"
 
 /* A track's time is cut into slices, and no span of several zones is wider than a slice. So a view in which one is too
@@ -63,45 +64,75 @@ static void keep_within_bounds(summary *s)
     }
 }
 
-static void note_event(batch_facts *facts, const event *e)
+typedef struct {
+    tally *tally;
+    uint32_t group;
+    span_maker *spans;
+    batch_facts *facts;
+} summarising;
+
+static inline __attribute__((always_inline)) void add_zone(void *context, const finished_zone *zone)
 {
-    facts->unfinished += e->kind == EVENT_END_UNFINISHED;
-    facts->problems += e->kind == EVENT_PROBLEM;
-    facts->lost += e->kind == EVENT_LOST ? event_word(e, 0) : 0;
-    facts->stall_ns += e->kind == EVENT_STALL ? event_word(e, 0) : 0;
+    const summarising *work = context;
+    row_add_duration(tally_row_for(work->tally, work->group, tag_of(EVENT_END, zone->site)), zone->duration_ns,
+                     zone->self_ns);
+    span_maker_add(work->spans, zone);
+}
+
+static inline __attribute__((always_inline)) void add_other(void *context, const event *e)
+{
+    const summarising *work = context;
+    row_add_event(tally_row_for(work->tally, work->group, tag_of(e->kind, e->site)), e);
+    batch_facts *facts = work->facts;
+    if (e->kind < EVENT_FIRST_NUMBER) {
+        event copy = *e; /* so that the caller's own can stay in registers */
+        span_maker_add_event(work->spans, &copy);
+        facts->unfinished += e->kind == EVENT_END_UNFINISHED;
+        facts->zones -= kind_closes(e->kind);
+        facts->problems += e->kind == EVENT_PROBLEM;
+    } else if (e->kind == EVENT_LOST || e->kind == EVENT_STALL) {
+        *(e->kind == EVENT_LOST ? &facts->lost : &facts->stall_ns) += event_word(e, 0);
+    }
+}
+
+static void walk_portably(walker *w, summarising work)
+{
+    walker_run(w, add_zone, add_other, &work);
+}
+
+#if defined(__x86_64__)
+__attribute__((target("bmi,bmi2,lzcnt"))) static void walk_with_bit_instructions(walker *w, summarising work)
+{
+    walker_run(w, add_zone, add_other, &work);
+}
+#endif
+
+static void walk(walker *w, summarising work)
+{
+#if defined(__x86_64__)
+    if (ztk_cpu_has(CPU_BIT_INSTRUCTIONS)) {
+        walk_with_bit_instructions(w, work);
+        return;
+    }
+#endif
+    walk_portably(w, work);
 }
 
 batch_facts summary_add_batch(summary *s, summariser *tools, const batch *b)
 {
     track_load load = {b->track, b->count, b->times_ns[0], b->times_ns[b->count - 1]};
     batch_facts facts = {.reach_ns = load.first_ns};
-    uint32_t group = s->tracks_folded ? 0 : b->track;
     uint32_t first_span = s->spans.count;
     uint32_t rows_before = s->tally.rows.count;
     span_maker_start(&tools->spans, b->track, grain_of(&load), &s->spans);
-
-    walker *w = &tools->walker;
-    finished_zone zones[ZONES_AT_ONCE];
-    event e;
-    for (walker_start(w, b); w->next < b->count;) {
-        if (walker_at_plain_zone(w)) {
-            size_t count = walker_take_zones(w, zones);
-            for (const finished_zone *zone = zones; zone < zones + count; zone++) {
-                row_add_duration(tally_row_for(&s->tally, group, tag_of(EVENT_END, zone->site)), zone->duration_ns,
-                                 zone->self_ns);
-                span_maker_add(&tools->spans, zone);
-            }
-            facts.zones += count;
-        } else if (walker_next(w, &e)) {
-            row_add_event(tally_row_for(&s->tally, group, tag_of(e.kind, e.site)), &e);
-            span_maker_add_event(&tools->spans, &e);
-            note_event(&facts, &e);
-        }
-    }
+    walker_start(&tools->walker, b);
+    walk(&tools->walker, (summarising){&s->tally, s->tracks_folded ? 0 : b->track, &tools->spans, &facts});
     span_maker_finish(&tools->spans);
 
-    for (uint32_t i = first_span; i < s->spans.count; i++)
+    for (uint32_t i = first_span; i < s->spans.count; i++) {
         facts.reach_ns = min_u64(facts.reach_ns, s->spans.items[i].begin_ns);
+        facts.zones += s->spans.items[i].count;
+    }
     s->events += b->count;
     load.weight += BLOCK_AS_EVENTS;
     add_load(s, load);

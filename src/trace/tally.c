@@ -1,24 +1,7 @@
 #include "trace/tally.h"
 
-#include <math.h>
-
 /* Bounds the memory that a few bytes of a made-up index can claim. No writer comes near it. */
 enum { DECODED_LIMIT_BYTES = 32 << 20 };
-
-measure measure_of(event_kind kind)
-{
-    switch (kind) {
-    case EVENT_END:
-        return MEASURE_DURATION;
-    case EVENT_LOST:
-    case EVENT_STALL:
-        return MEASURE_AMOUNT;
-    case EVENT_PLOT:
-        return MEASURE_REAL;
-    default:
-        return MEASURE_COUNT;
-    }
-}
 
 tally_row *tally_find_row(tally *t, uint32_t group, uint32_t tag)
 {
@@ -51,23 +34,6 @@ static void merge_reals(real_sums *into, const real_sums *from)
     into->count += from->count;
 }
 
-void row_add_event(tally_row *row, const event *e)
-{
-    measure kept = measure_of(e->kind);
-    if (kept == MEASURE_DURATION) {
-        row_add_duration(row, e->time_ns - e->begin_ns, e->self_ns);
-        return;
-    }
-    row->count++;
-    double value = real_of_bits(event_word(e, 0));
-    if (kept == MEASURE_AMOUNT) {
-        row->whole.total += event_word(e, 0);
-    } else if (kept == MEASURE_REAL && isfinite(value)) {
-        merge_reals(&row->real, &(real_sums){1, value, value, value, 0, 0});
-        histogram_add(&row->histogram, real_bucket(value), 1);
-    }
-}
-
 static void merge_sums(tally_row *into, const tally_row *from)
 {
     into->count += from->count;
@@ -88,21 +54,32 @@ void row_merge(tally_row *into, const tally_row *from)
     histogram_merge(&into->histogram, &from->histogram);
 }
 
+typedef struct {
+    tally *tally;
+    uint32_t group;
+    uint64_t from_ns, length_ns;
+} tallying;
+
+static inline void add_zone_in_range(void *context, const finished_zone *zone)
+{
+    const tallying *work = context;
+    if (zone->end_ns - work->from_ns < work->length_ns)
+        row_add_duration(tally_row_for(work->tally, work->group, tag_of(EVENT_END, zone->site)), zone->duration_ns,
+                         zone->self_ns);
+}
+
+static inline void add_other_in_range(void *context, const event *e)
+{
+    const tallying *work = context;
+    if (e->time_ns - work->from_ns < work->length_ns)
+        row_add_event(tally_row_for(work->tally, work->group, tag_of(e->kind, e->site)), e);
+}
+
 void tally_add_batch(tally *t, walker *w, const batch *b, uint32_t group, uint64_t from_ns, uint64_t to_ns)
 {
-    finished_zone zones[ZONES_AT_ONCE];
-    event e;
-    for (walker_start(w, b); w->next < b->count && b->times_ns[w->next] < to_ns;) {
-        if (walker_at_plain_zone(w)) {
-            for (size_t i = 0, count = walker_take_zones(w, zones); i < count; i++) {
-                if (zones[i].end_ns >= from_ns && zones[i].end_ns < to_ns)
-                    row_add_duration(tally_row_for(t, group, tag_of(EVENT_END, zones[i].site)), zones[i].duration_ns,
-                                     zones[i].self_ns);
-            }
-        } else if (walker_next(w, &e) && e.time_ns >= from_ns) {
-            row_add_event(tally_row_for(t, group, tag_of(e.kind, e.site)), &e);
-        }
-    }
+    walker_start(w, b);
+    walker_run(w, add_zone_in_range, add_other_in_range,
+               &(tallying){t, group, from_ns, to_ns - min_u64(from_ns, to_ns)});
 }
 
 void tally_merge(tally *into, const tally *from, bool keep_groups)
@@ -125,7 +102,11 @@ static void encode_measure(bytes *out, const tally_row *row, measure kept)
     if (kept == MEASURE_AMOUNT)
         ztk_bytes_varint(out, whole->total);
     if (kept == MEASURE_DURATION) {
-        uint64_t fields[] = {whole->total, whole->self, whole->min, whole->max, (uint64_t)whole->squares,
+        uint64_t fields[] = {whole->total,
+                             whole->self,
+                             whole->min,
+                             whole->max,
+                             (uint64_t)whole->squares,
                              (uint64_t)(whole->squares >> 64)};
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             ztk_bytes_varint(out, fields[i]);

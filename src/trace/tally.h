@@ -7,12 +7,19 @@
 #include "trace/histogram.h"
 #include "trace/walker.h"
 
+#include <math.h>
+
 __extension__ typedef unsigned __int128 uint128;
 
 /* What is kept of a kind of event, beyond how many there were. */
 typedef enum { MEASURE_COUNT = 0, MEASURE_DURATION = 1, MEASURE_AMOUNT = 2, MEASURE_REAL = 3 } measure;
 
-measure measure_of(event_kind kind);
+static inline measure measure_of(event_kind kind)
+{
+    if (kind == EVENT_END || kind == EVENT_PLOT)
+        return kind == EVENT_END ? MEASURE_DURATION : MEASURE_REAL;
+    return kind == EVENT_LOST || kind == EVENT_STALL ? MEASURE_AMOUNT : MEASURE_COUNT;
+}
 
 typedef struct {
     uint64_t total, self, min, max; /* an amount has only a total */
@@ -41,7 +48,10 @@ enum { RECENT_ROWS = 512 };
 typedef struct {
     VEC(tally_row *) rows;
     map by_key;
-    tally_row *recent[RECENT_ROWS];
+    struct {
+        uint64_t key_plus_one;
+        tally_row *row;
+    } recent[RECENT_ROWS];
 } tally;
 
 tally_row *tally_find_row(tally *t, uint32_t group, uint32_t tag);
@@ -49,10 +59,13 @@ tally_row *tally_find_row(tally *t, uint32_t group, uint32_t tag);
 /* Makes the row if there is none. Rows never move. */
 static inline tally_row *tally_row_for(tally *t, uint32_t group, uint32_t tag)
 {
-    tally_row **recent = &t->recent[(tag_site(tag) + (tag & 0xFF) * 37) % RECENT_ROWS];
-    if (UNLIKELY(!*recent || (*recent)->tag != tag || (*recent)->group != group))
-        *recent = tally_find_row(t, group, tag);
-    return *recent;
+    size_t place = (tag_site(tag) + (tag & 0xFF) * 37) % RECENT_ROWS;
+    uint64_t key_plus_one = ((uint64_t)group << 32) + 1 + tag;
+    if (UNLIKELY(t->recent[place].key_plus_one != key_plus_one)) {
+        t->recent[place].key_plus_one = key_plus_one;
+        t->recent[place].row = tally_find_row(t, group, tag);
+    }
+    return t->recent[place].row;
 }
 
 static inline void row_add_duration(tally_row *row, uint64_t duration_ns, uint64_t self_ns)
@@ -60,13 +73,40 @@ static inline void row_add_duration(tally_row *row, uint64_t duration_ns, uint64
     row->count++;
     row->whole.total += duration_ns;
     row->whole.self += self_ns;
-    row->whole.min = min_u64(row->whole.min, duration_ns);
-    row->whole.max = max_u64(row->whole.max, duration_ns);
+    if (UNLIKELY(duration_ns < row->whole.min))
+        row->whole.min = duration_ns;
+    if (UNLIKELY(duration_ns > row->whole.max))
+        row->whole.max = duration_ns;
     row->whole.squares += (uint128)duration_ns * duration_ns;
     histogram_add(&row->histogram, duration_bucket(duration_ns), 1);
 }
 
-void row_add_event(tally_row *row, const event *e);
+static inline void row_add_real(tally_row *row, double value)
+{
+    real_sums *sums = &row->real;
+    if (UNLIKELY(sums->count++ == 0))
+        sums->min = sums->max = sums->origin = value;
+    sums->min = value < sums->min ? value : sums->min;
+    sums->max = value > sums->max ? value : sums->max;
+    sums->sum += value - sums->origin;
+    sums->squares += (value - sums->origin) * (value - sums->origin);
+    histogram_add(&row->histogram, real_bucket(value), 1);
+}
+
+static inline __attribute__((always_inline)) void row_add_event(tally_row *row, const event *e)
+{
+    measure kept = measure_of(e->kind);
+    if (kept == MEASURE_DURATION) {
+        row_add_duration(row, e->time_ns - e->begin_ns, e->self_ns);
+        return;
+    }
+    row->count++;
+    if (kept == MEASURE_AMOUNT)
+        row->whole.total += event_word(e, 0);
+    else if (kept == MEASURE_REAL && isfinite(real_of_bits(event_word(e, 0))))
+        row_add_real(row, real_of_bits(event_word(e, 0)));
+}
+
 void row_merge(tally_row *into, const tally_row *from);
 
 /* Adds the batch's events from `from_ns` up to `to_ns`, all but the begins. */

@@ -11,7 +11,8 @@ static bool selected(const selection *s, const extent *e)
 {
     if (e->kinds & s->kinds & KINDS_METADATA)
         return true;
-    return (e->kinds & s->kinds) && e->last_ns >= s->from_ns && (s->overlapping ? e->reach_ns : e->first_ns) < s->to_ns &&
+    return (e->kinds & s->kinds) && e->last_ns >= s->from_ns &&
+           (s->overlapping ? e->reach_ns : e->first_ns) < s->to_ns &&
            (e->kind != BLOCK_EVENTS || selects_track(s, e->track));
 }
 
@@ -42,7 +43,8 @@ static void visit_block(const visit *v, const extent *block)
 static extent extent_of(uint64_t offset, const block_header *header)
 {
     kind_set kinds = header->kind == BLOCK_METADATA ? KINDS_METADATA : header->kinds & KINDS_ALL_EVENTS;
-    return (extent){offset, offset, 0, header->first_ns, header->last_ns, kinds, header->track, (block_kind)header->kind};
+    return (extent){
+        offset, offset, 0, header->first_ns, header->last_ns, kinds, header->track, (block_kind)header->kind};
 }
 
 static void scan(const visit *v, uint64_t offset, uint64_t end, bool check_all)
@@ -84,8 +86,9 @@ static void visit_closers(const visit *v)
     const trace *t = v->trace;
     for (uint32_t i = 0; i < t->closers.count; i++) {
         const batch *b = &t->closers.items[i];
-        visit_block(v, &(extent){t->file.size + i, t->file.size + i, b->opening[0].begin_ns, b->times_ns[0], b->times_ns[0],
-                                 KIND_BIT(EVENT_END_UNFINISHED) | KIND_BIT(EVENT_END_LOST), b->track, BLOCK_EVENTS});
+        visit_block(v, &(extent){t->file.size + i, t->file.size + i, b->opening[0].begin_ns, b->times_ns[0],
+                                 b->times_ns[0], KIND_BIT(EVENT_END_UNFINISHED) | KIND_BIT(EVENT_END_LOST), b->track,
+                                 BLOCK_EVENTS});
     }
 }
 

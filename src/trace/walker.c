@@ -9,6 +9,7 @@ void walker_start(walker *w, const batch *b)
     w->batch = b;
     w->next = 0;
     w->payload = scanner_of(bytes_text(&b->payload));
+    w->numbers_taken = 0;
     w->depth = b->opening_depth;
     if (w->depth > 0)
         memcpy(w->stack + 1, b->opening, w->depth * sizeof *w->stack);
@@ -32,43 +33,16 @@ bool walker_next(walker *w, event *out)
     out->parent = w->stack[w->depth].site;
     if (out->kind == EVENT_BEGIN)
         w->stack[++w->depth] = (open_zone){out->time_ns, 0, out->site};
-    else if (out->kind >= EVENT_FIRST_PAYLOAD)
-        out->payload = ztk_scan_sized(&w->payload);
+    else if (out->kind >= EVENT_FIRST_NUMBER)
+        out->payload = walker_take_payload(w, out->kind);
     return true;
-}
-
-/* Begins and ends alternate at random, so there is no branch between them: each does the other's stores to no effect. */
-size_t walker_take_zones(walker *w, finished_zone out[ZONES_AT_ONCE])
-{
-    const uint32_t *tags = w->batch->tags;
-    const uint64_t *times_ns = w->batch->times_ns;
-    open_zone *stack = w->stack;
-    size_t depth = w->depth;
-    size_t i = w->next;
-    size_t end = (size_t)min_u64(w->batch->count, i + ZONES_AT_ONCE);
-    finished_zone *next = out;
-    for (; i < end && !(tags[i] & 0xFE); i++) {
-        uint64_t time_ns = times_ns[i];
-        uint64_t if_end = (uint64_t)(tags[i] & 1) - 1;
-        open_zone top = stack[depth];
-        uint64_t duration_ns = time_ns - top.begin_ns;
-        *next = (finished_zone){time_ns, duration_ns, duration_ns - top.child_ns, top.site, (uint32_t)depth - 1};
-        next += if_end & 1;
-        stack[depth + 1] = (open_zone){time_ns, 0, tag_site(tags[i])};
-        depth += if_end | 1;
-        stack[depth].child_ns += duration_ns & if_end;
-    }
-    w->next = (uint32_t)i;
-    w->depth = (uint32_t)depth;
-    return (size_t)(next - out);
 }
 
 void walker_begin_batch(const walker *w, batch *out)
 {
     out->track = w->batch->track;
     out->sequence = w->batch->sequence;
-    out->count = 0;
-    out->payload.size = 0;
+    batch_clear_events(out);
     out->opening_depth = w->depth;
     if (w->depth > out->opening_capacity)
         vec_grow((void *)&out->opening, &out->opening_capacity, w->depth, sizeof *out->opening);

@@ -6,7 +6,7 @@
 
 typedef struct {
     event_kind kind;
-    uint32_t site;   /* for an event that closes a zone, that zone's */
+    uint32_t site; /* for an event that closes a zone, that zone's */
     uint32_t track;
     uint32_t depth;  /* how many zones enclose it; a zone does not enclose its own begin and end */
     uint32_t parent; /* the site of the innermost of them */
@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     const batch *batch;
     uint32_t next;
+    size_t numbers_taken; /* in bytes */
     scanner payload;
     open_zone *stack; /* stack[0] is no zone; stack[depth] is the innermost */
     uint32_t depth;
@@ -32,13 +33,59 @@ typedef struct {
 void walker_start(walker *w, const batch *b);
 bool walker_next(walker *w, event *out);
 
-/* The quick way through plain begins and ends: stops at any other event, or after ZONES_AT_ONCE of them. */
-enum { ZONES_AT_ONCE = 256 };
-size_t walker_take_zones(walker *w, finished_zone out[ZONES_AT_ONCE]);
-
-static inline bool walker_at_plain_zone(const walker *w)
+static inline text walker_take_payload(walker *w, event_kind kind)
 {
-    return w->next < w->batch->count && !(w->batch->tags[w->next] & 0xFE);
+    if (kind < EVENT_FIRST_SIZED) {
+        w->numbers_taken += sizeof(uint64_t);
+        return (text){w->batch->numbers.data + w->numbers_taken - sizeof(uint64_t), sizeof(uint64_t)};
+    }
+    size_t size = (size_t)scan_varint(&w->payload);
+    w->payload.at += size;
+    return (text){w->payload.at - size, size};
+}
+
+typedef void zone_handler(void *context, const finished_zone *zone);
+typedef void other_handler(void *context, const event *e);
+
+/* Walks the rest of the batch, faster than walker_next: finished zones go to one handler, and all other events but
+ * begins to the other. It is in line so that the handlers can be. */
+static inline __attribute__((always_inline)) void walker_run(walker *w, zone_handler *take_zone,
+                                                             other_handler *take_other, void *context)
+{
+    const batch *b = w->batch;
+    const uint32_t *tags = b->tags;
+    const uint64_t *times_ns = b->times_ns;
+    open_zone *top = w->stack + w->depth;
+    uint32_t depth = w->depth;
+    for (size_t i = w->next, count = b->count; i < count; i++) {
+        uint32_t tag = tags[i];
+        if (tag == EVENT_END) {
+            uint64_t duration_ns = times_ns[i] - top->begin_ns;
+            top[-1].child_ns += duration_ns;
+            take_zone(context,
+                      &(finished_zone){times_ns[i], duration_ns, duration_ns - top->child_ns, top->site, --depth});
+            top--;
+        } else if (LIKELY(tag_kind(tag) == EVENT_BEGIN)) {
+            *++top = (open_zone){times_ns[i], 0, tag_site(tag)};
+            depth++;
+        } else if (tag_kind(tag) == EVENT_PLOT) {
+            take_other(context, &(event){EVENT_PLOT, tag_site(tag), b->track, depth, top->site, times_ns[i], 0, 0,
+                                         walker_take_payload(w, EVENT_PLOT)});
+        } else if (tag_kind(tag) >= EVENT_FIRST_NUMBER) {
+            take_other(context, &(event){tag_kind(tag), tag_site(tag), b->track, depth, top->site, times_ns[i], 0, 0,
+                                         walker_take_payload(w, tag_kind(tag))});
+        } else {
+            event e;
+            w->next = (uint32_t)i;
+            w->depth = depth;
+            walker_next(w, &e);
+            depth = w->depth;
+            top = w->stack + depth;
+            take_other(context, &e);
+        }
+    }
+    w->next = b->count;
+    w->depth = depth;
 }
 
 /* Makes `out` open with the zones that the walker has open, and hold no events yet. */

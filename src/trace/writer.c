@@ -60,7 +60,8 @@ static uint64_t write_one_column(trace_writer *w, block_header header, text colu
 static void write_summaries(trace_writer *w, open_node *level)
 {
     summary *s = &level->summary;
-    size_t budget = (size_t)min_u64((uint64_t)((double)s->events * w->shape.summary_bytes_per_event), BLOCK_LIMIT_BYTES / 2);
+    size_t budget =
+        (size_t)min_u64((uint64_t)((double)s->events * w->shape.summary_bytes_per_event), BLOCK_LIMIT_BYTES / 2);
     level->node.statistics = level->node.timeline = 0;
     if (summary_encode_statistics(s, &w->encoded, budget))
         level->node.statistics = write_one_column(w, (block_header){.kind = BLOCK_STATISTICS}, bytes_text(&w->encoded));
@@ -168,7 +169,8 @@ int trace_writer_end(trace_writer *w, trace_ending ending)
     if (w->levels[0].node.children.count > 0)
         close_node(w, 0);
     if (ending != TRACE_CUT_SHORT) {
-        end_record end = {next_offset(w), w->last_root, ending == TRACE_WHOLE_WITH_OPEN_ZONES ? END_LEAVES_ZONES_OPEN : 0};
+        end_record end = {next_offset(w), w->last_root,
+                          ending == TRACE_WHOLE_WITH_OPEN_ZONES ? END_LEAVES_ZONES_OPEN : 0};
         write_one_column(w, (block_header){.kind = BLOCK_END}, (text){(const char *)&end, sizeof end});
     }
     return trace_writer_flush(w);

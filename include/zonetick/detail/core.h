@@ -28,6 +28,13 @@
 #define ZTK_I_PRINTF(format_at, first_at)
 #endif
 
+/* Calls into a shared library go straight there, without the linker's stub. */
+#if defined(__GNUC__) && __GNUC__ >= 6 && defined(__ELF__) && !defined(__clang__)
+#define ZTK_I_EVENT ZTK_API __attribute__((noplt))
+#else
+#define ZTK_I_EVENT ZTK_API
+#endif
+
 #ifdef __cplusplus
 #define ZTK_I_NULL nullptr
 #define ZTK_I_CAST(type, value) static_cast<type>(value)
@@ -67,24 +74,25 @@ ZTK_API extern uint32_t ztk_active;
 
 /* `holder` is where the caller keeps the result until the zone ends, or NULL. It is compared, never followed: a zone
  * whose holder has left the stack was skipped by longjmp. */
-ZTK_API ztk_zone ztk_zone_begin(ztk_site *site, void *holder) ZTK_I_NOEXCEPT;
-ZTK_API ztk_zone ztk_zone_begin_dynamic(ztk_site *site, void *holder, const char *text, size_t size) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT ztk_zone ztk_zone_begin(ztk_site *site, void *holder) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT ztk_zone ztk_zone_begin_dynamic(ztk_site *site, void *holder, const char *text, size_t size) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_zone_end(ztk_zone zone) ZTK_I_NOEXCEPT;
 
-/* Returns a handle that is reported as a mistake if it is ended as well. */
-ZTK_API ztk_zone ztk_zone_end(ztk_zone zone) ZTK_I_NOEXCEPT;
+/* The same, and marks the handle, so that ending it again is seen for the mistake that it is. */
+ZTK_I_EVENT void ztk_zone_end_once(ztk_zone *zone) ZTK_I_NOEXCEPT;
 
-ZTK_API void ztk_zone_text(ztk_site *site, const char *text, size_t size) ZTK_I_NOEXCEPT;
-ZTK_API void ztk_zone_textf(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
-ZTK_API void ztk_zone_value_signed(ztk_site *site, int64_t value) ZTK_I_NOEXCEPT;
-ZTK_API void ztk_zone_value_unsigned(ztk_site *site, uint64_t value) ZTK_I_NOEXCEPT;
-ZTK_API void ztk_zone_value_real(ztk_site *site, double value) ZTK_I_NOEXCEPT;
-ZTK_API void ztk_frame(ztk_site *site) ZTK_I_NOEXCEPT;
-ZTK_API void ztk_plot(ztk_site *site, double value) ZTK_I_NOEXCEPT;
-ZTK_API void ztk_message(ztk_site *site, const char *text, size_t size) ZTK_I_NOEXCEPT;
-ZTK_API void ztk_message_literal(ztk_site *site) ZTK_I_NOEXCEPT;
-ZTK_API void ztk_messagef(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
-ZTK_API void ztk_snapshot(ztk_site *site) ZTK_I_NOEXCEPT;
-ZTK_API void ztk_thread_name(const char *name) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_zone_text(ztk_site *site, const char *text, size_t size) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_zone_textf(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
+ZTK_I_EVENT void ztk_zone_value_signed(ztk_site *site, int64_t value) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_zone_value_unsigned(ztk_site *site, uint64_t value) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_zone_value_real(ztk_site *site, double value) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_frame(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_plot(ztk_site *site, double value) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_message(ztk_site *site, const char *text, size_t size) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_message_literal(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_messagef(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
+ZTK_I_EVENT void ztk_snapshot(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_thread_name(const char *name) ZTK_I_NOEXCEPT;
 
 #ifdef __cplusplus
 }

@@ -13,7 +13,7 @@
 ZTK_I_INLINE void ztk_i_end(ztk_zone *zone) ZTK_I_NOEXCEPT
 {
     if (*zone != 0)
-        *zone = ztk_zone_end(*zone);
+        ztk_zone_end_once(zone);
 }
 
 #ifdef __cplusplus
@@ -37,7 +37,7 @@ ztk_site site_of<Place>::site = Place::describe();
 
 class scope
 {
-  public:
+public:
     scope() noexcept = default;
     scope(const scope &) = delete;
     scope(scope &&) = delete;
@@ -96,8 +96,7 @@ ZTK_I_INLINE void ztk_i_leave(const ztk_zone *zone)
         ztk_zone_end(*zone);
 }
 
-#define ZTK_I_SCOPE(id, begin) \
-    ztk_zone id __attribute__((cleanup(ztk_i_leave), unused)) = ZTK_I_ACTIVE() ? (begin) : 0
+#define ZTK_I_SCOPE(id, begin) ztk_zone id __attribute__((cleanup(ztk_i_leave), unused)) = ZTK_I_ACTIVE() ? (begin) : 0
 
 ZTK_I_INLINE void ztk_i_value_real(ztk_site *site, long double number)
 {

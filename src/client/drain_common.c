@@ -1,0 +1,152 @@
+/* The drain's inner loop. It does for the commonest records just what drain_records.c would, with all that it needs in
+ * registers, and stops at the first that is in any way unusual. */
+#include "client/drain.h"
+
+/* So that a payload's size takes one byte, and its text can be copied in whole words. */
+enum { SHORT_TEXT_BYTES = 120, PAYLOAD_ROOM_BYTES = 1 + SHORT_TEXT_BYTES + 8 };
+
+/* The program's core last had these lines. */
+enum { PREFETCH_BYTES = 2048 };
+
+/* The stretch of the clock, in the low halves that words hold, over which one multiplication gives the time. */
+typedef struct {
+    uint64_t least, end;
+    uint64_t scale, bias, base_ns;
+} stretch;
+
+static bool find_stretch(const thread_reader *r, stretch *out)
+{
+    const clock_piece *piece = &r->piece;
+    uint64_t start = max_u64(piece->ticks, r->ticks_high);
+    if (piece->ticks + piece->length <= start)
+        return false;
+    *out = (stretch){start - r->ticks_high, piece->ticks + piece->length - r->ticks_high, piece->scale,
+                     (r->ticks_high - piece->ticks) * piece->scale, piece->ns + r->shift_ns};
+    return true;
+}
+
+static inline uint64_t stretch_ns(const stretch *clock, uint64_t ticks_low)
+{
+    return clock->base_ns + ((ticks_low * clock->scale + clock->bias) >> PIECE_SHIFT);
+}
+
+static inline bool copy_number(bytes *column, const uint64_t *at, const uint64_t *end)
+{
+    if (UNLIKELY(end - at < 2) || UNLIKELY(column->size == column->capacity))
+        return false;
+    uint64_t value = read_word(at + 1);
+    memcpy(column->data + column->size, &value, sizeof value);
+    column->size += sizeof value;
+    return true;
+}
+
+/* Takes only short text that is plain ASCII. Returns the record's length in words, or 0. */
+static inline size_t copy_text(bytes *column, const uint64_t *at, const uint64_t *end)
+{
+    size_t used = column->size;
+    if (UNLIKELY(end - at < 2) || UNLIKELY(column->capacity - used < PAYLOAD_ROOM_BYTES) ||
+        UNLIKELY(used >= BATCH_FULL_PAYLOAD_BYTES))
+        return 0;
+    uint64_t size = read_word(at + 1);
+    size_t words = (size_t)(size + 7) / 8;
+    if (UNLIKELY(size - 1 >= SHORT_TEXT_BYTES) || UNLIKELY(words > (size_t)(end - at) - 2))
+        return 0;
+    char *to = column->data + used;
+    uint64_t word = read_word(at + 1 + words);
+    uint64_t bits = word << (0 - size) % 8 * 8;
+    memcpy(to + 8 * words - 7, &word, sizeof word);
+    for (size_t i = 1; i < words; i++) {
+        bits |= word = read_word(at + 1 + i);
+        memcpy(to + 8 * i - 7, &word, sizeof word);
+    }
+    if (UNLIKELY(bits & 0x8080808080808080U))
+        return 0;
+    *to = (char)size;
+    column->size = used + 1 + (size_t)size;
+    return 2 + words;
+}
+
+/* Copies the payload of a plot or a message, and sets the kind of its event. Returns its length in words, or 0. */
+static inline size_t copy_timed(batch *b, uint32_t kind, const uint64_t *at, const uint64_t *end, event_kind *becomes)
+{
+    *becomes = kind == WORD_PLOT ? EVENT_PLOT : EVENT_MESSAGE;
+    if (kind == WORD_PLOT)
+        return copy_number(&b->numbers, at, end) ? 2 : 0;
+    return kind == WORD_MESSAGE ? copy_text(&b->payload, at, end) : 0;
+}
+
+/* The same for text or a value. */
+static inline size_t copy_timeless(batch *b, uint32_t kind, const uint64_t *at, const uint64_t *end,
+                                   event_kind *becomes)
+{
+    *becomes = kind == WORD_TEXT ? EVENT_TEXT : (event_kind)(kind - WORD_VALUE_SIGNED + EVENT_VALUE_SIGNED);
+    if (kind == WORD_TEXT)
+        return copy_text(&b->payload, at, end);
+    return copy_number(&b->numbers, at, end) ? 2 : 0;
+}
+
+const uint64_t *ztk_read_common_records(const source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
+{
+    track_builder *b = &r->builder;
+    stretch clock;
+    /* Times follow ticks, so only the first has to be checked against the track's last. */
+    uint64_t first = read_word(at);
+    uint64_t least_ticks = first >> 32;
+    if (word_is_timeless((uint8_t)first) || !find_stretch(r, &clock) || least_ticks < clock.least ||
+        stretch_ns(&clock, least_ticks) < b->last_ns)
+        return at;
+    const uint32_t *sites = s->sites;
+    const size_t site_count = s->site_capacity;
+    uint32_t *tags = b->batch.tags;
+    uint64_t *times_ns = b->batch.times_ns;
+    building_zone *top = b->stack + b->depth;
+    const building_zone *highest = b->stack + min_u64(b->stack_capacity - 1, DEPTH_LIMIT);
+    size_t count = b->batch.count;
+
+    /* No record is shorter than a word, so the batch cannot fill before this. */
+    for (const uint64_t *stop = at + min_u64((uint64_t)(end - at), b->batch.capacity - count); at < stop; count++) {
+        uint64_t word = read_word(at);
+        uint64_t ticks = word >> 32;
+        bool in_stretch = LIKELY(ticks >= least_ticks) && LIKELY(ticks < clock.end);
+        if (LIKELY(in_stretch)) {
+            least_ticks = ticks;
+            times_ns[count] = stretch_ns(&clock, ticks);
+            if ((uint32_t)word == top->key) {
+                top[-1].child_ns += stretch_ns(&clock, ticks) - top->begin_ns;
+                top--;
+                tags[count] = EVENT_END;
+                at++;
+                continue;
+            }
+        }
+        __builtin_prefetch((const char *)at + PREFETCH_BYTES);
+        size_t key = tag_site((uint32_t)word);
+        uint32_t kind = (uint8_t)word;
+        if (UNLIKELY(key >= site_count) || UNLIKELY(sites[key] == SITE_UNKNOWN))
+            break;
+        if (LIKELY(in_stretch) && LIKELY(kind == WORD_BEGIN) && LIKELY(top < highest)) {
+            *++top =
+                (building_zone){stretch_ns(&clock, ticks), 0, (uint32_t)count, sites[key], (uint32_t)word - WORD_BEGIN};
+            tags[count] = tag_of(EVENT_BEGIN, top->site);
+            at++;
+            continue;
+        }
+        event_kind becomes = EVENT_END;
+        size_t words = 0;
+        if (!word_is_timeless(kind)) {
+            words = in_stretch ? copy_timed(&b->batch, kind, at, end, &becomes) : 0;
+        } else if (top != b->stack && count > b->batch.count) {
+            times_ns[count] = times_ns[count - 1];
+            words = copy_timeless(&b->batch, kind, at, end, &becomes);
+        }
+        if (UNLIKELY(words == 0))
+            break;
+        tags[count] = tag_of(becomes, sites[key]);
+        at += words;
+    }
+    if (count > b->batch.count)
+        b->last_ns = times_ns[count - 1];
+    b->batch.count = (uint32_t)count;
+    b->depth = (uint32_t)(top - b->stack);
+    return at;
+}
