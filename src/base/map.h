@@ -30,6 +30,7 @@ void map_remove(map *m, uint64_t key);
 
 /* The entry after `last`, or the first for NULL, in no order. NULL at the end. */
 map_entry *map_next(const map *m, map_entry *last);
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name */
 #define map_each(entry, m) for (map_entry *entry = map_next(m, NULL); entry; (entry) = map_next(m, entry))
 
 void map_free(map *m);

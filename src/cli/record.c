@@ -32,7 +32,8 @@ static int parse_flight(const arguments *given, flight_options *asked, rule_list
     if (keep && (!parse_size(keep, &asked->keep_bytes) || asked->keep_bytes < LEAST_KEEP_BYTES))
         return usage_error(given, "--keep \"%s\" is not a size of 64K or more, such as 32M", keep);
     vec_each (const given_option, each, &given->options) {
-        if (strcmp(each->option->name, "save-if") == 0 && !parse_rule(each->value, vec_add(rules)))
+        save_rule *rule = strcmp(each->option->name, "save-if") == 0 ? vec_add(rules) : NULL;
+        if (rule && !parse_rule(each->value, rule))
             return usage_error(given, "--save-if \"%s\" is not ZONE>DURATION, such as 'frame>50ms'", each->value);
     }
     if (rules->count > 0 && !keep)

@@ -32,7 +32,8 @@ static bool is_missing(cell c)
 
 static void spell_for_people(bytes *out, cell c)
 {
-    switch (is_missing(c) ? CELL_NONE : c.kind) {
+    cell_kind kind = is_missing(c) ? CELL_NONE : c.kind;
+    switch (kind) {
     case CELL_NONE:
         bytes_printf(out, "n/a");
         break;

@@ -253,7 +253,7 @@ static void flush_and_release(source *s, thread_reader *r)
 static void note_counted_losses(source *s, uint32_t index)
 {
     thread_reader *r = &s->readers[index];
-    for (loss_cause cause = LOSS_POOL_FULL + 1; cause < LOSS_CAUSE_COUNT; cause++) {
+    for (loss_cause cause = LOSS_POOL_FULL + 1; (int)cause < LOSS_CAUSE_COUNT; cause++) {
         uint64_t lost = PEEK(pool_writer_at(&s->pool, index)->lost[cause]);
         if (lost <= r->lost[cause])
             continue;

@@ -307,7 +307,7 @@ static size_t measure_record(const uint64_t *at, const uint64_t *end, pool_recor
 const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
 {
     while (at < end) {
-        if (r->in_session && r->builder.stack)
+        if (r->in_session && r->builder.stack_capacity > 0)
             at = ztk_read_common_records(s, r, at, end);
         if (at == end)
             break;

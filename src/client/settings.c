@@ -76,11 +76,11 @@ static bool take_limits(settings *s, const ztk_options *options)
         ztk_complain("not recording: the pool's size must be from 8K to 1G");
         return false;
     }
-    if (!(timeout_s >= 0 && timeout_s <= LONGEST_TIMEOUT_S)) {
+    if (!(timeout_s >= 0 && timeout_s <= (double)LONGEST_TIMEOUT_S)) {
         ztk_complain("not recording: the connect timeout must be from 0 to %d seconds", LONGEST_TIMEOUT_S);
         return false;
     }
-    s->connect_timeout_ns = (uint64_t)(timeout_s * NS_PER_S);
+    s->connect_timeout_ns = (uint64_t)(timeout_s * 1e9);
     return true;
 }
 
@@ -128,7 +128,7 @@ static bool parse_size(const char *spelling, size_t *size)
         number *= (double)(1U << 10 * (unit - units + 1));
         rest++;
     }
-    *size = number >= 1 && number <= POOL_LIMIT_BYTES ? (size_t)number : SIZE_MAX;
+    *size = number >= 1 && number <= (double)POOL_LIMIT_BYTES ? (size_t)number : SIZE_MAX;
     return rest && (!*rest || strcmp(rest, "B") == 0 || strcmp(rest, "iB") == 0);
 }
 

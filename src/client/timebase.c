@@ -3,7 +3,8 @@
 #include "format/bytes.h"
 #include "platform/clock.h"
 
-enum { READ_TRIES = 3, NARROW_NS = 200, SLOWEST_NS_PER_TICK = 1000 };
+enum { READ_TRIES = 3, NARROW_NS = 200 };
+#define SLOWEST_NS_PER_TICK 1000.0
 
 static const clock_knot *knot(const timebase *base, uint64_t index)
 {

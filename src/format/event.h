@@ -43,8 +43,9 @@ typedef enum {
     LOSS_INTERRUPTED = 1,
     LOSS_NO_WRITER = 2,
     LOSS_TOO_DEEP = 3,
-    LOSS_CAUSE_COUNT
 } loss_cause;
+
+enum { LOSS_CAUSE_COUNT = 4 };
 
 enum {
     SITE_UNKNOWN = 0,

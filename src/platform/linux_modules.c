@@ -43,8 +43,11 @@ static void visit_notes(const visitor *v, char *at, size_t size, size_t alignmen
         const ElfW(Nhdr) *note = (void *)at;
         char *description = at + padded(sizeof *note + note->n_namesz, alignment);
         if (note->n_type == NOTE_TYPE && note->n_namesz == sizeof NOTE_OWNER &&
-            memcmp(note + 1, NOTE_OWNER, sizeof NOTE_OWNER) == 0)
-            v->visit((void *)(description + *(int32_t *)(void *)description), v->context);
+            memcmp(note + 1, NOTE_OWNER, sizeof NOTE_OWNER) == 0) {
+            int32_t distance;
+            memcpy(&distance, description, sizeof distance);
+            v->visit((void *)(description + distance), v->context);
+        }
         at = description + padded(note->n_descsz, alignment);
     }
 }

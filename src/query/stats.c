@@ -116,11 +116,12 @@ static void note_left_out(stats_work *work, const tally_row *row, map *places, s
     if (work->request->of != OF_ZONES || kind >= EVENT_FIRST_NUMBER || !(CAVEAT_KINDS & KIND_BIT(kind)) ||
         !row_site_of(work, tag_site(row->tag), &site))
         return;
-    if (map_get(places, site) == 0) {
+    uint64_t place = map_get(places, site);
+    if (place == 0 || place > result->left_out.count) {
         *vec_add(&result->left_out) = (left_out_row){catalog_site(&work->trace->catalog, site), 0, 0};
-        map_set(places, site, result->left_out.count);
+        map_set(places, site, place = result->left_out.count);
     }
-    left_out_row *left_out = &result->left_out.items[map_get(places, site) - 1];
+    left_out_row *left_out = &result->left_out.items[place - 1];
     *(kind == EVENT_END_UNFINISHED ? &left_out->unfinished : &left_out->flagged) += row->count;
 }
 
