@@ -9,8 +9,8 @@
 #ifndef ZTK_ZONETICK_H
 #define ZTK_ZONETICK_H
 
-#include "zonetick/colors.h"
-#include "zonetick/detail/core.h"
+#include "zonetick/colors.h"      /* IWYU pragma: export */
+#include "zonetick/detail/core.h" /* IWYU pragma: export */
 
 /* NOLINTBEGIN: this header is both C and C++, and is linted by its users' rules, which cannot all be met at once. */
 

@@ -1,6 +1,5 @@
 /* When recordings start and stop: at load, by ztk_start and ztk_stop, across fork, and at exit or unload. */
 #include "client/writer.h"
-#include "platform/heap.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -56,6 +55,8 @@ static bool greet_recorder(client_state *state, bool (*make_pool)(client_state *
     int fd = -1;
     if (!make_pool(state, &fd))
         return false;
+    /* A new one in the child of a fork, where the zones that were open are the parent's to end. */
+    uint32_t session = state->pool.header->facts.session = ztk_session_next(state);
     recorder_greeting greeting = {.pool_version = POOL_VERSION};
     memcpy(greeting.key, state->settings.recorder, sizeof greeting.key);
     int error = ztk_os_recorder_greet(state->settings.recorder + RECORDER_KEY_BYTES, &greeting, sizeof greeting, fd);
@@ -67,7 +68,7 @@ static bool greet_recorder(client_state *state, bool (*make_pool)(client_state *
         return false;
     }
     POKE(state->may_wait, state->settings.wait_when_full);
-    ztk_session_publish(state, RECORDER_SESSION);
+    ztk_session_publish(state, session);
     return true;
 }
 
@@ -113,7 +114,6 @@ static void forget_writer(void)
 {
     ztk_thread.writer = NO_WRITER;
     ztk_thread.named_session = 0;
-    ztk_heap_forget();
 }
 
 static void restart_in_child(client_state *state)
@@ -122,6 +122,8 @@ static void restart_in_child(client_state *state)
     POKE(state->copies_lock, 0);
     state->process_id = ztk_os_process_id();
     state->service_host = NULL;
+    /* The parent's thread may have been in the middle of changing it. */
+    state->heap = (page_heap){0};
     ztk_session_publish(state, 0);
     for (const client_copy *copy = state->copies; copy; copy = copy->next)
         copy->forget_writer();
@@ -187,6 +189,7 @@ static void install_hooks(void)
 static void join(client_state *state)
 {
     ztk_os_wipe_on_fork(&ztk_gate);
+    ztk_heap_use(&state->heap);
     lock(&state->copies_lock);
     atomic_store_explicit(&ztk_this_copy.state, state, memory_order_release);
     ztk_this_copy.next = state->copies;

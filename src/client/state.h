@@ -7,6 +7,7 @@
 #include "client/settings.h"
 #include "format/pool.h"
 #include "platform/clock.h"
+#include "platform/heap.h"
 
 enum { SITE_BUCKETS = 8192 };
 
@@ -32,6 +33,7 @@ typedef struct client_state {
 
     struct client_copy *service_host; /* the copy whose code the service thread runs */
     service service;
+    page_heap heap;
 } client_state;
 
 typedef enum { COPY_NEW, COPY_ATTACHING, COPY_ATTACHED, COPY_UNLOADED } copy_stage;

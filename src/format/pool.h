@@ -61,8 +61,9 @@ typedef struct {
     uint64_t start_ns;
     uint32_t resolution_ticks;
     uint32_t zone_cost_milliticks;
-    uint32_t forked; /* it began as a copy of its parent, perhaps inside zones */
-    char name[60];
+    uint32_t forked;  /* it began as a copy of its parent, perhaps inside zones */
+    uint32_t session; /* the one that a recorder is to drain */
+    char name[56];
 } pool_facts;
 
 enum { EXIT_STATUS_KNOWN = 1 << 8 };
@@ -250,7 +251,7 @@ static inline uint32_t sized_record_bytes(uint32_t size)
 
 /* ---- The program's greeting to the recorder, which carries the pool's descriptor ---- */
 
-enum { RECORDER_KEY_BYTES = 32, RECORDER_SESSION = 1 };
+enum { RECORDER_KEY_BYTES = 32 };
 
 /* ZONETICK_RECORDER is the recorder's key followed by the name of its socket. */
 #define RECORDER_VARIABLE "ZONETICK_RECORDER"

@@ -12,7 +12,15 @@ void *ztk_heap_resize(void *block, size_t old_size, size_t new_size);
 void *ztk_heap_zeroed(size_t size);
 void ztk_heap_free(void *block, size_t size);
 
-/* For the child of a fork, where another thread may have been in the middle of a call. */
-void ztk_heap_forget(void);
+/* The client's heap lives where its caller says, so that it can outlive the module that made it. Starts zeroed. */
+enum { HEAP_LARGEST_BITS = 14 };
+
+typedef struct {
+    void *free_blocks[HEAP_LARGEST_BITS + 1];
+    char *slab;
+    size_t slab_left;
+} page_heap;
+
+void ztk_heap_use(page_heap *shared);
 
 #endif

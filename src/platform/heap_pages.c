@@ -4,13 +4,14 @@
 #include <string.h>
 
 /* Small blocks come in powers of two, cut from slabs that are never returned. Larger ones are mappings. */
-enum { SMALLEST_BITS = 5, LARGEST_BITS = 14, SLAB_BYTES = 64 << 10 };
+enum { SMALLEST_BITS = 5, LARGEST_BITS = HEAP_LARGEST_BITS, SLAB_BYTES = 64 << 10 };
 
-static struct {
-    void *free_blocks[LARGEST_BITS + 1];
-    char *slab;
-    size_t slab_left;
-} heap;
+static page_heap *heap;
+
+void ztk_heap_use(page_heap *shared)
+{
+    heap = shared;
+}
 
 static unsigned size_bits(size_t size)
 {
@@ -26,21 +27,21 @@ static void *take(size_t size)
     if (bits > LARGEST_BITS)
         return ztk_os_map(size);
 
-    void *block = heap.free_blocks[bits];
+    void *block = heap->free_blocks[bits];
     if (block) {
-        heap.free_blocks[bits] = *(void **)block;
+        heap->free_blocks[bits] = *(void **)block;
         return block;
     }
     size_t rounded = (size_t)1 << bits;
-    if (heap.slab_left < rounded) {
+    if (heap->slab_left < rounded) {
         char *slab = ztk_os_map(SLAB_BYTES);
         if (!slab)
             return NULL;
-        heap.slab = slab;
-        heap.slab_left = SLAB_BYTES;
+        heap->slab = slab;
+        heap->slab_left = SLAB_BYTES;
     }
-    heap.slab_left -= rounded;
-    return heap.slab + heap.slab_left;
+    heap->slab_left -= rounded;
+    return heap->slab + heap->slab_left;
 }
 
 void ztk_heap_free(void *block, size_t size)
@@ -52,8 +53,8 @@ void ztk_heap_free(void *block, size_t size)
         ztk_os_unmap(block, size);
         return;
     }
-    *(void **)block = heap.free_blocks[bits];
-    heap.free_blocks[bits] = block;
+    *(void **)block = heap->free_blocks[bits];
+    heap->free_blocks[bits] = block;
 }
 
 void *ztk_heap_resize(void *block, size_t old_size, size_t new_size)
@@ -72,9 +73,4 @@ void *ztk_heap_zeroed(size_t size)
     if (block && size_bits(size) <= LARGEST_BITS)
         memset(block, 0, size);
     return block;
-}
-
-void ztk_heap_forget(void)
-{
-    memset(&heap, 0, sizeof heap);
 }

@@ -73,9 +73,8 @@ bool member_open(member *m, drain *d, const arrival *from, error *e)
         return fail(e, "cannot map the events of process %d: it has overwritten them, or memory or descriptors ran out",
                     (int)from->pid);
     }
-    source_options options = {.session = RECORDER_SESSION,
-                              .joined_late = facts.forked != 0,
-                              .ids_are_local = facts.pid == (uint32_t)from->pid};
+    source_options options = {
+        .session = facts.session, .joined_late = facts.forked != 0, .ids_are_local = facts.pid == (uint32_t)from->pid};
     ztk_source_open(&m->source, d, &p, &facts, options);
     return true;
 }

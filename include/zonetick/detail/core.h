@@ -99,9 +99,9 @@ ZTK_I_EVENT void ztk_thread_name(const char *name) ZTK_I_NOEXCEPT;
 #endif
 
 #if ZTK_ENABLED
-#include "on.h"
+#include "on.h" /* IWYU pragma: export */
 #else
-#include "off.h"
+#include "off.h" /* IWYU pragma: export */
 #endif
 
 /* NOLINTEND */

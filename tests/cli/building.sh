@@ -1,0 +1,125 @@
+# shellcheck shell=bash
+# Building against zonetick: the header on every compiler, the libraries, and the packages.
+
+strict=(-Wall -Wextra -Wshadow -Wpedantic -Wconversion -Wundef -Wformat=2 -Werror "-I$SOURCE/include")
+strict_clang=(-Wextra-semi-stmt -Wreserved-identifier -Wunreachable-code -Wcomma -Wimplicit-fallthrough)
+strict_cpp=(-Wold-style-cast -Wzero-as-null-pointer-constant)
+every_macro=$SOURCE/tests/consumer/every_macro.c
+
+test_no_macro_draws_a_warning() {
+    for switch in -UZONETICK_ENABLE -DZONETICK_ENABLE; do
+        for standard in c99 c11 c2x; do
+            gcc -std=$standard -O2 $switch "${strict[@]}" -c "$every_macro" -o x.o
+            "$CLANG" -std=$standard $switch "${strict[@]}" "${strict_clang[@]}" -c "$every_macro" -o x.o
+        done
+        for standard in c++11 c++17 c++20; do
+            g++ -x c++ -std=$standard -O2 $switch "${strict[@]}" "${strict_cpp[@]}" -c "$every_macro" -o x.o
+            "$CLANG" -x c++ -std=$standard $switch "${strict[@]}" "${strict_clang[@]}" "${strict_cpp[@]}" -c "$every_macro" -o x.o
+        done
+    done
+}
+
+test_no_macro_draws_a_finding_from_clang_tidy() {
+    local checks='bugprone-*,cert-*,clang-analyzer-*,cppcoreguidelines-*,hicpp-*,misc-*,modernize-*,performance-*,readability-*'
+    # These are about the test's own code, which has to be both C and C++, and about macros as such.
+    checks+=',-*-trailing-return-type,-*-braces-around-statements,-*-function-cognitive-complexity,-*-vararg,-*-use-anonymous-namespace,-*-redundant-void-arg'
+    for switch in -UZONETICK_ENABLE -DZONETICK_ENABLE; do
+        for language in c c++; do
+            "$CLANG_TIDY" --quiet --config="{Checks: '$checks', WarningsAsErrors: '*', HeaderFilterRegex: '.*'}" "$every_macro" \
+                -- -x $language $switch "-I$SOURCE/include"
+        done
+    done
+}
+
+test_off_leaves_no_code_data_or_symbol() {
+    sed 's/ZTK_.*;/;/' "$every_macro" >bare.c
+    for compiler in gcc "$CLANG"; do
+        for flags in '-O0' '-O2 -DZONETICK_ENABLE=0' '-O2 -x c++'; do
+            # shellcheck disable=SC2086 # a list of words
+            $compiler $flags "-I$SOURCE/include" -c "$every_macro" -o with.o
+            ! nm with.o | grep -i ztk || fail "$compiler $flags left symbols"
+            ! strings with.o | grep 'a name' || fail "$compiler $flags left text"
+            if [[ $flags != -O0 ]]; then
+                # shellcheck disable=SC2086 # a list of words
+                $compiler $flags "-I$SOURCE/include" -c bare.c -o without.o
+                same "$(size with.o | tail -n 1 | cut -f1-3)" "$(size without.o | tail -n 1 | cut -f1-3)"
+            fi
+        done
+    done
+    gcc "-I$SOURCE/include" "$every_macro" -o off
+    exits 0 ./off
+}
+
+test_the_switch_may_be_spelt_in_any_usual_way() {
+    for spelling in :0 =0:0 =:1 =1:1 =2:1; do
+        local define=-DZONETICK_ENABLE${spelling%:*}
+        [[ $spelling != :0 ]] || define=-UZONETICK_ENABLE
+        same "$(printf '#include <zonetick.h>\nZTK_ENABLED\n' | gcc -E -P "$define" "-I$SOURCE/include" - | tail -n 1)" "${spelling#*:}"
+    done
+}
+
+test_the_header_defines_only_its_own_names() {
+    printf '#include <stddef.h>\n#include <stdint.h>\n' | gcc -E -dM -DZONETICK_ENABLE - | sort >before
+    echo '#include <zonetick.h>' | gcc -E -dM -DZONETICK_ENABLE "-I$SOURCE/include" - | sort >after
+    same "$(comm -13 before after | grep -v '^#define ZTK_')" ''
+    same "$(nm -g --defined-only "$BUILD/libzonetick.a" | awk 'NF == 3 && $3 !~ /^(ztk_|DW\.|__x86)/')" ''
+}
+
+test_the_shared_client_needs_only_libc_and_keeps_its_symbols() {
+    same "$(readelf -d "$BUILD/libzonetick.so" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -vE '^(libc\.|libpthread\.|ld-)')" ''
+    nm -D --defined-only "$BUILD/libzonetick.so" | awk '$2 != "A" { print $3 }' | sort >exported
+    same "$(grep -v '^ztk_[a-z_]*@@ZONETICK_' exported)" ''
+    sort "$SOURCE/tests/consumer/exported.txt" >promised
+    [[ -z $(comm -23 promised exported) ]] || fail "these were promised, and are gone: $(comm -23 promised exported)"
+    [[ -z $(comm -13 promised exported) ]] || fail "add these to tests/consumer/exported.txt: $(comm -13 promised exported)"
+}
+
+build_consumer() {
+    cmake -S "$SOURCE/tests/consumer" -B "$1" "${@:2}" >log 2>&1 || fail "$(cat log)"
+    cmake --build "$1" -j2 >log 2>&1 || fail "$(cat log)"
+}
+
+records_one_zone() {
+    record -- "$1"
+    stats t.ztk 'counts == {inner: 1, main: 1}'
+}
+
+test_the_installed_package_serves_cmake_and_pkg_config() {
+    cmake --install "$BUILD" --prefix first >/dev/null
+    mv first moved
+    PATH=$PWD/moved/bin:$PATH
+    build_consumer off -DCMAKE_PREFIX_PATH="$PWD/moved"
+    exits 125 zonetick record -o t.ztk -- off/switched
+    ! nm off/switched | grep ztk_ || fail 'off, it linked the client'
+    record -- off/always
+    for shared in OFF ON; do
+        build_consumer $shared -DCMAKE_PREFIX_PATH="$PWD/moved" -DZONETICK_ENABLE=ON -DZONETICK_SHARED=$shared
+        records_one_zone $shared/switched
+    done
+    readelf -d ON/switched | grep -q libzonetick.so.0
+
+    local libraries
+    libraries=$(dirname "$(find "$PWD/moved" -name libzonetick.a)")
+    for linking in '' --static; do
+        # shellcheck disable=SC2046 # a list of words
+        gcc -DZONETICK_ENABLE $linking "$SOURCE"/tests/consumer/{main,library}.c -o plain \
+            $(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config $linking --cflags --libs zonetick)
+        LD_LIBRARY_PATH=$libraries records_one_zone ./plain
+    done
+}
+
+test_as_a_subproject_it_needs_only_a_c_compiler() {
+    build_consumer sub -DZONETICK_SOURCE="$SOURCE" -DZONETICK_ENABLE=ON -DCMAKE_CXX_COMPILER=/missing \
+        -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON
+    records_one_zone sub/switched
+    same "$(find sub -type f -name zonetick)" ''
+}
+
+test_the_check_of_includes_can_fail() {
+    mkdir -p src/client src/cli
+    echo '#include "client/a.h"' >src/cli/fine.c
+    exits 0 "$SOURCE/scripts/check-includes" src
+    echo '#include "base/vec.h"' >src/client/wrong.c
+    exits 1 "$SOURCE/scripts/check-includes" src
+    has out 'client/wrong.c:1: client may not include base'
+}

@@ -1,0 +1,216 @@
+# shellcheck shell=bash disable=SC2154 # lib.sh sets $started
+# ZONETICK_LISTEN and `zonetick capture`, all on this machine.
+
+# Sets $port to one that is free, below those that the system hands out by itself.
+pick_port() {
+    port=$((10000 + $$ % 20000))
+    while grep -qi ":$(printf %04X $port) " /proc/net/tcp /proc/net/tcp6 2>/dev/null; do
+        port=$((port + 1))
+    done
+}
+
+listening() {
+    grep -qiE ":$(printf %04X "$port") [0:]+ 0A" /proc/net/tcp /proc/net/tcp6
+}
+
+# Starts a scene that listens, with its id in $program.
+serve() {
+    pick_port
+    start env ZONETICK_LISTEN="${host:-}$port" subject "$@" >count 2>program.err
+    program=$started
+    eventually listening
+}
+
+# Connects descriptor 3 as a capture would, and then does nothing.
+pose_as_capture() {
+    exec 3<>"/dev/tcp/127.0.0.1/$port"
+    printf 'ZTKCAPT?\001\0\0\0' >&3
+    head -c 244 /dev/zero >&3
+    same "$(head -c 9 <&3 | tr '\0' 0)" 'ZTKCAPT!0'
+}
+
+capture_until() {
+    start env --default-signal=INT zonetick capture "${host:-}$port" -o "$1"
+    eventually trace_has "$1" "$2"
+}
+
+test_captures_come_and_go_and_attach_deep_in_zones() {
+    serve until_told
+    await running
+    for signal in INT TERM; do
+        capture_until $signal.ztk '.zones > 3000'
+        kill -$signal "$started"
+        finishes 0 "$started"
+        info $signal.ztk '.complete and .problems == [] and .lost_events == 0 and .thread_list[0].name == "subject"'
+        stats $signal.ztk --by parent 'parents | has("middle/work") and (keys - ["null/middle", "middle/work", "null/work"] == [])'
+    done
+    exits 0 zonetick capture "localhost:$port" -o timed.ztk -s 0.3
+    info timed.ztk '.complete and .problems == []'
+    capture_until last.ztk '.zones > 0'
+    touch stop
+    finishes 0 "$started"
+    finishes 0 "$program"
+    info last.ztk 'clean and .process_list[0].exit_status == 0'
+    [[ ! -s program.err ]] || fail "the program printed: $(cat program.err)"
+}
+
+test_capture_over_ipv6() {
+    grep -q '^0\{31\}1 ' /proc/net/if_inet6 || exit 77
+    host='[::1]:'
+    serve until_told
+    capture_until t.ztk '.zones > 0'
+}
+
+test_nothing_is_kept_while_nobody_is_connected() {
+    skip_if_sanitized
+    pick_port
+    exits 0 env ZONETICK_LISTEN="$port" /usr/bin/time -o peak -f %M subject work 100000000
+    (($(cat peak) < 8192)) || fail "it took $(cat peak) KiB"
+}
+
+test_a_connect_timeout_serves_a_short_program_from_its_first_zone() {
+    pick_port
+    start env ZONETICK_LISTEN="$port" ZONETICK_CONNECT_TIMEOUT=60 subject everything
+    sleep 0.5
+    exits 0 zonetick capture "$port" -o t.ztk
+    finishes 0 "$started"
+    info t.ztk 'clean and .zones == 38 and .frames == 12'
+    exits 4 env ZONETICK_LISTEN="$port" ZONETICK_CONNECT_TIMEOUT=0.2 subject work 10 4
+    has err 'no capture came'
+}
+
+test_capture_waits_for_the_program_and_loses_nothing_at_full_speed() {
+    local zones=20000000
+    [[ -z $SANITIZER ]] || zones=1000000
+    pick_port
+    start zonetick capture "$port" -o t.ztk --timeout 60
+    sleep 0.2
+    exits 0 env ZONETICK_LISTEN="$port" ZONETICK_CONNECT_TIMEOUT=60 ZONETICK_WHEN_FULL=wait subject work $zones
+    finishes 0 "$started"
+    info t.ztk "clean and .zones == $zones"
+}
+
+test_capture_gives_up_at_its_time_limit() {
+    pick_port
+    exits 3 zonetick capture "$port" -o t.ztk --timeout 0.2
+    has err "no program is listening at localhost:$port"
+    [[ ! -e t.ztk ]] || fail 'it left a file'
+}
+
+test_an_open_address_needs_a_token() {
+    pick_port
+    exits 0 env ZONETICK_LISTEN="0.0.0.0:$port" subject work 1
+    has err 'needs a token: set ZONETICK_TOKEN'
+    serve until_told
+    grep -qi "0100007F:$(printf %04X "$port") " /proc/net/tcp || fail 'the default is not loopback'
+}
+
+test_a_busy_port_is_named() {
+    serve until_told
+    exits 0 env ZONETICK_LISTEN="$port" subject work 1
+    has err "cannot listen on $port: the port is in use"
+}
+
+test_a_second_capture_is_told_that_the_program_is_busy() {
+    serve until_told
+    pose_as_capture
+    start sh -c 'while printf a; do sleep 0.1; done >&3'
+    start sh -c 'exec cat <&3 >/dev/null'
+    exits 3 zonetick capture "$port" -o t.ztk --timeout 0
+    has err 'busy with another capture'
+}
+
+test_wrong_tokens_garbage_and_silent_peers_lock_nobody_out() {
+    ZONETICK_TOKEN=secret serve until_told
+    exits 3 env ZONETICK_TOKEN=guess zonetick capture "$port" -o t.ztk
+    has err 'refused the token'
+    exits 3 zonetick capture "$port" -o t.ztk
+    has err 'refused a capture without a token'
+    (seq 20000 >"/dev/tcp/127.0.0.1/$port") 2>/dev/null || true
+    for _ in {1..40}; do
+        # shellcheck disable=SC2034 # each is only held open
+        exec {silent}<>"/dev/tcp/127.0.0.1/$port"
+    done
+    ZONETICK_TOKEN=secret capture_until t.ztk '.zones > 0'
+}
+
+test_a_stalled_capture_never_blocks_the_program_and_the_books_balance() {
+    ZONETICK_POOL_SIZE=1M ZONETICK_CONNECT_TIMEOUT=60 serve counted 8
+    start zonetick capture "$port" -o t.ztk
+    touch go
+    eventually trace_has t.ztk '.zones > 0'
+    kill -STOP "$started"
+    local before
+    before=$(emitted)
+    # Far more than the pool and the sockets hold.
+    eventually more_emitted_than $((before + (${#SANITIZER} ? 1000000 : 20000000)))
+    kill -CONT "$started"
+    touch stop
+    finishes 0 "$started"
+    info t.ztk ".complete and .stalls == 0 and .problems == [] and 2 * .zones + .messages + .lost_events == $(emitted)"
+}
+
+more_emitted_than() {
+    (($(emitted) > $1))
+}
+
+test_a_capture_takes_over_from_a_stalled_one_and_has_all_names() {
+    ZONETICK_POOL_SIZE=1M serve counted 2
+    pose_as_capture
+    touch go
+    capture_until t.ztk '.zones > 10000'
+    touch stop
+    finishes 0 "$started"
+    info t.ztk '.complete and .problems == []'
+    stats t.ztk '[.rows[].name] | sort == ["d0", "d1", "d2", "d3"]'
+}
+
+test_a_killed_program_leaves_an_incomplete_capture() {
+    serve until_told
+    capture_until t.ztk '.zones > 0'
+    kill -KILL "$program"
+    finishes 0 "$started"
+    info t.ztk '(.complete | not) and .zones > 0'
+}
+
+test_a_capture_of_a_frozen_program_can_still_be_stopped() {
+    serve until_told
+    capture_until t.ztk '.zones > 0'
+    kill -STOP "$program"
+    kill -TERM "$started"
+    finishes 0 "$started"
+    info t.ztk '.complete and .zones > 0'
+}
+
+test_a_daemon_takes_the_port_over_from_its_parent() {
+    skip_if_sanitized thread
+    pick_port
+    ZONETICK_LISTEN=$port subject daemon stop
+    eventually zonetick capture "$port" -f -o t.ztk -s 0.1
+    touch stop
+}
+
+capture_from_fake() {
+    rm -f port
+    start fake_program reply >port
+    eventually test -s port
+    exits 3 zonetick capture "127.0.0.1:$(cat port)" -o t.ztk
+}
+
+test_a_newer_version_a_stranger_and_damage_each_get_their_message() {
+    printf 'ZTKCAPT!\003\0\0\0\011\0\0\0' >reply
+    capture_from_fake
+    has err 'sends format version 9'
+    printf 'HTTP/1.1 400 Bad Request\r\n\r\n' >reply
+    capture_from_fake
+    has err 'something other than a zonetick program'
+    ZONETICK_OUTPUT=own.ztk subject phases
+    {
+        printf 'ZTKCAPT!\0\0\0\0\001\0\0\0'
+        head -c 1000000 own.ztk
+        head -c 1000000 /dev/zero
+    } >reply
+    capture_from_fake
+    has err 'damaged block'
+    info t.ztk '(.complete | not) and .zones > 0'
+}

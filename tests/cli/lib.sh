@@ -1,0 +1,127 @@
+# shellcheck shell=bash
+# What the command-line tests share. `run.sh SUITE TEST` runs one function, in a folder of its own.
+
+fail() {
+    echo "FAILED: $*" >&2
+    exit 1
+}
+
+# For tests that a sanitizer's own malloc, signals, threads or memory would spoil.
+skip_if_sanitized() {
+    if [[ ${SANITIZER:-} == *${1:-}* && -n ${SANITIZER:-} ]]; then
+        exit 77
+    fi
+}
+
+# Runs a command, and expects its exit status. Its output is left in the files `out` and `err`.
+exits() {
+    local wanted=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    [[ $status == "$wanted" ]] || fail "\`$*\` exited $status, not $wanted: $(cat err)"
+}
+
+has() {
+    grep -qF -- "$2" "$1" || fail "$1 lacks \"$2\": $(head -c 2000 "$1")"
+}
+
+lacks() {
+    ! grep -qF -- "$2" "$1" || fail "$1 has \"$2\": $(head -c 2000 "$1")"
+}
+
+same() {
+    [[ $1 == "$2" ]] || fail "got \"$1\", not \"$2\""
+}
+
+# Expects a jq expression to be true of a JSON file.
+holds() {
+    local helpers='
+        def row(name): [.rows[] | select(.name == name)] | if length == 1 then .[0] else error("no one row \(name)") end;
+        def counts(key): [.rows[] | {key: (key | tostring), value: .count}] | from_entries;
+        def counts: counts(.name);
+        def parents: counts("\(.parent)/\(.name)");
+        def kinds: [.problems[] | {key: .kind, value: .count}] | group_by(.key)
+            | map({key: .[0].key, value: (map(.value) | add)}) | from_entries;
+        def clean: .complete and .lost_events == 0 and .unfinished_zones == 0 and .problems == [];'
+    jq -e "$helpers $2" "$1" >/dev/null || fail "not true: $2"$'\n'"$(head -c 4000 "$1")"
+}
+
+# `info FILE EXPRESSION` and `stats FILE [OPTION...] EXPRESSION` expect it to be true of that report.
+report_holds() {
+    zonetick "${@:1:$#-1}" --json >report.json 2>report.err || fail "zonetick $*: $(cat report.err)"
+    holds report.json "${!#}"
+}
+info() { report_holds info "$@"; }
+stats() { report_holds stats "$@"; }
+messages() { report_holds messages "$@"; }
+
+record() {
+    exits 0 zonetick record -f -o t.ztk "$@"
+}
+
+# Calls a function twice: with `recorded PROGRAM...` making t.ztk by `zonetick record`, and then by ZONETICK_OUTPUT.
+both_ways() {
+    for way in record output; do
+        mkdir "$way"
+        cd "$way" || fail "no folder"
+        "$@"
+        cd .. || fail "no folder"
+    done
+}
+
+recorded() {
+    if [[ $way == record ]]; then
+        zonetick record -f -o t.ztk -- "$@"
+    else
+        ZONETICK_OUTPUT=t.ztk "$@"
+    fi
+}
+
+# Waits for a command to succeed. The limit is only there to end a test that has failed.
+eventually() {
+    local deadline=$((SECONDS + 60))
+    until "$@" >/dev/null 2>&1; do
+        ((SECONDS < deadline)) || fail "never happened: $*"
+        sleep 0.02
+    done
+}
+
+await() {
+    eventually test -e "$1"
+}
+
+trace_has() {
+    zonetick info "$1" --json | jq -e "$2"
+}
+
+# Starts a command in the background, with its id in $started. Whatever is left of it is ended with the test.
+start() {
+    "$@" &
+    started=$!
+    background+=("$started")
+}
+
+finishes() {
+    local status=0
+    wait "$2" || status=$?
+    [[ $status == "$1" ]] || fail "a background command exited $status, not $1"
+}
+
+gone() {
+    [[ ! -e /proc/$1 ]] || grep -q '^State:.*Z' "/proc/$1/status"
+}
+
+# The number of the line in a test program that holds some text.
+line_of() {
+    grep -nF -- "$2" "$SOURCE/tests/programs/$1" | head -n 1 | cut -d: -f1
+}
+
+# The events that the scene `counted` has emitted.
+emitted() {
+    od -An -v -td8 counts | awk '{ sum += $1 + $2 } END { printf "%d\n", sum }'
+}
+
+# The most memory that a running process has used, in KiB.
+peak_kib() {
+    awk '/^VmHWM/ { print $2 }' "/proc/$1/status"
+}

@@ -1,0 +1,62 @@
+/* Every macro, in C and in C++, each on a line of its own. Some locals and a function are used by macros alone. */
+#include <zonetick.h>
+
+#include <stddef.h> /* NOLINT: the C header serves both */
+#include <stdint.h> /* NOLINT */
+
+static int only_for_macros(void)
+{
+    return 1;
+}
+
+static void zones(const char *text, size_t size)
+{
+    ZTK_ZONE("a name");
+    ZTK_ZONE_COLOR("a name", ZTK_COLOR_DARK_ORANGE1);
+    ZTK_FUNCTION();
+    ZTK_FUNCTION_COLOR(0);
+    {
+        ZTK_ZONE_DYNAMIC(text, size);
+        ZTK_ZONE_DYNAMIC_COLOR(text, size, ZTK_COLOR_BLACK);
+    }
+    ZTK_BEGIN(first, "a name");
+    ZTK_BEGIN_COLOR(second, "a name", ZTK_COLOR_RED);
+    ZTK_END(second);
+    ZTK_END(first);
+}
+
+static void statements(const char *text, size_t size, const int *count)
+{
+    const double ratio = 0.5;
+    const float single = 1.0F;
+    const uint64_t big = UINT64_MAX;
+    const unsigned char small = 1;
+    if (*count > 2)
+        ZTK_TEXT(text, size);
+    else
+        ZTK_TEXTF("a name %d", only_for_macros());
+    ZTK_VALUE("a name", *count);
+    ZTK_VALUE("a name", ratio);
+    ZTK_VALUE("a name", single);
+    ZTK_VALUE("a name", big);
+    ZTK_VALUE("a name", small);
+    ZTK_VALUE("a name", size);
+    ZTK_FRAME();
+    ZTK_FRAME_NAMED("a name");
+    ZTK_PLOT("a name", *count);
+    ZTK_PLOT("a name", ratio);
+    ZTK_PLOT("a name", only_for_macros());
+    ZTK_MESSAGE(text, size);
+    ZTK_MESSAGE_LITERAL("a name");
+    ZTK_MESSAGEF("a name");
+    ZTK_MESSAGEF("a name %s", text);
+    ZTK_THREAD_NAME(text);
+    ZTK_SNAPSHOT("a name");
+}
+
+int main(int argc, char **argv)
+{
+    zones(*argv, 1);
+    statements(*argv, 1, &argc);
+    return ztk_is_recording();
+}

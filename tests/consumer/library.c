@@ -1,0 +1,8 @@
+#include <zonetick.h>
+
+void inner(void);
+
+void inner(void)
+{
+    ZTK_FUNCTION();
+}

@@ -1,0 +1,65 @@
+/* Any bytes as a trace file, through every query and rewrite. */
+#include "fuzz.h"
+
+#include "convert/formats.h"
+#include "query/events.h"
+#include "query/info.h"
+#include "query/stats.h"
+#include "query/timeline.h"
+#include "trace/rewrite.h"
+
+#include <unistd.h>
+
+static void read_message(void *t, const event *e, text notes)
+{
+    (void)notes;
+    ztk_utf8_valid(message_text(t, e));
+}
+
+static void ask_everything(trace *t, selection range)
+{
+    static const stats_request requests[] = {{.of = OF_ZONES},
+                                             {.by = BY_THREAD, .exact = true},
+                                             {.by = BY_TEXT},
+                                             {.by = BY_VALUE, .value_key = {"size", 4}},
+                                             {.of = OF_PLOTS, .exact = true}};
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        stats_request request = requests[i];
+        request.range = range;
+        stats_result result;
+        stats_query(t, &request, &result);
+        stats_result_free(&result);
+    }
+    span_list spans = {0};
+    timeline_spans(t, &range, (t->end_ns - t->from_ns) / 4, &spans);
+    vec_free(&spans);
+    int fd = file_in_memory(text_of(""));
+    export_chrome(t, &range, fd);
+    trace_writer *w = trace_writer_open(fd, USUAL_INDEX_SHAPE);
+    trace_trim(t, range.from_ns, range.to_ns, w);
+    if (trace_can_merge(&(merge_input){t, 0}))
+        trace_merge(&(merge_input){t, 0}, 1, w);
+    trace_writer_free(w);
+    close(fd);
+    range.kinds = MESSAGE_KINDS;
+    each_event_in_order(t, &range, read_message, t);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    bytes contents = with_sound_checksums(data, size);
+    error e;
+    trace *t = trace_open_descriptor(file_in_memory(bytes_text(&contents)), "input", &e);
+    if (t) {
+        selection range = EVERYTHING;
+        if (size % 2)
+            range = (selection){t->from_ns / 2 + t->end_ns / 2, t->end_ns, KINDS_ALL_EVENTS, NULL, false};
+        ask_everything(t, range);
+        trace_info info;
+        info_query(t, &info);
+        info_free(&info);
+    }
+    trace_close(t);
+    ztk_bytes_free(&contents);
+    return 0;
+}

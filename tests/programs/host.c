@@ -1,0 +1,51 @@
+/* host ROUNDS PLUGIN...: loads, runs and unloads each plug-in in turn. Prints how many KiB it grew by after the start.
+ */
+#include <zonetick.h>
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static long resident_kib(void)
+{
+    char line[256] = "";
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status) && strncmp(line, "VmRSS:", 6) != 0) {
+    }
+    if (status)
+        fclose(status);
+    return strtol(line + 6, NULL, 10);
+}
+
+static int run_plugin(const char *path)
+{
+    ZTK_ZONE("host");
+    void *plugin = dlopen(path, RTLD_NOW);
+    void *symbol = plugin ? dlsym(plugin, "plugin_run") : NULL;
+    if (!symbol) {
+        fprintf(stderr, "host: %s\n", dlerror());
+        return 1;
+    }
+    void (*run)(void);
+    memcpy((void *)&run, (void *)&symbol, sizeof run);
+    run();
+    dlclose(plugin);
+    return dlopen(path, RTLD_NOW | RTLD_NOLOAD) ? 2 : 0;
+}
+
+int main(int argc, char **argv)
+{
+    long early_kib = 0;
+    for (long round = 0, rounds = strtol(argv[1], NULL, 10); round < rounds; round++) {
+        for (int i = 2; i < argc; i++) {
+            int status = run_plugin(argv[i]);
+            if (status != 0)
+                return status;
+        }
+        if (round == rounds / 10)
+            early_kib = resident_kib();
+    }
+    printf("%ld\n", resident_kib() - early_kib);
+    return 0;
+}
