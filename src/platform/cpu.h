@@ -27,7 +27,7 @@ static inline __attribute__((always_inline)) void prefetch_to_write(const void *
     const char *place = (const char *)((uintptr_t)base + ahead); /* NOLINT(performance-no-int-to-ptr) */
 #if defined(__x86_64__)
     /* Compilers leave this one out unless told the model, though every 64-bit one takes it. */
-    __asm__("prefetchw %a0" : : "p"(place));
+    __asm__("prefetchw %0" : : "m"(*place));
 #else
     __builtin_prefetch(place, 1);
 #endif

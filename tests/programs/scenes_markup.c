@@ -84,8 +84,7 @@ SCENE(awkward_text)
                                         "\x1b[31mred\a",
                                         "caf\xC3\xA9 \xE6\x97\xA5",
                                         "bad\xFF\xC0",
-                                        "\xC2\x9B"
-                                        "1m"};
+                                        "\302\2331m"};
     ZTK_THREAD_NAME("@thread\x1b[0m");
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         ZTK_ZONE_DYNAMIC(texts[i], strlen(texts[i]));
