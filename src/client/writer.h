@@ -43,8 +43,9 @@ ALWAYS_INLINE void writer_set_nesting(pool_writer *w, uint32_t nesting)
 /* It notes where on the stack the event is being written, so that a later one can tell whether that is still so. */
 ALWAYS_INLINE void writer_make_busy(pool_writer *w, uint32_t nesting, uintptr_t stack)
 {
-    POKE(w->stack, (uint32_t)stack);
-    writer_set_nesting(w, nesting + NESTING_BUSY);
+    /* In one store: a handler that ran between two would leave its own place there. */
+    POKE(w->nesting_and_stack, (uint64_t)stack << 32 | (nesting + NESTING_BUSY));
+    atomic_signal_fence(memory_order_seq_cst);
 }
 
 ALWAYS_INLINE void writer_leave(pool_writer *w)

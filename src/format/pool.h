@@ -100,9 +100,14 @@ typedef struct {
     alignas(64) _Atomic uint32_t cursor;
     uint32_t limit; /* 0 while the next record needs a fresh chunk; it and the next field are the thread's alone */
     uint32_t ticks_high;
-    _Atomic uint32_t nesting;
-    _Atomic uint32_t stack; /* the low half of the stack pointer when it was last made busy */
     _Atomic uint32_t owner; /* the thread's id, until someone finds that it is gone */
+    union {
+        struct {
+            _Atomic uint32_t nesting;
+            _Atomic uint32_t stack; /* the low half of the stack pointer when it was last made busy */
+        };
+        POOL_U64 nesting_and_stack;
+    };
     POOL_U64 chunk_ticks;   /* when the chunk was taken */
 
     /* While events are being dropped: since when, how many open zones have ended, and how many new ones are open. */
