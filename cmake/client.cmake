@@ -20,6 +20,7 @@ set(zonetick_common_sources
   src/format/stream.c
   src/client/drain.c
   src/client/drain_common.c
+  src/client/drain_fibers.c
   src/client/drain_frames.c
   src/client/drain_records.c
   src/client/drain_sites.c
@@ -28,9 +29,12 @@ set(zonetick_common_sources
 set(zonetick_client_sources
   src/platform/heap_pages.c
   src/platform/linux_modules.c
+  src/client/app_info.c
   src/client/calibrate.c
   src/client/chunks.c
   src/client/events.c
+  src/client/events_ordered.c
+  src/client/fibers.c
   src/client/pool_setup.c
   src/client/service.c
   src/client/service_file.c

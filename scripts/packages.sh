@@ -40,6 +40,9 @@ lint_needs=(
 all_needs=(
     'clang-19:command -v clang-19'
     'libclang-rt-19-dev:ls /usr/lib/llvm-19/lib/clang/19/lib/linux/libclang_rt.fuzzer*'
+    'lld-19:command -v ld.lld-19'
+    'llvm-19-linker-tools:test -e /usr/lib/llvm-19/lib/LLVMgold.so'
+    'binutils:command -v ld.gold'
     'iproute2:command -v ip || test -x /usr/sbin/ip'
     'util-linux:command -v unshare && command -v nsenter'
     'mount:command -v mount'

@@ -97,7 +97,7 @@ static bool take_name(output_file *file)
     return rename(file->temporary.data, file->path.data) == 0;
 }
 
-bool output_publish(output_file *file, error *e)
+static bool publish(output_file *file, error *e)
 {
     if (!file->published && !take_name(file))
         return output_failed(file, errno, e);
@@ -105,12 +105,31 @@ bool output_publish(output_file *file, error *e)
     return true;
 }
 
+bool output_publish(output_file *file, error *e)
+{
+    struct stat status;
+    if (!file->published && file->replace && stat(file->path.data, &status) == 0 && status.st_size > 0) {
+        /* Never over an earlier one, which may be the only good one. */
+        bytes_printf(&file->old, "%s.old", file->path.data);
+        if (link(file->path.data, bytes_c_string(&file->old)) != 0)
+            file->old.size = 0;
+    }
+    return publish(file, e);
+}
+
+void output_now_whole(output_file *file)
+{
+    if (file->old.size > 0)
+        unlink(file->old.data);
+    file->old.size = 0;
+}
+
 bool output_commit(output_file *file, error *e)
 {
     /* Some file systems report a failed write only when a descriptor is closed. */
     int copy = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
     bool written = copy < 0 || close(copy) == 0 || output_failed(file, errno, e);
-    bool done = written && output_publish(file, e);
+    bool done = written && publish(file, e);
     output_close(file);
     return done;
 }
@@ -122,6 +141,7 @@ void output_close(output_file *file)
     if (file->open && !file->published && file->temporary.size > 0)
         unlink(file->temporary.data);
     ztk_bytes_free(&file->path);
+    ztk_bytes_free(&file->old);
     ztk_bytes_free(&file->temporary);
     file->open = false;
 }

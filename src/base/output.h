@@ -9,14 +9,17 @@ typedef struct {
     int fd;
     bool open, replace, published;
     bytes path;
+    bytes old;       /* where the file that it replaced is kept meanwhile; or empty */
     bytes temporary; /* empty while the file has no name at all */
 } output_file;
 
 /* Fails if the path exists and may not be replaced. "-", a device or a pipe is simply written to. */
 bool output_open(output_file *file, const char *path, bool replace, error *e);
 
-/* Gives the file its name. It may still be written to. */
+/* Gives the file its name while it is still being written. One that it replaces is kept as PATH.old, until it is whole.
+ */
 bool output_publish(output_file *file, error *e);
+void output_now_whole(output_file *file);
 
 /* Publishes and closes a file that is whole. */
 bool output_commit(output_file *file, error *e);

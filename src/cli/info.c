@@ -63,14 +63,17 @@ static void report_facts(report *r, const trace *t, const trace_info *info)
         {"duration_ns", "Duration", DURATION_CELL(t->end_ns - t->from_ns)},
         {"processes", "Processes", COUNT_CELL(info->processes)},
         {"threads", "Threads", COUNT_CELL(info->threads)},
+        {"fibers", info->fibers ? "Fibers" : NULL, COUNT_CELL(info->fibers)},
         {"zones", "Zones", COUNT_CELL(info->zones)},
         {"unfinished_zones", "Unfinished zones", COUNT_CELL(info->caveats.unfinished_zones)},
         {"flagged_zones", info->caveats.flagged_zones ? "Flagged zones" : NULL,
          COUNT_CELL(info->caveats.flagged_zones)},
-        {"spans", NULL, COUNT_CELL(0)},
+        {"spans", "Spans", COUNT_CELL(info->spans)},
         {"frames", "Frames", COUNT_CELL(info->frames)},
         {"messages", "Messages", COUNT_CELL(info->messages)},
         {"plot_points", "Plot points", COUNT_CELL(info->plot_points)},
+        {"lock_acquisitions", "Locks taken", COUNT_CELL(info->lock_acquisitions)},
+        {"allocations", "Allocations", COUNT_CELL(info->allocations)},
         {"lost_events", "Lost events", COUNT_CELL(info->caveats.lost_events)},
         {"stalls", info->stalls ? "Stalls" : NULL, COUNT_CELL(info->stalls)},
         {"stall_ns", info->stalls ? "Time stalled" : NULL, DURATION_CELL(info->caveats.stall_ns)},
@@ -109,9 +112,12 @@ static void end_shortened_table(report *r, uint32_t count)
 static void report_process(report *r, const process_record *p)
 {
     static const char *const endings[][2] = {
-        [ENDING_UNKNOWN] = {"unknown", "not seen"},   [ENDING_RUNNING] = {"running", "still running"},
-        [ENDING_EXITED] = {"exited", "exit status "}, [ENDING_SIGNALLED] = {"killed", "killed by "},
+        [ENDING_UNKNOWN] = {"unknown", "not seen"},
+        [ENDING_RUNNING] = {"running", "still running"},
+        [ENDING_EXITED] = {"exited", "exit status "},
+        [ENDING_SIGNALLED] = {"killed", "killed by "},
         [ENDING_EXEC] = {"exec", "called exec"},
+        [ENDING_GONE] = {"unknown", "ended, with a status that is not known"},
     };
     const char *const *ending = endings[p->ending < COUNT_OF(endings) ? p->ending : ENDING_UNKNOWN];
     bool exited = p->ending == ENDING_EXITED;
@@ -133,6 +139,21 @@ static void report_processes(report *r, const catalog *c)
     for (uint32_t i = 0; i < rows_to_show(r, c->processes.records.count); i++)
         report_process(r, &c->processes.records.items[i].process);
     end_shortened_table(r, c->processes.records.count);
+}
+
+static void report_application(report *r, const catalog *c)
+{
+    static const column layout[] = {{"pid", "Pid"}, {"text", "Text"}};
+    report_table(r, "app_info", "The application says", layout, COUNT_OF(layout));
+    vec_each (const meta_record, record, &c->processes.records) {
+        for (const char *line = record->process.info.data, *end = line + record->process.info.size; line < end;) {
+            const char *feed = memchr(line, '\n', (size_t)(end - line));
+            report_row(r, (cell[]){ID_CELL(record->process.pid),
+                                   TEXT_CELL(((text){line, (size_t)((feed ? feed : end) - line)}))});
+            line = feed ? feed + 1 : end;
+        }
+    }
+    report_table_end(r);
 }
 
 static void report_threads(report *r, const catalog *c, uint32_t count)
@@ -188,6 +209,7 @@ static int print(const arguments *given, reading *in, void *unused)
     report r;
     report_begin(&r, in->format);
     report_facts(&r, in->trace, &info);
+    report_application(&r, &in->trace->catalog);
     report_processes(&r, &in->trace->catalog);
     report_threads(&r, &in->trace->catalog, (uint32_t)info.threads);
     report_losses(&r, &info);

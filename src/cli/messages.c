@@ -17,19 +17,22 @@ static void list_message(void *context, const event *e, text unused)
         return;
     const track_record *thread = catalog_track(c, e->track);
     const site_record *site = catalog_site(c, e->site);
+    spelling color;
     text zone = e->depth ? catalog_site(c, e->parent)->name : text_of("");
     report_row(&l->report, (cell[]){TIME_CELL(relative_time(l->trace, e->time_ns)),
                                     ID_CELL(catalog_process(c, thread->process)->pid), TEXT_CELL(thread->name),
                                     ID_CELL(thread->system_id), e->depth ? TEXT_CELL(zone) : NO_CELL, TEXT_CELL(zone),
-                                    TEXT_CELL(message), TEXT_CELL(site->file), ID_CELL(site->line)});
+                                    WORD_CELL(severity_name(site)), color_cell(&color, site), TEXT_CELL(message),
+                                    TEXT_CELL(site->file), ID_CELL(site->line)});
 }
 
 static int print(const arguments *given, reading *in, void *unused)
 {
     (void)unused;
-    static const column layout[] = {{"time_ns", "Time"}, {"pid", NULL},  {"thread", "Thread"},
-                                    {"thread_id", NULL}, {"zone", NULL}, {NULL, "Zone"},
-                                    {"text", "Message"}, {"file", NULL}, {"line", NULL}};
+    static const column layout[] = {{"time_ns", "Time"},      {"pid", NULL},   {"thread", "Thread"},
+                                    {"thread_id", NULL},      {"zone", NULL},  {NULL, "Zone"},
+                                    {"severity", "Severity"}, {"color", NULL}, {"text", "Message"},
+                                    {"file", NULL},           {"line", NULL}};
     listing l = {.trace = in->trace, .wanted = text_of(option_value(given, "text"))};
     selection wanted = in->range;
     wanted.kinds = MESSAGE_KINDS;

@@ -1,8 +1,7 @@
 #include "cli/reading.h"
 
-#include "base/units.h"
-
 #include <inttypes.h>
+#include <stdio.h>
 
 void warn_if_incomplete(const trace *t, const char *path)
 {
@@ -69,6 +68,12 @@ void report_caveats(report *r, const reading *in, caveats found)
     if (found.stall_ns > 0)
         report_note(r, "Threads waited %s for the recorder, which counts in the zones then open.",
                     spell_duration((double)found.stall_ns).chars);
+}
+
+cell color_cell(spelling *space, const site_record *site)
+{
+    snprintf(space->chars, sizeof space->chars, "#%06X", (unsigned)(site->color & 0xFFFFFF));
+    return site->color & SITE_HAS_COLOR ? WORD_CELL(space->chars) : NO_CELL;
 }
 
 cell place_cell(bytes *space, const site_record *site, bool whole)

@@ -2,6 +2,7 @@
 #ifndef ZTK_CLI_READING_H
 #define ZTK_CLI_READING_H
 
+#include "base/units.h"
 #include "cli/command.h"
 #include "cli/report.h"
 #include "query/range.h"
@@ -31,6 +32,9 @@ void warn_if_incomplete(const trace *t, const char *path);
 
 /* `complete`, `lost_events` and `unfinished_zones`, as fields and as a sentence. Call it once all has been read. */
 void report_caveats(report *r, const reading *in, caveats found);
+
+/* #RRGGBB, or none. */
+cell color_cell(spelling *space, const site_record *site);
 
 /* FILE:LINE, without the file's folders unless `whole`. It lasts until `space` is used again. */
 cell place_cell(bytes *space, const site_record *site, bool whole);

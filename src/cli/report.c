@@ -184,6 +184,7 @@ void report_table(report *r, const char *key, const char *heading, const column 
 {
     r->columns = list;
     r->column_count = count;
+    r->table_key = key;
     r->heading = heading;
     r->hidden = r->format == REPORT_CSV && heading;
     r->widths_fixed = false;

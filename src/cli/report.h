@@ -50,7 +50,7 @@ typedef struct {
     const char *key, *title;
 } column;
 
-enum { TABLE_COLUMN_LIMIT = 24 };
+enum { TABLE_COLUMN_LIMIT = 32 };
 
 typedef struct {
     report_format format;
@@ -66,7 +66,7 @@ typedef struct {
     size_t widths[TABLE_COLUMN_LIMIT];
     bool on_right[TABLE_COLUMN_LIMIT];
     bytes held;
-    const char *heading;
+    const char *table_key, *heading;
 } report;
 
 void report_begin(report *r, report_format format);

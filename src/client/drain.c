@@ -10,7 +10,6 @@ enum {
     TURN_BYTES = 1 << 20,  /* of one writer, before the next has its turn */
     PASS_BYTES = 4 << 20,  /* of all writers */
     BUSY_BYTES = 64 << 10, /* in one pass, for the program to count as busy */
-    HELD_LIMIT_BYTES = 12 << 20,
     WARM_AHEAD_CHUNKS = 16,
 };
 
@@ -29,6 +28,7 @@ void ztk_drain_open(drain *d, stream_sink sink, uint64_t start_ns, bool counter_
 void ztk_drain_end(drain *d)
 {
     d->recording.end_ns = ztk_os_monotonic_ns();
+    ztk_stream_repeat_sites(&d->stream);
     ztk_stream_describe(&d->stream, &(meta_record){META_RECORDING, 0, .recording = d->recording});
     ztk_stream_flush_metadata(&d->stream);
 }
@@ -66,6 +66,8 @@ void ztk_source_describe(const source *s, process_ending ending, uint32_t status
         .zone_cost_ps = (uint64_t)(facts->zone_cost_milliticks * ns_per_tick),
         .ending = ending,
         .status = status,
+        .joined_late = s->joined_late,
+        .info = {s->info, s->info_size},
         .name = text_of(facts->name),
         .host = text_of(s->drain->host),
     };
@@ -139,17 +141,10 @@ static bool in_chunks(const pool *p, uint64_t offset)
     return offset >= p->layout.large_chunks && offset < p->layout.size && offset % sizeof(uint64_t) == 0;
 }
 
-static uint32_t chunk_index(const pool *p, uint32_t chunk, uint32_t *bitmap)
-{
-    bool large = chunk < p->layout.small_chunks;
-    *bitmap = large ? p->layout.large_bits : p->layout.small_bits;
-    return (chunk - (large ? p->layout.large_chunks : p->layout.small_chunks)) / pool_chunk_size(p, chunk);
-}
-
 static void free_chunk(const pool *p, uint32_t chunk)
 {
     uint32_t bitmap;
-    uint32_t index = chunk_index(p, chunk, &bitmap);
+    uint32_t index = pool_chunk_index(p, chunk, &bitmap);
     pool_clear_bit(p, bitmap, index);
 }
 
@@ -160,7 +155,7 @@ static bool can_follow(const pool *p, uint32_t link)
     if (!in_chunks(p, link) || pool_chunk_of(p, link) != link)
         return false;
     uint32_t bitmap;
-    uint32_t index = chunk_index(p, link, &bitmap);
+    uint32_t index = pool_chunk_index(p, link, &bitmap);
     return (PEEK(((_Atomic uint32_t *)pool_at(p, bitmap))[index / 32]) >> index % 32 & 1) != 0;
 }
 
@@ -173,9 +168,11 @@ static uint32_t read_in_chunk(source *s, thread_reader *r, uint32_t cursor)
     const uint64_t *start = pool_at(p, r->position);
     const uint64_t *end = pool_at(p, last ? cursor : chunk + pool_chunk_size(p, chunk));
     const uint64_t *stop = start < end ? ztk_read_records(s, r, start, end) : NULL;
-    if (!stop || (stop == end) != last)
+    if (stop && r->stopped) {
+        r->position += (uint32_t)(stop++ - start) * (uint32_t)sizeof *stop;
+    } else if (!stop || (stop == end) != last) {
         return 0;
-    if (last) {
+    } else if (last) {
         r->position = cursor;
     } else {
         uint32_t link = (uint32_t)(read_word(stop++) >> 32);
@@ -192,6 +189,7 @@ static void skip_overwritten(source *s, thread_reader *r, uint32_t cursor, uint3
 {
     if (r->bad_cursor != cursor) {
         ztk_reader_need_track(s, r);
+        ztk_fiber_suspend(s, r, builder_of(r)->last_ns);
         while (r->builder.depth > 0)
             ztk_builder_close(&r->builder, EVENT_END_LOST, r->builder.last_ns);
         ztk_mark_problem(&r->builder, PROBLEM_POOL_OVERWRITTEN, SITE_UNKNOWN, r->builder.last_ns);
@@ -202,7 +200,7 @@ static void skip_overwritten(source *s, thread_reader *r, uint32_t cursor, uint3
     s->joined_late = true;
 }
 
-/* Returns the bytes read. It has caught up if they are fewer than the budget. */
+/* Returns the bytes read. It has caught up if they are fewer than the budget, unless it has stopped. */
 static uint64_t follow_writer(source *s, uint32_t index, uint64_t budget)
 {
     const pool *p = &s->pool;
@@ -222,7 +220,7 @@ static uint64_t follow_writer(source *s, uint32_t index, uint64_t budget)
         r->position = base + PEEK(w->drained);
 
     uint64_t read = 0;
-    while (r->position != base + cursor && read < budget) {
+    while (r->position != base + cursor && read < budget && !r->stopped) {
         uint32_t step = in_chunks(p, r->position) ? read_in_chunk(s, r, base + cursor) : 0;
         if (step == 0)
             skip_overwritten(s, r, cursor, base + cursor);
@@ -237,8 +235,7 @@ static uint64_t follow_writer(source *s, uint32_t index, uint64_t budget)
 static void account_for_memory(source *s, thread_reader *r)
 {
     s->drain->held_bytes -= r->held_bytes;
-    r->held_bytes = r->builder.batch.capacity * (sizeof(uint64_t) + sizeof(uint32_t)) +
-                    r->builder.batch.numbers.capacity + r->builder.batch.payload.capacity;
+    r->held_bytes = batch_memory(&r->builder.batch);
     s->drain->held_bytes += r->held_bytes;
 }
 
@@ -269,6 +266,7 @@ static void finish_reader(source *s, uint32_t index, uint64_t now_ns)
 {
     const pool_writer *w = pool_writer_at(&s->pool, index);
     thread_reader *r = &s->readers[index];
+    ztk_fiber_suspend(s, r, max_u64(builder_of(r)->last_ns, now_ns));
     note_counted_losses(s, index);
     chunk_start gap = {.lost = PEEK(w->lost[LOSS_POOL_FULL]),
                        .gap_ticks = PEEK(w->gap_ticks),
@@ -309,7 +307,7 @@ static uint64_t take_turn(source *s, uint32_t index, uint64_t budget)
     if (state == WRITER_FREE)
         return 0;
     uint64_t read = follow_writer(s, index, budget);
-    if (state == WRITER_GONE && read < budget) {
+    if (state == WRITER_GONE && read < budget && !s->readers[index].stopped) {
         retire_writer(s, index);
     } else if (read > 0) {
         account_for_memory(s, &s->readers[index]);
@@ -333,6 +331,38 @@ static void warm_chunks_ahead(source *s)
     s->warm_chunks = wanted;
 }
 
+/* The reader that has stopped before the earliest run of a fiber, or reader_count if none has by that time. */
+static uint32_t earliest_stopped(const source *s, uint64_t until_ns)
+{
+    uint32_t earliest = s->reader_count;
+    for (uint32_t i = 0; i < s->stopped_count; i++) {
+        const thread_reader *r = &s->readers[s->stopped[i]];
+        if (r->stopped && r->stopped_ns <= until_ns) {
+            earliest = s->stopped[i];
+            until_ns = r->stopped_ns;
+        }
+    }
+    return earliest;
+}
+
+/* Every reader has caught up with `until_ns`, or stopped. A fiber's last run ended before its next began, so all of it
+ * has been read by the time that the next is the earliest. Returns the bytes read. */
+static uint64_t run_fibers_in_order(source *s, uint64_t until_ns, uint64_t budget)
+{
+    s->stopped_count = 0;
+    for (uint32_t i = 0; i < s->reader_count; i++) {
+        if (s->readers[i].stopped && ARRAY_RESERVE(s->stopped, s->stopped_capacity, s->stopped_count + 1))
+            s->stopped[s->stopped_count++] = i;
+    }
+    uint64_t total = 0;
+    for (uint32_t next; total < budget && (next = earliest_stopped(s, until_ns)) < s->reader_count;) {
+        s->readers[next].stopped = false;
+        s->readers[next].let_in = true;
+        total += take_turn(s, next, budget - total);
+    }
+    return total;
+}
+
 pass_result ztk_source_pass(source *s)
 {
     pool_header *header = s->pool.header;
@@ -342,13 +372,21 @@ pass_result ztk_source_pass(source *s)
 
     uint64_t total = 0;
     bool behind = false;
-    for (uint32_t turn = 0; turn < s->reader_count && total < PASS_BYTES; turn++) {
-        uint32_t index = s->next_reader < s->reader_count ? s->next_reader : 0;
-        s->next_reader = index + 1;
-        uint64_t read = take_turn(s, index, TURN_BYTES);
+    uint64_t caught_up_ns = start_ns;
+    for (uint32_t turn = 0; turn < s->reader_count; turn++) {
+        uint32_t index = (s->next_reader + turn) % s->reader_count;
+        uint64_t budget = total < PASS_BYTES ? TURN_BYTES : SMALL_CHUNK_BYTES;
+        uint64_t read = take_turn(s, index, budget);
         total += read;
-        behind |= read >= TURN_BYTES || total >= PASS_BYTES;
+        if (read >= budget) {
+            behind = true;
+            caught_up_ns = min_u64(caught_up_ns, builder_of(&s->readers[index])->last_ns);
+        }
     }
+    s->next_reader = (s->next_reader + 1) % POOL_LIMIT_WRITERS;
+    uint64_t in_fibers = run_fibers_in_order(s, caught_up_ns, PASS_BYTES);
+    total += in_fibers;
+    behind |= in_fibers >= PASS_BYTES;
     /* Release: a thread that sees this finds the chunks that were freed. */
     atomic_store_explicit(&header->heartbeat, PEEK(header->heartbeat) + 1, memory_order_release);
     if (behind)
@@ -412,6 +450,7 @@ void ztk_source_flush(source *s)
         }
     }
     ztk_frames_flush(s);
+    ztk_fibers_flush(s);
     flush_process_losses(s);
     ztk_stream_flush_metadata(&s->drain->stream);
 }
@@ -420,11 +459,15 @@ void ztk_source_finish(source *s)
 {
     uint64_t now_ns = ztk_os_monotonic_ns();
     meet_new_writers(s);
-    for (uint32_t i = 0; i < s->reader_count; i++) {
+    for (uint32_t i = 0; i < s->reader_count; i++)
         take_turn(s, i, s->pool.layout.size);
+    /* A record that was left for later is read again, which can make a pool's worth count double. */
+    run_fibers_in_order(s, UINT64_MAX, 2 * (uint64_t)s->pool.layout.size);
+    for (uint32_t i = 0; i < s->reader_count; i++) {
         if (s->readers[i].thread_id != 0 || s->readers[i].builder.stream)
             finish_reader(s, i, now_ns);
     }
+    ztk_fibers_finish(s, now_ns);
     ztk_frames_settle(s, UINT64_MAX);
     ztk_frames_flush(s);
     flush_process_losses(s);
@@ -433,7 +476,9 @@ void ztk_source_finish(source *s)
     ztk_builder_free(&s->process_track);
     ztk_heap_free(s->readers, s->reader_capacity * sizeof *s->readers);
     ztk_heap_free(s->sites, s->site_capacity * sizeof *s->sites);
+    ztk_heap_free(s->stopped, s->stopped_capacity * sizeof *s->stopped);
+    s->stopped = NULL;
     s->readers = NULL;
     s->sites = NULL;
-    s->reader_count = s->reader_capacity = s->site_capacity = 0;
+    s->reader_count = s->reader_capacity = s->site_capacity = s->stopped_capacity = 0;
 }

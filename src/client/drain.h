@@ -12,6 +12,9 @@
 
 enum { RUN_TIME_NAME_LIMIT = 262144, RUN_TIME_NAME_LIMIT_BYTES = 8 << 20, FRAME_SET_LIMIT = 256 };
 
+/* In all the batches being built. Past it, they are handed over early. */
+enum { HELD_LIMIT_BYTES = 12 << 20 };
+
 /* What the pools of one trace share. */
 typedef struct {
     stream stream;
@@ -21,8 +24,34 @@ typedef struct {
     size_t run_time_name_bytes;
     size_t held_bytes;   /* in all the batches being built */
     bool snapshot_asked; /* set by ZTK_SNAPSHOT, for whoever keeps a history to clear */
+    /* May be NULL. A name for which it is true is taken even past the limit. */
+    bool (*name_matters)(const void *context, text name);
+    const void *name_context;
     char host[128];
 } drain;
+
+/* A fiber's track. While no zone is open on it, it may go to another fiber of the same name. */
+typedef struct fiber {
+    track_builder builder;
+    struct fiber *next; /* in its hash chain, or among the spare ones */
+    uint64_t id;
+    uint32_t site;
+    uint32_t runners; /* the threads that are in it: one, unless the program has made a mistake */
+    uint64_t left_ns;
+    uint64_t *suspended_ns; /* for the open zone at each depth; it is handed down to the parent when a zone closes */
+    uint32_t suspended_capacity;
+    size_t held_bytes;
+    bool ran; /* since the last flush */
+} fiber;
+
+typedef struct {
+    fiber **chains;
+    uint32_t chain_count, count;
+    fiber **spare; /* by site */
+    uint32_t spare_capacity;
+    uint32_t suspension_site;
+    bool lost_events; /* a fiber may have missed ends, which are then no mistake of the program's */
+} fiber_table;
 
 /* The drain's side of one writer. */
 typedef struct {
@@ -30,6 +59,11 @@ typedef struct {
     uint32_t thread_id;
     uint32_t position; /* in the pool; 0 until the writer has a chunk */
     uint32_t bad_cursor;
+    fiber *fiber; /* that the thread is in, or NULL */
+    /* A fiber's runs must be read in order, whichever threads they were on. So a reader stops before each, and goes on
+     * only when it is let: see run_fibers_in_order. */
+    bool stopped, let_in;
+    uint64_t stopped_ns;
     bool in_session; /* whether the chunk at `position` is of the session being drained */
     bool named, exited;
     uint64_t ticks_high;
@@ -43,6 +77,7 @@ typedef struct {
 typedef struct {
     uint64_t time_ns;
     uint32_t set;
+    word_kind kind;
 } frame_mark;
 
 typedef struct {
@@ -75,9 +110,14 @@ typedef struct {
     thread_reader *readers;
     uint32_t reader_count, reader_capacity;
     uint32_t next_reader;
+    uint32_t *stopped; /* the readers that have */
+    uint32_t stopped_count, stopped_capacity;
     uint32_t *sites; /* the trace's site for each of the pool's, once seen */
     uint32_t site_capacity;
     frame_sorter frames;
+    fiber_table fibers;
+    char info[TEXT_LIMIT];
+    size_t info_size;
     track_builder process_track;
     uint64_t lost_without_writer;
     uint32_t warm_chunks;
@@ -123,7 +163,7 @@ void ztk_source_describe(const source *s, process_ending ending, uint32_t status
 
 /* ---- Between the drain's own files ---- */
 
-/* Reads records up to `end`, or to a link. Returns where it stopped: at `end`, at the link, or NULL if it met nonsense.
+/* Reads records up to `end`, a link, or the start of a fiber's run. Returns where it stopped; NULL if it met nonsense.
  */
 const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end);
 
@@ -154,7 +194,24 @@ bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site);
 /* The text, or if it was cut or null what stands for it, in which case it is built in `space`. */
 text ztk_marked_text(text t, uint32_t flags, char space[TEXT_LIMIT + 16]);
 
-bool ztk_frames_add(source *s, uint32_t key, uint64_t time_ns);
+/* Where the thread's events go just now. */
+static inline track_builder *builder_of(thread_reader *r)
+{
+    return r->fiber ? &r->fiber->builder : &r->builder;
+}
+
+/* In an open zone's key: it has been suspended, so its end is not for the inner loop. */
+#define KEY_WAS_SUSPENDED (UINT64_C(1) << 32)
+
+void ztk_fiber_resume(source *s, thread_reader *r, uint64_t id, uint32_t key, uint64_t time_ns);
+void ztk_fiber_suspend(source *s, thread_reader *r, uint64_t time_ns);
+
+/* Closes the innermost zone of the thread's present track, with the time for which it was suspended. */
+void ztk_reader_close_zone(thread_reader *r, event_kind how, uint64_t time_ns);
+void ztk_fibers_flush(source *s);
+void ztk_fibers_finish(source *s, uint64_t now_ns);
+
+bool ztk_frames_add(source *s, word_kind kind, uint32_t key, uint64_t time_ns);
 void ztk_frames_settle(source *s, uint64_t until_ns);
 void ztk_frames_flush(source *s);
 void ztk_frames_free(source *s);

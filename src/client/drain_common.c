@@ -30,14 +30,16 @@ static inline uint64_t stretch_ns(const stretch *clock, uint64_t ticks_low)
     return clock->base_ns + ((ticks_low * clock->scale + clock->bias) >> PIECE_SHIFT);
 }
 
-static inline bool copy_number(bytes *column, const uint64_t *at, const uint64_t *end)
+/* Returns the record's length in words, or 0. */
+static inline size_t copy_numbers(bytes *column, size_t count, const uint64_t *at, const uint64_t *end)
 {
-    if (UNLIKELY(end - at < 2) || UNLIKELY(column->size == column->capacity))
-        return false;
-    uint64_t value = read_word(at + 1);
-    memcpy(column->data + column->size, &value, sizeof value);
-    column->size += sizeof value;
-    return true;
+    if (UNLIKELY((size_t)(end - at) <= count) || UNLIKELY(column->capacity - column->size < 2 * sizeof(uint64_t)))
+        return 0;
+    uint64_t values[2] = {read_word(at + 1), read_word(at + count)};
+    memcpy(column->data + column->size, &values[0], sizeof *values);
+    memcpy(column->data + column->size + sizeof *values, &values[1], sizeof *values);
+    column->size += count * sizeof *values;
+    return 1 + count;
 }
 
 /* Takes only short text that is plain ASCII. Returns the record's length in words, or 0. */
@@ -66,28 +68,21 @@ static inline size_t copy_text(bytes *column, const uint64_t *at, const uint64_t
     return 2 + words;
 }
 
-/* Copies the payload of a plot or a message, and sets the kind of its event. Returns its length in words, or 0. */
-static inline size_t copy_timed(batch *b, uint32_t kind, const uint64_t *at, const uint64_t *end, event_kind *becomes)
+/* Copies the payload of a record that becomes an event as it stands, and sets that event's kind. Returns the record's
+ * length in words, or 0. */
+static inline size_t copy_payload(batch *b, uint32_t kind, const uint64_t *at, const uint64_t *end, event_kind *becomes)
 {
-    *becomes = kind == WORD_PLOT ? EVENT_PLOT : EVENT_MESSAGE;
-    if (kind == WORD_PLOT)
-        return copy_number(&b->numbers, at, end) ? 2 : 0;
-    return kind == WORD_MESSAGE ? copy_text(&b->payload, at, end) : 0;
-}
-
-/* The same for text or a value. */
-static inline size_t copy_timeless(batch *b, uint32_t kind, const uint64_t *at, const uint64_t *end,
-                                   event_kind *becomes)
-{
-    *becomes = kind == WORD_TEXT ? EVENT_TEXT : (event_kind)(kind - WORD_VALUE_SIGNED + EVENT_VALUE_SIGNED);
-    if (kind == WORD_TEXT)
+    if (kind == WORD_TEXT || kind == WORD_MESSAGE) {
+        *becomes = kind == WORD_TEXT ? EVENT_TEXT : EVENT_MESSAGE;
         return copy_text(&b->payload, at, end);
-    return copy_number(&b->numbers, at, end) ? 2 : 0;
+    }
+    *becomes = event_for_word(kind);
+    return *becomes == EVENT_END ? 0 : copy_numbers(&b->numbers, 1U + (*becomes >= EVENT_FIRST_PAIR), at, end);
 }
 
 const uint64_t *ztk_read_common_records(const source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
 {
-    track_builder *b = &r->builder;
+    track_builder *b = builder_of(r);
     stretch clock;
     /* Times follow ticks, so only the first has to be checked against the track's last. */
     uint64_t first = read_word(at);
@@ -131,14 +126,12 @@ const uint64_t *ztk_read_common_records(const source *s, thread_reader *r, const
             at++;
             continue;
         }
-        event_kind becomes = EVENT_END;
-        size_t words = 0;
-        if (!word_is_timeless(kind)) {
-            words = in_stretch ? copy_timed(&b->batch, kind, at, end, &becomes) : 0;
-        } else if (top != b->stack && count > b->batch.count) {
+        if (word_is_timeless(kind) && top != b->stack && count > b->batch.count)
             times_ns[count] = times_ns[count - 1];
-            words = copy_timeless(&b->batch, kind, at, end, &becomes);
-        }
+        else if (UNLIKELY(!in_stretch) || word_is_timeless(kind))
+            break;
+        event_kind becomes;
+        size_t words = copy_payload(&b->batch, kind, at, end, &becomes);
         if (UNLIKELY(words == 0))
             break;
         tags[count] = tag_of(becomes, sites[key]);

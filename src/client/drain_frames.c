@@ -28,22 +28,22 @@ static frame_mark pop_earliest(frame_sorter *f)
     return earliest;
 }
 
-static void end_earliest_frame(source *s)
+static void take_earliest_mark(source *s)
 {
     frame_mark mark = pop_earliest(&s->frames);
     frame_set *set = &s->frames.sets[mark.set];
     uint64_t begin_ns = set->builder.last_ns;
     set->builder.last_ns = max_u64(begin_ns, mark.time_ns);
-    if (set->begun) {
+    if (set->begun && mark.kind != WORD_FRAME_BEGIN) {
         uint64_t end_ns = set->builder.last_ns;
         ztk_builder_open(&set->builder, set->site, 0, begin_ns);
         if (set->builder.depth > 0)
             ztk_builder_close(&set->builder, EVENT_END, end_ns);
     }
-    set->begun = true;
+    set->begun = mark.kind != WORD_FRAME_END;
 }
 
-static void open_set(source *s, frame_set *set, uint32_t key, text name)
+static void open_set(source *s, frame_set *set, word_kind kind, uint32_t key, text name)
 {
     stream *out = &s->drain->stream;
     uint32_t track = ztk_stream_new_track(out);
@@ -51,10 +51,10 @@ static void open_set(source *s, frame_set *set, uint32_t key, text name)
     ztk_builder_init(&set->builder, out, track);
     set->builder.last_ns = s->start_ns;
     set->site = ztk_stream_site(out, &(site_record){.kind = SITE_FRAME, .base = ztk_source_site(s, key), .name = name});
-    set->begun = !s->mid_frame;
+    set->begun = !s->mid_frame && kind == WORD_FRAME;
 }
 
-bool ztk_frames_add(source *s, uint32_t key, uint64_t time_ns)
+bool ztk_frames_add(source *s, word_kind kind, uint32_t key, uint64_t time_ns)
 {
     frame_sorter *f = &s->frames;
     text name;
@@ -68,20 +68,20 @@ bool ztk_frames_add(source *s, uint32_t key, uint64_t time_ns)
         if (set == 0)
             return false;
         if (!f->sets[set].builder.stream)
-            open_set(s, &f->sets[set], key, ztk_intern_key(&f->names, set));
+            open_set(s, &f->sets[set], kind, key, ztk_intern_key(&f->names, set));
     }
     if (f->mark_count == MARK_LIMIT)
-        end_earliest_frame(s);
+        take_earliest_mark(s);
     if (!ARRAY_RESERVE(f->marks, f->mark_capacity, f->mark_count + 1))
         return false;
-    push_mark(f, (frame_mark){time_ns, set});
+    push_mark(f, (frame_mark){time_ns, set, kind});
     return true;
 }
 
 void ztk_frames_settle(source *s, uint64_t until_ns)
 {
     while (s->frames.mark_count > 0 && s->frames.marks[0].time_ns <= until_ns)
-        end_earliest_frame(s);
+        take_earliest_mark(s);
 }
 
 void ztk_frames_flush(source *s)

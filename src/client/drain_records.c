@@ -17,8 +17,8 @@ typedef struct {
     word_kind kind;
     uint32_t key;
     uint64_t time_ns;
-    uint64_t value; /* the second word */
-    text payload;   /* of a sized record */
+    uint64_t value, more; /* the second and third words */
+    text payload;         /* of a sized record */
 } pool_record;
 
 void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_t time_ns)
@@ -48,12 +48,12 @@ static uint64_t clock_ns(source *s, thread_reader *r, uint64_t ticks)
 static uint64_t track_ns(source *s, thread_reader *r, uint64_t ticks)
 {
     uint64_t time_ns = clock_ns(s, r, ticks) + r->shift_ns;
-    uint64_t last_ns = r->builder.last_ns;
+    uint64_t last_ns = builder_of(r)->last_ns;
     if (LIKELY(time_ns >= last_ns))
         return time_ns;
     if (last_ns - time_ns > ROUNDING_NS) {
         r->shift_ns = min_u64(r->shift_ns + last_ns - time_ns, TIME_LIMIT_NS / 4);
-        ztk_mark_problem(&r->builder, PROBLEM_CLOCK_STEPPED_BACK, SITE_UNKNOWN, last_ns);
+        ztk_mark_problem(builder_of(r), PROBLEM_CLOCK_STEPPED_BACK, SITE_UNKNOWN, last_ns);
     }
     return last_ns;
 }
@@ -62,31 +62,34 @@ static uint64_t track_ns(source *s, thread_reader *r, uint64_t ticks)
 
 static void begin_zone(thread_reader *r, uint32_t site, uint32_t key, uint64_t time_ns)
 {
-    if (r->builder.depth < DEPTH_LIMIT)
-        ztk_builder_open(&r->builder, site, tag_of(0, key), time_ns);
+    if (builder_of(r)->depth < DEPTH_LIMIT)
+        ztk_builder_open(builder_of(r), site, tag_of(0, key), time_ns);
     else
-        ztk_mark_loss(&r->builder, LOSS_TOO_DEEP, 1, time_ns, time_ns);
+        ztk_mark_loss(builder_of(r), LOSS_TOO_DEEP, 1, time_ns, time_ns);
 }
 
-static void skip_zones(track_builder *b, uint64_t count, uint64_t time_ns)
+static void skip_zones(const source *s, thread_reader *r, uint64_t count, uint64_t time_ns)
 {
+    track_builder *b = builder_of(r);
+    bool lost = r->fiber && s->fibers.lost_events;
     for (; count > 0 && b->depth > 0; count--) {
         building_zone zone = b->stack[b->depth];
-        ztk_builder_close(b, EVENT_END_SKIPPED, time_ns);
-        if (zone.key != KEY_OF_LOST_BEGIN)
+        ztk_reader_close_zone(r, lost ? EVENT_END_LOST : EVENT_END_SKIPPED, time_ns);
+        ztk_mark_loss(b, LOSS_POOL_FULL, lost, time_ns, time_ns);
+        if (zone.key != KEY_OF_LOST_BEGIN && !lost)
             ztk_mark_problem(b, PROBLEM_MISSING_END, zone.site, time_ns);
     }
 }
 
 static bool could_end(const building_zone *zone, uint32_t key)
 {
-    return zone->key == tag_of(0, key) || zone->key == KEY_OF_LOST_BEGIN;
+    return (zone->key & ~KEY_WAS_SUSPENDED) == tag_of(0, key) || zone->key == KEY_OF_LOST_BEGIN;
 }
 
 /* `inside` is how many zones the program counts as still open inside the one that ends. */
 static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside, uint64_t time_ns)
 {
-    track_builder *b = &r->builder;
+    track_builder *b = builder_of(r);
     if (inside >= b->depth || !could_end(&b->stack[b->depth - inside], key)) {
         uint32_t reach = (uint32_t)min_u64(b->depth, MATCH_REACH);
         for (inside = 0; inside < reach && !could_end(&b->stack[b->depth - inside], key);)
@@ -96,10 +99,10 @@ static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside,
             return;
         }
     }
-    skip_zones(b, inside, time_ns);
+    skip_zones(s, r, inside, time_ns);
     /* Half a zone is of no use, so the half that did arrive counts as lost too. */
     bool half = b->stack[b->depth].key == KEY_OF_LOST_BEGIN;
-    ztk_builder_close(b, half ? EVENT_END_LOST : EVENT_END, time_ns);
+    ztk_reader_close_zone(r, half ? EVENT_END_LOST : EVENT_END, time_ns);
     ztk_mark_loss(b, LOSS_POOL_FULL, half, time_ns, time_ns);
 }
 
@@ -133,6 +136,9 @@ static void start_chunk(source *s, thread_reader *r, uint64_t word, text payload
 {
     chunk_start start = {0};
     memcpy(&start, payload.data, (size_t)min_u64(payload.size, sizeof start));
+    s->fibers.lost_events |= start.gap_ticks != 0 && start.session == s->session;
+    if (start.gap_ticks != 0 || start.session != s->session)
+        ztk_fiber_suspend(s, r, builder_of(r)->last_ns);
     r->in_session = start.session == s->session;
     if (!r->in_session)
         return;
@@ -142,11 +148,12 @@ static void start_chunk(source *s, thread_reader *r, uint64_t word, text payload
     /* Outside all zones, idle time can make up for a step back. */
     if (r->shift_ns > 0 && r->builder.depth == 0)
         r->shift_ns = min_u64(r->shift_ns, r->builder.last_ns - min_u64(r->builder.last_ns, clock_ns(s, r, ticks)));
-    uint64_t time_ns = r->builder.last_ns = track_ns(s, r, ticks);
-    ztk_reader_apply_gap(s, r, &start, time_ns);
+    uint64_t time_ns = builder_of(r)->last_ns = track_ns(s, r, ticks);
+    if (!r->fiber)
+        ztk_reader_apply_gap(s, r, &start, time_ns);
     if (start.stall_ns > 0) {
         uint64_t stall[2] = {start.stall_ns, start.stall_follows ? 0 : start.stall_ns};
-        ztk_builder_mark(&r->builder, tag_of(EVENT_STALL, 0), time_ns, (text){(const char *)stall, sizeof stall});
+        ztk_builder_mark(builder_of(r), tag_of(EVENT_STALL, 0), time_ns, (text){(const char *)stall, sizeof stall});
     }
 }
 
@@ -157,11 +164,11 @@ static text checked_text(thread_reader *r, const pool_record *record, uint32_t s
     text t = record->payload;
     if (UNLIKELY(flags)) {
         t = ztk_marked_text(t, flags, space);
-        ztk_mark_problem(&r->builder, flags & TEXT_WAS_NULL ? PROBLEM_NULL_TEXT : PROBLEM_TEXT_CUT, site,
+        ztk_mark_problem(builder_of(r), flags & TEXT_WAS_NULL ? PROBLEM_NULL_TEXT : PROBLEM_TEXT_CUT, site,
                          record->time_ns);
     }
     if (UNLIKELY(!ztk_utf8_valid(t)))
-        ztk_mark_problem(&r->builder, PROBLEM_INVALID_UTF8, site, record->time_ns);
+        ztk_mark_problem(builder_of(r), PROBLEM_INVALID_UTF8, site, record->time_ns);
     return t;
 }
 
@@ -170,7 +177,7 @@ static void begin_named_zone(source *s, thread_reader *r, const pool_record *rec
     char space[TEXT_LIMIT + 16];
     uint32_t site;
     if (!ztk_source_named_site(s, base, checked_text(r, record, base, space), &site))
-        ztk_mark_problem(&r->builder, PROBLEM_TOO_MANY_NAMES, base, record->time_ns);
+        ztk_mark_problem(builder_of(r), PROBLEM_TOO_MANY_NAMES, base, record->time_ns);
     begin_zone(r, site, record->key, record->time_ns);
 }
 
@@ -185,17 +192,19 @@ static void name_thread(source *s, thread_reader *r, const pool_record *record)
 static void add_mark(thread_reader *r, event_kind kind, const pool_record *record, uint32_t site)
 {
     char space[TEXT_LIMIT + 16];
-    text payload = record->kind >= WORD_FIRST_SIZED ? checked_text(r, record, site, space)
-                                                    : (text){(const char *)&record->value, sizeof record->value};
-    ztk_builder_mark(&r->builder, tag_of(kind, site), record->time_ns, payload);
+    uint64_t numbers[2] = {record->value, record->more};
+    text payload = record->kind >= WORD_FIRST_SIZED
+                       ? checked_text(r, record, site, space)
+                       : (text){(const char *)numbers, kind_numbers(kind) * sizeof *numbers};
+    ztk_builder_mark(builder_of(r), tag_of(kind, site), record->time_ns, payload);
 }
 
 static void annotate_zone(const source *s, thread_reader *r, event_kind kind, const pool_record *record, uint32_t site)
 {
-    if (r->builder.depth > 0)
+    if (builder_of(r)->depth > 0)
         add_mark(r, kind, record, site);
     else if (!s->joined_late)
-        ztk_mark_problem(&r->builder, PROBLEM_OUTSIDE_ZONE, site, record->time_ns);
+        ztk_mark_problem(builder_of(r), PROBLEM_OUTSIDE_ZONE, site, record->time_ns);
 }
 
 /* Records that name a site. False if the pool holds none such. */
@@ -207,7 +216,7 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
     if (UNLIKELY(site == SITE_UNKNOWN))
         return false;
     if (UNLIKELY(!seen && key == POOL_SITE_OVERFLOW))
-        ztk_mark_problem(&r->builder, PROBLEM_TOO_MANY_SITES, SITE_UNKNOWN, record->time_ns);
+        ztk_mark_problem(builder_of(r), PROBLEM_TOO_MANY_SITES, SITE_UNKNOWN, record->time_ns);
 
     switch (record->kind) {
     case WORD_BEGIN:
@@ -221,19 +230,20 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
         end_zone(s, r, key, record->value, record->time_ns);
         break;
     case WORD_END_AGAIN:
-        ztk_builder_retract(&r->builder, site);
-        ztk_mark_problem(&r->builder, PROBLEM_ENDED_TWICE, site, record->time_ns);
+        ztk_builder_retract(builder_of(r), site);
+        ztk_mark_problem(builder_of(r), PROBLEM_ENDED_TWICE, site, record->time_ns);
         break;
     case WORD_TEXT:
         annotate_zone(s, r, EVENT_TEXT, record, site);
         break;
-    case WORD_VALUE_SIGNED:
-    case WORD_VALUE_UNSIGNED:
-    case WORD_VALUE_REAL:
-        annotate_zone(s, r, (event_kind)(record->kind - WORD_VALUE_SIGNED + EVENT_VALUE_SIGNED), record, site);
+    case WORD_LINK_TEXT:
+        annotate_zone(s, r, EVENT_LINK_TEXT, record, site);
         break;
-    case WORD_PLOT:
-        add_mark(r, EVENT_PLOT, record, site);
+    case WORD_DISCARD:
+        add_mark(r, EVENT_DISCARD, record, site);
+        break;
+    case WORD_FIBER_ENTER:
+        ztk_fiber_resume(s, r, record->value, key, record->time_ns);
         break;
     case WORD_MESSAGE:
         add_mark(r, EVENT_MESSAGE, record, site);
@@ -246,13 +256,28 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
         s->drain->snapshot_asked = true;
         break;
     case WORD_FRAME:
-        if (!ztk_frames_add(s, key, record->time_ns))
-            ztk_mark_problem(&r->builder, PROBLEM_TOO_MANY_NAMES, site, record->time_ns);
+    case WORD_FRAME_BEGIN:
+    case WORD_FRAME_END:
+        if (!ztk_frames_add(s, record->kind, key, record->time_ns))
+            ztk_mark_problem(builder_of(r), PROBLEM_TOO_MANY_NAMES, site, record->time_ns);
         break;
     default:
+        if (word_is_timeless(record->kind))
+            annotate_zone(s, r, event_for_word(record->kind), record, site);
+        else if (event_for_word(record->kind) != EVENT_END)
+            add_mark(r, event_for_word(record->kind), record, site);
         break;
     }
     return true;
+}
+
+static void add_info(source *s, text lines)
+{
+    size_t size = (size_t)min_u64(lines.size, sizeof s->info - s->info_size);
+    memcpy(s->info + s->info_size, lines.data, size);
+    s->info_size += size;
+    if (size > 0)
+        ztk_source_describe(s, ENDING_UNKNOWN, 0);
 }
 
 static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record *record)
@@ -264,14 +289,22 @@ static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record 
     if (UNLIKELY(!r->in_session || record->kind == WORD_CHUNK_START || record->kind == WORD_CLOCK_HIGH))
         return true;
 
-    record->time_ns = word_is_timeless(record->kind) ? r->builder.last_ns : track_ns(s, r, r->ticks_high | word >> 32);
+    record->time_ns =
+        word_is_timeless(record->kind) ? builder_of(r)->last_ns : track_ns(s, r, r->ticks_high | word >> 32);
     switch (record->kind) {
     case WORD_UNWIND:
-        skip_zones(&r->builder, record->key, record->time_ns);
+        skip_zones(s, r, record->key, record->time_ns);
         return true;
     case WORD_THREAD_EXIT:
+        ztk_fiber_suspend(s, r, record->time_ns);
         r->exited = true;
         r->builder.last_ns = record->time_ns;
+        return true;
+    case WORD_FIBER_LEAVE:
+        ztk_fiber_suspend(s, r, record->time_ns);
+        return true;
+    case WORD_APP_INFO:
+        add_info(s, record->payload);
         return true;
     case WORD_THREAD_NAME:
         name_thread(s, r, record);
@@ -301,20 +334,33 @@ static size_t measure_record(const uint64_t *at, const uint64_t *end, pool_recor
         record->payload = (text){(const char *)(at + 2), size};
         words = sized_record_bytes(size) / sizeof(uint64_t);
     }
-    return words <= (size_t)(end - at) ? words : 0;
+    if (words > (size_t)(end - at))
+        return 0;
+    record->more = read_word(at + words - 1);
+    return words;
 }
 
 const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
 {
     while (at < end) {
-        if (r->in_session && r->builder.stack_capacity > 0)
+        if (r->in_session && builder_of(r)->stack_capacity > 0)
             at = ztk_read_common_records(s, r, at, end);
         if (at == end)
             break;
         uint64_t word = read_word(at);
-        pool_record record = {(word_kind)(word & 0xFF), tag_site((uint32_t)word), 0, 0, {"", 0}};
+        pool_record record = {(word_kind)(word & 0xFF), tag_site((uint32_t)word), 0, 0, 0, {"", 0}};
         if (record.kind == WORD_LINK)
             break;
+        if (record.kind == WORD_FIBER_ENTER && r->in_session) {
+            r->stopped = !r->let_in;
+            r->let_in = false;
+            r->stopped_ns = clock_ns(s, r, r->ticks_high | word >> 32);
+            /* The fiber that it was in may have gone on elsewhere by the time this reader does. */
+            if (r->stopped && r->fiber)
+                ztk_fiber_suspend(s, r, track_ns(s, r, r->ticks_high | word >> 32));
+            if (r->stopped)
+                break;
+        }
         size_t words = measure_record(at, end, &record);
         if (words == 0 || !take_record(s, r, word, &record))
             return NULL;

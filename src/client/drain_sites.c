@@ -75,7 +75,8 @@ bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site)
     *site = ztk_stream_find_site(&d->stream, &named);
     if (*site != SITE_UNKNOWN)
         return true;
-    bool room = d->run_time_names < RUN_TIME_NAME_LIMIT && d->run_time_name_bytes < RUN_TIME_NAME_LIMIT_BYTES;
+    bool room = (d->run_time_names < RUN_TIME_NAME_LIMIT && d->run_time_name_bytes < RUN_TIME_NAME_LIMIT_BYTES) ||
+                (d->name_matters && d->name_matters(d->name_context, name));
     if (room) {
         d->run_time_names++;
         d->run_time_name_bytes += name.size;

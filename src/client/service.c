@@ -135,8 +135,12 @@ static void *run(void *context)
         rested_ns += rest_ns;
         if (rested_ns >= CHECK_IF_LAST_THREAD_NS) {
             rested_ns = 0;
-            if (ztk_os_last_thread())
+            if (ztk_os_last_thread()) {
+                /* This thread is about to run the program's exit handlers. */
+                POKE(state->may_wait, false);
+                ztk_thread.muted = false;
                 break;
+            }
         }
     }
     return NULL;

@@ -98,6 +98,24 @@ static void write_out(client_state *state)
         ztk_service_consume(s, s->out.size);
 }
 
+/* On the program's thread, a write past the limit on file size, or to a closed pipe, would raise a signal. */
+static void write_from_program(client_state *state, void (*make_blocks)(client_state *))
+{
+    os_signals held;
+    ztk_os_hold_write_signals(&held);
+    make_blocks(state);
+    write_out(state);
+    ztk_os_release_write_signals(&held);
+}
+
+/* At once, so that even a process which is killed in its first moment leaves a file that opens. */
+static void begin_file(client_state *state)
+{
+    ztk_service_begin_trace(state);
+    ztk_service_begin_session(state, false);
+    ztk_stream_flush_metadata(&state->service.drain.stream);
+}
+
 static bool open_file(client_state *state)
 {
     settings *asked = &state->settings;
@@ -112,8 +130,7 @@ static bool open_file(client_state *state)
     if (!f->file.regular || (!strstr(asked->output, "%p") && !add_to_name(asked->output, "%p")))
         asked->output[0] = '\0';
     f->tell_descendants = asked->from_environment;
-    ztk_service_begin_trace(state);
-    ztk_service_begin_session(state, false);
+    write_from_program(state, begin_file);
     return true;
 }
 
@@ -121,8 +138,7 @@ static bool fork_file(client_state *state)
 {
     if (!*state->settings.output)
         return false;
-    ztk_service_begin_trace(state);
-    ztk_service_begin_session(state, false);
+    begin_file(state);
     return true;
 }
 
@@ -143,12 +159,7 @@ static pass_result step_file(client_state *state)
 
 static void suspend_file(client_state *state)
 {
-    /* Here on the program's thread, a write past the limit on file size, or to a closed pipe, would raise a signal. */
-    os_signals held;
-    ztk_os_hold_write_signals(&held);
-    ztk_service_end_session(state);
-    write_out(state);
-    ztk_os_release_write_signals(&held);
+    write_from_program(state, ztk_service_end_session);
 }
 
 const service_backend ztk_file_backend = {open_file, fork_file, resume_file, step_file, write_out, suspend_file};

@@ -8,6 +8,7 @@
 #define SILENT_AFTER_NS MILLISECONDS(4 * WIRE_ALIVE_EVERY_MS)
 #define SLOW_AFTER_NS MILLISECONDS(2000)
 #define GONE_AFTER_NS MILLISECONDS(60000)
+#define SILENT_AT_EXIT_NS MILLISECONDS(3 * WIRE_ALIVE_EVERY_MS)
 #define SEND_AT_EXIT_NS MILLISECONDS(5000)
 
 /* While this much is waiting to be sent, events stay in the pool. */
@@ -227,6 +228,9 @@ static void suspend_network(client_state *state)
     uint64_t start_ns = ztk_os_monotonic_ns();
     for (uint64_t now_ns = start_ns; n->capture.open && now_ns - start_ns < SEND_AT_EXIT_NS;
          now_ns = ztk_os_monotonic_ns()) {
+        /* A capture that is alive speaks twice in this time. What the system has taken, it sends without us. */
+        if (now_ns - n->heard_ns > SILENT_AT_EXIT_NS && now_ns - start_ns > SILENT_AT_EXIT_NS / 10)
+            break;
         if (serve_capture(state) != PASS_BEHIND)
             ztk_os_nap(MILLISECONDS(1) / 4);
         hear_capture(state, now_ns);

@@ -50,7 +50,7 @@ void ztk_session_publish(client_state *state, uint32_t session)
 
 /* ---- Starting and stopping, under the lock ---- */
 
-static bool greet_recorder(client_state *state, bool (*make_pool)(client_state *, int *))
+static bool greet_recorder(client_state *state, bool (*make_pool)(client_state *, int *), bool quietly)
 {
     int fd = -1;
     if (!make_pool(state, &fd))
@@ -62,9 +62,12 @@ static bool greet_recorder(client_state *state, bool (*make_pool)(client_state *
     int error = ztk_os_recorder_greet(state->settings.recorder + RECORDER_KEY_BYTES, &greeting, sizeof greeting, fd);
     close(fd);
     if (error) {
-        ztk_complain("not recording process %u: cannot reach `zonetick record` (%s); it has ended, or is in another "
-                     "network namespace",
-                     state->process_id, ztk_error_text(error));
+        POKE(state->pool.header->closed, 1);
+        if (!quietly)
+            ztk_complain(
+                "not recording process %u: cannot reach `zonetick record` (%s); it has ended, or is in another "
+                "network namespace",
+                state->process_id, ztk_error_text(error));
         return false;
     }
     POKE(state->may_wait, state->settings.wait_when_full);
@@ -81,7 +84,7 @@ static bool has_service(const client_state *state)
 static bool begin_recording(client_state *state)
 {
     if (state->settings.mode == MODE_RECORDER)
-        return greet_recorder(state, ztk_pool_create);
+        return greet_recorder(state, ztk_pool_create, false);
     if ((state->pool.header || ztk_pool_create(state, NULL)) && ztk_service_open(state))
         return true;
     state->settings.mode = MODE_IDLE;
@@ -133,8 +136,9 @@ static void restart_in_child(client_state *state)
 
     /* The mode stays even if the recorder has gone, so that ztk_start never uses a pool that the parent shares. */
     if (state->settings.mode == MODE_RECORDER) {
-        if (!PEEK(state->pool.header->closed))
-            greet_recorder(state, ztk_pool_recreate);
+        /* The parent's pool may be closed because the recorder has gone, which is known; or only because the parent
+         * has. */
+        greet_recorder(state, ztk_pool_recreate, PEEK(state->pool.header->closed) != 0);
     } else if (!(ztk_pool_recreate(state, NULL) && has_service(state) && ztk_service_fork(state) &&
                  host_service(state))) {
         state->settings.mode = MODE_IDLE;
@@ -196,7 +200,8 @@ static void join(client_state *state)
     state->copies = &ztk_this_copy;
     ztk_copy_publish(PEEK(state->session));
     unlock(&state->copies_lock);
-    install_hooks();
+    if (atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED)
+        install_hooks();
 }
 
 static void leave(client_state *state)
@@ -251,8 +256,11 @@ static void attach(void)
     bool first = !state && asked;
     if (first)
         state = create_state();
-    if (!state)
+    /* Not before: where the program exports ztk_active, it is every copy's. */
+    if (!state) {
+        ztk_copy_publish(0);
         return;
+    }
     lock(&state->lock);
     join(state);
     if (first && ztk_settings_from_environment(&state->settings))
@@ -271,7 +279,6 @@ void ztk_copy_attach(void)
         !atomic_compare_exchange_strong(&ztk_this_copy.stage, &stage, COPY_ATTACHING))
         return;
     int saved_errno = errno;
-    ztk_copy_publish(0);
     ztk_this_copy.join = join;
     ztk_this_copy.publish = ztk_copy_publish;
     ztk_this_copy.forget_writer = forget_writer;
@@ -290,10 +297,11 @@ __attribute__((constructor(101))) static void construct(void)
     ztk_copy_attach();
     client_state *state = client();
     if (state) {
-        install_hooks();
         lock(&state->lock);
         host_service(state);
         unlock(&state->lock);
+        /* After the thread, whose malloc has an allocator install its own fork handlers, which must run before ours. */
+        install_hooks();
     }
     errno = saved_errno;
 }

@@ -59,8 +59,10 @@ typedef struct {
 } client_gate;
 
 typedef struct {
-    pool_writer *writer;    /* NO_WRITER until its first event */
-    char *name;             /* from ZTK_THREAD_NAME */
+    pool_writer *writer;  /* NO_WRITER until its first event */
+    char *name;           /* from ZTK_THREAD_NAME */
+    ztk_site *fiber_site; /* that of the fiber that it is in, kept for a session that begins meanwhile; or NULL */
+    uint64_t fiber_id;
     uint32_t named_session; /* the one that has this thread's names */
     volatile bool claiming; /* a writer is being taken, so an event now has none to go to */
     bool muted;             /* this is the service thread */

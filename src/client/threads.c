@@ -15,29 +15,19 @@ OS_THREAD_LOCAL client_thread ztk_thread = {.writer = NO_WRITER};
 static _Atomic uint32_t exit_key_stage;
 static os_key exit_key;
 
-static bool write_text(pool_writer *w, word_kind kind, const char *name)
-{
-    stored_text t = text_to_store(name, strlen(name));
-    record r;
-    if (!ztk_record_reserve(w, sized_record_bytes(t.size), RECORD_UNCOUNTED, &r))
-        return false;
-    record_fill_text(&r, kind, t);
-    record_commit(w, &r);
-    return true;
-}
-
 static bool write_system_name(pool_writer *w)
 {
     char name[OS_THREAD_NAME_BYTES];
     ztk_os_own_thread_name(name);
-    return write_text(w, WORD_SYSTEM_THREAD_NAME, name);
+    return ztk_write_own_text(w, WORD_SYSTEM_THREAD_NAME, text_of(name));
 }
 
 void ztk_thread_write_names(pool_writer *writer)
 {
     /* With no room now, a later event tries again. */
     if (PEEK(writer->gap_ticks) == 0 &&
-        (ztk_thread.name ? write_text(writer, WORD_THREAD_NAME, ztk_thread.name) : write_system_name(writer)))
+        (ztk_thread.name ? ztk_write_own_text(writer, WORD_THREAD_NAME, text_of(ztk_thread.name))
+                         : write_system_name(writer)))
         ztk_thread.named_session = PEEK(writer->nesting) & NESTING_SESSION_MASK;
 }
 
@@ -79,6 +69,7 @@ static void at_thread_exit(void *unused)
         const pool *p = &client()->pool;
         uint32_t index = (uint32_t)(ztk_thread.writer - pool_writer_at(p, 0));
         _Atomic uint32_t *exiting = pool_at(p, p->layout.exiting_bits);
+        ztk_writer_let_go_of_chunk(ztk_thread.writer, p);
         atomic_fetch_or(&exiting[index / 32], 1U << index % 32);
     }
 }

@@ -48,6 +48,7 @@ static void join_session(pool_writer *w, uint32_t session)
     w->limit = 0;
     POKE(w->chunk_ticks, 0);
     POKE(w->nesting, session + NESTING_BUSY);
+    ztk_fiber_rejoin(w);
 }
 
 pool_writer *ztk_writer_enter(uint32_t session, uintptr_t stack)
@@ -62,12 +63,21 @@ pool_writer *ztk_writer_enter(uint32_t session, uintptr_t stack)
         join_session(w, session);
     if (ztk_thread.named_session != session)
         ztk_thread_write_names(w);
+    ztk_app_info_write(w, session);
     return w;
 }
 
 static record record_at(pool_writer *w, uint32_t cursor, uint32_t size, uint64_t ticks)
 {
     return (record){(void *)((char *)w + cursor), (uint32_t)ticks, cursor + size};
+}
+
+void ztk_writer_let_go_of_chunk(const pool_writer *w, const pool *p)
+{
+    uint32_t bitmap;
+    uint32_t index = pool_chunk_index(p, (uint32_t)((const char *)w - (char *)p->header) + PEEK(w->cursor), &bitmap);
+    if (PEEK(w->cursor) != 0)
+        atomic_fetch_or_explicit((_Atomic uint32_t *)pool_at(p, bitmap) + index / 32, 0, memory_order_release);
 }
 
 /* Starts the chunk with all that the drain needs to know, and links the last one to it. */
@@ -82,12 +92,19 @@ static void start_chunk(pool_writer *w, const pool *p, uint32_t chunk, uint64_t 
     start.gap_begins = PEEK(w->gap_begins);
     record first = record_at(w, cursor, sized_record_bytes(sizeof start), ticks);
     record_fill_text(&first, WORD_CHUNK_START, (stored_text){(const char *)&start, sizeof start, 0});
+    if (w->fiber_site != 0 && (start.gap_ticks != 0 || PEEK(w->chunk_ticks) == 0)) {
+        first = record_at(w, first.end, 2 * sizeof(uint64_t), ticks);
+        record_set_head(&first, w->fiber_site + WORD_FIBER_ENTER);
+        record_set_value(&first, w->fiber_id);
+    }
 
     record link = record_at(w, PEEK(w->cursor), sizeof(uint64_t), chunk);
-    if (PEEK(w->cursor) != 0)
+    if (PEEK(w->cursor) != 0) {
         record_set_head(&link, WORD_LINK);
-    else
+        ztk_writer_let_go_of_chunk(w, p);
+    } else {
         POKE(w->drained, cursor);
+    }
     /* Before the commit, so that a drain which reads the writer of a killed thread cannot apply the gap twice. */
     forget_gap(w);
     w->ticks_high = start.ticks_high;
@@ -138,5 +155,16 @@ bool ztk_record_reserve(pool_writer *w, uint32_t size, unsigned flags, record *r
         w->ticks_high = high.ticks_low;
     }
     *r = record_at(w, PEEK(w->cursor), size, ticks);
+    return true;
+}
+
+bool ztk_write_own_text(pool_writer *w, word_kind kind, text t)
+{
+    stored_text stored = text_to_store(t.data, t.size);
+    record r;
+    if (!ztk_record_reserve(w, sized_record_bytes(stored.size), RECORD_UNCOUNTED, &r))
+        return false;
+    record_fill_text(&r, kind, stored);
+    record_commit(w, &r);
     return true;
 }

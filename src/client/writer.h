@@ -126,6 +126,23 @@ ALWAYS_INLINE void record_fill_text(const record *r, uint32_t kind_and_site, sto
     }
 }
 
+/* Orders what this thread wrote to its chunk before the next owner's writes. The drain does that anyway, but if it is
+ * in another process, a race detector cannot see it. */
+void ztk_writer_let_go_of_chunk(const pool_writer *w, const pool *p);
+
+/* Writes a record of the client's own to an entered writer. False if there was no room. */
+bool ztk_write_own_text(pool_writer *w, word_kind kind, text t);
+
+/* ---- fibers.c ---- */
+
+/* Puts a writer that has just joined a session into the fiber that its thread is in, if any. */
+void ztk_fiber_rejoin(pool_writer *w);
+
+/* ---- app_info.c ---- */
+
+/* Writes the lines that the session does not have yet, to an entered writer. */
+void ztk_app_info_write(pool_writer *w, uint32_t session);
+
 /* ---- chunks.c ---- */
 
 /* Sets the lowest clear bit below `limit`, and returns its index, or UINT32_MAX. */

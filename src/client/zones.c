@@ -31,6 +31,26 @@ ALWAYS_INLINE bool holder_is_dead(uintptr_t open_holder, uintptr_t new_holder, u
            (stack - open_holder - 1 < DEAD_STACK_BYTES || (open_holder == new_holder && new_holder != 0));
 }
 
+/* A handle that lies above the stack pointer is dead too, if later frames have been written over it. */
+__attribute__((no_sanitize("address"))) static bool holder_is_overwritten(const pool_writer *w, uint32_t depth,
+                                                                          uintptr_t stack)
+{
+    uintptr_t holder = PEEK(w->holders[depth]);
+    if (holder - stack >= DEAD_STACK_BYTES)
+        return false;
+    uint32_t session = PEEK(w->nesting) & NESTING_SESSION_MASK;
+    ztk_zone held = *(const volatile ztk_zone *)holder; /* NOLINT(performance-no-int-to-ptr) */
+    return (held & ~HANDLE_SPECIAL) >> 32 != 2 * session + depth;
+}
+
+/* Before the writer is idle again, so that a signal handler never finds the holder of an open zone still unwritten. */
+ALWAYS_INLINE void keep_holder(pool_writer *w, size_t depth, void *holder, ztk_zone zone)
+{
+    POKE(w->holders[depth], (uintptr_t)holder);
+    if (LIKELY(holder))
+        *(ztk_zone *)holder = zone;
+}
+
 static uint32_t depth_of(const pool_writer *w)
 {
     return PEEK(w->nesting) & NESTING_DEPTH_MASK;
@@ -51,7 +71,9 @@ static void unwind_dead_zones(pool_writer *w, uintptr_t holder, uintptr_t stack)
 {
     uint32_t depth = depth_of(w);
     uint32_t dead = 0;
-    while (depth < WRITER_HOLDERS && dead < depth && holder_is_dead(PEEK(w->holders[depth - dead]), holder, stack))
+    while (depth < WRITER_HOLDERS && dead < depth &&
+           (holder_is_dead(PEEK(w->holders[depth - dead]), holder, stack) ||
+            holder_is_overwritten(w, depth - dead, stack)))
         dead++;
     if (dead == 0 || ztk_os_on_signal_stack())
         return;
@@ -78,6 +100,23 @@ ALWAYS_INLINE uint32_t begin_size(const stored_text *name)
     return name ? sized_record_bytes(name->size) : sizeof(uint64_t);
 }
 
+static bool reserve_and_begin(pool_writer *w, uint32_t site, const stored_text *name)
+{
+    record r;
+    bool recorded = ztk_record_reserve(w, begin_size(name), 0, &r);
+    if (recorded)
+        write_begin(w, &r, site, name);
+    return recorded;
+}
+
+/* Its depth is not known here, so its handle is special: the drain matches its end by its site. */
+static ztk_zone begin_in_fiber(pool_writer *w, uint32_t session, uint32_t site, const stored_text *name)
+{
+    bool recorded = reserve_and_begin(w, site, name);
+    writer_leave(w);
+    return recorded ? HANDLE_SPECIAL | handle_of(session, session, site) : dropped_handle(session, LOSS_POOL_FULL);
+}
+
 static OUT_OF_LINE ztk_zone begin_generally(ztk_site *site, void *holder, uintptr_t stack, const stored_text *name)
 {
     uint32_t session = ztk_current_session();
@@ -86,6 +125,9 @@ static OUT_OF_LINE ztk_zone begin_generally(ztk_site *site, void *holder, uintpt
     pool_writer *w = ztk_writer_enter(session, stack);
     if (!w)
         return dropped_handle(session, LOSS_INTERRUPTED);
+    uint32_t id = ztk_site_register(client(), site);
+    if (w->fiber_site != 0)
+        return begin_in_fiber(w, session, id, name);
     unwind_dead_zones(w, (uintptr_t)holder, stack);
     uint32_t depth = depth_of(w) + 1;
     if (depth > DEPTH_LIMIT) {
@@ -94,14 +136,10 @@ static OUT_OF_LINE ztk_zone begin_generally(ztk_site *site, void *holder, uintpt
         return dropped_handle(session, LOSS_TOO_DEEP);
     }
 
-    uint32_t id = ztk_site_register(client(), site);
-    record r;
-    if (ztk_record_reserve(w, begin_size(name), 0, &r))
-        write_begin(w, &r, id, name);
-    else
+    if (!reserve_and_begin(w, id, name))
         POKE(w->gap_begins, PEEK(w->gap_begins) + 1);
     if (depth < WRITER_HOLDERS)
-        POKE(w->holders[depth], (uintptr_t)holder);
+        keep_holder(w, depth, holder, handle_of(session + depth, session, id));
     writer_set_nesting(w, session + depth);
     return handle_of(session + depth, session, id);
 }
@@ -122,7 +160,7 @@ ALWAYS_INLINE ztk_zone begin(ztk_site *site, void *holder, const stored_text *na
     if (UNLIKELY(!record_try(w, nesting, begin_size(name), true, &r)))
         return begin_generally(site, holder, CALLER_STACK(), name);
     write_begin(w, &r, (uint32_t)zone, name);
-    POKE(w->holders[depth + 1], (uintptr_t)holder);
+    keep_holder(w, depth + 1, holder, zone);
     writer_set_nesting(w, nesting + 1);
     return zone;
 }
@@ -142,7 +180,7 @@ static void write_end(pool_writer *w, ztk_zone zone)
 {
     uint32_t depth = (uint32_t)(zone >> 32) & NESTING_DEPTH_MASK;
     /* A zone deeper than the thread now is was ended out of turn, or on another thread. The drain sorts that out. */
-    uint32_t leaving = zone & HANDLE_SPECIAL || depth > depth_of(w) ? 0 : depth_of(w) - depth + 1;
+    uint32_t leaving = zone & HANDLE_SPECIAL || w->fiber_site != 0 || depth > depth_of(w) ? 0 : depth_of(w) - depth + 1;
     record r;
     bool recorded = ztk_record_reserve(w, leaving > 1 ? 16 : 8, RECORD_TIME_FIRST, &r);
     if (recorded) {
@@ -160,7 +198,7 @@ static OUT_OF_LINE void end_generally(ztk_zone zone)
     if (session == 0 || (uint32_t)((zone & ~HANDLE_SPECIAL) >> 32) - 2 * session > NESTING_DEPTH_MASK)
         return;
     if ((zone & 0xFF) == HANDLE_DROPPED) {
-        ztk_writer_count_loss(tag_site((uint32_t)zone) == LOSS_TOO_DEEP ? LOSS_TOO_DEEP : LOSS_INTERRUPTED);
+        ztk_writer_count_loss((loss_cause)(tag_site((uint32_t)zone) % LOSS_CAUSE_COUNT));
         return;
     }
     pool_writer *w = ztk_writer_enter(session, stack_pointer());

@@ -1,4 +1,4 @@
-/* Chrome's Trace Event Format, as a JSON object. Times are microseconds with three decimals, which is exact. */
+#include "convert/chrome.h"
 #include "convert/formats.h"
 
 #include "base/escape.h"
@@ -12,16 +12,6 @@
 
 /* Above every id that a system gives out, for processes and threads whose own id is taken or missing. */
 enum { FIRST_MADE_UP_ID = 1 << 30, WRITE_AT_BYTES = 64 << 10 };
-
-typedef struct {
-    trace *trace;
-    int fd, error;
-    bytes out, scratch;
-    uint64_t events;
-    map pids, tids; /* the ids shown for each process and track */
-    map sources;    /* each site's place in the source, as JSON */
-    arena texts;
-} exporter;
 
 static void put(exporter *x, const char *chars)
 {
@@ -50,8 +40,7 @@ static void begin_event(exporter *x, char phase, uint64_t pid, uint64_t tid)
                  tid);
 }
 
-static void begin_timed_event(exporter *x, char phase, uint32_t track, uint64_t time_ns, const char *category,
-                              text name)
+void chrome_begin_event(exporter *x, char phase, uint32_t track, uint64_t time_ns, const char *category, text name)
 {
     begin_event(x, phase, map_get(&x->pids, catalog_track(&x->trace->catalog, track)->process),
                 map_get(&x->tids, track));
@@ -90,7 +79,7 @@ static void put_names(exporter *x)
         uint64_t pid = map_get(&x->pids, record->track.process);
         uint64_t tid = unique_id(&taken, pid + 1, record->track.system_id, record->id);
         map_set(&x->tids, record->id, tid);
-        if (record->track.kind == TRACK_THREAD)
+        if (runs_code(&record->track))
             put_name(x, "thread_name", pid, tid, record->track.name);
     }
     map_free(&taken);
@@ -110,7 +99,7 @@ static void put_value_unless_repeated(exporter *x, const event *note, scanner la
     const catalog *c = &x->trace->catalog;
     text key = catalog_site(c, note->site)->name;
     for (event later; next_note(&later_notes, &later);) {
-        if (later.kind != EVENT_TEXT && text_equal(catalog_site(c, later.site)->name, key))
+        if (is_value(&later) && text_equal(catalog_site(c, later.site)->name, key))
             return;
     }
     put(x, ",");
@@ -145,10 +134,10 @@ static void put_zone_arguments(exporter *x, const event *zone, text notes)
     x->scratch.size = 0;
     scanner in = scanner_of(notes);
     for (event note; next_note(&in, &note);) {
-        if (note.kind != EVENT_TEXT) {
+        if (is_value(&note))
             put_value_unless_repeated(x, &note, in);
+        if (note.kind != EVENT_TEXT)
             continue;
-        }
         bytes_add(&x->scratch, text_of(x->scratch.size ? "\n" : ""));
         bytes_add(&x->scratch, note.payload);
     }
@@ -159,17 +148,20 @@ static void put_zone_arguments(exporter *x, const event *zone, text notes)
     put(x, "}}");
 }
 
-static void put_frame(exporter *x, const event *e, text name)
+void chrome_put_pair(exporter *x, uint32_t track, uint64_t begin_ns, uint64_t end_ns, const char *category, text name,
+                     const char *arguments)
 {
-    for (int end = 0; end < 2; end++) {
-        begin_timed_event(x, end ? 'e' : 'b', e->track, end ? e->time_ns : e->begin_ns, "frame", name);
-        bytes_printf(&x->out, ",\"id\":%u}", e->track);
+    chrome_begin_event(x, 'b', track, begin_ns, category, name);
+    bytes_printf(&x->out, ",\"id\":%" PRIu64 ",\"args\":%s}", ++x->pairs, arguments ? arguments : "{}");
+    if (end_ns != 0) {
+        chrome_begin_event(x, 'e', track, end_ns, category, name);
+        bytes_printf(&x->out, ",\"id\":%" PRIu64 "}", x->pairs);
     }
 }
 
 static void put_instant(exporter *x, const event *e, const char *category, text name)
 {
-    begin_timed_event(x, 'i', e->track, e->time_ns, category, name);
+    chrome_begin_event(x, 'i', e->track, e->time_ns, category, name);
     put(x, ",\"s\":\"t\"");
 }
 
@@ -178,13 +170,14 @@ static void put_instant(exporter *x, const event *e, const char *category, text 
 static void put_zone(exporter *x, const event *e, text notes)
 {
     const site_record *site = catalog_site(&x->trace->catalog, e->site);
-    if (site->kind == SITE_FRAME) {
-        if (e->kind == EVENT_END)
-            put_frame(x, e, site->name);
+    if (site->kind == SITE_FRAME || site->kind == SITE_SUSPENSION) {
+        if (e->kind == EVENT_END || e->kind == EVENT_END_SUSPENSION)
+            chrome_put_pair(x, e->track, e->begin_ns, e->time_ns, site->kind == SITE_FRAME ? "frame" : "fiber",
+                            site->name, NULL);
         return;
     }
     if (e->kind == EVENT_END || e->kind == EVENT_END_UNFINISHED)
-        begin_timed_event(x, e->kind == EVENT_END ? 'X' : 'B', e->track, e->begin_ns, "zone", site->name);
+        chrome_begin_event(x, e->kind == EVENT_END ? 'X' : 'B', e->track, e->begin_ns, "zone", site->name);
     else
         put_instant(x, e, e->kind == EVENT_END_LOST ? "lost" : "flagged", site->name);
     if (e->kind == EVENT_END)
@@ -200,12 +193,13 @@ static void put_event(void *context, const event *e, text notes)
         put_zone(x, e, notes);
     } else if (MESSAGE_KINDS & KIND_BIT(e->kind)) {
         put_instant(x, e, "message", message_text(x->trace, e));
-        put(x, "}");
+        bytes_printf(&x->out, ",\"args\":{\"severity\":\"%s\"}}",
+                     severity_name(catalog_site(&x->trace->catalog, e->site)));
     } else if (e->kind == EVENT_PLOT) {
         /* A counter takes only finite numbers. */
         text name = catalog_site(&x->trace->catalog, e->site)->name;
         if (isfinite(value))
-            begin_timed_event(x, 'C', e->track, e->time_ns, "plot", name);
+            chrome_begin_event(x, 'C', e->track, e->time_ns, "plot", name);
         else
             put_instant(x, e, "plot", name);
         put(x, ",\"args\":{\"value\":");
@@ -220,12 +214,13 @@ static void put_event(void *context, const event *e, text notes)
 
 int export_chrome(trace *t, const selection *range, int fd)
 {
-    exporter x = {.trace = t, .fd = fd};
+    exporter x = {.trace = t, .range = range, .fd = fd};
     put(&x, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     put_names(&x);
     selection wanted = *range;
     wanted.overlapping = true;
     each_event(t, &wanted, true, put_event, &x);
+    chrome_put_across_threads(&x);
     caveats missing = caveats_of_range(t, range);
     bytes_printf(&x.out,
                  "\n],\"otherData\":{\"complete\":%s,\"lost_events\":%" PRIu64 ",\"unfinished_zones\":%" PRIu64 "}}\n",

@@ -30,6 +30,11 @@ typedef struct {
 
 bool ztk_batch_reserve(batch *b, uint32_t events);
 
+static inline size_t batch_memory(const batch *b)
+{
+    return b->capacity * (sizeof *b->tags + sizeof *b->times_ns) + b->numbers.capacity + b->payload.capacity;
+}
+
 static inline void batch_clear_events(batch *b)
 {
     b->count = 0;

@@ -67,7 +67,7 @@ typedef struct {
     uint64_t flags;
 } end_record;
 
-enum { END_LEAVES_ZONES_OPEN = 1 };
+enum { END_LEAVES_ZONES_OPEN = 1, END_FROM_DAMAGED = 2 };
 
 typedef enum { PREAMBLE_SOUND, PREAMBLE_FOREIGN, PREAMBLE_DAMAGED, PREAMBLE_TOO_NEW } preamble_verdict;
 

@@ -38,7 +38,7 @@ void ztk_builder_close(track_builder *b, event_kind how, uint64_t time_ns);
 /* Turns the last finished zone of that site into one that was ended twice, if it is near the end of the batch. */
 void ztk_builder_retract(track_builder *b, uint32_t site);
 
-/* The payload is left out for kinds that have none, and is 8 bytes for those that have a number. */
+/* The payload is left out for kinds that have none, and is 8 bytes for each number of those that have some. */
 void ztk_builder_mark(track_builder *b, uint32_t tag, uint64_t time_ns, text payload);
 
 /* Hands the batch to the stream, and starts the next. */

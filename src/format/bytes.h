@@ -34,6 +34,8 @@ typedef struct {
     bool failed;
 } scanner;
 
+#define LITERAL_TEXT(chars) {chars, sizeof(chars) - 1}
+
 static inline text text_of(const char *c_string)
 {
     return (text){c_string ? c_string : "", c_string ? strlen(c_string) : 0};

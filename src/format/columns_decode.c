@@ -7,7 +7,8 @@
 typedef struct {
     uint32_t tag;
     uint8_t depth_change_plus_one;
-    bool has_number, has_payload;
+    uint8_t numbers;
+    bool has_payload;
 } known_tag;
 
 static bool decode_opening(scanner *head, uint64_t first_ns, batch *b)
@@ -34,7 +35,7 @@ static kind_set decode_dictionary(scanner *head, known_tag *dictionary, uint32_t
         event_kind kind = tag_kind(tag);
         head->failed |= kind_closes(kind) && tag_site(tag) != 0;
         dictionary[i] = (known_tag){tag, (uint8_t)(1 + (kind == EVENT_BEGIN) - kind_closes(kind)),
-                                    kind >= EVENT_FIRST_NUMBER && kind < EVENT_FIRST_SIZED, kind >= EVENT_FIRST_SIZED};
+                                    (uint8_t)kind_numbers(kind), kind >= EVENT_FIRST_SIZED};
         kinds |= KIND_BIT(kind);
     }
     return kinds;
@@ -75,7 +76,7 @@ static bool decode_tags(const columns *in, const known_tag *dictionary, uint32_t
             return false;
         known_tag known = dictionary[index];
         tags[i] = known.tag;
-        numbers += known.has_number;
+        numbers += known.numbers;
         payloads += known.has_payload;
         depth += known.depth_change_plus_one - 1U;
         if (UNLIKELY(depth > DEPTH_LIMIT))

@@ -147,7 +147,9 @@ bool ztk_columns_encode(column_encoder *encoder, const batch *b, block_header *h
     bytes *column = encoder->column;
     for (size_t i = 0; i < COLUMN_PAYLOAD; i++) {
         column[i].size = 0;
-        if (!bytes_reserve(&column[i], i >= COLUMN_DELTA_TAIL ? b->count * DELTA_TAIL_MAX_BYTES : b->count))
+        if (!bytes_reserve(&column[i], i == COLUMN_NUMBERS
+                                           ? b->numbers.size
+                                           : b->count * (i == COLUMN_DELTA_TAIL ? DELTA_TAIL_MAX_BYTES : 1)))
             return false;
     }
     forget_tags(encoder);

@@ -15,6 +15,7 @@ typedef enum {
     EVENT_END_UNFINISHED = 3, /* it was still open when its thread or the recording ended */
     EVENT_END_SKIPPED = 4,    /* the program never ended it */
     EVENT_END_LOST = 5,       /* its begin or its end was dropped */
+    EVENT_END_SUSPENSION = 6, /* it was no zone, but a time for which its fiber did not run */
 
     /* 8 to 15 are bare marks. */
     EVENT_FIRST_MARK = 8,
@@ -22,20 +23,41 @@ typedef enum {
     EVENT_PROBLEM = 9,
     EVENT_MESSAGE_LITERAL = 10,
     EVENT_SNAPSHOT = 11,
+    EVENT_DISCARD = 12, /* all of the pool that the site names is freed */
 
-    /* 16 to 31 have a number of 8 bytes. */
+    /* 16 to 39 have a number of 8 bytes. */
     EVENT_FIRST_NUMBER = 16,
     EVENT_VALUE_SIGNED = 16,
     EVENT_VALUE_UNSIGNED = 17,
     EVENT_VALUE_REAL = 18,
-    EVENT_PLOT = 19,
+    EVENT_LINK = 19,
+    EVENT_PLOT = 20,
+    EVENT_LOCK_WAIT = 21, /* the number is the lock's address; the lock was found to be taken */
+    EVENT_LOCK_ASK = 22,  /* the same, but it may be free */
+    EVENT_LOCK_OBTAIN = 23,
+    EVENT_LOCK_OBTAIN_SHARED = 24,
+    EVENT_LOCK_RELEASE = 25,
+    EVENT_LOCK_GIVE_UP = 26,
+    EVENT_LOCK_MARK = 27,
+    EVENT_FREE = 28,
+    EVENT_REALLOC_BEGIN = 29,
+    EVENT_SPAN_BEGIN = 30,
+    EVENT_SPAN_END = 31,
+    EVENT_SUSPENDED = 32, /* for how long the innermost zone, which ends next and whose site it has, was suspended */
 
-    /* 32 and up have a payload of any size. */
-    EVENT_FIRST_SIZED = 32,
-    EVENT_LOST = 32,  /* u64 events, u64 nanoseconds since the first of them; the site is a loss_cause */
-    EVENT_STALL = 33, /* u64 nanoseconds waited, u64 how many of them lie before the event's time */
-    EVENT_TEXT = 34,
-    EVENT_MESSAGE = 35,
+    /* 40 to 47 have two. */
+    EVENT_FIRST_PAIR = 40,
+    EVENT_ALLOC = 40,       /* address and size */
+    EVENT_REALLOC_END = 41, /* the same */
+    EVENT_RESUME = 42,      /* the fiber's id, and that of the thread which now runs it */
+
+    /* 48 and up have a payload of any size. */
+    EVENT_FIRST_SIZED = 48,
+    EVENT_LOST = 48,  /* u64 events, u64 nanoseconds since the first of them; the site is a loss_cause */
+    EVENT_STALL = 49, /* u64 nanoseconds waited, u64 how many of them lie before the event's time */
+    EVENT_TEXT = 50,
+    EVENT_MESSAGE = 51,
+    EVENT_LINK_TEXT = 52,
 } event_kind;
 
 typedef enum {
@@ -82,7 +104,12 @@ static inline bool kind_closes(event_kind kind)
 /* Whether a closed zone's time is known, and so is taken out of its parent's self time. */
 static inline bool kind_has_duration(event_kind kind)
 {
-    return kind <= EVENT_END_UNFINISHED;
+    return kind <= EVENT_END_UNFINISHED || kind == EVENT_END_SUSPENSION;
+}
+
+static inline unsigned kind_numbers(event_kind kind)
+{
+    return kind < EVENT_FIRST_NUMBER || kind >= EVENT_FIRST_SIZED ? 0 : 1U + (kind >= EVENT_FIRST_PAIR);
 }
 
 /* A set of kinds. Those from 62 up share a bit; the last bit stands for metadata. */

@@ -5,7 +5,23 @@
 #include "format/bytes.h"
 #include "format/event.h"
 
-enum { PROCESS_LIMIT = 1 << 22, SITE_HAS_COLOR = 1 << 24 };
+enum { PROCESS_LIMIT = 1 << 22 };
+
+/* A site's `color` is 0xRRGGBB, and above that its style, whose meaning depends on what it marks. */
+enum { SITE_HAS_COLOR = 1 << 24, SITE_STYLE_SHIFT = 25 };
+enum { PLOT_UNIT_MASK = 7, PLOT_STEPPED = 8 };
+typedef enum { UNIT_NUMBER, UNIT_BYTES, UNIT_PERCENT, UNIT_NANOSECONDS } plot_unit;
+typedef enum {
+    SEVERITY_INFO,
+    SEVERITY_TRACE,
+    SEVERITY_DEBUG,
+    SEVERITY_WARNING,
+    SEVERITY_ERROR,
+    SEVERITY_FATAL
+} severity;
+
+/* How a lock's site names it: by the expression at some use, by a name given there, or where it is declared. */
+typedef enum { LOCK_BY_EXPRESSION, LOCK_BY_NAME, LOCK_BY_DECLARATION } lock_naming;
 
 typedef enum { META_RECORDING = 1, META_PROCESS = 2, META_TRACK = 3, META_SITE = 4 } meta_kind;
 
@@ -18,11 +34,12 @@ typedef struct {
 } recording_record;
 
 typedef enum {
-    ENDING_UNKNOWN = 0, /* nothing was seen, or it ended with a status that the system did not tell */
+    ENDING_UNKNOWN = 0, /* nothing was seen */
     ENDING_RUNNING = 1, /* it outlived the recording */
     ENDING_EXITED = 2,
     ENDING_SIGNALLED = 3,
     ENDING_EXEC = 4,
+    ENDING_GONE = 5, /* it ended, and the system did not tell how */
 } process_ending;
 
 typedef struct {
@@ -32,10 +49,12 @@ typedef struct {
     uint64_t resolution_ps, zone_cost_ps; /* 0 if not measured */
     uint64_t ending;                      /* a process_ending */
     uint64_t status;                      /* the exit status or the signal */
+    uint64_t joined_late;                 /* it may have done things before the recording began */
     text name, host;
+    text info; /* the application's own, an entry a line */
 } process_record;
 
-typedef enum { TRACK_THREAD = 0, TRACK_FRAMES = 1, TRACK_PROCESS = 2 } track_kind;
+typedef enum { TRACK_THREAD = 0, TRACK_FRAMES = 1, TRACK_PROCESS = 2, TRACK_FIBER = 3 } track_kind;
 
 typedef struct {
     uint64_t process;
@@ -44,7 +63,7 @@ typedef struct {
     text name;
 } track_record;
 
-typedef enum { SITE_PLAIN = 0, SITE_FRAME = 1, SITE_PROBLEM = 2 } site_kind;
+typedef enum { SITE_PLAIN = 0, SITE_FRAME = 1, SITE_PROBLEM = 2, SITE_SUSPENSION = 3 } site_kind;
 
 typedef struct {
     uint64_t kind; /* a site_kind */
@@ -52,6 +71,16 @@ typedef struct {
     uint64_t line, color;
     text name, function, file;
 } site_record;
+
+static inline unsigned site_style(const site_record *site)
+{
+    return site->color >> SITE_STYLE_SHIFT & 0x7F;
+}
+
+static inline bool runs_code(const track_record *track)
+{
+    return track->kind == TRACK_THREAD || track->kind == TRACK_FIBER;
+}
 
 typedef struct {
     meta_kind kind;

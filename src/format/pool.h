@@ -93,6 +93,8 @@ enum {
     NESTING_DEPTH_MASK = (1 << NESTING_SESSION_SHIFT) - 1,
     NESTING_SESSION_MASK = (SESSION_LIMIT - 1) << NESTING_SESSION_SHIFT,
     NESTING_BUSY = 1 << 30,
+    /* The depth while in a fiber, whose zones only the drain keeps count of. It is too deep for the fast path. */
+    NESTING_IN_FIBER = DEPTH_LIMIT + 1,
 };
 
 typedef struct {
@@ -108,11 +110,15 @@ typedef struct {
         };
         POOL_U64 nesting_and_stack;
     };
-    POOL_U64 chunk_ticks;   /* when the chunk was taken */
+    POOL_U64 chunk_ticks; /* when the chunk was taken */
 
     /* While events are being dropped: since when, how many open zones have ended, and how many new ones are open. */
     POOL_U64 gap_ticks;
     _Atomic uint32_t gap_ends, gap_begins;
+
+    uint32_t fiber_site;   /* that of the fiber that the thread is in, as site_bits gives it; or 0 */
+    uint32_t thread_depth; /* the thread's own, meanwhile */
+    alignas(8) uint64_t fiber_id;
 
     alignas(64) _Atomic uint32_t state; /* a writer_state */
     _Atomic uint32_t thread_id;
@@ -183,6 +189,14 @@ static inline uint32_t pool_chunk_of(const pool *p, uint32_t offset)
     return offset - ((offset - p->layout.large_chunks) & (pool_chunk_size(p, offset) - 1));
 }
 
+/* The chunk's index in its bitmap, and where that is. */
+static inline uint32_t pool_chunk_index(const pool *p, uint32_t chunk, uint32_t *bitmap)
+{
+    bool large = chunk < p->layout.small_chunks;
+    *bitmap = large ? p->layout.large_bits : p->layout.small_bits;
+    return (chunk - (large ? p->layout.large_chunks : p->layout.small_chunks)) / pool_chunk_size(p, chunk);
+}
+
 /* Release: what the last owner did to the thing comes before its next owner's taking it. */
 static inline void pool_clear_bit(const pool *p, uint32_t bitmap, uint32_t index)
 {
@@ -206,13 +220,15 @@ typedef enum {
     WORD_MESSAGE_LITERAL = 7,
     WORD_SNAPSHOT = 8,
     WORD_THREAD_EXIT = 9,
+    WORD_FRAME_BEGIN = 10,
+    WORD_FRAME_END = 11,
+    WORD_DISCARD = 12,
+    WORD_FIBER_LEAVE = 13,
 
     WORD_FIRST_OF_TWO = 64,
-    WORD_PLOT = 64,
-    WORD_VALUE_SIGNED = 65,
-    WORD_VALUE_UNSIGNED = 66,
-    WORD_VALUE_REAL = 67,
-    WORD_END_OUTER = 68, /* the second word is how many zones are still open inside the one that ends */
+    WORD_END_OUTER = 64,   /* the second word is how many zones are still open inside the one that ends */
+    WORD_FIBER_ENTER = 65, /* the second word is the fiber's id */
+    /* 80 to 103 and 136 to 143 are the events that have numbers: see word_for_event. */
 
     WORD_FIRST_OF_THREE = 128,
     WORD_FIRST_OF_FOUR = 160,
@@ -225,17 +241,35 @@ typedef enum {
     WORD_MESSAGE = 195,
     WORD_THREAD_NAME = 196,
     WORD_SYSTEM_THREAD_NAME = 197,
+    WORD_LINK_TEXT = 198,
+    WORD_APP_INFO = 199,
 } word_kind;
+
+static inline word_kind word_for_event(event_kind kind)
+{
+    return (word_kind)(kind + (kind < EVENT_FIRST_PAIR ? 64 : 96));
+}
+
+/* The event that a record with numbers becomes as it stands; EVENT_END for any other record. */
+static inline event_kind event_for_word(uint32_t kind)
+{
+    if (kind >= word_for_event(EVENT_FIRST_NUMBER) && kind < word_for_event(EVENT_SUSPENDED))
+        return (event_kind)(kind - 64);
+    return kind == word_for_event(EVENT_ALLOC) || kind == word_for_event(EVENT_REALLOC_END) ? (event_kind)(kind - 96)
+                                                                                            : EVENT_END;
+}
 
 /* What is attached to a zone needs no time of its own, and spares the clock: it takes that of the record before. */
 static inline bool word_is_timeless(uint32_t kind)
 {
-    return kind == WORD_TEXT || (kind >= WORD_VALUE_SIGNED && kind <= WORD_VALUE_REAL);
+    return kind == WORD_TEXT || kind == WORD_LINK_TEXT ||
+           (kind >= word_for_event(EVENT_VALUE_SIGNED) && kind <= word_for_event(EVENT_LINK));
 }
 
 enum { TEXT_WAS_CUT = 1, TEXT_WAS_NULL = 2 };
 
-/* The first record of every chunk: all that the drain needs to pick up from here. */
+/* The first record of every chunk: all that the drain needs to pick up from here. After a gap, or at the start of a
+ * session, the thread is in no fiber unless the next record enters one. */
 typedef struct {
     uint32_t ticks_high;
     uint16_t session;
@@ -247,7 +281,7 @@ typedef struct {
 } chunk_start;
 
 _Static_assert(sizeof(chunk_start) == 40, "shared layout");
-_Static_assert(16 + sizeof(chunk_start) + 16 + TEXT_LIMIT + 8 <= SMALL_CHUNK_BYTES, "any record fits any chunk");
+_Static_assert(16 + sizeof(chunk_start) + 16 + 16 + TEXT_LIMIT + 8 <= SMALL_CHUNK_BYTES, "any record fits any chunk");
 
 static inline uint32_t sized_record_bytes(uint32_t size)
 {

@@ -14,4 +14,11 @@
 #define PROBLEM_CLOCK_STEPPED_BACK "clock_stepped_back"
 #define PROBLEM_POOL_OVERWRITTEN "pool_overwritten"
 
+/* These are found when a trace is read. */
+#define PROBLEM_FREE_WITHOUT_ALLOC "free_without_alloc"
+#define PROBLEM_ALLOCATED_TWICE "allocated_twice"
+#define PROBLEM_SPAN_END_WITHOUT_BEGIN "span_end_without_begin"
+#define PROBLEM_SPAN_BEGUN_TWICE "span_begun_twice"
+#define PROBLEM_DEADLOCK "deadlock"
+
 #endif

@@ -66,6 +66,15 @@ void ztk_stream_flush_metadata(stream *s)
     s->pending.size = 0;
 }
 
+void ztk_stream_repeat_sites(stream *s)
+{
+    ztk_stream_flush_metadata(s);
+    while (s->sites_repeated < s->sites.count && s->sites.keys.size < METADATA_FULL_BYTES) {
+        s->sites_repeated++;
+        add_record(s, META_SITE, s->sites_repeated, ztk_intern_key(&s->sites, s->sites_repeated));
+    }
+}
+
 void ztk_stream_events(stream *s, const batch *b)
 {
     ztk_stream_flush_metadata(s);

@@ -19,7 +19,7 @@ typedef struct {
     stream_sink sink;
     bytes pending, fields;
     intern_table sites;
-    uint32_t process_count, track_count;
+    uint32_t process_count, track_count, sites_repeated;
     bool failed; /* memory ran out, or ids did */
 } stream;
 
@@ -35,6 +35,10 @@ uint32_t ztk_stream_find_site(stream *s, const site_record *site);
 
 void ztk_stream_describe(stream *s, const meta_record *record);
 void ztk_stream_flush_metadata(stream *s);
+
+/* Describes once more, in a block of their own, the sites that it has not yet; unless they take much room. Then one
+ * damaged block cannot cost a trace its names. */
+void ztk_stream_repeat_sites(stream *s);
 void ztk_stream_events(stream *s, const batch *b);
 void ztk_stream_free(stream *s);
 

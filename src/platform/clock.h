@@ -42,14 +42,19 @@ static inline split_ticks counter_ticks_split(void)
 #endif
 }
 
-/* The counter, read after all that precedes it. */
-static inline uint64_t counter_ticks_ordered(void)
+/* Holds a read of the counter back until all before it is done. */
+static inline void counter_fence(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
     __asm__ volatile("lfence" ::: "memory");
 #elif defined(__aarch64__)
     __asm__ volatile("isb" ::: "memory");
 #endif
+}
+
+static inline uint64_t counter_ticks_ordered(void)
+{
+    counter_fence();
     return counter_ticks();
 }
 

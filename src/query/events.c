@@ -5,7 +5,8 @@
 #include <inttypes.h>
 
 #define NOTE_KINDS \
-    (KIND_BIT(EVENT_TEXT) | KIND_BIT(EVENT_VALUE_SIGNED) | KIND_BIT(EVENT_VALUE_UNSIGNED) | KIND_BIT(EVENT_VALUE_REAL))
+    (KIND_BIT(EVENT_TEXT) | KIND_BIT(EVENT_VALUE_SIGNED) | KIND_BIT(EVENT_VALUE_UNSIGNED) | \
+     KIND_BIT(EVENT_VALUE_REAL) | KIND_BIT(EVENT_LINK) | KIND_BIT(EVENT_LINK_TEXT) | KIND_BIT(EVENT_SUSPENDED))
 
 /* For one zone. A loop that adds text to an outer zone for ever must not make a query grow with it. */
 enum { NOTES_LIMIT_BYTES = 64 << 10 };
@@ -24,6 +25,7 @@ typedef struct {
     void *context;
     walker walker;
     map tracks;
+    map skipped; /* by skipped_key, the zones that turn out in a later block never to have been ended */
 } event_scan;
 
 static void add_note(open_notes *open, const event *note)
@@ -80,6 +82,31 @@ static bool is_selected(const selection *wanted, const event *e)
     return selects_time(wanted, e->time_ns);
 }
 
+static uint64_t skipped_key(uint32_t track, uint32_t depth, uint64_t begin_ns)
+{
+    uint64_t parts[] = {track, depth, begin_ns};
+    return ztk_hash((text){(const char *)parts, sizeof parts});
+}
+
+static void list_skipped(void *context, const batch *b)
+{
+    event_scan *scan = context;
+    walker_start(&scan->walker, b);
+    for (event e; walker_next(&scan->walker, &e);) {
+        if (e.kind == EVENT_END_SKIPPED)
+            map_set(&scan->skipped, skipped_key(e.track, e.depth, e.begin_ns), 1);
+    }
+}
+
+/* Such a zone is nobody's parent. */
+static event past_skipped_zones(const event_scan *scan, event e)
+{
+    while (scan->skipped.count > 0 && e.depth > 0 &&
+           map_get(&scan->skipped, skipped_key(e.track, e.depth - 1, scan->walker.stack[e.depth].begin_ns)))
+        e.parent = scan->walker.stack[--e.depth].site;
+    return e;
+}
+
 static void scan_batch(void *context, const batch *b)
 {
     event_scan *scan = context;
@@ -89,8 +116,10 @@ static void scan_batch(void *context, const batch *b)
         text notes = open && kind_closes(e.kind) ? take_notes(open, e.depth) : (text){"", 0};
         if (open && e.depth > 0 && NOTE_KINDS & KIND_BIT(e.kind))
             add_note(open, &e);
-        if (is_selected(scan->wanted, &e))
+        if (is_selected(scan->wanted, &e)) {
+            e = past_skipped_zones(scan, e);
             scan->handle(scan->context, &e, notes);
+        }
     }
     if (open && open->notes.size == 0) {
         map_remove(&scan->tracks, b->track);
@@ -100,7 +129,10 @@ static void scan_batch(void *context, const batch *b)
 
 void each_event(trace *t, const selection *wanted, bool with_notes, event_handler *handle, void *context)
 {
-    event_scan scan = {wanted, with_notes, handle, context, {0}, {0}};
+    event_scan scan = {wanted, with_notes, handle, context, {0}, {0}, {0}};
+    if (t->kinds & KIND_BIT(EVENT_END_SKIPPED))
+        trace_visit(t, &(selection){wanted->from_ns, UINT64_MAX, KIND_BIT(EVENT_END_SKIPPED), wanted->tracks, false},
+                    &(visitor){.events = list_skipped, .context = &scan});
     selection read = *wanted;
     if (with_notes)
         read =
@@ -109,6 +141,7 @@ void each_event(trace *t, const selection *wanted, bool with_notes, event_handle
     map_each (entry, &scan.tracks)
         free_notes(entry->value.pointer);
     map_free(&scan.tracks);
+    map_free(&scan.skipped);
     walker_free(&scan.walker);
 }
 
@@ -135,4 +168,20 @@ void spell_value(bytes *out, const event *note)
 text message_text(const trace *t, const event *message)
 {
     return message->kind == EVENT_MESSAGE ? message->payload : catalog_site(&t->catalog, message->site)->name;
+}
+
+void spell_link(bytes *out, const event *note)
+{
+    if (note->kind == EVENT_LINK_TEXT)
+        bytes_add(out, note->payload);
+    else
+        bytes_printf(out, "%" PRIu64, event_word(note, 0));
+}
+
+const char *severity_name(const site_record *site)
+{
+    static const char *const names[] = {
+        [SEVERITY_INFO] = "info",       [SEVERITY_TRACE] = "trace", [SEVERITY_DEBUG] = "debug",
+        [SEVERITY_WARNING] = "warning", [SEVERITY_ERROR] = "error", [SEVERITY_FATAL] = "fatal"};
+    return names[site_style(site) < COUNT_OF(names) ? site_style(site) : SEVERITY_INFO];
 }

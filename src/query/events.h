@@ -15,14 +15,26 @@ void each_event(trace *t, const selection *wanted, bool with_notes, event_handle
 /* The selected events in order of time across all tracks. It holds those of the blocks that overlap in time. */
 void each_event_in_order(trace *t, const selection *wanted, event_handler *handle, void *context);
 
-/* Takes the next text or value from a zone's notes. Only its kind, site and payload are set. */
+/* Takes the next text, value, link or time suspended from a zone's notes. Only its kind, site and payload are set. */
 bool next_note(scanner *notes, event *note);
 
 /* Appends a value as a decimal number, exactly. */
 void spell_value(bytes *out, const event *note);
 
+static inline bool is_value(const event *note)
+{
+    return note->kind >= EVENT_VALUE_SIGNED && note->kind <= EVENT_VALUE_REAL;
+}
+
+/* Appends a link's id as text. */
+void spell_link(bytes *out, const event *note);
+
+/* Two threads' events that are this close may have been stamped in either order. */
+enum { SAME_MOMENT_NS = 100 };
+
 #define MESSAGE_KINDS (KIND_BIT(EVENT_MESSAGE) | KIND_BIT(EVENT_MESSAGE_LITERAL) | KIND_BIT(EVENT_SNAPSHOT))
 
 text message_text(const trace *t, const event *message);
+const char *severity_name(const site_record *site);
 
 #endif

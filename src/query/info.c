@@ -1,7 +1,9 @@
 #include "query/info.h"
 
 #include "format/problems.h"
-#include "query/events.h"
+#include "query/async.h"
+#include "query/lock_replay.h"
+#include "query/memory_replay.h"
 
 #define PROBLEM_CUT_SHORT "cut_short"
 #define PROBLEM_DAMAGED_BLOCK "damaged_block"
@@ -28,6 +30,12 @@ static const struct {
     {PROBLEM_CLOCK_STEPPED_BACK,
      "the clock went back, and zones open then are too short; try ZONETICK_CLOCK=monotonic"},
     {PROBLEM_POOL_OVERWRITTEN, "the program wrote over the profiler's memory; events were lost, and not counted"},
+    {PROBLEM_FREE_WITHOUT_ALLOC, "the address was not live: freed twice, or allocated unmarked or in another pool"},
+    {PROBLEM_ALLOCATED_TWICE,
+     "the address was live already: a free went unmarked, or was marked after the memory was released"},
+    {PROBLEM_SPAN_END_WITHOUT_BEGIN, "no span of that name and id was open"},
+    {PROBLEM_SPAN_BEGUN_TWICE, "the span was begun again with the same id before it ended, and is left out"},
+    {PROBLEM_DEADLOCK, "the trace ends with this lock in a cycle of waits; `zonetick stats --of locks` names it"},
     {PROBLEM_CUT_SHORT, "the trace has no end: its writer was killed or is still running, or the disk filled"},
     {PROBLEM_DAMAGED_BLOCK, "a block failed its checksum, and whatever it held is missing"},
 };
@@ -64,6 +72,10 @@ static void take_row(const catalog *c, const tally_row *row, trace_info *info)
         info->messages += row->count;
     else if (kind == EVENT_PLOT)
         info->plot_points += row->count;
+    else if (kind == EVENT_LOCK_OBTAIN || kind == EVENT_LOCK_OBTAIN_SHARED)
+        info->lock_acquisitions += row->count;
+    else if (kind == EVENT_ALLOC)
+        info->allocations += row->count;
     else if (kind == EVENT_STALL)
         info->stalls += row->count;
     else if (kind == EVENT_LOST && tag_site(row->tag) < LOSS_CAUSE_COUNT)
@@ -80,8 +92,40 @@ static void take_catalog(const catalog *c, trace_info *info)
         info->resolution_ps = max_u64(info->resolution_ps, record->process.resolution_ps);
         info->zone_cost_ps = max_u64(info->zone_cost_ps, record->process.zone_cost_ps);
     }
-    vec_each (const meta_record, record, &c->tracks.records)
+    vec_each (const meta_record, record, &c->tracks.records) {
         info->threads += record->track.kind == TRACK_THREAD;
+        info->fibers += record->track.kind == TRACK_FIBER;
+    }
+}
+
+static void count_span(void *info, const event *span, text unused)
+{
+    (void)unused;
+    ((trace_info *)info)->spans += span->kind == EVENT_END;
+}
+
+static void ignore_change(void *context, memory_change change, const memory_block *block, uint64_t time_ns)
+{
+    (void)context, (void)change, (void)block, (void)time_ns;
+}
+
+static void note_deadlock(void *found, uint32_t cycle, const lock *l, const lock_party *waiter,
+                          const lock_party *holder)
+{
+    (void)cycle, (void)waiter, (void)holder;
+    add_finding(found, PROBLEM_DEADLOCK, l->site);
+}
+
+static void put_threads_together(trace *t, trace_info *info)
+{
+    finding_list found = {0};
+    if (t->kinds & SPAN_KINDS)
+        each_span(t, &EVERYTHING, &found, count_span, info);
+    replay_memory(t, UINT64_MAX, &found, ignore_change, NULL);
+    replay_locks(t, UINT64_MAX, &(lock_listener){.deadlocked = note_deadlock, .context = &found});
+    vec_each (const finding, each, &found)
+        add_problem(info, text_of(each->kind), catalog_site(&t->catalog, each->site), each->count);
+    vec_free(&found);
 }
 
 static int commonest_first(const void *left, const void *right)
@@ -101,8 +145,9 @@ void info_query(trace *t, trace_info *info)
     trace_verify(t, &(visitor){.events = count_batch, .context = &c});
     vec_each (tally_row *, row, &c.counts.rows)
         take_row(&t->catalog, *row, info);
-    info->caveats = caveats_in(&c.counts);
+    info->caveats = caveats_in(t, &EVERYTHING, &c.counts);
     take_catalog(&t->catalog, info);
+    put_threads_together(t, info);
     vec_sort(&info->problems, commonest_first);
 
     info->complete = trace_complete(t);

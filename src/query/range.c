@@ -13,7 +13,7 @@ static bool fail_with_thread_names(const trace *t, const char *name, error *e)
     map seen = {0};
     vec_each (const meta_record, record, &t->catalog.tracks.records) {
         text known = record->track.name;
-        if (record->track.kind != TRACK_THREAD || known.size == 0 || map_get(&seen, ztk_hash(known)))
+        if (!runs_code(&record->track) || known.size == 0 || map_get(&seen, ztk_hash(known)))
             continue;
         map_set(&seen, ztk_hash(known), 1);
         if (seen.count <= NAMES_LISTED)
@@ -34,8 +34,7 @@ bool select_threads(const trace *t, const char *name, map *tracks, error *e)
     size_t before = tracks->count;
     vec_each (const meta_record, record, &t->catalog.tracks.records) {
         const track_record *track = &record->track;
-        if (track->kind == TRACK_THREAD &&
-            (text_equal(track->name, text_of(name)) || (may_be_id && track->system_id == id)))
+        if (runs_code(track) && (text_equal(track->name, text_of(name)) || (may_be_id && track->system_id == id)))
             map_set(tracks, record->id, 1);
     }
     return tracks->count > before || fail_with_thread_names(t, name, e);
@@ -93,10 +92,45 @@ void tally_range(trace *t, const selection *wanted, bool by_track, tally *out)
     walker_free(&work.walker);
 }
 
-caveats caveats_in(const tally *t)
+typedef struct {
+    uint64_t to_ns, lost;
+    map passed; /* the tracks whose first loss after the range has been seen */
+    walker walker;
+} later_losses;
+
+static bool enter_first_loss(void *context, const extent *block)
 {
-    caveats found = {0};
-    vec_each (tally_row *, each, &t->rows) {
+    return !map_get(&((later_losses *)context)->passed, block->track);
+}
+
+static void add_later_losses(void *context, const batch *b)
+{
+    later_losses *later = context;
+    walker_start(&later->walker, b);
+    for (event e; walker_next(&later->walker, &e);) {
+        if (e.kind == EVENT_LOST && e.time_ns >= later->to_ns) {
+            later->lost += loss_begins_ns(&e) < later->to_ns ? event_word(&e, 0) : 0;
+            map_set(&later->passed, b->track, 1);
+        }
+    }
+}
+
+/* A loss is recorded when its gap ends. */
+static uint64_t lost_across_end(trace *t, const selection *range)
+{
+    later_losses later = {.to_ns = range->to_ns};
+    if (range->to_ns <= t->end_ns && t->kinds & KIND_BIT(EVENT_LOST))
+        trace_visit(t, &(selection){range->to_ns, UINT64_MAX, KIND_BIT(EVENT_LOST), range->tracks, false},
+                    &(visitor){NULL, enter_first_loss, add_later_losses, &later});
+    map_free(&later.passed);
+    walker_free(&later.walker);
+    return later.lost;
+}
+
+caveats caveats_in(trace *t, const selection *range, const tally *counted)
+{
+    caveats found = {.lost_events = lost_across_end(t, range)};
+    vec_each (tally_row *, each, &counted->rows) {
         const tally_row *row = *each;
         event_kind kind = tag_kind(row->tag);
         if (kind == EVENT_LOST)
@@ -117,7 +151,7 @@ caveats caveats_of_range(trace *t, const selection *wanted)
     narrowed.kinds = CAVEAT_KINDS;
     tally counted = {0};
     tally_range(t, &narrowed, false, &counted);
-    caveats found = caveats_in(&counted);
+    caveats found = caveats_in(t, wanted, &counted);
     tally_free(&counted);
     return found;
 }

@@ -29,7 +29,8 @@ typedef struct {
     (KIND_BIT(EVENT_LOST) | KIND_BIT(EVENT_STALL) | KIND_BIT(EVENT_END_UNFINISHED) | KIND_BIT(EVENT_END_TWICE) | \
      KIND_BIT(EVENT_END_SKIPPED) | KIND_BIT(EVENT_SKIPPED_ZONE))
 
-caveats caveats_in(const tally *t);
+/* Given the range's tally of those kinds. Events lost in a gap count in every range that the gap touches. */
+caveats caveats_in(trace *t, const selection *range, const tally *counted);
 caveats caveats_of_range(trace *t, const selection *wanted);
 
 #endif

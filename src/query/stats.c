@@ -1,7 +1,7 @@
 #include "query/stats.h"
 
 #include "format/intern.h"
-#include "query/events.h"
+#include "query/async.h"
 #include "query/ranks.h"
 
 #include <math.h>
@@ -23,11 +23,13 @@ typedef struct {
     VEC(uint32_t) site_of_name;
     intern_table groups;
     bytes label;
-    tally rows;
+    tally rows, suspended;
+    map left_out_places;
+    stats_result *result;
     map searches; /* for exact percentiles: from a row's address to its PERCENTILE_COUNT searches */
 } stats_work;
 
-/* Frames and plots go by name, wherever they were marked. */
+/* All but zones go by name, wherever they were marked. */
 static uint32_t first_site_named(stats_work *work, text name, uint32_t site)
 {
     uint32_t id = ztk_intern(&work->names, name);
@@ -63,7 +65,7 @@ static bool label_from_notes(stats_work *work, text notes)
             bytes_add(&work->label, text_of(found ? "\n" : ""));
             bytes_add(&work->label, note.payload);
             found = true;
-        } else if (work->request->by == BY_VALUE && note.kind != EVENT_TEXT &&
+        } else if (work->request->by == BY_VALUE && is_value(&note) &&
                    text_equal(catalog_site(&work->trace->catalog, note.site)->name, work->request->value_key)) {
             work->label.size = 0;
             spell_value(&work->label, &note);
@@ -90,60 +92,88 @@ static uint32_t group_of(stats_work *work, const event *e, text notes)
 static tally_row *row_of(stats_work *work, const event *e, text notes)
 {
     uint32_t site;
-    return row_site_of(work, e->site, &site)
+    return e->kind == work->kind && row_site_of(work, e->site, &site)
                ? tally_row_for(&work->rows, group_of(work, e, notes), tag_of(work->kind, site))
                : NULL;
 }
 
 static void scan(stats_work *work, event_handler *handle)
 {
-    selection wanted = work->request->range;
+    const stats_request *request = work->request;
+    selection wanted = request->range;
     wanted.kinds = KIND_BIT(work->kind);
-    each_event(work->trace, &wanted, work->request->by == BY_TEXT || work->request->by == BY_VALUE, handle, work);
+    bool with_notes =
+        request->by == BY_TEXT || request->by == BY_VALUE || work->trace->kinds & KIND_BIT(EVENT_SUSPENDED);
+    if (request->of == OF_SPANS)
+        each_span(work->trace, &wanted, NULL, handle, work);
+    else
+        each_event(work->trace, &wanted, with_notes, handle, work);
+}
+
+static void note_left_out(stats_work *work, event_kind kind, uint32_t site, uint64_t count)
+{
+    stats_result *result = work->result;
+    if (!row_site_of(work, site, &site))
+        return;
+    uint64_t place = map_get(&work->left_out_places, site);
+    if (place == 0 || place > result->left_out.count) {
+        *vec_add(&result->left_out) = (left_out_row){catalog_site(&work->trace->catalog, site), 0, 0};
+        map_set(&work->left_out_places, site, place = result->left_out.count);
+    }
+    left_out_row *left_out = &result->left_out.items[place - 1];
+    *(kind == EVENT_END_UNFINISHED ? &left_out->unfinished : &left_out->flagged) += count;
+}
+
+static uint64_t *suspended_ns(stats_work *work, uint32_t group, uint32_t site)
+{
+    return &tally_row_for(&work->suspended, group, tag_of(EVENT_SUSPENDED, site))->whole.total;
 }
 
 static void add_to_row(void *context, const event *e, text notes)
 {
-    tally_row *row = row_of(context, e, notes);
-    if (row)
-        row_add_event(row, e);
+    stats_work *work = context;
+    if (e->kind != work->kind)
+        note_left_out(work, e->kind, e->site, 1);
+    tally_row *row = row_of(work, e, notes);
+    if (!row)
+        return;
+    row_add_event(row, e);
+    scanner in = scanner_of(notes);
+    for (event note; next_note(&in, &note);) {
+        if (note.kind == EVENT_SUSPENDED)
+            *suspended_ns(work, row->group, tag_site(row->tag)) += event_word(&note, 0);
+    }
 }
 
-static void note_left_out(stats_work *work, const tally_row *row, map *places, stats_result *result)
+static void take_indexed_row(stats_work *work, const tally_row *row)
 {
     event_kind kind = tag_kind(row->tag);
     uint32_t site;
-    if (work->request->of != OF_ZONES || kind >= EVENT_FIRST_NUMBER || !(CAVEAT_KINDS & KIND_BIT(kind)) ||
-        !row_site_of(work, tag_site(row->tag), &site))
+    if ((kind != work->kind && kind != EVENT_SUSPENDED) || !row_site_of(work, tag_site(row->tag), &site))
         return;
-    uint64_t place = map_get(places, site);
-    if (place == 0 || place > result->left_out.count) {
-        *vec_add(&result->left_out) = (left_out_row){catalog_site(&work->trace->catalog, site), 0, 0};
-        map_set(places, site, place = result->left_out.count);
-    }
-    left_out_row *left_out = &result->left_out.items[place - 1];
-    *(kind == EVENT_END_UNFINISHED ? &left_out->unfinished : &left_out->flagged) += row->count;
+    if (kind == EVENT_SUSPENDED)
+        *suspended_ns(work, row->group, site) += row->whole.total;
+    else
+        row_merge(tally_row_for(&work->rows, row->group, tag_of(kind, site)), row);
 }
 
-static void gather(stats_work *work, stats_result *result)
+static void gather(stats_work *work)
 {
-    stats_grouping by = work->request->by;
-    bool from_index = by == BY_NOTHING || by == BY_THREAD;
-    selection wanted = work->request->range;
-    wanted.kinds = CAVEAT_KINDS | (from_index ? KIND_BIT(work->kind) : 0);
+    const stats_request *request = work->request;
+    bool from_index = request->by <= BY_THREAD && request->of != OF_SPANS;
+    selection wanted = request->range;
+    wanted.kinds = CAVEAT_KINDS | (from_index ? KIND_BIT(work->kind) | KIND_BIT(EVENT_SUSPENDED) : 0);
     tally all = {0};
-    map places = {0};
-    tally_range(work->trace, &wanted, by == BY_THREAD, &all);
-    result->caveats = caveats_in(&all);
+    tally_range(work->trace, &wanted, request->by == BY_THREAD, &all);
+    work->result->caveats = caveats_in(work->trace, &wanted, &all);
     vec_each (tally_row *, each, &all.rows) {
-        const tally_row *row = *each;
-        uint32_t site;
-        if (from_index && tag_kind(row->tag) == work->kind && row_site_of(work, tag_site(row->tag), &site))
-            row_merge(tally_row_for(&work->rows, row->group, tag_of(work->kind, site)), row);
-        note_left_out(work, row, &places, result);
+        event_kind kind = tag_kind((*each)->tag);
+        if (from_index)
+            take_indexed_row(work, *each);
+        if (request->of == OF_ZONES && kind < EVENT_FIRST_NUMBER && CAVEAT_KINDS & KIND_BIT(kind))
+            note_left_out(work, kind, tag_site((*each)->tag), (*each)->count);
     }
     tally_free(&all);
-    map_free(&places);
     if (!from_index)
         scan(work, add_to_row);
 }
@@ -155,7 +185,7 @@ static uint64_t measured_count(const stats_work *work, const tally_row *row)
     return work->kind == EVENT_PLOT ? row->real.count : row->count;
 }
 
-static uint64_t rank_of(uint64_t count, size_t percentile)
+uint64_t percentile_rank(uint64_t count, size_t percentile)
 {
     return (uint64_t)(((uint128)count * stats_percentiles[percentile] + 99) / 100);
 }
@@ -180,7 +210,7 @@ static void start_searches(stats_work *work, const tally_row *row)
     bool real = work->kind == EVENT_PLOT;
     for (size_t i = 0; i < PERCENTILE_COUNT; i++) {
         rank_search *s = &searches[i];
-        rank_search_start(s, &row->histogram, rank_of(measured_count(work, row), i),
+        rank_search_start(s, &row->histogram, percentile_rank(measured_count(work, row), i),
                           real ? key_of_real(row->real.min + 0.0) : row->whole.min,
                           real ? key_of_real(row->real.max + 0.0) : row->whole.max);
         /* No bucket reaches further than a 64th from its middle. Saying so saves a pass. */
@@ -229,7 +259,7 @@ static void describe_durations(const tally_row *row, const rank_search *exact, s
     uint128 squares = sums->squares - 2 * near * sums->total + near * near * row->count;
     out->deviation = sqrt(fmax(0, (double)squares / (double)row->count - remainder * remainder));
     for (size_t i = 0; i < PERCENTILE_COUNT; i++) {
-        uint64_t rank = rank_of(row->count, i);
+        uint64_t rank = percentile_rank(row->count, i);
         uint64_t estimate = min_u64(max_u64(duration_bucket_middle(bucket_of_rank(row, rank)), sums->min), sums->max);
         if (rank == 1 || rank == row->count)
             estimate = rank == 1 ? sums->min : sums->max;
@@ -250,7 +280,7 @@ static void describe_reals(const tally_row *row, const rank_search *exact, stats
     out->deviation = isfinite(sums->squares) ? sqrt(fmax(0, sums->squares / (double)sums->count - distance * distance))
                                              : (double)NAN;
     for (size_t i = 0; i < PERCENTILE_COUNT; i++) {
-        uint64_t rank = rank_of(sums->count, i);
+        uint64_t rank = percentile_rank(sums->count, i);
         double estimate = fmin(fmax(real_bucket_middle(bucket_of_rank(row, rank)), sums->min), sums->max);
         if (rank == 1 || rank == sums->count)
             estimate = rank == 1 ? sums->min : sums->max;
@@ -271,13 +301,16 @@ static void describe_row(stats_work *work, const tally_row *row, stats_result *r
     }
     const rank_search *exact = map_find(&work->searches, (uintptr_t)row);
     (work->kind == EVENT_PLOT ? describe_reals : describe_durations)(row, exact, out);
+    if (work->suspended.rows.count > 0)
+        out->suspended_ns = min_u64(*suspended_ns(work, row->group, tag_site(row->tag)), out->total_ns);
 }
 
 void stats_query(trace *t, const stats_request *request, stats_result *result)
 {
     *result = (stats_result){0};
     stats_work work = {.trace = t, .request = request, .kind = request->of == OF_PLOTS ? EVENT_PLOT : EVENT_END};
-    gather(&work, result);
+    work.result = result;
+    gather(&work);
     if (request->exact)
         find_exact_percentiles(&work);
     vec_each (tally_row *, row, &work.rows.rows) {
@@ -294,6 +327,8 @@ void stats_query(trace *t, const stats_request *request, stats_result *result)
     vec_free(&work.site_of_name);
     ztk_bytes_free(&work.label);
     tally_free(&work.rows);
+    tally_free(&work.suspended);
+    map_free(&work.left_out_places);
 }
 
 void stats_result_free(stats_result *result)

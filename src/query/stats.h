@@ -1,11 +1,11 @@
-/* Statistics of zones, frames and plots. A zone or frame belongs to the range in which it ends. */
+/* Statistics of zones, frames, spans and plots. All but a plot belong to the range in which it ends. */
 #ifndef ZTK_QUERY_STATS_H
 #define ZTK_QUERY_STATS_H
 
 #include "query/range.h"
 
-typedef enum { OF_ZONES, OF_FRAMES, OF_PLOTS } stats_subject;
-typedef enum { BY_NOTHING, BY_THREAD, BY_PARENT, BY_TEXT, BY_VALUE } stats_grouping;
+typedef enum { OF_ZONES, OF_FRAMES, OF_PLOTS, OF_SPANS, OF_LOCKS, OF_MEMORY, OF_REQUESTS } stats_subject;
+typedef enum { BY_NOTHING, BY_THREAD, BY_PARENT, BY_TEXT, BY_VALUE, BY_ADDRESS } stats_grouping;
 
 typedef struct {
     stats_subject of;
@@ -19,6 +19,9 @@ typedef struct {
 enum { PERCENTILE_COUNT = 3 };
 extern const unsigned stats_percentiles[PERCENTILE_COUNT];
 
+/* Counted from 1. */
+uint64_t percentile_rank(uint64_t count, size_t percentile);
+
 typedef struct {
     const site_record *site;
     text group;                 /* its data is NULL for zones that have no parent, text or value */
@@ -28,6 +31,7 @@ typedef struct {
 
     /* Zones and frames. Percentiles are by nearest rank. */
     uint64_t total_ns, self_ns, min_ns, max_ns, percentile_ns[PERCENTILE_COUNT];
+    uint64_t suspended_ns; /* the part of the total for which their fibers did not run */
 
     /* Plots. The other figures are of the finite points alone. */
     uint64_t finite;

@@ -117,6 +117,10 @@ static void finish(capture *c, capture_result *result)
     check_file(c, code, result->totals.events > 0 || c->intake.ended);
     result->has_file = c->file.published;
     result->whole = ending != TRACE_CUT_SHORT && code == 0;
+    if (result->whole)
+        output_now_whole(&c->file);
+    else if (c->file.old.size > 0)
+        c->options->tell->notice("the trace that was there before is kept as %s", c->file.old.data);
     if (!result->has_file && !c->failed)
         c->failed = !fail(c->error, "nothing was captured, and %s was not written", c->options->path);
 }

@@ -11,8 +11,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* BURST snapshots may come at once. After that each waits for a turn, and turns come twice as slowly each time, for as
- * long as the storm lasts. Triggers that come while one waits share its snapshot. */
+/* BURST snapshots may come at once. After that each needs a turn, and turns come twice as slowly each time, for as long
+ * as the storm lasts. A trigger that finds no turn is counted, and the next snapshot says so. */
 enum { BURST = 4, WRITERS = 2, REASON_BYTES = 300 };
 #define FIRST_TURN_NS MILLISECONDS(2000)
 #define SLOWEST_TURN_NS MILLISECONDS(600000)
@@ -49,7 +49,8 @@ struct flight {
     arena texts;
 
     uint64_t triggers; /* since the last snapshot */
-    bool urgent;
+    uint64_t passed_over;
+    bool urgent, storm;
     char reason[REASON_BYTES];
     unsigned turns;
     uint64_t turn_ns, next_turn_ns;
@@ -69,16 +70,16 @@ flight *flight_open(const flight_options *options, const char *path, bool replac
     return f;
 }
 
-void flight_trigger(flight *f, const char *reason, bool by_a_person)
+void flight_trigger(flight *f, const char *reason, bool urgent)
 {
-    if (f->triggers++ == 0)
+    if (f->triggers++ == 0 || (urgent && !f->urgent))
         snprintf(f->reason, sizeof f->reason, "%s", reason);
-    f->urgent |= by_a_person;
+    f->urgent |= urgent;
 }
 
-bool flight_has_trigger(const flight *f)
+bool flight_awaits_trigger(const flight *f)
 {
-    return f->triggers > 0;
+    return f->triggers == 0 && f->turns > 0;
 }
 
 /* ---- Watching the events ---- */
@@ -214,16 +215,21 @@ static void earn_turns(flight *f, uint64_t now_ns)
         f->next_turn_ns = now_ns + f->turn_ns;
     } else if (now_ns >= f->next_turn_ns) {
         f->turns++;
-        f->turn_ns =
-            f->triggers > 0 ? min_u64(2 * f->turn_ns, SLOWEST_TURN_NS) : max_u64(f->turn_ns / 2, FIRST_TURN_NS);
+        f->turn_ns = f->storm ? min_u64(2 * f->turn_ns, SLOWEST_TURN_NS) : max_u64(f->turn_ns / 2, FIRST_TURN_NS);
         f->next_turn_ns = now_ns + f->turn_ns;
+        f->storm = false;
     }
 }
 
 bool flight_due(flight *f, uint64_t now_ns)
 {
     earn_turns(f, now_ns);
-    return free_job(f) && f->triggers > 0 && (f->urgent || f->turns > 0);
+    if (f->triggers > 0 && !f->urgent && f->turns == 0) {
+        f->passed_over += f->triggers;
+        f->triggers = 0;
+        f->storm = true;
+    }
+    return free_job(f) && f->triggers > 0;
 }
 
 void flight_save(flight *f)
@@ -233,16 +239,19 @@ void flight_save(flight *f)
         numbered_path(&job->path, f->path, ++f->number);
     while (!f->replace && access(job->path.data, F_OK) == 0);
     job->replace = f->replace;
-    int size = snprintf(job->reason, sizeof job->reason, "%.200s", f->reason);
+    int size = snprintf(job->reason, sizeof job->reason, "%.150s", f->reason);
     if (f->triggers > 1)
-        snprintf(job->reason + size, sizeof job->reason - (size_t)size, ", and %s more trigger%s",
-                 spell_count(f->triggers - 1).chars, plural(f->triggers - 1));
+        size += snprintf(job->reason + size, sizeof job->reason - (size_t)size, ", and %s more trigger%s",
+                         spell_count(f->triggers - 1).chars, plural(f->triggers - 1));
+    if (f->passed_over > 0)
+        snprintf(job->reason + size, sizeof job->reason - (size_t)size, "; the rate limit passed over %s earlier",
+                 spell_count(f->passed_over).chars);
 
     char note[REASON_BYTES + 16];
     snprintf(note, sizeof note, "snapshot: %s", job->reason);
     job->snapshot = snapshot_take(f->history, note);
     f->turns -= !f->urgent && f->turns > 0;
-    f->triggers = 0;
+    f->triggers = f->passed_over = 0;
     f->urgent = false;
     job->has_thread = ztk_os_thread_start(&job->thread, write_snapshot, job) == 0;
     if (!job->has_thread)

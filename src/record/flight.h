@@ -22,9 +22,11 @@ typedef struct flight flight;
 flight *flight_open(const flight_options *options, const char *path, bool replace, const observer *tell);
 stream_sink flight_sink(flight *f);
 
-/* Asks for a snapshot. What a person asks for is not held back by the rate limit. */
-void flight_trigger(flight *f, const char *reason, bool by_a_person);
-bool flight_has_trigger(const flight *f);
+/* Asks for a snapshot. An urgent one is not held to the rate limit. */
+void flight_trigger(flight *f, const char *reason, bool urgent);
+
+/* Whether a trigger now would get a snapshot of its own. */
+bool flight_awaits_trigger(const flight *f);
 
 /* Whether a snapshot may be saved now. Flush all that has been drained into the sink, and then call flight_save. */
 bool flight_due(flight *f, uint64_t now_ns);

@@ -123,8 +123,7 @@ static void forget_track_if_done(history *h, kept_track *track)
 static void take_process(history *h, const meta_record *record)
 {
     kept_process *process = process_for(h, record->id);
-    /* A process is described when it comes and when it goes. */
-    process->ended = process->record.size > 0;
+    process->ended = record->process.ending != ENDING_UNKNOWN;
     process->record.size = 0;
     append_record(&process->record, &h->fields, record);
     forget_process_if_done(h, record->id);

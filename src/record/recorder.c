@@ -24,6 +24,9 @@
 #define PASS_ON_AFTER_NS MILLISECONDS(100)
 #define SHUT_DOWN_NS MILLISECONDS(3000)
 
+/* So many descendants' crashes are saved whatever the rate limit says. */
+enum { URGENT_CRASHES = 4 };
+
 typedef struct {
     const record_options *options;
     record_result *result;
@@ -33,6 +36,7 @@ typedef struct {
     VEC(member *) members;
     pid_t program;
     bool has_children;
+    uint64_t crashes;
 
     output_file file;
     trace_writer *writer; /* one of these two */
@@ -61,7 +65,7 @@ static void remove_member(recorder *r, uint32_t index, process_ending ending, ui
 static void remove_ended_member(recorder *r, uint32_t index, int wait_status)
 {
     if (wait_status < 0) {
-        remove_member(r, index, ENDING_UNKNOWN, 0);
+        remove_member(r, index, ENDING_GONE, 0);
     } else if (WIFEXITED(wait_status)) {
         remove_member(r, index, ENDING_EXITED, (uint32_t)WEXITSTATUS(wait_status));
     } else {
@@ -69,7 +73,8 @@ static void remove_ended_member(recorder *r, uint32_t index, int wait_status)
         snprintf(reason, sizeof reason, "%s was killed by %s", r->members.items[index]->source.facts.name,
                  spell_signal((uint64_t)WTERMSIG(wait_status)).chars);
         if (r->flight)
-            flight_trigger(r->flight, reason, false);
+            flight_trigger(r->flight, reason,
+                           r->crashes++ < URGENT_CRASHES || r->members.items[index]->pid == r->program);
         remove_member(r, index, ENDING_SIGNALLED, (uint32_t)WTERMSIG(wait_status));
     }
 }
@@ -152,8 +157,7 @@ static void watch_members(recorder *r)
 static void check_file(recorder *r, int code)
 {
     error cause;
-    bool keeps_old_file = code != 0 && r->file.replace && access(r->file.path.data, F_OK) == 0;
-    bool sound = !r->writer || totals_of(r).events == 0 || keeps_old_file || output_publish(&r->file, &cause);
+    bool sound = !r->writer || totals_of(r).events == 0 || output_publish(&r->file, &cause);
     if (code != 0)
         sound = output_failed(&r->file, code, &cause);
     if (r->drain.stream.failed)
@@ -252,7 +256,7 @@ static void rest(recorder *r, uint64_t rest_ns)
 static void keep_flight(recorder *r, uint64_t now_ns)
 {
     /* At once for the first of a storm, which then has a snapshot of its own. */
-    if (r->drain.snapshot_asked && !flight_has_trigger(r->flight))
+    if (r->drain.snapshot_asked && flight_awaits_trigger(r->flight))
         flush(r);
     if (flight_due(r->flight, now_ns)) {
         drain_members(r);
@@ -297,7 +301,20 @@ static void finish(recorder *r)
                                                       : TRACE_WHOLE));
         result->totals = totals_of(r);
         result->has_file = r->file.published && result->totals.events > 0;
+        if (!result->failed && !result->missed)
+            output_now_whole(&r->file);
+        else if (r->file.old.size > 0)
+            r->options->tell->notice("the trace that was there before is kept as %s", r->file.old.data);
     }
+}
+
+static bool is_named_by_a_rule(const void *context, text name)
+{
+    const flight_options *asked = context;
+    bool named = false;
+    for (size_t i = 0; i < asked->rule_count; i++)
+        named |= text_equal(asked->rules[i].name, name);
+    return named;
 }
 
 static bool open_outputs(recorder *r)
@@ -333,6 +350,8 @@ void record_program(const record_options *options, record_result *result)
         r->start_ns = ztk_os_monotonic_ns();
         r->next_progress_ns = r->start_ns + PROGRESS_EVERY_NS;
         ztk_drain_open(&r->drain, r->flight ? flight_sink(r->flight) : trace_writer_sink(r->writer), r->start_ns, true);
+        r->drain.name_matters = is_named_by_a_rule;
+        r->drain.name_context = &options->flight;
         setenv(RECORDER_VARIABLE, r->door.variable, 1);
         result->launch_error = launch(options->program, &r->signals, &r->program);
     }

@@ -1,7 +1,5 @@
 #include "trace/catalog.h"
 
-#define LITERAL(chars) {chars, sizeof(chars) - 1}
-
 static const meta_record *find(const record_list *list, uint64_t id)
 {
     uint64_t place = map_get(&list->places, id);
@@ -10,21 +8,23 @@ static const meta_record *find(const record_list *list, uint64_t id)
 
 const site_record *catalog_site(const catalog *c, uint32_t id)
 {
-    static const site_record unknown = {.name = LITERAL("(unknown)"), .function = LITERAL(""), .file = LITERAL("")};
+    static const site_record unknown = {
+        .name = LITERAL_TEXT("(unknown)"), .function = LITERAL_TEXT(""), .file = LITERAL_TEXT("")};
     const meta_record *record = find(&c->sites, id);
     return record ? &record->site : &unknown;
 }
 
 const track_record *catalog_track(const catalog *c, uint32_t id)
 {
-    static const track_record unknown = {.name = LITERAL("(unknown)")};
+    static const track_record unknown = {.name = LITERAL_TEXT("(unknown)")};
     const meta_record *record = find(&c->tracks, id);
     return record ? &record->track : &unknown;
 }
 
 const process_record *catalog_process(const catalog *c, uint64_t id)
 {
-    static const process_record unknown = {.name = LITERAL("(unknown)"), .host = LITERAL("")};
+    static const process_record unknown = {
+        .name = LITERAL_TEXT("(unknown)"), .host = LITERAL_TEXT(""), .info = LITERAL_TEXT("")};
     const meta_record *record = find(&c->processes, id);
     return record ? &record->process : &unknown;
 }
@@ -86,6 +86,7 @@ bool catalog_add(catalog *c, text records)
         case META_PROCESS:
             record.process.name = keep(c, record.process.name, catalog_process(c, record.id)->name);
             record.process.host = keep(c, record.process.host, catalog_process(c, record.id - 1)->host);
+            record.process.info = keep(c, record.process.info, catalog_process(c, record.id)->info);
             put(&c->processes, &record);
             break;
         case META_TRACK:

@@ -36,6 +36,7 @@ static void copy_processes(copier *c)
         meta_record copy = *record;
         copy.id = ztk_stream_new_process(c->out);
         copy.process.start_ns += c->shift_ns;
+        copy.process.joined_late |= c->trace->from_ns != c->trace->start_ns;
         if (copy.id != 0)
             map_set(&c->processes, record->id, copy.id);
         ztk_stream_describe(c->out, &copy);
@@ -116,6 +117,20 @@ static bool wants_block(void *context, const extent *block)
     return map_get(&((copier *)context)->passed, block->track) == 0;
 }
 
+/* A loss is recorded when its gap ends, which may be after the range that it began in. */
+static void add_loss_across_end(copier *c)
+{
+    event loss;
+    batch *copy = &c->copy;
+    if (!walker_next(&c->walker, &loss) || loss_begins_ns(&loss) >= c->to_ns ||
+        !ztk_batch_reserve(copy, copy->count + 1))
+        return;
+    uint64_t payload[2] = {event_word(&loss, 0), c->to_ns - loss_begins_ns(&loss)};
+    copy->tags[copy->count] = tag_of(EVENT_LOST, loss.site);
+    copy->times_ns[copy->count++] = c->to_ns;
+    ztk_bytes_sized(&copy->payload, (text){(const char *)payload, sizeof payload});
+}
+
 static void copy_batch(void *context, const batch *b)
 {
     copier *c = context;
@@ -130,11 +145,13 @@ static void copy_batch(void *context, const batch *b)
     /* The block before may be missing, and then this one can open with zones that began after the range. */
     while (w->depth > 0 && w->stack[w->depth].begin_ns >= c->to_ns)
         w->depth--;
-    if (w->depth > 0) {
+    if (w->depth > 0)
         w->stack[w->depth].child_ns = min_u64(w->stack[w->depth].child_ns, c->to_ns - w->stack[w->depth].begin_ns);
-        walker_close_zones(w, c->to_ns, &c->copy);
+    walker_close_zones(w, c->to_ns, &c->copy);
+    if (tag_kind(b->tags[w->next]) == EVENT_LOST)
+        add_loss_across_end(c);
+    if (c->copy.count > 0)
         send_copy(c);
-    }
 }
 
 static void copy_trace(copier c)
@@ -152,13 +169,13 @@ static void copy_trace(copier c)
     ztk_batch_free(&c.copy);
 }
 
-static int finish(stream *s, recording_record recording, trace_writer *out)
+static int finish(stream *s, recording_record recording, bool damaged, trace_writer *out)
 {
     ztk_stream_describe(s, &(meta_record){META_RECORDING, 0, .recording = recording});
     ztk_stream_flush_metadata(s);
     bool failed = s->failed;
     ztk_stream_free(s);
-    return failed ? EOVERFLOW : trace_writer_end(out, TRACE_WHOLE_WITH_OPEN_ZONES);
+    return failed ? EOVERFLOW : trace_writer_end(out, damaged ? TRACE_FROM_DAMAGED : TRACE_WHOLE_WITH_OPEN_ZONES);
 }
 
 int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out)
@@ -171,7 +188,7 @@ int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out)
     recording.from_ns = min_u64(max_u64(t->from_ns, from_ns), recording.end_ns);
     if (t->file.damage.count > 0 || (!t->clean_end && to_ns > t->end_ns))
         recording.note = text_of(INCOMPLETE_NOTE);
-    return finish(&s, recording, out);
+    return finish(&s, recording, t->file.damage.count > 0, out);
 }
 
 static uint64_t shift_to_wall(const merge_input *input)
@@ -191,14 +208,16 @@ int trace_merge(const merge_input *inputs, size_t count, trace_writer *out)
 {
     stream s = {.sink = trace_writer_sink(out)};
     recording_record recording = {.start_ns = UINT64_MAX};
+    bool damaged = false;
     for (size_t i = 0; i < count; i++) {
         trace *t = inputs[i].trace;
         uint64_t shift_ns = shift_to_wall(&inputs[i]);
         copy_trace((copier){.trace = t, .out = &s, .shift_ns = shift_ns, .to_ns = UINT64_MAX});
         recording.start_ns = recording.start_wall_ns = min_u64(recording.start_ns, t->from_ns + shift_ns);
+        damaged |= t->file.damage.count > 0;
         recording.end_ns = max_u64(recording.end_ns, t->end_ns + shift_ns);
         if (!trace_complete(t) || text_equal(t->catalog.recording.note, text_of(INCOMPLETE_NOTE)))
             recording.note = text_of(INCOMPLETE_NOTE);
     }
-    return finish(&s, recording, out);
+    return finish(&s, recording, damaged, out);
 }

@@ -41,6 +41,7 @@ static void find_parts(trace *t, uint64_t root)
 static void note_times(opening *o, const extent *e)
 {
     if (e->kinds & KINDS_ALL_EVENTS) {
+        o->trace->kinds |= e->kinds;
         o->first_ns = min_u64(o->first_ns, e->first_ns);
         o->last_ns = max_u64(o->last_ns, e->last_ns);
     }
@@ -119,6 +120,8 @@ trace *trace_open_descriptor(int fd, const char *name, error *e)
     t->clean_end = trace_file_end(&t->file, &end);
     if (!t->clean_end)
         end.root = t->file.preamble.flags & PREAMBLE_INDEXED ? trace_file_last_node(&t->file) : 0;
+    if (t->clean_end && end.flags & END_FROM_DAMAGED)
+        trace_file_note_damage(&t->file, end.offset);
     find_parts(t, end.root);
 
     opening o = {.trace = t, .first_ns = UINT64_MAX};

@@ -12,6 +12,7 @@ typedef struct {
     trace_file file;
     catalog catalog;
     bool clean_end;
+    kind_set kinds;           /* of all its events */
     uint64_t start_ns;        /* time 0 */
     uint64_t from_ns, end_ns; /* the stretch that the trace holds */
 

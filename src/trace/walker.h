@@ -36,8 +36,9 @@ bool walker_next(walker *w, event *out);
 static inline text walker_take_payload(walker *w, event_kind kind)
 {
     if (kind < EVENT_FIRST_SIZED) {
-        w->numbers_taken += sizeof(uint64_t);
-        return (text){w->batch->numbers.data + w->numbers_taken - sizeof(uint64_t), sizeof(uint64_t)};
+        size_t numbers = kind_numbers(kind) * sizeof(uint64_t);
+        w->numbers_taken += numbers;
+        return (text){w->batch->numbers.data + w->numbers_taken - numbers, numbers};
     }
     size_t size = (size_t)scan_varint(&w->payload);
     w->payload.at += size;
@@ -100,6 +101,12 @@ void walker_free(walker *w);
 static inline uint64_t event_word(const event *e, size_t index)
 {
     return e->payload.size >= 8 * (index + 1) ? load_u64(e->payload.data + 8 * index) : 0;
+}
+
+/* When the gap that an EVENT_LOST ends began. */
+static inline uint64_t loss_begins_ns(const event *loss)
+{
+    return loss->time_ns - min_u64(loss->time_ns, event_word(loss, 1));
 }
 
 #endif

@@ -170,7 +170,8 @@ int trace_writer_end(trace_writer *w, trace_ending ending)
         close_node(w, 0);
     if (ending != TRACE_CUT_SHORT) {
         end_record end = {next_offset(w), w->last_root,
-                          ending == TRACE_WHOLE_WITH_OPEN_ZONES ? END_LEAVES_ZONES_OPEN : 0};
+                          (ending != TRACE_WHOLE ? END_LEAVES_ZONES_OPEN : 0U) |
+                              (ending == TRACE_FROM_DAMAGED ? END_FROM_DAMAGED : 0U)};
         write_one_column(w, (block_header){.kind = BLOCK_END}, (text){(const char *)&end, sizeof end});
     }
     return trace_writer_flush(w);

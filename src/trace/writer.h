@@ -35,6 +35,7 @@ int trace_writer_flush(trace_writer *w);
 typedef enum {
     TRACE_WHOLE,
     TRACE_WHOLE_WITH_OPEN_ZONES, /* readers are to close them as unfinished */
+    TRACE_FROM_DAMAGED,          /* the same, and they are to report the damage of the trace that it was made from */
     TRACE_CUT_SHORT,
 } trace_ending;
 

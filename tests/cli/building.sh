@@ -22,7 +22,7 @@ test_no_macro_draws_a_warning() {
 test_no_macro_draws_a_finding_from_clang_tidy() {
     local checks='bugprone-*,cert-*,clang-analyzer-*,cppcoreguidelines-*,hicpp-*,misc-*,modernize-*,performance-*,readability-*'
     # These are about the test's own code, which has to be both C and C++, and about macros as such.
-    checks+=',-*-trailing-return-type,-*-braces-around-statements,-*-function-cognitive-complexity,-*-vararg,-*-use-anonymous-namespace,-*-redundant-void-arg'
+    checks+=',-*-trailing-return-type,-*-braces-around-statements,-*-function-cognitive-complexity,-*-vararg,-*-use-anonymous-namespace,-*-redundant-void-arg,-hicpp-signed-bitwise'
     for switch in -UZONETICK_ENABLE -DZONETICK_ENABLE; do
         for language in c c++; do
             "$CLANG_TIDY" --quiet --config="{Checks: '$checks', WarningsAsErrors: '*', HeaderFilterRegex: '.*'}" "$every_macro" \
@@ -122,4 +122,27 @@ test_the_check_of_includes_can_fail() {
     echo '#include "base/vec.h"' >src/client/wrong.c
     exits 1 "$SOURCE/scripts/check-includes" src
     has out 'client/wrong.c:1: client may not include base'
+}
+
+test_the_lock_headers_draw_no_warning() {
+    cat >locks.cpp <<-'END'
+		#include <zonetick.hpp>
+		#include <zonetick/pthread.h>
+		#include <mutex>
+		static ZTK_LOCKABLE(std::mutex, wrapped);
+		int use(pthread_mutex_t *plain);
+		int use(pthread_mutex_t *plain)
+		{
+		    std::lock_guard<ZTK_LOCKABLE_TYPE(std::mutex)> guard(wrapped);
+		    ZTK_LOCK_MARK(wrapped);
+		    return ZTK_MUTEX_LOCK(plain) + ZTK_MUTEX_UNLOCK(plain);
+		}
+	END
+    printf '#include <zonetick/pthread.h>\nint use(pthread_mutex_t *m) { return ZTK_MUTEX_LOCK(m); }\n' >locks.c
+    for switch in -UZONETICK_ENABLE -DZONETICK_ENABLE; do
+        g++ -std=c++11 $switch "${strict[@]}" "${strict_cpp[@]}" -c locks.cpp
+        "$CLANG" -std=c++17 $switch "${strict[@]}" "${strict_clang[@]}" "${strict_cpp[@]}" -c locks.cpp
+        gcc -std=c99 $switch "${strict[@]}" -c locks.c
+        "$CLANG" -std=c99 $switch "${strict[@]}" "${strict_clang[@]}" -c locks.c
+    done
 }

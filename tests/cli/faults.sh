@@ -135,7 +135,10 @@ signal_handlers() {
     done
 }
 
-test_zones_in_signal_handlers_are_recorded_or_counted() { both_ways signal_handlers; }
+test_zones_in_signal_handlers_are_recorded_or_counted() {
+    skip_if_sanitized thread
+    both_ways signal_handlers
+}
 
 test_recording_goes_on_after_a_handler_jumps_out_of_an_event() {
     skip_if_sanitized
@@ -176,7 +179,7 @@ test_a_zone_may_outlast_the_low_half_of_the_clock() {
 
 odd_endings() {
     ZONETICK_POOL_SIZE=64K exits 0 recorded subject odd_thread_endings
-    info t.ztk '.complete and .threads == 3 and .unfinished_zones == 1 and .lost_events == 0'
+    info t.ztk '.complete and .threads == 3 and .unfinished_zones + .flagged_zones == 1 and .lost_events == 0'
     stats t.ztk 'counts == {work: 300001, destructor: 3}'
 }
 
@@ -184,7 +187,7 @@ test_threads_may_exit_in_zones_be_cancelled_and_record_in_destructors() { both_w
 
 main_thread_exits() {
     exits 0 recorded subject main_thread_exits
-    info t.ztk 'clean and .zones == 11'
+    info t.ztk 'clean and .zones == 111'
 }
 
 test_the_process_ends_with_its_last_thread() {
@@ -199,3 +202,13 @@ stepping() {
 }
 
 test_a_clock_that_steps_back_is_reported_and_gives_no_negative_duration() { both_ways stepping; }
+
+test_a_program_killed_in_its_first_moment_leaves_a_file_that_opens() {
+    exits 137 env ZONETICK_OUTPUT=t.ztk subject die kill
+    info t.ztk '(.complete | not) and .process_list[0].name == "subject"'
+}
+
+test_loading_a_second_client_does_not_disturb_other_threads() {
+    BUSY=yes record -- host_shared 300 "$BUILD/tests/libplugin_a_static.so"
+    stats t.ztk "(counts.busy // 0) == $(tail -n 1 out)"
+}

@@ -70,3 +70,14 @@ test_a_failed_write_never_replaces_a_good_file() {
     done
     same "$(echo good*)" good
 }
+
+test_damage_is_not_lost_in_a_rewrite_and_costs_no_names() {
+    record -- subject phases
+    # The first block holds the names.
+    printf 'XX' | dd of=t.ztk bs=1 seek=90 conv=notrunc 2>/dev/null
+    stats t.ztk '(.complete | not) and row("work").count == 1100000'
+    for command in trim merge; do
+        exits 0 zonetick $command t.ztk -f -o again.ztk
+        info again.ztk '(.complete | not) and kinds == {damaged_block: 1}'
+    done
+}

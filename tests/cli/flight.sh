@@ -48,5 +48,5 @@ test_a_storm_of_triggers_is_rate_limited_and_counted() {
     local files=(t.*.ztk)
     ((${#files[@]} < 12)) || fail "${#files[@]} snapshots"
     for file in "${files[@]}"; do zonetick info "$file" --json; done | jq -s . >all.json
-    holds all.json 'map(.note | select(test("again")) | 1 + (capture("and (?<n>[0-9]+) more").n // "0" | tonumber)) | add == 500'
+    holds all.json 'map(.note | (scan("again") | 1), (scan("[0-9]+") | tonumber)) | add == 500'
 }

@@ -82,3 +82,16 @@ bad_text() {
 }
 
 test_huge_null_and_invalid_text_is_marked() { both_ways bad_text; }
+
+test_a_skipped_end_is_seen_from_a_deeper_frame() {
+    skip_if_sanitized address
+    record -- subject longjmp_then_deeper
+    problem_at missing_end 1 '"request"'
+    stats t.ztk --by parent 'parents == {"null/later": 1}'
+}
+
+test_a_skipped_end_that_is_seen_late_is_nobodys_parent() {
+    record -- subject skip_seen_late
+    problem_at missing_end 1 '"left open"'
+    stats t.ztk --by parent 'parents == {"null/outer": 1, "outer/work": 100000}'
+}

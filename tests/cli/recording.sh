@@ -200,3 +200,29 @@ test_a_limit_on_address_space_shrinks_the_pool() {
     )
     info t.ztk 'clean and .zones == 1000000'
 }
+
+test_a_range_inside_a_gap_reports_the_loss() {
+    start zonetick record -o t.ztk --pool-size 64K --when-full drop -- subject until_told 100000 >count
+    eventually trace_has t.ztk '.zones > 0'
+    kill -STOP "$started"
+    touch stop
+    eventually test -s count
+    sleep 0.5
+    kill -CONT "$started"
+    finishes 0 "$started"
+    # The last gap is open until the recorder comes back, long after the last zone.
+    local from
+    from=$(zonetick export t.ztk --format chrome -o - 2>/dev/null | jq '[.traceEvents[] | select(.ph == "X") | .ts + .dur] | max + 100000 | floor')
+    stats t.ztk --from "${from}us" --to "$((from + 1))us" '.rows == [] and .lost_events > 0'
+    exits 0 zonetick trim t.ztk --from "${from}us" --to "$((from + 1))us" -o cut.ztk
+    info cut.ztk '.lost_events > 0'
+}
+
+test_a_failed_recording_keeps_the_trace_that_it_replaced() {
+    record -- subject work 3
+    record -- subject work 4
+    same "$(echo t.*)" t.ztk
+    exits 125 bash -c 'ulimit -f 300; exec zonetick record -f -o t.ztk -- subject work 6000000'
+    has err 'kept as t.ztk.old'
+    info t.ztk.old 'clean and .zones == 4'
+}

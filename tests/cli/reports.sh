@@ -47,7 +47,7 @@ test_percentiles_are_labelled_and_near_the_exact_ones() {
 test_text_reports_have_units_and_state_what_is_missing() {
     exits 7 zonetick record -o t.ztk -- subject die exit
     exits 0 zonetick stats t.ztk
-    grep -qE '^work +1,000( +[0-9.]+ (ns|us|ms|s)){2} +[0-9.]+%( +[0-9.]+ (ns|us|ms|s)){7} +subject.c:[0-9]+$' out ||
+    grep -qE '^work +1,000( +[0-9.]+ (ns|us|ms|s)){9} +[0-9.]+% +subject.c:[0-9]+$' out ||
         fail "$(cat out)"
     has out '0 lost events, 3 unfinished zones'
     exits 0 zonetick messages t.ztk
@@ -59,7 +59,7 @@ test_text_reports_have_units_and_state_what_is_missing() {
 test_a_csv_is_a_header_and_rows_only() {
     record -- subject everything
     exits 0 zonetick stats t.ztk --csv --sort name
-    same "$(head -n 1 out)" name,function,file,line,count,total_ns,self_ns,mean_ns,stddev_ns,min_ns,p50_ns,p90_ns,p99_ns,max_ns
+    same "$(head -n 1 out)" name,function,file,line,count,total_ns,self_ns,mean_ns,stddev_ns,min_ns,p50_ns,p90_ns,p99_ns,max_ns,running_ns,suspended_ns
     same "$(cut -d, -f1,5 out | tr '\n' ' ')" \
         'name,count "even",5 "exact",1 "load_asset",6 "odd",5 "physics",10 "update",10 "work",1 '
     has err '0 lost events'
@@ -149,6 +149,7 @@ test_wrong_usage_exits_2_and_says_what_is_wrong() {
 		stats t.ztk --from 5|not a time with a unit
 		stats t.ztk --from 2s --to 1s|earlier than
 		stats t.ztk --of things|zones, frames, plots
+		stats t.ztk --of locks --by text|cannot be grouped by text
 		stats t.ztk --by value:|value:KEY
 		stats t.ztk --json --csv|not both
 		export t.ztk -o x|needs --format

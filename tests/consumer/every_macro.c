@@ -54,9 +54,36 @@ static void statements(const char *text, size_t size, const int *count)
     ZTK_SNAPSHOT("a name");
 }
 
+static void across_threads(const char *text, size_t size)
+{
+    const uint64_t request = 5;
+    ZTK_LINK(request);
+    ZTK_LINK_TEXT(text, size);
+    ZTK_SPAN_BEGIN("a name", request);
+    ZTK_SPAN_END("a name", request);
+    ZTK_FIBER_ENTER(request, "a name");
+    ZTK_FIBER_LEAVE();
+    ZTK_FRAME_BEGIN("a name");
+    ZTK_FRAME_END("a name");
+    ZTK_PLOT_AS("a name", size, ZTK_UNIT_BYTES | ZTK_PLOT_STEPS, ZTK_NO_COLOR);
+    ZTK_MESSAGE_AS(ZTK_SEVERITY_FATAL, ZTK_COLOR_RED, text, size);
+    ZTK_MESSAGEF_AS(ZTK_SEVERITY_TRACE, ZTK_NO_COLOR, "a name %s", text);
+    ZTK_APP_INFO(text, size);
+    ZTK_ALLOC(text, size);
+    ZTK_REALLOC_BEGIN(text);
+    ZTK_REALLOC_END(text, size);
+    ZTK_FREE_NAMED(text, "a name");
+    ZTK_DISCARD("a name");
+    ZTK_LOCK_WAITING(text, "a name");
+    ZTK_LOCK_OBTAINED(text, "a name");
+    ZTK_LOCK_MARK(*text);
+    ZTK_LOCK_RELEASING(text, "a name");
+}
+
 int main(int argc, char **argv)
 {
     zones(*argv, 1);
     statements(*argv, 1, &argc);
+    across_threads(*argv, 1);
     return ztk_is_recording();
 }

@@ -31,8 +31,12 @@ static uint64_t *put_every_kind(uint64_t *at, uint32_t ticks, chunk_start start)
         at = put(at, plain[i], POOL_FIRST_SITE, ticks += 10);
     for (word_kind kind = WORD_BEGIN_NAMED; kind <= WORD_SYSTEM_THREAD_NAME; kind++)
         at = put_sized(at, kind, ticks += 10, "some text", 9);
-    for (word_kind kind = WORD_PLOT; kind <= WORD_END_OUTER; kind++, at += 2)
-        *put(at, kind, POOL_FIRST_SITE, ticks += 10) = 1;
+    const word_kind with_number[] = {word_for_event(EVENT_PLOT), word_for_event(EVENT_LINK), WORD_END_OUTER,
+                                     WORD_FIBER_ENTER};
+    for (size_t i = 0; i < COUNT_OF(with_number); i++, at += 2)
+        *put(at, with_number[i], POOL_FIRST_SITE, ticks += 10) = 1;
+    at = put(at, WORD_BEGIN, POOL_FIRST_SITE, ticks += 10);
+    at = put(at, WORD_FIBER_LEAVE, 0, ticks + 10);
     return at;
 }
 

@@ -79,12 +79,8 @@ SCENE(everything)
 
 SCENE(awkward_text)
 {
-    static const char *const texts[] = {"=1+1",
-                                        "a,\"b\"\nc",
-                                        "\x1b[31mred\a",
-                                        "caf\xC3\xA9 \xE6\x97\xA5",
-                                        "bad\xFF\xC0",
-                                        "\302\2331m"};
+    static const char *const texts[] = {"=1+1",        "a,\"b\"\nc", "\x1b[31mred\a", "caf\xC3\xA9 \xE6\x97\xA5",
+                                        "bad\xFF\xC0", "\302\2331m"};
     ZTK_THREAD_NAME("@thread\x1b[0m");
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         ZTK_ZONE_DYNAMIC(texts[i], strlen(texts[i]));

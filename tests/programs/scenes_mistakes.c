@@ -54,6 +54,39 @@ SCENE(longjmp_in_a_loop)
     return 0;
 }
 
+/* Its zone begins lower on the stack than the skipped one did. */
+static NOINLINE void later_and_deeper(void)
+{
+    volatile char frame[2048];
+    for (size_t i = 0; i < sizeof frame; i++)
+        frame[i] = 1;
+    later();
+    (void)frame[0];
+}
+
+SCENE(longjmp_then_deeper)
+{
+    if (!setjmp(escape))
+        serve(false);
+    later_and_deeper();
+    return 0;
+}
+
+static NOINLINE void leave_open(void)
+{
+    static ztk_site site = {0, __LINE__, 0, "left open", "", __FILE__};
+    ztk_zone_begin(&site, NULL);
+}
+
+/* Nothing shows the mistake until the outer zone ends, some blocks later. */
+SCENE(skip_seen_late)
+{
+    ZTK_ZONE("outer");
+    leave_open();
+    work(100000);
+    return 0;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static NOINLINE void recurse(int level)
 {

@@ -92,8 +92,14 @@ static void *outlive_main(void *unused)
     return unused;
 }
 
+static void work_at_exit(void)
+{
+    work(100);
+}
+
 SCENE(main_thread_exits)
 {
+    atexit(work_at_exit);
     work(1);
     pthread_detach(start_thread(outlive_main, NULL));
     pthread_exit(NULL);

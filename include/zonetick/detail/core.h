@@ -50,7 +50,31 @@
 #define ZTK_I_UNIQUE ZTK_I_JOIN(ztk_i_, __COUNTER__)
 
 /* Bit 24 says that a colour was given, so that black is a colour too. */
-#define ZTK_I_COLOR(rgb) (((rgb) & 0xFFFFFF) | 0x1000000)
+#define ZTK_I_COLOR(rgb) (((rgb) & 0x1FFFFFF) ^ 0x1000000)
+#define ZTK_I_STYLE(style, rgb) ((style) << 25 | ZTK_I_COLOR(rgb))
+
+/* As a number, since a compiler would warn of a pointer to memory that is freed or not yet written. */
+#ifdef __cplusplus
+#define ZTK_I_ADDRESS(pointer) reinterpret_cast<uintptr_t>(static_cast<const volatile void *>(pointer))
+#else
+#define ZTK_I_ADDRESS(pointer) ((uintptr_t)(const volatile void *)(pointer))
+#endif
+
+enum {
+    ZTK_I_LOCK_WAIT,
+    ZTK_I_LOCK_ASK, /* as WAIT, for a lock that cannot be tried first */
+    ZTK_I_LOCK_OBTAIN,
+    ZTK_I_LOCK_OBTAIN_SHARED,
+    ZTK_I_LOCK_RELEASE,
+    ZTK_I_LOCK_GIVE_UP,
+    ZTK_I_LOCK_MARK
+};
+
+/* Styles of a lock's site. With neither, its name is the expression that the lock was reached by. */
+#define ZTK_I_LOCK_NAMED (1 << 25)
+#define ZTK_I_LOCK_DECLARED (2 << 25)
+#define ZTK_I_LOCK_STEP(lock, name, step) \
+    ZTK_I_EMIT("" name, ZTK_I_LOCK_NAMED, ztk_lock_step, ZTK_I_ADDRESS(lock), step)
 
 #ifdef __cplusplus
 extern "C" {
@@ -72,8 +96,8 @@ typedef uint64_t ztk_zone;
 /* Not 0 while a recording runs, and until the library has looked whether one is asked for. */
 ZTK_API extern uint32_t ztk_active;
 
-/* `holder` is where the caller keeps the result until the zone ends, or NULL. It is compared, never followed: a zone
- * whose holder has left the stack was skipped by longjmp. */
+/* `holder` is where the caller keeps the result until the zone ends, or NULL. A zone whose holder has left the stack,
+ * or has been written over, was skipped by longjmp. */
 ZTK_I_EVENT ztk_zone ztk_zone_begin(ztk_site *site, void *holder) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT ztk_zone ztk_zone_begin_dynamic(ztk_site *site, void *holder, const char *text, size_t size) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT void ztk_zone_end(ztk_zone zone) ZTK_I_NOEXCEPT;
@@ -92,10 +116,29 @@ ZTK_I_EVENT void ztk_message(ztk_site *site, const char *text, size_t size) ZTK_
 ZTK_I_EVENT void ztk_message_literal(ztk_site *site) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT void ztk_messagef(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
 ZTK_I_EVENT void ztk_snapshot(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_frame_begin(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_frame_end(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_link(ztk_site *site, uint64_t id) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_link_text(ztk_site *site, const char *text, size_t size) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_span_begin(ztk_site *site, uint64_t id) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_span_end(ztk_site *site, uint64_t id) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_fiber_enter(ztk_site *site, uint64_t id) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_fiber_leave(void) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_alloc(ztk_site *site, uintptr_t address, size_t size) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_free(ztk_site *site, uintptr_t address) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_realloc_begin(ztk_site *site, uintptr_t address) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_realloc_end(ztk_site *site, uintptr_t address, size_t size) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_discard(ztk_site *site) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_lock_step(ztk_site *site, uintptr_t lock, int step) ZTK_I_NOEXCEPT;
+ZTK_I_EVENT void ztk_app_info(const char *text, size_t size) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT void ztk_thread_name(const char *name) ZTK_I_NOEXCEPT;
 
 #ifdef __cplusplus
 }
+#endif
+
+#if defined(__cplusplus) && !defined(ZONETICK_ALLOW_MIXED)
+#include "one_switch.h"
 #endif
 
 #if ZTK_ENABLED

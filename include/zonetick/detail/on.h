@@ -82,7 +82,7 @@ ZTK_I_VALUE_OVERLOAD(long double, ztk_zone_value_real, double)
 #define ZTK_I_SCOPE(id, begin) \
     ::ztk::detail::scope id; \
     id.zone = ZTK_I_ACTIVE() ? (begin) : 0
-#define ZTK_I_VALUE(name, number) ZTK_I_EMIT(name, ::ztk::detail::value, number)
+#define ZTK_I_VALUE(name, number) ZTK_I_EMIT(name, 0, ::ztk::detail::value, number)
 
 #else
 
@@ -110,7 +110,7 @@ ZTK_I_INLINE void ztk_i_value_float(ztk_site *site, float number)
 
 /* clang-format off */
 #define ZTK_I_VALUE(name, number) \
-    ZTK_I_EMIT(name, (__extension__ _Generic((number) + 0, \
+    ZTK_I_EMIT(name, 0, (__extension__ _Generic((number) + 0, \
         float: ztk_i_value_float, double: ztk_zone_value_real, long double: ztk_i_value_real, \
         unsigned: ztk_zone_value_unsigned, unsigned long: ztk_zone_value_unsigned, \
         unsigned long long: ztk_zone_value_unsigned, default: ztk_zone_value_signed)), number)
@@ -122,9 +122,9 @@ ZTK_I_INLINE void ztk_i_value_float(ztk_site *site, float number)
     ZTK_I_SITE(id, name, color); \
     ZTK_I_SCOPE(id, ztk_zone_begin(ZTK_I_SITE_OF(id), &id))
 
-#define ZTK_I_ZONE_DYNAMIC(id, color, text, size) \
+#define ZTK_I_ZONE_DYNAMIC(id, color, ...) \
     ZTK_I_SITE(id, ZTK_I_NULL, color); \
-    ZTK_I_SCOPE(id, ztk_zone_begin_dynamic(ZTK_I_SITE_OF(id), &id, text, size))
+    ZTK_I_SCOPE(id, ztk_zone_begin_dynamic(ZTK_I_SITE_OF(id), &id, __VA_ARGS__))
 
 #define ZTK_I_BEGIN(id, handle, name, color) \
     ZTK_I_SITE(id, name, color); \
@@ -132,16 +132,22 @@ ZTK_I_INLINE void ztk_i_value_float(ztk_site *site, float number)
 
 #define ZTK_I_END(handle) ztk_i_end(&(handle))
 
-#define ZTK_I_STATEMENT(id, name, call) \
+#define ZTK_I_STATEMENT(id, name, style, expression) \
     do { \
-        ZTK_I_SITE(id, name, 0); \
-        ZTK_I_ACTIVE() ? (call) : (void)0; \
+        ZTK_I_SITE(id, name, style); \
+        expression; \
     } while (0)
-#define ZTK_I_EMIT_(id, name, function, ...) ZTK_I_STATEMENT(id, name, function(ZTK_I_SITE_OF(id), __VA_ARGS__))
-#define ZTK_I_MARK_(id, name, function) ZTK_I_STATEMENT(id, name, function(ZTK_I_SITE_OF(id)))
-#define ZTK_I_EMIT(name, function, ...) ZTK_I_EMIT_(ZTK_I_UNIQUE, name, function, __VA_ARGS__)
-#define ZTK_I_MARK(name, function) ZTK_I_MARK_(ZTK_I_UNIQUE, name, function)
+#define ZTK_I_IF_ACTIVE(call) (ZTK_I_ACTIVE() ? (call) : (void)0)
+#define ZTK_I_EMIT_(id, name, style, function, ...) \
+    ZTK_I_STATEMENT(id, name, style, ZTK_I_IF_ACTIVE(function(ZTK_I_SITE_OF(id), __VA_ARGS__)))
+#define ZTK_I_MARK_(id, name, style, function) \
+    ZTK_I_STATEMENT(id, name, style, ZTK_I_IF_ACTIVE(function(ZTK_I_SITE_OF(id))))
+#define ZTK_I_ALWAYS_(id, name, function, ...) ZTK_I_STATEMENT(id, name, 0, function(ZTK_I_SITE_OF(id), __VA_ARGS__))
+#define ZTK_I_EMIT(name, style, function, ...) ZTK_I_EMIT_(ZTK_I_UNIQUE, name, style, function, __VA_ARGS__)
+#define ZTK_I_MARK(name, style, function) ZTK_I_MARK_(ZTK_I_UNIQUE, name, style, function)
+#define ZTK_I_ALWAYS(name, function, ...) ZTK_I_ALWAYS_(ZTK_I_UNIQUE, name, function, __VA_ARGS__)
 #define ZTK_I_CALL(function, ...) function(__VA_ARGS__)
+#define ZTK_I_CALL_BARE(function) function()
 
 /* NOLINTEND */
 

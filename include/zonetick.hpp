@@ -1,0 +1,72 @@
+/* zonetick for C++: all of <zonetick.h>, locks that record, and std::string_view wherever `text, size` stands. */
+#ifndef ZTK_ZONETICK_HPP
+#define ZTK_ZONETICK_HPP
+
+#include "zonetick.h" /* IWYU pragma: export */
+
+/* NOLINTBEGIN */
+
+#if ZTK_ENABLED
+
+#include "zonetick/detail/lockable.hpp" /* IWYU pragma: export */
+
+/* Declares a variable or a member that wraps a mutex of that type, and has each of its ways of locking. With the switch
+ * off it is the plain type. A condition variable for it is a std::condition_variable_any. */
+#define ZTK_LOCKABLE(type, variable) ZTK_LOCKABLE_NAMED(type, variable, #variable)
+#define ZTK_LOCKABLE_NAMED(type, variable, name) \
+    ::ztk::lockable<type> variable \
+    { \
+        "" name, __FILE__, __LINE__ \
+    }
+
+/* The variable's type, for a reference to it, or for a guard before C++17. */
+#define ZTK_LOCKABLE_TYPE(type) ::ztk::lockable<type>
+
+#else
+
+#define ZTK_LOCKABLE(type, variable) type variable
+#define ZTK_LOCKABLE_NAMED(type, variable, name) type variable
+#define ZTK_LOCKABLE_TYPE(type) type
+
+#endif
+
+/* The same, for a mutex that can be shared. */
+#define ZTK_SHARED_LOCKABLE(type, variable) ZTK_LOCKABLE(type, variable)
+#define ZTK_SHARED_LOCKABLE_NAMED(type, variable, name) ZTK_LOCKABLE_NAMED(type, variable, name)
+#define ZTK_SHARED_LOCKABLE_TYPE(type) ZTK_LOCKABLE_TYPE(type)
+
+#if __cplusplus >= 201703L || (defined(_MSVC_LANG) && _MSVC_LANG >= 201703L)
+
+#include <string_view>
+
+#define ZTK_I_VIEW_OVERLOAD(function) \
+    ZTK_I_INLINE void function(ztk_site *site, std::string_view text) noexcept \
+    { \
+        function(site, text.data(), text.size()); \
+    }
+ZTK_I_VIEW_OVERLOAD(ztk_zone_text)
+ZTK_I_VIEW_OVERLOAD(ztk_link_text)
+ZTK_I_VIEW_OVERLOAD(ztk_message)
+
+ZTK_I_INLINE ztk_zone ztk_zone_begin_dynamic(ztk_site *site, void *holder, std::string_view text) noexcept
+{
+    return ztk_zone_begin_dynamic(site, holder, text.empty() ? "" : text.data(), text.size());
+}
+
+ZTK_I_INLINE void ztk_app_info(std::string_view text) noexcept
+{
+    ztk_app_info(text.data(), text.size());
+}
+
+ZTK_I_INLINE void ztk_thread_name(std::string_view name) noexcept
+{
+    char copy[ZTK_TEXT_LIMIT + 2] = {};
+    name.copy(copy, sizeof copy - 1);
+    ztk_thread_name(&copy[0]);
+}
+
+#endif
+
+/* NOLINTEND */
+
+#endif

@@ -1,0 +1,54 @@
+/* Entering and leaving fibers. The thread only says which it is in; the drain keeps each fiber's zones. */
+#include "client/writer.h"
+
+static void set_fiber(pool_writer *w, uint32_t site, uint64_t id)
+{
+    uint32_t nesting = PEEK(w->nesting);
+    if (w->fiber_site == 0)
+        w->thread_depth = nesting & NESTING_DEPTH_MASK;
+    w->fiber_site = site;
+    w->fiber_id = id;
+    POKE(w->nesting, (nesting & ~(uint32_t)NESTING_DEPTH_MASK) + (site ? NESTING_IN_FIBER : w->thread_depth));
+}
+
+void ztk_fiber_rejoin(pool_writer *w)
+{
+    w->fiber_site = 0;
+    if (ztk_thread.fiber_site)
+        set_fiber(w, ztk_site_register(client(), ztk_thread.fiber_site), ztk_thread.fiber_id);
+}
+
+/* A site of NULL leaves. */
+static void switch_to(ztk_site *site, uint64_t id)
+{
+    uint32_t session = ztk_current_session();
+    pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
+    ztk_thread.fiber_site = site;
+    ztk_thread.fiber_id = id;
+    if (!w)
+        return;
+    uint32_t bits = site ? ztk_site_register(client(), site) : 0;
+    record r;
+    /* If this is dropped, the chunk that ends the gap says where the thread is. */
+    if (ztk_record_reserve(w, site ? 16 : 8, 0, &r)) {
+        record_set_head(&r, site ? bits + WORD_FIBER_ENTER : WORD_FIBER_LEAVE);
+        if (site)
+            record_set_value(&r, id);
+        record_commit(w, &r);
+    }
+    set_fiber(w, bits, id);
+    writer_leave(w);
+}
+
+void ztk_fiber_enter(ztk_site *site, uint64_t id)
+{
+    /* Its time must come after that of the fiber's last run, on whatever thread. */
+    if (PEEK(ztk_gate.session) != 0)
+        counter_fence();
+    switch_to(site, id);
+}
+
+void ztk_fiber_leave(void)
+{
+    switch_to(NULL, 0);
+}

@@ -1,0 +1,14 @@
+/* Spans: what ZTK_SPAN_BEGIN and ZTK_SPAN_END bracket, paired by process, name and id. */
+#ifndef ZTK_QUERY_ASYNC_H
+#define ZTK_QUERY_ASYNC_H
+
+#include "query/events.h"
+#include "query/findings.h"
+
+#define SPAN_KINDS (KIND_BIT(EVENT_SPAN_BEGIN) | KIND_BIT(EVENT_SPAN_END))
+
+/* Gives each selected span as if it were a zone that closed, by EVENT_END or EVENT_END_UNFINISHED: with the site, track
+ * and parent of its begin, and its id as the payload. `found` may be NULL. It holds the spans that are open at once. */
+void each_span(trace *t, const selection *wanted, finding_list *found, event_handler *handle, void *context);
+
+#endif

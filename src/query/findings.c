@@ -1,0 +1,18 @@
+#include "query/findings.h"
+
+void add_finding(finding_list *list, const char *kind, uint32_t site)
+{
+    vec_each (finding, each, list) {
+        if (each->site == site && strcmp(each->kind, kind) == 0) {
+            each->count++;
+            return;
+        }
+    }
+    *vec_add(list) = (finding){kind, site, 1};
+}
+
+bool knows_whole_history(const trace *t, uint32_t track, bool events_were_lost)
+{
+    return !events_were_lost && t->from_ns == t->start_ns && trace_complete(t) &&
+           !catalog_process(&t->catalog, catalog_track(&t->catalog, track)->process)->joined_late;
+}
