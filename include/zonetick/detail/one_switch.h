@@ -6,30 +6,28 @@
 /* NOLINTBEGIN */
 
 #if ZTK_ENABLED
-#define ZTK_I_SWITCH "on"
+#define ZTK_I_SWITCH "2"
 #else
-#define ZTK_I_SWITCH "off"
+#define ZTK_I_SWITCH "1"
 #endif
 
 #if defined(_MSC_VER)
 #pragma detect_mismatch("ZONETICK_ENABLE", ZTK_I_SWITCH)
 #elif defined(__ELF__) && defined(__GNUC__)
-/* The linker keeps one group of each name, so files that agree define the symbol once, and a mix twice. The section is
- * never loaded. The guard is for link-time optimisation, which assembles many files as one. */
+/* Linkers let an absolute symbol be defined many times, but only with one value, which for lld must not be 0. It takes no
+ * room in the program. The guard is for link-time optimisation, which assembles many files as one. */
 /* clang-format off */
 #if defined(__clang__)
-/* For link-time optimisation clang lists the symbols of assembly at file scope, without their groups, and agreeing files
+/* For link-time optimisation clang lists the symbols of assembly at file scope without their values, and agreeing files
  * would clash. It does not look inside a function, and a naked one has no code of its own. */
 __attribute__((naked, used)) static void zonetick_check_switch()
 {
 #endif
-__asm__(".ifndef .Lzonetick_" ZTK_I_SWITCH "\n"
-        ".set .Lzonetick_" ZTK_I_SWITCH ", 1\n"
-        ".pushsection .zonetick_switch, \"G\", %progbits, zonetick_switch_" ZTK_I_SWITCH ", comdat\n"
+__asm__(".ifndef .Lzonetick_switch_" ZTK_I_SWITCH "\n"
+        ".set .Lzonetick_switch_" ZTK_I_SWITCH ", 1\n"
         ".globl some_cpp_files_have_ZONETICK_ENABLE_and_some_do_not\n"
         ".hidden some_cpp_files_have_ZONETICK_ENABLE_and_some_do_not\n"
-        "some_cpp_files_have_ZONETICK_ENABLE_and_some_do_not:\n"
-        ".popsection\n"
+        ".equiv some_cpp_files_have_ZONETICK_ENABLE_and_some_do_not, " ZTK_I_SWITCH "\n"
         ".endif\n");
 #if defined(__clang__)
 }
