@@ -12,7 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define TICK_NS MILLISECONDS(100)
+#define TICK_NS MILLISECONDS(40)
 
 /* Once asked to stop, a program has this long between blocks, and this long in all, to end its trace. */
 #define STOP_SILENCE_NS MILLISECONDS(2000)
@@ -28,6 +28,7 @@ typedef struct {
     intake intake;
     uint64_t start_ns, heard_ns, stop_ns, next_tick_ns, next_alive_ns;
     bool disconnected, failed;
+    int interrupted_by;
     error *error;
     char received[RECEIVE_BYTES];
 } capture;
@@ -86,8 +87,10 @@ static void run(capture *c)
         poll(watched, COUNT_OF(watched), 10);
         uint64_t now_ns = ztk_os_monotonic_ns();
         for (caught_signal caught; watched[1].revents && signals_next(&c->signals, &caught);) {
-            if (asks_to_stop(caught.number))
+            if (asks_to_stop(caught.number)) {
+                c->interrupted_by = caught.number;
                 ask_to_stop(c, now_ns);
+            }
         }
         if (c->options->duration_ns > 0 && now_ns - c->start_ns >= c->options->duration_ns)
             ask_to_stop(c, now_ns);
@@ -116,6 +119,7 @@ static void finish(capture *c, capture_result *result)
     result->totals = trace_writer_totals(c->intake.writer);
     check_file(c, code, result->totals.events > 0 || c->intake.ended);
     result->has_file = c->file.published;
+    result->interrupted_by = c->interrupted_by;
     result->whole = ending != TRACE_CUT_SHORT && code == 0;
     if (!result->has_file && !c->failed)
         c->failed = !fail(c->error, "nothing was captured, and %s was not written", c->options->path);

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     bool has_file, whole;
+    int interrupted_by; /* the signal that ended the capture, or 0 */
     trace_totals totals;
 } capture_result;
 
