@@ -16,3 +16,5 @@ add_executable(zonetick_cli ${cli_sources})
 zonetick_own_code(zonetick_cli)
 set_target_properties(zonetick_cli PROPERTIES OUTPUT_NAME zonetick)
 target_link_libraries(zonetick_cli PRIVATE zonetick_tools)
+
+include(cmake/viewer.cmake)

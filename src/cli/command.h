@@ -35,7 +35,7 @@ typedef struct command {
 } command;
 
 extern const command record_command, capture_command, info_command, stats_command, messages_command, export_command,
-    trim_command, merge_command;
+    trim_command, merge_command, view_command;
 
 /* Runs the command, or prints its help. argv[0] is its name. */
 int command_main(const command *c, int argc, char **argv);

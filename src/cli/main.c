@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 static const command *const commands[] = {
-    &record_command,   &capture_command, &info_command, &stats_command,
+    &record_command,   &capture_command, &view_command, &info_command, &stats_command,
     &messages_command, &export_command,  &trim_command, &merge_command,
 };
 
@@ -19,7 +19,7 @@ static void print_overview(FILE *to)
           to);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(to, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nExample:\n  zonetick record -o t.ztk -- ./program\n  zonetick stats t.ztk\n\n"
+    fputs("\nExample:\n  zonetick record -o t.ztk -- ./program\n  zonetick stats t.ztk\n  zonetick view t.ztk\n\n"
           "`zonetick COMMAND --help` describes a command.\n",
           to);
 }

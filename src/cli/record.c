@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "cli/viewing.h"
 #include "record/recorder.h"
 
 #include <errno.h>
@@ -119,6 +120,28 @@ static int conclude(const record_options *options, const record_result *result)
     return status == 0 ? EXIT_NOT_RECORDED : status;
 }
 
+static int record(const record_options *options, record_result *result)
+{
+    record_program(options, result);
+    return conclude(options, result);
+}
+
+static int record_and_view(const arguments *given, const record_options *options)
+{
+    if (options->flight.keep_bytes > 0 || strcmp(options->path, "-") == 0)
+        return usage_error(given, "--view follows one trace file, so it cannot go with --keep or -o -");
+    viewing v;
+    int status = viewing_start(&v, given, options->path, true);
+    if (status != EXIT_DONE)
+        return status == EXIT_USAGE ? status : EXIT_NOT_RECORDED;
+    /* On standard error, since standard output is the program's. */
+    say("the viewer is at %s", server_address(v.server));
+    record_result result;
+    status = record(options, &result);
+    viewing_end(&v, result.has_file && (result.interrupted_by == 0 || result.interrupted_by == SIGINT));
+    return status;
+}
+
 static int run(const arguments *given)
 {
     record_options options = {.program = given->operands,
@@ -133,9 +156,7 @@ static int run(const arguments *given)
     if (status == EXIT_DONE) {
         if (!options.path)
             options.path = default_path(options.program[0], !options.replace && options.flight.keep_bytes == 0, &path);
-        record_result result;
-        record_program(&options, &result);
-        status = conclude(&options, &result);
+        status = option_value(given, "view") ? record_and_view(given, &options) : record(&options, &(record_result){0});
     }
     vec_free(&rules);
     ztk_bytes_free(&path);
@@ -160,6 +181,8 @@ const command record_command = {
             {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
             {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},
             {"save-if", 0, "ZONE>DURATION", "save the history after a slower zone or frame; may be repeated"},
+            {"view", 0, NULL, "follow the recording in the browser, and show it until Ctrl-C once it has ended"},
+            VIEWER_OPTIONS,
             {0},
         },
     .fewest_operands = 1,

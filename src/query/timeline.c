@@ -7,6 +7,7 @@ typedef struct {
     trace *trace;
     selection wanted;
     uint64_t grain_ns;
+    uint32_t depth_limit;
     span_list *out;
     map settled_until; /* for a track, the offset of the last node whose spans were fine enough for it */
     span_list stored;
@@ -43,7 +44,7 @@ static bool take_spans(timeline *work, const zone_span *span, const zone_span *e
 {
     uint32_t before = work->out->count;
     for (; span < end; span++) {
-        if (!touches(&work->wanted, span->begin_ns, span->end_ns))
+        if (span->depth >= work->depth_limit || !touches(&work->wanted, span->begin_ns, span->end_ns))
             continue;
         if (span->count > 1 && span->end_ns - span->begin_ns > work->grain_ns) {
             work->out->count = before;
@@ -83,14 +84,14 @@ static bool enter_block(void *context, const extent *block)
 static inline void add_zone(void *context, const finished_zone *zone)
 {
     timeline *work = context;
-    if (touches(&work->wanted, zone->end_ns - zone->duration_ns, zone->end_ns))
+    if (zone->depth < work->depth_limit && touches(&work->wanted, zone->end_ns - zone->duration_ns, zone->end_ns))
         span_maker_add(&work->maker, zone);
 }
 
 static inline void add_other(void *context, const event *e)
 {
     timeline *work = context;
-    if (kind_closes(e->kind) && touches(&work->wanted, e->begin_ns, e->time_ns))
+    if (kind_closes(e->kind) && e->depth < work->depth_limit && touches(&work->wanted, e->begin_ns, e->time_ns))
         span_maker_add_event(&work->maker, e);
 }
 
@@ -109,9 +110,9 @@ static uint64_t one_grain(void *context, uint32_t track)
     return ((const timeline *)context)->grain_ns;
 }
 
-void timeline_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out)
+static void gather(trace *t, const selection *wanted, uint64_t grain_ns, uint32_t depth_limit, span_list *out)
 {
-    timeline work = {.trace = t, .wanted = *wanted, .grain_ns = grain_ns, .out = out};
+    timeline work = {.trace = t, .wanted = *wanted, .grain_ns = grain_ns, .depth_limit = depth_limit, .out = out};
     work.wanted.kinds = CLOSING_KINDS;
     work.wanted.overlapping = true;
     trace_visit(t, &work.wanted, &(visitor){enter_node, enter_block, add_events, &work});
@@ -121,4 +122,14 @@ void timeline_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_l
     vec_free(&work.stored);
     span_maker_free(&work.maker);
     walker_free(&work.walker);
+}
+
+void timeline_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out)
+{
+    gather(t, wanted, grain_ns, UINT32_MAX, out);
+}
+
+void timeline_outermost_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out)
+{
+    gather(t, wanted, grain_ns, 1, out);
 }

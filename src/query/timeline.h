@@ -9,4 +9,7 @@
  * `grain_ns` unless it is a single zone. Those at the range's edges may hold zones outside it too. */
 void timeline_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out);
 
+/* The same, of the zones that no other encloses. */
+void timeline_outermost_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out);
+
 #endif

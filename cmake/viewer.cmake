@@ -1,0 +1,115 @@
+# The viewer: its page, its server, and the library that embeds both in a program.
+# Where something that it needs is missing, `zonetick view` says what, and all other commands are built as ever.
+option(ZONETICK_VIEWER "Build the viewer; needs npm and libmicrohttpd" ON)
+set(viewer_dir ${PROJECT_BINARY_DIR}/viewer)
+
+# Installs the page's packages in the build folder, unless they are there already.
+function(zonetick_install_packages failure)
+  set(omit --omit=dev)
+  if(ZONETICK_TESTS OR ZONETICK_BENCH)
+    set(omit --include=dev)
+  endif()
+  set(lock ${PROJECT_SOURCE_DIR}/viewer/package-lock.json)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lock})
+  file(SHA256 ${lock} hash)
+  set(stamp ${viewer_dir}/node_modules/.installed-${hash}${omit})
+  if(EXISTS ${stamp})
+    return()
+  endif()
+  message(STATUS "Installing the viewer's packages with npm")
+  file(COPY ${PROJECT_SOURCE_DIR}/viewer/package.json ${lock} DESTINATION ${viewer_dir})
+  execute_process(
+    COMMAND ${ZONETICK_NPM} ci ${omit} --ignore-scripts --no-audit --no-fund --prefer-offline --fetch-retries=0
+    WORKING_DIRECTORY ${viewer_dir} TIMEOUT 300 RESULT_VARIABLE status
+    OUTPUT_FILE ${viewer_dir}/npm.log ERROR_FILE ${viewer_dir}/npm.log)
+  if(status EQUAL 0 AND EXISTS ${viewer_dir}/node_modules/.bin/esbuild)
+    file(TOUCH ${stamp})
+  else()
+    set(${failure} "npm could not install its packages (viewer/npm.log in the build folder says why)" PARENT_SCOPE)
+  endif()
+endfunction()
+
+find_program(ZONETICK_NPM npm)
+find_program(ZONETICK_NODE NAMES node nodejs)
+pkg_check_modules(MICROHTTPD QUIET IMPORTED_TARGET libmicrohttpd>=0.9.71)
+set(no_viewer_because "")
+if(NOT ZONETICK_VIEWER)
+  set(no_viewer_because "ZONETICK_VIEWER was off")
+elseif(NOT ZONETICK_NPM OR NOT ZONETICK_NODE)
+  set(no_viewer_because "npm was not found")
+elseif(NOT MICROHTTPD_FOUND)
+  set(no_viewer_because "libmicrohttpd was not found")
+else()
+  zonetick_install_packages(no_viewer_because)
+endif()
+
+if(no_viewer_because)
+  message(NOTICE "zonetick: building without the viewer, since ${no_viewer_because}")
+  target_sources(zonetick_cli PRIVATE src/serve/absent.c src/serve/feed.c)
+  set_source_files_properties(src/serve/absent.c PROPERTIES
+    COMPILE_DEFINITIONS "NO_VIEWER_BECAUSE=\"${no_viewer_because}\"")
+  return()
+endif()
+
+set(esbuild ${CMAKE_COMMAND} -E env NODE_PATH=${viewer_dir}/node_modules ${viewer_dir}/node_modules/.bin/esbuild
+  --bundle --log-level=warning)
+file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS viewer/src/*)
+configure_file(cmake/embed.cmake.in ${viewer_dir}/embed.cmake @ONLY)
+add_custom_command(OUTPUT ${viewer_dir}/page.c
+  COMMAND ${esbuild} ${PROJECT_SOURCE_DIR}/viewer/src/main.tsx --minify --target=es2022 --outdir=${viewer_dir}
+  COMMAND ${CMAKE_COMMAND} -P ${viewer_dir}/embed.cmake
+  DEPENDS ${page_sources} viewer/index.html viewer/icon.svg viewer/package-lock.json ${viewer_dir}/embed.cmake
+  COMMENT "Bundling the viewer's page" VERBATIM)
+
+file(GLOB server_sources CONFIGURE_DEPENDS src/serve/*.c)
+list(FILTER server_sources EXCLUDE REGEX "/(absent|embedded)\\.c$")
+add_library(zonetick_server STATIC ${server_sources} ${viewer_dir}/page.c)
+zonetick_own_code(zonetick_server)
+target_link_libraries(zonetick_server PUBLIC zonetick_tools PkgConfig::MICROHTTPD)
+target_link_libraries(zonetick_cli PRIVATE zonetick_server)
+
+# Shared only, so that the tools' many plain names stay hidden from the program and from its client.
+add_library(zonetick_serve SHARED src/serve/embedded.c)
+add_library(zonetick::serve ALIAS zonetick_serve)
+zonetick_own_code(zonetick_serve)
+target_compile_definitions(zonetick_serve PRIVATE ZONETICK_ENABLE)
+target_link_libraries(zonetick_serve PRIVATE zonetick_server)
+target_link_options(zonetick_serve PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+set_target_properties(zonetick_tools zonetick_server zonetick_serve PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+set_target_properties(zonetick_serve PROPERTIES
+  OUTPUT_NAME zonetick-serve EXPORT_NAME serve VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+if(ZONETICK_INSTALL)
+  install(TARGETS zonetick_serve EXPORT zonetick-targets)
+  configure_file(cmake/zonetick-serve.pc.in zonetick-serve.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/zonetick-serve.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()
+
+function(zonetick_viewer_program target source folder)
+  add_executable(${target} ${source})
+  zonetick_own_code(${target})
+  get_filename_component(name ${source} NAME_WE)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  # So that traces name the source from the project's root, where the viewer finds it.
+  target_compile_options(${target} PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  target_link_libraries(${target} PRIVATE ${ARGN})
+endfunction()
+
+if(ZONETICK_EXAMPLES OR ZONETICK_TESTS)
+  zonetick_viewer_program(example_embedded examples/embedded/embedded.c examples zonetick::enabled zonetick::serve)
+endif()
+
+# Node runs these from the build folder, where their packages are.
+function(zonetick_viewer_script name source)
+  file(GLOB helpers CONFIGURE_DEPENDS tests/viewer/*.ts)
+  add_custom_command(OUTPUT ${viewer_dir}/${name}.mjs
+    COMMAND ${esbuild} ${PROJECT_SOURCE_DIR}/${source} --platform=node --format=esm --external:playwright-core
+            --outfile=${viewer_dir}/${name}.mjs
+    DEPENDS ${source} ${helpers} COMMENT "Bundling ${source}" VERBATIM)
+  add_custom_target(viewer_script_${name} ALL DEPENDS ${viewer_dir}/${name}.mjs)
+endfunction()
+
+if(ZONETICK_TESTS OR ZONETICK_BENCH)
+  zonetick_viewer_program(viewer_game tests/viewer/game.c viewer zonetick::enabled m)
+endif()

@@ -1,0 +1,107 @@
+#include "base/output.h"
+#include "cli/progress.h"
+#include "cli/viewing.h"
+#include "format/wire.h"
+#include "platform/clock.h"
+#include "platform/socket.h"
+#include "record/capture.h"
+#include "trace/trace.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static int start(viewing *v, const arguments *given, const char *path, bool recording)
+{
+    int status = viewing_start(v, given, path, recording);
+    if (status == EXIT_DONE) {
+        puts(server_address(v->server));
+        fflush(stdout);
+    }
+    return status;
+}
+
+static int view_file(const arguments *given, const char *path)
+{
+    if (option_value(given, "output"))
+        return usage_error(given, "-o is for a running program, and %s is not [HOST:]PORT", path);
+    error e;
+    trace *t = trace_open(path, &e);
+    if (!t) {
+        say("%s", e.message);
+        return EXIT_INPUT;
+    }
+    trace_close(t);
+    viewing v;
+    int status = start(&v, given, path, false);
+    if (status == EXIT_DONE)
+        viewing_end(&v, true);
+    return status;
+}
+
+static int follow(const arguments *given, const capture_options *options)
+{
+    viewing v;
+    int status = start(&v, given, options->path, true);
+    if (status != EXIT_DONE)
+        return status;
+    capture_result result;
+    error e;
+    bool done = capture_program(options, &result, &e);
+    if (done)
+        say_written("captured", options->path, &result.totals);
+    else
+        say("%s", e.message);
+    viewing_end(&v, result.has_file && (result.interrupted_by == 0 || result.interrupted_by == SIGINT));
+    return done ? EXIT_DONE : EXIT_INPUT;
+}
+
+static int run(const arguments *given)
+{
+    const char *operand = given->operands[0];
+    char host[OS_HOST_BYTES];
+    capture_options options = {
+        .dial = {.host = host, .token = ztk_os_variable("ZONETICK_TOKEN"), .timeout_ns = MILLISECONDS(30000)},
+        .path = option_value(given, "output"),
+        .replace = option_value(given, "force") != NULL,
+        .tell = &terminal_observer};
+    if (access(operand, F_OK) == 0 || strchr(operand, '/') || !ztk_os_split_address(operand, host, &options.dial.port))
+        return view_file(given, operand);
+    if (options.dial.token && strlen(options.dial.token) >= WIRE_TOKEN_BYTES)
+        return usage_error(given, "ZONETICK_TOKEN is longer than %d bytes", WIRE_TOKEN_BYTES - 1);
+    if (options.path && strcmp(options.path, "-") == 0)
+        return usage_error(given, "the viewer reads the trace back, so -o must name a file");
+    if (!option_seconds(given, "timeout", &options.dial.timeout_ns))
+        return EXIT_USAGE;
+
+    bytes path = {0};
+    bytes_printf(&path, "live.ztk");
+    for (uint64_t number = 2; !options.replace && access(bytes_c_string(&path), F_OK) == 0; number++)
+        numbered_path(&path, "live", number);
+    options.path = options.path ? options.path : bytes_c_string(&path);
+    int status = follow(given, &options);
+    ztk_bytes_free(&path);
+    return status;
+}
+
+const command view_command = {
+    .name = "view",
+    .operands = "FILE | [HOST:]PORT [OPTIONS]",
+    .summary = "show a trace, or a running program, in the browser",
+    .description = "Serves the viewer on 127.0.0.1, prints its address and opens a browser, until you press Ctrl-C.\n"
+                   "It follows a file that is still growing.\n\n"
+                   "Given the port of a program that was started with ZONETICK_LISTEN, it captures that program to a\n"
+                   "file and follows it. The first Ctrl-C then ends the capture, and the second the viewer.",
+    .example = "zonetick view t.ztk",
+    .options =
+        (const option[]){
+            VIEWER_OPTIONS,
+            OUTPUT_OPTION("the trace to write of a running program (default: live.ztk)"),
+            FORCE_OPTION,
+            {"timeout", 0, "SECONDS", "how long to keep trying to reach a running program (default: 30)"},
+            {0},
+        },
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .needs = "a trace, or a program's port",
+    .run = run,
+};

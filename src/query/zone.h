@@ -1,0 +1,36 @@
+/* All about one zone. */
+#ifndef ZTK_QUERY_ZONE_H
+#define ZTK_QUERY_ZONE_H
+
+#include "trace/spans.h"
+#include "trace/trace.h"
+
+typedef struct {
+    uint32_t site;
+    uint64_t count, total_ns;
+    uint64_t longest_ns, longest_begin_ns;
+} zone_child;
+
+typedef struct {
+    event_kind kind; /* a text, a value or a message */
+    uint32_t site;
+    uint64_t time_ns;
+    text words;
+} zone_note;
+
+typedef struct {
+    span_list stack; /* its parents, outermost first, and then itself, each as its span's longest zone */
+    event_kind ending;
+    uint64_t self_ns;
+    VEC(zone_child) children;
+    VEC(zone_note) notes;
+    uint64_t notes_left_out;
+    bool partial; /* it holds too many events: children and notes are of the first few million, and the last few */
+    arena texts;
+} zone_details;
+
+/* The longest zone that begins at that time and depth. False if there is none; the details are to be freed anyway. */
+bool zone_query(trace *t, uint32_t track, uint32_t depth, uint64_t begin_ns, zone_details *out);
+void zone_details_free(zone_details *details);
+
+#endif

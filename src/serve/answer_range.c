@@ -1,0 +1,105 @@
+/* Answers about a range of time. */
+#include "query/call_tree.h"
+#include "query/instances.h"
+#include "query/log.h"
+#include "query/stats.h"
+#include "serve/request.h"
+
+enum { MOST_ROWS = 1000 };
+
+static uint32_t id_of(const trace *t, const site_record *site)
+{
+    if (site == catalog_site(&t->catalog, SITE_UNKNOWN))
+        return SITE_UNKNOWN;
+    return ((const meta_record *)(const void *)((const char *)site - offsetof(meta_record, site)))->id;
+}
+
+void answer_stats(request *r)
+{
+    stats_request asked = {.range = request_range(r), .name = text_of("")};
+    asked.of = request_number(r, "frames", 1) ? OF_FRAMES : OF_ZONES;
+    if (r->status)
+        return;
+    stats_result result;
+    stats_query(r->trace, &asked, &result);
+    reply(r, "{'lost':%u,'unfinished':%u,'flagged':%u,'rows':[", result.caveats.lost_events,
+          result.caveats.unfinished_zones, result.caveats.flagged_zones);
+    vec_each (const stats_row, row, &result.rows) {
+        reply(r, "{'site':%i,'count':%u,'total':%u,'self':%u,'mean':%r,'min':%u,'max':%u,'p50':%u,'p90':%u,'p99':%u},",
+              id_of(r->trace, row->site), row->count, row->total_ns, row->self_ns, row->mean, row->min_ns, row->max_ns,
+              row->percentile_ns[0], row->percentile_ns[1], row->percentile_ns[2]);
+    }
+    reply(r, "]}");
+    stats_result_free(&result);
+}
+
+void answer_durations(request *r)
+{
+    selection range = request_range(r);
+    uint32_t site = (uint32_t)request_number(r, "site", SITE_LIMIT - 1);
+    if (r->status)
+        return;
+    histogram h = {0};
+    durations_query(r->trace, &range, site, &h);
+    reply(r, "[");
+    for (uint32_t i = 0; i < h.size; i++) {
+        if (h.counts[i] > 0)
+            reply(r, "{'least':%u,'most':%u,'count':%u},", duration_bucket_floor(h.first + i),
+                  duration_bucket_floor(h.first + i + 1) - 1, h.counts[i]);
+    }
+    reply(r, "]");
+    histogram_free(&h);
+}
+
+void answer_slowest(request *r)
+{
+    selection range = request_range(r);
+    uint32_t site = (uint32_t)request_number(r, "site", SITE_LIMIT - 1);
+    uint64_t least_ns = request_number(r, "least", TIME_LIMIT_NS);
+    uint64_t most_ns = request_number(r, "most", TIME_LIMIT_NS);
+    uint32_t limit = (uint32_t)request_number(r, "limit", MOST_ROWS);
+    if (r->status)
+        return;
+    instance_list found = {0};
+    slowest_query(r->trace, &range, site, least_ns, most_ns, limit, &found);
+    reply(r, "[");
+    vec_each (const instance, each, &found) {
+        reply(r, "{'track':%i,'depth':%i,'begin':%t,'duration':%u,'self':%u},", each->track, each->depth,
+              each->begin_ns, each->duration_ns, each->self_ns);
+    }
+    reply(r, "]");
+    vec_free(&found);
+}
+
+void answer_tree(request *r)
+{
+    selection range = request_range(r);
+    bool bottom_up = request_number(r, "up", 1);
+    if (r->status)
+        return;
+    call_tree tree;
+    call_tree_query(r->trace, &range, bottom_up, &tree);
+    reply(r, "{'cut':%b,'to':%t,'pruned':%b,'nodes':[", tree.to_ns < range.to_ns, tree.to_ns, tree.pruned);
+    vec_each (const call_node, node, &tree.nodes) {
+        reply(r, "{'parent':%i,'site':%i,'count':%u,'total':%u,'self':%u},", node->parent, node->site, node->count,
+              node->total_ns, node->self_ns);
+    }
+    reply(r, "]}");
+    call_tree_free(&tree);
+}
+
+void answer_messages(request *r)
+{
+    selection range = request_range(r);
+    bool last = request_number(r, "last", 1);
+    uint32_t limit = (uint32_t)request_number(r, "limit", MOST_ROWS);
+    if (r->status)
+        return;
+    log_page page;
+    log_query(r->trace, &range, request_text(r, "filter"), last, limit, &page);
+    reply(r, "{'more':%b,'lines':[", page.more);
+    vec_each (const log_line, line, &page.lines)
+        reply(r, "{'time':%t,'track':%i,'text':%s},", line->time_ns, line->track, bytes_text(&line->words));
+    reply(r, "]}");
+    log_page_free(&page);
+}

@@ -1,0 +1,70 @@
+/* The timeline's tiles, as arrays of doubles in this machine's byte order. */
+#include "query/marks.h"
+#include "query/timeline.h"
+#include "serve/request.h"
+
+#include <microhttpd.h>
+
+enum { MOST_GRAINS = 4096 };
+
+static uint64_t request_grain(request *r, const selection *range)
+{
+    uint64_t grain_ns = request_number(r, "grain", TIME_LIMIT_NS);
+    if (grain_ns == 0 || (range->to_ns - range->from_ns) / grain_ns > MOST_GRAINS)
+        refuse(r, MHD_HTTP_BAD_REQUEST, "a tile is from 1 to %d grains wide", MOST_GRAINS);
+    return grain_ns;
+}
+
+static double moment(const request *r, uint64_t time_ns)
+{
+    return (double)relative_time(r->trace, time_ns);
+}
+
+/* For each lane its track, depth and number of spans, and then the spans. */
+void answer_spans(request *r)
+{
+    selection range = request_range(r);
+    uint64_t grain_ns = request_grain(r, &range);
+    if (!range.tracks)
+        refuse(r, MHD_HTTP_BAD_REQUEST, "tracks is missing");
+    if (r->status)
+        return;
+    span_list spans = {0};
+    timeline_spans(r->trace, &range, grain_ns, &spans);
+    for (uint32_t first = 0, end = 0; first < spans.count; first = end) {
+        const zone_span *lane = &spans.items[first];
+        while (end < spans.count && spans.items[end].track == lane->track && spans.items[end].depth == lane->depth)
+            end++;
+        reply_doubles(r, (double[]){lane->track, lane->depth, end - first}, 3);
+        for (const zone_span *s = lane; s < spans.items + end; s++) {
+            double fields[] = {moment(r, s->begin_ns), moment(r, s->end_ns),  (double)s->count,
+                               (double)s->busy_ns,     (double)s->longest_ns, moment(r, s->longest_end_ns),
+                               s->longest_site,        s->flaws};
+            reply_doubles(r, fields, COUNT_OF(fields));
+        }
+    }
+    vec_free(&spans);
+}
+
+/* For each series its kind, owner and number of marks, and then the marks. */
+void answer_marks(request *r)
+{
+    selection range = request_range(r);
+    uint64_t grain_ns = request_grain(r, &range);
+    uint32_t plot_count = (uint32_t)request_number(r, "plots", SITE_LIMIT);
+    if (r->status)
+        return;
+    mark_list marks = {0};
+    marks_query(r->trace, range.from_ns, range.to_ns, grain_ns, plot_count, &marks);
+    for (uint32_t first = 0, end = 0; first < marks.count; first = end) {
+        const mark *series = &marks.items[first];
+        while (end < marks.count && marks.items[end].kind == series->kind && marks.items[end].owner == series->owner)
+            end++;
+        reply_doubles(r, (double[]){series->kind, series->owner, end - first}, 3);
+        for (const mark *m = series; m < marks.items + end; m++) {
+            double fields[] = {moment(r, m->begin_ns), moment(r, m->end_ns), (double)m->amount, m->min, m->max, m->last};
+            reply_doubles(r, fields, COUNT_OF(fields));
+        }
+    }
+    vec_free(&marks);
+}

@@ -1,0 +1,89 @@
+/* Answers about the trace as a whole. */
+#include "query/info.h"
+#include "query/outline.h"
+#include "serve/request.h"
+
+enum { MOST_PARTS = 2048 };
+
+static double measured_ns(uint64_t ps)
+{
+    return ps ? (double)ps / 1000 : (double)NAN;
+}
+
+static void reply_catalog(request *r, const outline *o, uint64_t sites_known)
+{
+    const catalog *c = &r->trace->catalog;
+    reply(r, "'processes':[");
+    vec_each (const meta_record, record, &c->processes.records) {
+        const process_record *p = &record->process;
+        reply(r, "{'id':%i,'pid':%u,'name':%s,'ending':%u,'status':%u,'resolution':%r,'zoneCost':%r},", record->id,
+              p->pid, p->name, p->ending, p->status, measured_ns(p->resolution_ps), measured_ns(p->zone_cost_ps));
+    }
+    reply(r, "],'tracks':[");
+    vec_each (const meta_record, record, &c->tracks.records) {
+        const track_record *track = &record->track;
+        reply(r, "{'id':%i,'process':%u,'kind':%u,'systemId':%u,'name':%s,'depth':%u},", record->id, track->process,
+              track->kind, track->system_id, track->name, map_get(&o->depths, record->id));
+    }
+    reply(r, "],'sites':[");
+    for (uint64_t i = sites_known; i < c->sites.records.count; i++) {
+        const site_record *site = &c->sites.records.items[i].site;
+        reply(r, "{'id':%i,'name':%s,'function':%s,'file':%s,'line':%u,'color':%r},", c->sites.records.items[i].id,
+              site->name, site->function, site->file, site->line,
+              site->color & SITE_HAS_COLOR ? (double)(site->color & 0xFFFFFF) : (double)NAN);
+    }
+    reply(r, "],");
+}
+
+void answer_trace(request *r)
+{
+    uint64_t sites_known = request_number(r, "sites", SITE_LIMIT);
+    if (r->status)
+        return;
+    trace *t = r->trace;
+    outline o;
+    outline_query(t, &o);
+    bool live = r->edition.live && (!t->clean_end || r->edition.rolling);
+    reply(r, "{'name':%s,'identity':'%u','version':'%u-%i','live':%b,'ended':%b,'from':%t,'to':%t,'note':%s,",
+          text_of(r->trace_name), r->edition.identity, r->edition.version, (uint32_t)r->edition.live, live,
+          t->clean_end, t->from_ns, t->end_ns, text_of(t->catalog.recording.note.size ? t->catalog.recording.note.data : ""));
+    reply(r, "'bytes':%u,'zones':%u,'frames':%u,'messages':%u,'problems':%u,'lost':%u,'unfinished':%u,'stalled':%u,",
+          t->file.size, o.zones, o.frames, o.messages, o.problems, o.caveats.lost_events, o.caveats.unfinished_zones,
+          o.caveats.stall_ns);
+    reply(r, "'damaged':%b,", t->file.damage.count > 0);
+    reply_catalog(r, &o, sites_known);
+    reply(r, "'plots':[");
+    vec_each (const plot_outline, plot, &o.plots) {
+        reply(r, "{'site':%i,'count':%u,'min':%r,'max':%r},", plot->site, plot->count,
+              plot->finite ? plot->min : (double)NAN, plot->finite ? plot->max : (double)NAN);
+    }
+    reply(r, "]}");
+    outline_free(&o);
+}
+
+void answer_activity(request *r)
+{
+    double busy[MOST_PARTS];
+    uint32_t count = (uint32_t)max_u64(request_number(r, "parts", MOST_PARTS), 1);
+    if (r->status)
+        return;
+    activity_query(r->trace, busy, count);
+    reply(r, "{'from':%t,'to':%t,'busy':[", r->trace->from_ns, r->trace->end_ns);
+    for (uint32_t i = 0; i < count; i++)
+        reply(r, "%r,", round(busy[i] * 1000) / 1000);
+    reply(r, "]}");
+}
+
+void answer_check(request *r)
+{
+    trace_info info;
+    info_query(r->trace, &info);
+    reply(r, "[");
+    vec_each (const problem, p, &info.problems) {
+        site_record culprit = p->culprit ? *p->culprit : (site_record){.name = text_of(""), .file = text_of("")};
+        reply(r, "{'kind':%s,'hint':%s,'count':%u,'name':%s,'file':%s,'line':%u},", p->kind, text_of(p->hint), p->count,
+              culprit.name, culprit.file, culprit.line);
+    }
+    reply(r, "]");
+    info_free(&info);
+}

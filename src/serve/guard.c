@@ -1,0 +1,54 @@
+#include "serve/guard.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <sys/random.h>
+
+bool token_make(char token[TOKEN_CHARS + 1], error *e)
+{
+    uint8_t random[TOKEN_CHARS];
+    if (getrandom(random, sizeof random, 0) != sizeof random)
+        return fail(e, "cannot get random bytes for the viewer's token: %s", strerror(errno));
+    for (size_t i = 0; i < TOKEN_CHARS; i++)
+        token[i] = "0123456789abcdef"[random[i] % 16];
+    token[TOKEN_CHARS] = '\0';
+    return true;
+}
+
+/* With any port, since a tunnel may have changed it. */
+static bool names_loopback(const char *host)
+{
+    static const char *const names[] = {"127.0.0.1", "localhost", "[::1]"};
+    for (size_t i = 0; host && i < COUNT_OF(names); i++) {
+        size_t size = strlen(names[i]);
+        if (strncmp(host, names[i], size) == 0)
+            return !host[size] || (host[size] == ':' && !host[size + 1 + strspn(host + size + 1, "0123456789")]);
+    }
+    return false;
+}
+
+/* Takes the same time wherever the token differs. */
+static bool has_token(const char *path, const char *token)
+{
+    if (strlen(path) < TOKEN_CHARS + 2)
+        return false;
+    unsigned difference = 0;
+    for (size_t i = 0; i < TOKEN_CHARS; i++)
+        difference |= (unsigned)(path[i + 1] ^ token[i]) & 0xFF;
+    return difference == 0 && path[0] == '/' && path[TOKEN_CHARS + 1] == '/';
+}
+
+const char *guard_admit(request *r, const char *token, const char *method, const char *path)
+{
+    const char *host = MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, "Host");
+    const char *origin = MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, "Origin");
+    if (!names_loopback(host))
+        refuse(r, MHD_HTTP_FORBIDDEN, "the viewer answers only to 127.0.0.1 and localhost");
+    else if (origin && (strncmp(origin, "http://", 7) != 0 || strcmp(origin + 7, host) != 0))
+        refuse(r, MHD_HTTP_FORBIDDEN, "the viewer answers only its own page");
+    else if (!has_token(path, token))
+        refuse(r, MHD_HTTP_FORBIDDEN, "open the whole address that zonetick printed; it changes with each run");
+    else if (strcmp(method, "GET") != 0)
+        refuse(r, MHD_HTTP_METHOD_NOT_ALLOWED, "the viewer takes only GET");
+    return r->status ? NULL : path + TOKEN_CHARS + 2;
+}

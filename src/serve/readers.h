@@ -1,0 +1,27 @@
+/* Lends each request an open trace of its own, since one trace serves one thread. */
+#ifndef ZTK_SERVE_READERS_H
+#define ZTK_SERVE_READERS_H
+
+#include "serve/feed.h"
+#include "trace/trace.h"
+
+#include <pthread.h>
+
+typedef struct {
+    feed feed;
+    pthread_mutex_t lock;
+    edition current;
+    VEC(trace *) idle; /* all of the current edition */
+} readers;
+
+void readers_open(readers *r, feed from);
+
+/* Asks the feed for its newest edition. Until then, requests go on being answered from the last. */
+edition readers_refresh(readers *r);
+
+/* NULL if there is no trace yet, or it cannot be read. */
+trace *readers_borrow(readers *r, edition *of, error *e);
+void readers_return(readers *r, trace *t, const edition *of);
+void readers_close(readers *r);
+
+#endif

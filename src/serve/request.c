@@ -1,0 +1,117 @@
+#include "serve/request.h"
+
+#include "base/escape.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <microhttpd.h>
+#include <stdio.h>
+
+enum { MOST_TRACKS = 64 };
+
+void refuse(request *r, unsigned status, const char *format, ...)
+{
+    if (r->status != 0)
+        return;
+    r->status = status;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(r->why.message, sizeof r->why.message, format, arguments);
+    va_end(arguments);
+}
+
+text request_text(const request *r, const char *name)
+{
+    const char *value = MHD_lookup_connection_value(r->connection, MHD_GET_ARGUMENT_KIND, name);
+    return text_of(value ? value : "");
+}
+
+static bool take_integer(const char **at, int64_t least, int64_t most, int64_t *value)
+{
+    char *rest;
+    errno = 0;
+    *value = strtoll(*at, &rest, 10);
+    bool sound = rest != *at && errno == 0 && *value >= least && *value <= most;
+    *at = rest;
+    return sound;
+}
+
+static int64_t request_integer(request *r, const char *name, int64_t least, int64_t most)
+{
+    const char *at = request_text(r, name).data;
+    int64_t value;
+    if (take_integer(&at, least, most, &value) && !*at)
+        return value;
+    refuse(r, MHD_HTTP_BAD_REQUEST, "%s must be a whole number from %" PRId64 " to %" PRId64, name, least, most);
+    return 0;
+}
+
+uint64_t request_number(request *r, const char *name, uint64_t most)
+{
+    return (uint64_t)request_integer(r, name, 0, (int64_t)most);
+}
+
+uint64_t request_time(request *r, const char *name)
+{
+    return file_time(r->trace, request_integer(r, name, -(int64_t)TIME_LIMIT_NS, (int64_t)TIME_LIMIT_NS));
+}
+
+selection request_range(request *r)
+{
+    selection range = EVERYTHING;
+    range.from_ns = request_time(r, "from");
+    range.to_ns = request_time(r, "to");
+    if (range.to_ns < range.from_ns)
+        refuse(r, MHD_HTTP_BAD_REQUEST, "to lies before from");
+    for (const char *at = request_text(r, "tracks").data; *at && r->status == 0; at += *at == ',') {
+        int64_t track;
+        if (!take_integer(&at, 0, TRACK_LIMIT - 1, &track) || (*at && *at != ',') || r->tracks.count == MOST_TRACKS)
+            refuse(r, MHD_HTTP_BAD_REQUEST, "tracks must be a list of up to %d ids", MOST_TRACKS);
+        else
+            map_set(&r->tracks, (uint64_t)track, 1);
+        range.tracks = &r->tracks;
+    }
+    return range;
+}
+
+/* The program that embeds the server may have set a locale with a decimal comma. */
+static void add_real(bytes *out, double value)
+{
+    spelling digits = isfinite(value) ? spell_real(value) : (spelling){"null"};
+    char *comma = strchr(digits.chars, ',');
+    if (comma)
+        *comma = '.';
+    bytes_add(out, text_of(digits.chars));
+}
+
+void reply(request *r, const char *pattern, ...)
+{
+    bytes *out = &r->body;
+    va_list arguments;
+    va_start(arguments, pattern);
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '%') {
+            out->size -= (*at == ']' || *at == '}') && out->size > 0 && out->data[out->size - 1] == ',';
+            ztk_bytes_append(out, *at == '\'' ? "\"" : at, 1);
+        } else if (*++at == 'u') {
+            bytes_printf(out, "%" PRIu64, va_arg(arguments, uint64_t));
+        } else if (*at == 'i') {
+            bytes_printf(out, "%" PRIu32, va_arg(arguments, uint32_t));
+        } else if (*at == 't') {
+            bytes_printf(out, "%" PRId64, relative_time(r->trace, va_arg(arguments, uint64_t)));
+        } else if (*at == 'r') {
+            add_real(out, va_arg(arguments, double));
+        } else if (*at == 'b') {
+            bytes_add(out, text_of(va_arg(arguments, int) ? "true" : "false"));
+        } else {
+            escape_json(out, va_arg(arguments, text));
+        }
+    }
+    va_end(arguments);
+}
+
+void reply_doubles(request *r, const double *values, size_t count)
+{
+    ztk_bytes_append(&r->body, values, count * sizeof *values);
+}

@@ -1,0 +1,49 @@
+/* One question from the page. The routes and their answers are private to it: viewer/src/api.ts is the other side.
+ * All times in them are nanoseconds from the trace's start. */
+#ifndef ZTK_SERVE_REQUEST_H
+#define ZTK_SERVE_REQUEST_H
+
+#include "query/range.h"
+#include "serve/feed.h"
+#include "serve/source.h"
+
+typedef struct {
+    struct MHD_Connection *connection;
+    const char *trace_name;
+    const source_roots *roots;
+    trace *trace;
+    edition edition;
+    map tracks;
+    bytes body;
+    unsigned status; /* 0 until it is refused */
+    error why;
+} request;
+
+/* The first refusal stands. */
+void refuse(request *r, unsigned status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* These refuse the request if the parameter is malformed or, for a number, missing. Check `status` after them. */
+text request_text(const request *r, const char *name);
+uint64_t request_number(request *r, const char *name, uint64_t most);
+uint64_t request_time(request *r, const char *name);
+selection request_range(request *r); /* from, to, and perhaps tracks */
+
+/* Appends JSON. In the pattern, ' stands for a quotation mark; and these for arguments: %u a uint64_t, %i a uint32_t,
+ * %t a time of the file, %r a double, %b a bool, %s a text. A comma before a closing bracket is dropped. */
+void reply(request *r, const char *pattern, ...);
+void reply_doubles(request *r, const double *values, size_t count);
+
+void answer_trace(request *r);
+void answer_activity(request *r);
+void answer_check(request *r);
+void answer_spans(request *r);
+void answer_marks(request *r);
+void answer_zone(request *r);
+void answer_source(request *r);
+void answer_stats(request *r);
+void answer_durations(request *r);
+void answer_slowest(request *r);
+void answer_tree(request *r);
+void answer_messages(request *r);
+
+#endif

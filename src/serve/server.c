@@ -1,0 +1,192 @@
+#include "serve/server.h"
+
+#include "platform/clock.h"
+#include "platform/os.h"
+#include "serve/guard.h"
+#include "serve/page.h"
+#include "serve/readers.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <microhttpd.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define JSON "application/json"
+#define DOUBLES "application/octet-stream"
+#define LOOK_EVERY_NS MILLISECONDS(10)
+#define WAIT_FOR_CHANGE_NS MILLISECONDS(1000)
+
+enum { CONNECTION_LIMIT = 64, IDLE_SECONDS = 60 };
+
+struct server {
+    struct MHD_Daemon *daemon;
+    readers readers;
+    source_roots roots;
+    atomic_bool stopping;
+    char token[TOKEN_CHARS + 1];
+    char address[80];
+};
+
+typedef struct {
+    const char *path, *type;
+    void (*answer)(request *r);
+    const text *file;
+} route;
+
+static const route routes[] = {
+    {"", "text/html; charset=utf-8", NULL, &page_index_html},
+    {"main.js", "text/javascript; charset=utf-8", NULL, &page_main_js},
+    {"main.css", "text/css; charset=utf-8", NULL, &page_main_css},
+    {"icon.svg", "image/svg+xml", NULL, &page_icon_svg},
+    {"api/trace", JSON, answer_trace, NULL},
+    {"api/activity", JSON, answer_activity, NULL},
+    {"api/check", JSON, answer_check, NULL},
+    {"api/spans", DOUBLES, answer_spans, NULL},
+    {"api/marks", DOUBLES, answer_marks, NULL},
+    {"api/zone", JSON, answer_zone, NULL},
+    {"api/source", JSON, answer_source, NULL},
+    {"api/stats", JSON, answer_stats, NULL},
+    {"api/durations", JSON, answer_durations, NULL},
+    {"api/slowest", JSON, answer_slowest, NULL},
+    {"api/tree", JSON, answer_tree, NULL},
+    {"api/messages", JSON, answer_messages, NULL},
+};
+
+static const char *const headers[][2] = {
+    {"Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+                                "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Referrer-Policy", "no-referrer"},
+    {"Cache-Control", "no-store"},
+};
+
+/* Holds the page's question for a while, until the trace is no longer the version that it knows. */
+static bool wait_for_change(server *s, const request *r)
+{
+    uint64_t start_ns = ztk_os_monotonic_ns();
+    for (;;) {
+        edition now = readers_refresh(&s->readers);
+        char version[32];
+        snprintf(version, sizeof version, "%" PRIu64 "-%d", now.version, now.live);
+        if ((now.fd >= 0 || !now.live) && !text_equal(request_text(r, "known"), text_of(version)))
+            return true;
+        if (atomic_load(&s->stopping) || ztk_os_monotonic_ns() - start_ns > WAIT_FOR_CHANGE_NS)
+            return false;
+        ztk_os_nap(LOOK_EVERY_NS);
+    }
+}
+
+static void follow_route(server *s, request *r, const route *to)
+{
+    if (to->file) {
+        bytes_add(&r->body, *to->file);
+    } else if (to->answer == answer_trace && !wait_for_change(s, r)) {
+        reply(r, "null");
+    } else if ((r->trace = readers_borrow(&s->readers, &r->edition, &r->why))) {
+        to->answer(r);
+        readers_return(&s->readers, r->trace, &r->edition);
+    } else {
+        r->status = MHD_HTTP_CONFLICT;
+    }
+}
+
+static enum MHD_Result send_answer(request *r, const char *type)
+{
+    if (r->status) {
+        r->body.size = 0;
+        bytes_printf(&r->body, "%s\n", r->why.message);
+    }
+    struct MHD_Response *response = MHD_create_response_from_buffer(r->body.size, r->body.data, MHD_RESPMEM_MUST_FREE);
+    if (!response) {
+        ztk_bytes_free(&r->body);
+        return MHD_NO;
+    }
+    MHD_add_response_header(response, "Content-Type", r->status ? "text/plain; charset=utf-8" : type);
+    for (size_t i = 0; i < COUNT_OF(headers); i++)
+        MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    enum MHD_Result result = MHD_queue_response(r->connection, r->status ? r->status : MHD_HTTP_OK, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *path, const char *method,
+                              const char *version, const char *upload, size_t *upload_size, void **seen)
+{
+    (void)version;
+    (void)upload;
+    server *s = context;
+    request r = {.connection = connection, .trace_name = s->readers.feed.name, .roots = &s->roots};
+    const char *rest = guard_admit(&r, s->token, method, path);
+    /* An answer to the first call, which has only the headers, would close the connection. */
+    if (rest && (!*seen || *upload_size > 0)) {
+        *seen = s;
+        *upload_size = 0;
+        return MHD_YES;
+    }
+    const route *found = NULL;
+    for (size_t i = 0; rest && i < COUNT_OF(routes); i++)
+        found = strcmp(rest, routes[i].path) == 0 ? &routes[i] : found;
+    if (found)
+        follow_route(s, &r, found);
+    else
+        refuse(&r, MHD_HTTP_NOT_FOUND, "the viewer has no such page");
+    map_free(&r.tracks);
+    return send_answer(&r, found ? found->type : "");
+}
+
+static bool listen_on(server *s, uint16_t port, error *e)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return fail(e, "cannot open a socket for the viewer: %s", strerror(errno));
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (bind(fd, (struct sockaddr *)&address, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0) {
+        fail(e, "cannot serve the viewer on port %u: %s; port 0 picks a free one", port, strerror(errno));
+        close(fd);
+        return false;
+    }
+    snprintf(s->address, sizeof s->address, "http://127.0.0.1:%u/%s/", ntohs(address.sin_port), s->token);
+
+    /* Its threads inherit the mask, and so never take a signal that was meant for the program. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    s->daemon = MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
+                                 NULL, handle, s, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
+                                 CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return s->daemon || fail(e, "cannot start the viewer's threads");
+}
+
+server *server_start(const server_options *options, error *e)
+{
+    server *s = NEW(server);
+    readers_open(&s->readers, options->feed);
+    if (source_roots_open(&s->roots, options->source_root, e) && token_make(s->token, e) &&
+        listen_on(s, options->port, e))
+        return s;
+    server_stop(s);
+    return NULL;
+}
+
+const char *server_address(const server *s)
+{
+    return s->address;
+}
+
+void server_stop(server *s)
+{
+    atomic_store(&s->stopping, true);
+    if (s->daemon)
+        MHD_stop_daemon(s->daemon);
+    readers_close(&s->readers);
+    source_roots_free(&s->roots);
+    free(s);
+}

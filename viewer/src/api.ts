@@ -1,0 +1,74 @@
+// The server's answers, which are private to this page: src/serve is the other side.
+// Times are nanoseconds from the trace's start.
+
+export interface Interval { from: number; to: number }
+export interface Site { id: number; name: string; function: string; file: string; line: number; color: number | null }
+export interface Track { id: number; process: number; kind: number; systemId: number; name: string; depth: number }
+export interface Plot { site: number; count: number; min: number | null; max: number | null }
+export interface Process {
+  id: number; pid: number; name: string; ending: number; status: number; resolution: number | null; zoneCost: number | null;
+}
+
+export const TRACK_THREAD = 0;
+export const TRACK_FRAMES = 1;
+export const TRACK_PROCESS = 2;
+
+export interface Trace extends Interval {
+  name: string; identity: string; version: string; note: string;
+  live: boolean; ended: boolean; damaged: boolean;
+  bytes: number; zones: number; frames: number; messages: number; problems: number; lost: number; unfinished: number; stalled: number;
+  processes: Process[]; tracks: Track[]; plots: Plot[];
+  /** Those after the ones that the page said it has. */
+  sites: Site[];
+}
+
+export interface ZoneId { track: number; depth: number; begin: number }
+export interface Instance extends ZoneId { duration: number; self: number }
+export interface Zone {
+  ending: number; self: number; partial: boolean; notesLeftOut: number;
+  stack: { site: number; depth: number; begin: number; end: number }[];
+  children: { site: number; count: number; total: number; longest: number; longestBegin: number }[];
+  notes: { kind: "text" | "value" | "message"; site: number; time: number; text: string }[];
+}
+
+export interface StatsRow {
+  site: number; count: number; total: number; self: number; mean: number; min: number; max: number; p50: number; p90: number; p99: number;
+}
+export interface Stats { lost: number; unfinished: number; flagged: number; rows: StatsRow[] }
+export interface Bucket { least: number; most: number; count: number }
+export interface CallNode { parent: number; site: number; count: number; total: number; self: number }
+
+export interface Answers {
+  trace: Trace | null;
+  activity: Interval & { busy: number[] };
+  check: { kind: string; hint: string; count: number; name: string; file: string; line: number }[];
+  zone: Zone | null;
+  source: { first: number; lines: string[] } | null;
+  stats: Stats;
+  durations: Bucket[];
+  slowest: Instance[];
+  tree: { cut: boolean; to: number; pruned: boolean; nodes: CallNode[] };
+  messages: { more: boolean; lines: { time: number; track: number; text: string }[] };
+}
+
+export type Parameters = Record<string, string | number>;
+
+/** The server was reached, and said no. */
+export class Refusal extends Error {
+  constructor(readonly status: number, message: string) { super(message); }
+}
+
+async function get(route: string, parameters: Parameters): Promise<Response> {
+  const query = new URLSearchParams(Object.entries(parameters).map(([name, value]) => [name, String(value)]));
+  const response = await fetch(`api/${route}?${query.toString()}`);
+  if (!response.ok) throw new Refusal(response.status, (await response.text()).trim());
+  return response;
+}
+
+export async function ask<R extends keyof Answers>(route: R, parameters: Parameters): Promise<Answers[R]> {
+  return (await (await get(route, parameters)).json()) as Answers[R];
+}
+
+export async function askTile(route: "spans" | "marks", parameters: Parameters): Promise<Float64Array> {
+  return new Float64Array(await (await get(route, parameters)).arrayBuffer());
+}

@@ -1,0 +1,47 @@
+// The panels under the timeline.
+import { useState } from "preact/hooks";
+import { clamp, duration } from "../format";
+import { IconButton } from "../Icon";
+import { update, useStore } from "../store";
+import { PANELS } from "./panels";
+
+const TABS_HEIGHT = 34;
+
+function RangeChoice() {
+  const { range, limited } = useStore("range", "limited");
+  if (!range) return <span class="detail">Shift + drag on the timeline to select a range</span>;
+  return (
+    <>
+      <label>
+        <input type="checkbox" checked={limited} onChange={() => update({ limited: !limited })} />
+        Limit to the selected {duration(range.to - range.from)}
+      </label>
+      <IconButton icon="close" label="Clear the range" onClick={() => update({ range: null })} />
+    </>
+  );
+}
+
+export function Dock() {
+  const { panel } = useStore("panel");
+  const [share, setShare] = useState(0.36);
+  const { id, Panel, takesRange } = PANELS.find((each) => each.id === panel) ?? PANELS[0];
+  return (
+    <aside class="dock" style={{ height: `max(${100 * share}vh, ${TABS_HEIGHT}px)` }}>
+      <div class="grip" role="separator" aria-label="Resize the panels"
+        onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
+        onPointerMove={(event) => {
+          if (event.currentTarget.hasPointerCapture(event.pointerId)) setShare(clamp(1 - event.clientY / innerHeight, 0, 0.8));
+        }} />
+      <nav>
+        <div role="tablist">
+          {PANELS.map((each) => (
+            <button key={each.id} role="tab" aria-selected={each.id === id} onClick={() => { update({ panel: each.id }); setShare(share < 0.1 ? 0.36 : share); }}>{each.title}</button>
+          ))}
+        </div>
+        <span class="spring" />
+        {takesRange && <RangeChoice />}
+      </nav>
+      <div class={`panel ${id}`} role="tabpanel"><Panel /></div>
+    </aside>
+  );
+}

@@ -1,0 +1,37 @@
+import { useState } from "preact/hooks";
+import { frameGrade, theme } from "../colors";
+import { count } from "../format";
+import { useQuery, useScope } from "../query";
+import { siteOf, useStore } from "../store";
+import { Distribution } from "./Distribution";
+import { choosable, Empty, Pending } from "./parts";
+
+export function FramesPanel() {
+  const { trace } = useStore("trace", "fps", "dark");
+  const [chosen, setChosen] = useState("frame");
+  const query = useQuery("stats", { ...useScope(), frames: 1 });
+  if (!query.answer) return <Pending query={query} />;
+  const { rows } = query.answer;
+  const row = rows.find((each) => siteOf(each.site).name === chosen) ?? rows.at(0);
+  if (!row && trace?.frames) return <Empty>No frame ends in this range. Select a wider one.</Empty>;
+  if (!row) return <Empty>This trace has no frames. End each pass of your main loop with <code>ZTK_FRAME()</code>.</Empty>;
+  return (
+    <div class="columns">
+      {rows.length > 1 && (
+        <div class="column matches scroll">
+          <table>
+            <tbody>
+              {rows.map((each) => (
+                <tr key={each.site} {...choosable(() => setChosen(siteOf(each.site).name), each === row)}>
+                  <td class="name">{siteOf(each.site).name}</td>
+                  <td class="number faint">{count(each.count)}</td>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      )}
+      <Distribution key={row.site} row={row} ofFrames colorOf={(ns) => theme[frameGrade(ns)]} />
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+// Durations on a logarithmic axis. Heights are logarithmic too, so that one outlier shows beside a million others.
+import { useState } from "preact/hooks";
+import type { Bucket, StatsRow } from "../api";
+import { clamp, counted, duration } from "../format";
+
+const MOST_BINS = 72;
+
+interface Props {
+  buckets: Bucket[];
+  row: StatsRow;
+  band: Bucket | null;
+  setBand: (band: Bucket | null) => void;
+  colorOf: (ns: number) => string;
+}
+
+function joined(buckets: Bucket[]): Bucket | null {
+  const count = buckets.reduce((sum, bucket) => sum + bucket.count, 0);
+  return count ? { least: buckets[0].least, most: buckets[buckets.length - 1].most, count } : null;
+}
+
+export function Histogram({ buckets, row, band, setBand, colorOf }: Props) {
+  const [brush, setBrush] = useState<[number, number] | null>(null);
+  const [low, high] = [Math.log2(Math.max(buckets[0].least, 0.5)), Math.log2(buckets[buckets.length - 1].most + 1)];
+  const placeOf = (ns: number) => clamp((Math.log2(Math.max(ns, 0.5)) - low) / (high - low), 0, 1);
+  const size = clamp(Math.round((high - low) * 22), 1, MOST_BINS);
+  const binAt = (place: number) => clamp(Math.floor(place * size), 0, size - 1);
+  const groups = Array.from({ length: size }, (): Bucket[] => []);
+  for (const bucket of buckets) groups[binAt(placeOf((bucket.least + bucket.most) / 2))].push(bucket);
+  const bins = groups.map(joined);
+  const tallest = Math.max(...bins.map((bin) => bin?.count ?? 0));
+  const binUnder = (event: PointerEvent) => {
+    const box = (event.currentTarget as HTMLElement).getBoundingClientRect();
+    return binAt((event.clientX - box.left) / box.width);
+  };
+  const brushed = brush && joined(groups.slice(Math.min(...brush), Math.max(...brush) + 1).flat());
+  const lit = brush ? brushed : band;
+  return (
+    <figure class="histogram">
+      <div class="bars" role="img" aria-label="Histogram of durations"
+        onPointerDown={(event) => { event.currentTarget.setPointerCapture(event.pointerId); setBrush([binUnder(event), binUnder(event)]); }}
+        onPointerMove={(event) => { if (brush) setBrush([brush[0], binUnder(event)]); }}
+        onPointerUp={() => { setBand(brushed); setBrush(null); }}>
+        {bins.map((bin, i) => (
+          <div key={i} class={lit && bin && (bin.most < lit.least || bin.least > lit.most) ? "unlit" : ""}
+            title={bin ? `${duration(bin.least)} to ${duration(bin.most)}: ${counted(bin.count, "time")}` : undefined}>
+            {bin && <i style={{ height: `${(100 * Math.log(bin.count + 1)) / Math.log(tallest + 1)}%`, background: colorOf((bin.least + bin.most) / 2) }} />}
+          </div>
+        ))}
+        {([["median", row.p50], ["mean", row.mean], ["p99", row.p99]] as const).map(([name, ns]) => (
+          <span key={name} class={`marker ${name}${placeOf(ns) > 0.85 ? " late" : ""}`} style={{ left: `${100 * placeOf(ns)}%` }}><b>{name}</b></span>
+        ))}
+      </div>
+      <figcaption>
+        {[0, 0.25, 0.5, 0.75, 1].map((place) => <span key={place}>{duration(Math.round(2 ** (low + place * (high - low))))}</span>)}
+      </figcaption>
+    </figure>
+  );
+}

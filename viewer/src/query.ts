@@ -1,0 +1,50 @@
+// Hooks by which a panel asks the server.
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type Answers, ask, type Parameters, Refusal } from "./api";
+import { noteFailure } from "./follow";
+import { isFollowing, state, useStore } from "./store";
+
+const ALL_TIME_NS = 2 ** 53 - 1;
+const LIVE_EVERY_MS = 250;
+
+export interface Query<T> {
+  /** While `stale`, this answers the question before. */
+  answer?: T;
+  stale: boolean;
+  error?: string;
+}
+
+/** Asks one question at a time, and always ends on the newest. With `refresh`, asks again as the trace grows. */
+export function useQuery<R extends keyof Answers>(route: R, parameters: Parameters, refresh = true): Query<Answers[R]> {
+  const { trace, link } = useStore("trace", "link");
+  const question = JSON.stringify(parameters);
+  const version = refresh ? trace?.version : "";
+  const [got, setGot] = useState<{ question: string; version?: string; answer?: Answers[R]; error?: string; next: number }>({ question: "", next: 0 });
+  const busy = useRef(false);
+  useEffect(() => {
+    if (busy.current || link !== "open" || (got.question === question && got.version === version)) return undefined;
+    const run = async () => {
+      busy.current = true;
+      const started = performance.now();
+      let result;
+      try {
+        result = { question, version, answer: await ask(route, parameters) };
+      } catch (cause) {
+        if (!(cause instanceof Refusal)) noteFailure(cause);
+        result = cause instanceof Refusal ? { question, version, error: cause.message } : { ...got, version: "?" };
+      }
+      busy.current = false;
+      setGot({ ...result, next: started + Math.max(LIVE_EVERY_MS, 4 * (performance.now() - started)) });
+    };
+    const timer = setTimeout(() => void run(), got.question === question ? got.next - performance.now() : 0);
+    return () => clearTimeout(timer);
+  }, [question, version, link, got]);
+  return { answer: got.answer, error: got.error, stale: got.question !== question };
+}
+
+/** The time that the panels are about. */
+export function useScope(): { from: number; to: number } {
+  const { range, limited } = useStore("range", "limited", "trace", "paused");
+  if (range && limited) return range;
+  return { from: -ALL_TIME_NS, to: isFollowing() || !state.trace ? ALL_TIME_NS : state.trace.to + 1 };
+}

@@ -1,0 +1,74 @@
+// Which rows the timeline has, and where.
+import { type Process, type Trace, type Track, TRACK_FRAMES, TRACK_PROCESS, TRACK_THREAD } from "../api";
+import { contains } from "../format";
+import type { State } from "../store";
+import { frameRow } from "./frameRow";
+import { plotRow } from "./plotRow";
+import type { Row } from "./scene";
+import { threadRow } from "./threadRow";
+
+type RowMaker = (track: Track, process: Process | undefined, folded: boolean, trace: Trace) => Row | null;
+
+/** Each kind of track, in the order in which a process shows them. */
+const TRACK_KINDS: [number, RowMaker][] = [
+  [TRACK_FRAMES, frameRow],
+  [TRACK_THREAD, threadRow],
+  // It holds the losses that belong to no thread.
+  [TRACK_PROCESS, (track, process, folded, trace) => trace.lost ? { ...threadRow(track, process, folded), title: "Other threads" } : null],
+];
+
+export interface PlacedRow extends Row { top: number; pinned: boolean }
+
+export interface Layout {
+  rows: PlacedRow[];
+  /** The pinned rows come first, and do not scroll. */
+  pinnedHeight: number;
+  height: number;
+}
+
+const byName = new Intl.Collator("en", { numeric: true });
+
+function processGroups(trace: Trace, folded: Set<string>): { heading: Row; rows: Row[] }[] {
+  const tracksOf = new Map<number, Track[]>();
+  for (const track of trace.tracks) if (!tracksOf.get(track.process)?.push(track)) tracksOf.set(track.process, [track]);
+  const processes = new Map(trace.processes.map((process) => [process.id, process]));
+  return [...tracksOf].map(([id, tracks]) => {
+    const process = processes.get(id);
+    const isMain = (track: Track) => Number(track.systemId === process?.pid);
+    tracks.sort((a, b) => isMain(b) - isMain(a) || byName.compare(a.name, b.name) || a.id - b.id);
+    return {
+      heading: { key: `p${id}`, title: process?.name ?? "(unknown)", detail: String(process?.pid ?? ""), height: 24, heading: true, foldable: true },
+      rows: TRACK_KINDS.flatMap(([kind, make]) =>
+        tracks.flatMap((track) => (track.kind === kind && make(track, process, folded.has(`t${track.id}`), trace)) || [])),
+    };
+  });
+}
+
+export function layOut(trace: Trace, choices: Pick<State, "folded" | "pinned" | "filter">): Layout {
+  const [folded, pinned] = [new Set(choices.folded), new Set(choices.pinned)];
+  const groups = processGroups(trace, folded);
+  const headed = groups.length > 1;
+  groups.push({
+    heading: { key: "plots", title: "Plots", detail: "", height: 24, heading: true, foldable: true },
+    rows: trace.plots.map((plot) => plotRow(plot, folded.has(`v${plot.site}`))),
+  });
+  const layout: Layout = { rows: [], pinnedHeight: 0, height: 0 };
+  const place = (row: Row) => {
+    layout.rows.push({ ...row, top: layout.height, pinned: pinned.has(row.key) });
+    layout.height += row.height;
+  };
+  for (const { rows } of groups) rows.filter((row) => pinned.has(row.key)).forEach(place);
+  layout.pinnedHeight = layout.height;
+  for (const { heading, rows } of groups) {
+    const shown = rows.filter((row) => !pinned.has(row.key) && contains(`${headed ? heading.title : ""} ${row.title} ${row.track ? row.detail : ""}`, choices.filter));
+    if (headed && shown.length) place(heading);
+    if (!headed || !folded.has(heading.key)) shown.forEach(place);
+  }
+  return layout;
+}
+
+/** The rows in sight, each with its `top` on the screen. The pinned ones come last, since they cover the others. */
+export function rowsInSight(layout: Layout, scroll: number, height: number): PlacedRow[] {
+  const moving = layout.rows.filter((row) => !row.pinned && row.top + row.height - scroll > layout.pinnedHeight && row.top - scroll < height);
+  return [...moving.map((row) => ({ ...row, top: row.top - scroll })), ...layout.rows.filter((row) => row.pinned)];
+}

@@ -1,0 +1,55 @@
+// What the timeline and the overview share: a size, a picture that is drawn once a frame at most, and a tip.
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { subscribe } from "../store";
+import type { Hit } from "./scene";
+import { onTiles } from "./tiles";
+
+export function useSize(element: RefObject<HTMLElement | null>): { width: number; height: number } {
+  const [size, setSize] = useState({ width: 0, height: 0 });
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([{ contentRect }]) => setSize({ width: contentRect.width, height: contentRect.height }));
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, []);
+  return size;
+}
+
+/** Draws after each render, change of state and new tile. `draw` returns whether it lacked any tiles. */
+export function useDrawing(canvas: RefObject<HTMLCanvasElement | null>, draw: () => boolean): void {
+  const latest = useRef({ draw, frame: 0 }).current;
+  latest.draw = draw;
+  const setBusy = (busy: boolean) => canvas.current?.setAttribute("aria-busy", String(busy));
+  const schedule = () => {
+    if (latest.frame) return;
+    setBusy(true);
+    latest.frame = requestAnimationFrame(() => {
+      latest.frame = 0;
+      setBusy(latest.draw());
+    });
+  };
+  useLayoutEffect(schedule);
+  useLayoutEffect(() => {
+    const stops = [subscribe(schedule), onTiles(schedule), () => cancelAnimationFrame(latest.frame)];
+    return () => stops.forEach((stop) => stop());
+  }, []);
+}
+
+export interface Hover { hit: Hit; x: number; y: number }
+
+export function hoverOf(hit: Hit | null, event: MouseEvent): Hover | null {
+  return hit && { hit, x: event.clientX, y: event.clientY };
+}
+
+export function Tip({ hover }: { hover: Hover | null }) {
+  if (!hover) return null;
+  const { hit, x, y } = hover;
+  const across = x > innerWidth - 340 ? { right: `${innerWidth - x + 12}px` } : { left: `${x + 14}px` };
+  const down = y > innerHeight - 140 ? { bottom: `${innerHeight - y + 12}px` } : { top: `${y + 16}px` };
+  return (
+    <div class="tip" role="tooltip" style={{ ...across, ...down }}>
+      <strong>{hit.color && <i class="swatch" style={{ background: hit.color }} />}{hit.title}</strong>
+      <dl>{hit.facts.map(([name, value]) => <><dt>{name}</dt><dd>{value}</dd></>)}</dl>
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+// A thread: its messages along the top, its zones by depth, and any stalls and gaps over them.
+import type { Process, Track } from "../api";
+import { paintOf, theme } from "../colors";
+import { count, counted, duration, moment } from "../format";
+import { placeOf, siteOf, state, trackName, update } from "../store";
+import { drawLanes, LANE_HEIGHT, longestIn, spanAt } from "./lanes";
+import { hatch, type Hit, type Pen, type Row, type Scene } from "./scene";
+import { eachItem, Mark, MarkKind, seriesKey, Span, UNFINISHED } from "./tiles";
+
+const MESSAGE_HEIGHT = 8;
+
+function drawMarks(pen: Pen, scene: Scene, track: number, top: number, height: number): void {
+  for (const [kind, color] of [[MarkKind.Stall, theme.slow], [MarkKind.Gap, theme.bad]] as const) {
+    eachItem(scene.pieces(), seriesKey(kind, track), Mark.Size, scene.view, (values, at) => {
+      const left = scene.nearX(values[at]);
+      const width = Math.max(scene.nearX(values[at + Mark.End]) - left, 2);
+      pen.fillStyle = hatch(pen, color);
+      pen.fillRect(left, top + 2, width, height - 4);
+      pen.fillStyle = color;
+      pen.fillRect(left, top + 2, width, 4);
+    });
+  }
+  pen.fillStyle = theme.message;
+  pen.beginPath();
+  let lastX = -Infinity;
+  eachItem(scene.pieces(), seriesKey(MarkKind.Message, track), Mark.Size, scene.view, (values, at) => {
+    const x = scene.nearX(values[at]);
+    const right = scene.nearX(values[at + Mark.End]);
+    if (right - lastX < 3) return;
+    lastX = right;
+    pen.moveTo(x - 4, top + 1);
+    pen.lineTo(right + 4, top + 1);
+    pen.lineTo(right, top + MESSAGE_HEIGHT - 1);
+    pen.lineTo(x, top + MESSAGE_HEIGHT - 1);
+  });
+  pen.fill();
+}
+
+function marksAt(scene: Scene, kind: MarkKind, track: number, x: number): { from: number; to: number; amount: number } {
+  const sum = { from: Infinity, to: -Infinity, amount: 0 };
+  eachItem(scene.pieces(), seriesKey(kind, track), Mark.Size, scene.around(x, 4), (values, at) => {
+    sum.from = Math.min(sum.from, values[at]);
+    sum.to = Math.max(sum.to, values[at + Mark.End]);
+    sum.amount += values[at + Mark.Amount];
+  });
+  return sum;
+}
+
+function hitMessage(scene: Scene, track: number, x: number): Hit | null {
+  const { from, amount } = marksAt(scene, MarkKind.Message, track, x);
+  if (!amount) return null;
+  return {
+    title: counted(amount, "message"), color: theme.message, facts: [["At", moment(from)], ["Click", "to read"]],
+    click: () => update({ cursor: from, panel: "messages" }),
+  };
+}
+
+function hitTrouble(scene: Scene, track: number, x: number): Hit | null {
+  const gap = marksAt(scene, MarkKind.Gap, track, x);
+  const stall = marksAt(scene, MarkKind.Stall, track, x);
+  if (gap.amount)
+    return { title: `${counted(gap.amount, "event")} lost`, color: theme.bad, facts: [["Over", duration(gap.to - gap.from)]], extent: gap };
+  if (!stall.amount) return null;
+  return { title: "Waiting for the recorder", color: theme.slow, facts: [["Stalled", duration(stall.amount)]], extent: stall };
+}
+
+function hitZone(scene: Scene, track: number, depth: number, x: number): Hit | null {
+  const span = spanAt(scene, track, depth, x);
+  if (!span) return null;
+  const site = siteOf(span[Span.Site]);
+  const extent = longestIn(span);
+  const zone = { track, depth, begin: extent.from };
+  const single = span[Span.Count] === 1;
+  const flaws = span[Span.Flaws];
+  const facts: Hit["facts"] = single
+    ? [[flaws === UNFINISHED ? "So far" : "Time", duration(span[Span.Longest])], ["Begins", moment(extent.from)]]
+    : [["Longest", `${site.name}, ${duration(span[Span.Longest])}`], ["Together", duration(span[Span.Busy])]];
+  if (site.file) facts.push(["Source", placeOf(site)]);
+  if (flaws) facts.push(["Note", flaws === UNFINISHED ? "unfinished" : "not properly begun or ended"]);
+  return {
+    title: single ? site.name : `${count(span[Span.Count])} zones`, color: paintOf(site.id).fill, facts, extent, zone,
+    click: () => update({ zone, panel: "zone", paused: state.trace?.live === true }),
+  };
+}
+
+export function threadRow(track: Track, process: Process | undefined, folded: boolean): Row {
+  const depths = folded ? 1 : Math.max(track.depth, 1);
+  const height = MESSAGE_HEIGHT + depths * LANE_HEIGHT + 4;
+  return {
+    key: `t${track.id}`, title: trackName(track.id), detail: track.name ? String(track.systemId) : "", height,
+    foldable: track.depth > 1, track: track.id,
+    draw(pen, scene, top) {
+      drawLanes(pen, scene, track, process, top + MESSAGE_HEIGHT, depths);
+      drawMarks(pen, scene, track.id, top, height);
+    },
+    hit(scene, x, y) {
+      const depth = Math.floor((y - MESSAGE_HEIGHT) / LANE_HEIGHT);
+      const found = depth < 0 ? hitMessage(scene, track.id, x) : depth < depths ? hitZone(scene, track.id, depth, x) : null;
+      return found ?? hitTrouble(scene, track.id, x);
+    },
+  };
+}
