@@ -1,0 +1,117 @@
+// Measures the viewer on a trace, in Chromium at 1920 × 1080:  node BUILD/viewer/bench.mjs TRACE...
+import { readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { tmpdir } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Browser } from "playwright-core";
+import { BUILD, launchBrowser, serve, settled, ZONETICK } from "../tests/viewer/harness";
+
+const WIDTH = 1732;
+const SAMPLES = 100;
+
+interface Outline { from: number; to: number; zones: number; version: string; tracks: { id: number }[] }
+
+let seed = 1;
+
+function chance(): number {
+  seed = (seed * 48271) % 2147483647;
+  return seed / 2147483647;
+}
+
+function report(what: string, ms: number[]): void {
+  ms.sort((a, b) => a - b);
+  const at = (share: number) => ms[Math.ceil(ms.length * share) - 1].toFixed(1);
+  console.log(`  ${what.padEnd(22)} median ${at(0.5)} ms, p95 ${at(0.95)} ms, most ${at(1)} ms`);
+}
+
+async function timed(address: string, questions: string[]): Promise<number> {
+  const start = performance.now();
+  await Promise.all(questions.map(async (question) => {
+    const response = await fetch(`${address}api/${question}`);
+    if (!response.ok) throw new Error(await response.text());
+    await response.arrayBuffer();
+  }));
+  return performance.now() - start;
+}
+
+/** At widths spread evenly on a log scale, with nothing cached. */
+async function measureAnswers(address: string): Promise<void> {
+  const trace = (await (await fetch(`${address}api/trace?sites=0`)).json()) as Outline;
+  const tracks = trace.tracks.slice(0, 64).map((track) => track.id).join();
+  const [viewports, statistics]: number[][] = [[], []];
+  for (let i = 0; i < SAMPLES; i++) {
+    const width = 100 * ((trace.to - trace.from) / 100) ** (i / (SAMPLES - 1));
+    const from = trace.from + chance() * (trace.to - trace.from - width);
+    const grain = 2 ** Math.max(0, Math.ceil(Math.log2(width / WIDTH)));
+    const questions = [];
+    for (let at = Math.floor(from / (512 * grain)) * 512 * grain; at <= from + width; at += 512 * grain) {
+      const tile = `from=${at}&to=${at + 512 * grain}&grain=${grain}`;
+      questions.push(`spans?${tile}&tracks=${tracks}`, `marks?${tile}&plots=0`);
+    }
+    viewports.push(await timed(address, questions));
+    const ends = [chance(), chance()].sort((a, b) => a - b).map((share) => Math.round(trace.to * share));
+    statistics.push(await timed(address, [`stats?from=${ends[0]}&to=${ends[1]}&frames=0`]));
+  }
+  console.log(`  ${"zones".padEnd(22)} ${trace.zones.toLocaleString("en-US")}`);
+  report("viewport", viewports);
+  report("range statistics", statistics);
+}
+
+async function measureTrace(browser: Browser, path: string): Promise<void> {
+  console.log(basename(path));
+  const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
+  // The script time of each frame, summed over its callbacks.
+  await page.addInitScript(() => {
+    const frames = new Map<number, number>();
+    const request = requestAnimationFrame.bind(window);
+    Object.assign(window, {
+      frameTimes: frames,
+      requestAnimationFrame: (draw: FrameRequestCallback) => request((time) => {
+        const start = performance.now();
+        draw(time);
+        frames.set(time, (frames.get(time) ?? 0) + performance.now() - start);
+      }),
+    });
+  });
+  const start = performance.now();
+  const server = await serve(ZONETICK, ["view", "--no-open", path]);
+  await page.goto(server.address);
+  await settled(page);
+  console.log(`  ${"first picture".padEnd(22)} ${(performance.now() - start).toFixed(0)} ms`);
+  await page.mouse.move(900, 300);
+  for (const key of ["w", "d", "w", "a", "s"]) await page.keyboard.press(key, { delay: 1200 });
+  report("script for a frame", await page.evaluate<number[]>("[...frameTimes.values()]"));
+  await page.close();
+  await measureAnswers(server.address);
+  const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.child.pid ?? 0}/status`, "utf8"))?.[1];
+  console.log(`  ${"server's peak memory".padEnd(22)} ${(Number(peak) / 1024).toFixed(0)} MiB`);
+  await server.stop();
+}
+
+/** From giving the game a line to log, until the server answers with the message. */
+async function measureDelay(): Promise<void> {
+  console.log("record --view");
+  const path = join(tmpdir(), `zonetick-bench-${process.pid}.ztk`);
+  const recorder = await serve(ZONETICK, ["record", "--view", "--no-open", "-o", path, "--", join(BUILD, "viewer/game")]);
+  const delays = [];
+  for (let i = 0, known = ""; i < 30; i++) {
+    await sleep(50 + 50 * chance());
+    const start = performance.now();
+    recorder.child.stdin.write(`probe ${i}.\n`);
+    for (let seen = false; !seen; ) {
+      const trace = (await (await fetch(`${recorder.address}api/trace?sites=0&known=${known}`)).json()) as Outline | null;
+      known = trace?.version ?? known;
+      const found = await fetch(`${recorder.address}api/messages?from=0&to=${2 ** 53}&last=1&limit=1&filter=probe ${i}.`);
+      seen = (await found.text()).includes("probe");
+    }
+    delays.push(performance.now() - start);
+  }
+  report("event to answer", delays);
+  await recorder.stop();
+  rmSync(path);
+}
+
+const browser = await launchBrowser();
+for (const path of process.argv.slice(2)) await measureTrace(browser, path);
+await browser.close();
+await measureDelay();
