@@ -9,7 +9,13 @@ import { BUILD, launchBrowser, serve, settled, ZONETICK } from "../tests/viewer/
 const WIDTH = 1732;
 const SAMPLES = 100;
 
-interface Outline { from: number; to: number; zones: number; version: string; tracks: { id: number }[] }
+interface Outline {
+  from: number;
+  to: number;
+  zones: number;
+  version: string;
+  tracks: { id: number }[];
+}
 
 let seed = 1;
 
@@ -26,18 +32,23 @@ function report(what: string, ms: number[]): void {
 
 async function timed(address: string, questions: string[]): Promise<number> {
   const start = performance.now();
-  await Promise.all(questions.map(async (question) => {
-    const response = await fetch(`${address}api/${question}`);
-    if (!response.ok) throw new Error(await response.text());
-    await response.arrayBuffer();
-  }));
+  await Promise.all(
+    questions.map(async (question) => {
+      const response = await fetch(`${address}api/${question}`);
+      if (!response.ok) throw new Error(await response.text());
+      await response.arrayBuffer();
+    }),
+  );
   return performance.now() - start;
 }
 
 /** At widths spread evenly on a log scale, with nothing cached. */
 async function measureAnswers(address: string): Promise<void> {
   const trace = (await (await fetch(`${address}api/trace?sites=0`)).json()) as Outline;
-  const tracks = trace.tracks.slice(0, 64).map((track) => track.id).join();
+  const tracks = trace.tracks
+    .slice(0, 64)
+    .map((track) => track.id)
+    .join();
   const [viewports, statistics]: number[][] = [[], []];
   for (let i = 0; i < SAMPLES; i++) {
     const width = 100 * ((trace.to - trace.from) / 100) ** (i / (SAMPLES - 1));
@@ -66,11 +77,12 @@ async function measureTrace(browser: Browser, path: string): Promise<void> {
     const request = requestAnimationFrame.bind(window);
     Object.assign(window, {
       frameTimes: frames,
-      requestAnimationFrame: (draw: FrameRequestCallback) => request((time) => {
-        const start = performance.now();
-        draw(time);
-        frames.set(time, (frames.get(time) ?? 0) + performance.now() - start);
-      }),
+      requestAnimationFrame: (draw: FrameRequestCallback) =>
+        request((time) => {
+          const start = performance.now();
+          draw(time);
+          frames.set(time, (frames.get(time) ?? 0) + performance.now() - start);
+        }),
     });
   });
   const start = performance.now();
@@ -92,16 +104,28 @@ async function measureTrace(browser: Browser, path: string): Promise<void> {
 async function measureDelay(): Promise<void> {
   console.log("record --view");
   const path = join(tmpdir(), `zonetick-bench-${process.pid}.ztk`);
-  const recorder = await serve(ZONETICK, ["record", "--view", "--no-open", "-o", path, "--", join(BUILD, "viewer/game")]);
+  const recorder = await serve(ZONETICK, [
+    "record",
+    "--view",
+    "--no-open",
+    "-o",
+    path,
+    "--",
+    join(BUILD, "viewer/game"),
+  ]);
   const delays = [];
   for (let i = 0, known = ""; i < 30; i++) {
     await sleep(50 + 50 * chance());
     const start = performance.now();
     recorder.child.stdin.write(`probe ${i}.\n`);
-    for (let seen = false; !seen; ) {
-      const trace = (await (await fetch(`${recorder.address}api/trace?sites=0&known=${known}`)).json()) as Outline | null;
+    for (let seen = false; !seen;) {
+      const trace = (await (
+        await fetch(`${recorder.address}api/trace?sites=0&known=${known}`)
+      ).json()) as Outline | null;
       known = trace?.version ?? known;
-      const found = await fetch(`${recorder.address}api/messages?from=0&to=${2 ** 53}&last=1&limit=1&filter=probe ${i}.`);
+      const found = await fetch(
+        `${recorder.address}api/messages?from=0&to=${2 ** 53}&last=1&limit=1&filter=probe ${i}.`,
+      );
       seen = (await found.text()).includes("probe");
     }
     delays.push(performance.now() - start);

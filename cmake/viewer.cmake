@@ -2,6 +2,7 @@
 # Where something that it needs is missing, `zonetick view` says what, and all other commands are built as ever.
 option(ZONETICK_VIEWER "Build the viewer; needs npm and libmicrohttpd" ON)
 set(viewer_dir ${PROJECT_BINARY_DIR}/viewer)
+set_target_properties(zonetick_tools PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 # Installs the page's packages in the build folder, unless they are there already.
 function(zonetick_install_packages failure)
@@ -75,13 +76,13 @@ zonetick_own_code(zonetick_serve)
 target_compile_definitions(zonetick_serve PRIVATE ZONETICK_ENABLE)
 target_link_libraries(zonetick_serve PRIVATE zonetick_server)
 target_link_options(zonetick_serve PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
-set_target_properties(zonetick_tools zonetick_server zonetick_serve PROPERTIES
-  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+set_target_properties(zonetick_server zonetick_serve PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 set_target_properties(zonetick_serve PROPERTIES
   OUTPUT_NAME zonetick-serve EXPORT_NAME serve VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 if(ZONETICK_INSTALL)
   install(TARGETS zonetick_serve EXPORT zonetick-targets)
+  install(FILES ${viewer_dir}/node_modules/preact/LICENSE TYPE DOC RENAME LICENSE.preact)
   configure_file(cmake/zonetick-serve.pc.in zonetick-serve.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/zonetick-serve.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endif()

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 static const command *const commands[] = {
-    &record_command,   &capture_command, &view_command, &info_command, &stats_command,
+    &record_command,   &capture_command, &view_command, &info_command,  &stats_command,
     &messages_command, &export_command,  &trim_command, &merge_command,
 };
 

@@ -151,6 +151,9 @@ static int run(const arguments *given)
     rule_list rules = {0};
     bytes path = {0};
     int status = parse_flight(given, &options.flight, &rules);
+    if (status == EXIT_DONE && !option_value(given, "view") &&
+        (option_value(given, "port") || option_value(given, "no-open") || option_value(given, "source-root")))
+        status = usage_error(given, "--port, --no-open and --source-root need --view");
     if (status == EXIT_DONE)
         status = pass_on_pool_options(given);
     if (status == EXIT_DONE) {

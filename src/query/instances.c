@@ -46,7 +46,8 @@ typedef struct {
 static bool has_any_between(const histogram *h, uint64_t least_ns, uint64_t most_ns)
 {
     uint32_t last = duration_bucket(most_ns);
-    for (uint32_t i = (uint32_t)max_u64(duration_bucket(least_ns), h->first); i <= last && i < h->first + h->size; i++) {
+    for (uint32_t i = (uint32_t)max_u64(duration_bucket(least_ns), h->first); i <= last && i < h->first + h->size;
+         i++) {
         if (h->counts[i - h->first] > 0)
             return true;
     }

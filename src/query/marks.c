@@ -1,12 +1,14 @@
 #include "query/marks.h"
 
+#include "platform/clock.h"
 #include "query/blocks.h"
 #include "query/events.h"
 
-#define POINT_KINDS (KIND_BIT(EVENT_PLOT) | MESSAGE_KINDS)
-#define STRETCH_KINDS (KIND_BIT(EVENT_STALL) | KIND_BIT(EVENT_LOST))
+#define TRACK_MARK_KINDS (MESSAGE_KINDS | KIND_BIT(EVENT_STALL) | KIND_BIT(EVENT_LOST))
+#define STALL_REACH_NS MILLISECONDS(10000)
+#define FIRST_LOOK_BACK_NS MILLISECONDS(250)
 
-enum { NODE_GRAINS = 16, LOOK_BACK_EVENTS = 1 << 20, LOOK_BACK_BLOCKS = 2048, BLOCKS_AHEAD = 64 };
+enum { NODE_GRAINS = 16, LOOK_BACK_EVENTS = 1 << 20, BLOCK_AS_EVENTS = 256, TRACKS_LOOKED_AROUND = 64 };
 
 typedef struct {
     trace *trace;
@@ -58,22 +60,48 @@ static inline void skip_zone(void *context, const finished_zone *zone)
     (void)zone;
 }
 
-static void add_point(void *context, const event *e)
+static mark_kind mark_kind_of(event_kind kind)
 {
-    marking *work = context;
-    if (!selects_time(&work->wanted, e->time_ns))
-        return;
-    if (e->kind == EVENT_PLOT && isfinite(real_of_bits(event_word(e, 0))))
-        add_mark(work, point_of(work, e));
-    else if (MESSAGE_KINDS & KIND_BIT(e->kind))
-        add_mark(work, (mark){MARK_MESSAGE, e->track, e->time_ns, e->time_ns, 1, 0, 0, 0});
+    if (kind == EVENT_STALL || kind == EVENT_LOST)
+        return kind == EVENT_STALL ? MARK_STALL : MARK_GAP;
+    return kind == EVENT_PLOT ? MARK_PLOT : MARK_MESSAGE;
 }
 
-static void add_points(void *context, const batch *b)
+static void add_event(void *context, const event *e)
+{
+    marking *work = context;
+    if (!(work->wanted.kinds & KIND_BIT(e->kind)))
+        return;
+    mark m = {mark_kind_of(e->kind), e->track, e->time_ns, e->time_ns, 1, 0, 0, 0};
+    if (m.kind == MARK_PLOT) {
+        m = point_of(work, e);
+    } else if (m.kind != MARK_MESSAGE) {
+        m.amount = event_word(e, 0);
+        m.begin_ns -= min_u64(event_word(e, 1), e->time_ns);
+        m.end_ns = m.kind == MARK_STALL ? m.begin_ns + min_u64(m.amount, TIME_LIMIT_NS) : e->time_ns;
+    }
+    if (m.end_ns >= work->wanted.from_ns && m.begin_ns < work->wanted.to_ns && isfinite(m.last))
+        add_mark(work, m);
+}
+
+static void add_events(void *context, const batch *b)
 {
     marking *work = context;
     walker_start(&work->walker, b);
-    walker_run(&work->walker, skip_zone, add_point, work);
+    walker_run(&work->walker, skip_zone, add_event, work);
+}
+
+static void add_row(marking *work, const tally_row *row, const extent *whole)
+{
+    mark m = {mark_kind_of(tag_kind(row->tag)), row->group, whole->first_ns, whole->last_ns, row->count, 0, 0, 0};
+    if (m.kind == MARK_PLOT) {
+        uint32_t site = plot_site(&work->trace->catalog, &work->plot_sites, tag_site(row->tag));
+        m = (mark){MARK_PLOT, site, m.begin_ns, m.end_ns, row->real.count, row->real.min, row->real.max, (double)NAN};
+    } else if (m.kind != MARK_MESSAGE) {
+        m.amount = row->whole.total;
+    }
+    if (m.amount > 0)
+        add_mark(work, m);
 }
 
 static bool enter_node(void *context, const index_node *node, const extent *whole)
@@ -83,60 +111,34 @@ static bool enter_node(void *context, const index_node *node, const extent *whol
         return true;
     tally stored = {0};
     bool by_track = false;
-    bool usable = node_tally(work->trace, node, &stored, &by_track) && (by_track || !(whole->kinds & MESSAGE_KINDS));
-    vec_each (tally_row *, each, &stored.rows) {
-        const tally_row *row = *each;
-        mark m = {MARK_MESSAGE, row->group, whole->first_ns, whole->last_ns, row->count, 0, 0, 0};
-        if (usable && tag_kind(row->tag) == EVENT_PLOT && row->real.count > 0) {
-            uint32_t site = plot_site(&work->trace->catalog, &work->plot_sites, tag_site(row->tag));
-            add_mark(work, (mark){MARK_PLOT, site, m.begin_ns, m.end_ns, row->real.count, row->real.min, row->real.max,
-                                  (double)NAN});
-        } else if (usable && MESSAGE_KINDS & KIND_BIT(tag_kind(row->tag))) {
-            add_mark(work, m);
-        }
+    bool usable = node_tally(work->trace, node, &stored, &by_track) && (by_track || !(whole->kinds & TRACK_MARK_KINDS));
+    vec_each (tally_row *, row, &stored.rows) {
+        if (usable && work->wanted.kinds & KIND_BIT(tag_kind((*row)->tag)))
+            add_row(work, *row, whole);
     }
     tally_free(&stored);
     return !usable;
 }
 
-static void add_stretch(void *context, const event *e)
-{
-    marking *work = context;
-    if (!(STRETCH_KINDS & KIND_BIT(e->kind)))
-        return;
-    bool stall = e->kind == EVENT_STALL;
-    uint64_t begin_ns = e->time_ns - min_u64(event_word(e, 1), e->time_ns);
-    uint64_t end_ns = stall ? begin_ns + min_u64(event_word(e, 0), TIME_LIMIT_NS) : e->time_ns;
-    if (end_ns >= work->wanted.from_ns && begin_ns < work->wanted.to_ns)
-        add_mark(work, (mark){stall ? MARK_STALL : MARK_GAP, e->track, begin_ns, end_ns, event_word(e, 0), 0, 0, 0});
-}
-
-/* A stall or a gap is noted at one moment, which may lie outside a range that it covers. So each track's nearest block
- * on either side is read too. */
-static void add_stretches(marking *work)
+/* A stall or a gap is noted at one moment, which may lie outside a range that it covers. So this reads each track's
+ * nearest block that has one, on one side of the range. */
+static void look_beside(marking *work, event_kind kind, uint64_t from_ns, uint64_t to_ns)
 {
     block_list blocks = {0};
-    map sides_read = {0};
-    for (int after = 0; after < 2; after++) {
-        selection side = {after ? work->wanted.to_ns : 0, after ? UINT64_MAX : work->wanted.to_ns, STRETCH_KINDS, NULL,
-                          false};
-        list_blocks(work->trace, &side, !after, &blocks);
-        vec_each (const extent, block, &blocks) {
-            bool outside = after || block->last_ns < work->wanted.from_ns;
-            uint64_t key = (uint64_t)block->track << 1 | (uint64_t)after;
-            if ((after && block->first_ns < work->wanted.to_ns) ||
-                (outside && (map_get(&sides_read, key) || sides_read.count >= (size_t)BLOCKS_AHEAD << after)))
-                continue;
-            if (outside)
-                map_set(&sides_read, key, 1);
-            const batch *b = trace_read_batch(work->trace, block);
-            if (b) {
-                walker_start(&work->walker, b);
-                walker_run(&work->walker, skip_zone, add_stretch, work);
-            }
-        }
+    map tracks_read = {0};
+    work->wanted.kinds = KIND_BIT(kind);
+    list_blocks(work->trace, &(selection){from_ns, to_ns, KIND_BIT(kind), NULL, false}, to_ns <= work->wanted.from_ns,
+                &blocks);
+    vec_each (const extent, block, &blocks) {
+        bool outside = block->last_ns < work->wanted.from_ns || block->first_ns >= work->wanted.to_ns;
+        if (!outside || map_get(&tracks_read, block->track) || tracks_read.count == TRACKS_LOOKED_AROUND)
+            continue;
+        map_set(&tracks_read, block->track, 1);
+        const batch *b = trace_read_batch(work->trace, block);
+        if (b)
+            add_events(work, b);
     }
-    map_free(&sides_read);
+    map_free(&tracks_read);
     vec_free(&blocks);
 }
 
@@ -164,19 +166,26 @@ static bool all_later_than(const mark_list *marks, uint64_t time_ns)
     return true;
 }
 
+/* In windows that widen, since the points are nearly always close by and listing all earlier blocks is slow. */
 static void add_earlier_points(marking *work, uint32_t plot_count)
 {
     block_list blocks = {0};
-    list_blocks(work->trace, &(selection){0, work->wanted.from_ns, KIND_BIT(EVENT_PLOT), NULL, false}, true, &blocks);
-    uint64_t events = 0;
-    for (uint32_t i = 0; i < blocks.count && i < LOOK_BACK_BLOCKS && events < LOOK_BACK_EVENTS; i++) {
-        if (work->out->count >= plot_count && all_later_than(work->out, blocks.items[i].last_ns))
-            break;
-        const batch *b = trace_read_batch(work->trace, &blocks.items[i]);
-        if (b) {
-            events += b->count;
-            walker_start(&work->walker, b);
-            walker_run(&work->walker, skip_zone, keep_if_latest, work);
+    uint64_t effort = 0;
+    selection window = {work->wanted.from_ns, 0, KIND_BIT(EVENT_PLOT), NULL, false};
+    for (uint64_t width_ns = FIRST_LOOK_BACK_NS; window.from_ns > 0 && effort < LOOK_BACK_EVENTS;
+         width_ns = min_u64(width_ns, TIME_LIMIT_NS / 8) * 8) {
+        window.to_ns = window.from_ns;
+        window.from_ns -= min_u64(width_ns, window.from_ns);
+        list_blocks(work->trace, &window, true, &blocks);
+        vec_each (const extent, block, &blocks) {
+            if (work->out->count >= plot_count && all_later_than(work->out, block->last_ns))
+                effort = LOOK_BACK_EVENTS;
+            const batch *b = effort < LOOK_BACK_EVENTS ? trace_read_batch(work->trace, block) : NULL;
+            if (b) {
+                effort += b->count + BLOCK_AS_EVENTS;
+                walker_start(&work->walker, b);
+                walker_run(&work->walker, skip_zone, keep_if_latest, work);
+            }
         }
     }
     vec_free(&blocks);
@@ -192,11 +201,14 @@ static int by_series_and_time(const void *left, const void *right)
 
 void marks_query(trace *t, uint64_t from_ns, uint64_t to_ns, uint64_t grain_ns, uint32_t plot_count, mark_list *out)
 {
-    marking work = {.trace = t, .wanted = {from_ns, to_ns, POINT_KINDS, NULL, false}, .grain_ns = grain_ns, .out = out};
+    marking work = {.trace = t, .grain_ns = grain_ns, .out = out};
+    work.wanted = (selection){from_ns, to_ns, KIND_BIT(EVENT_PLOT) | TRACK_MARK_KINDS, NULL, false};
     if (plot_count > 0)
         add_earlier_points(&work, plot_count);
-    trace_visit(t, &work.wanted, &(visitor){enter_node, NULL, add_points, &work});
-    add_stretches(&work);
+    trace_visit(t, &work.wanted, &(visitor){enter_node, NULL, add_events, &work});
+    look_beside(&work, EVENT_STALL, from_ns - min_u64(from_ns, STALL_REACH_NS), from_ns);
+    look_beside(&work, EVENT_STALL, to_ns, to_ns + STALL_REACH_NS);
+    look_beside(&work, EVENT_LOST, to_ns, UINT64_MAX);
     vec_sort(out, by_series_and_time);
     uint32_t kept = 0;
     vec_each (const mark, m, out) {

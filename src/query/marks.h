@@ -17,9 +17,9 @@ typedef struct {
 
 typedef VEC(mark) mark_list;
 
-/* Gives the marks sorted by kind, owner and time. Those of plots and messages are no wider than the grain, or than 16
- * grains where they come from the index. Each of up to `plot_count` plots also gets its last point before the range, if
- * that is among the million events before it. */
+/* Gives the marks sorted by kind, owner and time. Each is one event, or no wider than the grain, or no wider than 16
+ * grains where it comes from the index. Each of up to `plot_count` plots also gets its last point before the range,
+ * unless that takes reading more than about a million events. */
 void marks_query(trace *t, uint64_t from_ns, uint64_t to_ns, uint64_t grain_ns, uint32_t plot_count, mark_list *out);
 
 #endif

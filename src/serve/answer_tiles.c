@@ -37,9 +37,9 @@ void answer_spans(request *r)
             end++;
         reply_doubles(r, (double[]){lane->track, lane->depth, end - first}, 3);
         for (const zone_span *s = lane; s < spans.items + end; s++) {
-            double fields[] = {moment(r, s->begin_ns), moment(r, s->end_ns),  (double)s->count,
-                               (double)s->busy_ns,     (double)s->longest_ns, moment(r, s->longest_end_ns),
-                               s->longest_site,        s->flaws};
+            double fields[] = {
+                moment(r, s->begin_ns), moment(r, s->end_ns),         (double)s->count, (double)s->busy_ns,
+                (double)s->longest_ns,  moment(r, s->longest_end_ns), s->longest_site,  s->flaws};
             reply_doubles(r, fields, COUNT_OF(fields));
         }
     }
@@ -62,7 +62,8 @@ void answer_marks(request *r)
             end++;
         reply_doubles(r, (double[]){series->kind, series->owner, end - first}, 3);
         for (const mark *m = series; m < marks.items + end; m++) {
-            double fields[] = {moment(r, m->begin_ns), moment(r, m->end_ns), (double)m->amount, m->min, m->max, m->last};
+            double fields[] = {
+                moment(r, m->begin_ns), moment(r, m->end_ns), (double)m->amount, m->min, m->max, m->last};
             reply_doubles(r, fields, COUNT_OF(fields));
         }
     }

@@ -46,7 +46,8 @@ void answer_trace(request *r)
     bool live = r->edition.live && (!t->clean_end || r->edition.rolling);
     reply(r, "{'name':%s,'identity':'%u','version':'%u-%i','live':%b,'ended':%b,'from':%t,'to':%t,'note':%s,",
           text_of(r->trace_name), r->edition.identity, r->edition.version, (uint32_t)r->edition.live, live,
-          t->clean_end, t->from_ns, t->end_ns, text_of(t->catalog.recording.note.size ? t->catalog.recording.note.data : ""));
+          t->clean_end, t->from_ns, t->end_ns,
+          text_of(t->catalog.recording.note.size ? t->catalog.recording.note.data : ""));
     reply(r, "'bytes':%u,'zones':%u,'frames':%u,'messages':%u,'problems':%u,'lost':%u,'unfinished':%u,'stalled':%u,",
           t->file.size, o.zones, o.frames, o.messages, o.problems, o.caveats.lost_events, o.caveats.unfinished_zones,
           o.caveats.stall_ns);

@@ -30,7 +30,8 @@ static void add_words(track_builder *b, uint32_t tag, uint64_t time_ns, const ui
 
 static uint32_t site_in(script *s, const char *name, const char *file, uint64_t color)
 {
-    return ztk_stream_site(&s->stream, &(site_record){.line = 3, .color = color, .name = text_of(name), .file = text_of(file)});
+    return ztk_stream_site(&s->stream,
+                           &(site_record){.line = 3, .color = color, .name = text_of(name), .file = text_of(file)});
 }
 
 /* Frames of 10 ms, but for one of 50 ms that begins at 600 ms. */
@@ -44,12 +45,15 @@ static void add_frames(script *s)
     for (uint64_t i = 0, us = 0; i < FRAMES; i++) {
         uint64_t extra_us = i == SLOW_FRAME ? 40000 : 0;
         ztk_builder_open(&thread, site_in(s, "tick", "../outside.c", 0), 0, at_us(us));
-        add_words(&thread, tag_of(EVENT_PLOT, script_site(s, "load")), at_us(us), &(uint64_t){bits_of_real((double)i)}, 1);
-        add_zone(&thread, site_in(s, "update", "link.c", SITE_HAS_COLOR | 0x336699), at_us(us + 1000), at_us(us + 3000));
+        add_words(&thread, tag_of(EVENT_PLOT, script_site(s, "load")), at_us(us), &(uint64_t){bits_of_real((double)i)},
+                  1);
+        add_zone(&thread, site_in(s, "update", "link.c", SITE_HAS_COLOR | 0x336699), at_us(us + 1000),
+                 at_us(us + 3000));
         ztk_builder_open(&thread, site_in(s, "render", "render.c", 0), 0, at_us(us + 4000));
         if (extra_us) {
             ztk_builder_mark(&thread, EVENT_TEXT, at_us(us + 4000), text_of(MARKUP));
-            add_words(&thread, tag_of(EVENT_VALUE_UNSIGNED, script_site(s, "bytes")), at_us(us + 4000), &(uint64_t){UINT64_MAX}, 1);
+            add_words(&thread, tag_of(EVENT_VALUE_UNSIGNED, script_site(s, "bytes")), at_us(us + 4000),
+                      &(uint64_t){UINT64_MAX}, 1);
             ztk_builder_mark(&thread, EVENT_MESSAGE, at_us(us + 20000), text_of("cache miss"));
         }
         add_zone(&thread, script_site(s, "tiny"), at_us(us + extra_us + 5000), at_us(us + extra_us + 5000) + 40);
@@ -85,7 +89,8 @@ static void add_trouble(script *s)
     }
     add_words(&b, EVENT_STALL, at_us(200000), (uint64_t[]){100000000, 100000000}, 2);
     add_words(&b, tag_of(EVENT_LOST, LOSS_POOL_FULL), at_us(400000), (uint64_t[]){1234, 100000000}, 2);
-    site_record problem = {.kind = SITE_PROBLEM, .base = site_in(s, "render", "render.c", 0), .name = text_of(PROBLEM_ENDED_TWICE)};
+    site_record problem = {
+        .kind = SITE_PROBLEM, .base = site_in(s, "render", "render.c", 0), .name = text_of(PROBLEM_ENDED_TWICE)};
     ztk_builder_mark(&b, tag_of(EVENT_PROBLEM, ztk_stream_site(&s->stream, &problem)), at_us(450000), text_of(""));
     ztk_builder_open(&b, script_site(s, "stuck"), 0, at_us(840000));
     ztk_builder_close(&b, EVENT_END_UNFINISHED, at_us(1040000));

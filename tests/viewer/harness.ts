@@ -24,16 +24,24 @@ export interface Running {
 }
 
 const running = new Set<ChildProcessWithoutNullStreams>();
-process.on("exit", () => running.forEach((child) => child.kill("SIGKILL")));
+process.on("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+});
 
-export function run(program: string, args: string[], options: { cwd?: string; env?: Record<string, string> } = {}): Running {
+export function run(
+  program: string,
+  args: string[],
+  options: { cwd?: string; env?: Record<string, string> } = {},
+): Running {
   const child = spawn(program, args, { cwd: options.cwd, env: { ...process.env, ...options.env } });
   const exited = once(child, "exit").then(() => running.delete(child));
   running.add(child);
   let output = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (data: Buffer) => (output += data.toString()));
   return {
-    get address() { return /http:\/\/127\.0\.0\.1:\d+\/[0-9a-f]{32}\//.exec(output)?.[0] ?? ""; },
+    get address() {
+      return /http:\/\/127\.0\.0\.1:\d+\/[0-9a-f]{32}\//.exec(output)?.[0] ?? "";
+    },
     child,
     output: () => output,
     async stop(signal = "SIGTERM") {
@@ -64,7 +72,9 @@ export async function serve(...given: Parameters<typeof run>): Promise<Running> 
 
 export function launchBrowser(): Promise<Browser> {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
   const executablePath = process.env.CHROMIUM ?? candidates.find((path) => existsSync(path));
   assert.ok(executablePath, "Chromium is not on PATH; install it, or set CHROMIUM to its path");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });

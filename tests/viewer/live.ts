@@ -13,7 +13,9 @@ const browser = await launchBrowser();
 after(() => browser.close());
 
 function infoOf(file: string): { complete: boolean; zones: number } {
-  return JSON.parse(execFileSync(ZONETICK, ["info", "--json", join(FOLDER, file)]).toString()) as ReturnType<typeof infoOf>;
+  return JSON.parse(execFileSync(ZONETICK, ["info", "--json", join(FOLDER, file)]).toString()) as ReturnType<
+    typeof infoOf
+  >;
 }
 
 async function freePort(): Promise<string> {
@@ -25,7 +27,9 @@ async function freePort(): Promise<string> {
 }
 
 test("record --view follows, pauses, searches, and shows the whole once the program ends", async (t) => {
-  const recorder = await serve(ZONETICK, ["record", "--view", "--no-open", "-o", "game.ztk", "--", GAME], { cwd: FOLDER });
+  const recorder = await serve(ZONETICK, ["record", "--view", "--no-open", "-o", "game.ztk", "--", GAME], {
+    cwd: FOLDER,
+  });
   t.after(() => recorder.stop());
   await Viewer.drive(browser, `${recorder.address}#panel=messages`, async (v) => {
     await v.says("header", /Live/);
@@ -35,7 +39,12 @@ test("record --view follows, pauses, searches, and shows the whole once the prog
     await v.says("header", /Paused/);
     const summary = await v.page.locator(".summary").innerText();
     recorder.child.stdin.write("during the pause\n");
-    await eventually(() => assert.match(execFileSync(ZONETICK, ["messages", join(FOLDER, "game.ztk")], { stdio: "pipe" }).toString(), /during the pause/));
+    await eventually(() =>
+      assert.match(
+        execFileSync(ZONETICK, ["messages", join(FOLDER, "game.ztk")], { stdio: "pipe" }).toString(),
+        /during the pause/,
+      ),
+    );
     assert.equal(await v.page.locator(".summary").innerText(), summary);
     await v.press("Resume");
     await v.says(".words", /during the pause/);
@@ -97,7 +106,11 @@ test("that history is bounded, and the program ends by itself", async (t) => {
   t.after(() => program.stop());
   await eventually(async () => {
     program.child.stdin.write("\n");
-    const trace = (await (await fetch(`${program.address}api/trace?sites=0`)).json()) as { from: number; bytes: number; zones: number } | null;
+    const trace = (await (await fetch(`${program.address}api/trace?sites=0`)).json()) as {
+      from: number;
+      bytes: number;
+      zones: number;
+    } | null;
     assert.ok(trace && trace.from > 0 && trace.zones > 0 && trace.bytes < 512 << 10, JSON.stringify(trace));
   });
   program.child.stdin.end();

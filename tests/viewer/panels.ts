@@ -8,10 +8,12 @@ const scene = await view(writeFixture("scene"));
 after(() => Promise.all([browser.close(), scene.stop()]));
 
 function check(name: string, hash: string, steps: (viewer: Viewer) => Promise<void>): void {
-  test(name, () => Viewer.drive(browser, `${scene.address}#${hash}`, async (viewer) => {
-    await settled(viewer.page);
-    await steps(viewer);
-  }));
+  test(name, () =>
+    Viewer.drive(browser, `${scene.address}#${hash}`, async (viewer) => {
+      await settled(viewer.page);
+      await steps(viewer);
+    }),
+  );
 }
 
 check("statistics sort, filter and keep to a range", `range=${600 * MS},${650 * MS}`, async (v) => {
@@ -19,6 +21,9 @@ check("statistics sort, filter and keep to a range", `range=${600 * MS},${650 * 
   await v.says(".caveat", /Not counted: 1 unfinished zone, 1,234 lost events/);
   await v.press("Count");
   await v.says("tbody tr", /^grain 199,999 200 ms/);
+  await v.page.getByLabel("Thread").selectOption("mill");
+  await v.says("td.name", /^grain spike$/);
+  await v.page.getByLabel("Thread").selectOption("All threads");
   await v.page.getByLabel("Filter zones").fill("tic");
   await v.page.getByRole("checkbox").check();
   await v.says("tbody tr", /^tick 1 48\.0 ms 3\.00 ms [\d.]+% (48\.0 ms ){6}outside\.c:3$/);

@@ -35,7 +35,8 @@ static uint64_t below(uint64_t limit)
 static void close_zone(track_builder *b, uint64_t now_ns)
 {
     const building_zone *open = &b->stack[b->depth];
-    *vec_add(&zones) = (known_zone){open->begin_ns, now_ns, now_ns - open->begin_ns - open->child_ns, b->batch.track, b->depth - 1, open->site};
+    *vec_add(&zones) = (known_zone){open->begin_ns, now_ns,       now_ns - open->begin_ns - open->child_ns,
+                                    b->batch.track, b->depth - 1, open->site};
     ztk_builder_close(b, EVENT_END, now_ns);
 }
 
@@ -56,7 +57,8 @@ static int write_trace(void **state)
         now_ns += 1 + below(UINT64_C(1) << below(12));
         if (below(20) == 0) {
             uint64_t bits = bits_of_real(point_times_ns.count);
-            ztk_builder_mark(b, tag_of(EVENT_PLOT, script_site(&s, "plot")), now_ns, (text){(const char *)&bits, sizeof bits});
+            ztk_builder_mark(b, tag_of(EVENT_PLOT, script_site(&s, "plot")), now_ns,
+                             (text){(const char *)&bits, sizeof bits});
             ztk_builder_mark(b, EVENT_MESSAGE, now_ns, text_of(point_times_ns.count % 2 ? "Odd" : "even"));
             *vec_add(&point_times_ns) = now_ns;
         } else if (b->depth == 0 || (b->depth < DEPTHS && below(2))) {
@@ -95,7 +97,8 @@ static selection any_range(void)
 
 static bool span_holds(const zone_span *span, const known_zone *zone)
 {
-    return span->track == zone->track && span->depth == zone->depth && span->begin_ns <= zone->begin_ns && span->end_ns >= zone->end_ns;
+    return span->track == zone->track && span->depth == zone->depth && span->begin_ns <= zone->begin_ns &&
+           span->end_ns >= zone->end_ns;
 }
 
 static void spans_hold_each_zone_once_within_the_grain(void **state)
@@ -210,7 +213,8 @@ static void a_page_of_the_log_is_the_first_or_last_that_match(void **state)
         assert_int_equal(page.lines.count, min_u64(expected.count, 7));
         assert_int_equal(page.more, expected.count > 7);
         for (uint32_t j = 0; j < page.lines.count && j < expected.count; j++)
-            assert_int_equal(page.lines.items[j].time_ns, expected.items[i % 2 ? expected.count - page.lines.count + j : j]);
+            assert_int_equal(page.lines.items[j].time_ns,
+                             expected.items[i % 2 ? expected.count - page.lines.count + j : j]);
         log_page_free(&page);
         vec_free(&expected);
     }
@@ -227,7 +231,8 @@ static void marks_cover_each_point_and_the_one_before(void **state)
             uint64_t time_ns = point_times_ns.items[j];
             bool covered = time_ns >= range.to_ns || point_times_ns.items[j + 1] < range.from_ns;
             for (const mark *m = marks.items; !covered && m && m < marks.items + marks.count; m++)
-                covered = m->kind == MARK_PLOT && m->begin_ns <= time_ns && m->end_ns >= time_ns && m->min <= j && m->max >= j;
+                covered = m->kind == MARK_PLOT && m->begin_ns <= time_ns && m->end_ns >= time_ns && m->min <= j &&
+                          m->max >= j;
             assert_true(covered);
         }
         vec_free(&marks);

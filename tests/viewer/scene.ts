@@ -1,7 +1,7 @@
 // A folder with the fixture's traces, and a hand for the page that shows one.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
@@ -21,6 +21,8 @@ symlinkSync("../outside.c", join(FOLDER, "link.c"));
 export function writeFixture(name: string): string {
   const path = join(FOLDER, `${name}.ztk`);
   writeFileSync(path, execFileSync(join(BUILD, "viewer/fixture"), [name]));
+  // Or the server would take it for one that may still grow, and change its mind in the middle of a test.
+  utimesSync(path, 0, 0);
   return path;
 }
 
@@ -71,7 +73,13 @@ export class Viewer {
   async says(selector: string, expected: RegExp): Promise<void> {
     await eventually(async () => {
       const texts = await this.page.locator(selector).allInnerTexts();
-      assert.match(texts.join("\n").replace(/\u202f/g, "").replace(/\s+/g, " "), expected);
+      assert.match(
+        texts
+          .join("\n")
+          .replace(/\u202f/g, "")
+          .replace(/\s+/g, " "),
+        expected,
+      );
     });
   }
 
@@ -95,10 +103,13 @@ export class Viewer {
   }
 
   async pixel([x, y]: [number, number]): Promise<number[]> {
-    return this.page.locator(".tracks").evaluate((canvas: HTMLCanvasElement, at) => {
-      const box = canvas.getBoundingClientRect();
-      return [...(canvas.getContext("2d")?.getImageData(at.x - box.x, at.y - box.y, 1, 1).data ?? [])];
-    }, { x: Math.floor(x), y: Math.floor(y) });
+    return this.page.locator(".tracks").evaluate(
+      (canvas: HTMLCanvasElement, at) => {
+        const box = canvas.getBoundingClientRect();
+        return [...(canvas.getContext("2d")?.getImageData(at.x - box.x, at.y - box.y, 1, 1).data ?? [])];
+      },
+      { x: Math.floor(x), y: Math.floor(y) },
+    );
   }
 
   async drag(from: [number, number], to: [number, number]): Promise<void> {

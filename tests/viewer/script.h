@@ -32,7 +32,8 @@ static inline void script_open(script *s, int fd, index_shape shape)
 static inline void script_track(script *s, track_builder *b, track_kind kind, const char *name)
 {
     uint32_t id = ztk_stream_new_track(&s->stream);
-    ztk_stream_describe(&s->stream, &(meta_record){META_TRACK, id, .track = {s->process, kind, 100 + id, text_of(name)}});
+    ztk_stream_describe(&s->stream,
+                        &(meta_record){META_TRACK, id, .track = {s->process, kind, 100 + id, text_of(name)}});
     ztk_builder_init(b, &s->stream, id);
 }
 

@@ -14,36 +14,57 @@ after(() => scene.stop());
 
 function statusOf(path: string, headers: Record<string, string> = {}, method = "GET"): Promise<number | undefined> {
   return new Promise((resolve, reject) => {
-    request({ host: "127.0.0.1", port, path, method, headers }, (response) => resolve(response.resume().statusCode)).on("error", reject).end();
+    request({ host: "127.0.0.1", port, path, method, headers }, (response) => resolve(response.resume().statusCode))
+      .on("error", reject)
+      .end();
   });
 }
 
 async function sourceOf(address: string, name: string): Promise<unknown> {
-  const { sites } = (await (await fetch(`${address}api/trace?sites=0`)).json()) as { sites: { id: number; name: string }[] };
+  const { sites } = (await (await fetch(`${address}api/trace?sites=0`)).json()) as {
+    sites: { id: number; name: string }[];
+  };
   return (await fetch(`${address}api/source?site=${sites.find((site) => site.name === name)?.id ?? -1}`)).json();
 }
 
 test("the first line is the address, whose page allows nothing from elsewhere", async () => {
   assert.equal(scene.output().split("\n")[0], scene.address);
-  assert.match((await fetch(scene.address)).headers.get("content-security-policy") ?? "", /^default-src 'none'; script-src 'self';/);
+  assert.match(
+    (await fetch(scene.address)).headers.get("content-security-policy") ?? "",
+    /^default-src 'none'; script-src 'self';/,
+  );
 });
 
 test("it needs the token, its own host and its own origin", async () => {
   assert.equal(await statusOf(root, { Host: `localhost:${port}`, Origin: `http://localhost:${port}` }), 200);
-  for (const path of ["/", "/api/trace?sites=0", `/${"0".repeat(32)}/`, root.slice(0, -2) + "/"]) assert.equal(await statusOf(path), 403, path);
-  for (const Host of ["other.test", "localhost.test", "127.0.0.1:1.test"]) assert.equal(await statusOf(root, { Host }), 403, Host);
-  for (const Origin of ["null", "http://other.test", "http://127.0.0.1:1"]) assert.equal(await statusOf(root, { Origin }), 403, Origin);
+  for (const path of ["/", "/api/trace?sites=0", `/${"0".repeat(32)}/`, root.slice(0, -2) + "/"])
+    assert.equal(await statusOf(path), 403, path);
+  for (const Host of ["other.test", "localhost.test", "127.0.0.1:1.test"])
+    assert.equal(await statusOf(root, { Host }), 403, Host);
+  for (const Origin of ["null", "http://other.test", "http://127.0.0.1:1"])
+    assert.equal(await statusOf(root, { Origin }), 403, Origin);
   assert.equal(await statusOf(root, {}, "POST"), 405);
   assert.equal(await statusOf(`${root}../render.c`), 404);
 });
 
 test("malformed questions get 400", async () => {
   const questions = [
-    "trace", "trace?sites=-1", "activity?parts=99999", "source?site=render.c", "zone?track=1&depth=99999&begin=0",
-    "spans?from=0&to=10&grain=1", "spans?from=0&to=10&grain=0&tracks=1", "spans?from=0&to=99999999&grain=1&tracks=1",
-    "spans?from=0&to=10&grain=1&tracks=1,,x", "marks?from=0&to=1e3&grain=1&plots=1", "stats?from=9&to=1&frames=0",
-    "stats?from=0&to=99999999999999999999&frames=0", "durations?from&to&site", "tree?from=0&to=1&up=2",
-    "slowest?from=0&to=1&site=1&least=0&most=1&limit=9999", "messages?from=0&to=1",
+    "trace",
+    "trace?sites=-1",
+    "activity?parts=99999",
+    "source?site=render.c",
+    "zone?track=1&depth=99999&begin=0",
+    "spans?from=0&to=10&grain=1",
+    "spans?from=0&to=10&grain=0&tracks=1",
+    "spans?from=0&to=99999999&grain=1&tracks=1",
+    "spans?from=0&to=10&grain=1&tracks=1,,x",
+    "marks?from=0&to=1e3&grain=1&plots=1",
+    "stats?from=9&to=1&frames=0",
+    "stats?from=0&to=99999999999999999999&frames=0",
+    "durations?from&to&site",
+    "tree?from=0&to=1&up=2",
+    "slowest?from=0&to=1&site=1&least=0&most=1&limit=9999",
+    "messages?from=0&to=1",
   ];
   for (const question of questions) assert.equal(await statusOf(`${root}api/${question}`), 400, question);
 });
@@ -51,9 +72,15 @@ test("malformed questions get 400", async () => {
 test("odd but sound questions get an answer", async () => {
   const far = "from=-4611686018427387904&to=4611686018427387904";
   const questions = [
-    "zone?track=99&depth=0&begin=0", "source?site=4000000", `tree?${far}&up=1`, "tree?from=5&to=5&up=0",
-    `spans?${far}&grain=4611686018427387904&tracks=0,1`, `marks?${far}&grain=4611686018427387904&plots=9`,
-    `messages?${far}&last=1&limit=0`, `slowest?${far}&site=0&least=9&most=1&limit=1`, "activity?parts=0",
+    "zone?track=99&depth=0&begin=0",
+    "source?site=4000000",
+    `tree?${far}&up=1`,
+    "tree?from=5&to=5&up=0",
+    `spans?${far}&grain=4611686018427387904&tracks=0,1`,
+    `marks?${far}&grain=4611686018427387904&plots=9`,
+    `messages?${far}&last=1&limit=0`,
+    `slowest?${far}&site=0&least=9&most=1&limit=1`,
+    "activity?parts=0",
   ];
   for (const question of questions) assert.equal(await statusOf(`${root}api/${question}`), 200, question);
 });
@@ -82,6 +109,7 @@ test("bad input is refused with its cause", () => {
     [["view", "scene.ztk", "--port", port], 3, /cannot serve the viewer on port/],
     [["view", "scene.ztk", "--port", "70000"], 2, /--port "70000"/],
     [["view", "scene.ztk", "--source-root", "missing"], 3, /cannot use missing as the source root/],
+    [["record", "--port", "0", "--", "true"], 2, /need --view/],
     [["record", "--view", "--keep", "1M", "--", "true"], 2, /cannot go with --keep/],
     [["record", "--view", "--no-open", "--", "./missing"], 127, /cannot run/],
   ];

@@ -8,10 +8,12 @@ const scene = await view(writeFixture("scene"));
 after(() => Promise.all([browser.close(), scene.stop()]));
 
 function check(name: string, hash: string, steps: (viewer: Viewer) => Promise<void>): void {
-  test(name, () => Viewer.drive(browser, `${scene.address}#${hash}`, async (viewer) => {
-    await settled(viewer.page);
-    await steps(viewer);
-  }));
+  test(name, () =>
+    Viewer.drive(browser, `${scene.address}#${hash}`, async (viewer) => {
+      await settled(viewer.page);
+      await steps(viewer);
+    }),
+  );
 }
 
 const SLOW_FRAME = `view=${590 * MS},${660 * MS}`;
@@ -26,7 +28,7 @@ check("zones, frames, plots and messages have tips, and a zone the user's colour
   await v.hover("main", 630 * MS, 1, /render Time 43\.0 ms Begins 0\.604000000 s Source render\.c:3/);
   await v.hover("Frames", 630 * MS, 0, /Frame Time 50\.0 ms Rate 20\.0 fps/);
   await v.hover("load", 630 * MS, 0, /load Value 60 At 0\.600000000 s/);
-  await v.hover("main", 620 * MS, -1, /1 message At 0\.620000000 s/);
+  await v.hover("main", 620 * MS, -1, /1 message At 0\.620000000 s cache miss/);
   const [x, y] = await v.point("main", 602.8 * MS, 1);
   assert.deepEqual(await v.pixel([x, y + 6]), [0x33, 0x66, 0x99, 255]);
 });
@@ -49,6 +51,10 @@ check("stalls, gaps and unfinished zones say what they are", "", async (v) => {
   await v.hover("trouble", 900 * MS, 0, /stuck So far 200 ms .* unfinished/);
 });
 
+check("a gap shows however far in the view is", `view=${350 * MS},${350 * MS + 1000}`, async (v) => {
+  await v.hover("trouble", 350 * MS + 500, 0, /1,234 events lost/);
+});
+
 check("up close, the profiler's cost is red", `view=${5 * MS - 10},${5 * MS + 50}`, async (v) => {
   const [x, y] = await v.point("main", 5 * MS + 10, 2);
   const [later] = await v.point("main", 5 * MS + 30, 2);
@@ -66,8 +72,18 @@ check("the wheel zooms at the pointer, and a drag pans", SLOW_FRAME, async (v) =
 
 check("a pinch zooms", SLOW_FRAME, async (v) => {
   const touch = await v.page.context().newCDPSession(v.page);
-  for (const [type, x] of [["touchStart", 700], ["touchMove", 750], ["touchMove", 800]] as const)
-    await touch.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x: 600, y: 300, id: 1 }, { x, y: 300, id: 2 }] });
+  for (const [type, x] of [
+    ["touchStart", 700],
+    ["touchMove", 750],
+    ["touchMove", 800],
+  ] as const)
+    await touch.send("Input.dispatchTouchEvent", {
+      type,
+      touchPoints: [
+        { x: 600, y: 300, id: 1 },
+        { x, y: 300, id: 2 },
+      ],
+    });
   await v.sees((from, to) => near(to - from, 35 * MS, MS));
 });
 

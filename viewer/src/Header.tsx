@@ -27,11 +27,17 @@ export function Header() {
         <>
           <h1>{trace.name}</h1>
           <span class="summary">
-            {[duration(trace.to - trace.from), counted(trace.zones, "zone"), counted(threads, "thread"),
-              ...(trace.frames ? [counted(trace.frames, "frame")] : [])].join(" · ")}
+            {[
+              duration(trace.to - trace.from),
+              counted(trace.zones, "zone"),
+              counted(threads, "thread"),
+              ...(trace.frames ? [counted(trace.frames, "frame")] : []),
+            ].join(" · ")}
           </span>
           {warnings(trace).map((warning) => (
-            <button key={warning} class="badge warning" onClick={() => update({ panel: "info" })}>{warning}</button>
+            <button key={warning} class="badge warning" onClick={() => update({ panel: "info" })}>
+              {warning}
+            </button>
           ))}
         </>
       )}
@@ -39,12 +45,24 @@ export function Header() {
       {trace?.live && link === "open" && (
         <>
           <span class={paused ? "badge" : "badge live"}>{paused ? "Paused" : "Live"}</span>
-          <button onClick={togglePause}><Icon name={paused ? "play" : "pause"} />{paused ? "Resume" : "Pause"}</button>
+          <button onClick={togglePause}>
+            <Icon name={paused ? "play" : "pause"} />
+            {paused ? "Resume" : "Pause"}
+          </button>
         </>
       )}
       {trace && trace.frames > 0 && (
-        <select aria-label="Target frame rate" title="Target frame rate" value={fps} onChange={(event) => update({ fps: Number(event.currentTarget.value) })}>
-          {[...new Set([...RATES, fps])].map((rate) => <option key={rate} value={rate}>{rate} fps</option>)}
+        <select
+          aria-label="Target frame rate"
+          title="Target frame rate"
+          value={fps}
+          onChange={(event) => update({ fps: Number(event.currentTarget.value) })}
+        >
+          {[...new Set([...RATES, fps])].map((rate) => (
+            <option key={rate} value={rate}>
+              {rate} fps
+            </option>
+          ))}
         </select>
       )}
       {trace && <IconButton icon="fit" label="Show the whole trace" onClick={showAll} />}

@@ -7,7 +7,7 @@ const NEW_STEP_AFTER_MS = 500;
 const WRITE_AFTER_MS = 120;
 
 function spell(): string {
-  const { view, range, zone, found, pinned, folded, filter, limited, fps, panel } = state;
+  const { view, range, zone, found, pinned, folded, filter, limited, thread, fps, panel } = state;
   const fields = {
     view: !isFollowing() && `${Math.round(view.from)},${Math.round(view.to)}`,
     range: range && `${range.from},${range.to}`,
@@ -15,12 +15,18 @@ function spell(): string {
     panel,
     find: found !== null && String(found),
     limit: limited && "1",
+    thread: thread > 0 && String(thread),
     pin: pinned.join(),
     fold: folded.join(),
     filter: encodeURIComponent(filter),
     fps: fps !== 60 && String(fps),
   };
-  return "#" + Object.entries(fields).flatMap(([name, value]) => (value ? [`${name}=${value}`] : [])).join("&");
+  return (
+    "#" +
+    Object.entries(fields)
+      .flatMap(([name, value]) => (value ? [`${name}=${value}`] : []))
+      .join("&")
+  );
 }
 
 /** Returns whether the address holds a view. */
@@ -45,6 +51,7 @@ function read(): boolean {
     panel: fields.get("panel") ?? "stats",
     found: numbers("find", 1)?.[0] ?? null,
     limited: fields.has("limit"),
+    thread: numbers("thread", 1)?.[0] ?? 0,
     pinned: words("pin"),
     folded: words("fold"),
     filter: fields.get("filter") ?? "",

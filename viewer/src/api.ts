@@ -1,12 +1,40 @@
 // The server's answers, which are private to this page: src/serve is the other side.
 // Times are nanoseconds from the trace's start.
 
-export interface Interval { from: number; to: number }
-export interface Site { id: number; name: string; function: string; file: string; line: number; color: number | null }
-export interface Track { id: number; process: number; kind: number; systemId: number; name: string; depth: number }
-export interface Plot { site: number; count: number; min: number | null; max: number | null }
+export interface Interval {
+  from: number;
+  to: number;
+}
+export interface Site {
+  id: number;
+  name: string;
+  function: string;
+  file: string;
+  line: number;
+  color: number | null;
+}
+export interface Track {
+  id: number;
+  process: number;
+  kind: number;
+  systemId: number;
+  name: string;
+  depth: number;
+}
+export interface Plot {
+  site: number;
+  count: number;
+  min: number | null;
+  max: number | null;
+}
 export interface Process {
-  id: number; pid: number; name: string; ending: number; status: number; resolution: number | null; zoneCost: number | null;
+  id: number;
+  pid: number;
+  name: string;
+  ending: number;
+  status: number;
+  resolution: number | null;
+  zoneCost: number | null;
 }
 
 export const TRACK_THREAD = 0;
@@ -14,29 +42,77 @@ export const TRACK_FRAMES = 1;
 export const TRACK_PROCESS = 2;
 
 export interface Trace extends Interval {
-  name: string; identity: string; version: string; note: string;
-  live: boolean; ended: boolean; damaged: boolean;
-  bytes: number; zones: number; frames: number; messages: number; problems: number; lost: number; unfinished: number; stalled: number;
-  processes: Process[]; tracks: Track[]; plots: Plot[];
+  name: string;
+  identity: string;
+  version: string;
+  note: string;
+  live: boolean;
+  ended: boolean;
+  damaged: boolean;
+  bytes: number;
+  zones: number;
+  frames: number;
+  messages: number;
+  problems: number;
+  lost: number;
+  unfinished: number;
+  stalled: number;
+  processes: Process[];
+  tracks: Track[];
+  plots: Plot[];
   /** Those after the ones that the page said it has. */
   sites: Site[];
 }
 
-export interface ZoneId { track: number; depth: number; begin: number }
-export interface Instance extends ZoneId { duration: number; self: number }
+export interface ZoneId {
+  track: number;
+  depth: number;
+  begin: number;
+}
+export interface Instance extends ZoneId {
+  duration: number;
+  self: number;
+}
 export interface Zone {
-  ending: number; self: number; partial: boolean; notesLeftOut: number;
+  ending: number;
+  self: number;
+  partial: boolean;
+  notesLeftOut: number;
   stack: { site: number; depth: number; begin: number; end: number }[];
   children: { site: number; count: number; total: number; longest: number; longestBegin: number }[];
   notes: { kind: "text" | "value" | "message"; site: number; time: number; text: string }[];
 }
 
 export interface StatsRow {
-  site: number; count: number; total: number; self: number; mean: number; min: number; max: number; p50: number; p90: number; p99: number;
+  site: number;
+  count: number;
+  total: number;
+  self: number;
+  mean: number;
+  min: number;
+  max: number;
+  p50: number;
+  p90: number;
+  p99: number;
 }
-export interface Stats { lost: number; unfinished: number; flagged: number; rows: StatsRow[] }
-export interface Bucket { least: number; most: number; count: number }
-export interface CallNode { parent: number; site: number; count: number; total: number; self: number }
+export interface Stats {
+  lost: number;
+  unfinished: number;
+  flagged: number;
+  rows: StatsRow[];
+}
+export interface Bucket {
+  least: number;
+  most: number;
+  count: number;
+}
+export interface CallNode {
+  parent: number;
+  site: number;
+  count: number;
+  total: number;
+  self: number;
+}
 
 export interface Answers {
   trace: Trace | null;
@@ -55,7 +131,12 @@ export type Parameters = Record<string, string | number>;
 
 /** The server was reached, and said no. */
 export class Refusal extends Error {
-  constructor(readonly status: number, message: string) { super(message); }
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
 }
 
 async function get(route: string, parameters: Parameters): Promise<Response> {

@@ -28,8 +28,16 @@ export function paintOfColor(rgb: number): Paint {
 /** In this space, colours of one lightness look equally light. */
 function colorOfOklch(light: number, chroma: number, degrees: number): number {
   const [a, b] = [chroma * Math.cos((degrees * Math.PI) / 180), chroma * Math.sin((degrees * Math.PI) / 180)];
-  const [l, m, s] = [light + 0.3963 * a + 0.2158 * b, light - 0.1056 * a - 0.0639 * b, light - 0.0895 * a - 1.2915 * b].map((cone) => cone ** 3);
-  const linear = [4.0767 * l - 3.3077 * m + 0.231 * s, -1.2684 * l + 2.6098 * m - 0.3413 * s, -0.0042 * l - 0.7034 * m + 1.7076 * s];
+  const [l, m, s] = [
+    light + 0.3963 * a + 0.2158 * b,
+    light - 0.1056 * a - 0.0639 * b,
+    light - 0.0895 * a - 1.2915 * b,
+  ].map((cone) => cone ** 3);
+  const linear = [
+    4.0767 * l - 3.3077 * m + 0.231 * s,
+    -1.2684 * l + 2.6098 * m - 0.3413 * s,
+    -0.0042 * l - 0.7034 * m + 1.7076 * s,
+  ];
   return linear.reduce((rgb, value) => (rgb << 8) | Math.round(255 * clamp(value, 0, 1) ** (1 / 2.2)), 0);
 }
 
@@ -37,8 +45,10 @@ function colorOfName(name: string): number {
   let hash = 2166136261;
   for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 16777619);
   hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) >>> 8;
-  const light = (state.dark ? 0.66 : 0.75) + 0.04 * ((hash >> 8) % 3);
-  return colorOfOklch(light, 0.105, HUES[hash % HUES.length]);
+  const hue = HUES[hash % HUES.length];
+  // Yellows turn to mud unless they are lighter than the rest.
+  const light = (state.dark ? 0.68 : 0.76) + (hue > 60 && hue < 140 ? 0.06 : 0) + 0.03 * ((hash >> 8) % 3);
+  return colorOfOklch(light, 0.105, hue);
 }
 
 export function paintOf(site: number): Paint {

@@ -18,10 +18,12 @@ export function noteFailure(cause: unknown): void {
 function take(trace: Trace, hasView: boolean): void {
   const before = state.trace;
   const wasFollowing = isFollowing();
+  // A file that begins to grow again must not take the view from someone who has zoomed in.
+  const stay = before ? !before.live && state.view.to - state.view.from < before.to - before.from : hasView;
   for (const site of trace.sites) state.sites.set(site.id, site);
   state.trace = trace;
   state.tracks = new Map(trace.tracks.map((track) => [track.id, track]));
-  state.paused = trace.live && !wasFollowing && (before !== null ? state.paused : hasView);
+  state.paused = trace.live && stay;
   if (isFollowing()) state.view = liveEdge(before ? state.view.to - state.view.from : undefined);
   else state.view = wasFollowing || (!before && !hasView) ? wholeTrace() : withinTrace(state.view);
   document.title = `${trace.name} – zonetick`;

@@ -1,6 +1,12 @@
 // Numbers as people read them.
 
-const UNITS = [[3600e9, "h"], [60e9, "min"], [1e9, "s"], [1e6, "ms"], [1e3, "µs"]] as const;
+const UNITS = [
+  [3600e9, "h"],
+  [60e9, "min"],
+  [1e9, "s"],
+  [1e6, "ms"],
+  [1e3, "µs"],
+] as const;
 
 export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(value, most));
@@ -20,7 +26,10 @@ export function moment(ns: number, step = 1): string {
   const whole = Math.round(Math.abs(ns));
   const seconds = Math.floor(whole / 1e9);
   const digits = clamp(9 - Math.floor(Math.log10(step)), 0, 9);
-  const fraction = String(whole % 1e9).padStart(9, "0").slice(0, digits).replace(/(\d{3})(?=\d)/g, "$1\u202f");
+  const fraction = String(whole % 1e9)
+    .padStart(9, "0")
+    .slice(0, digits)
+    .replace(/(\d{3})(?=\d)/g, "$1\u202f");
   const tail = digits ? `.${fraction}` : "";
   const sign = ns < 0 ? "−" : "";
   if (seconds < 60) return `${sign}${seconds}${tail} s`;

@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Answers, ask, type Parameters, Refusal } from "./api";
 import { noteFailure } from "./follow";
-import { isFollowing, state, useStore } from "./store";
+import { isFollowing, useStore } from "./store";
 
 const ALL_TIME_NS = 2 ** 53 - 1;
 const LIVE_EVERY_MS = 250;
@@ -19,7 +19,13 @@ export function useQuery<R extends keyof Answers>(route: R, parameters: Paramete
   const { trace, link } = useStore("trace", "link");
   const question = JSON.stringify(parameters);
   const version = refresh ? trace?.version : "";
-  const [got, setGot] = useState<{ question: string; version?: string; answer?: Answers[R]; error?: string; next: number }>({ question: "", next: 0 });
+  const [got, setGot] = useState<{
+    question: string;
+    version?: string;
+    answer?: Answers[R];
+    error?: string;
+    next: number;
+  }>({ question: "", next: 0 });
   const busy = useRef(false);
   useEffect(() => {
     if (busy.current || link !== "open" || (got.question === question && got.version === version)) return undefined;
@@ -42,9 +48,9 @@ export function useQuery<R extends keyof Answers>(route: R, parameters: Paramete
   return { answer: got.answer, error: got.error, stale: got.question !== question };
 }
 
-/** The time that the panels are about. */
-export function useScope(): { from: number; to: number } {
-  const { range, limited } = useStore("range", "limited", "trace", "paused");
-  if (range && limited) return range;
-  return { from: -ALL_TIME_NS, to: isFollowing() || !state.trace ? ALL_TIME_NS : state.trace.to + 1 };
+/** The time and the thread that the panels are about. Frames belong to no thread. */
+export function useScope(ofFrames = false): { from: number; to: number; tracks: number | "" } {
+  const { range, limited, thread, trace } = useStore("range", "limited", "thread", "trace", "paused");
+  const all = { from: -ALL_TIME_NS, to: isFollowing() || !trace ? ALL_TIME_NS : trace.to + 1 };
+  return { ...(range && limited ? range : all), tracks: thread && !ofFrames ? thread : "" };
 }

@@ -28,6 +28,8 @@ export const state = {
 
   panel: "stats",
   limited: false,
+  /** The one thread that the panels are about, or 0. */
+  thread: 0,
   found: null as number | null,
   help: false,
   dark: false,
@@ -52,9 +54,13 @@ export function useStore<K extends keyof State>(...keys: K[]): Pick<State, K> {
   const [, render] = useReducer<number, null>((times) => times + 1, 0);
   const seen = useRef<unknown[]>([]);
   seen.current = keys.map((key) => state[key]);
-  useLayoutEffect(() => subscribe(() => {
-    if (keys.some((key, i) => state[key] !== seen.current[i])) render(null);
-  }), []);
+  useLayoutEffect(
+    () =>
+      subscribe(() => {
+        if (keys.some((key, i) => state[key] !== seen.current[i])) render(null);
+      }),
+    [],
+  );
   return { ...state };
 }
 

@@ -11,45 +11,85 @@ import { choosable, Facts, Pending } from "./parts";
 
 const LISTED = 50;
 
-interface Props { row: StatsRow; ofFrames: boolean; colorOf: (ns: number) => string }
+interface Props {
+  row: StatsRow;
+  ofFrames: boolean;
+  colorOf: (ns: number) => string;
+}
 
 export function Distribution({ row, ofFrames, colorOf }: Props) {
   const { zone } = useStore("zone");
   const [band, setBand] = useState<Bucket | null>(null);
-  const scope = { ...useScope(), site: row.site };
+  const scope = { ...useScope(ofFrames), site: row.site };
   const durations = useQuery("durations", scope);
-  const slowest = useQuery("slowest", { ...scope, least: band?.least ?? 0, most: band?.most ?? Number.MAX_SAFE_INTEGER, limit: LISTED });
-  const go = (instance?: Instance) => { if (instance) jumpToZone(instance, instance.duration); };
-  const inBand = band && durations.answer?.reduce((sum, each) => sum + (each.least >= band.least && each.most <= band.most ? each.count : 0), 0);
+  const slowest = useQuery("slowest", {
+    ...scope,
+    least: band?.least ?? 0,
+    most: band?.most ?? Number.MAX_SAFE_INTEGER,
+    limit: LISTED,
+  });
+  const go = (instance?: Instance) => {
+    if (instance) jumpToZone(instance, instance.duration);
+  };
+  const inBand =
+    band &&
+    durations.answer?.reduce(
+      (sum, each) => sum + (each.least >= band.least && each.most <= band.most ? each.count : 0),
+      0,
+    );
   const total = inBand ?? row.count;
   return (
     <>
       <div class="column wide" aria-busy={durations.stale}>
-        <Facts class="figures" facts={[
-          ["Count", count(row.count)],
-          ofFrames ? ["Mean rate", row.mean ? `${(1e9 / row.mean).toFixed(1)} fps` : "–"] : ["Total", duration(row.total)],
-          ["Mean", duration(row.mean)], ["Median", duration(row.p50)], ["p99", duration(row.p99)], ["Max", duration(row.max)],
-        ]} />
-        {durations.answer?.length ? <Histogram buckets={durations.answer} {...{ row, band, setBand, colorOf }} /> : <Pending query={durations} />}
+        <Facts
+          class="figures"
+          facts={[
+            ["Count", count(row.count)],
+            ofFrames
+              ? ["Mean rate", row.mean ? `${(1e9 / row.mean).toFixed(1)} fps` : "–"]
+              : ["Total", duration(row.total)],
+            ["Mean", duration(row.mean)],
+            ["Median", duration(row.p50)],
+            ["p99", duration(row.p99)],
+            ["Max", duration(row.max)],
+          ]}
+        />
+        {durations.answer?.length ? (
+          <Histogram buckets={durations.answer} {...{ row, band, setBand, colorOf }} />
+        ) : (
+          <Pending query={durations} />
+        )}
       </div>
       <div class="column instances">
         <div class="tools">
           <span class="detail">
             {total > LISTED ? `Slowest ${LISTED} of ${count(total)}` : `All ${count(total)}`}
-            {band ? ` from ${duration(band.least)} to ${duration(band.most)}` : ". Drag across bars for a band"}
+            {band && ` from ${duration(band.least)} to ${duration(band.most)}`}
           </span>
           {band && <IconButton icon="close" label="Clear the band" onClick={() => setBand(null)} />}
           <span class="spring" />
-          <button disabled={slowest.stale || !slowest.answer?.length} onClick={() => go(slowest.answer?.[0])}>Go to slowest</button>
+          <button disabled={slowest.stale || !slowest.answer?.length} onClick={() => go(slowest.answer?.[0])}>
+            Go to slowest
+          </button>
         </div>
         <div class="scroll" aria-busy={slowest.stale}>
           <table>
             <thead>
-              <tr><th class="number">Time</th>{!ofFrames && <th class="number">Self</th>}<th class="number">Begins</th>{!ofFrames && <th>Thread</th>}</tr>
+              <tr>
+                <th class="number">Time</th>
+                {!ofFrames && <th class="number">Self</th>}
+                <th class="number">Begins</th>
+                {!ofFrames && <th>Thread</th>}
+              </tr>
             </thead>
             <tbody>
               {slowest.answer?.map((each) => (
-                <tr {...choosable(() => go(each), zone?.begin === each.begin && zone.track === each.track && zone.depth === each.depth)}>
+                <tr
+                  {...choosable(
+                    () => go(each),
+                    zone?.begin === each.begin && zone.track === each.track && zone.depth === each.depth,
+                  )}
+                >
                   <td class="number">{duration(each.duration)}</td>
                   {!ofFrames && <td class="number">{duration(each.self)}</td>}
                   <td class="number faint">{moment(each.begin, 1e3)}</td>

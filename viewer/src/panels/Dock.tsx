@@ -1,8 +1,9 @@
 // The panels under the timeline.
 import { useState } from "preact/hooks";
+import { TRACK_THREAD } from "../api";
 import { clamp, duration } from "../format";
 import { IconButton } from "../Icon";
-import { update, useStore } from "../store";
+import { trackName, update, useStore } from "../store";
 import { PANELS } from "./panels";
 
 const TABS_HEIGHT = 34;
@@ -21,27 +22,65 @@ function RangeChoice() {
   );
 }
 
+function ThreadChoice() {
+  const { thread, trace } = useStore("thread", "trace");
+  const threads = trace?.tracks.filter((track) => track.kind === TRACK_THREAD) ?? [];
+  if (threads.length < 2) return null;
+  return (
+    <select
+      aria-label="Thread"
+      value={thread}
+      onChange={(event) => update({ thread: Number(event.currentTarget.value) })}
+    >
+      <option value={0}>All threads</option>
+      {threads.map(({ id }) => (
+        <option key={id} value={id}>
+          {trackName(id)}
+        </option>
+      ))}
+    </select>
+  );
+}
+
 export function Dock() {
   const { panel } = useStore("panel");
   const [share, setShare] = useState(0.36);
-  const { id, Panel, takesRange } = PANELS.find((each) => each.id === panel) ?? PANELS[0];
+  const { id, Panel, limits } = PANELS.find((each) => each.id === panel) ?? PANELS[0];
   return (
     <aside class="dock" style={{ height: `max(${100 * share}vh, ${TABS_HEIGHT}px)` }}>
-      <div class="grip" role="separator" aria-label="Resize the panels"
+      <div
+        class="grip"
+        role="separator"
+        aria-label="Resize the panels"
         onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
         onPointerMove={(event) => {
-          if (event.currentTarget.hasPointerCapture(event.pointerId)) setShare(clamp(1 - event.clientY / innerHeight, 0, 0.8));
-        }} />
+          if (event.currentTarget.hasPointerCapture(event.pointerId))
+            setShare(clamp(1 - event.clientY / innerHeight, 0, 0.8));
+        }}
+      />
       <nav>
         <div role="tablist">
           {PANELS.map((each) => (
-            <button key={each.id} role="tab" aria-selected={each.id === id} onClick={() => { update({ panel: each.id }); setShare(share < 0.1 ? 0.36 : share); }}>{each.title}</button>
+            <button
+              key={each.id}
+              role="tab"
+              aria-selected={each.id === id}
+              onClick={() => {
+                update({ panel: each.id });
+                setShare(share < 0.1 ? 0.36 : share);
+              }}
+            >
+              {each.title}
+            </button>
           ))}
         </div>
         <span class="spring" />
-        {takesRange && <RangeChoice />}
+        {limits.includes("range") && <RangeChoice />}
+        {limits.includes("thread") && <ThreadChoice />}
       </nav>
-      <div class={`panel ${id}`} role="tabpanel"><Panel /></div>
+      <div class={`panel ${id}`} role="tabpanel">
+        <Panel />
+      </div>
     </aside>
   );
 }

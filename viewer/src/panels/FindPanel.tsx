@@ -13,7 +13,8 @@ export function FindPanel() {
   const [words, setWords] = useState("");
   const query = useQuery("stats", { ...useScope(), frames: 0 });
   const rows = query.answer?.rows ?? [];
-  const matching = (part: string) => rows.filter((row) => contains(siteOf(row.site).name, part)).sort((a, b) => b.total - a.total);
+  const matching = (part: string) =>
+    rows.filter((row) => contains(siteOf(row.site).name, part)).sort((a, b) => b.total - a.total);
   const matches = matching(words);
   const row = rows.find((each) => each.site === found);
   const search = (part: string) => {
@@ -26,28 +27,42 @@ export function FindPanel() {
   return (
     <div class="columns">
       <div class="column matches">
-        <div class="tools"><Search label="Find a zone" value={words} set={search} /></div>
+        <div class="tools">
+          <Search label="Find a zone" value={words} set={search} />
+        </div>
         <div class="scroll" aria-busy={query.stale}>
           <table>
             <tbody>
               {matches.slice(0, MOST_MATCHES).map(({ site, count: times }) => (
-                <tr key={site} title={placeOf(siteOf(site))} {...choosable(() => update({ found: site }), site === found)}>
-                  <td class="name"><SiteName site={site} /></td>
+                <tr
+                  key={site}
+                  title={placeOf(siteOf(site))}
+                  {...choosable(() => update({ found: site }), site === found)}
+                >
+                  <td class="name">
+                    <SiteName site={site} />
+                  </td>
                   <td class="number faint">{count(times)}</td>
                 </tr>
               ))}
             </tbody>
           </table>
-          {matches.length > MOST_MATCHES && <p class="detail">and {count(matches.length - MOST_MATCHES)} more; type to narrow them</p>}
+          {matches.length > MOST_MATCHES && (
+            <p class="detail">and {count(matches.length - MOST_MATCHES)} more; type to narrow them</p>
+          )}
         </div>
       </div>
-      {!query.answer ? <Pending query={query} /> : row ? (
+      {!query.answer ? (
+        <Pending query={query} />
+      ) : row ? (
         <Distribution key={row.site} row={row} ofFrames={false} colorOf={() => paintOf(row.site).fill} />
       ) : (
         <Empty>
-          {found !== null ? `No ${siteOf(found).name} ends in this range. Select a wider one.`
-            : matches.length ? "Type a name or choose one, to see how its times spread and where it was slowest."
-            : "No finished zone matches. Try fewer letters, or a wider range."}
+          {found !== null
+            ? `No ${siteOf(found).name} ends in this range. Select a wider one.`
+            : matches.length
+              ? "Type a name or choose one, to see how its times spread and where it was slowest."
+              : "No finished zone matches. Try fewer letters, or a wider range."}
         </Empty>
       )}
     </div>

@@ -3,7 +3,7 @@ import type { CallNode } from "../api";
 import { paintOf } from "../colors";
 import { count, duration, moment, percent } from "../format";
 import { useQuery, useScope } from "../query";
-import { siteOf, update, useStore } from "../store";
+import { siteOf, trackName, update, useStore } from "../store";
 import { type Hover, hoverOf, Tip } from "../timeline/surface";
 import { Empty, Pending } from "./parts";
 
@@ -11,19 +11,28 @@ const ROW_HEIGHT = 19;
 const NARROWEST = 0.001;
 
 /** `path` is the sites from the root, which names a box whatever the tree's numbering. */
-interface Box { node: CallNode; path: number[]; left: number; width: number }
+interface Box {
+  node: CallNode;
+  path: number[];
+  left: number;
+  width: number;
+}
 
 function boxesOf(nodes: CallNode[], focus: number[]): Box[] {
   const children = nodes.map((): number[] => []);
-  nodes.forEach((node, i) => { if (i > 0) children[node.parent].push(i); });
+  nodes.forEach((node, i) => {
+    if (i > 0) children[node.parent].push(i);
+  });
   const boxes = [{ index: 0, node: nodes[0], path: [] as number[], left: 0, width: 1 }];
   for (const { index, node, path, left, width } of boxes) {
-    const focused = width === 1 ? children[index].find((child) => nodes[child].site === focus.at(path.length)) : undefined;
+    const focused =
+      width === 1 ? children[index].find((child) => nodes[child].site === focus.at(path.length)) : undefined;
     const shown = focused ? [focused] : children[index].sort((a, b) => nodes[b].total - nodes[a].total);
     let x = left;
     for (const child of shown) {
       const share = focused ? 1 : (width * nodes[child].total) / node.total;
-      if (share >= NARROWEST) boxes.push({ index: child, node: nodes[child], path: [...path, nodes[child].site], left: x, width: share });
+      if (share >= NARROWEST)
+        boxes.push({ index: child, node: nodes[child], path: [...path, nodes[child].site], left: x, width: share });
       x += share;
     }
   }
@@ -31,7 +40,8 @@ function boxesOf(nodes: CallNode[], focus: number[]): Box[] {
 }
 
 export function FlamePanel() {
-  useStore("dark");
+  const { thread } = useStore("dark", "thread");
+  const root = thread ? trackName(thread) : "All threads";
   const [up, setUp] = useState(false);
   const [focus, setFocus] = useState<number[]>([]);
   const [hover, setHover] = useState<Hover | null>(null);
@@ -44,36 +54,70 @@ export function FlamePanel() {
     const facts: [string, string][] = [["Time", `${duration(node.total)}, ${percent(node.total, whole)}`]];
     if (path.length && !up) facts.push(["Self", duration(node.self)]);
     if (path.length) facts.push(["Count", count(node.count)]);
-    return { title: path.length ? siteOf(node.site).name : "All threads", facts };
+    return { title: path.length ? siteOf(node.site).name : root, facts };
   };
   return (
     <>
       <div class="tools">
         <div class="choice">
-          {[false, true].map((each) => <button aria-pressed={up === each} onClick={() => { setUp(each); setFocus([]); }}>{each ? "Bottom-up" : "Top-down"}</button>)}
+          {[false, true].map((each) => (
+            <button
+              aria-pressed={up === each}
+              onClick={() => {
+                setUp(each);
+                setFocus([]);
+              }}
+            >
+              {each ? "Bottom-up" : "Top-down"}
+            </button>
+          ))}
         </div>
         <span class="detail">{up ? "Self time, with callers below. " : ""}Click to focus, double-click to find.</span>
-        {tree.cut && <span class="caveat">Too many zones: this ends at {moment(tree.to, 1e6)}. Select a range to see another part.</span>}
+        {tree.cut && (
+          <span class="caveat">
+            Too many zones: this ends at {moment(tree.to, 1e6)}. Select a range to see another part.
+          </span>
+        )}
         {tree.pruned && <span class="caveat">Too many paths: some count as their parents' own time.</span>}
       </div>
       {whole ? (
         <div class="scroll" aria-busy={query.stale}>
-          <div class="boxes" style={{ height: `${(boxes[boxes.length - 1].path.length + 1) * ROW_HEIGHT}px` }} onPointerLeave={() => setHover(null)}>
+          <div
+            class="boxes"
+            style={{ height: `${(boxes[boxes.length - 1].path.length + 1) * ROW_HEIGHT}px` }}
+            onPointerLeave={() => setHover(null)}
+          >
             {boxes.map((box) => {
               const { node, path, left, width } = box;
               const paint = path.length ? { background: paintOf(node.site).fill, color: paintOf(node.site).ink } : {};
               return (
-                <button key={path.join()} style={{ ...paint, left: `${100 * left}%`, width: `${100 * width}%`, top: `${path.length * ROW_HEIGHT}px` }}
+                <button
+                  key={path.join()}
+                  style={{
+                    ...paint,
+                    left: `${100 * left}%`,
+                    width: `${100 * width}%`,
+                    top: `${path.length * ROW_HEIGHT}px`,
+                  }}
                   onClick={() => setFocus(path)}
-                  onDblClick={() => { if (path.length) update({ found: node.site, panel: "find" }); }}
-                  onPointerMove={(event) => setHover(hoverOf(describe(box), event))}>
-                  {width > 0.012 && <>{path.length ? siteOf(node.site).name : "All threads"} <span>{duration(node.total)}</span></>}
+                  onDblClick={() => {
+                    if (path.length) update({ found: node.site, panel: "find" });
+                  }}
+                  onPointerMove={(event) => setHover(hoverOf(describe(box), event))}
+                >
+                  {width > 0.02 && (
+                    <>
+                      {path.length ? siteOf(node.site).name : root} <span>{duration(node.total)}</span>
+                    </>
+                  )}
                 </button>
               );
             })}
           </div>
         </div>
-      ) : <Empty>No zone lies in this range. Select a wider one.</Empty>}
+      ) : (
+        <Empty>No zone lies in this range. Select a wider one.</Empty>
+      )}
       <Tip hover={hover} />
     </>
   );

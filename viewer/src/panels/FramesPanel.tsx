@@ -9,12 +9,17 @@ import { choosable, Empty, Pending } from "./parts";
 export function FramesPanel() {
   const { trace } = useStore("trace", "fps", "dark");
   const [chosen, setChosen] = useState("frame");
-  const query = useQuery("stats", { ...useScope(), frames: 1 });
+  const query = useQuery("stats", { ...useScope(true), frames: 1 });
   if (!query.answer) return <Pending query={query} />;
   const { rows } = query.answer;
   const row = rows.find((each) => siteOf(each.site).name === chosen) ?? rows.at(0);
   if (!row && trace?.frames) return <Empty>No frame ends in this range. Select a wider one.</Empty>;
-  if (!row) return <Empty>This trace has no frames. End each pass of your main loop with <code>ZTK_FRAME()</code>.</Empty>;
+  if (!row)
+    return (
+      <Empty>
+        This trace has no frames. End each pass of your main loop with <code>ZTK_FRAME()</code>.
+      </Empty>
+    );
   return (
     <div class="columns">
       {rows.length > 1 && (

@@ -36,22 +36,59 @@ export function Histogram({ buckets, row, band, setBand, colorOf }: Props) {
   const lit = brush ? brushed : band;
   return (
     <figure class="histogram">
-      <div class="bars" role="img" aria-label="Histogram of durations"
-        onPointerDown={(event) => { event.currentTarget.setPointerCapture(event.pointerId); setBrush([binUnder(event), binUnder(event)]); }}
-        onPointerMove={(event) => { if (brush) setBrush([brush[0], binUnder(event)]); }}
-        onPointerUp={() => { setBand(brushed); setBrush(null); }}>
+      <div
+        class="bars"
+        role="img"
+        aria-label="Histogram of durations"
+        onPointerDown={(event) => {
+          event.currentTarget.setPointerCapture(event.pointerId);
+          setBrush([binUnder(event), binUnder(event)]);
+        }}
+        onPointerMove={(event) => {
+          if (brush) setBrush([brush[0], binUnder(event)]);
+        }}
+        onPointerUp={() => {
+          setBand(brushed);
+          setBrush(null);
+        }}
+      >
         {bins.map((bin, i) => (
-          <div key={i} class={lit && bin && (bin.most < lit.least || bin.least > lit.most) ? "unlit" : ""}
-            title={bin ? `${duration(bin.least)} to ${duration(bin.most)}: ${counted(bin.count, "time")}` : undefined}>
-            {bin && <i style={{ height: `${(100 * Math.log(bin.count + 1)) / Math.log(tallest + 1)}%`, background: colorOf((bin.least + bin.most) / 2) }} />}
+          <div
+            key={i}
+            class={lit && bin && (bin.most < lit.least || bin.least > lit.most) ? "unlit" : ""}
+            title={bin ? `${duration(bin.least)} to ${duration(bin.most)}: ${counted(bin.count, "time")}` : undefined}
+          >
+            {bin && (
+              <i
+                style={{
+                  height: `${(100 * Math.log(bin.count + 1)) / Math.log(tallest + 1)}%`,
+                  background: colorOf((bin.least + bin.most) / 2),
+                }}
+              />
+            )}
           </div>
         ))}
-        {([["median", row.p50], ["mean", row.mean], ["p99", row.p99]] as const).map(([name, ns]) => (
-          <span key={name} class={`marker ${name}${placeOf(ns) > 0.85 ? " late" : ""}`} style={{ left: `${100 * placeOf(ns)}%` }}><b>{name}</b></span>
+        <span class="hint">Drag across bars to list a band</span>
+        {(
+          [
+            ["median", row.p50],
+            ["mean", row.mean],
+            ["p99", row.p99],
+          ] as const
+        ).map(([name, ns]) => (
+          <span
+            key={name}
+            class={`marker ${name}${placeOf(ns) > 0.85 ? " late" : ""}`}
+            style={{ left: `${100 * placeOf(ns)}%` }}
+          >
+            <b>{name}</b>
+          </span>
         ))}
       </div>
       <figcaption>
-        {[0, 0.25, 0.5, 0.75, 1].map((place) => <span key={place}>{duration(Math.round(2 ** (low + place * (high - low))))}</span>)}
+        {[0, 0.25, 0.5, 0.75, 1].map((place) => (
+          <span key={place}>{duration(Math.round(2 ** (low + place * (high - low))))}</span>
+        ))}
       </figcaption>
     </figure>
   );

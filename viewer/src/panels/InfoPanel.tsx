@@ -9,7 +9,13 @@ import { Empty, Facts } from "./parts";
 const CHECK_UNASKED_BYTES = 64 << 20;
 
 function endingOf({ ending, status }: Process, live: boolean): string {
-  const endings = [live ? "running" : "not seen", "outlived the recording", `exited with ${status}`, `killed by signal ${status}`, "ran another program"];
+  const endings = [
+    live ? "running" : "not seen",
+    "outlived the recording",
+    `exited with ${status}`,
+    `killed by signal ${status}`,
+    "ran another program",
+  ];
   return endings.at(ending) ?? "not known";
 }
 
@@ -25,7 +31,9 @@ function Problems({ trace }: { trace: Trace }) {
           <tr>
             <td class="number">{count(problem.count)}×</td>
             <td>{problem.kind}</td>
-            <td class="faint" title={problem.file}>{problem.name} {placeOf(problem)}</td>
+            <td class="faint" title={problem.file}>
+              {problem.name} {placeOf(problem)}
+            </td>
             <td class="words">{problem.hint}</td>
           </tr>
         ))}
@@ -44,24 +52,49 @@ export function InfoPanel() {
       <div class="column scroll about">
         <h3>{trace.name}</h3>
         {trace.note && <p class="detail">{trace.note}</p>}
-        <Facts class="facts" facts={[
-          ["State", trace.live ? "being recorded" : trace.ended ? "ended cleanly" : "cut short"],
-          ["Duration", duration(trace.to - trace.from)], ["Size", size(trace.bytes)],
-          ["Zones", count(trace.zones)], ["Unfinished", count(trace.unfinished)], ["Frames", count(trace.frames)],
-          ["Messages", count(trace.messages)], ["Lost events", count(trace.lost)], ["Stalls", trace.stalled ? duration(trace.stalled) : "none"],
-        ]} />
+        <Facts
+          class="facts"
+          facts={[
+            ["State", trace.live ? "being recorded" : trace.ended ? "ended cleanly" : "cut short"],
+            ["Duration", duration(trace.to - trace.from)],
+            ["Size", size(trace.bytes)],
+            ["Zones", count(trace.zones)],
+            ["Unfinished", count(trace.unfinished)],
+            ["Frames", count(trace.frames)],
+            ["Messages", count(trace.messages)],
+            ["Lost events", count(trace.lost)],
+            ["Stalls", trace.stalled ? duration(trace.stalled) : "none"],
+          ]}
+        />
       </div>
       <div class="column wide scroll">
         <h3>Problems</h3>
-        {asked ? <Problems trace={trace} /> : <p><button onClick={() => setAsked(true)}>Check all {size(trace.bytes)}</button></p>}
+        {asked ? (
+          <Problems trace={trace} />
+        ) : (
+          <p>
+            <button onClick={() => setAsked(true)}>Check all {size(trace.bytes)}</button>
+          </p>
+        )}
         <h3>Processes</h3>
         <table aria-label="Processes">
-          <thead><tr><th>Name</th><th class="number">Id</th><th>Ending</th><th class="number">Timer resolution</th><th class="number">Cost of a zone</th></tr></thead>
+          <thead>
+            <tr>
+              <th>Name</th>
+              <th class="number">Id</th>
+              <th>Ending</th>
+              <th class="number">Timer resolution</th>
+              <th class="number">Cost of a zone</th>
+            </tr>
+          </thead>
           <tbody>
             {trace.processes.map((process) => (
               <tr key={process.id}>
-                <td class="name">{process.name}</td><td class="number">{process.pid}</td><td>{endingOf(process, trace.live)}</td>
-                <td class="number">{measured(process.resolution)}</td><td class="number">{measured(process.zoneCost)}</td>
+                <td class="name">{process.name}</td>
+                <td class="number">{process.pid}</td>
+                <td>{endingOf(process, trace.live)}</td>
+                <td class="number">{measured(process.resolution)}</td>
+                <td class="number">{measured(process.zoneCost)}</td>
               </tr>
             ))}
           </tbody>

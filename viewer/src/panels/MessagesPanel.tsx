@@ -8,7 +8,10 @@ import { choosable, Empty, Pending, Search } from "./parts";
 const PAGE_LINES = 200;
 
 /** The lines from a time on; or with `last`, those up to it. */
-interface Page { time: number; last: boolean }
+interface Page {
+  time: number;
+  last: boolean;
+}
 
 const FIRST: Page = { time: -Infinity, last: false };
 const LAST: Page = { time: Infinity, last: true };
@@ -20,7 +23,10 @@ function Lines({ lines }: { lines: { time: number; track: number; text: string }
   return (
     <tbody>
       {lines.map(({ time, track, text }, i) => (
-        <tr {...choosable(() => jumpToMessage(time, track), i === chosen)} data-in-view={time >= view.from && time <= view.to}>
+        <tr
+          {...choosable(() => jumpToMessage(time, track), i === chosen)}
+          data-in-view={time >= view.from && time <= view.to}
+        >
           <td class="number faint">{moment(time, 1e3)}</td>
           <td class="faint">{trackName(track)}</td>
           <td class="words">{text}</td>
@@ -41,14 +47,18 @@ export function MessagesPanel() {
   const query = useQuery("messages", {
     from: within && !page.last ? page.time : scope.from,
     to: within && page.last ? page.time + 1 : scope.to,
-    last: Number(page.last), limit: PAGE_LINES, filter,
+    last: Number(page.last),
+    limit: PAGE_LINES,
+    filter,
+    tracks: scope.tracks,
   });
   const lines = query.answer?.lines ?? [];
   const [first, last] = [lines.at(0)?.time ?? 0, lines.at(-1)?.time ?? 0];
   const [hasEarlier, hasLater] = page.last ? [query.answer?.more, within] : [within, query.answer?.more];
 
   useLayoutEffect(() => {
-    if (cursor !== null && ((cursor < first && hasEarlier) || (cursor > last && hasLater))) setPage({ time: cursor, last: false });
+    if (cursor !== null && ((cursor < first && hasEarlier) || (cursor > last && hasLater)))
+      setPage({ time: cursor, last: false });
   }, [cursor, !query.answer]);
   useLayoutEffect(() => {
     const chosen = list.current?.querySelector(".chosen");
@@ -57,24 +67,54 @@ export function MessagesPanel() {
   }, [cursor, first, last]);
 
   if (!query.answer) return <Pending query={query} />;
-  if (!state.trace?.messages) return <Empty>This trace has no messages. Log one with <code>ZTK_MESSAGEF("…")</code>.</Empty>;
+  if (!state.trace?.messages)
+    return (
+      <Empty>
+        This trace has no messages. Log one with <code>ZTK_MESSAGEF("…")</code>.
+      </Empty>
+    );
   return (
     <>
       <div class="tools">
-        <Search label="Filter messages" value={filter} set={(words) => { setFilter(words); setPage(null); }} />
-        <span class="detail">{counted(lines.length, "message")}{hasEarlier || hasLater ? " on this page" : ""}. A bar marks those in view.</span>
+        <Search
+          label="Filter messages"
+          value={filter}
+          set={(words) => {
+            setFilter(words);
+            setPage(null);
+          }}
+        />
+        <span class="detail">
+          {counted(lines.length, "message")}
+          {hasEarlier || hasLater ? " on this page" : ""}. A bar marks those in view.
+        </span>
         <span class="spring" />
         {(hasEarlier || hasLater) && (
           <div class="choice">
-            <button disabled={!hasEarlier} onClick={() => setPage(FIRST)}>First</button>
-            <button disabled={!hasEarlier} onClick={() => setPage({ time: Math.min(first, last - 1), last: true })}>Earlier</button>
-            <button disabled={!hasLater} onClick={() => setPage({ time: Math.max(last, first + 1), last: false })}>Later</button>
-            <button disabled={!hasLater} onClick={() => setPage(LAST)}>Last</button>
+            <button disabled={!hasEarlier} onClick={() => setPage(FIRST)}>
+              First
+            </button>
+            <button disabled={!hasEarlier} onClick={() => setPage({ time: Math.min(first, last - 1), last: true })}>
+              Earlier
+            </button>
+            <button disabled={!hasLater} onClick={() => setPage({ time: Math.max(last, first + 1), last: false })}>
+              Later
+            </button>
+            <button disabled={!hasLater} onClick={() => setPage(LAST)}>
+              Last
+            </button>
           </div>
         )}
       </div>
-      {lines.length ? <div ref={list} class="scroll" aria-busy={query.stale}><table><Lines lines={lines} /></table></div>
-        : <Empty>No message matches. Try a shorter filter, or a wider range.</Empty>}
+      {lines.length ? (
+        <div ref={list} class="scroll" aria-busy={query.stale}>
+          <table>
+            <Lines lines={lines} />
+          </table>
+        </div>
+      ) : (
+        <Empty>No message matches. Try a shorter filter, or a wider range.</Empty>
+      )}
     </>
   );
 }

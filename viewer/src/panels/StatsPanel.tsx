@@ -6,7 +6,14 @@ import { placeOf, siteOf, update } from "../store";
 import { choosable, Empty, LeftOut, Pending, Search, Share, SiteName } from "./parts";
 
 const MOST_ROWS = 500;
-const SPREAD = [["mean", "Mean"], ["min", "Min"], ["p50", "Median"], ["p90", "p90"], ["p99", "p99"], ["max", "Max"]] as const;
+const SPREAD = [
+  ["mean", "Mean"],
+  ["min", "Min"],
+  ["p50", "Median"],
+  ["p90", "p90"],
+  ["p99", "p99"],
+  ["max", "Max"],
+] as const;
 const COLUMNS = [["site", "Zone"], ["count", "Count"], ["total", "Total"], ["self", "Self"], ...SPREAD] as const;
 
 export function StatsPanel() {
@@ -15,8 +22,11 @@ export function StatsPanel() {
   const [order, setOrder] = useState<{ by: keyof StatsRow; down: boolean }>({ by: "self", down: true });
   if (!query.answer) return <Pending query={query} />;
   const all = query.answer.rows;
-  const compare = (a: StatsRow, b: StatsRow) => order.by === "site" ? siteOf(a.site).name.localeCompare(siteOf(b.site).name) : a[order.by] - b[order.by];
-  const rows = all.filter((row) => contains(siteOf(row.site).name, filter)).sort((a, b) => (order.down ? compare(b, a) : compare(a, b)));
+  const compare = (a: StatsRow, b: StatsRow) =>
+    order.by === "site" ? siteOf(a.site).name.localeCompare(siteOf(b.site).name) : a[order.by] - b[order.by];
+  const rows = all
+    .filter((row) => contains(siteOf(row.site).name, filter))
+    .sort((a, b) => (order.down ? compare(b, a) : compare(a, b)));
   const most = (field: "total" | "self") => all.reduce((found, row) => Math.max(found, row[field]), 0);
   const [mostTotal, mostSelf, allSelf] = [most("total"), most("self"), all.reduce((sum, row) => sum + row.self, 0)];
   return (
@@ -24,7 +34,8 @@ export function StatsPanel() {
       <div class="tools">
         <Search label="Filter zones" value={filter} set={setFilter} />
         <span class="detail">
-          {rows.length > MOST_ROWS ? `The first ${MOST_ROWS} of ` : ""}{counted(rows.length, "row")}. Percentiles are within 1.6%.
+          {rows.length > MOST_ROWS ? `The first ${MOST_ROWS} of ` : ""}
+          {counted(rows.length, "row")}. Percentiles are within 1.6%.
         </span>
         <LeftOut stats={query.answer} />
       </div>
@@ -34,8 +45,14 @@ export function StatsPanel() {
             <thead>
               <tr>
                 {COLUMNS.map(([by, title]) => (
-                  <th key={by} class={by === "site" ? "" : "number"} aria-sort={order.by !== by ? undefined : order.down ? "descending" : "ascending"}>
-                    <button onClick={() => setOrder({ by, down: order.by === by ? !order.down : by !== "site" })}>{title}</button>
+                  <th
+                    key={by}
+                    class={by === "site" ? "" : "number"}
+                    aria-sort={order.by !== by ? undefined : order.down ? "descending" : "ascending"}
+                  >
+                    <button onClick={() => setOrder({ by, down: order.by === by ? !order.down : by !== "site" })}>
+                      {title}
+                    </button>
                   </th>
                 ))}
                 <th>Source</th>
@@ -44,19 +61,35 @@ export function StatsPanel() {
             <tbody>
               {rows.slice(0, MOST_ROWS).map((row) => (
                 <tr key={row.site} {...choosable(() => update({ found: row.site, panel: "find" }))}>
-                  <td class="name"><SiteName site={row.site} /></td>
+                  <td class="name">
+                    <SiteName site={row.site} />
+                  </td>
                   <td class="number">{count(row.count)}</td>
-                  <Share part={row.total} whole={mostTotal}>{duration(row.total)}</Share>
-                  <Share part={row.self} whole={mostSelf}>{duration(row.self)} <span class="percent">{percent(row.self, allSelf)}</span></Share>
-                  {SPREAD.map(([field]) => <td key={field} class="number">{duration(row[field])}</td>)}
-                  <td class="faint" title={siteOf(row.site).file}>{placeOf(siteOf(row.site))}</td>
+                  <Share part={row.total} whole={mostTotal}>
+                    {duration(row.total)}
+                  </Share>
+                  <Share part={row.self} whole={mostSelf}>
+                    {duration(row.self)} <span class="percent">{percent(row.self, allSelf)}</span>
+                  </Share>
+                  {SPREAD.map(([field]) => (
+                    <td key={field} class="number">
+                      {duration(row[field])}
+                    </td>
+                  ))}
+                  <td class="faint" title={siteOf(row.site).file}>
+                    {placeOf(siteOf(row.site))}
+                  </td>
                 </tr>
               ))}
             </tbody>
           </table>
         </div>
       ) : (
-        <Empty>{all.length ? "No zone has that in its name. Try a shorter filter." : "No zone ends in this range. Select a wider one."}</Empty>
+        <Empty>
+          {all.length
+            ? "No zone has that in its name. Try a shorter filter."
+            : "No zone ends in this range. Select a wider one."}
+        </Empty>
       )}
     </>
   );

@@ -22,13 +22,25 @@ function Source({ site }: { site: number }) {
   if (query.answer === undefined || query.stale) return <Pending query={query} />;
   if (!file) return <Empty>The trace names no source for this zone.</Empty>;
   if (!query.answer)
-    return <Empty>{file} is not under the viewer's working folder. To see it, start the viewer with <code>--source-root FOLDER</code>.</Empty>;
+    return (
+      <Empty>
+        {file} is not under the viewer's working folder. To see it, start the viewer with{" "}
+        <code>--source-root FOLDER</code>.
+      </Empty>
+    );
   const { first, lines } = query.answer;
   return (
     <>
-      <h3 title={file}>{file}:{line}</h3>
+      <h3 title={file}>
+        {file}:{line}
+      </h3>
       <div ref={code} class="scroll source">
-        {lines.map((text, i) => <div key={i} class={first + i === line ? "chosen" : ""}><span>{first + i}</span>{text}</div>)}
+        {lines.map((text, i) => (
+          <div key={i} class={first + i === line ? "chosen" : ""}>
+            <span>{first + i}</span>
+            {text}
+          </div>
+        ))}
       </div>
     </>
   );
@@ -38,29 +50,61 @@ function Family({ id, zone }: { id: ZoneId; zone: Zone }) {
   const { begin, end, depth } = zone.stack[zone.stack.length - 1];
   const time = end - begin;
   const unread = time - zone.self - zone.children.reduce((sum, child) => sum + child.total, 0);
-  const share = (ns: number) => <Share part={ns} whole={time}>{duration(ns)} <span class="percent">{percent(ns, time)}</span></Share>;
+  const share = (ns: number) => (
+    <Share part={ns} whole={time}>
+      {duration(ns)} <span class="percent">{percent(ns, time)}</span>
+    </Share>
+  );
   return (
     <>
       <h3>Where its time went</h3>
       <table aria-label="Children">
         <tbody>
           {zone.children.map((child) => (
-            <tr key={child.site} {...choosable(() => jumpToZone({ ...id, depth: depth + 1, begin: child.longestBegin }, child.longest))}>
-              <td class="name"><SiteName site={child.site} /></td><td class="number faint">×{count(child.count)}</td>{share(child.total)}
+            <tr
+              key={child.site}
+              {...choosable(() => jumpToZone({ ...id, depth: depth + 1, begin: child.longestBegin }, child.longest))}
+            >
+              <td class="name">
+                <SiteName site={child.site} />
+              </td>
+              <td class="number faint">×{count(child.count)}</td>
+              {share(child.total)}
             </tr>
           ))}
-          {unread > 0 && <tr><td class="faint" colSpan={2}>other children</td>{share(unread)}</tr>}
-          <tr><td class="faint" colSpan={2}>itself</td>{share(zone.self)}</tr>
+          {unread > 0 && (
+            <tr>
+              <td class="faint" colSpan={2}>
+                other children
+              </td>
+              {share(unread)}
+            </tr>
+          )}
+          <tr>
+            <td class="faint" colSpan={2}>
+              itself
+            </td>
+            {share(zone.self)}
+          </tr>
         </tbody>
       </table>
       {zone.stack.length > 1 && <h3>Parents</h3>}
       <table aria-label="Parents">
         <tbody>
-          {zone.stack.slice(0, -1).reverse().map((parent) => (
-            <tr key={parent.depth} {...choosable(() => jumpToZone({ ...parent, track: id.track }, parent.end - parent.begin))}>
-              <td class="name"><SiteName site={parent.site} /></td><td class="number">{duration(parent.end - parent.begin)}</td>
-            </tr>
-          ))}
+          {zone.stack
+            .slice(0, -1)
+            .reverse()
+            .map((parent) => (
+              <tr
+                key={parent.depth}
+                {...choosable(() => jumpToZone({ ...parent, track: id.track }, parent.end - parent.begin))}
+              >
+                <td class="name">
+                  <SiteName site={parent.site} />
+                </td>
+                <td class="number">{duration(parent.end - parent.begin)}</td>
+              </tr>
+            ))}
         </tbody>
       </table>
     </>
@@ -81,31 +125,58 @@ function Details({ id }: { id: ZoneId }) {
     <div class="columns" aria-busy={query.stale}>
       <div class="column scroll about">
         <div class="tools">
-          <h2><SiteName site={site} /></h2>
+          <h2>
+            <SiteName site={site} />
+          </h2>
           <span class="spring" />
           <button onClick={() => jumpTo({ from: begin, to: end })}>Zoom</button>
-          {track?.kind !== TRACK_FRAMES && <button onClick={() => update({ found: site, panel: "find" })}>Find all</button>}
+          {track?.kind !== TRACK_FRAMES && (
+            <button onClick={() => update({ found: site, panel: "find" })}>Find all</button>
+          )}
         </div>
         {FLAWS[zone.ending] && <p class="caveat">{FLAWS[zone.ending]}</p>}
         {zone.partial && <p class="caveat">It holds too many events to read: its children and notes are only some.</p>}
-        <Facts class="figures" facts={[
-          ["Time", timed ? duration(end - begin) : "–"], ["Self", timed ? duration(zone.self) : "–"],
-          ["Profiler's cost", cost ? `≈ ${duration(Math.round(cost))} a zone` : "not measured"],
-        ]} />
+        <Facts
+          class="figures"
+          facts={[
+            ["Time", timed ? duration(end - begin) : "–"],
+            ["Self", timed ? duration(zone.self) : "–"],
+            ["Profiler's cost", cost ? `≈ ${duration(Math.round(cost))} a zone` : "not measured"],
+          ]}
+        />
         <dl class="facts">
-          <div><dt>Begins</dt><dd>{moment(begin)}</dd></div>
-          <div><dt>Thread</dt><dd>{trackName(id.track)}</dd></div>
-          {zone.notes.map((note) => <div><dt>{note.kind === "value" ? siteOf(note.site).name : labels[note.kind]}</dt><dd class="words">{note.text}</dd></div>)}
+          <div>
+            <dt>Begins</dt>
+            <dd>{moment(begin)}</dd>
+          </div>
+          <div>
+            <dt>Thread</dt>
+            <dd>{trackName(id.track)}</dd>
+          </div>
+          {zone.notes.map((note) => (
+            <div>
+              <dt>{note.kind === "value" ? siteOf(note.site).name : labels[note.kind]}</dt>
+              <dd class="words">{note.text}</dd>
+            </div>
+          ))}
         </dl>
         {zone.notesLeftOut > 0 && <p class="detail">and {count(zone.notesLeftOut)} more</p>}
       </div>
-      <div class="column scroll family"><Family id={id} zone={zone} /></div>
-      <div class="column wide"><Source site={site} /></div>
+      <div class="column scroll family">
+        <Family id={id} zone={zone} />
+      </div>
+      <div class="column wide">
+        <Source site={site} />
+      </div>
     </div>
   );
 }
 
 export function ZonePanel() {
   const { zone } = useStore("zone");
-  return zone ? <Details id={zone} /> : <Empty>Click a zone on the timeline to see its times, values, family and source.</Empty>;
+  return zone ? (
+    <Details id={zone} />
+  ) : (
+    <Empty>Click a zone on the timeline to see its times, values, family and source.</Empty>
+  );
 }

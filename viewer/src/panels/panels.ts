@@ -8,12 +8,12 @@ import { MessagesPanel } from "./MessagesPanel";
 import { StatsPanel } from "./StatsPanel";
 import { ZonePanel } from "./ZonePanel";
 
-export const PANELS: { id: string; title: string; Panel: FunctionComponent; takesRange: boolean }[] = [
-  { id: "stats", title: "Statistics", Panel: StatsPanel, takesRange: true },
-  { id: "zone", title: "Zone", Panel: ZonePanel, takesRange: false },
-  { id: "find", title: "Find zone", Panel: FindPanel, takesRange: true },
-  { id: "flame", title: "Flame graph", Panel: FlamePanel, takesRange: true },
-  { id: "frames", title: "Frames", Panel: FramesPanel, takesRange: true },
-  { id: "messages", title: "Messages", Panel: MessagesPanel, takesRange: true },
-  { id: "info", title: "Trace", Panel: InfoPanel, takesRange: false },
+export const PANELS: { id: string; title: string; Panel: FunctionComponent; limits: ("range" | "thread")[] }[] = [
+  { id: "stats", title: "Statistics", Panel: StatsPanel, limits: ["range", "thread"] },
+  { id: "zone", title: "Zone", Panel: ZonePanel, limits: [] },
+  { id: "find", title: "Find zone", Panel: FindPanel, limits: ["range", "thread"] },
+  { id: "flame", title: "Flame graph", Panel: FlamePanel, limits: ["range", "thread"] },
+  { id: "frames", title: "Frames", Panel: FramesPanel, limits: ["range"] },
+  { id: "messages", title: "Messages", Panel: MessagesPanel, limits: ["range", "thread"] },
+  { id: "info", title: "Trace", Panel: InfoPanel, limits: [] },
 ];

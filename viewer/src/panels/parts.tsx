@@ -7,7 +7,11 @@ import type { Query } from "../query";
 import { siteOf, useStore } from "../store";
 
 export function Empty({ children }: { children: ComponentChildren }) {
-  return <p class="empty"><span>{children}</span></p>;
+  return (
+    <p class="empty">
+      <span>{children}</span>
+    </p>
+  );
 }
 
 /** For a query that has no answer yet. */
@@ -17,15 +21,37 @@ export function Pending({ query }: { query: Query<unknown> }) {
 
 export function SiteName({ site }: { site: number }) {
   useStore("dark");
-  return <><i class="swatch" style={{ background: paintOf(site).fill }} />{siteOf(site).name}</>;
+  return (
+    <>
+      <i class="swatch" style={{ background: paintOf(site).fill }} />
+      {siteOf(site).name}
+    </>
+  );
 }
 
 export function Search({ label, value, set }: { label: string; value: string; set: (value: string) => void }) {
-  return <input type="search" placeholder={label} aria-label={label} value={value} onInput={(event) => set(event.currentTarget.value)} />;
+  return (
+    <input
+      type="search"
+      placeholder={label}
+      aria-label={label}
+      value={value}
+      onInput={(event) => set(event.currentTarget.value)}
+    />
+  );
 }
 
 export function Facts({ facts, class: kind }: { facts: [string, ComponentChildren][]; class: "facts" | "figures" }) {
-  return <dl class={kind}>{facts.map(([name, value]) => <div key={name}><dt>{name}</dt><dd>{value}</dd></div>)}</dl>;
+  return (
+    <dl class={kind}>
+      {facts.map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
 }
 
 /** What makes a row of a table work as a button. */
@@ -34,12 +60,18 @@ export function choosable(choose: () => void, chosen = false) {
     class: chosen ? "choosable chosen" : "choosable",
     tabIndex: 0,
     onClick: choose,
-    onKeyDown: (event: KeyboardEvent) => { if (event.key === "Enter") choose(); },
+    onKeyDown: (event: KeyboardEvent) => {
+      if (event.key === "Enter") choose();
+    },
   };
 }
 
 export function Share({ part, whole, children }: { part: number; whole: number; children: ComponentChildren }) {
-  return <td class="number share" style={{ backgroundSize: `${whole ? (100 * part) / whole : 0}% 2px` }}>{children}</td>;
+  return (
+    <td class="number share" style={{ backgroundSize: `${whole ? (100 * part) / whole : 0}% 2px` }}>
+      {children}
+    </td>
+  );
 }
 
 export function LeftOut({ stats }: { stats: Stats }) {

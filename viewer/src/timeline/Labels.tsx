@@ -10,16 +10,37 @@ function toggled(keys: string[], key: string): string[] {
 
 function Label({ row }: { row: PlacedRow }) {
   const open = !state.folded.includes(row.key);
-  const name = <><span class="name">{row.title}</span><span class="detail">{row.detail}</span></>;
+  const name = (
+    <>
+      <span class="name">{row.title}</span>
+      <span class="detail">{row.detail}</span>
+    </>
+  );
   return (
-    <div class={`label${row.heading ? " heading" : ""}${row.pinned ? " pinned" : ""}${row.height >= 40 ? " tall" : ""}`} style={{ top: `${row.top}px`, height: `${row.height}px` }} title={`${row.title} ${row.detail}`}>
+    <div
+      class={`label${row.heading ? " heading" : ""}${row.pinned ? " pinned" : ""}${row.height >= 40 ? " tall" : ""}`}
+      style={{ top: `${row.top}px`, height: `${row.height}px` }}
+      title={`${row.title} ${row.detail}`}
+    >
       {row.foldable ? (
-        <button class="plain title" aria-expanded={open} onClick={() => update({ folded: toggled(state.folded, row.key) })}>
-          <Icon name="chevron" />{name}
+        <button
+          class="plain title"
+          aria-expanded={open}
+          onClick={() => update({ folded: toggled(state.folded, row.key) })}
+        >
+          <Icon name="chevron" />
+          {name}
         </button>
-      ) : <span class="title">{name}</span>}
+      ) : (
+        <span class="title">{name}</span>
+      )}
       {!row.heading && (
-        <button class="plain pin" aria-label={`Pin ${row.title}`} aria-pressed={row.pinned} onClick={() => update({ pinned: toggled(state.pinned, row.key) })}>
+        <button
+          class="plain pin"
+          aria-label={`Pin ${row.title}`}
+          aria-pressed={row.pinned}
+          onClick={() => update({ pinned: toggled(state.pinned, row.key) })}
+        >
           <Icon name="pin" />
         </button>
       )}
@@ -30,7 +51,9 @@ function Label({ row }: { row: PlacedRow }) {
 export function Labels({ rows }: { rows: PlacedRow[] }) {
   return (
     <div class="labels" onWheel={(event) => update({ scroll: state.scroll + wheelPixels(event, event.deltaY) })}>
-      {rows.map((row) => <Label key={row.key} row={row} />)}
+      {rows.map((row) => (
+        <Label key={row.key} row={row} />
+      ))}
     </div>
   );
 }

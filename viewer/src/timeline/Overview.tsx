@@ -47,7 +47,8 @@ function drawActivity(pen: Pen, scene: Scene, { from, to, busy }: Answers["activ
   pen.beginPath();
   pen.moveTo(scene.x(from), scene.height);
   busy.forEach((value, i) => {
-    for (const edge of [i, i + 1]) pen.lineTo(scene.x(from + ((to - from) * edge) / busy.length), scene.height - ((room - 4) * value) / most);
+    for (const edge of [i, i + 1])
+      pen.lineTo(scene.x(from + ((to - from) * edge) / busy.length), scene.height - ((room - 4) * value) / most);
   });
   pen.lineTo(scene.x(to), scene.height);
   pen.fillStyle = theme.accent;
@@ -92,7 +93,8 @@ export function Overview({ trace }: { trace: Trace }) {
     return want(frames ? [frames] : [], scene.view, scene.level) || !activity;
   });
 
-  const hitAt = (event: MouseEvent) => frames && event.offsetY < FRAMES_HEIGHT ? hitFrame(sceneNow(), frames, event.offsetX) : null;
+  const hitAt = (event: MouseEvent) =>
+    frames && event.offsetY < FRAMES_HEIGHT ? hitFrame(sceneNow(), frames, event.offsetX) : null;
   const onPointerDown = (event: PointerEvent) => {
     const [scene, x, { from, to }] = [sceneNow(), event.offsetX, state.view];
     const inWindow = x >= scene.x(from) - 3 && x <= scene.x(to) + 3 && scene.x(to) - scene.x(from) < width - 1;
@@ -109,27 +111,51 @@ export function Overview({ trace }: { trace: Trace }) {
   };
   const onPointerUp = (event: PointerEvent) => {
     const [time, half] = [sceneNow().time(event.offsetX), (state.view.to - state.view.from) / 2];
-    if (drag.current?.moved === false) (hitAt(event)?.click ?? (() => jumpTo({ from: time - half, to: time + half }, 0)))();
+    if (drag.current?.moved === false)
+      (hitAt(event)?.click ?? (() => jumpTo({ from: time - half, to: time + half }, 0)))();
     drag.current = null;
   };
 
   return (
-    <section class="overview" aria-label="Overview" style={{ height: `${frames ? FRAMES_HEIGHT + ACTIVITY_HEIGHT + 1 : 37}px` }}>
+    <section
+      class="overview"
+      aria-label="Overview"
+      style={{ height: `${frames ? FRAMES_HEIGHT + ACTIVITY_HEIGHT + 1 : 37}px` }}
+    >
       <div class="legend">
         {frames && (
           <div class="frames">
             {sets.length > 1 ? (
-              <select aria-label="Set of frames" value={frames} onChange={(event) => setChosen(Number(event.currentTarget.value))}>
-                {sets.map((set) => <option key={set.id} value={set.id}>{set.name}</option>)}
+              <select
+                aria-label="Set of frames"
+                value={frames}
+                onChange={(event) => setChosen(Number(event.currentTarget.value))}
+              >
+                {sets.map((set) => (
+                  <option key={set.id} value={set.id}>
+                    {set.name}
+                  </option>
+                ))}
               </select>
-            ) : "Frame time"}
+            ) : (
+              "Frame time"
+            )}
             <span class="detail">{duration(1e9 / fps)}</span>
           </div>
         )}
-        <div>Busy threads <span class="detail">{activity && `≤ ${Math.max(...activity.busy).toFixed(1)}`}</span></div>
+        <div>
+          Busy threads <span class="detail">{activity && `≤ ${Math.max(...activity.busy).toFixed(1)}`}</span>
+        </div>
       </div>
-      <canvas ref={canvas} {...{ onPointerDown, onPointerMove, onPointerUp }} onPointerLeave={() => setHover(null)}
-        onWheel={(event) => { event.preventDefault(); zoom(2 ** (wheelPixels(event, event.deltaY) / 240), 0.5); }} />
+      <canvas
+        ref={canvas}
+        {...{ onPointerDown, onPointerMove, onPointerUp }}
+        onPointerLeave={() => setHover(null)}
+        onWheel={(event) => {
+          event.preventDefault();
+          zoom(2 ** (wheelPixels(event, event.deltaY) / 240), 0.5);
+        }}
+      />
       <Tip hover={hover} />
     </section>
   );

@@ -32,7 +32,9 @@ function drawRows(pen: Pen, scene: Scene, rows: PlacedRow[]): void {
 function useScroll(layout: Layout, height: number): number {
   const { scroll, reveal } = useStore("scroll", "reveal");
   const row = reveal ? layout.rows.find((each) => each.key === reveal && !each.pinned) : undefined;
-  const wanted = row ? Math.min(Math.max(scroll, row.top + row.height - height), row.top - layout.pinnedHeight) : scroll;
+  const wanted = row
+    ? Math.min(Math.max(scroll, row.top + row.height - height), row.top - layout.pinnedHeight)
+    : scroll;
   const allowed = Math.round(clamp(wanted, 0, layout.height - height));
   useLayoutEffect(() => {
     if (allowed !== scroll || reveal) update({ scroll: allowed, reveal: "" });
@@ -68,33 +70,58 @@ export function Timeline({ trace }: { trace: Trace }) {
   };
   const latestHitAt = useRef(hitAt);
   latestHitAt.current = hitAt;
-  const [onRuler, onRows] = useMemo(() => [
-    gestures({ measures: true, click: () => update({ range: null }) }),
-    gestures({
-      measures: false,
-      hover: (event) => setHover(event && hoverOf(latestHitAt.current(event), event)),
-      click: (event) => (latestHitAt.current(event)?.click ?? (() => update({ zone: null, cursor: null })))(),
-    }),
-  ], []);
+  const [onRuler, onRows] = useMemo(
+    () => [
+      gestures({ measures: true, click: () => update({ range: null }) }),
+      gestures({
+        measures: false,
+        hover: (event) => setHover(event && hoverOf(latestHitAt.current(event), event)),
+        click: (event) => (latestHitAt.current(event)?.click ?? (() => update({ zone: null, cursor: null })))(),
+      }),
+    ],
+    [],
+  );
   const zoomToHit = (event: MouseEvent) => {
     const extent = hitAt(event)?.extent;
     if (extent) jumpTo(extent);
   };
-  const foldAll = () => update({ folded: folded.length ? [] : layout.rows.filter((row) => row.foldable && !row.heading).map((row) => row.key) });
+  const foldAll = () =>
+    update({
+      folded: folded.length ? [] : layout.rows.filter((row) => row.foldable && !row.heading).map((row) => row.key),
+    });
 
   return (
     <section class="timeline" aria-label="Timeline">
       <div class="corner">
-        <input type="search" placeholder="Filter tracks" aria-label="Filter tracks" value={filter} onInput={(event) => update({ filter: event.currentTarget.value })} />
+        <input
+          type="search"
+          placeholder="Filter tracks"
+          aria-label="Filter tracks"
+          value={filter}
+          onInput={(event) => update({ filter: event.currentTarget.value })}
+        />
         <IconButton icon="fold" label={folded.length ? "Expand all tracks" : "Collapse all tracks"} onClick={foldAll} />
       </div>
       <canvas ref={ruler} class="ruler" {...onRuler} />
       <Labels rows={rows} />
       <div class="rows">
-        <canvas ref={canvas} class={hover?.hit.click ? "tracks pointing" : "tracks"} {...onRows} onDblClick={zoomToHit} />
-        {!layout.rows.length && filter && <p class="empty">No track matches “{filter}”. Clear the filter to see them all.</p>}
+        <canvas
+          ref={canvas}
+          class={hover?.hit.click ? "tracks pointing" : "tracks"}
+          {...onRows}
+          onDblClick={zoomToHit}
+        />
+        {!layout.rows.length && filter && (
+          <p class="empty">No track matches “{filter}”. Clear the filter to see them all.</p>
+        )}
       </div>
-      <div ref={scrollbar} class="scrollbar" onScroll={({ currentTarget: { scrollTop } }) => { if (Math.abs(scrollTop - scroll) > 1) update({ scroll: scrollTop }); }}>
+      <div
+        ref={scrollbar}
+        class="scrollbar"
+        onScroll={({ currentTarget: { scrollTop } }) => {
+          if (Math.abs(scrollTop - scroll) > 1) update({ scroll: scrollTop });
+        }}
+      >
         <div style={{ height: `${layout.height}px` }} />
       </div>
       <Tip hover={hover} />

@@ -17,7 +17,11 @@ export function hitFrame(scene: Scene, track: number, x: number): Hit | null {
   return {
     title: span[Span.Count] === 1 ? "Frame" : `The slowest of ${count(span[Span.Count])} frames`,
     color: theme[frameGrade(ns)],
-    facts: [["Time", duration(ns)], ["Rate", ns ? `${(1e9 / ns).toFixed(1)} fps` : "–"], ["Begins", moment(extent.from)]],
+    facts: [
+      ["Time", duration(ns)],
+      ["Rate", ns ? `${(1e9 / ns).toFixed(1)} fps` : "–"],
+      ["Begins", moment(extent.from)],
+    ],
     extent,
     click: () => jumpTo(extent),
   };
@@ -25,8 +29,11 @@ export function hitFrame(scene: Scene, track: number, x: number): Hit | null {
 
 export function frameRow(track: Track): Row {
   return {
-    key: `t${track.id}`, title: track.name === "frame" ? "Frames" : track.name, detail: track.name === "frame" ? "" : "frames",
-    height: HEIGHT, track: track.id,
+    key: `t${track.id}`,
+    title: track.name === "frame" ? "Frames" : track.name,
+    detail: track.name === "frame" ? "" : "frames",
+    height: HEIGHT,
+    track: track.id,
     draw(pen, scene, top) {
       pen.textAlign = "center";
       eachItem(scene.pieces(track.id), 0, Span.Size, scene.view, (values, at) => {

@@ -22,8 +22,10 @@ export function gestures(to: Gestures) {
   let start = { x: 0, y: 0, time: 0, measuring: false, dragged: false };
   const boxOf = (event: Event) => (event.currentTarget as HTMLElement).getBoundingClientRect();
   const shareOf = (event: Event, x: number) => (x - boxOf(event).left) / boxOf(event).width;
-  const timeOf = (event: MouseEvent) => Math.round(state.view.from + shareOf(event, event.clientX) * (state.view.to - state.view.from));
-  const panPixels = (event: Event, pixels: number) => pan((pixels / boxOf(event).width) * (state.view.to - state.view.from));
+  const timeOf = (event: MouseEvent) =>
+    Math.round(state.view.from + shareOf(event, event.clientX) * (state.view.to - state.view.from));
+  const panPixels = (event: Event, pixels: number) =>
+    pan((pixels / boxOf(event).width) * (state.view.to - state.view.from));
 
   function drag(event: PointerEvent, last: { x: number; y: number }): void {
     const other = [...fingers].find(([id]) => id !== event.pointerId)?.[1];

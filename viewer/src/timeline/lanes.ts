@@ -14,18 +14,35 @@ const LABEL_FROM_PIXELS = 28;
 const DIMMED = 0.25;
 
 /** A zone that needs more than its colour. */
-interface Detail { values: Float64Array; at: number; y: number; spike: boolean }
+interface Detail {
+  values: Float64Array;
+  at: number;
+  y: number;
+  spike: boolean;
+}
 
 /** One for each track in sight, since painting again on one that has been drawn from makes the browser copy it. */
 const sheets: OffscreenCanvas[] = [];
 let sheetsUsed = 0;
 let pixels = new Uint32Array(0);
 
-export function startLanes(): void { sheetsUsed = 0; }
+export function startLanes(): void {
+  sheetsUsed = 0;
+}
 
-function highlighted(): number | null { return state.panel === "find" ? state.found : null; }
+function highlighted(): number | null {
+  return state.panel === "find" ? state.found : null;
+}
 
-function paintLane(scene: Scene, track: number, depth: number, cap: number, width: number, y: number, details: Detail[]) {
+function paintLane(
+  scene: Scene,
+  track: number,
+  depth: number,
+  cap: number,
+  width: number,
+  y: number,
+  details: Detail[],
+) {
   const ratio = devicePixelRatio;
   const [scale, from, found, row] = [scene.scale * ratio, scene.view.from, highlighted(), pixels];
   const body = cap + width;
@@ -35,8 +52,12 @@ function paintLane(scene: Scene, track: number, depth: number, cap: number, widt
     const single = values[at + Span.Count] === 1;
     const wide = single && length * scene.scale >= 3;
     const left = Math.max(0, Math.min(Math.round((values[at] - from) * scale), width - 1));
-    const right = Math.min(Math.max(Math.round((values[at + Span.End] - from) * scale) - (wide ? 1 : 0), left + 1), width);
-    const strength = found !== null && site !== found ? DIMMED : single || !length ? 1 : 0.5 + (0.5 * values[at + Span.Busy]) / length;
+    const right = Math.min(
+      Math.max(Math.round((values[at + Span.End] - from) * scale + (single ? 0 : 0.4)) - (wide ? 1 : 0), left + 1),
+      width,
+    );
+    const strength =
+      found !== null && site !== found ? DIMMED : single || !length ? 1 : 0.5 + (0.5 * values[at + Span.Busy]) / length;
     const pixel = paintOf(site).pixel | ((Math.min(strength, 1) * 255) << 24);
     for (let x = left; x < right; x++) row[body + x] = pixel;
     if (wide) row.fill(pixel, cap + left, cap + right);
@@ -51,7 +72,12 @@ function drawLabel(pen: Pen, { values, at, y }: Detail, left: number, right: num
   pen.fillStyle = dimmed ? theme.faint : paintOf(site).ink;
   const room = writeFitted(pen, siteOf(site).name, left + 4, y + 8.5, right - left - 8);
   if (room < 50) return;
-  const note = values[at + Span.Flaws] & UNFINISHED ? "unfinished" : values[at + Span.Flaws] ? "flawed" : duration(values[at + Span.Longest]);
+  const note =
+    values[at + Span.Flaws] & UNFINISHED
+      ? "unfinished"
+      : values[at + Span.Flaws]
+        ? "flawed"
+        : duration(values[at + Span.Longest]);
   if (textWidth(pen, note) + 6 > room) return;
   pen.globalAlpha = 0.68;
   pen.fillText(note, right - room + 2, y + 8.5);
@@ -108,10 +134,22 @@ function drawSelection(pen: Pen, scene: Scene, track: number, top: number, depth
   const left = Math.round(scene.nearX(zone.begin));
   pen.strokeStyle = theme.text;
   pen.lineWidth = 2;
-  pen.strokeRect(left, top + zone.depth * LANE_HEIGHT, Math.max(Math.round(scene.nearX(end)) - left - 1, 1), ZONE_HEIGHT);
+  pen.strokeRect(
+    left,
+    top + zone.depth * LANE_HEIGHT,
+    Math.max(Math.round(scene.nearX(end)) - left - 1, 1),
+    ZONE_HEIGHT,
+  );
 }
 
-export function drawLanes(pen: Pen, scene: Scene, track: Track, process: Process | undefined, top: number, depths: number): void {
+export function drawLanes(
+  pen: Pen,
+  scene: Scene,
+  track: Track,
+  process: Process | undefined,
+  top: number,
+  depths: number,
+): void {
   const first = Math.max(0, Math.floor(-top / LANE_HEIGHT));
   const lanes = Math.min(depths, Math.ceil((scene.height - top) / LANE_HEIGHT)) - first;
   if (lanes <= 0) return;
@@ -120,7 +158,8 @@ export function drawLanes(pen: Pen, scene: Scene, track: Track, process: Process
   if (pixels.length < size) pixels = new Uint32Array(size);
   pixels.fill(0, 0, size);
   const details: Detail[] = [];
-  for (let i = 0; i < lanes; i++) paintLane(scene, track.id, first + i, 2 * i * width, width, top + (first + i) * LANE_HEIGHT, details);
+  for (let i = 0; i < lanes; i++)
+    paintLane(scene, track.id, first + i, 2 * i * width, width, top + (first + i) * LANE_HEIGHT, details);
 
   const sheet = (sheets[sheetsUsed++] ??= new OffscreenCanvas(width, 2 * lanes));
   if (sheet.width !== width || sheet.height < 2 * lanes) [sheet.width, sheet.height] = [width, 2 * lanes];
@@ -137,12 +176,17 @@ export function drawLanes(pen: Pen, scene: Scene, track: Track, process: Process
 /** The span at that place, or failing that the one nearby with the longest zone. */
 export function spanAt(scene: Scene, track: number, depth: number, x: number): Float64Array | undefined {
   const near: Float64Array[] = [];
-  eachItem(scene.pieces(track), depth, Span.Size, scene.around(x, 2), (values, at) => near.push(values.subarray(at, at + Span.Size)));
+  eachItem(scene.pieces(track), depth, Span.Size, scene.around(x, 2), (values, at) =>
+    near.push(values.subarray(at, at + Span.Size)),
+  );
   const time = scene.time(x);
   const isWide = (span: Float64Array) => span[Span.Longest] * scene.scale >= 3;
   const under = near.find((span) => span[Span.Begin] <= time && time <= span[Span.End]);
   if (under && isWide(under)) return under;
-  return near.filter((span) => !under || !isWide(span)).sort((a, b) => b[Span.Longest] - a[Span.Longest]).at(0);
+  return near
+    .filter((span) => !under || !isWide(span))
+    .sort((a, b) => b[Span.Longest] - a[Span.Longest])
+    .at(0);
 }
 
 export function longestIn(span: Float64Array): { from: number; to: number } {

@@ -22,7 +22,8 @@ function eachPoint(scene: Scene, plot: Plot, visit: (values: Float64Array, at: n
 
 function draw(pen: Pen, scene: Scene, plot: Plot, top: number, height: number): void {
   const [min, max] = [plot.min ?? 0, plot.max ?? 0];
-  const y = (value: number) => top + height - 5 - (height - 10) * (max > min ? (value / 2 - min / 2) / (max / 2 - min / 2) : 0.5);
+  const y = (value: number) =>
+    top + height - 5 - (height - 10) * (max > min ? (value / 2 - min / 2) / (max / 2 - min / 2) : 0.5);
   const line = new Path2D();
   let [first, held] = [NaN, NaN];
   eachPoint(scene, plot, (values, at) => {
@@ -55,7 +56,10 @@ export function plotRow(plot: Plot, folded: boolean): Row {
   const height = folded ? 24 : 44;
   const title = siteOf(plot.site).name;
   return {
-    key: `v${plot.site}`, title, height, foldable: true,
+    key: `v${plot.site}`,
+    title,
+    height,
+    foldable: true,
     detail: plot.min === null || plot.max === null ? "no finite value" : `${real(plot.min)} – ${real(plot.max)}`,
     draw: (pen, scene, top) => draw(pen, scene, plot, top, height),
     hit(scene, x) {
@@ -65,9 +69,13 @@ export function plotRow(plot: Plot, folded: boolean): Row {
       });
       const point = before.at(0);
       if (!point) return null;
-      const value: [string, string][] = point[Mark.Amount] === 1
-        ? [["Value", real(point[Mark.Min])]]
-        : [["Values", `${real(point[Mark.Min])} – ${real(point[Mark.Max])}`], ["Points", count(point[Mark.Amount])]];
+      const value: [string, string][] =
+        point[Mark.Amount] === 1
+          ? [["Value", real(point[Mark.Min])]]
+          : [
+              ["Values", `${real(point[Mark.Min])} – ${real(point[Mark.Max])}`],
+              ["Points", count(point[Mark.Amount])],
+            ];
       return { title, color: theme.accent, facts: [...value, ["At", moment(point[Mark.Begin])]] };
     },
   };

@@ -14,10 +14,17 @@ const TRACK_KINDS: [number, RowMaker][] = [
   [TRACK_FRAMES, frameRow],
   [TRACK_THREAD, threadRow],
   // It holds the losses that belong to no thread.
-  [TRACK_PROCESS, (track, process, folded, trace) => trace.lost ? { ...threadRow(track, process, folded), title: "Other threads" } : null],
+  [
+    TRACK_PROCESS,
+    (track, process, folded, trace) =>
+      trace.lost ? { ...threadRow(track, process, folded), title: "Other threads" } : null,
+  ],
 ];
 
-export interface PlacedRow extends Row { top: number; pinned: boolean }
+export interface PlacedRow extends Row {
+  top: number;
+  pinned: boolean;
+}
 
 export interface Layout {
   rows: PlacedRow[];
@@ -37,9 +44,19 @@ function processGroups(trace: Trace, folded: Set<string>): { heading: Row; rows:
     const isMain = (track: Track) => Number(track.systemId === process?.pid);
     tracks.sort((a, b) => isMain(b) - isMain(a) || byName.compare(a.name, b.name) || a.id - b.id);
     return {
-      heading: { key: `p${id}`, title: process?.name ?? "(unknown)", detail: String(process?.pid ?? ""), height: 24, heading: true, foldable: true },
+      heading: {
+        key: `p${id}`,
+        title: process?.name ?? "(unknown)",
+        detail: String(process?.pid ?? ""),
+        height: 24,
+        heading: true,
+        foldable: true,
+      },
       rows: TRACK_KINDS.flatMap(([kind, make]) =>
-        tracks.flatMap((track) => (track.kind === kind && make(track, process, folded.has(`t${track.id}`), trace)) || [])),
+        tracks.flatMap(
+          (track) => (track.kind === kind && make(track, process, folded.has(`t${track.id}`), trace)) || [],
+        ),
+      ),
     };
   });
 }
@@ -60,7 +77,11 @@ export function layOut(trace: Trace, choices: Pick<State, "folded" | "pinned" | 
   for (const { rows } of groups) rows.filter((row) => pinned.has(row.key)).forEach(place);
   layout.pinnedHeight = layout.height;
   for (const { heading, rows } of groups) {
-    const shown = rows.filter((row) => !pinned.has(row.key) && contains(`${headed ? heading.title : ""} ${row.title} ${row.track ? row.detail : ""}`, choices.filter));
+    const shown = rows.filter(
+      (row) =>
+        !pinned.has(row.key) &&
+        contains(`${headed ? heading.title : ""} ${row.title} ${row.track ? row.detail : ""}`, choices.filter),
+    );
     if (headed && shown.length) place(heading);
     if (!headed || !folded.has(heading.key)) shown.forEach(place);
   }
@@ -69,6 +90,8 @@ export function layOut(trace: Trace, choices: Pick<State, "folded" | "pinned" | 
 
 /** The rows in sight, each with its `top` on the screen. The pinned ones come last, since they cover the others. */
 export function rowsInSight(layout: Layout, scroll: number, height: number): PlacedRow[] {
-  const moving = layout.rows.filter((row) => !row.pinned && row.top + row.height - scroll > layout.pinnedHeight && row.top - scroll < height);
+  const moving = layout.rows.filter(
+    (row) => !row.pinned && row.top + row.height - scroll > layout.pinnedHeight && row.top - scroll < height,
+  );
   return [...moving.map((row) => ({ ...row, top: row.top - scroll })), ...layout.rows.filter((row) => row.pinned)];
 }

@@ -16,7 +16,13 @@ export function ticksOf(scene: Scene): { step: number; times: number[] } {
   const least = LEAST_TICK_PIXELS / scene.scale;
   const step = STEPS.find((each) => each >= least) ?? Math.ceil(least / 86400e9) * 86400e9;
   const first = Math.ceil(scene.view.from / step);
-  return { step, times: Array.from({ length: Math.max(Math.floor(scene.view.to / step) - first + 1, 0) }, (_, i) => (first + i) * step) };
+  return {
+    step,
+    times: Array.from(
+      { length: Math.max(Math.floor(scene.view.to / step) - first + 1, 0) },
+      (_, i) => (first + i) * step,
+    ),
+  };
 }
 
 function drawChip(pen: Pen, text: string, x: number, back: string, ink: string): void {
@@ -39,7 +45,8 @@ export function drawRuler(pen: Pen, scene: Scene): void {
     pen.fillStyle = theme.line;
     pen.fillRect(x, 8, 1, RULER_HEIGHT);
     pen.fillStyle = theme.faint;
-    const label = step < 1e6 ? `${base ? "+" : ""}${count((time - base) / unit)} ${unit > 1 ? "µs" : "ns"}` : moment(time, step);
+    const label =
+      step < 1e6 ? `${base ? "+" : ""}${count((time - base) / unit)} ${unit > 1 ? "µs" : "ns"}` : moment(time, step);
     if (!base || x > textWidth(pen, baseText) + 14) pen.fillText(label, x + 5, 14.5);
   }
   if (base) drawChip(pen, baseText, 2, theme.line, theme.text);

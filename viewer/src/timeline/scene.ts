@@ -1,5 +1,5 @@
 // What drawing a row has to hand.
-import type { Interval, ZoneId } from "../api";
+import type { Interval } from "../api";
 import { FONT } from "../colors";
 import { levelFor, MARKS, type Piece, piecesOf } from "./tiles";
 
@@ -9,19 +9,31 @@ export class Scene {
   readonly scale: number;
   private readonly cache = new Map<number, Piece[]>();
 
-  constructor(readonly view: Interval, readonly width: number, readonly height: number) {
+  constructor(
+    readonly view: Interval,
+    readonly width: number,
+    readonly height: number,
+  ) {
     this.level = levelFor(view, width);
     this.scale = width / (view.to - view.from);
   }
 
-  x(time: number): number { return (time - this.view.from) * this.scale; }
+  x(time: number): number {
+    return (time - this.view.from) * this.scale;
+  }
 
   /** A canvas loses precision far outside itself. */
-  nearX(time: number): number { return Math.max(-20, Math.min(this.x(time), this.width + 20)); }
+  nearX(time: number): number {
+    return Math.max(-20, Math.min(this.x(time), this.width + 20));
+  }
 
-  time(x: number): number { return this.view.from + x / this.scale; }
+  time(x: number): number {
+    return this.view.from + x / this.scale;
+  }
 
-  around(x: number, pixels: number): Interval { return { from: this.time(x - pixels), to: this.time(x + pixels) }; }
+  around(x: number, pixels: number): Interval {
+    return { from: this.time(x - pixels), to: this.time(x + pixels) };
+  }
 
   pieces(owner = MARKS): Piece[] {
     const pieces = this.cache.get(owner) ?? piecesOf(owner, this.view, this.level);
@@ -38,7 +50,8 @@ export interface Hit {
   color?: string;
   facts: [string, string][];
   extent?: Interval;
-  zone?: ZoneId;
+  /** Whose text the tip is to fetch. */
+  messages?: Interval & { tracks: number };
   click?: () => void;
 }
 

@@ -1,6 +1,7 @@
 // What the timeline and the overview share: a size, a picture that is drawn once a frame at most, and a tip.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useQuery } from "../query";
 import { subscribe } from "../store";
 import type { Hit } from "./scene";
 import { onTiles } from "./tiles";
@@ -8,7 +9,9 @@ import { onTiles } from "./tiles";
 export function useSize(element: RefObject<HTMLElement | null>): { width: number; height: number } {
   const [size, setSize] = useState({ width: 0, height: 0 });
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([{ contentRect }]) => setSize({ width: contentRect.width, height: contentRect.height }));
+    const observer = new ResizeObserver(([{ contentRect }]) =>
+      setSize({ width: contentRect.width, height: contentRect.height }),
+    );
     if (element.current) observer.observe(element.current);
     return () => observer.disconnect();
   }, []);
@@ -35,10 +38,19 @@ export function useDrawing(canvas: RefObject<HTMLCanvasElement | null>, draw: ()
   }, []);
 }
 
-export interface Hover { hit: Hit; x: number; y: number }
+export interface Hover {
+  hit: Hit;
+  x: number;
+  y: number;
+}
 
 export function hoverOf(hit: Hit | null, event: MouseEvent): Hover | null {
   return hit && { hit, x: event.clientX, y: event.clientY };
+}
+
+function FirstMessages({ of }: { of: NonNullable<Hit["messages"]> }) {
+  const { answer, stale } = useQuery("messages", { ...of, last: 0, limit: 3 }, false);
+  return <>{!stale && answer?.lines.map((line) => <p>{line.text}</p>)}</>;
 }
 
 export function Tip({ hover }: { hover: Hover | null }) {
@@ -48,8 +60,19 @@ export function Tip({ hover }: { hover: Hover | null }) {
   const down = y > innerHeight - 140 ? { bottom: `${innerHeight - y + 12}px` } : { top: `${y + 16}px` };
   return (
     <div class="tip" role="tooltip" style={{ ...across, ...down }}>
-      <strong>{hit.color && <i class="swatch" style={{ background: hit.color }} />}{hit.title}</strong>
-      <dl>{hit.facts.map(([name, value]) => <><dt>{name}</dt><dd>{value}</dd></>)}</dl>
+      <strong>
+        {hit.color && <i class="swatch" style={{ background: hit.color }} />}
+        {hit.title}
+      </strong>
+      <dl>
+        {hit.facts.map(([name, value]) => (
+          <>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </>
+        ))}
+      </dl>
+      {hit.messages && <FirstMessages of={hit.messages} />}
     </div>
   );
 }

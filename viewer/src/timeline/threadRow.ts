@@ -10,7 +10,10 @@ import { eachItem, Mark, MarkKind, seriesKey, Span, UNFINISHED } from "./tiles";
 const MESSAGE_HEIGHT = 8;
 
 function drawMarks(pen: Pen, scene: Scene, track: number, top: number, height: number): void {
-  for (const [kind, color] of [[MarkKind.Stall, theme.slow], [MarkKind.Gap, theme.bad]] as const) {
+  for (const [kind, color] of [
+    [MarkKind.Stall, theme.slow],
+    [MarkKind.Gap, theme.bad],
+  ] as const) {
     eachItem(scene.pieces(), seriesKey(kind, track), Mark.Size, scene.view, (values, at) => {
       const left = scene.nearX(values[at]);
       const width = Math.max(scene.nearX(values[at + Mark.End]) - left, 2);
@@ -47,11 +50,15 @@ function marksAt(scene: Scene, kind: MarkKind, track: number, x: number): { from
 }
 
 function hitMessage(scene: Scene, track: number, x: number): Hit | null {
-  const { from, amount } = marksAt(scene, MarkKind.Message, track, x);
+  const { from, to, amount } = marksAt(scene, MarkKind.Message, track, x);
   if (!amount) return null;
   return {
-    title: counted(amount, "message"), color: theme.message, facts: [["At", moment(from)], ["Click", "to read"]],
-    click: () => update({ cursor: from, panel: "messages" }),
+    title: counted(amount, "message"),
+    color: theme.message,
+    facts: [["At", moment(from)]],
+    messages: { from, to: to + 1, tracks: track },
+    click: () =>
+      update({ cursor: from, panel: "messages", thread: state.thread && track, paused: state.trace?.live === true }),
   };
 }
 
@@ -59,9 +66,19 @@ function hitTrouble(scene: Scene, track: number, x: number): Hit | null {
   const gap = marksAt(scene, MarkKind.Gap, track, x);
   const stall = marksAt(scene, MarkKind.Stall, track, x);
   if (gap.amount)
-    return { title: `${counted(gap.amount, "event")} lost`, color: theme.bad, facts: [["Over", duration(gap.to - gap.from)]], extent: gap };
+    return {
+      title: `${counted(gap.amount, "event")} lost`,
+      color: theme.bad,
+      facts: [["Over", duration(gap.to - gap.from)]],
+      extent: gap,
+    };
   if (!stall.amount) return null;
-  return { title: "Waiting for the recorder", color: theme.slow, facts: [["Stalled", duration(stall.amount)]], extent: stall };
+  return {
+    title: "Waiting for the recorder",
+    color: theme.slow,
+    facts: [["Stalled", duration(stall.amount)]],
+    extent: stall,
+  };
 }
 
 function hitZone(scene: Scene, track: number, depth: number, x: number): Hit | null {
@@ -73,12 +90,21 @@ function hitZone(scene: Scene, track: number, depth: number, x: number): Hit | n
   const single = span[Span.Count] === 1;
   const flaws = span[Span.Flaws];
   const facts: Hit["facts"] = single
-    ? [[flaws === UNFINISHED ? "So far" : "Time", duration(span[Span.Longest])], ["Begins", moment(extent.from)]]
-    : [["Longest", `${site.name}, ${duration(span[Span.Longest])}`], ["Together", duration(span[Span.Busy])]];
+    ? [
+        [flaws === UNFINISHED ? "So far" : "Time", duration(span[Span.Longest])],
+        ["Begins", moment(extent.from)],
+      ]
+    : [
+        ["Longest", `${site.name}, ${duration(span[Span.Longest])}`],
+        ["Together", duration(span[Span.Busy])],
+      ];
   if (site.file) facts.push(["Source", placeOf(site)]);
   if (flaws) facts.push(["Note", flaws === UNFINISHED ? "unfinished" : "not properly begun or ended"]);
   return {
-    title: single ? site.name : `${count(span[Span.Count])} zones`, color: paintOf(site.id).fill, facts, extent, zone,
+    title: single ? site.name : `${count(span[Span.Count])} zones`,
+    color: paintOf(site.id).fill,
+    facts,
+    extent,
     click: () => update({ zone, panel: "zone", paused: state.trace?.live === true }),
   };
 }
@@ -87,15 +113,20 @@ export function threadRow(track: Track, process: Process | undefined, folded: bo
   const depths = folded ? 1 : Math.max(track.depth, 1);
   const height = MESSAGE_HEIGHT + depths * LANE_HEIGHT + 4;
   return {
-    key: `t${track.id}`, title: trackName(track.id), detail: track.name ? String(track.systemId) : "", height,
-    foldable: track.depth > 1, track: track.id,
+    key: `t${track.id}`,
+    title: trackName(track.id),
+    detail: track.name ? String(track.systemId) : "",
+    height,
+    foldable: track.depth > 1,
+    track: track.id,
     draw(pen, scene, top) {
       drawLanes(pen, scene, track, process, top + MESSAGE_HEIGHT, depths);
       drawMarks(pen, scene, track.id, top, height);
     },
     hit(scene, x, y) {
       const depth = Math.floor((y - MESSAGE_HEIGHT) / LANE_HEIGHT);
-      const found = depth < 0 ? hitMessage(scene, track.id, x) : depth < depths ? hitZone(scene, track.id, depth, x) : null;
+      const found =
+        depth < 0 ? hitMessage(scene, track.id, x) : depth < depths ? hitZone(scene, track.id, depth, x) : null;
       return found ?? hitTrouble(scene, track.id, x);
     },
   };

@@ -4,9 +4,32 @@ import { noteFailure } from "../follow";
 import { isFollowing, state } from "../store";
 
 /** The fields of a span, which is one zone or a run of small ones. A mark begins with the same two. */
-export const enum Span { Begin, End, Count, Busy, Longest, LongestEnd, Site, Flaws, Size }
-export const enum Mark { Begin, End, Amount, Min, Max, Last, Size }
-export const enum MarkKind { Plot, Message, Stall, Gap }
+export const enum Span {
+  Begin,
+  End,
+  Count,
+  Busy,
+  Longest,
+  LongestEnd,
+  Site,
+  Flaws,
+  Size,
+}
+export const enum Mark {
+  Begin,
+  End,
+  Amount,
+  Min,
+  Max,
+  Last,
+  Size,
+}
+export const enum MarkKind {
+  Plot,
+  Message,
+  Stall,
+  Gap,
+}
 
 /** Marks come in tiles of their own, as if they were one more track. */
 export const MARKS = -1;
@@ -35,7 +58,9 @@ interface Tile {
 }
 
 /** The part of a tile that is to be drawn. */
-export interface Piece extends Interval { lanes: Map<number, Lane> }
+export interface Piece extends Interval {
+  lanes: Map<number, Lane>;
+}
 
 const tiles = new Map<string, Tile>();
 const asked = new Set<string>();
@@ -73,11 +98,14 @@ function evict(): void {
 
 function unpack(data: Float64Array, into: Map<number, Tile>): void {
   const marks = into.get(MARKS);
-  for (let at = 0; at < data.length; ) {
+  for (let at = 0; at < data.length;) {
     const values = data.slice(at + 3, at + 3 + data[at + 2] * (marks ? Mark.Size : Span.Size));
     const tile = marks ?? into.get(data[at]);
     if (tile) {
-      tile.lanes.set(marks ? seriesKey(data[at], data[at + 1]) : data[at + 1], { values, spike: marks ? 0 : spikeOf(values) });
+      tile.lanes.set(marks ? seriesKey(data[at], data[at + 1]) : data[at + 1], {
+        values,
+        spike: marks ? 0 : spikeOf(values),
+      });
       tile.bytes += values.byteLength + TILE_OVERHEAD_BYTES;
       if (!marks && values[values.length - Span.Size + Span.Flaws] & UNFINISHED) tile.settled = false;
     }
@@ -97,8 +125,16 @@ async function load(level: number, index: number, owners: number[]): Promise<voi
   for (const key of keys) asked.add(key);
   try {
     const tile = { from: BigInt(from).toString(), to: BigInt(to).toString(), grain };
-    const data = await (owners[0] === MARKS ? askTile("marks", { ...tile, plots: plots.length }) : askTile("spans", { ...tile, tracks: owners.join() }));
-    const made = owners.map((): Tile => ({ lanes: new Map(), version, settled, bytes: TILE_OVERHEAD_BYTES, usedAt: clock }));
+    const data = await (owners[0] === MARKS
+      ? askTile("marks", { ...tile, plots: plots.length })
+      : askTile("spans", { ...tile, tracks: owners.join() }));
+    const made = owners.map((): Tile => ({
+      lanes: new Map(),
+      version,
+      settled,
+      bytes: TILE_OVERHEAD_BYTES,
+      usedAt: clock,
+    }));
     unpack(data, new Map(owners.map((owner, i) => [owner, made[i]])));
     keys.forEach((key, i) => {
       bytes += made[i].bytes - (tiles.get(key)?.bytes ?? 0);
@@ -166,7 +202,10 @@ export function piecesOf(owner: number, view: Interval, level: number): Piece[] 
 
 /** Visits a lane's items that touch the interval. One that lies in several pieces is visited once. */
 export function eachItem(
-  pieces: Piece[], key: number, size: number, { from, to }: Interval,
+  pieces: Piece[],
+  key: number,
+  size: number,
+  { from, to }: Interval,
   visit: (values: Float64Array, at: number, lane: Lane) => void,
 ): void {
   let [lastBegin, lastEnd] = [NaN, NaN];
