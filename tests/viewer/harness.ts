@@ -54,12 +54,13 @@ export function run(
 
 /** Tries until the check throws no more. */
 export async function eventually(check: () => unknown): Promise<void> {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(10)) {
+  for (const deadline = Date.now() + PATIENCE_MS; ;) {
     try {
       await check();
       return;
     } catch (cause) {
       if (Date.now() > deadline) throw cause;
+      await sleep(10);
     }
   }
 }

@@ -18,7 +18,9 @@ function drawMarks(pen: Pen, scene: Scene, track: number, top: number, height: n
       const left = scene.nearX(values[at]);
       const width = Math.max(scene.nearX(values[at + Mark.End]) - left, 2);
       pen.fillStyle = hatch(pen, color);
+      pen.globalAlpha = 0.55;
       pen.fillRect(left, top + 2, width, height - 4);
+      pen.globalAlpha = 1;
       pen.fillStyle = color;
       pen.fillRect(left, top + 2, width, 4);
     });

@@ -54,6 +54,7 @@ interface Tile {
   version: string;
   settled: boolean;
   bytes: number;
+  loadedAt: number;
   usedAt: number;
 }
 
@@ -133,6 +134,7 @@ async function load(level: number, index: number, owners: number[]): Promise<voi
       version,
       settled,
       bytes: TILE_OVERHEAD_BYTES,
+      loadedAt: ++clock,
       usedAt: clock,
     }));
     unpack(data, new Map(owners.map((owner, i) => [owner, made[i]])));
@@ -155,26 +157,28 @@ function indexesIn(view: Interval, level: number): number[] {
   return Array.from({ length: Math.floor(view.to / width) - first + 1 }, (_, i) => first + i);
 }
 
+function isFresh(tile: Tile | undefined): boolean {
+  return tile !== undefined && (tile.version === state.trace?.version || (tile.settled && isFollowing()));
+}
+
 /** Asks for as much of what is missing as may be asked at once. Returns whether anything was missing. */
 export function want(owners: number[], view: Interval, level: number): boolean {
-  const wishes: { index: number; group: number[]; age: number }[] = [];
+  const wishes: { index: number; group: number[]; loadedAt: number }[] = [];
   let missing = false;
   for (const index of indexesIn(view, level)) {
-    let age = Infinity;
-    const needed = owners.filter((owner) => {
-      const key = `${level} ${index} ${owner}`;
-      const tile = tiles.get(key);
-      if (tile && (tile.version === state.trace?.version || (tile.settled && isFollowing()))) return false;
-      missing = true;
-      age = Math.min(age, tile ? 1 : 0);
-      return !asked.has(key);
-    });
+    const keyOf = (owner: number) => `${level} ${index} ${owner}`;
+    const lacking = owners.filter((owner) => !isFresh(tiles.get(keyOf(owner))));
+    const needed = lacking.filter((owner) => !asked.has(keyOf(owner)));
+    missing ||= lacking.length > 0;
     const tracks = needed.filter((owner) => owner !== MARKS).slice(0, MOST_TRACKS_ASKED);
-    if (tracks.length) wishes.push({ index, group: tracks, age });
-    if (needed.includes(MARKS)) wishes.push({ index, group: [MARKS], age: age + 0.5 });
+    for (const group of [tracks, needed.filter((owner) => owner === MARKS)]) {
+      const blank = group[0] === MARKS ? -1 : -2;
+      const loadedAt = Math.min(...group.map((owner) => tiles.get(keyOf(owner))?.loadedAt ?? blank));
+      if (group.length) wishes.push({ index, group, loadedAt });
+    }
   }
-  // Blank places come before stale ones, zones before marks, and the live edge before the past.
-  for (const { index, group } of wishes.sort((a, b) => a.age - b.age || b.index - a.index))
+  // Blank places first, zones before marks; then the stalest, so that none starves while the trace grows.
+  for (const { index, group } of wishes.sort((a, b) => a.loadedAt - b.loadedAt))
     if (requests < MOST_REQUESTS && state.link === "open") void load(level, index, group);
   return missing;
 }
