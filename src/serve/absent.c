@@ -1,6 +1,8 @@
 /* Stands in for the server in a build that lacks what the viewer needs. */
 #include "serve/server.h"
 
+#include <stddef.h>
+
 server *server_start(const server_options *options, error *e)
 {
     (void)options;
