@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Browser } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { BUILD, launchBrowser, serve, settled, ZONETICK } from "../tests/viewer/harness";
 
 const WIDTH = 1732;
@@ -68,31 +68,43 @@ async function measureAnswers(address: string): Promise<void> {
   report("range statistics", statistics);
 }
 
+/** From Chromium's own trace, which tells the time that script ran from the time that it waited for a core. */
+async function measureDrawing(browser: Browser, page: Page): Promise<void> {
+  await browser.startTracing(page, { categories: ["devtools.timeline"] });
+  for (const key of ["w", "d", "w", "a", "w", "d", "s"]) await page.keyboard.press(key, { delay: 1200 });
+  const { traceEvents } = JSON.parse((await browser.stopTracing()).toString()) as {
+    traceEvents: { name: string; ts: number; dur?: number; tdur?: number }[];
+  };
+  const frames = [{ wall: 0, processor: 0 }];
+  for (const { name, dur = 0, tdur = 0 } of traceEvents.sort((a, b) => a.ts - b.ts)) {
+    const frame = frames[frames.length - 1];
+    if (name === "FireAnimationFrame") [frame.wall, frame.processor] = [frame.wall + dur, frame.processor + tdur];
+    else if (name === "PrePaint" && frame.wall) frames.push({ wall: 0, processor: 0 });
+  }
+  frames.pop();
+  report(
+    `${frames.length} frames, processor`,
+    frames.map((frame) => frame.processor / 1000),
+  );
+  report(
+    `${frames.length} frames, elapsed`,
+    frames.map((frame) => frame.wall / 1000),
+  );
+}
+
 async function measureTrace(browser: Browser, path: string): Promise<void> {
   console.log(basename(path));
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
-  // The script time of each frame, summed over its callbacks.
-  await page.addInitScript(() => {
-    const frames = new Map<number, number>();
-    const request = requestAnimationFrame.bind(window);
-    Object.assign(window, {
-      frameTimes: frames,
-      requestAnimationFrame: (draw: FrameRequestCallback) =>
-        request((time) => {
-          const start = performance.now();
-          draw(time);
-          frames.set(time, (frames.get(time) ?? 0) + performance.now() - start);
-        }),
-    });
-  });
+  // A new tab's own start is no part of the viewer's.
+  await page.setContent("<p>zonetick</p>");
+  await sleep(1000);
   const start = performance.now();
   const server = await serve(ZONETICK, ["view", "--no-open", path]);
   await page.goto(server.address);
   await settled(page);
   console.log(`  ${"first picture".padEnd(22)} ${(performance.now() - start).toFixed(0)} ms`);
   await page.mouse.move(900, 300);
-  for (const key of ["w", "d", "w", "a", "s"]) await page.keyboard.press(key, { delay: 1200 });
-  report("script for a frame", await page.evaluate<number[]>("[...frameTimes.values()]"));
+  await measureDrawing(browser, page);
   await page.close();
   await measureAnswers(server.address);
   const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.child.pid ?? 0}/status`, "utf8"))?.[1];

@@ -120,7 +120,7 @@ void call_tree_query(trace *t, const selection *range, bool bottom_up, call_tree
     wanted->to_ns = max_u64(min_u64(wanted->to_ns, t->end_ns + 1), wanted->from_ns);
     bool cut = false;
     for (uint64_t count; (count = zones_in(t, *wanted)) > ZONE_LIMIT; cut = true) {
-        double share = 0.9 * ZONE_LIMIT / (double)count;
+        double share = 0.9 * (double)ZONE_LIMIT / (double)count;
         wanted->to_ns = wanted->from_ns + (uint64_t)((double)(wanted->to_ns - wanted->from_ns) * share);
     }
     out->to_ns = cut ? wanted->to_ns : range->to_ns;

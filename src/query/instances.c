@@ -2,6 +2,8 @@
 
 #include "query/outline.h"
 
+enum { EXACT_WITHIN_EVENTS = 8 << 20 };
+
 uint64_t duration_bucket_floor(uint32_t bucket)
 {
     unsigned shift = bucket < 2U << BUCKET_BITS ? 0 : (bucket >> BUCKET_BITS) - 1;
@@ -39,6 +41,8 @@ typedef struct {
     uint32_t site, limit;
     bool of_frames;
     uint64_t least_ns, most_ns; /* the least rises as the list fills */
+    bool has_slower;            /* than the band */
+    uint64_t events;
     instance_list *out;
     walker walker;
 } search;
@@ -107,10 +111,14 @@ static void search_batch(void *context, const batch *b)
     walker_start(&s->walker, b);
     walker_run(&s->walker, add_zone, skip_other, s);
     vec_sort(s->out, slowest_first);
-    if (s->out->count >= s->limit) {
-        s->out->count = s->limit;
-        s->least_ns = s->out->items[s->limit - 1].duration_ns + 1;
-    }
+    s->events += b->count;
+    if (s->out->count < s->limit)
+        return;
+    s->out->count = s->limit;
+    uint64_t last_ns = s->out->items[s->limit - 1].duration_ns;
+    /* Only a whole bucket can be ruled out from the index, and a crowded one is in every node. */
+    bool settle = s->has_slower && s->events > EXACT_WITHIN_EVENTS;
+    s->least_ns = settle ? duration_bucket_floor(duration_bucket(last_ns) + 1) : last_ns + 1;
 }
 
 /* The histogram tells how slow the slowest are, which lets the search pass over most nodes from its start. */
@@ -118,6 +126,7 @@ static void raise_least(search *s)
 {
     histogram h = {0};
     durations_query(s->trace, &s->wanted, s->site, &h);
+    s->has_slower = has_any_between(&h, s->most_ns + 1, UINT64_MAX);
     uint64_t count = 0;
     for (uint32_t i = h.size; i-- > 0 && count < s->limit;) {
         count += h.first + i < duration_bucket(s->most_ns + 1) ? h.counts[i] : 0;

@@ -17,7 +17,8 @@ uint64_t duration_bucket_floor(uint32_t bucket);
 /* Adds the durations of those that end in the range. */
 void durations_query(trace *t, const selection *range, uint32_t site, histogram *out);
 
-/* The `limit` slowest of them that took from `least_ns` to `most_ns`, both included; the slowest first. */
+/* The `limit` slowest of them that took from `least_ns` to `most_ns`, both included; the slowest first.
+ * If the band leaves out slower ones and the search grows long, durations in one histogram bucket count as equal. */
 void slowest_query(trace *t, const selection *range, uint32_t site, uint64_t least_ns, uint64_t most_ns, uint32_t limit,
                    instance_list *out);
 

@@ -153,7 +153,7 @@ static void play_frame(int frame)
     if (frame % 45 == 0)
         ZTK_MESSAGEF("wave %d spawned, %d bodies in play", frame / 45 + 1, bodies);
     ZTK_ZONE_COLOR("vsync", 0x9AA3B2);
-    rest(start_us + FRAME_US - now_us());
+    rest(start_us + (double)FRAME_US - now_us());
 }
 
 static bool log_input(void)

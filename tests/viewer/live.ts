@@ -51,7 +51,7 @@ test("record --view follows, pauses, searches, and shows the whole once the prog
 
     await v.press("Find zone", "tab");
     await v.page.getByLabel("Find a zone").fill("physics");
-    const count = async () => Number((await v.page.locator(".figures dd").first().innerText()).replace(/,/g, ""));
+    const count = async () => Number((await v.page.locator(".figures dd").nth(1).innerText()).replace(/,/g, ""));
     const before = await count();
     await eventually(async () => assert.ok((await count()) > before));
 

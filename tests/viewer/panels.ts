@@ -45,7 +45,10 @@ check("find searches as you type, lists a band and goes to the slowest", "", asy
   await v.page.keyboard.press("/");
   await v.page.locator(".find input:focus").waitFor();
   await v.page.keyboard.type("rend");
-  await v.says(".figures", /Count 100 Total 340 ms Mean 3\.40 ms Median 3\.0\d ms p99 3\.0\d ms Max 43\.0 ms/);
+  await v.says(
+    ".figures",
+    /Zone render Count 100 Total 340 ms Mean 3\.40 ms Median 3\.0\d ms p99 3\.0\d ms Max 43\.0 ms/,
+  );
   await v.says(".marker", /median mean p99/);
   await v.press("Go to slowest");
   await v.sees((from, to) => near((from + to) / 2, 625.5 * MS, 1) && to - from < 60 * MS);

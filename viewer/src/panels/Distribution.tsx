@@ -5,7 +5,7 @@ import { count, duration, moment } from "../format";
 import { IconButton } from "../Icon";
 import { jumpToZone } from "../navigate";
 import { useQuery, useScope } from "../query";
-import { trackName, useStore } from "../store";
+import { siteOf, trackName, useStore } from "../store";
 import { Histogram } from "./Histogram";
 import { choosable, Facts, Pending } from "./parts";
 
@@ -44,6 +44,7 @@ export function Distribution({ row, ofFrames, colorOf }: Props) {
         <Facts
           class="figures"
           facts={[
+            [ofFrames ? "Frames" : "Zone", siteOf(row.site).name],
             ["Count", count(row.count)],
             ofFrames
               ? ["Mean rate", row.mean ? `${(1e9 / row.mean).toFixed(1)} fps` : "–"]

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { paintOf } from "../colors";
 import { contains, count } from "../format";
 import { useQuery, useScope } from "../query";
@@ -11,6 +11,7 @@ const MOST_MATCHES = 200;
 export function FindPanel() {
   const { found } = useStore("found", "dark");
   const [words, setWords] = useState("");
+  const list = useRef<HTMLDivElement>(null);
   const query = useQuery("stats", { ...useScope(), frames: 0 });
   const rows = query.answer?.rows ?? [];
   const matching = (part: string) =>
@@ -24,13 +25,16 @@ export function FindPanel() {
   useEffect(() => {
     if (words && found === null) search(words);
   }, [query.answer]);
+  useEffect(() => {
+    list.current?.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+  }, [row?.site]);
   return (
     <div class="columns">
       <div class="column matches">
         <div class="tools">
           <Search label="Find a zone" value={words} set={search} />
         </div>
-        <div class="scroll" aria-busy={query.stale}>
+        <div ref={list} class="scroll" aria-busy={query.stale}>
           <table>
             <tbody>
               {matches.slice(0, MOST_MATCHES).map(({ site, count: times }) => (

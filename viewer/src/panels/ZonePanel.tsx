@@ -18,7 +18,9 @@ function Source({ site }: { site: number }) {
   const query = useQuery("source", { site }, false);
   const code = useRef<HTMLDivElement>(null);
   const { file, line } = siteOf(site);
-  useLayoutEffect(() => code.current?.scrollTo(0, 0), [query.answer]);
+  useLayoutEffect(() => {
+    code.current?.scrollTo(0, 0);
+  }, [query.answer]);
   if (query.answer === undefined || query.stale) return <Pending query={query} />;
   if (!file) return <Empty>The trace names no source for this zone.</Empty>;
   if (!query.answer)

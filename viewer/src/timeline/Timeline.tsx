@@ -52,7 +52,9 @@ export function Timeline({ trace }: { trace: Trace }) {
   const layout = useMemo(() => layOut(trace, { folded, pinned, filter }), [trace, folded, pinned, filter]);
   const scroll = useScroll(layout, height);
   const rows = useMemo(() => rowsInSight(layout, scroll, height), [layout, scroll, height]);
-  useLayoutEffect(() => scrollbar.current?.scrollTo(0, scroll), [scroll]);
+  useLayoutEffect(() => {
+    scrollbar.current?.scrollTo(0, scroll);
+  }, [scroll]);
 
   useDrawing(canvas, () => {
     const scene = new Scene(state.view, width, height);
