@@ -11,7 +11,8 @@ static uint32_t id_of(const trace *t, const site_record *site)
 {
     if (site == catalog_site(&t->catalog, SITE_UNKNOWN))
         return SITE_UNKNOWN;
-    return ((const meta_record *)(const void *)((const char *)site - offsetof(meta_record, site)))->id;
+    const meta_record *records = t->catalog.sites.records.items;
+    return records[((uintptr_t)site - (uintptr_t)&records->site) / sizeof *records].id;
 }
 
 void answer_stats(request *r)

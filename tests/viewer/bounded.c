@@ -11,7 +11,9 @@ int main(void)
     if (ztk_serve(&options, &address) != ZTK_ERROR_OPTIONS)
         return 1;
     options.keep_bytes = 64 << 10;
-    if (ztk_serve(&options, &address) != ZTK_OK || ztk_serve(&options, &address) != ZTK_ERROR_BUSY)
+    if (ztk_serve(&options, &address) != ZTK_OK)
+        return 1;
+    if (ztk_serve(NULL, &address) != ZTK_ERROR_BUSY)
         return 1;
     puts(address);
     fflush(stdout);

@@ -70,17 +70,16 @@ export class Viewer {
     return [from, to];
   }
 
+  private async textOf(selector: string): Promise<string> {
+    const texts = await this.page.locator(selector).allInnerTexts();
+    return texts
+      .join(" ")
+      .replace(/\u202f/g, "")
+      .replace(/\s+/g, " ");
+  }
+
   async says(selector: string, expected: RegExp): Promise<void> {
-    await eventually(async () => {
-      const texts = await this.page.locator(selector).allInnerTexts();
-      assert.match(
-        texts
-          .join("\n")
-          .replace(/\u202f/g, "")
-          .replace(/\s+/g, " "),
-        expected,
-      );
-    });
+    await eventually(async () => assert.match(await this.textOf(selector), expected));
   }
 
   async box(selector: string) {
@@ -98,8 +97,10 @@ export class Viewer {
   }
 
   async hover(row: string, time: number, lane: number, expected: RegExp): Promise<void> {
-    await this.page.mouse.move(...(await this.point(row, time, lane)));
-    await this.says(".tip", expected);
+    await eventually(async () => {
+      await this.page.mouse.move(...(await this.point(row, time, lane)));
+      assert.match(await this.textOf(".tip"), expected);
+    });
   }
 
   async pixel([x, y]: [number, number]): Promise<number[]> {

@@ -87,20 +87,24 @@ check("a pinch zooms", SLOW_FRAME, async (v) => {
   await v.sees((from, to) => near(to - from, 35 * MS, MS));
 });
 
-check("WASD moves the view, 0 shows all, and ? lists the keys", SLOW_FRAME, async (v) => {
-  const widthOf = ([from, to]: number[]) => to - from;
-  await v.page.keyboard.press("w");
-  const narrow = await v.sees((from, to) => to - from < 69 * MS);
-  await v.page.keyboard.press("d");
-  const right = await v.sees((from) => from > narrow[0] + 1000);
-  await v.page.keyboard.press("a");
-  await v.sees((from) => from < right[0] - 1000);
-  await v.page.keyboard.press("s");
-  await v.sees((from, to) => to - from > widthOf(narrow) * 1.05);
+const MOVES: Record<string, (from: number, to: number) => boolean> = {
+  w: (from, to) => from > 590 * MS && to < 660 * MS,
+  a: (from, to) => from < 590 * MS && near(to - from, 70 * MS, 1),
+  s: (from, to) => from < 590 * MS && to > 660 * MS,
+  d: (from, to) => from > 590 * MS && near(to - from, 70 * MS, 1),
+};
+for (const [key, moved] of Object.entries(MOVES))
+  check(`${key} moves the view`, SLOW_FRAME, async (v) => {
+    await v.page.keyboard.press(key);
+    await v.sees(moved);
+  });
+
+check("0 shows all, and ? lists the keys", SLOW_FRAME, async (v) => {
   await v.page.keyboard.press("0");
   await v.sees((from, to) => to - from > 1040 * MS);
   await v.page.keyboard.press("?");
   await v.says("dialog", /W S Zoom in, zoom out/);
+  await v.page.locator("dialog[open]").waitFor();
   await v.page.keyboard.press("Escape");
   await v.says("dialog", /^$/);
 });
@@ -117,6 +121,16 @@ check("the strip leads to a frame, a double click to a zone, and Back and reload
   await v.page.goBack();
   await v.sees((from, to) => from === 595 * MS && to === 655 * MS);
   await v.hover("main", 630 * MS, 1, /render/);
+});
+
+check("a drag on the overview chooses the view, and one on the ruler a range", "", async (v) => {
+  const [[left], [right]] = [await v.point("main", 200 * MS, 0), await v.point("main", 400 * MS, 0)];
+  const [ruler, overview] = [(await v.box(".ruler")).y + 10, (await v.box(".overview")).y + 50];
+  const chosen = (from: number, to: number) => near(from, 200 * MS, 2 * MS) && near(to, 400 * MS, 2 * MS);
+  await v.drag([left, ruler], [right, ruler]);
+  await v.sees(chosen, "range");
+  await v.drag([left, overview], [right, overview]);
+  await v.sees(chosen);
 });
 
 check("a drag with Shift measures, and F zooms to it", SLOW_FRAME, async (v) => {

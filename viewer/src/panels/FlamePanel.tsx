@@ -107,7 +107,7 @@ export function FlamePanel() {
                 >
                   {width > 0.02 && (
                     <>
-                      {path.length ? siteOf(node.site).name : root} <span>{duration(node.total)}</span>
+                      <span>{path.length ? siteOf(node.site).name : root}</span> <span>{duration(node.total)}</span>
                     </>
                   )}
                 </button>

@@ -59,9 +59,10 @@ function paintLane(
     const strength =
       found !== null && site !== found ? DIMMED : single || !length ? 1 : 0.5 + (0.5 * values[at + Span.Busy]) / length;
     const pixel = paintOf(site).pixel | ((Math.min(strength, 1) * 255) << 24);
-    for (let x = left; x < right; x++) row[body + x] = pixel;
+    // A faded zone must not cover the one that is being looked for.
+    for (let x = left; x < right; x++) if (strength > DIMMED || !row[body + x]) row[body + x] = pixel;
     if (wide) row.fill(pixel, cap + left, cap + right);
-    const spike = !wide && values[at + Span.Longest] >= lane.spike;
+    const spike = !wide && strength > DIMMED && values[at + Span.Longest] >= lane.spike;
     if (spike || values[at + Span.Flaws] || (wide && right - left >= 8 * ratio)) details.push({ values, at, y, spike });
   });
 }
