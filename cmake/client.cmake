@@ -61,7 +61,7 @@ foreach(kind static shared)
   target_include_directories(zonetick_${kind} PRIVATE src)
   target_compile_definitions(zonetick_${kind} PUBLIC ZONETICK_ENABLE)
   # Optimised in every kind of build, since a slow profiler measures itself.
-  target_compile_options(zonetick_${kind} PRIVATE -O2 -fno-semantic-interposition)
+  target_compile_options(zonetick_${kind} PRIVATE -O2 -fno-semantic-interposition -fno-plt -ffunction-sections)
   target_link_libraries(zonetick_${kind} PUBLIC zonetick_headers Threads::Threads)
   if(NOT ZONETICK_INSTALL)
     set_target_properties(zonetick_${kind} PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -75,7 +75,13 @@ set_target_properties(zonetick_shared PROPERTIES
 target_compile_definitions(zonetick_shared PRIVATE ZTK_NEVER_UNLOADED)
 target_link_options(zonetick_shared PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/client/exports.map LINKER:-z,nodelete LINKER:-z,now
-  LINKER:-Bsymbolic-functions)
+  LINKER:-Bsymbolic-functions LINKER:--gc-sections)
+
+# These run once a session, a thread, a site or a block, so their size matters more than their speed.
+set(cold ${zonetick_common_sources} ${zonetick_client_sources})
+list(FILTER cold INCLUDE REGEX
+  "/(linux.*|posix_socket|heap_pages|block|meta|pool|stream|drain_(common|sites)|app_info|pool_setup|service.*|session|settings|threads)\\.c$")
+set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -Os)
 
 add_library(zonetick_enabled INTERFACE)
 target_link_libraries(zonetick_enabled INTERFACE $<IF:$<BOOL:${ZONETICK_SHARED}>,zonetick_shared,zonetick_static>)

@@ -12,9 +12,17 @@ build_needs=(
     'libzstd-dev:pkg-config --exists libzstd'
 )
 
-# shellcheck disable=SC2034 # for the scripts that read this file
+viewer_needs=(
+    'libmicrohttpd-dev:pkg-config --exists libmicrohttpd'
+    'nodejs:command -v node'
+    'npm:command -v npm'
+)
+
+# shellcheck disable=SC2034,SC2016 # for the scripts that read this file, and for eval
 test_needs=(
     "${build_needs[@]}"
+    "${viewer_needs[@]}"
+    'chromium:command -v "${CHROMIUM:-chromium}"'
     'g++:command -v g++'
     'libcmocka-dev:pkg-config --exists cmocka'
     'jq:command -v jq'

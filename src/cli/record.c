@@ -111,7 +111,8 @@ static int conclude(const record_options *options, const record_result *result)
         return status;
     if (result->processes == 0)
         say("nothing was recorded: %s was built without zonetick; compile it with -DZONETICK_ENABLE and link it with "
-            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON)",
+            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON). If it has "
+            "zonetick, then its environment was cleared or has a bad ZONETICK_ value",
             program);
     else
         say("nothing was recorded: %s has zonetick's library, but reached no zone; are the files that mark zones "

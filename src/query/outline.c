@@ -40,7 +40,7 @@ static void count_events(trace *t, outline *out)
     tally plots = {0};
     map known = {0};
     tally_range(t, &EVERYTHING, false, &all);
-    out->caveats = caveats_in(&all);
+    out->caveats = caveats_in(t, &EVERYTHING, &all);
     vec_each (tally_row *, each, &all.rows) {
         const tally_row *row = *each;
         event_kind kind = tag_kind(row->tag);
