@@ -36,6 +36,8 @@ void ztk_drain_end(drain *d)
 void ztk_drain_free(drain *d)
 {
     ztk_stream_free(&d->stream);
+    ztk_heap_free(d->recent_names, d->recent_names ? RECENT_NAMES * sizeof *d->recent_names : 0);
+    d->recent_names = NULL;
 }
 
 bool ztk_pool_open(pool *p, pool_facts *facts, void *mapping, size_t size)

@@ -15,6 +15,15 @@ enum { RUN_TIME_NAME_LIMIT = 262144, RUN_TIME_NAME_LIMIT_BYTES = 8 << 20, FRAME_
 /* In all the batches being built. Past it, they are handed over early. */
 enum { HELD_LIMIT_BYTES = 12 << 20 };
 
+/* A short name that was given at run time, and the site that it became. */
+typedef struct {
+    uint32_t base, site;
+    uint8_t size;
+    char name[55];
+} recent_name;
+
+enum { RECENT_NAMES = 1024 };
+
 /* What the pools of one trace share. */
 typedef struct {
     stream stream;
@@ -22,8 +31,9 @@ typedef struct {
     recording_record recording;
     uint32_t run_time_names;
     size_t run_time_name_bytes;
-    size_t held_bytes;   /* in all the batches being built */
-    bool snapshot_asked; /* set by ZTK_SNAPSHOT, for whoever keeps a history to clear */
+    recent_name *recent_names; /* by hash; NULL until the first */
+    size_t held_bytes;         /* in all the batches being built */
+    bool snapshot_asked;       /* set by ZTK_SNAPSHOT, for whoever keeps a history to clear */
     /* May be NULL. A name for which it is true is taken even past the limit. */
     bool (*name_matters)(const void *context, text name);
     const void *name_context;

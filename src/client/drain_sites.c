@@ -1,6 +1,8 @@
 /* From a pool's sites and texts to the trace's. */
 #include "client/drain.h"
 
+#include "platform/heap.h"
+
 #define CUT_MARK "[cut]"
 
 text ztk_marked_text(text t, uint32_t flags, char space[TEXT_LIMIT + 16])
@@ -68,9 +70,8 @@ uint32_t ztk_source_site(source *s, uint32_t key)
     return s->sites[key];
 }
 
-bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site)
+static bool look_up_name(drain *d, uint32_t base, text name, uint32_t *site)
 {
-    drain *d = s->drain;
     site_record named = {.base = base, .name = name};
     *site = ztk_stream_find_site(&d->stream, &named);
     if (*site != SITE_UNKNOWN)
@@ -85,4 +86,23 @@ bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site)
     }
     *site = ztk_stream_site(&d->stream, &named);
     return room;
+}
+
+bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site)
+{
+    drain *d = s->drain;
+    if (!d->recent_names)
+        d->recent_names = ztk_heap_zeroed(RECENT_NAMES * sizeof *d->recent_names);
+    if (!d->recent_names || name.size == 0 || name.size > sizeof d->recent_names->name)
+        return look_up_name(d, base, name, site);
+    recent_name *recent = &d->recent_names[(ztk_hash(name) + base) % RECENT_NAMES];
+    if (recent->base == base && text_equal((text){recent->name, recent->size}, name)) {
+        *site = recent->site;
+        return true;
+    }
+    if (!look_up_name(d, base, name, site))
+        return false;
+    *recent = (recent_name){.base = base, .site = *site, .size = (uint8_t)name.size};
+    memcpy(recent->name, name.data, name.size);
+    return true;
 }

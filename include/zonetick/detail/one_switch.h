@@ -14,8 +14,8 @@
 #if defined(_MSC_VER)
 #pragma detect_mismatch("ZONETICK_ENABLE", ZTK_I_SWITCH)
 #elif defined(__ELF__) && defined(__GNUC__)
-/* Linkers let an absolute symbol be defined many times, but only with one value, which for lld must not be 0. It takes no
- * room in the program. The guard is for link-time optimisation, which assembles many files as one. */
+/* Linkers let an absolute symbol be defined many times, but only with one value, which for lld must not be 0. It takes
+ * no room in the program. The guard is for link-time optimisation, which assembles many files as one. */
 /* clang-format off */
 #if defined(__clang__)
 /* For link-time optimisation clang lists the symbols of assembly at file scope without their values, and agreeing files
