@@ -71,6 +71,7 @@ test_a_recorded_program_gains_no_thread_or_descriptor() {
 test_the_clients_thread_is_named() {
     start env ZONETICK_OUTPUT=t.ztk subject until_told >/dev/null
     await running
+    # shellcheck disable=SC2154 # `start` sets it
     eventually sh -c "cat /proc/$started/task/*/comm | grep -qx zonetick-file"
 }
 

@@ -36,6 +36,7 @@ test_capture_across_two_network_namespaces() {
 
 test_a_disk_that_really_fills() {
     mkdir small
+    # shellcheck disable=SC2016 # for the inner shell
     exits 125 unshare --user --map-root-user --mount sh -c 'mount -t tmpfs -o size=256k none small &&
         { zonetick record -o small/t.ztk -- sh -c "subject work 8000000 && touch done"; status=$?; cp small/t.ztk .; exit $status; }'
     has err 'No space left on device'
