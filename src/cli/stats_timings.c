@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Every row has all of these cells. Which of them are shown, and as what, depends on the subject. */
-typedef enum {
+typedef enum { /* NOLINT(cert-int09-c): the group takes several columns */
     NAME,
     FUNCTION,
     FILE_NAME,
@@ -33,7 +33,7 @@ typedef enum {
     FIELD_COUNT
 } field;
 
-_Static_assert((int)FIELD_COUNT <= TABLE_COLUMN_LIMIT, "a table can hold them");
+_Static_assert((size_t)FIELD_COUNT <= TABLE_COLUMN_LIMIT, "a table can hold them");
 
 static const column duration_columns[FIELD_COUNT] = {
     [NAME] = {"name", "Zone"},

@@ -45,5 +45,7 @@ void answer_durations(request *r);
 void answer_slowest(request *r);
 void answer_tree(request *r);
 void answer_messages(request *r);
+void answer_locks(request *r);
+void answer_memory(request *r);
 
 #endif

@@ -53,6 +53,8 @@ static const route routes[] = {
     {"api/slowest", JSON, answer_slowest, NULL},
     {"api/tree", JSON, answer_tree, NULL},
     {"api/messages", JSON, answer_messages, NULL},
+    {"api/locks", JSON, answer_locks, NULL},
+    {"api/memory", JSON, answer_memory, NULL},
 };
 
 static const char *const headers[][2] = {

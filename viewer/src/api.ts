@@ -40,6 +40,7 @@ export interface Process {
 export const TRACK_THREAD = 0;
 export const TRACK_FRAMES = 1;
 export const TRACK_PROCESS = 2;
+export const TRACK_FIBER = 3;
 
 export interface Trace extends Interval {
   name: string;
@@ -114,7 +115,34 @@ export interface CallNode {
   self: number;
 }
 
+interface Lock {
+  site: number;
+  name: string;
+}
+export interface Locks {
+  lost: number;
+  rowCount: number;
+  blockingCount: number;
+  rows: (Lock & Record<"acquisitions" | "contended" | "wait" | "longestWait" | "hold" | "longestHold", number>)[];
+  /** A track of 0 is nobody, and null stands for threads that are too many to tell apart. */
+  blocking: (Lock &
+    Record<"holderZone" | "waiterZone" | "wait", number> &
+    Record<"holder" | "waiter", number | null>)[];
+  deadlocks: (Lock & { waiter: number; holder: number; since: number })[];
+}
+export interface Memory {
+  lost: number;
+  rowCount: number;
+  liveCount: number;
+  rows: (Record<"site" | "allocations" | "frees" | "allocated" | "live" | "peak" | "peakAt", number> & {
+    usage: number[];
+  })[];
+  live: { site: number; zone: number; blocks: number; bytes: number; oldest: number }[];
+}
+
 export interface Answers {
+  locks: Locks;
+  memory: Memory;
   trace: Trace | null;
   activity: Interval & { busy: number[] };
   check: { kind: string; hint: string; count: number; name: string; file: string; line: number }[];

@@ -63,10 +63,10 @@ export function jumpToZone({ track, depth, begin }: ZoneId, duration: number): v
   update({ zone: { track, depth, begin }, reveal: `t${track}` });
 }
 
-export function jumpToMessage(time: number, track: number): void {
+export function jumpToMoment(time: number, track?: number): void {
   const half = (state.view.to - state.view.from) / 2;
   jumpTo({ from: time - half, to: time + half }, 0);
-  update({ cursor: time, reveal: `t${track}` });
+  update(track ? { cursor: time, reveal: `t${track}` } : { cursor: time });
 }
 
 export function togglePause(): void {

@@ -1,6 +1,6 @@
 // The panels under the timeline.
 import { useState } from "preact/hooks";
-import { TRACK_THREAD } from "../api";
+import { TRACK_FIBER, TRACK_THREAD } from "../api";
 import { clamp, duration } from "../format";
 import { IconButton } from "../Icon";
 import { trackName, update, useStore } from "../store";
@@ -24,7 +24,7 @@ function RangeChoice() {
 
 function ThreadChoice() {
   const { thread, trace } = useStore("thread", "trace");
-  const threads = trace?.tracks.filter((track) => track.kind === TRACK_THREAD) ?? [];
+  const threads = trace?.tracks.filter((track) => track.kind === TRACK_THREAD || track.kind === TRACK_FIBER) ?? [];
   if (threads.length < 2) return null;
   return (
     <select

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { counted, moment } from "../format";
-import { jumpToMessage } from "../navigate";
+import { jumpToMoment } from "../navigate";
 import { useQuery, useScope } from "../query";
 import { isFollowing, state, trackName, useStore } from "../store";
 import { choosable, Empty, Pending, Search } from "./parts";
@@ -24,7 +24,7 @@ function Lines({ lines }: { lines: { time: number; track: number; text: string }
     <tbody>
       {lines.map(({ time, track, text }, i) => (
         <tr
-          {...choosable(() => jumpToMessage(time, track), i === chosen)}
+          {...choosable(() => jumpToMoment(time, track), i === chosen)}
           data-in-view={time >= view.from && time <= view.to}
         >
           <td class="number faint">{moment(time, 1e3)}</td>

@@ -4,6 +4,8 @@ import { FindPanel } from "./FindPanel";
 import { FlamePanel } from "./FlamePanel";
 import { FramesPanel } from "./FramesPanel";
 import { InfoPanel } from "./InfoPanel";
+import { LocksPanel } from "./LocksPanel";
+import { MemoryPanel } from "./MemoryPanel";
 import { MessagesPanel } from "./MessagesPanel";
 import { StatsPanel } from "./StatsPanel";
 import { ZonePanel } from "./ZonePanel";
@@ -15,5 +17,7 @@ export const PANELS: { id: string; title: string; Panel: FunctionComponent; limi
   { id: "flame", title: "Flame graph", Panel: FlamePanel, limits: ["range", "thread"] },
   { id: "frames", title: "Frames", Panel: FramesPanel, limits: ["range"] },
   { id: "messages", title: "Messages", Panel: MessagesPanel, limits: ["range", "thread"] },
+  { id: "locks", title: "Locks", Panel: LocksPanel, limits: ["range", "thread"] },
+  { id: "memory", title: "Memory", Panel: MemoryPanel, limits: ["range", "thread"] },
   { id: "info", title: "Trace", Panel: InfoPanel, limits: [] },
 ];

@@ -82,3 +82,35 @@ export function LeftOut({ stats }: { stats: Stats }) {
   ].filter(Boolean);
   return parts.length ? <span class="caveat">Not counted: {parts.join(", ")}</span> : null;
 }
+
+/** A column whose title starts with # holds numbers. */
+export function Table(given: { class: string; columns: string[]; children: ComponentChildren }) {
+  return (
+    <table class={given.class}>
+      <thead>
+        <tr>
+          {given.columns.map((title, i) => (
+            <th key={i} class={title.startsWith("#") ? "number" : ""}>
+              {title.replace("#", "")}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>{given.children}</tbody>
+    </table>
+  );
+}
+
+export function Heading({ title, shown, all, lost = 0 }: { title: string; shown: number; all: number; lost?: number }) {
+  return (
+    <h3>
+      {title}
+      {shown < all && `: the first ${shown} of ${counted(all, "row")}`}
+      {lost > 0 && <span class="caveat"> Not counted: {counted(lost, "lost event")}</span>}
+    </h3>
+  );
+}
+
+export function ZoneCell({ site }: { site: number }) {
+  return <td class={site ? "" : "faint"}>{site ? <SiteName site={site} /> : "(no zone)"}</td>;
+}

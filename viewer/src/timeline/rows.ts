@@ -1,5 +1,5 @@
 // Which rows the timeline has, and where.
-import { type Process, type Trace, type Track, TRACK_FRAMES, TRACK_PROCESS, TRACK_THREAD } from "../api";
+import { type Process, type Trace, type Track, TRACK_FIBER, TRACK_FRAMES, TRACK_PROCESS, TRACK_THREAD } from "../api";
 import { contains } from "../format";
 import type { State } from "../store";
 import { frameRow } from "./frameRow";
@@ -13,6 +13,7 @@ type RowMaker = (track: Track, process: Process | undefined, folded: boolean, tr
 const TRACK_KINDS: [number, RowMaker][] = [
   [TRACK_FRAMES, frameRow],
   [TRACK_THREAD, threadRow],
+  [TRACK_FIBER, (track, process, folded) => ({ ...threadRow(track, process, folded), detail: "fiber" })],
   // It holds the losses that belong to no thread.
   [
     TRACK_PROCESS,
