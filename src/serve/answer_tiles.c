@@ -37,9 +37,10 @@ void answer_spans(request *r)
             end++;
         reply_doubles(r, (double[]){lane->track, lane->depth, end - first}, 3);
         for (const zone_span *s = lane; s < spans.items + end; s++) {
+            uint32_t flaws = s->flaws & ~(1U << EVENT_END_SUSPENSION);
             double fields[] = {
                 moment(r, s->begin_ns), moment(r, s->end_ns),         (double)s->count, (double)s->busy_ns,
-                (double)s->longest_ns,  moment(r, s->longest_end_ns), s->longest_site,  s->flaws};
+                (double)s->longest_ns,  moment(r, s->longest_end_ns), s->longest_site,  flaws};
             reply_doubles(r, fields, COUNT_OF(fields));
         }
     }

@@ -10,6 +10,14 @@ static double measured_ns(uint64_t ps)
     return ps ? (double)ps / 1000 : (double)NAN;
 }
 
+static double color_of(const site_record *site)
+{
+    enum { SUSPENDED_GREY = 0x9AA1AD };
+    if (site->kind == SITE_SUSPENSION)
+        return SUSPENDED_GREY;
+    return site->color & SITE_HAS_COLOR ? (double)(site->color & 0xFFFFFF) : (double)NAN;
+}
+
 static void reply_catalog(request *r, const outline *o, uint64_t sites_known)
 {
     const catalog *c = &r->trace->catalog;
@@ -29,8 +37,7 @@ static void reply_catalog(request *r, const outline *o, uint64_t sites_known)
     for (uint64_t i = sites_known; i < c->sites.records.count; i++) {
         const site_record *site = &c->sites.records.items[i].site;
         reply(r, "{'id':%i,'name':%s,'function':%s,'file':%s,'line':%u,'color':%r},", c->sites.records.items[i].id,
-              site->name, site->function, site->file, site->line,
-              site->color & SITE_HAS_COLOR ? (double)(site->color & 0xFFFFFF) : (double)NAN);
+              site->name, site->function, site->file, site->line, color_of(site));
     }
     reply(r, "],");
 }

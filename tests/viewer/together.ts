@@ -1,8 +1,9 @@
 // Locks, memory and fibers, as real programs record them.
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { BUILD, launchBrowser, ZONETICK } from "./harness";
+import { BUILD, eventually, launchBrowser, ZONETICK } from "./harness";
 import { FOLDER, view, Viewer } from "./scene";
 
 const browser = await launchBrowser();
@@ -46,6 +47,13 @@ check("the memory panel gives peaks and leaks", "memory", "panel=memory", async 
 
 check("a fiber has a row of its own", "ucontext", "", async (v) => {
   await v.says('.label[title^="walker"]', /walker fiber/);
+  const [tracks, label] = [await v.box(".tracks"), await v.box('.label[title^="walker"]')];
+  let step = 0;
+  await eventually(async () => {
+    await v.page.mouse.move(tracks.x + (tracks.width * ((step += 7) % 100)) / 100, label.y + 16 + 17 * 2);
+    assert.match((await v.page.locator(".tip").allInnerTexts()).join(), /\(suspended\)/);
+  });
+  assert.doesNotMatch((await v.page.locator(".tip").allInnerTexts()).join(), /not properly/);
   await v.page.getByLabel("Thread").selectOption("walker");
   await v.says("td.name", /^leg journey$/);
 });

@@ -121,7 +121,7 @@ function Details({ id }: { id: ZoneId }) {
   const { site, begin, end } = zone.stack[zone.stack.length - 1];
   const track = state.tracks.get(id.track);
   const cost = state.trace?.processes.find((process) => process.id === track?.process)?.zoneCost;
-  const timed = zone.ending <= 3;
+  const timed = zone.ending !== 4 && zone.ending !== 5;
   const labels = { text: "Text", message: "Message" };
   return (
     <div class="columns" aria-busy={query.stale}>
