@@ -149,7 +149,7 @@ bool ztk_columns_encode(column_encoder *encoder, const batch *b, block_header *h
         column[i].size = 0;
         if (!bytes_reserve(&column[i], i == COLUMN_NUMBERS
                                            ? b->numbers.size
-                                           : b->count * (i == COLUMN_DELTA_TAIL ? DELTA_TAIL_MAX_BYTES : 1)))
+                                           : (size_t)b->count * (i == COLUMN_DELTA_TAIL ? DELTA_TAIL_MAX_BYTES : 1)))
             return false;
     }
     forget_tags(encoder);

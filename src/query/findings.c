@@ -2,7 +2,8 @@
 
 void add_finding(finding_list *list, const char *kind, uint32_t site)
 {
-    vec_each (finding, each, list) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        finding *each = &list->items[i];
         if (each->site == site && strcmp(each->kind, kind) == 0) {
             each->count++;
             return;

@@ -78,6 +78,7 @@ static lock_party end_wait(const replay *r, lock *l, lock_party *waiter, uint64_
 {
     settle_waiter(r, l, waiter, time_ns);
     lock_party ended = *waiter;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the waiter is one of them */
     *waiter = l->waiters.items[--l->waiters.count];
     if (r->to->waited)
         r->to->waited(r->to->context, l, &ended, time_ns, how);

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #define FLUSH_EVERY_NS MILLISECONDS(50)
-#define FLIGHT_FLUSH_EVERY_NS MILLISECONDS(50)
 #define WATCH_EVERY_NS MILLISECONDS(20)
 #define PROGRESS_EVERY_NS MILLISECONDS(250)
 
@@ -275,7 +274,7 @@ static void run(recorder *r)
             watch_members(r);
         if (!should_go_on(r, now_ns))
             return;
-        if (is_due(&r->next_flush_ns, r->flight ? FLIGHT_FLUSH_EVERY_NS : FLUSH_EVERY_NS, now_ns))
+        if (is_due(&r->next_flush_ns, FLUSH_EVERY_NS, now_ns))
             flush(r);
         if (r->flight)
             keep_flight(r, now_ns);
