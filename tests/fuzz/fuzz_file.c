@@ -4,6 +4,9 @@
 #include "convert/formats.h"
 #include "query/events.h"
 #include "query/info.h"
+#include "query/locks.h"
+#include "query/memory.h"
+#include "query/requests.h"
 #include "query/stats.h"
 #include "query/timeline.h"
 #include "trace/rewrite.h"
@@ -18,11 +21,9 @@ static void read_message(void *t, const event *e, text notes)
 
 static void ask_everything(trace *t, selection range)
 {
-    static const stats_request requests[] = {{.of = OF_ZONES},
-                                             {.by = BY_THREAD, .exact = true},
-                                             {.by = BY_TEXT},
-                                             {.by = BY_VALUE, .value_key = {"size", 4}},
-                                             {.of = OF_PLOTS, .exact = true}};
+    static const stats_request requests[] = {
+        {.of = OF_ZONES}, {.by = BY_THREAD, .exact = true},           {.by = BY_TEXT},
+        {.of = OF_SPANS}, {.by = BY_VALUE, .value_key = {"size", 4}}, {.of = OF_PLOTS, .exact = true}};
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
         stats_request request = requests[i];
         request.range = range;
@@ -30,6 +31,15 @@ static void ask_everything(trace *t, selection range)
         stats_query(t, &request, &result);
         stats_result_free(&result);
     }
+    locks_result locks;
+    locks_query(t, &(stats_request){.of = OF_LOCKS, .range = range}, &locks);
+    locks_result_free(&locks);
+    memory_result memory;
+    memory_query(t, &(stats_request){.of = OF_MEMORY, .range = range}, &memory);
+    memory_result_free(&memory);
+    requests_result linked;
+    requests_query(t, &(stats_request){.of = OF_REQUESTS, .range = range}, &linked);
+    requests_result_free(&linked);
     span_list spans = {0};
     timeline_spans(t, &range, (t->end_ns - t->from_ns) / 4, &spans);
     vec_free(&spans);

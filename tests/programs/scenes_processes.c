@@ -153,6 +153,8 @@ SCENE(take_all_descriptors)
     sleep_ms(100);
     close_everything();
     int own = open("own.txt", O_WRONLY | O_CREAT, 0666);
+    if (own < 0)
+        abort();
     for (int fd = 3; fd < 100; fd++)
         dup2(own, fd);
     EXPECT(chdir("/") == 0);

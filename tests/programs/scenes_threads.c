@@ -190,8 +190,8 @@ SCENE(counted)
     int fd = open("counts", O_RDWR | O_CREAT | O_TRUNC, 0666);
     EXPECT(ftruncate(fd, sizeof *counts * MOST * APART) == 0);
     counts = mmap(NULL, sizeof *counts * MOST * APART, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    FILE *pid = fopen("pid", "w");
-    EXPECT(pid && fprintf(pid, "%d\n", (int)getpid()) > 0 && fclose(pid) == 0);
+    int pid = open("pid", O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    EXPECT(pid >= 0 && dprintf(pid, "%d\n", (int)getpid()) > 0 && close(pid) == 0);
     await("go");
     pthread_t threads[MOST];
     long count = number(arguments[0]);

@@ -71,6 +71,7 @@ void share()
 }
 
 std::mutex queue_mutex;
+// NOLINTNEXTLINE(cert-err58-cpp): a test may end there
 std::deque<std::coroutine_handle<>> queue;
 std::atomic<long> alive;
 
