@@ -6,7 +6,8 @@
 #include <math.h>
 
 /* Every row has all of these cells. Which of them are shown, and as what, depends on the subject. */
-typedef enum { /* NOLINT(cert-int09-c): the group takes several columns */
+/* NOLINTNEXTLINE(cert-int09-c): the group takes several columns */
+typedef enum {
     NAME,
     FUNCTION,
     FILE_NAME,
