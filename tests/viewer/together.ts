@@ -9,10 +9,16 @@ import { FOLDER, view, Viewer } from "./scene";
 const browser = await launchBrowser();
 after(() => browser.close());
 
+// ASan would move a fiber's locals to a stack that ends with the thread on which the fiber first ran.
+const env = { ...process.env, ASAN_OPTIONS: "detect_stack_use_after_return=0" };
+
 function check(name: string, scene: string, hash: string, steps: (viewer: Viewer) => Promise<void>): void {
   test(name, async () => {
     const path = join(FOLDER, `${scene}.ztk`);
-    execFileSync(ZONETICK, ["record", "-f", "-o", path, "--", join(BUILD, "tests/subject"), scene], { stdio: "pipe" });
+    execFileSync(ZONETICK, ["record", "-f", "-o", path, "--", join(BUILD, "tests/subject"), scene], {
+      stdio: "pipe",
+      env,
+    });
     const server = await view(path);
     try {
       await Viewer.drive(browser, `${server.address}#${hash}`, steps);
