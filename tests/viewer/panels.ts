@@ -1,20 +1,13 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { launchBrowser, settled } from "./harness";
-import { MARKUP, MS, near, view, Viewer, writeFixture } from "./scene";
+import { checksOn, MARKUP, MS, near, view, Viewer, writeFixture } from "./scene";
 
 const browser = await launchBrowser();
 const scene = await view(writeFixture("scene"));
 after(() => Promise.all([browser.close(), scene.stop()]));
 
-function check(name: string, hash: string, steps: (viewer: Viewer) => Promise<void>): void {
-  test(name, () =>
-    Viewer.drive(browser, `${scene.address}#${hash}`, async (viewer) => {
-      await settled(viewer.page);
-      await steps(viewer);
-    }),
-  );
-}
+const check = checksOn(browser, scene);
 
 check("statistics sort, filter and keep to a range", `range=${600 * MS},${650 * MS}`, async (v) => {
   await v.says("tbody tr", /^render 100 340 ms 340 ms .* tick 100 840 ms 300 ms /);

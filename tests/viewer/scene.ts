@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { test } from "node:test";
 import type { Browser, Page } from "playwright-core";
 import { BUILD, eventually, type Running, serve, settled, ZONETICK } from "./harness";
 
@@ -127,4 +128,16 @@ export class Viewer {
 
 export function near(value: number, expected: number, within: number): boolean {
   return Math.abs(value - expected) <= within;
+}
+
+/** Gives a function that declares a test of the served page, opened at a hash and fully drawn. */
+export function checksOn(browser: Browser, server: Running) {
+  return (name: string, hash: string, steps: (viewer: Viewer) => Promise<void>): void => {
+    test(name, () =>
+      Viewer.drive(browser, `${server.address}#${hash}`, async (viewer) => {
+        await settled(viewer.page);
+        await steps(viewer);
+      }),
+    );
+  };
 }

@@ -1,20 +1,13 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { eventually, launchBrowser, settled } from "./harness";
-import { MS, near, view, Viewer, writeFixture } from "./scene";
+import { eventually, launchBrowser } from "./harness";
+import { checksOn, MS, near, view, Viewer, writeFixture } from "./scene";
 
 const browser = await launchBrowser();
 const scene = await view(writeFixture("scene"));
 after(() => Promise.all([browser.close(), scene.stop()]));
 
-function check(name: string, hash: string, steps: (viewer: Viewer) => Promise<void>): void {
-  test(name, () =>
-    Viewer.drive(browser, `${scene.address}#${hash}`, async (viewer) => {
-      await settled(viewer.page);
-      await steps(viewer);
-    }),
-  );
-}
+const check = checksOn(browser, scene);
 
 const SLOW_FRAME = `view=${590 * MS},${660 * MS}`;
 
