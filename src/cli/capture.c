@@ -1,4 +1,5 @@
 #include "record/capture.h"
+#include "cli/capturing.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "format/wire.h"
@@ -8,11 +9,7 @@
 static int run(const arguments *given)
 {
     char host[OS_HOST_BYTES];
-    capture_options options = {
-        .dial = {.host = host, .token = ztk_os_variable("ZONETICK_TOKEN"), .timeout_ns = MILLISECONDS(30000)},
-        .path = option_value(given, "output"),
-        .replace = option_value(given, "force") != NULL,
-        .tell = &terminal_observer};
+    capture_options options = capture_options_of(given, host);
     if (!ztk_os_split_address(given->operands[0], host, &options.dial.port))
         return usage_error(given, "\"%s\" is not PORT, HOST:PORT or [IPv6]:PORT, with a port from 1 to 65535",
                            given->operands[0]);

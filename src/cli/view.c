@@ -1,4 +1,5 @@
 #include "base/output.h"
+#include "cli/capturing.h"
 #include "cli/progress.h"
 #include "cli/viewing.h"
 #include "format/wire.h"
@@ -59,11 +60,7 @@ static int run(const arguments *given)
 {
     const char *operand = given->operands[0];
     char host[OS_HOST_BYTES];
-    capture_options options = {
-        .dial = {.host = host, .token = ztk_os_variable("ZONETICK_TOKEN"), .timeout_ns = MILLISECONDS(30000)},
-        .path = option_value(given, "output"),
-        .replace = option_value(given, "force") != NULL,
-        .tell = &terminal_observer};
+    capture_options options = capture_options_of(given, host);
     if (access(operand, F_OK) == 0 || strchr(operand, '/') || !ztk_os_split_address(operand, host, &options.dial.port))
         return view_file(given, operand);
     if (options.dial.token && strlen(options.dial.token) >= WIRE_TOKEN_BYTES)
