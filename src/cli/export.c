@@ -7,20 +7,24 @@ enum { FORMAT_LIMIT = 16 };
 
 typedef struct {
     const export_format *format;
-    reading *in;
-} export_job;
+    export_job job;
+} exporting;
 
 static int write_format(int fd, void *context)
 {
-    const export_job *job = context;
-    return job->format->write(job->in->trace, &job->in->range, fd);
+    exporting *x = context;
+    x->job.fd = fd;
+    return x->format->write(&x->job);
 }
 
 static int export_trace(const arguments *given, reading *in, void *context)
 {
-    export_job *job = context;
-    job->in = in;
-    int status = write_file(given, write_format, job);
+    exporting *x = context;
+    x->job.trace = in->trace;
+    x->job.range = &in->range;
+    x->job.trace_path = in->path;
+    int status = x->format->writes_file ? write_folder(given, x->format->writes_file, write_format, x)
+                                        : write_file(given, write_format, x);
     if (status == EXIT_DONE) {
         caveats found = caveats_of_range(in->trace, &in->range);
         say("wrote %s; %s lost event%s, %s unfinished zone%s", option_value(given, "output"),
@@ -28,6 +32,34 @@ static int export_trace(const arguments *given, reading *in, void *context)
             plural(found.unfinished_zones));
     }
     return status;
+}
+
+static bool has_option(const export_format *format, const char *name)
+{
+    for (const char *const *own = format->options; own && *own; own++) {
+        if (strcmp(*own, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int take_settings(const arguments *given, exporting *x)
+{
+    vec_each (const given_option, each, &given->options) {
+        const char *name = each->option->name;
+        if (has_option(x->format, name)) {
+            *vec_add(&x->job.settings) = (export_setting){name, each->value};
+            continue;
+        }
+        for (size_t i = 0; i < export_format_count; i++) {
+            if (has_option(&export_formats[i], name))
+                return usage_error(given, "--%s is for --format %s, not %s", name, export_formats[i].name,
+                                   x->format->name);
+        }
+    }
+    error e;
+    return !x->format->check || x->format->check(&x->job.settings, &e) ? EXIT_DONE
+                                                                       : usage_error(given, "%s", e.message);
 }
 
 static int run(const arguments *given)
@@ -40,7 +72,12 @@ static int run(const arguments *given)
         return EXIT_USAGE;
     if (chosen == SIZE_MAX || !option_value(given, "output"))
         return usage_error(given, "export needs --format FORMAT and -o FILE");
-    return with_reading(given, export_trace, &(export_job){&export_formats[chosen], NULL});
+    exporting x = {.format = &export_formats[chosen]};
+    int status = take_settings(given, &x);
+    if (status == EXIT_DONE)
+        status = with_reading(given, export_trace, &x);
+    vec_free(&x.job.settings);
+    return status;
 }
 
 const command export_command = {
@@ -48,11 +85,11 @@ const command export_command = {
     .operands = "FILE --format FORMAT -o FILE [OPTIONS]",
     .summary = "write a trace in another tool's format",
     .description = "Writes a trace, or all that touches a range of it, in another format.\n\n"
-                   "  chrome   Chrome's trace JSON, for Perfetto, chrome://tracing and speedscope",
+                   "  chrome       Chrome's trace JSON, for Perfetto, chrome://tracing and speedscope",
     .example = "zonetick export t.ztk --format chrome -o t.json",
     .options =
         (const option[]){
-            {"format", 0, "FORMAT", "chrome"},
+            {"format", 0, "FORMAT", "one of those above"},
             OUTPUT_OPTION("the file to write, or - for standard output"),
             FORCE_OPTION,
             RANGE_OPTIONS,

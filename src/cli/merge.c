@@ -24,16 +24,14 @@ static int apply_offset(const arguments *given, const char *offset, input_list *
 static int open_inputs(const arguments *given, input_list *inputs)
 {
     for (uint32_t i = 0; i < inputs->count; i++) {
-        error e;
         merge_input *input = &inputs->items[i];
-        input->trace = trace_open(given->operands[i], &e);
+        input->trace = open_input(given->operands[i], NULL);
         if (input->trace && trace_can_merge(input))
             continue;
         if (input->trace)
-            fail(&e, "%s cannot be placed in wall time: %s", given->operands[i],
-                 input->trace->catalog.has_recording ? "its offset is too large"
-                                                     : "the block that says when it began is missing");
-        say("%s", e.message);
+            say("%s cannot be placed in wall time: %s", given->operands[i],
+                input->trace->catalog.has_recording ? "its offset is too large"
+                                                    : "the block that says when it began is missing");
         return EXIT_INPUT;
     }
     return EXIT_DONE;

@@ -13,6 +13,17 @@ void warn_if_incomplete(const trace *t, const char *path)
             plural(damaged));
 }
 
+trace *open_input(const char *path, bool *imported)
+{
+    error e;
+    trace *t = trace_open(path, &e);
+    if (!t)
+        say("%s", e.message);
+    if (imported)
+        *imported = false;
+    return t;
+}
+
 int with_reading(const arguments *given, int (*use)(const arguments *given, reading *in, void *context), void *context)
 {
     reading in = {.path = given->operands[0], .range = EVERYTHING};
@@ -27,12 +38,9 @@ int with_reading(const arguments *given, int (*use)(const arguments *given, read
     if (option_value(given, "json") || option_value(given, "csv"))
         in.format = option_value(given, "json") ? REPORT_JSON : REPORT_CSV;
 
-    error e;
-    in.trace = trace_open(in.path, &e);
-    if (!in.trace) {
-        say("%s", e.message);
+    in.trace = open_input(in.path, NULL);
+    if (!in.trace)
         return EXIT_INPUT;
-    }
     in.range.from_ns = file_time(in.trace, from_ns);
     in.range.to_ns = to_ns == INT64_MAX ? UINT64_MAX : file_time(in.trace, to_ns);
     if (in.range.from_ns > in.trace->end_ns)
@@ -41,6 +49,7 @@ int with_reading(const arguments *given, int (*use)(const arguments *given, read
     const char *thread = option_value(given, "thread");
     in.range.tracks = thread ? &in.threads : NULL;
 
+    error e;
     int status = EXIT_USAGE;
     if (thread && !select_threads(in.trace, thread, &in.threads, &e))
         say("%s", e.message);

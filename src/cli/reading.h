@@ -25,6 +25,10 @@ typedef struct {
     report_format format;
 } reading;
 
+/* How every command opens a trace. A file in Chrome's JSON is first imported into a temporary file with no name, which
+ * the trace's descriptor is then of; `imported`, unless NULL, tells whether it was. On failure it has said why. */
+trace *open_input(const char *path, bool *imported);
+
 /* Opens the trace that the first operand names, calls `use`, and warns if what was read was not whole. */
 int with_reading(const arguments *given, int (*use)(const arguments *given, reading *in, void *context), void *context);
 

@@ -1,6 +1,7 @@
 #include "cli/writing.h"
 
 #include "base/output.h"
+#include "base/output_folder.h"
 #include "cli/progress.h"
 
 #include <signal.h>
@@ -17,6 +18,26 @@ int write_file(const arguments *given, int (*write)(int fd, void *context), void
         done = code == 0 ? output_commit(&file, &e) : output_failed(&file, code, &e);
     }
     output_close(&file);
+    if (!done)
+        say("%s", e.message);
+    return done ? EXIT_DONE : EXIT_INPUT;
+}
+
+int write_folder(const arguments *given, bool (*is_ours)(const char *file_name), int (*write)(int fd, void *context),
+                 void *context)
+{
+    const char *path = option_value(given, "output");
+    if (strcmp(path, "-") == 0)
+        return usage_error(given, "this format is a folder of files, which cannot go to standard output");
+    signal(SIGXFSZ, SIG_IGN);
+    output_folder folder;
+    error e;
+    bool done = output_folder_open(&folder, path, option_value(given, "force") != NULL, is_ours, &e);
+    if (done) {
+        int code = write(folder.fd, context);
+        done = code == 0 ? output_folder_commit(&folder, &e) : fail(&e, "cannot write %s: %s", path, strerror(code));
+    }
+    output_folder_close(&folder);
     if (!done)
         say("%s", e.message);
     return done ? EXIT_DONE : EXIT_INPUT;

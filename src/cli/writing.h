@@ -7,6 +7,8 @@
 
 /* Each calls `write`, which returns the errno value of a failed write, for the file that -o names. */
 int write_file(const arguments *given, int (*write)(int fd, void *context), void *context);
+int write_folder(const arguments *given, bool (*is_ours)(const char *file_name), int (*write)(int fd, void *context),
+                 void *context);
 int write_trace(const arguments *given, int (*write)(trace_writer *out, void *context), void *context);
 
 #endif

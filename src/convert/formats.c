@@ -1,7 +1,22 @@
 #include "convert/formats.h"
 
+static int write_chrome(const export_job *job)
+{
+    return export_chrome(job->trace, job->range, job->fd);
+}
+
 const export_format export_formats[] = {
-    {"chrome", export_chrome},
+    {.name = "chrome", .write = write_chrome},
 };
 
 const size_t export_format_count = COUNT_OF(export_formats);
+
+const char *export_setting_value(const export_settings *settings, const char *name)
+{
+    const char *value = NULL;
+    vec_each (const export_setting, each, settings) {
+        if (strcmp(each->name, name) == 0)
+            value = each->value;
+    }
+    return value;
+}
