@@ -12,3 +12,5 @@ add_bench(load_static load.c zonetick::static)
 add_bench(load_shared load.c zonetick::shared)
 add_bench(events_shared events.c zonetick::shared)
 add_bench(measure measure.c)
+
+zonetick_include_all(parts/*.cmake)

@@ -1,50 +1,18 @@
 # The client: all that runs inside the profiled program. It needs a C compiler and the C library, and nothing else.
 
 # The tools are built from these too.
-set(zonetick_common_sources
+file(GLOB zonetick_common_sources CONFIGURE_DEPENDS src/format/*.c src/client/drain*.c src/client/timebase.c)
+list(FILTER zonetick_common_sources EXCLUDE REGEX "_decode\\.c$")
+list(APPEND zonetick_common_sources
   src/platform/cpu.c
   src/platform/linux.c
   src/platform/linux_recorder.c
   src/platform/posix.c
-  src/platform/posix_socket.c
-  src/format/batch.c
-  src/format/block.c
-  src/format/builder.c
-  src/format/bytes.c
-  src/format/columns_encode.c
-  src/format/crc32c.c
-  src/format/deltas_encode.c
-  src/format/intern.c
-  src/format/meta.c
-  src/format/pool.c
-  src/format/stream.c
-  src/client/drain.c
-  src/client/drain_common.c
-  src/client/drain_fibers.c
-  src/client/drain_frames.c
-  src/client/drain_records.c
-  src/client/drain_sites.c
-  src/client/timebase.c)
+  src/platform/posix_socket.c)
 
-set(zonetick_client_sources
-  src/platform/heap_pages.c
-  src/platform/linux_modules.c
-  src/client/app_info.c
-  src/client/calibrate.c
-  src/client/chunks.c
-  src/client/events.c
-  src/client/events_ordered.c
-  src/client/fibers.c
-  src/client/pool_setup.c
-  src/client/service.c
-  src/client/service_file.c
-  src/client/service_network.c
-  src/client/session.c
-  src/client/settings.c
-  src/client/sites.c
-  src/client/threads.c
-  src/client/writer.c
-  src/client/zones.c)
+file(GLOB zonetick_client_sources CONFIGURE_DEPENDS src/client/*.c)
+list(REMOVE_ITEM zonetick_client_sources ${zonetick_common_sources})
+list(APPEND zonetick_client_sources src/platform/heap_pages.c src/platform/linux_modules.c)
 
 find_package(Threads REQUIRED)
 

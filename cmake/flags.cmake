@@ -9,3 +9,21 @@ function(zonetick_own_code target)
   # The inner loops read fields that they have just written. Joining those reads into vectors stalls each of them.
   target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
 endfunction()
+
+# Includes every file that matches, and adds every folder under this one that has a CMakeLists.txt.
+macro(zonetick_include_all pattern)
+  file(GLOB zonetick_found CONFIGURE_DEPENDS ${pattern})
+  foreach(zonetick_file ${zonetick_found})
+    include(${zonetick_file})
+  endforeach()
+endmacro()
+
+function(zonetick_add_folders)
+  file(GLOB lists RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list ${lists})
+    get_filename_component(folder ${list} DIRECTORY)
+    if(NOT folder IN_LIST ARGN) # those to leave out
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endfunction()

@@ -3,10 +3,9 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd>=1.4.0)
 
 file(GLOB tool_sources CONFIGURE_DEPENDS
-  src/base/*.c src/trace/*.c src/record/*.c src/query/*.c src/convert/*.c)
-add_library(zonetick_tools STATIC
-  ${zonetick_common_sources} ${tool_sources}
-  src/platform/heap_libc.c src/format/columns_decode.c src/format/deltas_decode.c)
+  src/format/*_decode.c src/base/*.c src/trace/*.c src/symbols/*.c src/record/*.c src/query/*.c src/convert/*.c
+  src/tracegen/*.c)
+add_library(zonetick_tools STATIC ${zonetick_common_sources} ${tool_sources} src/platform/heap_libc.c)
 zonetick_own_code(zonetick_tools)
 target_include_directories(zonetick_tools PUBLIC src)
 target_link_libraries(zonetick_tools PUBLIC zonetick_headers PkgConfig::ZSTD Threads::Threads m)

@@ -18,3 +18,6 @@ if(CMAKE_CXX_COMPILER)
   target_compile_features(server PRIVATE cxx_std_17)
   target_link_libraries(server PRIVATE zonetick::enabled)
 endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+zonetick_add_folders()

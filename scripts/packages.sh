@@ -20,8 +20,6 @@ viewer_needs=(
 
 # shellcheck disable=SC2034,SC2016 # for the scripts that read this file, and for eval
 test_needs=(
-    "${build_needs[@]}"
-    "${viewer_needs[@]}"
     'chromium:command -v "${CHROMIUM:-chromium}"'
     'g++:command -v g++'
     'libcmocka-dev:pkg-config --exists cmocka'
@@ -55,6 +53,13 @@ all_needs=(
     'util-linux:command -v unshare && command -v nsenter'
     'mount:command -v mount'
 )
+
+# Each part of the project adds its own.
+for needs in scripts/needs/*.sh; do
+    # shellcheck source=/dev/null
+    [[ ! -e $needs ]] || source "$needs"
+done
+test_needs+=("${build_needs[@]}" "${viewer_needs[@]}")
 
 llvm_tool() {
     command -v "$1-19" || command -v "$1"

@@ -68,10 +68,10 @@ test_the_header_defines_only_its_own_names() {
 test_the_shared_client_needs_only_libc_and_keeps_its_symbols() {
     same "$(readelf -d "$BUILD/libzonetick.so" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -vE '^(libc\.|libpthread\.|ld-)')" ''
     nm -D --defined-only "$BUILD/libzonetick.so" | awk '$2 != "A" { print $3 }' | sort >exported
-    same "$(grep -v '^ztk_[a-z_]*@@ZONETICK_' exported)" ''
-    sort "$SOURCE/tests/consumer/exported.txt" >promised
+    same "$(grep -v '^ztk_[a-z0-9_]*@@ZONETICK_' exported)" ''
+    sort "$SOURCE"/tests/consumer/exported/*.txt >promised
     [[ -z $(comm -23 promised exported) ]] || fail "these were promised, and are gone: $(comm -23 promised exported)"
-    [[ -z $(comm -13 promised exported) ]] || fail "add these to tests/consumer/exported.txt: $(comm -13 promised exported)"
+    [[ -z $(comm -13 promised exported) ]] || fail "add these to tests/consumer/exported/: $(comm -13 promised exported)"
 }
 
 build_consumer() {
