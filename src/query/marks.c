@@ -4,54 +4,132 @@
 #include "query/blocks.h"
 #include "query/events.h"
 
-#define TRACK_MARK_KINDS (MESSAGE_KINDS | KIND_BIT(EVENT_STALL) | KIND_BIT(EVENT_LOST))
 #define STALL_REACH_NS MILLISECONDS(10000)
-#define FIRST_LOOK_BACK_NS MILLISECONDS(250)
 
-enum { NODE_GRAINS = 16, LOOK_BACK_EVENTS = 1 << 20, BLOCK_AS_EVENTS = 256, TRACKS_LOOKED_AROUND = 64 };
+enum { LOOK_BESIDE_EVENTS = 1 << 20, BLOCK_AS_EVENTS = 256, TRACKS_LOOKED_AROUND = 64 };
+
+typedef enum { BEFORE, AFTER, SIDE_COUNT } side;
 
 typedef struct {
     trace *trace;
-    selection wanted;
-    uint64_t grain_ns;
+    uint64_t from_ns, to_ns, grain_ns;
+    uint32_t plot_count;
     mark_list *out;
+    mark_list nearest[SIDE_COUNT]; /* of each plot, outside the range */
+    map nearest_places[SIDE_COUNT];
+    block_list beside[SIDE_COUNT]; /* outside the range, with kinds that the index did not answer for */
     map plot_sites;
-    map places; /* one more than the place of each series' newest mark */
+    map settled_until;    /* for a track, the offset of the last node whose runs were fine enough for it */
+    uint64_t known_until; /* the offset of the last node of level 0 that had runs */
+    mark_run_list runs;
+    mark_run_maker maker;
     walker walker;
 } marking;
 
-static uint64_t series_of(const mark *m)
+static bool touches(const marking *work, uint64_t begin_ns, uint64_t end_ns)
 {
-    return (uint64_t)m->kind << 32 | m->owner;
+    return end_ns >= work->from_ns && begin_ns < work->to_ns;
 }
 
-static bool join(mark *into, const mark *next, uint64_t grain_ns)
+static mark mark_of(marking *work, const mark_run *run)
 {
-    if (series_of(into) != series_of(next) || next->begin_ns < into->begin_ns ||
-        next->end_ns - into->begin_ns > grain_ns)
-        return false;
-    into->last = next->end_ns >= into->end_ns ? next->last : into->last;
-    into->end_ns = max_u64(into->end_ns, next->end_ns);
-    into->amount += next->amount;
-    into->min = fmin(into->min, next->min);
-    into->max = fmax(into->max, next->max);
-    return true;
+    event_kind kind = tag_kind(run->tag);
+    if (kind == EVENT_PLOT)
+        return (mark){MARK_PLOT, plot_site(&work->trace->catalog, &work->plot_sites, tag_site(run->tag)), *run};
+    return (mark){kind == EVENT_STALL ? MARK_STALL : kind == EVENT_LOST ? MARK_GAP : MARK_MESSAGE, run->track, *run};
 }
 
-static void add_mark(marking *work, mark m)
+static void keep_if_nearest(marking *work, const mark_run *run)
 {
-    uint64_t place = map_get(&work->places, series_of(&m));
-    if (place == 0 || !join(&work->out->items[place - 1], &m, work->grain_ns)) {
-        *vec_add(work->out) = m;
-        map_set(&work->places, series_of(&m), work->out->count);
+    if (tag_kind(run->tag) != EVENT_PLOT || work->plot_count == 0)
+        return;
+    mark m = mark_of(work, run);
+    side s = run->end_ns < work->from_ns ? BEFORE : AFTER;
+    uint64_t place = map_get(&work->nearest_places[s], m.owner);
+    if (place == 0) {
+        *vec_add(&work->nearest[s]) = m;
+        map_set(&work->nearest_places[s], m.owner, work->nearest[s].count);
+        return;
     }
+    mark *kept = &work->nearest[s].items[place - 1];
+    if (s == BEFORE ? run->end_ns >= kept->run.end_ns : run->begin_ns <= kept->run.begin_ns)
+        *kept = m;
 }
 
-static mark point_of(marking *work, const event *e)
+/* Takes the runs that touch the range only if all of them are fine enough. */
+static bool take_runs(marking *work, const mark_run *run, const mark_run *end)
 {
-    double value = real_of_bits(event_word(e, 0));
-    uint32_t site = plot_site(&work->trace->catalog, &work->plot_sites, e->site);
-    return (mark){MARK_PLOT, site, e->time_ns, e->time_ns, 1, value, value, value};
+    uint32_t before = work->out->count;
+    bool fine = true;
+    for (; run < end; run++) {
+        if (!touches(work, run->begin_ns, run->end_ns))
+            keep_if_nearest(work, run);
+        else if ((fine &= run->count == 1 || run->end_ns - run->begin_ns <= work->grain_ns))
+            *vec_add(work->out) = mark_of(work, run);
+    }
+    work->out->count = fine ? work->out->count : before;
+    return fine;
+}
+
+/* A stall or a gap is noted at one moment, which may lie outside a range that it covers. */
+static kind_set kinds_beside(const marking *work, const extent *e)
+{
+    bool after = e->first_ns >= work->to_ns;
+    bool near = (after ? e->first_ns - work->to_ns : work->from_ns - e->last_ns) < STALL_REACH_NS;
+    return e->kinds & ((work->plot_count ? KIND_BIT(EVENT_PLOT) : 0) | (near ? KIND_BIT(EVENT_STALL) : 0) |
+                       (after ? KIND_BIT(EVENT_LOST) : 0));
+}
+
+static bool read_runs(marking *work, uint64_t offset)
+{
+    trace_file *f = &work->trace->file;
+    block_header header;
+    columns body;
+    work->runs.count = 0;
+    if (offset == 0 || !trace_file_read(f, offset, BLOCK_TIMELINE, &header, &body) || body.count < 2)
+        return false;
+    scanner in = scanner_of(body.column[1]);
+    if (!mark_runs_decode(&in, &work->runs))
+        trace_file_note_damage(f, offset);
+    return !in.failed;
+}
+
+static bool enter_node(void *context, const index_node *node, const extent *whole)
+{
+    marking *work = context;
+    if (!touches(work, whole->first_ns, whole->last_ns) && !kinds_beside(work, whole))
+        return false;
+    if (!read_runs(work, node->timeline))
+        return true;
+    work->known_until = node->level == 0 ? whole->offset : work->known_until;
+    bool go_down = false;
+    const mark_run *runs = work->runs.items;
+    for (uint32_t first = 0, end = 0; first < work->runs.count; first = end) {
+        uint32_t track = runs[first].track;
+        while (end < work->runs.count && runs[end].track == track)
+            end++;
+        if (map_get(&work->settled_until, track) >= whole->offset)
+            continue;
+        if (take_runs(work, runs + first, runs + end))
+            map_set(&work->settled_until, track, whole->offset);
+        else
+            go_down = true;
+    }
+    return go_down;
+}
+
+static bool enter_block(void *context, const extent *block)
+{
+    marking *work = context;
+    if (map_get(&work->settled_until, block->track) >= block->offset)
+        return false;
+    if (touches(work, block->first_ns, block->last_ns))
+        return true;
+    extent beside = *block;
+    beside.kinds = kinds_beside(work, block) & ~(block->offset < work->known_until ? KIND_BIT(EVENT_PLOT) : 0);
+    if (beside.kinds)
+        *vec_add(&work->beside[block->first_ns >= work->to_ns]) = beside;
+    return false;
 }
 
 static inline void skip_zone(void *context, const finished_zone *zone)
@@ -60,163 +138,119 @@ static inline void skip_zone(void *context, const finished_zone *zone)
     (void)zone;
 }
 
-static mark_kind mark_kind_of(event_kind kind)
+static inline void add_event(void *context, const event *e)
 {
-    if (kind == EVENT_STALL || kind == EVENT_LOST)
-        return kind == EVENT_STALL ? MARK_STALL : MARK_GAP;
-    return kind == EVENT_PLOT ? MARK_PLOT : MARK_MESSAGE;
-}
-
-static void add_event(void *context, const event *e)
-{
-    marking *work = context;
-    if (!(work->wanted.kinds & KIND_BIT(e->kind)))
-        return;
-    mark m = {mark_kind_of(e->kind), e->track, e->time_ns, e->time_ns, 1, 0, 0, 0};
-    if (m.kind == MARK_PLOT) {
-        m = point_of(work, e);
-    } else if (m.kind != MARK_MESSAGE) {
-        m.amount = event_word(e, 0);
-        m.begin_ns -= min_u64(event_word(e, 1), e->time_ns);
-        m.end_ns = m.kind == MARK_STALL ? m.begin_ns + min_u64(m.amount, TIME_LIMIT_NS) : e->time_ns;
-    }
-    if (m.end_ns >= work->wanted.from_ns && m.begin_ns < work->wanted.to_ns && isfinite(m.last))
-        add_mark(work, m);
+    if (MARK_RUN_KINDS & KIND_BIT(e->kind))
+        mark_run_maker_add(&((marking *)context)->maker, e);
 }
 
 static void add_events(void *context, const batch *b)
 {
     marking *work = context;
+    work->runs.count = 0;
+    mark_run_maker_start(&work->maker, work->grain_ns, &work->runs);
     walker_start(&work->walker, b);
     walker_run(&work->walker, skip_zone, add_event, work);
+    if (work->runs.count > 0)
+        take_runs(work, work->runs.items, work->runs.items + work->runs.count);
 }
 
-static void add_row(marking *work, const tally_row *row, const extent *whole)
+static bool may_be_nearer(const marking *work, side s, const extent *block)
 {
-    mark m = {mark_kind_of(tag_kind(row->tag)), row->group, whole->first_ns, whole->last_ns, row->count, 0, 0, 0};
-    if (m.kind == MARK_PLOT) {
-        uint32_t site = plot_site(&work->trace->catalog, &work->plot_sites, tag_site(row->tag));
-        m = (mark){MARK_PLOT, site, m.begin_ns, m.end_ns, row->real.count, row->real.min, row->real.max, (double)NAN};
-    } else if (m.kind != MARK_MESSAGE) {
-        m.amount = row->whole.total;
+    vec_each (const mark, m, &work->nearest[s]) {
+        if (s == BEFORE ? m->run.end_ns < block->last_ns : m->run.begin_ns > block->first_ns)
+            return true;
     }
-    if (m.amount > 0)
-        add_mark(work, m);
+    return work->nearest[s].count < work->plot_count;
 }
 
-static bool enter_node(void *context, const index_node *node, const extent *whole)
+static int earliest_first(const void *a, const void *b)
 {
-    marking *work = context;
-    if ((whole->last_ns - whole->first_ns) / NODE_GRAINS > work->grain_ns)
-        return true;
-    tally stored = {0};
-    bool by_track = false;
-    bool usable = node_tally(work->trace, node, &stored, &by_track) && (by_track || !(whole->kinds & TRACK_MARK_KINDS));
-    vec_each (tally_row *, row, &stored.rows) {
-        if (usable && work->wanted.kinds & KIND_BIT(tag_kind((*row)->tag)))
-            add_row(work, *row, whole);
-    }
-    tally_free(&stored);
-    return !usable;
+    return COMPARE(((const extent *)a)->first_ns, ((const extent *)b)->first_ns);
 }
 
-/* A stall or a gap is noted at one moment, which may lie outside a range that it covers. So this reads each track's
- * nearest block that has one, on one side of the range. */
-static void look_beside(marking *work, event_kind kind, uint64_t from_ns, uint64_t to_ns)
+static int latest_first(const void *a, const void *b)
 {
-    block_list blocks = {0};
-    map tracks_read = {0};
-    work->wanted.kinds = KIND_BIT(kind);
-    list_blocks(work->trace, &(selection){from_ns, to_ns, KIND_BIT(kind), NULL, false}, to_ns <= work->wanted.from_ns,
-                &blocks);
-    vec_each (const extent, block, &blocks) {
-        bool outside = block->last_ns < work->wanted.from_ns || block->first_ns >= work->wanted.to_ns;
-        if (!outside || map_get(&tracks_read, block->track) || tracks_read.count == TRACKS_LOOKED_AROUND)
-            continue;
-        map_set(&tracks_read, block->track, 1);
-        const batch *b = trace_read_batch(work->trace, block);
-        if (b)
-            add_events(work, b);
-    }
-    map_free(&tracks_read);
-    vec_free(&blocks);
+    return COMPARE(((const extent *)b)->last_ns, ((const extent *)a)->last_ns);
 }
 
-static void keep_if_latest(void *context, const event *e)
+/* Reads each track's nearest block that has a stall or a gap, and as many with plots as may hold a nearest point. */
+static void look_beside(marking *work, side s)
 {
-    marking *work = context;
-    if (e->kind != EVENT_PLOT || e->time_ns >= work->wanted.from_ns || !isfinite(real_of_bits(event_word(e, 0))))
-        return;
-    mark point = point_of(work, e);
-    uint64_t place = map_get(&work->places, point.owner);
-    if (place == 0) {
-        *vec_add(work->out) = point;
-        map_set(&work->places, point.owner, work->out->count);
-    } else if (point.end_ns >= work->out->items[place - 1].end_ns) {
-        work->out->items[place - 1] = point;
-    }
-}
-
-static bool all_later_than(const mark_list *marks, uint64_t time_ns)
-{
-    vec_each (const mark, m, marks) {
-        if (m->end_ns < time_ns)
-            return false;
-    }
-    return true;
-}
-
-/* In windows that widen, since the points are nearly always close by and listing all earlier blocks is slow. */
-static void add_earlier_points(marking *work, uint32_t plot_count)
-{
-    block_list blocks = {0};
+    map kinds_read = {0};
     uint64_t effort = 0;
-    selection window = {work->wanted.from_ns, 0, KIND_BIT(EVENT_PLOT), NULL, false};
-    for (uint64_t width_ns = FIRST_LOOK_BACK_NS; window.from_ns > 0 && effort < LOOK_BACK_EVENTS;
-         width_ns = min_u64(width_ns, TIME_LIMIT_NS / 8) * 8) {
-        window.to_ns = window.from_ns;
-        window.from_ns -= min_u64(width_ns, window.from_ns);
-        list_blocks(work->trace, &window, true, &blocks);
-        vec_each (const extent, block, &blocks) {
-            if (work->out->count >= plot_count && all_later_than(work->out, block->last_ns))
-                effort = LOOK_BACK_EVENTS;
-            const batch *b = effort < LOOK_BACK_EVENTS ? trace_read_batch(work->trace, block) : NULL;
-            if (b) {
-                effort += b->count + BLOCK_AS_EVENTS;
-                walker_start(&work->walker, b);
-                walker_run(&work->walker, skip_zone, keep_if_latest, work);
-            }
-        }
+    vec_sort(&work->beside[s], s == BEFORE ? latest_first : earliest_first);
+    vec_each (const extent, block, &work->beside[s]) {
+        kind_set read = map_get(&kinds_read, block->track);
+        bool for_trouble = block->kinds & ~KIND_BIT(EVENT_PLOT) & ~read && kinds_read.count < TRACKS_LOOKED_AROUND;
+        bool for_plots =
+            block->kinds & KIND_BIT(EVENT_PLOT) && effort < LOOK_BESIDE_EVENTS && may_be_nearer(work, s, block);
+        const batch *b = for_trouble || for_plots ? trace_read_batch(work->trace, block) : NULL;
+        if (!b)
+            continue;
+        effort += b->count + BLOCK_AS_EVENTS;
+        if (for_trouble)
+            map_set(&kinds_read, block->track, read | block->kinds);
+        add_events(work, b);
     }
-    vec_free(&blocks);
-    map_free(&work->places);
+    map_free(&kinds_read);
+}
+
+static uint64_t series_of(const mark *m)
+{
+    return (uint64_t)m->kind << 32 | m->owner;
 }
 
 static int by_series_and_time(const void *left, const void *right)
 {
     const mark *a = left;
     const mark *b = right;
-    return series_of(a) != series_of(b) ? COMPARE(series_of(a), series_of(b)) : COMPARE(a->begin_ns, b->begin_ns);
+    return series_of(a) != series_of(b) ? COMPARE(series_of(a), series_of(b))
+                                        : COMPARE(a->run.begin_ns, b->run.begin_ns);
+}
+
+static unsigned gravity_of(const marking *work, const mark *m)
+{
+    unsigned style = site_style(catalog_site(&work->trace->catalog, tag_site(m->run.tag)));
+    return m->kind != MARK_MESSAGE || style == SEVERITY_TRACE || style == SEVERITY_DEBUG ? 0 : style + 1;
+}
+
+static void join_neighbours(marking *work)
+{
+    mark_list *out = work->out;
+    uint32_t kept = 0;
+    vec_each (const mark, m, out) {
+        mark *last = kept ? &out->items[kept - 1] : NULL;
+        if (!last || series_of(last) != series_of(m) || last->run.end_ns < work->from_ns ||
+            m->run.begin_ns >= work->to_ns || !mark_run_join(&last->run, &m->run, work->grain_ns))
+            out->items[kept++] = *m;
+        else if (gravity_of(work, m) > gravity_of(work, last))
+            last->run.tag = m->run.tag;
+    }
+    out->count = kept;
 }
 
 void marks_query(trace *t, uint64_t from_ns, uint64_t to_ns, uint64_t grain_ns, uint32_t plot_count, mark_list *out)
 {
-    marking work = {.trace = t, .grain_ns = grain_ns, .out = out};
-    work.wanted = (selection){from_ns, to_ns, KIND_BIT(EVENT_PLOT) | TRACK_MARK_KINDS, NULL, false};
-    if (plot_count > 0)
-        add_earlier_points(&work, plot_count);
-    trace_visit(t, &work.wanted, &(visitor){enter_node, NULL, add_events, &work});
-    look_beside(&work, EVENT_STALL, from_ns - min_u64(from_ns, STALL_REACH_NS), from_ns);
-    look_beside(&work, EVENT_STALL, to_ns, to_ns + STALL_REACH_NS);
-    look_beside(&work, EVENT_LOST, to_ns, UINT64_MAX);
-    vec_sort(out, by_series_and_time);
-    uint32_t kept = 0;
-    vec_each (const mark, m, out) {
-        if (kept == 0 || out->items[kept - 1].end_ns < from_ns || !join(&out->items[kept - 1], m, grain_ns))
-            out->items[kept++] = *m;
+    if (!(t->kinds & MARK_RUN_KINDS))
+        return;
+    marking work = {t, from_ns, to_ns, grain_ns, plot_count, .out = out};
+    trace_visit(t, &(selection){0, UINT64_MAX, MARK_RUN_KINDS, NULL, false},
+                &(visitor){enter_node, enter_block, add_events, &work});
+    look_beside(&work, BEFORE);
+    look_beside(&work, AFTER);
+    for (side s = BEFORE; s < SIDE_COUNT; s++) {
+        vec_each (const mark, m, &work.nearest[s])
+            *vec_add(out) = *m;
+        vec_free(&work.nearest[s]);
+        map_free(&work.nearest_places[s]);
+        vec_free(&work.beside[s]);
     }
-    out->count = kept;
+    vec_sort(out, by_series_and_time);
+    join_neighbours(&work);
     map_free(&work.plot_sites);
-    map_free(&work.places);
+    map_free(&work.settled_until);
+    vec_free(&work.runs);
+    mark_run_maker_free(&work.maker);
     walker_free(&work.walker);
 }

@@ -15,7 +15,7 @@ static uint32_t id_of(const trace *t, const site_record *site)
     return records[((uintptr_t)site - (uintptr_t)&records->site) / sizeof *records].id;
 }
 
-void answer_stats(request *r)
+void answer_stats(page_request *r)
 {
     stats_request asked = {.range = request_range(r), .name = text_of("")};
     asked.of = request_number(r, "frames", 1) ? OF_FRAMES : OF_ZONES;
@@ -34,7 +34,7 @@ void answer_stats(request *r)
     stats_result_free(&result);
 }
 
-void answer_durations(request *r)
+void answer_durations(page_request *r)
 {
     selection range = request_range(r);
     uint32_t site = (uint32_t)request_number(r, "site", SITE_LIMIT - 1);
@@ -52,7 +52,7 @@ void answer_durations(request *r)
     histogram_free(&h);
 }
 
-void answer_slowest(request *r)
+void answer_slowest(page_request *r)
 {
     selection range = request_range(r);
     uint32_t site = (uint32_t)request_number(r, "site", SITE_LIMIT - 1);
@@ -72,7 +72,7 @@ void answer_slowest(request *r)
     vec_free(&found);
 }
 
-void answer_tree(request *r)
+void answer_tree(page_request *r)
 {
     selection range = request_range(r);
     bool bottom_up = request_number(r, "up", 1);
@@ -89,7 +89,7 @@ void answer_tree(request *r)
     call_tree_free(&tree);
 }
 
-void answer_messages(request *r)
+void answer_messages(page_request *r)
 {
     selection range = request_range(r);
     bool last = request_number(r, "last", 1);

@@ -12,12 +12,12 @@ static uint32_t shown(uint32_t count)
     return (uint32_t)min_u64(count, MOST_ROWS);
 }
 
-static void start_reply(request *r, const selection *range)
+static void start_reply(page_request *r, const selection *range)
 {
     reply(r, "{'lost':%u,", caveats_of_range(r->trace, range).lost_events);
 }
 
-static void start_lock(request *r, uint32_t site)
+static void start_lock(page_request *r, uint32_t site)
 {
     reply(r, "{'site':%i,'name':%s,", site, lock_name(&r->trace->catalog, site));
 }
@@ -28,7 +28,7 @@ static double party(uint32_t track)
     return track == MANY_THREADS ? (double)NAN : (double)track;
 }
 
-void answer_locks(request *r)
+void answer_locks(page_request *r)
 {
     stats_request asked = {.of = OF_LOCKS, .range = request_range(r), .name = text_of("")};
     if (r->status)
@@ -60,7 +60,7 @@ void answer_locks(request *r)
     locks_result_free(&result);
 }
 
-void answer_memory(request *r)
+void answer_memory(page_request *r)
 {
     stats_request asked = {.of = OF_MEMORY, .range = request_range(r), .name = text_of("")};
     if (r->status)

@@ -7,7 +7,7 @@
 
 enum { MOST_GRAINS = 4096 };
 
-static uint64_t request_grain(request *r, const selection *range)
+static uint64_t request_grain(page_request *r, const selection *range)
 {
     uint64_t grain_ns = request_number(r, "grain", TIME_LIMIT_NS);
     if (grain_ns == 0 || (range->to_ns - range->from_ns) / grain_ns > MOST_GRAINS)
@@ -15,13 +15,13 @@ static uint64_t request_grain(request *r, const selection *range)
     return grain_ns;
 }
 
-static double moment(const request *r, uint64_t time_ns)
+static double moment(const page_request *r, uint64_t time_ns)
 {
     return (double)relative_time(r->trace, time_ns);
 }
 
 /* For each lane its track, depth and number of spans, and then the spans. */
-void answer_spans(request *r)
+void answer_spans(page_request *r)
 {
     selection range = request_range(r);
     uint64_t grain_ns = request_grain(r, &range);
@@ -48,7 +48,7 @@ void answer_spans(request *r)
 }
 
 /* For each series its kind, owner and number of marks, and then the marks. */
-void answer_marks(request *r)
+void answer_marks(page_request *r)
 {
     selection range = request_range(r);
     uint64_t grain_ns = request_grain(r, &range);
@@ -63,8 +63,8 @@ void answer_marks(request *r)
             end++;
         reply_doubles(r, (double[]){series->kind, series->owner, end - first}, 3);
         for (const mark *m = series; m < marks.items + end; m++) {
-            double fields[] = {
-                moment(r, m->begin_ns), moment(r, m->end_ns), (double)m->amount, m->min, m->max, m->last};
+            const mark_run *run = &m->run;
+            double fields[] = {moment(r, run->begin_ns), moment(r, run->end_ns), (double)run->amount, run->min, run->max, run->last, tag_site(run->tag)};
             reply_doubles(r, fields, COUNT_OF(fields));
         }
     }

@@ -18,7 +18,7 @@ static double color_of(const site_record *site)
     return site->color & SITE_HAS_COLOR ? (double)(site->color & 0xFFFFFF) : (double)NAN;
 }
 
-static void reply_catalog(request *r, const outline *o, uint64_t sites_known)
+static void reply_catalog(page_request *r, const outline *o, uint64_t sites_known)
 {
     const catalog *c = &r->trace->catalog;
     reply(r, "'processes':[");
@@ -42,7 +42,7 @@ static void reply_catalog(request *r, const outline *o, uint64_t sites_known)
     reply(r, "],");
 }
 
-void answer_trace(request *r)
+void answer_trace(page_request *r)
 {
     uint64_t sites_known = request_number(r, "sites", SITE_LIMIT);
     if (r->status)
@@ -69,7 +69,7 @@ void answer_trace(request *r)
     outline_free(&o);
 }
 
-void answer_activity(request *r)
+void answer_activity(page_request *r)
 {
     double busy[MOST_PARTS];
     uint32_t count = (uint32_t)max_u64(request_number(r, "parts", MOST_PARTS), 1);
@@ -82,7 +82,7 @@ void answer_activity(request *r)
     reply(r, "]}");
 }
 
-void answer_check(request *r)
+void answer_check(page_request *r)
 {
     trace_info info;
     info_query(r->trace, &info);

@@ -4,7 +4,7 @@
 
 enum { LINES_BEFORE = 4, LINES_AFTER = 30, LONGEST_LINE_BYTES = 400 };
 
-static void reply_details(request *r, const zone_details *zone)
+static void reply_details(page_request *r, const zone_details *zone)
 {
     reply(r, "{'ending':%i,'self':%u,'partial':%b,'notesLeftOut':%u,'stack':[", (uint32_t)zone->ending, zone->self_ns,
           zone->partial, zone->notes_left_out);
@@ -26,7 +26,7 @@ static void reply_details(request *r, const zone_details *zone)
     reply(r, "]}");
 }
 
-void answer_zone(request *r)
+void answer_zone(page_request *r)
 {
     uint32_t track = (uint32_t)request_number(r, "track", TRACK_LIMIT - 1);
     uint32_t depth = (uint32_t)request_number(r, "depth", DEPTH_LIMIT - 1);
@@ -42,7 +42,7 @@ void answer_zone(request *r)
 }
 
 /* It takes a site, and never a path, so that only what the trace names can be asked for. */
-void answer_source(request *r)
+void answer_source(page_request *r)
 {
     const site_record *site = catalog_site(&r->trace->catalog, (uint32_t)request_number(r, "site", SITE_LIMIT - 1));
     bytes file = {0};

@@ -38,7 +38,7 @@ static bool has_token(const char *path, const char *token)
     return difference == 0 && path[0] == '/' && path[TOKEN_CHARS + 1] == '/';
 }
 
-const char *guard_admit(request *r, const char *token, const char *method, const char *path)
+const char *guard_admit(page_request *r, const char *token, const char *method, const char *path)
 {
     const char *host = MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, "Host");
     const char *origin = MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, "Origin");

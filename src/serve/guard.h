@@ -9,6 +9,6 @@ enum { TOKEN_CHARS = 32 };
 bool token_make(char token[TOKEN_CHARS + 1], error *e);
 
 /* What follows /TOKEN/ in the path; or NULL, with the request refused. */
-const char *guard_admit(request *r, const char *token, const char *method, const char *path);
+const char *guard_admit(page_request *r, const char *token, const char *method, const char *path);
 
 #endif

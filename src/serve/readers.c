@@ -1,6 +1,7 @@
 #include "serve/readers.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void close_idle(readers *r)
@@ -13,6 +14,7 @@ void readers_open(readers *r, feed from)
 {
     *r = (readers){.feed = from, .current.fd = -1};
     pthread_mutex_init(&r->lock, NULL);
+    pthread_mutex_init(&r->opening, NULL);
     readers_refresh(r);
 }
 
@@ -28,6 +30,23 @@ edition readers_refresh(readers *r)
     return now;
 }
 
+static trace *open_edition(readers *r, int fd, const edition *of, error *e)
+{
+    if (of->rolling)
+        return trace_open_descriptor(fd, r->feed.name, e);
+    pthread_mutex_lock(&r->opening);
+    struct stat status;
+    if (of->identity != r->marked_identity || fstat(fd, &status) != 0 || (uint64_t)status.st_size < r->marked_size) {
+        map_free(&r->bookmark.open_blocks);
+        r->bookmark.last_block = 0;
+    }
+    trace *t = trace_open_again(fd, r->feed.name, &r->bookmark, e);
+    r->marked_identity = of->identity;
+    r->marked_size = t ? t->file.size : UINT64_MAX;
+    pthread_mutex_unlock(&r->opening);
+    return t;
+}
+
 trace *readers_borrow(readers *r, edition *of, error *e)
 {
     pthread_mutex_lock(&r->lock);
@@ -37,7 +56,7 @@ trace *readers_borrow(readers *r, edition *of, error *e)
     pthread_mutex_unlock(&r->lock);
     if (!t && fd < 0)
         fail(e, "nothing has been recorded to %s", r->feed.name);
-    return fd >= 0 ? trace_open_descriptor(fd, r->feed.name, e) : t;
+    return fd >= 0 ? open_edition(r, fd, of, e) : t;
 }
 
 void readers_return(readers *r, trace *t, const edition *of)
@@ -57,5 +76,7 @@ void readers_close(readers *r)
     vec_free(&r->idle);
     if (r->current.fd >= 0)
         close(r->current.fd);
+    map_free(&r->bookmark.open_blocks);
+    pthread_mutex_destroy(&r->opening);
     pthread_mutex_destroy(&r->lock);
 }

@@ -12,6 +12,10 @@ typedef struct {
     pthread_mutex_t lock;
     edition current;
     VEC(trace *) idle; /* all of the current edition */
+
+    pthread_mutex_t opening; /* over the bookmark, and what it is of */
+    trace_bookmark bookmark;
+    uint64_t marked_identity, marked_size;
 } readers;
 
 void readers_open(readers *r, feed from);

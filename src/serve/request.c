@@ -10,7 +10,7 @@
 
 enum { MOST_TRACKS = 64 };
 
-void refuse(request *r, unsigned status, const char *format, ...)
+void refuse(page_request *r, unsigned status, const char *format, ...)
 {
     if (r->status != 0)
         return;
@@ -21,7 +21,7 @@ void refuse(request *r, unsigned status, const char *format, ...)
     va_end(arguments);
 }
 
-text request_text(const request *r, const char *name)
+text request_text(const page_request *r, const char *name)
 {
     const char *value = MHD_lookup_connection_value(r->connection, MHD_GET_ARGUMENT_KIND, name);
     return text_of(value ? value : "");
@@ -37,7 +37,7 @@ static bool take_integer(const char **at, int64_t least, int64_t most, int64_t *
     return sound;
 }
 
-static int64_t request_integer(request *r, const char *name, int64_t least, int64_t most)
+static int64_t request_integer(page_request *r, const char *name, int64_t least, int64_t most)
 {
     const char *at = request_text(r, name).data;
     int64_t value;
@@ -47,17 +47,17 @@ static int64_t request_integer(request *r, const char *name, int64_t least, int6
     return 0;
 }
 
-uint64_t request_number(request *r, const char *name, uint64_t most)
+uint64_t request_number(page_request *r, const char *name, uint64_t most)
 {
     return (uint64_t)request_integer(r, name, 0, (int64_t)most);
 }
 
-uint64_t request_time(request *r, const char *name)
+uint64_t request_time(page_request *r, const char *name)
 {
     return file_time(r->trace, request_integer(r, name, -(int64_t)TIME_LIMIT_NS, (int64_t)TIME_LIMIT_NS));
 }
 
-selection request_range(request *r)
+selection request_range(page_request *r)
 {
     selection range = EVERYTHING;
     range.from_ns = request_time(r, "from");
@@ -85,7 +85,7 @@ static void add_real(bytes *out, double value)
     bytes_add(out, text_of(digits.chars));
 }
 
-void reply(request *r, const char *pattern, ...)
+void reply(page_request *r, const char *pattern, ...)
 {
     bytes *out = &r->body;
     va_list arguments;
@@ -111,7 +111,7 @@ void reply(request *r, const char *pattern, ...)
     va_end(arguments);
 }
 
-void reply_doubles(request *r, const double *values, size_t count)
+void reply_doubles(page_request *r, const double *values, size_t count)
 {
     ztk_bytes_append(&r->body, values, count * sizeof *values);
 }

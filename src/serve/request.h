@@ -17,35 +17,35 @@ typedef struct {
     bytes body;
     unsigned status; /* 0 until it is refused */
     error why;
-} request;
+} page_request;
 
 /* The first refusal stands. */
-void refuse(request *r, unsigned status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void refuse(page_request *r, unsigned status, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 /* These refuse the request if the parameter is malformed or, for a number, missing. Check `status` after them. */
-text request_text(const request *r, const char *name);
-uint64_t request_number(request *r, const char *name, uint64_t most);
-uint64_t request_time(request *r, const char *name);
-selection request_range(request *r); /* from, to, and perhaps tracks */
+text request_text(const page_request *r, const char *name);
+uint64_t request_number(page_request *r, const char *name, uint64_t most);
+uint64_t request_time(page_request *r, const char *name);
+selection request_range(page_request *r); /* from, to, and perhaps tracks */
 
 /* Appends JSON. In the pattern, ' stands for a quotation mark; and these for arguments: %u a uint64_t, %i a uint32_t,
  * %t a time of the file, %r a double, %b a bool, %s a text. A comma before a closing bracket is dropped. */
-void reply(request *r, const char *pattern, ...);
-void reply_doubles(request *r, const double *values, size_t count);
+void reply(page_request *r, const char *pattern, ...);
+void reply_doubles(page_request *r, const double *values, size_t count);
 
-void answer_trace(request *r);
-void answer_activity(request *r);
-void answer_check(request *r);
-void answer_spans(request *r);
-void answer_marks(request *r);
-void answer_zone(request *r);
-void answer_source(request *r);
-void answer_stats(request *r);
-void answer_durations(request *r);
-void answer_slowest(request *r);
-void answer_tree(request *r);
-void answer_messages(request *r);
-void answer_locks(request *r);
-void answer_memory(request *r);
+void answer_trace(page_request *r);
+void answer_activity(page_request *r);
+void answer_check(page_request *r);
+void answer_spans(page_request *r);
+void answer_marks(page_request *r);
+void answer_zone(page_request *r);
+void answer_source(page_request *r);
+void answer_stats(page_request *r);
+void answer_durations(page_request *r);
+void answer_slowest(page_request *r);
+void answer_tree(page_request *r);
+void answer_messages(page_request *r);
+void answer_locks(page_request *r);
+void answer_memory(page_request *r);
 
 #endif

@@ -32,7 +32,7 @@ struct server {
 
 typedef struct {
     const char *path, *type;
-    void (*answer)(request *r);
+    void (*answer)(page_request *r);
     const text *file;
 } route;
 
@@ -67,7 +67,7 @@ static const char *const headers[][2] = {
 };
 
 /* Holds the page's question for a while, until the trace is no longer the version that it knows. */
-static bool wait_for_change(server *s, const request *r)
+static bool wait_for_change(server *s, const page_request *r)
 {
     uint64_t start_ns = ztk_os_monotonic_ns();
     for (;;) {
@@ -82,7 +82,7 @@ static bool wait_for_change(server *s, const request *r)
     }
 }
 
-static void follow_route(server *s, request *r, const route *to)
+static void follow_route(server *s, page_request *r, const route *to)
 {
     if (to->file) {
         bytes_add(&r->body, *to->file);
@@ -96,7 +96,7 @@ static void follow_route(server *s, request *r, const route *to)
     }
 }
 
-static enum MHD_Result send_answer(request *r, const char *type)
+static enum MHD_Result send_answer(page_request *r, const char *type)
 {
     if (r->status) {
         r->body.size = 0;
@@ -121,7 +121,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     (void)version;
     (void)upload;
     server *s = context;
-    request r = {.connection = connection, .trace_name = s->readers.feed.name, .roots = &s->roots};
+    page_request r = {.connection = connection, .trace_name = s->readers.feed.name, .roots = &s->roots};
     const char *rest = guard_admit(&r, s->token, method, path);
     /* An answer to the first call, which has only the headers, would close the connection. */
     if (rest && (!*seen || *upload_size > 0)) {

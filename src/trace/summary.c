@@ -57,6 +57,9 @@ static void keep_within_bounds(summary *s)
         tally_free(&s->tally);
 
     s->spans_given_up |= s->spans.count > SPAN_LIMIT || s->tracks.count > SPAN_LIMIT;
+    s->marks_given_up |= s->spans_given_up || s->marks.count > MARK_RUN_LIMIT;
+    if (s->marks_given_up)
+        vec_free(&s->marks);
     if (s->spans_given_up) {
         vec_free(&s->spans);
         vec_free(&s->tracks);
@@ -68,6 +71,7 @@ typedef struct {
     tally *tally;
     uint32_t group;
     span_maker *spans;
+    mark_run_maker *marks;
     batch_facts *facts;
 } summarising;
 
@@ -84,6 +88,10 @@ static inline __attribute__((always_inline)) void add_other(void *context, const
     const summarising *work = context;
     row_add_event(tally_row_for(work->tally, work->group, tag_of(e->kind, e->site)), e);
     batch_facts *facts = work->facts;
+    if (MARK_RUN_KINDS & KIND_BIT(e->kind)) {
+        event copy = *e;
+        mark_run_maker_add(work->marks, &copy);
+    }
     if (e->kind < EVENT_FIRST_NUMBER) {
         event copy = *e; /* so that the caller's own can stay in registers */
         span_maker_add_event(work->spans, &copy);
@@ -125,8 +133,9 @@ batch_facts summary_add_batch(summary *s, summariser *tools, const batch *b)
     uint32_t first_span = s->spans.count;
     uint32_t rows_before = s->tally.rows.count;
     span_maker_start(&tools->spans, b->track, grain_of(&load), &s->spans);
+    mark_run_maker_start(&tools->marks, grain_of(&load), &s->marks);
     walker_start(&tools->walker, b);
-    walk(&tools->walker, (summarising){&s->tally, s->tracks_folded ? 0 : b->track, &tools->spans, &facts});
+    walk(&tools->walker, (summarising){&s->tally, s->tracks_folded ? 0 : b->track, &tools->spans, &tools->marks, &facts});
     span_maker_finish(&tools->spans);
 
     for (uint32_t i = first_span; i < s->spans.count; i++) {
@@ -137,7 +146,7 @@ batch_facts summary_add_batch(summary *s, summariser *tools, const batch *b)
     load.weight += BLOCK_AS_EVENTS;
     add_load(s, load);
     /* Measuring takes a look at every row, so a batch that is small beside the tally goes unmeasured. */
-    if (b->count >= rows_before / 8 || s->tally.rows.count / 1024 != rows_before / 1024 || s->spans.count > SPAN_LIMIT)
+    if (b->count >= rows_before / 8 || s->tally.rows.count / 1024 != rows_before / 1024 || s->spans.count > SPAN_LIMIT || s->marks.count > MARK_RUN_LIMIT)
         keep_within_bounds(s);
     return facts;
 }
@@ -170,15 +179,26 @@ bool summary_encode_timeline(summary *s, bytes *out, size_t budget, bool coarsen
     if (s->spans_given_up)
         return false;
     spans_sort(&s->spans);
-    if (coarsen)
+    mark_runs_sort(&s->marks);
+    if (coarsen) {
         spans_coarsen(&s->spans, track_grain, s);
+        mark_runs_coarsen(&s->marks, track_grain, s);
+    }
     out->size = 0;
     spans_encode(out, &s->spans);
     return out->size <= budget;
 }
 
+bool summary_encode_marks(const summary *s, bytes *out, size_t budget)
+{
+    out->size = 0;
+    mark_runs_encode(out, &s->marks);
+    return s->marks.count > 0 && out->size <= budget;
+}
+
 void summary_pass_up(summary *parent, summary *child)
 {
+    parent->marks_given_up |= child->marks_given_up;
     parent->events += child->events;
     parent->tally_given_up |= child->tally_given_up;
     parent->spans_given_up |= child->spans_given_up;
@@ -187,6 +207,8 @@ void summary_pass_up(summary *parent, summary *child)
     tally_merge(&parent->tally, &child->tally, !parent->tracks_folded);
     vec_each (const zone_span, span, &child->spans)
         *vec_add(&parent->spans) = *span;
+    vec_each (const mark_run, run, &child->marks)
+        *vec_add(&parent->marks) = *run;
     vec_each (const track_load, load, &child->tracks)
         add_load(parent, *load);
     keep_within_bounds(parent);
@@ -196,6 +218,7 @@ void summary_pass_up(summary *parent, summary *child)
 void summary_free(summary *s)
 {
     tally_free(&s->tally);
+    vec_free(&s->marks);
     vec_free(&s->spans);
     vec_free(&s->tracks);
     map_free(&s->track_places);
@@ -206,4 +229,5 @@ void summariser_free(summariser *tools)
 {
     walker_free(&tools->walker);
     span_maker_free(&tools->spans);
+    mark_run_maker_free(&tools->marks);
 }

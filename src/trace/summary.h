@@ -5,6 +5,7 @@
 #ifndef ZTK_TRACE_SUMMARY_H
 #define ZTK_TRACE_SUMMARY_H
 
+#include "trace/mark_runs.h"
 #include "trace/spans.h"
 #include "trace/tally.h"
 
@@ -13,7 +14,8 @@ typedef struct {
     tally tally;
     bool tracks_folded, tally_given_up;
     span_list spans;
-    bool spans_given_up;
+    mark_run_list marks;
+    bool spans_given_up, marks_given_up;
     map track_places; /* one more than each track's place in `tracks` */
     VEC(struct track_load) tracks;
 } summary;
@@ -28,6 +30,7 @@ typedef struct {
 typedef struct {
     walker walker;
     span_maker spans;
+    mark_run_maker marks;
 } summariser;
 
 batch_facts summary_add_batch(summary *s, summariser *tools, const batch *b);
@@ -35,6 +38,9 @@ batch_facts summary_add_batch(summary *s, summariser *tools, const batch *b);
 /* Each returns false, and adds nothing, if the summary was given up or would take more than `budget` bytes. */
 bool summary_encode_statistics(summary *s, bytes *out, size_t budget);
 bool summary_encode_timeline(summary *s, bytes *out, size_t budget, bool coarsen);
+
+/* The timeline's second column, once its first is encoded. Also false if there are no marks. */
+bool summary_encode_marks(const summary *s, bytes *out, size_t budget);
 
 /* Adds a node's summary to its parent's, and empties it. */
 void summary_pass_up(summary *parent, summary *child);

@@ -10,6 +10,7 @@
 
 #include <setjmp.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -231,12 +232,57 @@ static void marks_cover_each_point_and_the_one_before(void **state)
             uint64_t time_ns = point_times_ns.items[j];
             bool covered = time_ns >= range.to_ns || point_times_ns.items[j + 1] < range.from_ns;
             for (const mark *m = marks.items; !covered && m && m < marks.items + marks.count; m++)
-                covered = m->kind == MARK_PLOT && m->begin_ns <= time_ns && m->end_ns >= time_ns && m->min <= j &&
-                          m->max >= j;
+                covered = m->kind == MARK_PLOT && m->run.begin_ns <= time_ns && m->run.end_ns >= time_ns &&
+                          m->run.min <= j && m->run.max >= j;
             assert_true(covered);
+        }
+        vec_each (const mark, m, &marks) {
+            bool touches = m->run.end_ns >= range.from_ns && m->run.begin_ns < range.to_ns;
+            assert_true(!touches || m->run.end_ns - m->run.begin_ns <= (range.to_ns - range.from_ns) / 256);
+            assert_true(m->kind != MARK_PLOT || point_times_ns.items[(size_t)m->run.last] == m->run.end_ns);
         }
         vec_free(&marks);
     }
+}
+
+static void marks_count_each_event_once(void **state)
+{
+    (void)state;
+    for (unsigned shift = 0; shift < 28; shift++) {
+        mark_list marks = {0};
+        marks_query(written, 0, TIME_LIMIT_NS, UINT64_C(1) << shift, 1, &marks);
+        uint64_t amounts[MARK_GAP + 1] = {0};
+        vec_each (const mark, m, &marks)
+            amounts[m->kind] += m->run.amount;
+        assert_int_equal(amounts[MARK_PLOT], point_times_ns.count);
+        assert_int_equal(amounts[MARK_MESSAGE], point_times_ns.count);
+        vec_free(&marks);
+    }
+}
+
+static void a_growing_file_opens_again_as_it_would_afresh(void **state)
+{
+    (void)state;
+    int fd = memfd_create("growing", 0);
+    trace_bookmark bookmark = {0};
+    char part[3001];
+    uint64_t open_tracks = 0;
+    for (ssize_t size, at = 0; (size = pread(written->file.fd, part, sizeof part, at)) > 0; at += size) {
+        assert_int_equal(write(fd, part, (size_t)size), size);
+        error e;
+        trace *again = trace_open_again(dup(fd), "again", &bookmark, &e);
+        trace *afresh = trace_open_descriptor(dup(fd), "afresh", &e);
+        assert_int_equal(again->closers.count, afresh->closers.count);
+        for (uint32_t i = 0; i < again->closers.count; i++, open_tracks++) {
+            assert_int_equal(again->closers.items[i].track, afresh->closers.items[i].track);
+            assert_int_equal(again->closers.items[i].sequence, afresh->closers.items[i].sequence);
+        }
+        trace_close(again);
+        trace_close(afresh);
+    }
+    assert_true(open_tracks > 100);
+    map_free(&bookmark.open_blocks);
+    close(fd);
 }
 
 int main(void)
@@ -248,6 +294,8 @@ int main(void)
         cmocka_unit_test(call_trees_add_up_to_the_time_in_range),
         cmocka_unit_test(a_page_of_the_log_is_the_first_or_last_that_match),
         cmocka_unit_test(marks_cover_each_point_and_the_one_before),
+        cmocka_unit_test(marks_count_each_event_once),
+        cmocka_unit_test(a_growing_file_opens_again_as_it_would_afresh),
     };
     return cmocka_run_group_tests(tests, write_trace, close_trace);
 }

@@ -22,6 +22,7 @@ export const enum Mark {
   Min,
   Max,
   Last,
+  Site,
   Size,
 }
 export const enum MarkKind {
