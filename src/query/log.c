@@ -42,7 +42,7 @@ void log_query(trace *t, const selection *range, text filter, bool last, uint32_
             if (!(MESSAGE_KINDS & KIND_BIT(e.kind)) || !selects_time(&wanted, e.time_ns) ||
                 !text_contains_any_case(message_text(t, &e), filter))
                 continue;
-            log_line line = {e.time_ns, block->offset * BATCH_LIMIT_EVENTS + w.next - 1, e.track, {0}};
+            log_line line = {e.time_ns, block->offset * BATCH_LIMIT_EVENTS + w.next - 1, e.track, e.site, {0}};
             bytes_add(&line.words, message_text(t, &e));
             *vec_add(&out->lines) = line;
         }

@@ -7,7 +7,7 @@
 typedef struct {
     uint64_t time_ns;
     uint64_t place; /* in the file, which settles ties */
-    uint32_t track;
+    uint32_t track, site;
     bytes words;
 } log_line;
 

@@ -13,7 +13,7 @@ typedef struct {
     trace *trace;
     uint64_t metadata_bytes;
     uint64_t first_ns, last_ns;
-    map last_blocks; /* the offset of each track's last block of events */
+    trace_bookmark *bookmark;
 } opening;
 
 /* Follows the chain of roots back from the last. Where it breaks, all before is scanned instead. */
@@ -73,9 +73,17 @@ static bool read_metadata(void *context, const extent *block)
     return false;
 }
 
+static bool enter_if_new(void *context, const index_node *node, const extent *whole)
+{
+    (void)node;
+    return whole->offset > ((trace_bookmark *)context)->last_block;
+}
+
 static bool note_last_block(void *context, const extent *block)
 {
-    map_set(&((opening *)context)->last_blocks, block->track, block->offset);
+    trace_bookmark *bookmark = context;
+    if (block->offset > bookmark->last_block)
+        map_set(&bookmark->open_blocks, block->track, bookmark->last_block = block->offset);
     return false;
 }
 
@@ -87,10 +95,11 @@ static int by_track(const void *a, const void *b)
 static void close_open_zones(opening *o)
 {
     trace *t = o->trace;
-    trace_visit(t, &EVERYTHING, &(visitor){.enter_block = note_last_block, .context = o});
+    trace_visit(t, &EVERYTHING, &(visitor){enter_if_new, note_last_block, NULL, o->bookmark});
+    map still_open = {0};
     walker w = {0};
     uint64_t open = 0;
-    map_each (last, &o->last_blocks) {
+    map_each (last, &o->bookmark->open_blocks) {
         if (!trace_file_read_batch(&t->file, last->value.number, &t->scratch))
             continue;
         walker_start(&w, &t->scratch);
@@ -101,15 +110,18 @@ static void close_open_zones(opening *o)
             trace_file_note_damage(&t->file, last->value.number);
             break;
         }
-        if (w.depth > 0)
+        if (w.depth > 0) {
             walker_close_zones(&w, max_u64(t->end_ns, t->scratch.times_ns[t->scratch.count - 1]), vec_add(&t->closers));
+            map_set(&still_open, last->key, last->value.number);
+        }
     }
     vec_sort(&t->closers, by_track);
     walker_free(&w);
-    map_free(&o->last_blocks);
+    map_free(&o->bookmark->open_blocks);
+    o->bookmark->open_blocks = still_open;
 }
 
-trace *trace_open_descriptor(int fd, const char *name, error *e)
+trace *trace_open_again(int fd, const char *name, trace_bookmark *bookmark, error *e)
 {
     trace *t = NEW(trace);
     if (!trace_file_open(&t->file, fd, name, e)) {
@@ -124,7 +136,7 @@ trace *trace_open_descriptor(int fd, const char *name, error *e)
         trace_file_note_damage(&t->file, end.offset);
     find_parts(t, end.root);
 
-    opening o = {.trace = t, .first_ns = UINT64_MAX};
+    opening o = {.trace = t, .first_ns = UINT64_MAX, .bookmark = bookmark};
     selection all = EVERYTHING;
     all.kinds |= KINDS_METADATA;
     trace_visit(t, &all, &(visitor){enter_for_metadata, read_metadata, NULL, &o});
@@ -134,6 +146,14 @@ trace *trace_open_descriptor(int fd, const char *name, error *e)
     t->end_ns = max_u64(max_u64(recording->end_ns, o.last_ns), t->from_ns);
     if (!t->clean_end || end.flags & END_LEAVES_ZONES_OPEN)
         close_open_zones(&o);
+    return t;
+}
+
+trace *trace_open_descriptor(int fd, const char *name, error *e)
+{
+    trace_bookmark none = {0};
+    trace *t = trace_open_again(fd, name, &none, e);
+    map_free(&none.open_blocks);
     return t;
 }
 

@@ -27,6 +27,15 @@ trace *trace_open(const char *path, error *e);
 
 /* Takes the descriptor over. */
 trace *trace_open_descriptor(int fd, const char *name, error *e);
+
+/* What one opening of a growing file saves the next from finding out again. Starts zeroed. */
+typedef struct {
+    uint64_t last_block; /* the offset of the last block of events that was seen */
+    map open_blocks;     /* for each track that was left with open zones, the offset of its last block */
+} trace_bookmark;
+
+/* As trace_open_descriptor, for a file that has only grown since the bookmark was last used. */
+trace *trace_open_again(int fd, const char *name, trace_bookmark *bookmark, error *e);
 void trace_close(trace *t);
 
 /* Whether it ended cleanly and all that was read of it so far was sound. */

@@ -19,7 +19,7 @@ struct trace_writer {
     uint64_t written;
     packer packer;
     summariser tools;
-    bytes encoded;
+    bytes encoded, encoded_marks;
     open_node levels[NODE_LEVEL_LIMIT];
     uint64_t last_root;
     map frame_tracks;
@@ -65,8 +65,12 @@ static void write_summaries(trace_writer *w, open_node *level)
     level->node.statistics = level->node.timeline = 0;
     if (summary_encode_statistics(s, &w->encoded, budget))
         level->node.statistics = write_one_column(w, (block_header){.kind = BLOCK_STATISTICS}, bytes_text(&w->encoded));
-    if (summary_encode_timeline(s, &w->encoded, budget, level->node.level > 0))
-        level->node.timeline = write_one_column(w, (block_header){.kind = BLOCK_TIMELINE}, bytes_text(&w->encoded));
+    if (summary_encode_timeline(s, &w->encoded, budget, level->node.level > 0)) {
+        size_t count = summary_encode_marks(s, &w->encoded_marks, budget - w->encoded.size) ? 2 : 1;
+        level->node.timeline = next_offset(w);
+        pack_block(&w->packer, &w->out, (block_header){.kind = BLOCK_TIMELINE},
+                   &(columns){{bytes_text(&w->encoded), bytes_text(&w->encoded_marks)}, count});
+    }
 }
 
 /* The node takes the place of its children in the chain of roots, and becomes a child of the level above. */
@@ -194,6 +198,7 @@ void trace_writer_free(trace_writer *w)
     }
     ztk_bytes_free(&w->out);
     ztk_bytes_free(&w->encoded);
+    ztk_bytes_free(&w->encoded_marks);
     packer_free(&w->packer);
     summariser_free(&w->tools);
     map_free(&w->frame_tracks);
