@@ -13,6 +13,7 @@
 
 #include "zonetick/colors.h"      /* IWYU pragma: export */
 #include "zonetick/detail/core.h" /* IWYU pragma: export */
+#include "zonetick/tracepoints.h" /* IWYU pragma: export */
 
 /* NOLINTBEGIN: this header is both C and C++, and is linted by its users' rules, which cannot all be met at once. */
 
@@ -165,9 +166,11 @@ typedef struct ztk_options {
     double connect_timeout_seconds; /* as ZONETICK_CONNECT_TIMEOUT */
     size_t pool_bytes;              /* as ZONETICK_POOL_SIZE; the process's first recording fixes it */
     ztk_when_full when_full;        /* as ZONETICK_WHEN_FULL */
+    const char *tracepoints;        /* as ZONETICK_TRACEPOINTS: patterns of those to enable; NULL for all */
 } ztk_options;
 
-#define ZTK_OPTIONS_INIT {sizeof(ztk_options), ZTK_I_NULL, ZTK_I_NULL, ZTK_I_NULL, 0.0, 0, ZTK_WHEN_FULL_DEFAULT}
+#define ZTK_OPTIONS_INIT \
+    {sizeof(ztk_options), ZTK_I_NULL, ZTK_I_NULL, ZTK_I_NULL, 0.0, 0, ZTK_WHEN_FULL_DEFAULT, ZTK_I_NULL}
 
 #if ZTK_ENABLED
 

@@ -54,6 +54,10 @@ static int pass_on_pool_options(const arguments *given)
     if (way != SIZE_MAX)
         setenv("ZONETICK_WHEN_FULL", ways[way], 1);
 
+    const char *patterns = option_value(given, "tracepoints");
+    if (patterns)
+        setenv("ZONETICK_TRACEPOINTS", patterns, 1);
+
     const char *pool = option_value(given, "pool-size");
     uint64_t size = 0;
     if (pool && (!parse_size(pool, &size) || size < LEAST_POOL_BYTES || size > MOST_POOL_BYTES))
@@ -183,6 +187,7 @@ const command record_command = {
             FORCE_OPTION,
             {"when-full", 0, "wait|drop", "what a thread does if the recorder falls behind (default: wait)"},
             {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
+            {"tracepoints", 0, "PATTERNS", "enable only these tracepoints: 'shop:order_*,-*_packed' (default: all)"},
             {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},
             {"save-if", 0, "ZONE>DURATION", "save the history after a slower zone or frame; may be repeated"},
             {"view", 0, NULL, "follow the recording in the browser, and show it until Ctrl-C once it has ended"},

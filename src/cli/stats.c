@@ -1,12 +1,14 @@
 #include "cli/stats.h"
 
 #include "base/units.h"
+#include "query/tracepoints.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum { FURTHER_ROWS_SHOWN = 10, FURTHER_ROWS_LISTED = 1000 };
 
+#define NOT_A_GROUP "is not one of: thread, parent, zone, text, value:KEY, address, or a tracepoint's field"
 #define BY(grouping) (1U << BY_##grouping)
 
 typedef struct {
@@ -23,6 +25,7 @@ static const subject subjects[] = {
     [OF_LOCKS] = {"locks", report_locks, BY(THREAD) | BY(PARENT) | BY(ADDRESS)},
     [OF_MEMORY] = {"memory", report_memory, BY(THREAD) | BY(PARENT)},
     [OF_REQUESTS] = {"requests", report_requests, BY(THREAD)},
+    [OF_TRACEPOINTS] = {"tracepoints", report_tracepoints, BY(THREAD) | BY(PARENT) | BY(VALUE)},
 };
 
 static const column groupings[] = {
@@ -95,8 +98,9 @@ void end_table_of(report *r, uint32_t count)
 
 static int print(const arguments *given, reading *in, void *context)
 {
-    (void)given;
     stats_options *options = context;
+    if (options->by_field && !trace_has_field(in->trace, options->request.value_key))
+        return usage_error(given, "--by \"%s\" " NOT_A_GROUP, option_value(given, "by"));
     options->request.range = in->range;
     report r;
     caveats found = {0};
@@ -107,8 +111,9 @@ static int print(const arguments *given, reading *in, void *context)
     return status;
 }
 
-static bool parse_grouping(const char *by, stats_request *request)
+static bool parse_grouping(const char *by, stats_options *options)
 {
+    stats_request *request = &options->request;
     static const char value_prefix[] = "value:";
     if (strncmp(by, value_prefix, sizeof value_prefix - 1) == 0) {
         request->by = BY_VALUE;
@@ -122,6 +127,13 @@ static bool parse_grouping(const char *by, stats_request *request)
     /* The zone that a lock was taken in, or memory allocated in, is its parent too. */
     if (strcmp(by, "zone") == 0)
         request->by = BY_PARENT;
+    bool can_be_field = request->of == OF_ZONES || request->of == OF_TRACEPOINTS;
+    if (can_be_field && (request->by == BY_NOTHING ||
+                         (request->of == OF_TRACEPOINTS && (request->by == BY_TEXT || request->by == BY_ADDRESS)))) {
+        options->by_field = true;
+        request->by = BY_VALUE;
+        request->value_key = text_of(by);
+    }
     return request->by != BY_NOTHING;
 }
 
@@ -160,8 +172,8 @@ static int run(const arguments *given)
 
     const char *by = option_value(given, "by");
     const char *limit = option_value(given, "limit");
-    if (by && !parse_grouping(by, &options.request))
-        return usage_error(given, "--by \"%s\" is not one of: thread, parent, zone, text, value:KEY, address", by);
+    if (by && !parse_grouping(by, &options))
+        return usage_error(given, "--by \"%s\" " NOT_A_GROUP, by);
     if (limit && !parse_count(limit, &options.limit))
         return usage_error(given, "--limit \"%s\" is not a number of rows", limit);
     int status = check_options(given, &options);
@@ -172,17 +184,17 @@ const command stats_command = {
     .name = "stats",
     .operands = "FILE [OPTIONS]",
     .summary = "tell where the time went",
-    .description = "Statistics of zones, frames, plots, spans, locks, memory or requests.\n\n"
+    .description = "Statistics of zones, frames, plots, spans, locks, memory, requests or tracepoints.\n\n"
                    "A zone's self time is what its children leave over. It counts in the range in which it ends;\n"
                    "unfinished and flagged zones are listed apart.",
     .example = "zonetick stats t.ztk --from 2s --to 3s --sort self --by thread",
     .options =
         (const option[]){
-            {"of", 0, "KIND", "zones (the default), frames, plots, spans, locks, memory or requests"},
+            {"of", 0, "KIND", "zones (the default), frames, plots, spans, locks, memory, requests or tracepoints"},
             RANGE_OPTIONS,
             THREAD_OPTION,
             {"name", 0, "TEXT", "only names that contain this, in any case"},
-            {"by", 0, "GROUP", "a row for each thread, parent (or zone), text, value:KEY or lock's address"},
+            {"by", 0, "GROUP", "a row for each thread, parent (or zone), text, value:KEY, lock's address or field"},
             {"sort", 0, "COLUMN", "total, self, count, mean, stddev, min, p50, p90, p99, max or name"},
             {"reverse", 0, NULL, "smallest first, or names from z to a"},
             {"limit", 'n', "ROWS", "show only the first rows"},

@@ -11,11 +11,12 @@ typedef struct {
     bool reverse;
     uint64_t limit;
     const char *request_id;
+    bool by_field; /* --by gave a bare name, which must be that of a tracepoint's field */
 } stats_options;
 
 /* Each returns an exit status, and sets the caveats of its range. */
 typedef int subject_report(report *r, trace *t, const stats_options *options, caveats *found);
-subject_report report_timings, report_locks, report_memory, report_requests;
+subject_report report_timings, report_locks, report_memory, report_requests, report_tracepoints;
 
 /* The rows of zones and their like, in the order given. */
 void report_timing_rows(report *r, const stats_options *options, const stats_row *rows, uint32_t count);

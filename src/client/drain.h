@@ -197,6 +197,10 @@ void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_
 /* The trace's site for one of the pool's; SITE_UNKNOWN if the pool holds no such site. */
 uint32_t ztk_source_site(source *s, uint32_t key);
 bool ztk_source_site_name(const source *s, uint32_t key, text *name);
+bool ztk_read_site(const source *s, uint32_t key, site_record *site);
+
+/* `head` is the low half of the record's first word. False if the pool holds no such site. */
+bool ztk_take_tracepoint(source *s, thread_reader *r, uint32_t head, uint64_t time_ns, text payload, uint32_t flags);
 
 /* A site like `base` with a name given at run time. False, with a stand-in, if there are too many. */
 bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site);

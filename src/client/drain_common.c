@@ -42,8 +42,8 @@ static inline size_t copy_numbers(bytes *column, size_t count, const uint64_t *a
     return 1 + count;
 }
 
-/* Takes only short text that is plain ASCII. Returns the record's length in words, or 0. */
-static inline size_t copy_text(bytes *column, const uint64_t *at, const uint64_t *end)
+/* Takes only what is short, and with `ascii` only plain ASCII. Returns the record's length in words, or 0. */
+static inline size_t copy_sized(bytes *column, bool ascii, const uint64_t *at, const uint64_t *end)
 {
     size_t used = column->size;
     if (UNLIKELY(end - at < 2) || UNLIKELY(column->capacity - used < PAYLOAD_ROOM_BYTES) ||
@@ -51,9 +51,14 @@ static inline size_t copy_text(bytes *column, const uint64_t *at, const uint64_t
         return 0;
     uint64_t size = read_word(at + 1);
     size_t words = (size_t)(size + 7) / 8;
-    if (UNLIKELY(size - 1 >= SHORT_TEXT_BYTES) || UNLIKELY(words > (size_t)(end - at) - 2))
+    if (UNLIKELY(size > SHORT_TEXT_BYTES) || UNLIKELY(words > (size_t)(end - at) - 2))
         return 0;
     char *to = column->data + used;
+    if (UNLIKELY(size == 0)) {
+        *to = 0;
+        column->size = used + 1;
+        return 2;
+    }
     uint64_t word = read_word(at + 1 + words);
     uint64_t bits = word << (0 - size) % 8 * 8;
     memcpy(to + 8 * words - 7, &word, sizeof word);
@@ -61,7 +66,7 @@ static inline size_t copy_text(bytes *column, const uint64_t *at, const uint64_t
         bits |= word = read_word(at + 1 + i);
         memcpy(to + 8 * i - 7, &word, sizeof word);
     }
-    if (UNLIKELY(bits & 0x8080808080808080U))
+    if (ascii && UNLIKELY(bits & 0x8080808080808080U))
         return 0;
     *to = (char)size;
     column->size = used + 1 + (size_t)size;
@@ -74,7 +79,11 @@ static inline size_t copy_payload(batch *b, uint32_t kind, const uint64_t *at, c
 {
     if (kind == WORD_TEXT || kind == WORD_MESSAGE) {
         *becomes = kind == WORD_TEXT ? EVENT_TEXT : EVENT_MESSAGE;
-        return copy_text(&b->payload, at, end);
+        return copy_sized(&b->payload, true, at, end);
+    }
+    if (word_is_tracepoint(kind)) {
+        *becomes = kind == WORD_TRACEPOINT ? EVENT_TRACEPOINT : EVENT_ZONE_TRACEPOINT;
+        return copy_sized(&b->payload, false, at, end);
     }
     *becomes = event_for_word(kind);
     return *becomes == EVENT_END ? 0 : copy_numbers(&b->numbers, 1U + (*becomes >= EVENT_FIRST_PAIR), at, end);

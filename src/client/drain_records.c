@@ -312,6 +312,11 @@ static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record 
     case WORD_SYSTEM_THREAD_NAME:
         ztk_reader_set_system_name(s, r, record->payload);
         return true;
+    case WORD_TRACEPOINT:
+    case WORD_TRACEPOINT_ENTRY:
+    case WORD_TRACEPOINT_EXIT:
+        return ztk_take_tracepoint(s, r, (uint32_t)word, record->time_ns, record->payload,
+                                   (uint32_t)(record->value >> 32));
     default:
         return take_sited_record(s, r, record);
     }

@@ -23,7 +23,7 @@ text ztk_marked_text(text t, uint32_t flags, char space[TEXT_LIMIT + 16])
     return (text){space, size + sizeof CUT_MARK - 1};
 }
 
-static bool read_site(const source *s, uint32_t key, site_record *site)
+bool ztk_read_site(const source *s, uint32_t key, site_record *site)
 {
     *site = (site_record){.name = text_of("(too many sites)")};
     if (key == POOL_SITE_OVERFLOW)
@@ -48,7 +48,7 @@ static bool read_site(const source *s, uint32_t key, site_record *site)
 bool ztk_source_site_name(const source *s, uint32_t key, text *name)
 {
     site_record site;
-    bool sound = read_site(s, key, &site);
+    bool sound = ztk_read_site(s, key, &site);
     *name = site.name;
     return sound;
 }
@@ -58,7 +58,7 @@ uint32_t ztk_source_site(source *s, uint32_t key)
     if (key < s->site_capacity && s->sites[key] != SITE_UNKNOWN)
         return s->sites[key];
     site_record site;
-    if (!read_site(s, key, &site))
+    if (!ztk_read_site(s, key, &site))
         return SITE_UNKNOWN;
     if (!ARRAY_RESERVE(s->sites, s->site_capacity, key + 1)) {
         s->drain->stream.failed = true;

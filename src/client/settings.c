@@ -1,6 +1,7 @@
 #include "client/settings.h"
 
 #include "format/bytes.h"
+#include "format/tracepoint.h"
 #include "platform/clock.h"
 
 #include <stdarg.h>
@@ -9,7 +10,7 @@
 enum { DEFAULT_POOL_BYTES = 32 << 20, SMALLEST_POOL_BYTES = 8 << 10, LONGEST_TIMEOUT_S = 1000000 };
 
 /* The size of the first ztk_options, which is also what a zeroed one is taken to be. */
-#define FIRST_OPTIONS_SIZE (offsetof(ztk_options, when_full) + sizeof(ztk_when_full))
+#define FIRST_OPTIONS_SIZE (offsetof(ztk_options, tracepoints) + sizeof(const char *))
 
 void ztk_complain(const char *format, ...)
 {
@@ -80,6 +81,10 @@ static bool take_limits(settings *s, const ztk_options *options)
         ztk_complain("not recording: the connect timeout must be from 0 to %d seconds", LONGEST_TIMEOUT_S);
         return false;
     }
+    if (options->tracepoints && !copy_whole(s->tracepoints, sizeof s->tracepoints, options->tracepoints)) {
+        ztk_complain("not recording: the patterns of tracepoints are longer than 2,047 bytes");
+        return false;
+    }
     s->connect_timeout_ns = (uint64_t)(timeout_s * 1e9);
     return true;
 }
@@ -137,6 +142,7 @@ static bool options_from_environment(ztk_options *options)
     options->output = ztk_os_variable("ZONETICK_OUTPUT");
     options->listen = ztk_os_variable("ZONETICK_LISTEN");
     options->token = ztk_os_variable("ZONETICK_TOKEN");
+    options->tracepoints = ztk_os_variable(TRACEPOINTS_VARIABLE);
 
     const char *when_full = ztk_os_variable("ZONETICK_WHEN_FULL");
     if (when_full && strcmp(when_full, "wait") != 0 && strcmp(when_full, "drop") != 0)

@@ -17,6 +17,7 @@ typedef struct {
     bool from_environment;
     bool wait_when_full;
     uint64_t pool_bytes;
+    char tracepoints[2048]; /* patterns; empty for all */
 
     char recorder[RECORDER_KEY_BYTES + RECORDER_NAME_BYTES];
 

@@ -81,6 +81,15 @@ ALWAYS_INLINE void record_commit(pool_writer *w, const record *r)
     atomic_store_explicit(&w->cursor, r->end, memory_order_release);
 }
 
+/* No nesting reaches this bit, so a handle with it always takes the general path. */
+#define HANDLE_SPECIAL (UINT64_C(1) << 63)
+
+/* zones.c describes a handle. */
+ALWAYS_INLINE ztk_zone handle_of(uint32_t nesting, uint32_t session, uint32_t low_half)
+{
+    return (uint64_t)(nesting + session) << 32 | low_half;
+}
+
 /* The session being recorded, as it stands in a writer's `nesting`, or 0. */
 uint32_t ztk_current_session(void);
 

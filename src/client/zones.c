@@ -5,19 +5,11 @@
  * is the same, and that the writer is idle. */
 #include "client/writer.h"
 
-/* No nesting reaches this bit, so a handle with it always takes the general path. */
-#define HANDLE_SPECIAL (UINT64_C(1) << 63)
-
 /* In a special handle, beside WORD_END_AGAIN: the begin was dropped, for the loss_cause in the site's place. */
 enum { HANDLE_DROPPED = 0xFF };
 
 /* How far below the stack pointer a handle is still taken to be on the same stack. */
 enum { DEAD_STACK_BYTES = 64 << 10 };
-
-ALWAYS_INLINE ztk_zone handle_of(uint32_t nesting, uint32_t session, uint32_t low_half)
-{
-    return (uint64_t)(nesting + session) << 32 | low_half;
-}
 
 static ztk_zone dropped_handle(uint32_t session, loss_cause cause)
 {

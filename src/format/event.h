@@ -58,6 +58,8 @@ typedef enum {
     EVENT_TEXT = 50,
     EVENT_MESSAGE = 51,
     EVENT_LINK_TEXT = 52,
+    EVENT_TRACEPOINT = 54,      /* its fields, as its site's schema describes them */
+    EVENT_ZONE_TRACEPOINT = 55, /* the same, as the entry or the exit of the innermost zone */
 } event_kind;
 
 typedef enum {

@@ -63,7 +63,14 @@ typedef struct {
     text name;
 } track_record;
 
-typedef enum { SITE_PLAIN = 0, SITE_FRAME = 1, SITE_PROBLEM = 2, SITE_SUSPENSION = 3 } site_kind;
+typedef enum {
+    SITE_PLAIN = 0,
+    SITE_FRAME = 1,
+    SITE_PROBLEM = 2,
+    SITE_SUSPENSION = 3,
+    SITE_TRACEPOINT = 5, /* its function is its provider */
+    SITE_SCHEMA = 6,     /* a tracepoint's base; its name is no name, but describes the fields */
+} site_kind;
 
 typedef struct {
     uint64_t kind; /* a site_kind */

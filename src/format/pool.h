@@ -243,6 +243,9 @@ typedef enum {
     WORD_SYSTEM_THREAD_NAME = 197,
     WORD_LINK_TEXT = 198,
     WORD_APP_INFO = 199,
+    WORD_TRACEPOINT = 244, /* format/tracepoint.h describes the sites of these three */
+    WORD_TRACEPOINT_ENTRY = 245,
+    WORD_TRACEPOINT_EXIT = 246,
 } word_kind;
 
 static inline word_kind word_for_event(event_kind kind)
@@ -262,8 +265,13 @@ static inline event_kind event_for_word(uint32_t kind)
 /* What is attached to a zone needs no time of its own, and spares the clock: it takes that of the record before. */
 static inline bool word_is_timeless(uint32_t kind)
 {
-    return kind == WORD_TEXT || kind == WORD_LINK_TEXT ||
+    return kind == WORD_TEXT || kind == WORD_LINK_TEXT || kind == WORD_TRACEPOINT_ENTRY ||
            (kind >= word_for_event(EVENT_VALUE_SIGNED) && kind <= word_for_event(EVENT_LINK));
+}
+
+static inline bool word_is_tracepoint(uint32_t kind)
+{
+    return kind >= WORD_TRACEPOINT && kind <= WORD_TRACEPOINT_EXIT;
 }
 
 enum { TEXT_WAS_CUT = 1, TEXT_WAS_NULL = 2 };

@@ -15,7 +15,8 @@ void each_event(trace *t, const selection *wanted, bool with_notes, event_handle
 /* The selected events in order of time across all tracks. It holds those of the blocks that overlap in time. */
 void each_event_in_order(trace *t, const selection *wanted, event_handler *handle, void *context);
 
-/* Takes the next text, value, link or time suspended from a zone's notes. Only its kind, site and payload are set. */
+/* Takes the next text, value, link, tracepoint or time suspended from a zone's notes. Only its kind, site and payload
+ * are set. */
 bool next_note(scanner *notes, event *note);
 
 /* Appends a value as a decimal number, exactly. */

@@ -3,6 +3,7 @@
 #include "format/intern.h"
 #include "query/async.h"
 #include "query/ranks.h"
+#include "query/tracepoints.h"
 
 #include <math.h>
 
@@ -23,6 +24,7 @@ typedef struct {
     VEC(uint32_t) site_of_name;
     intern_table groups;
     bytes label;
+    tracepoint_book tracepoints;
     tally rows, suspended;
     map left_out_places;
     stats_result *result;
@@ -55,10 +57,11 @@ static bool row_site_of(stats_work *work, uint32_t site, uint32_t *row_site)
     return known != NOT_REPORTED;
 }
 
-/* All its texts, or its last value of that key. */
+/* All its texts, or its last value or field of that name. */
 static bool label_from_notes(stats_work *work, text notes)
 {
     bool found = false;
+    field_value field;
     scanner in = scanner_of(notes);
     for (event note; next_note(&in, &note);) {
         if (work->request->by == BY_TEXT && note.kind == EVENT_TEXT) {
@@ -69,6 +72,12 @@ static bool label_from_notes(stats_work *work, text notes)
                    text_equal(catalog_site(&work->trace->catalog, note.site)->name, work->request->value_key)) {
             work->label.size = 0;
             spell_value(&work->label, &note);
+            found = true;
+        } else if (work->request->by == BY_VALUE && is_tracepoint(&note) &&
+                   find_field(tracepoint_at(&work->tracepoints, &work->trace->catalog, note.site), &note,
+                              work->request->value_key, &field)) {
+            work->label.size = 0;
+            spell_field(&work->label, &field);
             found = true;
         }
     }
@@ -326,6 +335,7 @@ void stats_query(trace *t, const stats_request *request, stats_result *result)
     ztk_intern_free(&work.groups);
     vec_free(&work.site_of_name);
     ztk_bytes_free(&work.label);
+    tracepoint_book_free(&work.tracepoints);
     tally_free(&work.rows);
     tally_free(&work.suspended);
     map_free(&work.left_out_places);

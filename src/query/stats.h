@@ -4,7 +4,16 @@
 
 #include "query/range.h"
 
-typedef enum { OF_ZONES, OF_FRAMES, OF_PLOTS, OF_SPANS, OF_LOCKS, OF_MEMORY, OF_REQUESTS } stats_subject;
+typedef enum {
+    OF_ZONES,
+    OF_FRAMES,
+    OF_PLOTS,
+    OF_SPANS,
+    OF_LOCKS,
+    OF_MEMORY,
+    OF_REQUESTS,
+    OF_TRACEPOINTS,
+} stats_subject;
 typedef enum { BY_NOTHING, BY_THREAD, BY_PARENT, BY_TEXT, BY_VALUE, BY_ADDRESS } stats_grouping;
 
 typedef struct {
@@ -12,8 +21,8 @@ typedef struct {
     selection range; /* its kinds are ignored */
     text name;       /* only names that contain it, in any case */
     stats_grouping by;
-    text value_key;
-    bool exact; /* else percentiles come from histograms, and are within 1.6% */
+    text value_key; /* or the name of a tracepoint's field */
+    bool exact;     /* else percentiles come from histograms, and are within 1.6% */
 } stats_request;
 
 enum { PERCENTILE_COUNT = 3 };
