@@ -61,7 +61,7 @@ async function measureAnswers(address: string): Promise<void> {
     }
     viewports.push(await timed(address, questions));
     const ends = [chance(), chance()].sort((a, b) => a - b).map((share) => Math.round(trace.to * share));
-    statistics.push(await timed(address, [`stats?from=${ends[0]}&to=${ends[1]}&frames=0`]));
+    statistics.push(await timed(address, [`stats?from=${ends[0]}&to=${ends[1]}&of=0`]));
   }
   console.log(`  ${"zones".padEnd(22)} ${trace.zones.toLocaleString("en-US")}`);
   report("viewport", viewports);

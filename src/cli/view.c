@@ -1,6 +1,7 @@
 #include "base/output.h"
 #include "cli/capturing.h"
 #include "cli/progress.h"
+#include "cli/reading.h"
 #include "cli/viewing.h"
 #include "format/wire.h"
 #include "platform/clock.h"
@@ -8,12 +9,12 @@
 #include "record/capture.h"
 #include "trace/trace.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
-static int start(viewing *v, const arguments *given, const char *path, bool recording)
+static int announce(const viewing *v, int status)
 {
-    int status = viewing_start(v, given, path, recording);
     if (status == EXIT_DONE) {
         puts(server_address(v->server));
         fflush(stdout);
@@ -21,19 +22,35 @@ static int start(viewing *v, const arguments *given, const char *path, bool reco
     return status;
 }
 
+typedef struct {
+    file_feed *file;
+    int imported_fd;
+    feed feed;
+} input;
+
+static bool open_feed(input *in, const char *path)
+{
+    bool imported = false;
+    trace *t = open_input(path, &imported);
+    if (!t)
+        return false;
+    in->imported_fd = imported ? fcntl(t->file.fd, F_DUPFD_CLOEXEC, 0) : -1;
+    trace_close(t);
+    in->feed = file_feed_open(in->file, path, false);
+    if (imported)
+        in->feed = fixed_feed(&in->imported_fd, path);
+    return true;
+}
+
 static int view_file(const arguments *given, const char *path)
 {
     if (option_value(given, "output"))
         return usage_error(given, "-o is for a running program, and %s is not [HOST:]PORT", path);
-    error e;
-    trace *t = trace_open(path, &e);
-    if (!t) {
-        say("%s", e.message);
-        return EXIT_INPUT;
-    }
-    trace_close(t);
     viewing v;
-    int status = start(&v, given, path, false);
+    input shown = {.file = &v.file};
+    if (!open_feed(&shown, path))
+        return EXIT_INPUT;
+    int status = announce(&v, viewing_serve(&v, given, shown.feed, (feed){0}));
     if (status == EXIT_DONE)
         viewing_end(&v, true);
     return status;
@@ -42,7 +59,7 @@ static int view_file(const arguments *given, const char *path)
 static int follow(const arguments *given, const capture_options *options)
 {
     viewing v;
-    int status = start(&v, given, options->path, true);
+    int status = announce(&v, viewing_start(&v, given, options->path, true));
     if (status != EXIT_DONE)
         return status;
     capture_result result;

@@ -39,6 +39,7 @@ static void count_events(trace *t, outline *out)
     tally all = {0};
     tally plots = {0};
     map known = {0};
+    map styled = {0};
     tally_range(t, &EVERYTHING, false, &all);
     out->caveats = caveats_in(t, &EVERYTHING, &all);
     vec_each (tally_row *, each, &all.rows) {
@@ -53,14 +54,18 @@ static void count_events(trace *t, outline *out)
             out->problems += row->count;
         else if (kind == EVENT_PLOT)
             row_merge(tally_row_for(&plots, 0, tag_of(kind, plot_site(&t->catalog, &known, site))), row);
+        if (kind == EVENT_PLOT && catalog_site(&t->catalog, site)->color != 0)
+            map_set(&styled, plot_site(&t->catalog, &known, site), site);
     }
     vec_each (tally_row *, each, &plots.rows) {
         const tally_row *row = *each;
+        uint32_t style = (uint32_t)map_get(&styled, tag_site(row->tag));
         *vec_add(&out->plots) =
-            (plot_outline){tag_site(row->tag), row->count, row->real.count, row->real.min, row->real.max};
+            (plot_outline){tag_site(row->tag), style ? style : tag_site(row->tag), row->count, row->real.count, row->real.min, row->real.max};
     }
     vec_sort(&out->plots, by_site);
     map_free(&known);
+    map_free(&styled);
     tally_free(&plots);
     tally_free(&all);
 }

@@ -5,7 +5,8 @@
 #include "query/range.h"
 
 typedef struct {
-    uint32_t site; /* as plot_site gives it */
+    uint32_t site;   /* as plot_site gives it */
+    uint32_t styled; /* a site of its name that gives a unit, a colour or steps; else the same */
     uint64_t count, finite;
     double min, max;
 } plot_outline;

@@ -1,6 +1,7 @@
 #include "query/zone.h"
 
 #include "query/events.h"
+#include "query/requests.h"
 #include "query/timeline.h"
 
 enum { SCAN_LIMIT_EVENTS = 8 << 20, NOTE_LIMIT = 200 };
@@ -38,13 +39,15 @@ static void add_note(zone_scan *scan, const event *e)
         scan->out->notes_left_out++;
         return;
     }
-    bool is_message = MESSAGE_KINDS & KIND_BIT(e->kind);
+    event_kind kind = MESSAGE_KINDS & KIND_BIT(e->kind) ? EVENT_MESSAGE : LINK_KINDS & KIND_BIT(e->kind) ? EVENT_LINK : e->kind;
     scan->words.size = 0;
-    if (is_message || e->kind == EVENT_TEXT)
-        bytes_add(&scan->words, is_message ? message_text(scan->trace, e) : e->payload);
+    if (kind == EVENT_MESSAGE || kind == EVENT_TEXT)
+        bytes_add(&scan->words, kind == EVENT_MESSAGE ? message_text(scan->trace, e) : e->payload);
+    else if (kind == EVENT_LINK)
+        spell_link(&scan->words, e);
     else
         spell_value(&scan->words, e);
-    *vec_add(&scan->out->notes) = (zone_note){is_message ? EVENT_MESSAGE : e->kind, e->site, e->time_ns,
+    *vec_add(&scan->out->notes) = (zone_note){kind, e->site, e->time_ns,
                                               arena_copy(&scan->out->texts, bytes_text(&scan->words))};
 }
 
@@ -64,7 +67,7 @@ static void take_event(zone_scan *scan, const event *e)
     if (own && kind_closes(e->kind) && kind_has_duration(e->kind))
         add_child(scan, e);
     else if (MESSAGE_KINDS & KIND_BIT(e->kind) ||
-             (own && (e->kind == EVENT_TEXT || (e->kind >= EVENT_VALUE_SIGNED && e->kind <= EVENT_VALUE_REAL))))
+             (own && (e->kind == EVENT_TEXT || is_value(e) || LINK_KINDS & KIND_BIT(e->kind))))
         add_note(scan, e);
 }
 
@@ -104,6 +107,38 @@ static bool find_stack(const span_list *spans, uint32_t depth, uint64_t begin_ns
     return true;
 }
 
+void zones_at(trace *t, uint32_t track, uint64_t time_ns, span_list *out)
+{
+    map tracks = {0};
+    map_set(&tracks, track, 1);
+    timeline_spans(t, &(selection){time_ns, time_ns + 1, KINDS_ALL_EVENTS, &tracks, false}, 0, out);
+    map_free(&tracks);
+}
+
+bool zone_at(trace *t, uint32_t track, uint32_t depth, uint64_t begin_ns, zone_span *out)
+{
+    span_list spans = {0};
+    span_list stack = {0};
+    zones_at(t, track, begin_ns, &spans);
+    bool found = find_stack(&spans, depth, begin_ns, &stack);
+    if (found)
+        *out = stack.items[stack.count - 1];
+    vec_free(&stack);
+    vec_free(&spans);
+    return found;
+}
+
+uint32_t depth_of_zone(trace *t, uint32_t track, uint32_t site, uint64_t begin_ns)
+{
+    span_list spans = {0};
+    zones_at(t, track, begin_ns, &spans);
+    uint32_t depth = 0;
+    for (uint32_t i = spans.count; i-- > 0;)
+        depth = spans.items[i].begin_ns == begin_ns && spans.items[i].longest_site == site ? spans.items[i].depth : depth;
+    vec_free(&spans);
+    return depth;
+}
+
 static int longest_first(const void *a, const void *b)
 {
     return COMPARE(((const zone_child *)b)->total_ns, ((const zone_child *)a)->total_ns);
@@ -116,7 +151,7 @@ bool zone_query(trace *t, uint32_t track, uint32_t depth, uint64_t begin_ns, zon
     map_set(&tracks, track, 1);
     span_list spans = {0};
     selection wanted = {begin_ns, begin_ns + 1, KINDS_ALL_EVENTS, &tracks, false};
-    timeline_spans(t, &wanted, 0, &spans);
+    zones_at(t, track, begin_ns, &spans);
     zone_scan scan = {.trace = t, .out = out};
     if (find_stack(&spans, depth, begin_ns, &out->stack)) {
         scan.zone = out->stack.items[out->stack.count - 1];

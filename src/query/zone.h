@@ -12,7 +12,7 @@ typedef struct {
 } zone_child;
 
 typedef struct {
-    event_kind kind; /* a text, a value or a message */
+    event_kind kind; /* a text, a value, a link or a message */
     uint32_t site;
     uint64_t time_ns;
     text words;
@@ -32,5 +32,14 @@ typedef struct {
 /* The longest zone that begins at that time and depth. False if there is none; the details are to be freed anyway. */
 bool zone_query(trace *t, uint32_t track, uint32_t depth, uint64_t begin_ns, zone_details *out);
 void zone_details_free(zone_details *details);
+
+/* The same zone alone, as its span's longest. This reads much less. */
+bool zone_at(trace *t, uint32_t track, uint32_t depth, uint64_t begin_ns, zone_span *out);
+
+/* How deep the outermost zone of that site that begins at that time lies; 0 if there is none. */
+uint32_t depth_of_zone(trace *t, uint32_t track, uint32_t site, uint64_t begin_ns);
+
+/* Adds the zones that are open at a moment, outermost first. */
+void zones_at(trace *t, uint32_t track, uint64_t time_ns, span_list *out);
 
 #endif

@@ -15,10 +15,18 @@ static uint32_t id_of(const trace *t, const site_record *site)
     return records[((uintptr_t)site - (uintptr_t)&records->site) / sizeof *records].id;
 }
 
+void reply_timings(page_request *r, const stats_row *row)
+{
+    reply(r, "'count':%u,'total':%u,'self':%u,'mean':%r,'min':%u,'max':%u,'p50':%u,'p90':%u,'p99':%u},", row->count,
+          row->total_ns, row->self_ns, row->mean, row->min_ns, row->max_ns, row->percentile_ns[0],
+          row->percentile_ns[1], row->percentile_ns[2]);
+}
+
 void answer_stats(page_request *r)
 {
+    static const stats_subject subjects[] = {OF_ZONES, OF_FRAMES, OF_SPANS};
     stats_request asked = {.range = request_range(r), .name = text_of("")};
-    asked.of = request_number(r, "frames", 1) ? OF_FRAMES : OF_ZONES;
+    asked.of = subjects[request_number(r, "of", COUNT_OF(subjects) - 1)];
     if (r->status)
         return;
     stats_result result;
@@ -26,9 +34,8 @@ void answer_stats(page_request *r)
     reply(r, "{'lost':%u,'unfinished':%u,'flagged':%u,'rows':[", result.caveats.lost_events,
           result.caveats.unfinished_zones, result.caveats.flagged_zones);
     vec_each (const stats_row, row, &result.rows) {
-        reply(r, "{'site':%i,'count':%u,'total':%u,'self':%u,'mean':%r,'min':%u,'max':%u,'p50':%u,'p90':%u,'p99':%u},",
-              id_of(r->trace, row->site), row->count, row->total_ns, row->self_ns, row->mean, row->min_ns, row->max_ns,
-              row->percentile_ns[0], row->percentile_ns[1], row->percentile_ns[2]);
+        reply(r, "{'site':%i,", id_of(r->trace, row->site));
+        reply_timings(r, row);
     }
     reply(r, "]}");
     stats_result_free(&result);
@@ -100,7 +107,7 @@ void answer_messages(page_request *r)
     log_query(r->trace, &range, request_text(r, "filter"), last, limit, &page);
     reply(r, "{'more':%b,'lines':[", page.more);
     vec_each (const log_line, line, &page.lines)
-        reply(r, "{'time':%t,'track':%i,'text':%s},", line->time_ns, line->track, bytes_text(&line->words));
+        reply(r, "{'time':%t,'track':%i,'site':%i,'text':%s},", line->time_ns, line->track, line->site, bytes_text(&line->words));
     reply(r, "]}");
     log_page_free(&page);
 }

@@ -1,6 +1,10 @@
 /* Answers about the trace as a whole. */
+#include "query/async.h"
 #include "query/info.h"
+#include "query/lock_replay.h"
+#include "query/memory_replay.h"
 #include "query/outline.h"
+#include "query/requests.h"
 #include "serve/request.h"
 
 enum { MOST_PARTS = 2048 };
@@ -36,10 +40,28 @@ static void reply_catalog(page_request *r, const outline *o, uint64_t sites_know
     reply(r, "],'sites':[");
     for (uint64_t i = sites_known; i < c->sites.records.count; i++) {
         const site_record *site = &c->sites.records.items[i].site;
-        reply(r, "{'id':%i,'name':%s,'function':%s,'file':%s,'line':%u,'color':%r},", c->sites.records.items[i].id,
-              site->name, site->function, site->file, site->line, color_of(site));
+        reply(r, "{'id':%i,'name':%s,'function':%s,'file':%s,'line':%u,'color':%r,'style':%i},", c->sites.records.items[i].id,
+              site->name, site->function, site->file, site->line, color_of(site), site_style(site));
     }
     reply(r, "],");
+}
+
+/* What the page has panels and rows for only where a trace holds it. */
+static void reply_contents(page_request *r)
+{
+    static const struct {
+        const char *name;
+        kind_set kinds;
+    } contents[] = {
+        {"locks", LOCK_KINDS},
+        {"memory", MEMORY_KINDS},
+        {"spans", SPAN_KINDS},
+        {"requests", LINK_KINDS},
+    };
+    reply(r, "'has':{");
+    for (size_t i = 0; i < COUNT_OF(contents); i++)
+        reply(r, "%s:%b,", text_of(contents[i].name), (r->trace->kinds & contents[i].kinds) != 0);
+    reply(r, "},");
 }
 
 void answer_trace(page_request *r)
@@ -59,10 +81,11 @@ void answer_trace(page_request *r)
           t->file.size, o.zones, o.frames, o.messages, o.problems, o.caveats.lost_events, o.caveats.unfinished_zones,
           o.caveats.stall_ns);
     reply(r, "'damaged':%b,", t->file.damage.count > 0);
+    reply_contents(r);
     reply_catalog(r, &o, sites_known);
     reply(r, "'plots':[");
     vec_each (const plot_outline, plot, &o.plots) {
-        reply(r, "{'site':%i,'count':%u,'min':%r,'max':%r},", plot->site, plot->count,
+        reply(r, "{'site':%i,'styled':%i,'count':%u,'min':%r,'max':%r},", plot->site, plot->styled, plot->count,
               plot->finite ? plot->min : (double)NAN, plot->finite ? plot->max : (double)NAN);
     }
     reply(r, "]}");

@@ -37,12 +37,27 @@ static void refresh(void *context, edition *e)
     e->live |= time(NULL) - status.st_mtime <= GROWING_SECONDS;
 }
 
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 feed file_feed_open(file_feed *f, const char *path, bool recording)
 {
     struct stat status;
     f->path = path;
     f->ignored = recording && stat(path, &status) == 0 ? identity_of(&status) : 0;
     atomic_init(&f->recording, recording);
-    const char *slash = strrchr(path, '/');
-    return (feed){slash ? slash + 1 : path, refresh, f};
+    return (feed){last_part(path), refresh, f};
+}
+
+static void keep_as_it_is(void *context, edition *e)
+{
+    *e = (edition){.fd = *(const int *)context, .identity = 1, .version = 1};
+}
+
+feed fixed_feed(int *fd, const char *path)
+{
+    return (feed){last_part(path), keep_as_it_is, fd};
 }

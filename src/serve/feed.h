@@ -32,4 +32,7 @@ typedef struct {
 /* With `recording`, a file that is there already is passed over. */
 feed file_feed_open(file_feed *f, const char *path, bool recording);
 
+/* A trace that will never change, such as an imported one. It takes the descriptor over, once a server has it. */
+feed fixed_feed(int *fd, const char *path);
+
 #endif

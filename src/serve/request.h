@@ -3,14 +3,16 @@
 #ifndef ZTK_SERVE_REQUEST_H
 #define ZTK_SERVE_REQUEST_H
 
-#include "query/range.h"
-#include "serve/feed.h"
+#include "query/stats.h"
+#include "serve/replays.h"
 #include "serve/source.h"
+#include "trace/spans.h"
 
 typedef struct {
     struct MHD_Connection *connection;
     const char *trace_name;
     const source_roots *roots;
+    replays *replays;
     trace *trace;
     edition edition;
     map tracks;
@@ -33,6 +35,11 @@ selection request_range(page_request *r); /* from, to, and perhaps tracks */
 void reply(page_request *r, const char *pattern, ...);
 void reply_doubles(page_request *r, const double *values, size_t count);
 
+/* Parts that several answers share. */
+void reply_zone(page_request *r, const zone_span *zone);       /* an item of a list */
+void reply_timings(page_request *r, const stats_row *row);     /* the rest of an item of a list */
+void reply_chain(page_request *r, text id, uint64_t near_ns);
+
 void answer_trace(page_request *r);
 void answer_activity(page_request *r);
 void answer_check(page_request *r);
@@ -47,5 +54,8 @@ void answer_tree(page_request *r);
 void answer_messages(page_request *r);
 void answer_locks(page_request *r);
 void answer_memory(page_request *r);
+void answer_replay(page_request *r);
+void answer_requests(page_request *r);
+void answer_ties(page_request *r);
 
 #endif

@@ -24,6 +24,7 @@ enum { CONNECTION_LIMIT = 64, IDLE_SECONDS = 60 };
 struct server {
     struct MHD_Daemon *daemon;
     readers readers;
+    replays replays;
     source_roots roots;
     atomic_bool stopping;
     char token[TOKEN_CHARS + 1];
@@ -55,6 +56,9 @@ static const route routes[] = {
     {"api/messages", JSON, answer_messages, NULL},
     {"api/locks", JSON, answer_locks, NULL},
     {"api/memory", JSON, answer_memory, NULL},
+    {"api/replay", JSON, answer_replay, NULL},
+    {"api/requests", JSON, answer_requests, NULL},
+    {"api/ties", JSON, answer_ties, NULL},
 };
 
 static const char *const headers[][2] = {
@@ -82,15 +86,23 @@ static bool wait_for_change(server *s, const page_request *r)
     }
 }
 
+/* A question is about the trace itself, unless it says that it is about its replay. */
+static readers *readers_for(server *s, const page_request *r, const route *to)
+{
+    bool replayed = text_equal(request_text(r, "in"), text_of("replay")) && to->answer != answer_replay;
+    return replayed ? &s->replays.readers : &s->readers;
+}
+
 static void follow_route(server *s, page_request *r, const route *to)
 {
+    readers *from = readers_for(s, r, to);
     if (to->file) {
         bytes_add(&r->body, *to->file);
     } else if (to->answer == answer_trace && !wait_for_change(s, r)) {
         reply(r, "null");
-    } else if ((r->trace = readers_borrow(&s->readers, &r->edition, &r->why))) {
+    } else if ((r->trace = readers_borrow(from, &r->edition, &r->why))) {
         to->answer(r);
-        readers_return(&s->readers, r->trace, &r->edition);
+        readers_return(from, r->trace, &r->edition);
     } else {
         r->status = MHD_HTTP_CONFLICT;
     }
@@ -121,7 +133,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     (void)version;
     (void)upload;
     server *s = context;
-    page_request r = {.connection = connection, .trace_name = s->readers.feed.name, .roots = &s->roots};
+    page_request r = {.connection = connection, .trace_name = s->readers.feed.name, .roots = &s->roots, .replays = &s->replays};
     const char *rest = guard_admit(&r, s->token, method, path);
     /* An answer to the first call, which has only the headers, would close the connection. */
     if (rest && (!*seen || *upload_size > 0)) {
@@ -171,6 +183,7 @@ server *server_start(const server_options *options, error *e)
 {
     server *s = NEW(server);
     readers_open(&s->readers, options->feed);
+    replays_open(&s->replays);
     if (source_roots_open(&s->roots, options->source_root, e) && token_make(s->token, e) &&
         listen_on(s, options->port, e))
         return s;
@@ -186,8 +199,10 @@ const char *server_address(const server *s)
 void server_stop(server *s)
 {
     atomic_store(&s->stopping, true);
+    readers_abandon(&s->readers);
     if (s->daemon)
         MHD_stop_daemon(s->daemon);
+    replays_close(&s->replays);
     readers_close(&s->readers);
     source_roots_free(&s->roots);
     free(s);

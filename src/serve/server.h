@@ -10,6 +10,7 @@ typedef struct {
     feed feed;               /* it must outlive the server */
     uint16_t port;           /* 0 for a free one */
     const char *source_root; /* besides the working folder; may be NULL */
+    feed other;              /* of a trace to compare with; or one with no name */
 } server_options;
 
 server *server_start(const server_options *options, error *e);

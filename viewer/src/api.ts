@@ -12,6 +12,8 @@ export interface Site {
   file: string;
   line: number;
   color: number | null;
+  /** A plot's unit and steps, or a message's severity. */
+  style: number;
 }
 export interface Track {
   id: number;
@@ -23,6 +25,8 @@ export interface Track {
 }
 export interface Plot {
   site: number;
+  /** The site that gives its style. */
+  styled: number;
   count: number;
   min: number | null;
   max: number | null;
@@ -58,6 +62,7 @@ export interface Trace extends Interval {
   lost: number;
   unfinished: number;
   stalled: number;
+  has: Record<"locks" | "memory" | "spans" | "requests", boolean>;
   processes: Process[];
   tracks: Track[];
   plots: Plot[];
@@ -74,18 +79,33 @@ export interface Instance extends ZoneId {
   duration: number;
   self: number;
 }
+export interface Placed extends ZoneId {
+  site: number;
+  end: number;
+}
+/** What a zone has to do with others. */
+export interface Ties {
+  request: { id: string; partial: boolean; zones: Placed[] } | null;
+}
 export interface Zone {
   ending: number;
   self: number;
   partial: boolean;
   notesLeftOut: number;
-  stack: { site: number; depth: number; begin: number; end: number }[];
+  stack: Placed[];
   children: { site: number; count: number; total: number; longest: number; longestBegin: number }[];
-  notes: { kind: "text" | "value" | "message"; site: number; time: number; text: string }[];
+  notes: { kind: "text" | "value" | "link" | "message"; site: number; time: number; text: string }[];
 }
 
-export interface StatsRow {
+export const enum Of {
+  Zones,
+  Frames,
+  Spans,
+}
+export interface StatsRow extends Timings {
   site: number;
+}
+export interface Timings {
   count: number;
   total: number;
   self: number;
@@ -140,7 +160,79 @@ export interface Memory {
   live: { site: number; zone: number; blocks: number; bytes: number; oldest: number }[];
 }
 
+export const enum Replayed {
+  Lock,
+  Spans,
+  Memory,
+}
+export interface ReplayedRow {
+  kind: Replayed;
+  process: number;
+  site: number;
+  name: string;
+  plot: number;
+  count: number;
+  /** A lock's time waited, or a pool's peak. */
+  amount: number;
+  leftOut: number;
+  lanes: { track: number; thread: number }[];
+}
+export const enum LockState {
+  Held,
+  Shared,
+  Blocking,
+  Waiting,
+}
+export interface LockMeaning {
+  site: number;
+  state: LockState;
+  zone: number;
+  other: number;
+  otherZone: number;
+}
+/** The legend of a second trace, in which locks and spans are zones and memory is plots: see query/replayed.h. */
+export interface Replay {
+  version: string;
+  to: number;
+  leftOut: number;
+  rows: ReplayedRow[];
+  meanings: LockMeaning[];
+}
+
+/** The replay's tracks are numbered down from the highest id. */
+export function isReplayed(track: number): boolean {
+  return track >= 2 ** 24 - 4096;
+}
+
+/** The parameter that has a question about the track answered from the right trace. */
+export function homeOf(track: number): Parameters {
+  return isReplayed(track) ? { in: "replay" } : {};
+}
+
+export interface Requests {
+  count: number;
+  unfinished: number;
+  parts: (Timings & { name: string })[];
+  slowest: (ZoneId & {
+    id: string;
+    latency: number;
+    between: number;
+    finished: boolean;
+    phases: { site: number; begin: number; end: number }[];
+  })[];
+}
+
+export interface Message {
+  time: number;
+  track: number;
+  site: number;
+  text: string;
+}
+
 export interface Answers {
+  replay: Replay;
+  requests: Requests;
+  ties: Ties | null;
   locks: Locks;
   memory: Memory;
   trace: Trace | null;
@@ -152,7 +244,7 @@ export interface Answers {
   durations: Bucket[];
   slowest: Instance[];
   tree: { cut: boolean; to: number; pruned: boolean; nodes: CallNode[] };
-  messages: { more: boolean; lines: { time: number; track: number; text: string }[] };
+  messages: { more: boolean; lines: Message[] };
 }
 
 export type Parameters = Record<string, string | number>;

@@ -1,8 +1,22 @@
 // The canvas takes its colours from the style sheet. A zone's is the user's, or follows from its name.
+import { LockState } from "./api";
 import { clamp } from "./format";
 import { siteOf, state, update } from "./store";
 
-const NAMES = ["back", "raised", "line", "grid", "text", "faint", "accent", "good", "slow", "bad", "message"] as const;
+const NAMES = [
+  "back",
+  "raised",
+  "line",
+  "grid",
+  "text",
+  "faint",
+  "accent",
+  "good",
+  "shared",
+  "slow",
+  "bad",
+  "message",
+] as const;
 
 export const theme = Object.fromEntries(NAMES.map((name) => [name, ""])) as Record<(typeof NAMES)[number], string>;
 export const FONT = '11px Inter, system-ui, -apple-system, "Segoe UI", sans-serif';
@@ -51,12 +65,32 @@ function colorOfName(name: string): number {
   return colorOfOklch(light, 0.105, hue);
 }
 
+export function paintOfLock(lock: LockState): Paint {
+  const colors = {
+    [LockState.Held]: theme.good,
+    [LockState.Shared]: theme.shared,
+    [LockState.Blocking]: theme.slow,
+    [LockState.Waiting]: theme.bad,
+  };
+  return paintOfColor(parseInt(colors[lock].slice(1), 16));
+}
+
+export const SEVERITIES = ["info", "trace", "debug", "warning", "error", "fatal"];
+
+/** The program's own colour for it, or else that of its severity. */
+export function colorOfMessage(site: number): string {
+  const { color, style } = siteOf(site);
+  if (color !== null) return paintOf(site).fill;
+  return [theme.message, theme.faint, theme.faint, theme.slow, theme.bad, theme.bad].at(style) ?? theme.message;
+}
+
 export function paintOf(site: number): Paint {
   let paint = paints.get(site);
   if (!paint) {
     const { color, name } = siteOf(site);
-    paint = paintOfColor(color ?? colorOfName(name));
-    if (state.sites.has(site)) paints.set(site, paint);
+    const meaning = state.meanings.get(site);
+    paint = meaning ? paintOfLock(meaning.state) : paintOfColor(color ?? colorOfName(name));
+    if (meaning ?? state.sites.has(site)) paints.set(site, paint);
   }
   return paint;
 }

@@ -1,8 +1,8 @@
 // The keyboard, and the sheet that lists it.
-import { ask } from "./api";
+import { ask, homeOf } from "./api";
 import { noteFailure } from "./follow";
 import { jumpTo, pan, showAll, togglePause, zoom } from "./navigate";
-import { PANELS } from "./panels/panels";
+import { panelsNow } from "./panels/panels";
 import { state, update } from "./store";
 
 export const SHORTCUTS = [
@@ -18,7 +18,7 @@ export const SHORTCUTS = [
   ["F", "Zoom to the selected range or zone"],
   ["0", "Show the whole trace"],
   ["/", "Find a zone"],
-  [`1 – ${PANELS.length}`, "Choose a panel"],
+  ["1 – 9", "Choose a panel"],
   ["Space", "Pause or resume a live trace"],
   ["Esc", "Clear the selection"],
   ["?", "Show this sheet"],
@@ -35,7 +35,10 @@ const MOVES: Partial<Record<string, (seconds: number) => void>> = {
 };
 
 async function zoomToSelection(): Promise<void> {
-  const zone = !state.range && state.zone ? (await ask("zone", { ...state.zone }))?.stack.at(-1) : undefined;
+  const zone =
+    !state.range && state.zone
+      ? (await ask("zone", { ...state.zone, ...homeOf(state.zone.track) }))?.stack.at(-1)
+      : undefined;
   const extent = zone ? { from: zone.begin, to: zone.end } : state.range;
   if (extent) jumpTo(extent);
 }
@@ -52,7 +55,9 @@ const COMMANDS: Partial<Record<string, () => void>> = {
   Escape: () => update(state.help ? { help: false } : { range: null, zone: null, cursor: null, found: null }),
   ArrowUp: () => update({ scroll: state.scroll - 60 }),
   ArrowDown: () => update({ scroll: state.scroll + 60 }),
-  ...Object.fromEntries(PANELS.map(({ id }, i) => [i + 1, () => update({ panel: id })])),
+  ...Object.fromEntries(
+    Array.from({ length: 9 }, (_, i) => [i + 1, () => update({ panel: panelsNow().at(i)?.id ?? state.panel })]),
+  ),
 };
 
 export function listenToKeys(): void {

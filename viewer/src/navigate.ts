@@ -60,13 +60,13 @@ export function showAll(): void {
 
 export function jumpToZone({ track, depth, begin }: ZoneId, duration: number): void {
   jumpTo({ from: begin, to: begin + duration });
-  update({ zone: { track, depth, begin }, reveal: `t${track}` });
+  update({ zone: { track, depth, begin }, reveal: track });
 }
 
 export function jumpToMoment(time: number, track?: number): void {
   const half = (state.view.to - state.view.from) / 2;
   jumpTo({ from: time - half, to: time + half }, 0);
-  update(track ? { cursor: time, reveal: `t${track}` } : { cursor: time });
+  update(track ? { cursor: time, reveal: track } : { cursor: time });
 }
 
 export function togglePause(): void {

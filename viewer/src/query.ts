@@ -2,10 +2,12 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Answers, ask, type Parameters, Refusal } from "./api";
 import { noteFailure } from "./follow";
-import { isFollowing, useStore } from "./store";
+import { isFollowing, state, useStore } from "./store";
 
 const ALL_TIME_NS = 2 ** 53 - 1;
 const LIVE_EVERY_MS = 250;
+const KEEP_ABOVE_MS = 200;
+const MOST_KEPT = 16;
 
 export interface Query<T> {
   /** While `stale`, this answers the question before. */
@@ -14,8 +16,28 @@ export interface Query<T> {
   error?: string;
 }
 
-/** Asks one question at a time, and always ends on the newest. With `refresh`, asks again as the trace grows. */
-export function useQuery<R extends keyof Answers>(route: R, parameters: Parameters, refresh = true): Query<Answers[R]> {
+/** Answers that took long, so that going back to a panel does not ask again. The oldest is first. */
+const kept = new Map<string, unknown>();
+
+async function askOrRecall<R extends keyof Answers>(route: R, parameters: Parameters): Promise<Answers[R]> {
+  const key = JSON.stringify([route, parameters, state.trace?.version]);
+  if (kept.has(key)) return kept.get(key) as Answers[R];
+  const started = performance.now();
+  const answer = await ask(route, parameters);
+  if (performance.now() - started > KEEP_ABOVE_MS) kept.set(key, answer);
+  for (const oldest of kept.keys()) if (kept.size > MOST_KEPT) kept.delete(oldest);
+  return answer;
+}
+
+/**
+ * Asks one question at a time, and always ends on the newest. With `refresh`, asks again as the trace grows.
+ * Without parameters it asks nothing.
+ */
+export function useQuery<R extends keyof Answers>(
+  route: R,
+  parameters: Parameters | null,
+  refresh = true,
+): Query<Answers[R]> {
   const { trace, link } = useStore("trace", "link");
   const question = JSON.stringify(parameters);
   const version = refresh ? trace?.version : "";
@@ -28,13 +50,14 @@ export function useQuery<R extends keyof Answers>(route: R, parameters: Paramete
   }>({ question: "", next: 0 });
   const busy = useRef(false);
   useEffect(() => {
-    if (busy.current || link !== "open" || (got.question === question && got.version === version)) return undefined;
+    if (!parameters || busy.current || link !== "open" || (got.question === question && got.version === version))
+      return undefined;
     const run = async () => {
       busy.current = true;
       const started = performance.now();
       let result;
       try {
-        result = { question, version, answer: await ask(route, parameters) };
+        result = { question, version, answer: await askOrRecall(route, parameters) };
       } catch (cause) {
         if (!(cause instanceof Refusal)) noteFailure(cause);
         result = cause instanceof Refusal ? { question, version, error: cause.message } : { ...got, version: "?" };
@@ -45,6 +68,7 @@ export function useQuery<R extends keyof Answers>(route: R, parameters: Paramete
     const timer = setTimeout(() => void run(), got.question === question ? got.next - performance.now() : 0);
     return () => clearTimeout(timer);
   }, [question, version, link, got]);
+  if (!parameters) return { stale: false };
   return { answer: got.answer, error: got.error, stale: got.question !== question };
 }
 

@@ -1,11 +1,13 @@
 // All that the page shows follows from this one state.
 import { useLayoutEffect, useReducer, useRef } from "preact/hooks";
-import type { Interval, Site, Trace, Track, ZoneId } from "./api";
+import type { Interval, LockMeaning, Replay, Site, Trace, Track, ZoneId } from "./api";
 
 export const state = {
   trace: null as Trace | null,
   sites: new Map<number, Site>(),
   tracks: new Map<number, Track>(),
+  replay: null as Replay | null,
+  meanings: new Map<number, LockMeaning>(),
   link: "loading" as "loading" | "waiting" | "open" | "lost" | "refused",
   error: "",
   paused: false,
@@ -18,12 +20,13 @@ export const state = {
   /** The time of the chosen message. */
   cursor: null as number | null,
 
+  /** The rows that are not as they start out: collapsed, or for those that start so, expanded. */
   folded: [] as string[],
   pinned: [] as string[],
   filter: "",
   scroll: 0,
-  /** The key of a row that should be scrolled into sight. */
-  reveal: "",
+  /** A track whose row should be scrolled into sight, or 0. */
+  reveal: 0,
   fps: 60,
 
   panel: "stats",
@@ -69,7 +72,7 @@ export function isFollowing(): boolean {
 }
 
 export function siteOf(id: number): Site {
-  return state.sites.get(id) ?? { id, name: "(unknown)", function: "", file: "", line: 0, color: null };
+  return state.sites.get(id) ?? { id, name: "(unknown)", function: "", file: "", line: 0, color: null, style: 0 };
 }
 
 export function placeOf({ file, line }: { file: string; line: number }): string {

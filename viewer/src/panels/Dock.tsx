@@ -4,13 +4,13 @@ import { TRACK_FIBER, TRACK_THREAD } from "../api";
 import { clamp, duration } from "../format";
 import { IconButton } from "../Icon";
 import { trackName, update, useStore } from "../store";
-import { PANELS } from "./panels";
+import { panelsNow } from "./panels";
 
 const TABS_HEIGHT = 34;
 
 function RangeChoice() {
   const { range, limited } = useStore("range", "limited");
-  if (!range) return <span class="detail">Shift + drag on the timeline to select a range</span>;
+  if (!range) return <span class="detail hint">Shift + drag to select a range</span>;
   return (
     <>
       <label>
@@ -43,9 +43,10 @@ function ThreadChoice() {
 }
 
 export function Dock() {
-  const { panel } = useStore("panel");
+  const { panel } = useStore("panel", "trace");
+  const panels = panelsNow();
   const [share, setShare] = useState(0.36);
-  const { id, Panel, limits } = PANELS.find((each) => each.id === panel) ?? PANELS[0];
+  const { id, Panel, limits } = panels.find((each) => each.id === panel) ?? panels[0];
   return (
     <aside class="dock" style={{ height: `max(${100 * share}vh, ${TABS_HEIGHT}px)` }}>
       <div
@@ -60,7 +61,7 @@ export function Dock() {
       />
       <nav>
         <div role="tablist">
-          {PANELS.map((each) => (
+          {panels.map((each) => (
             <button
               key={each.id}
               role="tab"

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { Of } from "../api";
 import { paintOf } from "../colors";
 import { contains, count } from "../format";
 import { useQuery, useScope } from "../query";
@@ -12,7 +13,7 @@ export function FindPanel() {
   const { found } = useStore("found", "dark");
   const [words, setWords] = useState("");
   const list = useRef<HTMLDivElement>(null);
-  const query = useQuery("stats", { ...useScope(), frames: 0 });
+  const query = useQuery("stats", { ...useScope(), of: Of.Zones });
   const rows = query.answer?.rows ?? [];
   const matching = (part: string) =>
     rows.filter((row) => contains(siteOf(row.site).name, part)).sort((a, b) => b.total - a.total);

@@ -5,7 +5,7 @@ import { count, duration, moment, percent } from "../format";
 import { useQuery, useScope } from "../query";
 import { siteOf, trackName, update, useStore } from "../store";
 import { type Hover, hoverOf, Tip } from "../timeline/surface";
-import { Empty, Pending } from "./parts";
+import { Choice, Empty, Pending } from "./parts";
 
 const ROW_HEIGHT = 19;
 const NARROWEST = 0.001;
@@ -59,19 +59,17 @@ export function FlamePanel() {
   return (
     <>
       <div class="tools">
-        <div class="choice">
-          {[false, true].map((each) => (
-            <button
-              aria-pressed={up === each}
-              onClick={() => {
-                setUp(each);
-                setFocus([]);
-              }}
-            >
-              {each ? "Bottom-up" : "Top-down"}
-            </button>
-          ))}
-        </div>
+        <Choice
+          options={[
+            [false, "Top-down"],
+            [true, "Bottom-up"],
+          ]}
+          value={up}
+          set={(each) => {
+            setUp(each);
+            setFocus([]);
+          }}
+        />
         <span class="detail">{up ? "Self time, with callers below. " : ""}Click to focus, double-click to find.</span>
         {tree.cut && (
           <span class="caveat">

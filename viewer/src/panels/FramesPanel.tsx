@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { Of } from "../api";
 import { frameGrade, theme } from "../colors";
 import { count } from "../format";
 import { useQuery, useScope } from "../query";
@@ -9,7 +10,7 @@ import { choosable, Empty, Pending } from "./parts";
 export function FramesPanel() {
   const { trace } = useStore("trace", "fps", "dark");
   const [chosen, setChosen] = useState("frame");
-  const query = useQuery("stats", { ...useScope(true), frames: 1 });
+  const query = useQuery("stats", { ...useScope(true), of: Of.Frames });
   if (!query.answer) return <Pending query={query} />;
   const { rows } = query.answer;
   const row = rows.find((each) => siteOf(each.site).name === chosen) ?? rows.at(0);

@@ -1,9 +1,10 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Message } from "../api";
 import { counted, moment } from "../format";
 import { jumpToMoment } from "../navigate";
 import { useQuery, useScope } from "../query";
 import { isFollowing, state, trackName, useStore } from "../store";
-import { choosable, Empty, Pending, Search } from "./parts";
+import { choosable, Empty, Pending, Search, Severity } from "./parts";
 
 const PAGE_LINES = 200;
 
@@ -17,19 +18,22 @@ const FIRST: Page = { time: -Infinity, last: false };
 const LAST: Page = { time: Infinity, last: true };
 
 /** Whether a line is in the view is the only thing here that panning changes. */
-function Lines({ lines }: { lines: { time: number; track: number; text: string }[] }) {
+function Lines({ lines }: { lines: Message[] }) {
   const { view, cursor } = useStore("view", "cursor");
   const chosen = cursor === null ? -1 : lines.findIndex((line) => line.time >= cursor);
   return (
     <tbody>
-      {lines.map(({ time, track, text }, i) => (
+      {lines.map(({ time, track, site, text }, i) => (
         <tr
           {...choosable(() => jumpToMoment(time, track), i === chosen)}
           data-in-view={time >= view.from && time <= view.to}
         >
           <td class="number faint">{moment(time, 1e3)}</td>
           <td class="faint">{trackName(track)}</td>
-          <td class="words">{text}</td>
+          <td class="words">
+            <Severity site={site} />
+            {text}
+          </td>
         </tr>
       ))}
     </tbody>

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
-import type { StatsRow } from "../api";
+import { Of, type StatsRow } from "../api";
 import { contains, count, counted, duration, percent } from "../format";
 import { useQuery, useScope } from "../query";
-import { placeOf, siteOf, update } from "../store";
-import { choosable, Empty, LeftOut, Pending, Search, Share, SiteName } from "./parts";
+import { placeOf, siteOf, update, useStore } from "../store";
+import { Choice, choosable, Empty, LeftOut, Pending, Search, Share, SiteName } from "./parts";
 
 const MOST_ROWS = 500;
 const SPREAD = [
@@ -17,7 +17,11 @@ const SPREAD = [
 const COLUMNS = [["site", "Zone"], ["count", "Count"], ["total", "Total"], ["self", "Self"], ...SPREAD] as const;
 
 export function StatsPanel() {
-  const query = useQuery("stats", { ...useScope(), frames: 0 });
+  const { trace } = useStore("trace");
+  const [of, setOf] = useState(Of.Zones);
+  const subjects: [Of, string][] = [[Of.Zones, "Zones"]];
+  if (trace?.has.spans) subjects.push([Of.Spans, "Spans"]);
+  const query = useQuery("stats", { ...useScope(), of });
   const [filter, setFilter] = useState("");
   const [order, setOrder] = useState<{ by: keyof StatsRow; down: boolean }>({ by: "self", down: true });
   if (!query.answer) return <Pending query={query} />;
@@ -32,6 +36,7 @@ export function StatsPanel() {
   return (
     <>
       <div class="tools">
+        {subjects.length > 1 && <Choice options={subjects} value={of} set={setOf} />}
         <Search label="Filter zones" value={filter} set={setFilter} />
         <span class="detail">
           {rows.length > MOST_ROWS ? `The first ${MOST_ROWS} of ` : ""}
@@ -51,7 +56,7 @@ export function StatsPanel() {
                     aria-sort={order.by !== by ? undefined : order.down ? "descending" : "ascending"}
                   >
                     <button onClick={() => setOrder({ by, down: order.by === by ? !order.down : by !== "site" })}>
-                      {title}
+                      {by === "site" && of === Of.Spans ? "Span" : title}
                     </button>
                   </th>
                 ))}
@@ -60,7 +65,10 @@ export function StatsPanel() {
             </thead>
             <tbody>
               {rows.slice(0, MOST_ROWS).map((row) => (
-                <tr key={row.site} {...choosable(() => update({ found: row.site, panel: "find" }))}>
+                <tr
+                  key={row.site}
+                  {...(of !== Of.Spans && choosable(() => update({ found: row.site, panel: "find" })))}
+                >
                   <td class="name">
                     <SiteName site={row.site} />
                   </td>

@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { TRACK_FRAMES, type Zone, type ZoneId } from "../api";
+import { homeOf, isReplayed, TRACK_FRAMES, type Zone, type ZoneId } from "../api";
 import { count, duration, moment, percent } from "../format";
 import { jumpTo, jumpToZone } from "../navigate";
 import { useQuery } from "../query";
 import { siteOf, state, trackName, update, useStore } from "../store";
-import { choosable, Empty, Facts, Pending, Share, SiteName } from "./parts";
+import { choosable, Empty, Facts, Pending, Severity, Share, SiteName } from "./parts";
 
 /** By the kind of event that closed the zone. */
 const FLAWS: Partial<Record<number, string>> = {
@@ -113,8 +113,40 @@ function Family({ id, zone }: { id: ZoneId; zone: Zone }) {
   );
 }
 
+function Phases({ id }: { id: ZoneId }) {
+  const request = useQuery("ties", { ...id }).answer?.request;
+  if (!request?.zones.length) return null;
+  const [from, to] = [request.zones[0].begin, Math.max(...request.zones.map((zone) => zone.end))];
+  return (
+    <>
+      <h3>
+        Request {request.id}: {duration(to - from)} from end to end
+        {request.partial && <span class="caveat"> It may have more zones.</span>}
+      </h3>
+      <table aria-label="Phases">
+        <tbody>
+          {request.zones.map((zone) => (
+            <tr
+              {...choosable(
+                () => jumpToZone(zone, zone.end - zone.begin),
+                zone.track === id.track && zone.depth === id.depth && zone.begin === id.begin,
+              )}
+            >
+              <td class="name">
+                <SiteName site={zone.site} />
+              </td>
+              <td class="faint">{trackName(zone.track)}</td>
+              <td class="number">{duration(zone.end - zone.begin)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </>
+  );
+}
+
 function Details({ id }: { id: ZoneId }) {
-  const query = useQuery("zone", { ...id });
+  const query = useQuery("zone", { ...id, ...homeOf(id.track) });
   const zone = query.answer;
   if (zone === undefined) return <Pending query={query} />;
   if (!zone) return <Empty>The trace does not hold that zone. Click another on the timeline.</Empty>;
@@ -122,7 +154,8 @@ function Details({ id }: { id: ZoneId }) {
   const track = state.tracks.get(id.track);
   const cost = state.trace?.processes.find((process) => process.id === track?.process)?.zoneCost;
   const timed = zone.ending !== 4 && zone.ending !== 5;
-  const labels = { text: "Text", message: "Message" };
+  const labels = { text: "Text", link: "Request", message: "Message" };
+  const isSpan = isReplayed(id.track);
   return (
     <div class="columns" aria-busy={query.stale}>
       <div class="column scroll about">
@@ -132,7 +165,7 @@ function Details({ id }: { id: ZoneId }) {
           </h2>
           <span class="spring" />
           <button onClick={() => jumpTo({ from: begin, to: end })}>Zoom</button>
-          {track?.kind !== TRACK_FRAMES && (
+          {track?.kind !== TRACK_FRAMES && !isSpan && (
             <button onClick={() => update({ found: site, panel: "find" })}>Find all</button>
           )}
         </div>
@@ -142,8 +175,8 @@ function Details({ id }: { id: ZoneId }) {
           class="figures"
           facts={[
             ["Time", timed ? duration(end - begin) : "–"],
-            ["Self", timed ? duration(zone.self) : "–"],
-            ["Profiler's cost", cost ? `≈ ${duration(Math.round(cost))} a zone` : "not measured"],
+            !isSpan && ["Self", timed ? duration(zone.self) : "–"],
+            !isSpan && ["Profiler's cost", cost ? `≈ ${duration(Math.round(cost))} a zone` : "not measured"],
           ]}
         />
         <dl class="facts">
@@ -151,22 +184,30 @@ function Details({ id }: { id: ZoneId }) {
             <dt>Begins</dt>
             <dd>{moment(begin)}</dd>
           </div>
-          <div>
-            <dt>Thread</dt>
-            <dd>{trackName(id.track)}</dd>
-          </div>
+          {!isSpan && (
+            <div>
+              <dt>Thread</dt>
+              <dd>{trackName(id.track)}</dd>
+            </div>
+          )}
           {zone.notes.map((note) => (
             <div>
-              <dt>{note.kind === "value" ? siteOf(note.site).name : labels[note.kind]}</dt>
-              <dd class="words">{note.text}</dd>
+              <dt>{isSpan ? "Span" : note.kind === "value" ? siteOf(note.site).name : labels[note.kind]}</dt>
+              <dd class="words">
+                {note.kind === "message" && <Severity site={note.site} />}
+                {note.text}
+              </dd>
             </div>
           ))}
         </dl>
         {zone.notesLeftOut > 0 && <p class="detail">and {count(zone.notesLeftOut)} more</p>}
       </div>
-      <div class="column scroll family">
-        <Family id={id} zone={zone} />
-      </div>
+      {!isSpan && (
+        <div class="column scroll family">
+          <Family id={id} zone={zone} />
+          {zone.notes.some((note) => note.kind === "link") && <Phases id={id} />}
+        </div>
+      )}
       <div class="column wide">
         <Source site={site} />
       </div>

@@ -1,7 +1,7 @@
 // Small things that several panels use.
 import type { ComponentChildren } from "preact";
 import type { Stats } from "../api";
-import { paintOf } from "../colors";
+import { colorOfMessage, paintOf, SEVERITIES } from "../colors";
 import { counted } from "../format";
 import type { Query } from "../query";
 import { siteOf, useStore } from "../store";
@@ -29,6 +29,30 @@ export function SiteName({ site }: { site: number }) {
   );
 }
 
+/** Nothing for a plain message. */
+export function Severity({ site }: { site: number }) {
+  useStore("dark");
+  const { color, style } = siteOf(site);
+  if (!style) return color === null ? null : <i class="swatch" style={{ background: colorOfMessage(site) }} />;
+  return (
+    <span class="severity" style={{ "--tint": colorOfMessage(site) }}>
+      {SEVERITIES.at(style)}
+    </span>
+  );
+}
+
+export function Choice<T>({ options, value, set }: { options: [T, string][]; value: T; set: (value: T) => void }) {
+  return (
+    <div class="choice">
+      {options.map(([each, title]) => (
+        <button key={title} aria-pressed={each === value} onClick={() => set(each)}>
+          {title}
+        </button>
+      ))}
+    </div>
+  );
+}
+
 export function Search({ label, value, set }: { label: string; value: string; set: (value: string) => void }) {
   return (
     <input
@@ -41,15 +65,19 @@ export function Search({ label, value, set }: { label: string; value: string; se
   );
 }
 
-export function Facts({ facts, class: kind }: { facts: [string, ComponentChildren][]; class: "facts" | "figures" }) {
+type Fact = [string, ComponentChildren];
+
+export function Facts({ facts, class: kind }: { facts: (Fact | false)[]; class: "facts" | "figures" }) {
   return (
     <dl class={kind}>
-      {facts.map(([name, value]) => (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
+      {facts
+        .filter((fact) => fact !== false)
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
     </dl>
   );
 }

@@ -9,7 +9,6 @@ function toggled(keys: string[], key: string): string[] {
 }
 
 function Label({ row }: { row: PlacedRow }) {
-  const open = !state.folded.includes(row.key);
   const name = (
     <>
       <span class="name">{row.title}</span>
@@ -18,14 +17,19 @@ function Label({ row }: { row: PlacedRow }) {
   );
   return (
     <div
-      class={`label${row.heading ? " heading" : ""}${row.pinned ? " pinned" : ""}${row.height >= 40 ? " tall" : ""}`}
+      class={`label${row.heading ? " heading" : ""}${row.pinned ? " pinned" : ""}${row.height >= 40 && !row.lanes ? " tall" : ""}`}
       style={{ top: `${row.top}px`, height: `${row.height}px` }}
       title={`${row.title} ${row.detail}`}
     >
-      {row.foldable ? (
+      {row.lanes?.map((lane) => (
+        <span key={lane.top} class="lane detail" style={{ top: `${lane.top}px` }}>
+          {lane.name}
+        </span>
+      ))}
+      {row.folded !== undefined ? (
         <button
           class="plain title"
-          aria-expanded={open}
+          aria-expanded={!row.folded}
           onClick={() => update({ folded: toggled(state.folded, row.key) })}
         >
           <Icon name="chevron" />

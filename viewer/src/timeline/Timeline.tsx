@@ -1,10 +1,12 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Trace } from "../api";
+import { isReplayed, type Trace } from "../api";
 import { theme } from "../colors";
-import { clamp } from "../format";
+import { clamp, counted } from "../format";
 import { IconButton } from "../Icon";
 import { jumpTo } from "../navigate";
+import { useQuery } from "../query";
 import { state, update, useStore } from "../store";
+import { drawTies } from "./arrows";
 import { gestures } from "./gestures";
 import { Labels } from "./Labels";
 import { startLanes } from "./lanes";
@@ -12,7 +14,7 @@ import { type Layout, layOut, type PlacedRow, rowsInSight } from "./rows";
 import { drawRuler, drawSelectedTimes, RULER_HEIGHT, ticksOf } from "./ruler";
 import { type Pen, penOf, Scene } from "./scene";
 import { type Hover, hoverOf, Tip, useDrawing, useSize } from "./surface";
-import { MARKS, want } from "./tiles";
+import { want } from "./tiles";
 
 function drawRows(pen: Pen, scene: Scene, rows: PlacedRow[]): void {
   const ticks = ticksOf(scene).times.map((time) => Math.round(scene.x(time)));
@@ -31,25 +33,47 @@ function drawRows(pen: Pen, scene: Scene, rows: PlacedRow[]): void {
 /** Keeps the scroll within the rows, and brings a row into sight when asked. */
 function useScroll(layout: Layout, height: number): number {
   const { scroll, reveal } = useStore("scroll", "reveal");
-  const row = reveal ? layout.rows.find((each) => each.key === reveal && !each.pinned) : undefined;
+  const row = reveal ? layout.rows.find((each) => each.owners?.includes(reveal) && !each.pinned) : undefined;
   const wanted = row
     ? Math.min(Math.max(scroll, row.top + row.height - height), row.top - layout.pinnedHeight)
     : scroll;
   const allowed = Math.round(clamp(wanted, 0, layout.height - height));
   useLayoutEffect(() => {
-    if (allowed !== scroll || reveal) update({ scroll: allowed, reveal: "" });
+    if (allowed !== scroll || reveal) update({ scroll: allowed, reveal: 0 });
   });
   return allowed;
 }
 
+/** Keeps the state's replay up to date, and returns what the timeline should say of it. */
+function useReplay({ has }: Trace): { note?: string; awaited: boolean } {
+  const wanted = has.locks || has.memory || has.spans;
+  const { answer, error } = useQuery("replay", wanted ? {} : null);
+  useLayoutEffect(() => {
+    if (!answer) return;
+    for (const meaning of answer.meanings) state.meanings.set(meaning.site, meaning);
+    update({ replay: answer });
+  }, [answer]);
+  if (error) return { note: `No rows for locks, memory or spans: ${error}`, awaited: false };
+  if (wanted && !answer) return { note: "Reading locks, memory and spans…", awaited: true };
+  const note = answer?.leftOut
+    ? `Too many names: ${counted(answer.leftOut, "event")} of locks, memory or spans have no row`
+    : undefined;
+  return { note, awaited: false };
+}
+
 export function Timeline({ trace }: { trace: Trace }) {
-  const { folded, pinned, filter } = useStore("folded", "pinned", "filter");
+  const { folded, pinned, filter, replay, zone } = useStore("folded", "pinned", "filter", "replay", "zone");
+  const { note, awaited } = useReplay(trace);
+  const ties = useQuery("ties", zone && !isReplayed(zone.track) && trace.has.requests ? { ...zone } : null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const ruler = useRef<HTMLCanvasElement>(null);
   const scrollbar = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(canvas);
   const [hover, setHover] = useState<Hover | null>(null);
-  const layout = useMemo(() => layOut(trace, { folded, pinned, filter }), [trace, folded, pinned, filter]);
+  const layout = useMemo(
+    () => layOut(trace, { replay, folded, pinned, filter }),
+    [trace, replay, folded, pinned, filter],
+  );
   const scroll = useScroll(layout, height);
   const rows = useMemo(() => rowsInSight(layout, scroll, height), [layout, scroll, height]);
   useLayoutEffect(() => {
@@ -63,7 +87,10 @@ export function Timeline({ trace }: { trace: Trace }) {
     if (!pen || !rulerPen) return true;
     drawRuler(rulerPen, scene);
     drawRows(pen, scene, rows);
-    return want([MARKS, ...rows.flatMap((row) => row.track ?? [])], scene.view, scene.level);
+    if (ties.answer && !ties.stale) drawTies(pen, scene, ties.answer, layout, scroll);
+    return (
+      want([...new Set(rows.flatMap((row) => row.owners ?? []))], scene.view, scene.level) || awaited || ties.stale
+    );
   });
 
   const hitAt = ({ offsetX: x, offsetY: y }: MouseEvent) => {
@@ -87,10 +114,12 @@ export function Timeline({ trace }: { trace: Trace }) {
     const extent = hitAt(event)?.extent;
     if (extent) jumpTo(extent);
   };
-  const foldAll = () =>
-    update({
-      folded: folded.length ? [] : layout.rows.filter((row) => row.foldable && !row.heading).map((row) => row.key),
-    });
+  const open = layout.rows.filter((row) => row.folded === false && !row.heading);
+  const foldAll = () => {
+    const keys = (open.length ? open : layout.rows.filter((row) => row.folded)).map((row) => row.key);
+    const [turned, before] = [new Set(keys), new Set(folded)];
+    update({ folded: [...folded.filter((key) => !turned.has(key)), ...keys.filter((key) => !before.has(key))] });
+  };
 
   return (
     <section class="timeline" aria-label="Timeline">
@@ -102,7 +131,7 @@ export function Timeline({ trace }: { trace: Trace }) {
           value={filter}
           onInput={(event) => update({ filter: event.currentTarget.value })}
         />
-        <IconButton icon="fold" label={folded.length ? "Expand all tracks" : "Collapse all tracks"} onClick={foldAll} />
+        <IconButton icon="fold" label={open.length ? "Collapse all tracks" : "Expand all tracks"} onClick={foldAll} />
       </div>
       <canvas ref={ruler} class="ruler" {...onRuler} />
       <Labels rows={rows} />
@@ -113,6 +142,7 @@ export function Timeline({ trace }: { trace: Trace }) {
           {...onRows}
           onDblClick={zoomToHit}
         />
+        {note && <p class="note detail">{note}</p>}
         {!layout.rows.length && filter && (
           <p class="empty">No track matches “{filter}”. Clear the filter to see them all.</p>
         )}

@@ -33,7 +33,7 @@ export function frameRow(track: Track): Row {
     title: track.name === "frame" ? "Frames" : track.name,
     detail: track.name === "frame" ? "" : "frames",
     height: HEIGHT,
-    track: track.id,
+    owners: [track.id],
     draw(pen, scene, top) {
       pen.textAlign = "center";
       eachItem(scene.pieces(track.id), 0, Span.Size, scene.view, (values, at) => {

@@ -1,9 +1,9 @@
 // Draws one track's zones. Tens of thousands of rectangles would take too long, so each lane is painted into two
 // rows of pixels, which are then stretched: a cap that only wide zones reach, and a body.
-import type { Process, Track } from "../api";
-import { paintOf, theme } from "../colors";
+import { isReplayed, LockState, type Process } from "../api";
+import { paintOf, paintOfLock, theme } from "../colors";
 import { duration } from "../format";
-import { siteOf, state } from "../store";
+import { siteOf, state, trackName } from "../store";
 import { hatch, type Pen, type Scene, textWidth, writeFitted } from "./scene";
 import { eachItem, Span, UNFINISHED } from "./tiles";
 
@@ -21,7 +21,13 @@ interface Detail {
   spike: boolean;
 }
 
-/** One for each track in sight, since painting again on one that has been drawn from makes the browser copy it. */
+/** One depth of one track. */
+export interface LaneId {
+  track: number;
+  depth: number;
+}
+
+/** One for each row in sight, since painting again on one that has been drawn from makes the browser copy it. */
 const sheets: OffscreenCanvas[] = [];
 let sheetsUsed = 0;
 let pixels = new Uint32Array(0);
@@ -34,18 +40,20 @@ function highlighted(): number | null {
   return state.panel === "find" ? state.found : null;
 }
 
-function paintLane(
-  scene: Scene,
-  track: number,
-  depth: number,
-  cap: number,
-  width: number,
-  y: number,
-  details: Detail[],
-) {
+function labelOf(site: number): string {
+  const meaning = state.meanings.get(site);
+  if (!meaning) return siteOf(site).name;
+  if (meaning.state === LockState.Waiting) return meaning.other ? `waits for ${trackName(meaning.other)}` : "waits";
+  if (meaning.state === LockState.Blocking) return meaning.other ? `blocks ${trackName(meaning.other)}` : "blocks";
+  return meaning.state === LockState.Shared ? "shared" : "held";
+}
+
+function paintLane(scene: Scene, { track, depth }: LaneId, cap: number, width: number, y: number, details: Detail[]) {
   const ratio = devicePixelRatio;
   const [scale, from, found, row] = [scene.scale * ratio, scene.view.from, highlighted(), pixels];
   const body = cap + width;
+  const hasSpikes = !isReplayed(track);
+  let [lastSite, color] = [-1, 0];
   eachItem(scene.pieces(track), depth, Span.Size, scene.view, (values, at, lane) => {
     const length = values[at + Span.End] - values[at];
     const site = values[at + Span.Site];
@@ -58,11 +66,12 @@ function paintLane(
     );
     const strength =
       found !== null && site !== found ? DIMMED : single || !length ? 1 : 0.5 + (0.5 * values[at + Span.Busy]) / length;
-    const pixel = paintOf(site).pixel | ((Math.min(strength, 1) * 255) << 24);
+    if (site !== lastSite) [lastSite, color] = [site, paintOf(site).pixel];
+    const pixel = color | ((Math.min(strength, 1) * 255) << 24);
     // A faded zone must not cover the one that is being looked for.
     for (let x = left; x < right; x++) if (strength > DIMMED || !row[body + x]) row[body + x] = pixel;
     if (wide) row.fill(pixel, cap + left, cap + right);
-    const spike = !wide && strength > DIMMED && values[at + Span.Longest] >= lane.spike;
+    const spike = hasSpikes && !wide && strength > DIMMED && values[at + Span.Longest] >= lane.spike;
     if (spike || values[at + Span.Flaws] || (wide && right - left >= 8 * ratio)) details.push({ values, at, y, spike });
   });
 }
@@ -71,7 +80,7 @@ function drawLabel(pen: Pen, { values, at, y }: Detail, left: number, right: num
   const site = values[at + Span.Site];
   const dimmed = highlighted() !== null && site !== highlighted();
   pen.fillStyle = dimmed ? theme.faint : paintOf(site).ink;
-  const room = writeFitted(pen, siteOf(site).name, left + 4, y + 8.5, right - left - 8);
+  const room = writeFitted(pen, labelOf(site), left + 4, y + 8.5, right - left - 8);
   if (room < 50) return;
   const note =
     values[at + Span.Flaws] & UNFINISHED
@@ -124,9 +133,9 @@ function drawDetail(pen: Pen, scene: Scene, detail: Detail, process: Process | u
   if (right - left >= LABEL_FROM_PIXELS) drawLabel(pen, detail, left, right);
 }
 
-function drawSelection(pen: Pen, scene: Scene, track: number, top: number, depths: number): void {
+function drawSelection(pen: Pen, scene: Scene, { track, depth }: LaneId, y: number): void {
   const zone = state.zone;
-  if (zone?.track !== track || zone.depth >= depths) return;
+  if (zone?.track !== track || zone.depth !== depth) return;
   let end = zone.begin;
   const near = Math.max(zone.begin, scene.view.from);
   eachItem(scene.pieces(track), zone.depth, Span.Size, { from: near, to: near }, (values, at) => {
@@ -135,43 +144,67 @@ function drawSelection(pen: Pen, scene: Scene, track: number, top: number, depth
   const left = Math.round(scene.nearX(zone.begin));
   pen.strokeStyle = theme.text;
   pen.lineWidth = 2;
-  pen.strokeRect(
-    left,
-    top + zone.depth * LANE_HEIGHT,
-    Math.max(Math.round(scene.nearX(end)) - left - 1, 1),
-    ZONE_HEIGHT,
-  );
+  pen.strokeRect(left, y, Math.max(Math.round(scene.nearX(end)) - left - 1, 1), ZONE_HEIGHT);
+}
+
+function clearPixels(width: number, rows: number): void {
+  if (pixels.length < width * rows) pixels = new Uint32Array(width * rows);
+  pixels.fill(0, 0, width * rows);
+}
+
+function sheetOfPixels(width: number, rows: number): OffscreenCanvas {
+  const sheet = (sheets[sheetsUsed++] ??= new OffscreenCanvas(width, rows));
+  if (sheet.width !== width || sheet.height < rows) [sheet.width, sheet.height] = [width, rows];
+  sheet
+    .getContext("2d")
+    ?.putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer, 0, 4 * width * rows), width), 0, 0);
+  return sheet;
+}
+
+/** A lock's lanes in one: its holds, and under them a stripe where anyone waited. */
+export function drawLockSummary(pen: Pen, scene: Scene, top: number, tracks: number[]): void {
+  const width = pen.canvas.width;
+  const scale = scene.scale * devicePixelRatio;
+  const blocking = paintOfLock(LockState.Blocking).pixel | (255 << 24);
+  clearPixels(width, 2);
+  for (const track of tracks)
+    eachItem(scene.pieces(track), 0, Span.Size, scene.view, (values, at) => {
+      const site = values[at + Span.Site];
+      const row = state.meanings.get(site)?.state === LockState.Waiting ? width : 0;
+      const left = Math.max(0, Math.min(Math.round((values[at] - scene.view.from) * scale), width - 1));
+      const right = Math.min(Math.max(Math.round((values[at + Span.End] - scene.view.from) * scale), left + 1), width);
+      const pixel = paintOf(site).pixel | (255 << 24);
+      for (let x = row + left; x < row + right; x++) if ((pixels[x] | 0) !== blocking) pixels[x] = pixel;
+    });
+  const sheet = sheetOfPixels(width, 2);
+  pen.drawImage(sheet, 0, 0, width, 1, 0, top, scene.width, 9);
+  pen.drawImage(sheet, 0, 1, width, 1, 0, top + 10, scene.width, 4);
 }
 
 export function drawLanes(
   pen: Pen,
   scene: Scene,
-  track: Track,
-  process: Process | undefined,
   top: number,
-  depths: number,
+  count: number,
+  laneAt: (index: number) => LaneId,
+  process?: Process,
 ): void {
   const first = Math.max(0, Math.floor(-top / LANE_HEIGHT));
-  const lanes = Math.min(depths, Math.ceil((scene.height - top) / LANE_HEIGHT)) - first;
+  const lanes = Math.min(count, Math.ceil((scene.height - top) / LANE_HEIGHT)) - first;
   if (lanes <= 0) return;
   const width = pen.canvas.width;
-  const size = 2 * lanes * width;
-  if (pixels.length < size) pixels = new Uint32Array(size);
-  pixels.fill(0, 0, size);
+  clearPixels(width, 2 * lanes);
   const details: Detail[] = [];
   for (let i = 0; i < lanes; i++)
-    paintLane(scene, track.id, first + i, 2 * i * width, width, top + (first + i) * LANE_HEIGHT, details);
-
-  const sheet = (sheets[sheetsUsed++] ??= new OffscreenCanvas(width, 2 * lanes));
-  if (sheet.width !== width || sheet.height < 2 * lanes) [sheet.width, sheet.height] = [width, 2 * lanes];
-  sheet.getContext("2d")?.putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer, 0, 4 * size), width), 0, 0);
+    paintLane(scene, laneAt(first + i), 2 * i * width, width, top + (first + i) * LANE_HEIGHT, details);
+  const sheet = sheetOfPixels(width, 2 * lanes);
   for (let i = 0; i < lanes; i++) {
     const y = top + (first + i) * LANE_HEIGHT;
     pen.drawImage(sheet, 0, 2 * i, width, 1, 0, y, scene.width, CAP_HEIGHT);
     pen.drawImage(sheet, 0, 2 * i + 1, width, 1, 0, y + CAP_HEIGHT, scene.width, ZONE_HEIGHT - CAP_HEIGHT);
   }
   for (const detail of details) drawDetail(pen, scene, detail, process);
-  drawSelection(pen, scene, track.id, top, depths);
+  for (let i = first; i < first + lanes; i++) drawSelection(pen, scene, laneAt(i), top + i * LANE_HEIGHT);
 }
 
 /** The span at that place, or failing that the one nearby with the longest zone. */

@@ -1,82 +1,140 @@
-// A plot. Each value holds until the next; where points crowd, the line covers all from the least to the greatest.
+// A plot. It slopes from point to point, or goes in steps; where points crowd, it covers the least to the greatest.
 import type { Plot } from "../api";
-import { theme } from "../colors";
-import { count, moment, real } from "../format";
+import { paintOf, theme } from "../colors";
+import { count, duration, moment, real, size } from "../format";
 import { siteOf, state } from "../store";
 import type { Pen, Row, Scene } from "./scene";
-import { Mark, MarkKind, seriesKey } from "./tiles";
+import { Mark, MarkKind, MARKS, seriesKey } from "./tiles";
 
-/** In order, from the last before the view. */
-function eachPoint(scene: Scene, plot: Plot, visit: (values: Float64Array, at: number) => void): void {
+const UNIT_MASK = 7;
+const STEPS = 8;
+
+function signed(spell: (value: number) => string): (value: number) => string {
+  return (value) => (value < 0 ? `−${spell(-value)}` : spell(value));
+}
+
+const UNITS = [real, signed(size), (value: number) => `${real(value)}%`, signed(duration)];
+
+export interface Series {
+  /** The owner of its tiles. */
+  owner: number;
+  site: number;
+  min: number;
+  max: number;
+  steps: boolean;
+  spell: (value: number) => string;
+  color: (colors: typeof theme) => string;
+}
+
+/** In order, from the last before the view to the first after it. */
+function eachPoint(scene: Scene, series: Series, visit: (values: Float64Array, at: number) => void): void {
   let done = -Infinity;
-  for (const piece of scene.pieces()) {
-    const values = piece.lanes.get(seriesKey(MarkKind.Plot, plot.site))?.values;
-    const from = Math.max(piece.from, scene.view.from);
-    for (let at = 0; values && at < values.length && values[at] <= Math.min(piece.to, scene.view.to); at += Mark.Size) {
-      if (values[at] <= done || values[at + Mark.Size] < from) continue;
-      done = values[at];
-      visit(values, at);
+  const pieces = scene.pieces(series.owner);
+  for (const piece of pieces) {
+    const values = piece.lanes.get(seriesKey(MarkKind.Plot, series.site))?.values;
+    const [from, to] = [Math.max(piece.from, scene.view.from), Math.min(piece.to, scene.view.to)];
+    for (let at = 0; values && at < values.length; at += Mark.Size) {
+      const beyond = values[at] >= to;
+      if (beyond && piece !== pieces[pieces.length - 1]) break;
+      if (values[at] > done && !(values[at + Mark.Size] < from)) {
+        done = values[at];
+        visit(values, at);
+      }
+      if (beyond) break;
     }
   }
 }
 
-function draw(pen: Pen, scene: Scene, plot: Plot, top: number, height: number): void {
-  const [min, max] = [plot.min ?? 0, plot.max ?? 0];
+function draw(pen: Pen, scene: Scene, series: Series, top: number, height: number): void {
+  const { min, max } = series;
   const y = (value: number) =>
     top + height - 5 - (height - 10) * (max > min ? (value / 2 - min / 2) / (max / 2 - min / 2) : 0.5);
-  const line = new Path2D();
-  let [first, held] = [NaN, NaN];
-  eachPoint(scene, plot, (values, at) => {
-    const [left, right] = [scene.nearX(values[at]), scene.nearX(values[at + Mark.End])];
-    const [high, low] = [y(values[at + Mark.Max]), y(values[at + Mark.Min])];
+  const [line, crowds, dots] = [new Path2D(), new Path2D(), new Path2D()];
+  let [first, held, heldAt] = [NaN, NaN, NaN];
+  eachPoint(scene, series, (values, at) => {
+    const [begin, end] = [values[at], values[at + Mark.End]];
+    const [left, right] = [scene.nearX(begin), scene.nearX(end)];
+    const [high, low, last] = [y(values[at + Mark.Max]), y(values[at + Mark.Min]), y(values[at + Mark.Last])];
     if (Number.isNaN(first)) first = left;
-    else line.lineTo(left, held);
-    for (let x = left; low > high && x <= right; x += 1.5) {
-      line.lineTo(x, low);
-      line.lineTo(x, high);
+    else if (series.steps || begin <= heldAt) line.lineTo(left, held);
+    else {
+      // Either end may lie far outside the canvas.
+      const on = (x: number) => held + ((last - held) * (scene.time(x) - heldAt)) / (begin - heldAt);
+      for (const x of [scene.nearX(heldAt), left])
+        line.lineTo(x, Math.max(Math.min(on(x), Math.max(held, last)), Math.min(held, last)));
+      if (left - scene.x(heldAt) > 10) dots.rect(left - 1.5, last - 1.5, 3, 3);
     }
-    held = Number.isNaN(values[at + Mark.Last]) ? (high + low) / 2 : y(values[at + Mark.Last]);
-    line.lineTo(right, held);
+    if (low - high > 1) crowds.rect(left - 0.5, high, right - left + 1, low - high);
+    if (series.steps || right > left || Number.isNaN(held)) line.lineTo(left, last);
+    line.lineTo(right, last);
+    [held, heldAt] = [last, end];
   });
   if (Number.isNaN(first)) return;
-  const end = scene.nearX(state.trace?.to ?? 0);
+  const end = Math.max(scene.nearX(state.trace?.to ?? 0), scene.nearX(heldAt));
   line.lineTo(end, held);
-  pen.strokeStyle = pen.fillStyle = theme.accent;
+  pen.strokeStyle = pen.fillStyle = series.color(theme);
   pen.lineWidth = 1;
   pen.lineJoin = "bevel";
   pen.stroke(line);
+  pen.fill(crowds);
+  pen.fill(dots);
   line.lineTo(end, top + height - 1);
   line.lineTo(first, top + height - 1);
-  pen.globalAlpha = 0.13;
+  pen.globalAlpha = 0.15;
   pen.fill(line);
   pen.globalAlpha = 1;
 }
 
-export function plotRow(plot: Plot, folded: boolean): Row {
+export function seriesRow(
+  label: Pick<Row, "key" | "title" | "detail" | "named">,
+  series: Series,
+  folded: boolean,
+): Row {
   const height = folded ? 24 : 44;
-  const title = siteOf(plot.site).name;
   return {
-    key: `v${plot.site}`,
-    title,
+    ...label,
     height,
-    foldable: true,
-    detail: plot.min === null || plot.max === null ? "no finite value" : `${real(plot.min)} – ${real(plot.max)}`,
-    draw: (pen, scene, top) => draw(pen, scene, plot, top, height),
+    folded,
+    owners: [series.owner],
+    draw: (pen, scene, top) => draw(pen, scene, series, top, height),
     hit(scene, x) {
       const before: Float64Array[] = [];
-      eachPoint(scene, plot, (values, at) => {
+      eachPoint(scene, series, (values, at) => {
         if (values[at] <= scene.time(x + 1)) before[0] = values.subarray(at, at + Mark.Size);
       });
       const point = before.at(0);
       if (!point) return null;
+      // Past a crowd of points, its last is the one that counts.
       const value: [string, string][] =
-        point[Mark.Amount] === 1
-          ? [["Value", real(point[Mark.Min])]]
+        point[Mark.Amount] === 1 || point[Mark.End] < scene.time(x - 3)
+          ? [["Value", series.spell(point[Mark.Last])]]
           : [
-              ["Values", `${real(point[Mark.Min])} – ${real(point[Mark.Max])}`],
+              ["Values", `${series.spell(point[Mark.Min])} – ${series.spell(point[Mark.Max])}`],
               ["Points", count(point[Mark.Amount])],
             ];
-      return { title, color: theme.accent, facts: [...value, ["At", moment(point[Mark.Begin])]] };
+      return { title: label.title, color: series.color(theme), facts: [...value, ["At", moment(point[Mark.End])]] };
     },
   };
+}
+
+export function plotRow({ site, styled, min, max }: Plot, folded: boolean): Row {
+  const { style, color } = siteOf(styled);
+  const spell = UNITS.at(style & UNIT_MASK) ?? real;
+  return seriesRow(
+    {
+      key: `v${site}`,
+      title: siteOf(site).name,
+      detail: min === null || max === null ? "no finite value" : `${spell(min)} – ${spell(max)}`,
+    },
+    {
+      owner: MARKS,
+      site,
+      min: min ?? 0,
+      max: max ?? 0,
+      steps: (style & STEPS) !== 0,
+      spell,
+      color: (colors) => (color === null ? colors.accent : paintOf(styled).fill),
+    },
+    folded,
+  );
 }

@@ -1,9 +1,19 @@
 // Which rows the timeline has, and where.
-import { type Process, type Trace, type Track, TRACK_FIBER, TRACK_FRAMES, TRACK_PROCESS, TRACK_THREAD } from "../api";
+import {
+  type Process,
+  type Replay,
+  type Trace,
+  type Track,
+  TRACK_FIBER,
+  TRACK_FRAMES,
+  TRACK_PROCESS,
+  TRACK_THREAD,
+} from "../api";
 import { contains } from "../format";
 import type { State } from "../store";
 import { frameRow } from "./frameRow";
 import { plotRow } from "./plotRow";
+import { replayedRows } from "./replayedRows";
 import type { Row } from "./scene";
 import { threadRow } from "./threadRow";
 
@@ -36,7 +46,11 @@ export interface Layout {
 
 const byName = new Intl.Collator("en", { numeric: true });
 
-function processGroups(trace: Trace, folded: Set<string>): { heading: Row; rows: Row[] }[] {
+function heading(key: string, title: string, detail: string, folded: Set<string>): Row {
+  return { key, title, detail, height: 24, heading: true, folded: folded.has(key) };
+}
+
+function processGroups(trace: Trace, replay: Replay | null, folded: Set<string>): { heading: Row; rows: Row[] }[] {
   const tracksOf = new Map<number, Track[]>();
   for (const track of trace.tracks) if (!tracksOf.get(track.process)?.push(track)) tracksOf.set(track.process, [track]);
   const processes = new Map(trace.processes.map((process) => [process.id, process]));
@@ -45,29 +59,25 @@ function processGroups(trace: Trace, folded: Set<string>): { heading: Row; rows:
     const isMain = (track: Track) => Number(track.systemId === process?.pid);
     tracks.sort((a, b) => isMain(b) - isMain(a) || byName.compare(a.name, b.name) || a.id - b.id);
     return {
-      heading: {
-        key: `p${id}`,
-        title: process?.name ?? "(unknown)",
-        detail: String(process?.pid ?? ""),
-        height: 24,
-        heading: true,
-        foldable: true,
-      },
-      rows: TRACK_KINDS.flatMap(([kind, make]) =>
-        tracks.flatMap(
-          (track) => (track.kind === kind && make(track, process, folded.has(`t${track.id}`), trace)) || [],
+      heading: heading(`p${id}`, process?.name ?? "(unknown)", String(process?.pid ?? ""), folded),
+      rows: [
+        ...TRACK_KINDS.flatMap(([kind, make]) =>
+          tracks.flatMap(
+            (track) => (track.kind === kind && make(track, process, folded.has(`t${track.id}`), trace)) || [],
+          ),
         ),
-      ),
+        ...replayedRows(replay?.rows.filter((row) => row.process === id) ?? [], folded),
+      ],
     };
   });
 }
 
-export function layOut(trace: Trace, choices: Pick<State, "folded" | "pinned" | "filter">): Layout {
+export function layOut(trace: Trace, choices: Pick<State, "replay" | "folded" | "pinned" | "filter">): Layout {
   const [folded, pinned] = [new Set(choices.folded), new Set(choices.pinned)];
-  const groups = processGroups(trace, folded);
+  const groups = processGroups(trace, choices.replay, folded);
   const headed = groups.length > 1;
   groups.push({
-    heading: { key: "plots", title: "Plots", detail: "", height: 24, heading: true, foldable: true },
+    heading: heading("plots", "Plots", "", folded),
     rows: trace.plots.map((plot) => plotRow(plot, folded.has(`v${plot.site}`))),
   });
   const layout: Layout = { rows: [], pinnedHeight: 0, height: 0 };
@@ -81,7 +91,7 @@ export function layOut(trace: Trace, choices: Pick<State, "folded" | "pinned" | 
     const shown = rows.filter(
       (row) =>
         !pinned.has(row.key) &&
-        contains(`${headed ? heading.title : ""} ${row.title} ${row.track ? row.detail : ""}`, choices.filter),
+        contains(`${headed ? heading.title : ""} ${row.title} ${row.named ? row.detail : ""}`, choices.filter),
     );
     if (headed && shown.length) place(heading);
     if (!headed || !folded.has(heading.key)) shown.forEach(place);

@@ -61,9 +61,16 @@ export interface Row {
   detail: string;
   height: number;
   heading?: boolean;
-  foldable?: boolean;
-  /** The track whose spans it draws. */
-  track?: number;
+  /** Left out for a row that cannot collapse. */
+  folded?: boolean;
+  /** Whether the filter matches its detail too. */
+  named?: boolean;
+  /** The owners of the tiles that it draws: tracks, or marks. */
+  owners?: number[];
+  /** Small names in the gutter, each with the top of its lane. */
+  lanes?: { name: string; top: number }[];
+  /** The top of a zone's lane, if it is one of this row's. */
+  topOf?: (track: number, depth: number) => number | null;
   draw?: (pen: Pen, scene: Scene, top: number) => void;
   hit?: (scene: Scene, x: number, y: number) => Hit | null;
 }

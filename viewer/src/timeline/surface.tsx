@@ -1,6 +1,7 @@
 // What the timeline and the overview share: a size, a picture that is drawn once a frame at most, and a tip.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Severity } from "../panels/parts";
 import { useQuery } from "../query";
 import { subscribe } from "../store";
 import type { Hit } from "./scene";
@@ -50,7 +51,17 @@ export function hoverOf(hit: Hit | null, event: MouseEvent): Hover | null {
 
 function FirstMessages({ of }: { of: NonNullable<Hit["messages"]> }) {
   const { answer, stale } = useQuery("messages", { ...of, last: 0, limit: 3 }, false);
-  return <>{!stale && answer?.lines.map((line) => <p>{line.text}</p>)}</>;
+  return (
+    <>
+      {!stale &&
+        answer?.lines.map((line) => (
+          <p>
+            <Severity site={line.site} />
+            {line.text}
+          </p>
+        ))}
+    </>
+  );
 }
 
 export function Tip({ hover }: { hover: Hover | null }) {

@@ -1,11 +1,11 @@
 // A thread: its messages along the top, its zones by depth, and any stalls and gaps over them.
 import type { Process, Track } from "../api";
-import { paintOf, theme } from "../colors";
+import { colorOfMessage, paintOf, theme } from "../colors";
 import { count, counted, duration, moment } from "../format";
 import { placeOf, siteOf, state, trackName, update } from "../store";
 import { drawLanes, LANE_HEIGHT, longestIn, spanAt } from "./lanes";
 import { hatch, type Hit, type Pen, type Row, type Scene } from "./scene";
-import { eachItem, Mark, MarkKind, seriesKey, Span, UNFINISHED } from "./tiles";
+import { eachItem, Mark, MarkKind, MARKS, seriesKey, Span, UNFINISHED } from "./tiles";
 
 const MESSAGE_HEIGHT = 8;
 
@@ -25,38 +25,46 @@ function drawMarks(pen: Pen, scene: Scene, track: number, top: number, height: n
       pen.fillRect(left, top + 2, width, 4);
     });
   }
-  pen.fillStyle = theme.message;
-  pen.beginPath();
-  let lastX = -Infinity;
+  const shapes = new Map<string, Path2D>();
+  let [lastX, lastColor] = [-Infinity, ""];
   eachItem(scene.pieces(), seriesKey(MarkKind.Message, track), Mark.Size, scene.view, (values, at) => {
     const x = scene.nearX(values[at]);
     const right = scene.nearX(values[at + Mark.End]);
-    if (right - lastX < 3) return;
-    lastX = right;
-    pen.moveTo(x - 4, top + 1);
-    pen.lineTo(right + 4, top + 1);
-    pen.lineTo(right, top + MESSAGE_HEIGHT - 1);
-    pen.lineTo(x, top + MESSAGE_HEIGHT - 1);
+    const color = colorOfMessage(values[at + Mark.Site]);
+    if (right - lastX < 3 && color === lastColor) return;
+    [lastX, lastColor] = [right, color];
+    const shape = shapes.get(color) ?? new Path2D();
+    shapes.set(color, shape);
+    shape.moveTo(x - 4, top + 1);
+    shape.lineTo(right + 4, top + 1);
+    shape.lineTo(right, top + MESSAGE_HEIGHT - 1);
+    shape.lineTo(x, top + MESSAGE_HEIGHT - 1);
   });
-  pen.fill();
+  // Warnings and errors go on top.
+  const rank = (color: string) => [theme.faint, theme.message].reverse().indexOf(color);
+  for (const [color, shape] of [...shapes].sort(([a], [b]) => rank(b) - rank(a))) {
+    pen.fillStyle = color;
+    pen.fill(shape);
+  }
 }
 
-function marksAt(scene: Scene, kind: MarkKind, track: number, x: number): { from: number; to: number; amount: number } {
-  const sum = { from: Infinity, to: -Infinity, amount: 0 };
+function marksAt(scene: Scene, kind: MarkKind, track: number, x: number) {
+  const sum = { from: Infinity, to: -Infinity, amount: 0, site: 0 };
   eachItem(scene.pieces(), seriesKey(kind, track), Mark.Size, scene.around(x, 4), (values, at) => {
     sum.from = Math.min(sum.from, values[at]);
     sum.to = Math.max(sum.to, values[at + Mark.End]);
     sum.amount += values[at + Mark.Amount];
+    sum.site = values[at + Mark.Site];
   });
   return sum;
 }
 
 function hitMessage(scene: Scene, track: number, x: number): Hit | null {
-  const { from, to, amount } = marksAt(scene, MarkKind.Message, track, x);
+  const { from, to, amount, site } = marksAt(scene, MarkKind.Message, track, x);
   if (!amount) return null;
   return {
     title: counted(amount, "message"),
-    color: theme.message,
+    color: colorOfMessage(site),
     facts: [["At", moment(from)]],
     messages: { from, to: to + 1, tracks: track },
     click: () =>
@@ -83,7 +91,7 @@ function hitTrouble(scene: Scene, track: number, x: number): Hit | null {
   };
 }
 
-function hitZone(scene: Scene, track: number, depth: number, x: number): Hit | null {
+export function hitZone(scene: Scene, track: number, depth: number, x: number, noun = "zones"): Hit | null {
   const span = spanAt(scene, track, depth, x);
   if (!span) return null;
   const site = siteOf(span[Span.Site]);
@@ -103,7 +111,7 @@ function hitZone(scene: Scene, track: number, depth: number, x: number): Hit | n
   if (site.file) facts.push(["Source", placeOf(site)]);
   if (flaws) facts.push(["Note", flaws === UNFINISHED ? "unfinished" : "not properly begun or ended"]);
   return {
-    title: single ? site.name : `${count(span[Span.Count])} zones`,
+    title: single ? site.name : `${count(span[Span.Count])} ${noun}`,
     color: paintOf(site.id).fill,
     facts,
     extent,
@@ -119,10 +127,12 @@ export function threadRow(track: Track, process: Process | undefined, folded: bo
     title: trackName(track.id),
     detail: track.name ? String(track.systemId) : "",
     height,
-    foldable: track.depth > 1,
-    track: track.id,
+    folded: track.depth > 1 ? folded : undefined,
+    named: true,
+    owners: [track.id, MARKS],
+    topOf: (id, depth) => (id === track.id ? MESSAGE_HEIGHT + Math.min(depth, depths - 1) * LANE_HEIGHT : null),
     draw(pen, scene, top) {
-      drawLanes(pen, scene, track, process, top + MESSAGE_HEIGHT, depths);
+      drawLanes(pen, scene, top + MESSAGE_HEIGHT, depths, (depth) => ({ track: track.id, depth }), process);
       drawMarks(pen, scene, track.id, top, height);
     },
     hit(scene, x, y) {

@@ -1,5 +1,5 @@
 // The cache of timeline data. Drawing never waits: it takes what is here, at any scale, and asks for what is missing.
-import { askTile, type Interval } from "../api";
+import { askTile, type Interval, isReplayed } from "../api";
 import { noteFailure } from "../follow";
 import { isFollowing, state } from "../store";
 
@@ -34,6 +34,7 @@ export const enum MarkKind {
 
 /** Marks come in tiles of their own, as if they were one more track. */
 export const MARKS = -1;
+export const REPLAYED_MARKS = -2;
 export const UNFINISHED = 1 << 3;
 
 const GRAINS_PER_TILE = 512;
@@ -85,8 +86,18 @@ export function levelFor(view: Interval, width: number): number {
   return Math.max(0, Math.ceil(Math.log2((view.to - view.from) / Math.max(width, 1))));
 }
 
+function inReplay(owner: number): boolean {
+  return owner === REPLAYED_MARKS || isReplayed(owner);
+}
+
+/** The trace that an owner's tiles come from. */
+function sourceOf(owner: number): { version: string; to: number } | null {
+  return inReplay(owner) ? state.replay : state.trace;
+}
+
 function spikeOf(values: Float64Array): number {
-  const longest = new Float64Array(values.length / Span.Size).map((_, i) => values[i * Span.Size + Span.Longest]);
+  const longest = new Float64Array(values.length / Span.Size);
+  for (let i = 0; i < longest.length; i++) longest[i] = values[i * Span.Size + Span.Longest];
   return longest.length < 20 ? Infinity : 3 * Math.max(longest.sort()[Math.floor(longest.length * 0.94)], 1);
 }
 
@@ -99,7 +110,7 @@ function evict(): void {
 }
 
 function unpack(data: Float64Array, into: Map<number, Tile>): void {
-  const marks = into.get(MARKS);
+  const marks = into.get(MARKS) ?? into.get(REPLAYED_MARKS);
   for (let at = 0; at < data.length;) {
     const values = data.slice(at + 3, at + 3 + data[at + 2] * (marks ? Mark.Size : Span.Size));
     const tile = marks ?? into.get(data[at]);
@@ -116,19 +127,26 @@ function unpack(data: Float64Array, into: Map<number, Tile>): void {
 }
 
 async function load(level: number, index: number, owners: number[]): Promise<void> {
-  if (!state.trace) return;
-  const { version, plots } = state.trace;
+  const source = sourceOf(owners[0]);
+  if (!source) return;
+  const { version } = source;
+  const plots = inReplay(owners[0]) ? state.replay?.rows.length : state.trace?.plots.length;
   const grain = 2 ** level;
   const from = index * GRAINS_PER_TILE * grain;
   const to = from + GRAINS_PER_TILE * grain;
-  const settled = to < state.trace.to - SETTLED_AFTER_NS;
+  const settled = to < source.to - SETTLED_AFTER_NS;
   const keys = owners.map((owner) => `${level} ${index} ${owner}`);
   requests++;
   for (const key of keys) asked.add(key);
   try {
-    const tile = { from: BigInt(from).toString(), to: BigInt(to).toString(), grain };
-    const data = await (owners[0] === MARKS
-      ? askTile("marks", { ...tile, plots: plots.length })
+    const tile = {
+      from: BigInt(from).toString(),
+      to: BigInt(to).toString(),
+      grain,
+      in: inReplay(owners[0]) ? "replay" : "",
+    };
+    const data = await (owners[0] < 0
+      ? askTile("marks", { ...tile, plots: plots ?? 0 })
       : askTile("spans", { ...tile, tracks: owners.join() }));
     const made = owners.map((): Tile => ({
       lanes: new Map(),
@@ -158,8 +176,8 @@ function indexesIn(view: Interval, level: number): number[] {
   return Array.from({ length: Math.floor(view.to / width) - first + 1 }, (_, i) => first + i);
 }
 
-function isFresh(tile: Tile | undefined): boolean {
-  return tile !== undefined && (tile.version === state.trace?.version || (tile.settled && isFollowing()));
+function isFresh(owner: number, tile: Tile | undefined): boolean {
+  return tile !== undefined && (tile.version === sourceOf(owner)?.version || (tile.settled && isFollowing()));
 }
 
 /** Asks for as much of what is missing as may be asked at once. Returns whether anything was missing. */
@@ -168,12 +186,13 @@ export function want(owners: number[], view: Interval, level: number): boolean {
   let missing = false;
   for (const index of indexesIn(view, level)) {
     const keyOf = (owner: number) => `${level} ${index} ${owner}`;
-    const lacking = owners.filter((owner) => !isFresh(tiles.get(keyOf(owner))));
+    const lacking = owners.filter((owner) => !isFresh(owner, tiles.get(keyOf(owner))));
     const needed = lacking.filter((owner) => !asked.has(keyOf(owner)));
     missing ||= lacking.length > 0;
-    const tracks = needed.filter((owner) => owner !== MARKS).slice(0, MOST_TRACKS_ASKED);
-    for (const group of [tracks, needed.filter((owner) => owner === MARKS)]) {
-      const blank = group[0] === MARKS ? -1 : -2;
+    const tracks = (replayed: boolean) =>
+      needed.filter((owner) => owner >= 0 && isReplayed(owner) === replayed).slice(0, MOST_TRACKS_ASKED);
+    for (const group of [tracks(false), tracks(true), ...needed.filter((owner) => owner < 0).map((owner) => [owner])]) {
+      const blank = group[0] < 0 || inReplay(group[0]) ? -1 : -2;
       const loadedAt = Math.min(...group.map((owner) => tiles.get(keyOf(owner))?.loadedAt ?? blank));
       if (group.length) wishes.push({ index, group, loadedAt });
     }

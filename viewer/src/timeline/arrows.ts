@@ -1,0 +1,79 @@
+// What ties the selected zone to others: outlines on them, and arrows that carry the time between.
+import type { Placed, Ties } from "../api";
+import { theme } from "../colors";
+import { duration } from "../format";
+import { LANE_HEIGHT } from "./lanes";
+import type { Layout } from "./rows";
+import { type Pen, type Scene, textWidth } from "./scene";
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+/** The top of the zone's lane on the screen, which may be out of sight; null if its row is not shown. */
+function topOf({ track, depth }: Placed, layout: Layout, scroll: number): number | null {
+  for (const row of layout.rows) {
+    const top = row.topOf?.(track, depth) ?? null;
+    if (top !== null) return row.top + top - (row.pinned ? 0 : scroll);
+  }
+  return null;
+}
+
+function drawArrow(pen: Pen, scene: Scene, from: Point, to: Point, label: string): void {
+  const bend = Math.max(Math.min((to.x - from.x) / 2, 80), 18);
+  const path = new Path2D();
+  path.moveTo(from.x, from.y);
+  path.bezierCurveTo(from.x + bend, from.y, to.x - bend - 5, to.y, to.x - 5, to.y);
+  // A pale edge keeps it legible over any zone.
+  for (const [color, width] of [
+    [theme.back, 4],
+    [theme.text, 1.5],
+  ] as const) {
+    pen.strokeStyle = color;
+    pen.lineWidth = width;
+    pen.stroke(path);
+  }
+  pen.fillStyle = theme.text;
+  pen.beginPath();
+  pen.arc(from.x, from.y, 2.5, 0, 2 * Math.PI);
+  pen.moveTo(to.x, to.y);
+  pen.lineTo(to.x - 7, to.y - 4);
+  pen.lineTo(to.x - 7, to.y + 4);
+  pen.fill();
+  const width = textWidth(pen, label) + 12;
+  if (!label || to.x < 0 || from.x > scene.width || (to.x - from.x < width + 16 && Math.abs(to.y - from.y) < 40))
+    return;
+  const [x, y] = [(from.x + to.x - width) / 2, (from.y + to.y) / 2];
+  pen.beginPath();
+  pen.roundRect(x, y - 8, width, 16, 8);
+  pen.fill();
+  pen.fillStyle = theme.back;
+  pen.fillText(label, x + 6, y + 0.5);
+}
+
+function outline(pen: Pen, scene: Scene, zone: Placed, top: number): void {
+  const left = Math.round(scene.nearX(zone.begin));
+  pen.strokeStyle = theme.text;
+  pen.lineWidth = 1;
+  pen.strokeRect(left + 0.5, top + 0.5, Math.max(Math.round(scene.nearX(zone.end)) - left - 2, 1), LANE_HEIGHT - 2);
+}
+
+export function drawTies(pen: Pen, scene: Scene, ties: Ties, layout: Layout, scroll: number): void {
+  const farX = (time: number) => Math.max(-4000, Math.min(scene.x(time), scene.width + 4000));
+  const join = (from: Placed, time: number, to: Placed, label: string) => {
+    const [above, below] = [topOf(from, layout, scroll), topOf(to, layout, scroll)];
+    if (above !== null) outline(pen, scene, from, above);
+    if (below !== null) outline(pen, scene, to, below);
+    if (above === null || below === null) return;
+    const middle = LANE_HEIGHT / 2;
+    drawArrow(pen, scene, { x: farX(time), y: above + middle }, { x: farX(to.begin), y: below + middle }, label);
+  };
+  // Each phase follows the one that ended last of those before it.
+  let last: Placed | undefined;
+  for (const zone of ties.request?.zones ?? []) {
+    if (last)
+      join(last, Math.min(last.end, zone.begin), zone, zone.begin > last.end ? duration(zone.begin - last.end) : "");
+    if (!last || zone.end > last.end) last = zone;
+  }
+}
