@@ -1,19 +1,25 @@
-// Measures the viewer on a trace, in Chromium at 1920 × 1080:  node BUILD/viewer/bench.mjs TRACE...
+// Measures the viewer, and prints a line of a name and a number for each figure. bench/parts/viewer.sh runs it.
+//
+//   node BUILD/viewer/bench.mjs page TRACE      the first picture and drawing, in Chromium at 1920 × 1080
+//   node BUILD/viewer/bench.mjs answers TRACE   the server alone
+//   node BUILD/viewer/bench.mjs live            the delay under record --view
 import { readFileSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, Page } from "playwright-core";
-import { BUILD, launchBrowser, serve, settled, ZONETICK } from "../tests/viewer/harness";
+import { BUILD, launchBrowser, type Running, serve, settled, ZONETICK } from "../tests/viewer/harness";
 
 const WIDTH = 1732;
 const SAMPLES = 100;
+const OPENINGS = 5;
 
 interface Outline {
   from: number;
   to: number;
-  zones: number;
   version: string;
+  has: { locks: boolean; memory: boolean };
+  plots: unknown[];
   tracks: { id: number }[];
 }
 
@@ -24,10 +30,16 @@ function chance(): number {
   return seed / 2147483647;
 }
 
-function report(what: string, ms: number[]): void {
+function report(name: string, ms: number[]): void {
   ms.sort((a, b) => a - b);
-  const at = (share: number) => ms[Math.ceil(ms.length * share) - 1].toFixed(1);
-  console.log(`  ${what.padEnd(22)} median ${at(0.5)} ms, p95 ${at(0.95)} ms, most ${at(1)} ms`);
+  for (const [figure, share] of Object.entries({ median: 0.5, p95: 0.95, most: 1 }))
+    console.log(`${name}.${figure} ${ms[Math.ceil(ms.length * share) - 1].toFixed(2)}`);
+}
+
+async function stop(server: Running): Promise<void> {
+  const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.child.pid ?? 0}/status`, "utf8"))?.[1];
+  console.log(`memory ${(Number(peak) / 1024).toFixed(1)}`);
+  await server.stop();
 }
 
 async function timed(address: string, questions: string[]): Promise<number> {
@@ -42,13 +54,29 @@ async function timed(address: string, questions: string[]): Promise<number> {
   return performance.now() - start;
 }
 
+/** The rest of each question that the page asks for one tile, with all rows in sight. */
+async function tileQuestions(address: string, trace: Outline): Promise<string[]> {
+  const list = (ids: number[]) => ids.slice(0, 64).join();
+  const questions = [
+    `spans?tracks=${list(trace.tracks.map((track) => track.id))}`,
+    `marks?plots=${trace.plots.length}`,
+  ];
+  if (!trace.has.locks && !trace.has.memory) return questions;
+  console.log(`replay ${(await timed(address, ["replay"])).toFixed(0)}`);
+  const { rows } = (await (await fetch(`${address}api/replay`)).json()) as { rows: { lanes: { track: number }[] }[] };
+  const lanes = rows.flatMap((row) => row.lanes.map((lane) => lane.track));
+  return [
+    ...questions,
+    trace.has.locks ? `spans?in=replay&tracks=${list(lanes)}` : `marks?in=replay&plots=${rows.length}`,
+  ];
+}
+
 /** At widths spread evenly on a log scale, with nothing cached. */
-async function measureAnswers(address: string): Promise<void> {
+async function measureAnswers(path: string): Promise<void> {
+  const server = await serve(ZONETICK, ["view", "--no-open", path]);
+  const { address } = server;
   const trace = (await (await fetch(`${address}api/trace?sites=0`)).json()) as Outline;
-  const tracks = trace.tracks
-    .slice(0, 64)
-    .map((track) => track.id)
-    .join();
+  const forTile = await tileQuestions(address, trace);
   const [viewports, statistics]: number[][] = [[], []];
   for (let i = 0; i < SAMPLES; i++) {
     const width = 100 * ((trace.to - trace.from) / 100) ** (i / (SAMPLES - 1));
@@ -57,15 +85,15 @@ async function measureAnswers(address: string): Promise<void> {
     const questions = [];
     for (let at = Math.floor(from / (512 * grain)) * 512 * grain; at <= from + width; at += 512 * grain) {
       const tile = `from=${at}&to=${at + 512 * grain}&grain=${grain}`;
-      questions.push(`spans?${tile}&tracks=${tracks}`, `marks?${tile}&plots=0`);
+      questions.push(...forTile.map((question) => `${question}&${tile}`));
     }
     viewports.push(await timed(address, questions));
     const ends = [chance(), chance()].sort((a, b) => a - b).map((share) => Math.round(trace.to * share));
     statistics.push(await timed(address, [`stats?from=${ends[0]}&to=${ends[1]}&of=0`]));
   }
-  console.log(`  ${"zones".padEnd(22)} ${trace.zones.toLocaleString("en-US")}`);
   report("viewport", viewports);
-  report("range statistics", statistics);
+  report("statistics", statistics);
+  await stop(server);
 }
 
 /** From Chromium's own trace, which tells the time that script ran from the time that it waited for a core. */
@@ -83,38 +111,41 @@ async function measureDrawing(browser: Browser, page: Page): Promise<void> {
   }
   frames.pop();
   report(
-    `${frames.length} frames, processor`,
+    "frame",
     frames.map((frame) => frame.processor / 1000),
   );
   report(
-    `${frames.length} frames, elapsed`,
+    "elapsed",
     frames.map((frame) => frame.wall / 1000),
   );
 }
 
-async function measureTrace(browser: Browser, path: string): Promise<void> {
-  console.log(basename(path));
-  const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
-  // A new tab's own start is no part of the viewer's.
-  await page.setContent("<p>zonetick</p>");
-  await sleep(1000);
-  const start = performance.now();
-  const server = await serve(ZONETICK, ["view", "--no-open", path]);
-  await page.goto(server.address);
-  await settled(page);
-  console.log(`  ${"first picture".padEnd(22)} ${(performance.now() - start).toFixed(0)} ms`);
-  await page.mouse.move(900, 300);
-  await measureDrawing(browser, page);
-  await page.close();
-  await measureAnswers(server.address);
-  const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.child.pid ?? 0}/status`, "utf8"))?.[1];
-  console.log(`  ${"server's peak memory".padEnd(22)} ${(Number(peak) / 1024).toFixed(0)} MiB`);
-  await server.stop();
+async function measurePage(path: string): Promise<void> {
+  const browser = await launchBrowser();
+  const openings = [];
+  for (let i = 1; i <= OPENINGS; i++) {
+    const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
+    // A new tab's own start is no part of the viewer's.
+    await page.setContent("<p>zonetick</p>");
+    await sleep(1000);
+    const start = performance.now();
+    const server = await serve(ZONETICK, ["view", "--no-open", path]);
+    await page.goto(server.address);
+    await settled(page);
+    openings.push(performance.now() - start);
+    if (i === OPENINGS) {
+      await page.mouse.move(900, 300);
+      await measureDrawing(browser, page);
+    }
+    await page.close();
+    await server.stop();
+  }
+  report("picture", openings);
+  await browser.close();
 }
 
 /** From giving the game a line to log, until the server answers with the message. */
 async function measureDelay(): Promise<void> {
-  console.log("record --view");
   const path = join(tmpdir(), `zonetick-bench-${process.pid}.ztk`);
   const recorder = await serve(ZONETICK, [
     "record",
@@ -142,12 +173,10 @@ async function measureDelay(): Promise<void> {
     }
     delays.push(performance.now() - start);
   }
-  report("event to answer", delays);
+  report("delay", delays);
   await recorder.stop();
   rmSync(path);
 }
 
-const browser = await launchBrowser();
-for (const path of process.argv.slice(2)) await measureTrace(browser, path);
-await browser.close();
-await measureDelay();
+const [mode, path] = process.argv.slice(2);
+await (mode === "page" ? measurePage(path) : mode === "answers" ? measureAnswers(path) : measureDelay());

@@ -1,6 +1,6 @@
 /* Writes the traces that the page's tests look at, to standard output.
  *
- *   fixture scene|crowd|empty */
+ *   fixture scene|crowd|across|empty */
 #include "script.h"
 
 #include "format/problems.h"
@@ -111,6 +111,65 @@ static void add_crowd(script *s)
     }
 }
 
+static uint64_t at_ms(uint64_t ms)
+{
+    return at_us(ms * 1000);
+}
+
+static void add_number(track_builder *b, event_kind kind, uint32_t site, uint64_t ms, uint64_t number)
+{
+    add_words(b, tag_of(kind, site), at_ms(ms), &number, 1);
+}
+
+static uint64_t styled(unsigned style)
+{
+    return (uint64_t)style << SITE_STYLE_SHIFT;
+}
+
+/* Two threads that share a lock, a pool, spans and a request. */
+static void add_across(script *s)
+{
+    track_builder a;
+    track_builder b;
+    script_track(s, &a, TRACK_THREAD, "alpha");
+    script_track(s, &b, TRACK_THREAD, "beta");
+    uint32_t gate = site_in(s, "gate", "", styled(LOCK_BY_NAME));
+    uint32_t heap = script_site(s, "heap");
+    uint32_t trip = script_site(s, "trip");
+    uint32_t stairs = site_in(s, "stairs", "", styled(UNIT_BYTES | PLOT_STEPPED) | SITE_HAS_COLOR | 0x008000);
+    uint32_t ramp = site_in(s, "ramp", "", styled(UNIT_PERCENT));
+    add_number(&a, EVENT_PLOT, stairs, 0, bits_of_real(2048));
+    add_number(&a, EVENT_PLOT, ramp, 0, bits_of_real(0));
+    ztk_builder_open(&a, script_site(s, "holding"), 0, at_ms(5));
+    add_number(&a, EVENT_LOCK_OBTAIN, gate, 10, 0x100);
+    add_number(&a, EVENT_SPAN_BEGIN, trip, 10, 7);
+    add_words(&a, tag_of(EVENT_ALLOC, heap), at_ms(10), (uint64_t[]){0x1000, 1024}, 2);
+    add_number(&a, EVENT_SPAN_BEGIN, trip, 20, 8);
+    add_words(&a, tag_of(EVENT_ALLOC, heap), at_ms(30), (uint64_t[]){0x2000, 3072}, 2);
+    add_number(&a, EVENT_LOCK_RELEASE, gate, 50, 0x100);
+    ztk_builder_close(&a, EVENT_END, at_ms(55));
+    ztk_builder_mark(&a, tag_of(EVENT_MESSAGE, site_in(s, "", "", styled(SEVERITY_ERROR))), at_ms(60), text_of("disk full"));
+    ztk_builder_open(&a, script_site(s, "accept"), 0, at_ms(66));
+    add_number(&a, EVENT_LINK, 0, 66, 42);
+    ztk_builder_close(&a, EVENT_END, at_ms(70));
+    add_number(&a, EVENT_PLOT, stairs, 100, bits_of_real(4096));
+    add_number(&a, EVENT_PLOT, ramp, 100, bits_of_real(100));
+
+    ztk_builder_open(&b, script_site(s, "wanting"), 0, at_ms(15));
+    add_number(&b, EVENT_LOCK_WAIT, gate, 20, 0x100);
+    add_number(&b, EVENT_SPAN_END, trip, 40, 7);
+    add_number(&b, EVENT_LOCK_OBTAIN, gate, 51, 0x100);
+    add_number(&b, EVENT_LOCK_RELEASE, gate, 60, 0x100);
+    add_number(&b, EVENT_SPAN_END, trip, 60, 8);
+    ztk_builder_close(&b, EVENT_END, at_ms(62));
+    add_number(&b, EVENT_FREE, heap, 70, 0x1000);
+    ztk_builder_open(&b, script_site(s, "answer"), 0, at_ms(80));
+    ztk_builder_mark(&b, EVENT_LINK_TEXT, at_ms(80), text_of("42"));
+    ztk_builder_close(&b, EVENT_END, at_ms(90));
+    script_end_track(&a);
+    script_end_track(&b);
+}
+
 int main(int argc, char **argv)
 {
     script s;
@@ -121,6 +180,8 @@ int main(int argc, char **argv)
         add_trouble(&s);
     } else if (argc == 2 && strcmp(argv[1], "crowd") == 0) {
         add_crowd(&s);
+    } else if (argc == 2 && strcmp(argv[1], "across") == 0) {
+        add_across(&s);
     }
     return script_close(&s) != 0;
 }

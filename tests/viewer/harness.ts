@@ -13,7 +13,7 @@ export const BUILD = join(dirname(fileURLToPath(import.meta.url)), "..");
 export const ZONETICK = join(BUILD, "zonetick");
 
 /** Only so that a broken test ends. */
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 export interface Running {
   address: string;

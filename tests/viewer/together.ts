@@ -1,13 +1,76 @@
-// Locks, memory and fibers, as real programs record them.
+// Locks, memory, spans, requests and fibers: at chosen times, and as real programs record them.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { BUILD, eventually, launchBrowser, ZONETICK } from "./harness";
-import { FOLDER, view, Viewer } from "./scene";
+import { checksOn, FOLDER, MS, near, view, Viewer, writeFixture } from "./scene";
 
 const browser = await launchBrowser();
-after(() => browser.close());
+const across = await view(writeFixture("across"));
+after(() => Promise.all([browser.close(), across.stop()]));
+
+const checkAcross = checksOn(browser, across);
+const [RED, AMBER, GREEN, INK] = [
+  [0xe5, 0x48, 0x4d, 255],
+  [0xe9, 0xa0, 0x20, 255],
+  [0x35, 0xa8, 0x78, 255],
+  [0x1b, 0x21, 0x30, 255],
+];
+
+checkAcross("a lock's row shows who holds it, who waits, and for whom", "", async (v) => {
+  await v.hover("gate", 30 * MS, 1, /alpha holds gate Time 40\.0 ms .* In zone holding Blocks beta, in wanting/);
+  await v.hover("gate", 30 * MS, 2, /beta waits for gate Time 31\.0 ms Begins 0\.020000000 s .* alpha, in holding/);
+  assert.deepEqual(await v.pixel(await v.point("gate", 48 * MS, 1)), AMBER);
+  assert.deepEqual(await v.pixel(await v.point("gate", 48 * MS, 2)), RED);
+  assert.deepEqual(await v.pixel(await v.point("gate", 59 * MS, 2)), GREEN);
+  await v.press("gate lock");
+  await v.says('.label[title^="gate"]', /^gate lock$/);
+  await v.hover("gate", 30 * MS, 0, /beta waits for gate/);
+  await v.page.mouse.click(...(await v.point("gate", 30 * MS, 0)));
+  await v.sees((from, to) => from === 20 * MS && to === 51 * MS, "range");
+  await v.says(".blocking tbody", /^gate alpha holding beta wanting 30\.0 ms gate \(being handed over\) .* 1\.00 ms$/);
+});
+
+checkAcross("spans lie in lanes, or collapse to a count, and memory is a plot", "", async (v) => {
+  await v.hover("heap", 20 * MS, 0, /heap Value 1\.00 KiB/);
+  await v.hover("heap", 50 * MS, 0, /heap Value 4\.00 KiB At 0\.030000000 s/);
+  await v.hover("heap", 80 * MS, 0, /heap Value 3\.00 KiB/);
+  await v.hover("trip", 30 * MS, 0, /trip Time 30\.0 ms/);
+  await v.press("Spans");
+  await v.says(".stats tbody", /^trip 2 70\.0 ms/);
+  await v.page.mouse.click(...(await v.point("trip", 50 * MS, 1)));
+  await v.says(".about", /trip .* Time 40\.0 ms Begins 0\.020000000 s Span 8$/);
+  await v.press("trip spans");
+  await v.hover("trip", 30 * MS, 0, /Open at once 2$/);
+  await v.hover("trip", 50 * MS, 0, /Open at once 1$/);
+});
+
+checkAcross("a selected request has arrows from zone to zone", "panel=requests", async (v) => {
+  await v.says(".parts tbody", /^end to end 24\.0 ms .* in phases 14\.0 ms .* between phases 10\.0 ms/);
+  const head = async () => {
+    const [x, y] = await v.point("beta", 80 * MS, 0);
+    return v.pixel([x - 5, y]);
+  };
+  assert.notDeepEqual(await head(), INK);
+  await v.page.locator(".slowest tbody tr").click();
+  await v.sees((from, to) => near((from + to) / 2, 78 * MS, 1));
+  await eventually(async () => assert.deepEqual(await head(), INK));
+  await v.press("Zone", "tab");
+  await v.says(".family", /Request 42: 24\.0 ms from end to end accept alpha 4\.00 ms answer beta 10\.0 ms/);
+});
+
+checkAcross("plots have their unit, colour and steps, and messages their severity", "panel=messages", async (v) => {
+  await v.says(".label", /stairs 2\.00 KiB – 4\.00 KiB ramp 0% – 100%/);
+  await v.hover("stairs", 90 * MS, 0, /Value 2\.00 KiB/);
+  assert.equal((await v.pixel(await v.point("stairs", 95 * MS, 0)))[3], 0);
+  assert.ok((await v.pixel(await v.point("ramp", 95 * MS, 0)))[3] > 0);
+  const [x, y] = await v.point("stairs", 95 * MS, 0);
+  const [red, green, blue] = await v.pixel([x, y + 25]);
+  assert.ok(red === 0 && near(green, 0x80, 4) && blue === 0);
+  assert.deepEqual(await v.pixel(await v.point("alpha", 60 * MS, -1)), RED);
+  await v.says(".words", /^error ?disk full$/);
+});
 
 // ASan would move a fiber's locals to a stack that ends with the thread on which the fiber first ran.
 const env = { ...process.env, ASAN_OPTIONS: "detect_stack_use_after_return=0" };
@@ -35,20 +98,19 @@ check("the locks panel tells who blocked whom", "c_locks", "panel=locks", async 
   await v.says(".blocking tbody tr", /left subject holding waiter wanting \d/);
   await v.page.locator(".totals").getByText("our own", { exact: true }).click();
   await v.says(".panel p", /No wait is listed for this lock/);
-  await v.press("Memory", "tab");
-  await v.says(".empty", /ZTK_ALLOC/);
+  await v.says("[role=tab]", /Messages Locks (?!Memory)/);
 });
 
 check("the locks panel names a deadlock's cycle", "deadlock", "panel=locks", async (v) => {
   await v.says(".deadlocks tbody tr", /backwards left forwards/);
   await v.says(".deadlocks tbody tr", /forwards right backwards/);
+  await v.says('.label[title^="left"]', /backwards forwards left lock/);
 });
 
 check("the memory panel gives peaks and leaks", "memory", "panel=memory", async (v) => {
   await v.says(".totals tbody tr", /^default 3 2 1\.46 KiB 300 B 1\.17 KiB .* arena 11 10 84 B 4 B 80 B /);
   await v.says(".blocks tbody tr", /^default \(no zone\) 1 300 B .* arena .* 1 4 B /);
-  await v.press("Locks", "tab");
-  await v.says(".empty", /ZTK_LOCKABLE/);
+  await v.says(".label", /Memory memory ≤ 1\.17 KiB arena memory ≤ 80 B/);
 });
 
 check("a fiber has a row of its own", "ucontext", "", async (v) => {

@@ -20,50 +20,63 @@ export function MemoryPanel() {
   const query = useQuery("memory", useScope());
   if (!query.answer) return <Pending query={query} />;
   const { rows, rowCount, live, liveCount, lost } = query.answer;
-  if (!rows.length) return <Empty>No memory is in use here. Mark it with ZTK_ALLOC and ZTK_FREE.</Empty>;
+  if (!rows.length) return <Empty>No memory is in use in this range. Select a wider one.</Empty>;
   return (
-    <div class="scroll" aria-busy={query.stale}>
-      <Heading title="Pools" shown={rows.length} all={rowCount} lost={lost} />
-      <Table
-        class="totals"
-        columns={["Pool", "#Allocations", "#Frees", "#Allocated", "#Live at the end", "#Peak", "#Peak at", "Over time"]}
-      >
-        {rows.map((row) => (
-          <tr key={row.site} {...choosable(() => jumpToMoment(row.peakAt))}>
-            <td class="name">
-              <SiteName site={row.site} />
-            </td>
-            <td class="number">{count(row.allocations)}</td>
-            <td class="number">{count(row.frees)}</td>
-            <td class="number">{size(row.allocated)}</td>
-            <td class="number">{size(row.live)}</td>
-            <Share part={row.peak} whole={rows[0].peak}>
-              {size(row.peak)}
-            </Share>
-            <td class="number">{moment(row.peakAt, 1000)}</td>
-            <Usage steps={row.usage} peak={row.peak} />
-          </tr>
-        ))}
-      </Table>
-      <Heading title="Live at the end, by where it was allocated" shown={live.length} all={liveCount} />
-      {live.length ? (
-        <Table class="blocks" columns={["Pool", "In zone", "#Blocks", "#Size", "#Oldest", "Source"]}>
-          {live.map((row, i) => (
-            <tr key={i} {...choosable(() => jumpToMoment(row.oldest))}>
-              <td>{siteOf(row.site).name}</td>
-              <ZoneCell site={row.zone} />
-              <td class="number">{count(row.blocks)}</td>
-              <Share part={row.bytes} whole={live[0].bytes}>
-                {size(row.bytes)}
+    <div class="columns halves" aria-busy={query.stale}>
+      <div class="column scroll">
+        <Heading title="Pools" shown={rows.length} all={rowCount} lost={lost} />
+        <Table
+          class="totals"
+          columns={[
+            "Pool",
+            "#Allocations",
+            "#Frees",
+            "#Allocated",
+            "#Live at the end",
+            "#Peak",
+            "#Peak at",
+            "Over time",
+          ]}
+        >
+          {rows.map((row) => (
+            <tr key={row.site} {...choosable(() => jumpToMoment(row.peakAt))}>
+              <td>
+                <SiteName site={row.site} />
+              </td>
+              <td class="number">{count(row.allocations)}</td>
+              <td class="number">{count(row.frees)}</td>
+              <td class="number">{size(row.allocated)}</td>
+              <td class="number">{size(row.live)}</td>
+              <Share part={row.peak} whole={rows[0].peak}>
+                {size(row.peak)}
               </Share>
-              <td class="number">{moment(row.oldest, 1000)}</td>
-              <td class="faint">{placeOf(siteOf(row.site))}</td>
+              <td class="number">{moment(row.peakAt, 1000)}</td>
+              <Usage steps={row.usage} peak={row.peak} />
             </tr>
           ))}
         </Table>
-      ) : (
-        <p class="faint">All was freed.</p>
-      )}
+      </div>
+      <div class="column scroll">
+        <Heading title="Live at the end, by where it was allocated" shown={live.length} all={liveCount} />
+        {live.length ? (
+          <Table class="blocks" columns={["Pool", "In zone", "#Blocks", "#Size", "#Oldest", "Source"]}>
+            {live.map((row, i) => (
+              <tr key={i} {...choosable(() => jumpToMoment(row.oldest))}>
+                <td>{siteOf(row.site).name}</td>
+                <ZoneCell site={row.zone} />
+                <td class="number">{count(row.blocks)}</td>
+                <Share part={row.bytes} whole={live[0].bytes}>
+                  {size(row.bytes)}
+                </Share>
+                <td class="number">{moment(row.oldest, 1000)}</td>
+                <td class="faint">{placeOf(siteOf(row.site))}</td>
+              </tr>
+            ))}
+          </Table>
+        ) : (
+          <p class="faint">All was freed.</p>
+        )}
+      </div>
     </div>
   );
 }

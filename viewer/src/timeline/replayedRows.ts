@@ -1,16 +1,16 @@
 // The rows of locks, spans and memory, which come from the server's replay of them.
 import { LockState, Replayed, type ReplayedRow } from "../api";
 import { paintOf } from "../colors";
-import { count, duration, moment, size } from "../format";
+import { count, duration, moment, real, size } from "../format";
 import { siteOf, state, trackName, update } from "../store";
 import { drawLanes, drawLockSummary, LANE_HEIGHT, longestIn, spanAt } from "./lanes";
 import { seriesRow } from "./plotRow";
 import type { Hit, Row, Scene } from "./scene";
 import { hitZone } from "./threadRow";
-import { REPLAYED_MARKS, Span, UNFINISHED } from "./tiles";
+import { eachItem, REPLAYED_MARKS, Span, UNFINISHED } from "./tiles";
 
 const HEAD_HEIGHT = 23;
-const FOLDED_SPAN_LANES = 1;
+const CROWD_HEIGHT = 44;
 /** A row with more starts collapsed. */
 const USUAL_LANES = 12;
 
@@ -29,7 +29,7 @@ function hitLock(row: ReplayedRow, thread: number, span: Float64Array): Hit | nu
     ["Begins", moment(extent.from)],
   ];
   if (meaning.zone) facts.push(["In zone", siteOf(meaning.zone).name]);
-  if (meaning.other) facts.push([waits ? "Blocked by" : "Blocks", party(meaning.other, meaning.otherZone)]);
+  if (meaning.other) facts.push([waits ? "Longest for" : "Blocks", party(meaning.other, meaning.otherZone)]);
   if (span[Span.Count] > 1) facts.push(["Note", `the longest of ${count(span[Span.Count])} holds and waits`]);
   return {
     title: `${trackName(thread)} ${verb} ${row.name}`,
@@ -87,18 +87,53 @@ function lockRow(row: ReplayedRow, key: string, turned: boolean): Row {
   };
 }
 
-function spansRow(row: ReplayedRow, key: string, turned: boolean): Row {
-  const folded = row.lanes.length > USUAL_LANES !== turned;
-  const tracks = row.lanes.slice(0, folded ? FOLDED_SPAN_LANES : undefined).map((lane) => lane.track);
-  const hidden = row.lanes.length - tracks.length;
+/** For each pixel across, how many spans were open on average. */
+function crowdOf(scene: Scene, tracks: number[]): Float32Array {
+  const crowd = new Float32Array(Math.ceil(scene.width));
+  for (const track of tracks)
+    eachItem(scene.pieces(track), 0, Span.Size, scene.view, (values, at) => {
+      const [left, right] = [scene.x(values[at]), scene.x(values[at + Span.End])];
+      const share = values[at + Span.Busy] / Math.max(values[at + Span.End] - values[at], 1);
+      for (let x = Math.max(Math.floor(left), 0); x < Math.min(right, crowd.length); x++)
+        crowd[x] += share * (Math.min(right, x + 1) - Math.max(left, x));
+    });
+  return crowd;
+}
+
+/** Collapsed, a row of spans shows how many were open at once. */
+function crowdRow(row: ReplayedRow, tracks: number[]): Pick<Row, "detail" | "height" | "draw" | "hit"> {
   return {
-    key,
-    title: row.name,
-    detail: `spans${hidden ? `, ${hidden} more lanes` : ""}${leftOut(row)}`,
-    named: true,
+    detail: `spans, ≤ ${tracks.length} at once${leftOut(row)}`,
+    height: CROWD_HEIGHT,
+    draw(pen, scene, top) {
+      pen.fillStyle = paintOf(row.site).fill;
+      pen.beginPath();
+      crowdOf(scene, tracks).forEach((open, x) => {
+        const height = Math.max(((CROWD_HEIGHT - 6) * open) / tracks.length, 1);
+        if (open > 0) pen.rect(x, top + CROWD_HEIGHT - 1 - height, 1, height);
+      });
+      pen.fill();
+    },
+    hit(scene, x) {
+      const open = crowdOf(scene, tracks).at(Math.floor(x)) ?? 0;
+      return {
+        title: row.name,
+        color: paintOf(row.site).fill,
+        facts: [["Open at once", real(Number(open.toFixed(2)))]],
+      };
+    },
+  };
+}
+
+function spansRow(row: ReplayedRow, key: string, turned: boolean): Row {
+  const folded = row.lanes.length > 1 ? row.lanes.length > USUAL_LANES !== turned : undefined;
+  const tracks = row.lanes.map((lane) => lane.track);
+  const common = { key, title: row.name, named: true, folded, owners: tracks };
+  if (folded) return { ...common, ...crowdRow(row, tracks) };
+  return {
+    ...common,
+    detail: `spans${leftOut(row)}`,
     height: tracks.length * LANE_HEIGHT + 8,
-    folded: row.lanes.length > FOLDED_SPAN_LANES ? folded : undefined,
-    owners: tracks,
     draw: (pen, scene, top) => drawLanes(pen, scene, top + 4, tracks.length, (i) => ({ track: tracks[i], depth: 0 })),
     hit(scene, x, y) {
       const track = y >= 4 && tracks.at(Math.floor((y - 4) / LANE_HEIGHT));
