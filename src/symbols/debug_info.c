@@ -1,0 +1,168 @@
+/* libdw's own look-ups need .debug_aranges, which clang leaves out, and search a unit from its start each time. So
+ * units and functions are indexed here. */
+#include "symbols/debug_info.h"
+
+#include "symbols/spans.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+enum { SCOPE_LIMIT = 1024 };
+
+typedef struct {
+    Dwarf_Die die;
+    bool indexed;
+    VEC(Dwarf_Die) functions;
+    code_spans spans;
+} unit;
+
+struct debug_info {
+    Dwarf *dwarf;
+    VEC(unit) units;
+    code_spans spans;
+};
+
+/* A linker moves what it has discarded to 0 or 1, where a large function would seem to cover real code. */
+static bool add_spans(code_spans *spans, Dwarf_Die *die, uint64_t owner)
+{
+    uint32_t before = spans->count;
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+        if (start > 1 && end > start)
+            *vec_add(spans) = (code_span){start, end, owner, 0};
+    }
+    return spans->count > before;
+}
+
+debug_info *debug_info_open(const elf_file *f)
+{
+    Dwarf *dwarf = f->elf ? dwarf_begin_elf(f->elf, DWARF_C_READ, NULL) : NULL;
+    if (!dwarf)
+        return NULL;
+    debug_info *d = NEW(debug_info);
+    d->dwarf = dwarf;
+    Dwarf_Die die;
+    for (Dwarf_CU *next = NULL; dwarf_get_units(dwarf, next, &next, NULL, NULL, &die, NULL) == 0;) {
+        if (die.addr && add_spans(&d->spans, &die, d->units.count))
+            *vec_add(&d->units) = (unit){.die = die};
+    }
+    code_spans_sort(&d->spans);
+    return d;
+}
+
+static int add_function(Dwarf_Die *die, void *context)
+{
+    unit *u = context;
+    if (add_spans(&u->spans, die, u->functions.count))
+        *vec_add(&u->functions) = *die;
+    return DWARF_CB_OK;
+}
+
+static void index_unit(unit *u)
+{
+    /* With split DWARF, the functions are in a file of their own. */
+    uint8_t type = 0;
+    Dwarf_Die split = {0};
+    dwarf_cu_info(u->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    dwarf_getfuncs(type == DW_UT_skeleton && split.addr ? &split : &u->die, add_function, u, 0);
+    code_spans_sort(&u->spans);
+    u->indexed = true;
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
+}
+
+/* Moves on to the child that holds the address, if there is one. */
+static bool enter_scope(Dwarf_Die *scope, uint64_t address)
+{
+    Dwarf_Die child;
+    for (bool more = dwarf_child(scope, &child) == 0; more; more = dwarf_siblingof(&child, &child) == 0) {
+        if (dwarf_tag(&child) != DW_TAG_subprogram && dwarf_haspc(&child, address) > 0) {
+            *scope = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Outermost first. */
+static uint32_t calls_at(unit *u, uint64_t address, Dwarf_Die calls[INLINE_LIMIT])
+{
+    if (!u->indexed)
+        index_unit(u);
+    const code_span *function = code_span_at(&u->spans, address);
+    if (!function)
+        return 0;
+    uint32_t count = 1;
+    Dwarf_Die scope = calls[0] = u->functions.items[function->owner];
+    for (int depth = 0; depth < SCOPE_LIMIT && enter_scope(&scope, address); depth++) {
+        /* Past the limit the innermost takes the last place, since the address's line is its own. */
+        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+            calls[count < INLINE_LIMIT ? count++ : count - 1] = scope;
+    }
+    return count;
+}
+
+static debug_frame place_of_call(Dwarf_Die *call, const char *folder)
+{
+    Dwarf_Die top;
+    Dwarf_Files *files;
+    Dwarf_Word file;
+    Dwarf_Word line;
+    if (!number_of(call, DW_AT_call_file, &file) || !number_of(call, DW_AT_call_line, &line) ||
+        !dwarf_diecu(call, &top, NULL, NULL) || dwarf_getsrcfiles(&top, &files, NULL) != 0)
+        return (debug_frame){0};
+    return (debug_frame){.folder = folder, .file = dwarf_filesrc(files, file, NULL, NULL), .line = (uint32_t)line};
+}
+
+uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[INLINE_LIMIT])
+{
+    const code_span *span = code_span_at(&d->spans, address);
+    if (!span)
+        return 0;
+    unit *u = &d->units.items[span->owner];
+    const char *folder = string_of(&u->die, DW_AT_comp_dir);
+    Dwarf_Line *row = dwarf_getsrc_die(&u->die, address);
+    int line = 0;
+    frames[0] = (debug_frame){0};
+    if (row && dwarf_lineno(row, &line) == 0)
+        frames[0] = (debug_frame){.folder = folder, .file = dwarf_linesrc(row, NULL, NULL), .line = (uint32_t)line};
+
+    Dwarf_Die calls[INLINE_LIMIT];
+    uint32_t count = calls_at(u, address, calls);
+    for (uint32_t i = 0; i < count; i++) {
+        Dwarf_Die *call = &calls[count - 1 - i];
+        if (i > 0)
+            frames[i] = place_of_call(call + 1, folder);
+        frames[i].name = string_of(call, DW_AT_name);
+        frames[i].linkage_name = string_of(call, DW_AT_linkage_name);
+        if (!frames[i].linkage_name)
+            frames[i].linkage_name = string_of(call, DW_AT_MIPS_linkage_name);
+    }
+    return count > 0 ? count : 1;
+}
+
+void debug_info_close(debug_info *d)
+{
+    if (!d)
+        return;
+    vec_each (unit, u, &d->units) {
+        vec_free(&u->functions);
+        vec_free(&u->spans);
+    }
+    vec_free(&d->units);
+    vec_free(&d->spans);
+    dwarf_end(d->dwarf);
+    free(d);
+}

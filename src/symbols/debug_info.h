@@ -1,0 +1,24 @@
+/* Functions, inlined calls and lines, from DWARF. */
+#ifndef ZTK_SYMBOLS_DEBUG_INFO_H
+#define ZTK_SYMBOLS_DEBUG_INFO_H
+
+#include "symbols/elf_file.h"
+#include "trace/symbol_store.h"
+
+typedef struct debug_info debug_info;
+
+/* Each may be NULL. They last as long as the debug_info. */
+typedef struct {
+    const char *name, *linkage_name;
+    const char *folder, *file; /* the first is what the second is relative to, if it is */
+    uint32_t line;
+} debug_frame;
+
+/* NULL if the file has none. It reads all that it needs of the file. */
+debug_info *debug_info_open(const elf_file *f);
+
+/* Innermost first. Returns how many: 0 if no unit covers the address, and one without names if no function does. */
+uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[INLINE_LIMIT]);
+void debug_info_close(debug_info *d);
+
+#endif

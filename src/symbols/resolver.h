@@ -1,0 +1,28 @@
+/* From a module and an offset to functions, files and lines. It reads only files of the module's own build, so it gives
+ * the right name or none. One resolver serves one thread. */
+#ifndef ZTK_SYMBOLS_RESOLVER_H
+#define ZTK_SYMBOLS_RESOLVER_H
+
+#include "base/error.h"
+#include "trace/symbol_store.h"
+
+/* Folders to look in, with colons between them. */
+#define DEBUG_PATH_VARIABLE "ZONETICK_DEBUG_PATH"
+
+/* Where to look, beyond the module's path, that variable and the system's debug folder. Zeroed, it is nowhere. */
+typedef struct {
+    const char *folders; /* likewise */
+    bool debuginfod;     /* the only way to the network */
+} symbol_search;
+
+bool debuginfod_usable(error *e);
+
+typedef struct resolver resolver;
+
+resolver *resolver_open(symbol_search search);
+
+/* The result lasts until the next call. */
+const symbol *resolve(resolver *r, const site_record *module, uint64_t offset);
+void resolver_close(resolver *r);
+
+#endif
