@@ -42,7 +42,7 @@ typedef struct {
     flight *flight;
 
     uint64_t start_ns, next_flush_ns, next_watch_ns, next_progress_ns;
-    uint64_t needed_ns; /* when the program, or anything that records, was last seen alive */
+    uint64_t unneeded_ns; /* since when neither the program nor anything that records has been alive; or 0 */
     uint64_t interrupted_ns;
     bool signal_passed_on, stop_now;
 } recorder;
@@ -229,10 +229,10 @@ static bool anything_records(const recorder *r)
 static bool should_go_on(recorder *r, uint64_t now_ns)
 {
     bool needed = program_runs(r) || anything_records(r);
-    if (needed)
-        r->needed_ns = now_ns;
+    if (needed || r->unneeded_ns == 0)
+        r->unneeded_ns = needed ? 0 : now_ns;
     if (r->result->interrupted_by == 0)
-        return needed || (r->has_children && !r->result->failed && now_ns - r->needed_ns < LATECOMER_NS);
+        return needed || (r->has_children && !r->result->failed && now_ns - r->unneeded_ns < LATECOMER_NS);
 
     if (program_runs(r) && !r->signal_passed_on && now_ns - r->interrupted_ns >= PASS_ON_AFTER_NS) {
         kill(r->program, r->result->interrupted_by);
