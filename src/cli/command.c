@@ -42,11 +42,16 @@ int usage_error(const arguments *given, const char *format, ...)
     return EXIT_USAGE;
 }
 
+static bool value_is_optional(const option *o)
+{
+    return o->value && *o->value == '[';
+}
+
 static void print_option(const option *o)
 {
     char spelt[64];
-    snprintf(spelt, sizeof spelt, "%c%c%c --%s %s", o->letter ? '-' : ' ', o->letter ? o->letter : ' ',
-             o->letter ? ',' : ' ', o->name, o->value ? o->value : "");
+    snprintf(spelt, sizeof spelt, "%c%c%c --%s%s%s", o->letter ? '-' : ' ', o->letter ? o->letter : ' ',
+             o->letter ? ',' : ' ', o->name, value_is_optional(o) ? "" : " ", o->value ? o->value : "");
     printf("  %-30s %s\n", spelt, o->help);
 }
 
@@ -69,8 +74,9 @@ typedef struct {
 
 static void add_option(parser *p, const option *o)
 {
+    int takes = value_is_optional(o) ? optional_argument : required_argument;
     p->long_options[p->count] =
-        (struct option){o->name, o->value ? required_argument : no_argument, NULL, FIRST_LONG_CODE + (int)p->count};
+        (struct option){o->name, o->value ? takes : no_argument, NULL, FIRST_LONG_CODE + (int)p->count};
     p->known[p->count++] = o;
     char *end = strchr(p->letters, '\0');
     end[0] = o->letter;
@@ -108,7 +114,7 @@ static int parse(arguments *given, int argc, char **argv)
             return usage_error(given, "%s has no option -%c", c->name, optopt);
         if (!o)
             return usage_error(given, "%s has no option %s", c->name, argv[optind - 1]);
-        *vec_add(&given->options) = (given_option){o, o->value ? optarg : ""};
+        *vec_add(&given->options) = (given_option){o, o->value && optarg ? optarg : ""};
     }
     given->operands = argv + optind;
     given->operand_count = (size_t)(argc - optind);

@@ -9,7 +9,7 @@ enum { EXIT_DONE = 0, EXIT_CHECK_FAILED = 1, EXIT_USAGE = 2, EXIT_INPUT = 3 };
 typedef struct {
     const char *name;
     char letter;       /* or 0 */
-    const char *value; /* what the help calls it; NULL for an option that takes none */
+    const char *value; /* what the help calls it; NULL for an option that takes none; "[=NAME]" if it may be left out */
     const char *help;
 } option;
 

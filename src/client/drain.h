@@ -192,6 +192,7 @@ void ztk_reader_close_open_zones(thread_reader *r, uint64_t time_ns);
 void ztk_reader_set_system_name(source *s, thread_reader *r, text name);
 void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint64_t time_ns);
 void ztk_mark_loss(track_builder *b, loss_cause cause, uint64_t count, uint64_t since_ns, uint64_t time_ns);
+void ztk_mark_stack(source *s, track_builder *b, uint32_t site, text addresses, uint64_t time_ns);
 void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_t time_ns);
 
 /* The trace's site for one of the pool's; SITE_UNKNOWN if the pool holds no such site. */

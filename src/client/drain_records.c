@@ -239,6 +239,9 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
     case WORD_LINK_TEXT:
         annotate_zone(s, r, EVENT_LINK_TEXT, record, site);
         break;
+    case WORD_STACK:
+        ztk_mark_stack(s, builder_of(r), site, record->payload, record->time_ns);
+        break;
     case WORD_DISCARD:
         add_mark(r, EVENT_DISCARD, record, site);
         break;

@@ -6,7 +6,7 @@
 static __attribute__((noinline)) uint32_t meet_module(source *s, uint32_t key)
 {
     site_record site;
-    if (key == POOL_SITE_OVERFLOW || !ztk_source_read_site(s, key, &site) ||
+    if (key == POOL_SITE_OVERFLOW || !ztk_read_site(s, key, &site) ||
         !ARRAY_RESERVE(s->sites, s->site_capacity, key + 1))
         return SITE_UNKNOWN;
     site.kind = SITE_MODULE;

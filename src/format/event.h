@@ -44,6 +44,7 @@ typedef enum {
     EVENT_SPAN_BEGIN = 30,
     EVENT_SPAN_END = 31,
     EVENT_SUSPENDED = 32, /* for how long the innermost zone, which ends next and whose site it has, was suspended */
+    EVENT_SWITCH = 39,    /* this and the kinds from 59 are in stacks.h */
 
     /* 40 to 47 have two. */
     EVENT_FIRST_PAIR = 40,
@@ -60,6 +61,9 @@ typedef enum {
     EVENT_LINK_TEXT = 52,
     EVENT_TRACEPOINT = 54,      /* its fields, as its site's schema describes them */
     EVENT_ZONE_TRACEPOINT = 55, /* the same, as the entry or the exit of the innermost zone */
+    EVENT_STACK = 59, /* of the next event that has its site */
+    EVENT_SAMPLE = 60,
+    EVENT_CRASH = 61,
 } event_kind;
 
 typedef enum {

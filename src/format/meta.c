@@ -15,6 +15,8 @@ static const layout layouts[] = {
     [META_PROCESS] = LAYOUT(process_record, name, PROCESS_LIMIT),
     [META_TRACK] = LAYOUT(track_record, name, TRACK_LIMIT),
     [META_SITE] = LAYOUT(site_record, name, SITE_LIMIT),
+    [META_NAME] = LAYOUT(name_record, name, UINT32_MAX),
+    [META_SYMBOL] = LAYOUT(symbol_record, frames, SITE_LIMIT),
 };
 
 void ztk_meta_fields(bytes *out, const meta_record *record)

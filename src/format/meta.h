@@ -23,7 +23,14 @@ typedef enum {
 /* How a lock's site names it: by the expression at some use, by a name given there, or where it is declared. */
 typedef enum { LOCK_BY_EXPRESSION, LOCK_BY_NAME, LOCK_BY_DECLARATION } lock_naming;
 
-typedef enum { META_RECORDING = 1, META_PROCESS = 2, META_TRACK = 3, META_SITE = 4 } meta_kind;
+typedef enum {
+    META_RECORDING = 1,
+    META_PROCESS = 2,
+    META_TRACK = 3,
+    META_SITE = 4,
+    META_NAME = 8,
+    META_SYMBOL = 9
+} meta_kind;
 
 typedef struct {
     uint64_t start_ns;      /* the time that reports call 0 */
@@ -54,7 +61,7 @@ typedef struct {
     text info; /* the application's own, an entry a line */
 } process_record;
 
-typedef enum { TRACK_THREAD = 0, TRACK_FRAMES = 1, TRACK_PROCESS = 2, TRACK_FIBER = 3 } track_kind;
+typedef enum { TRACK_THREAD = 0, TRACK_FRAMES = 1, TRACK_PROCESS = 2, TRACK_FIBER = 3, TRACK_SYSTEM = 6 } track_kind;
 
 typedef struct {
     uint64_t process;
@@ -70,6 +77,7 @@ typedef enum {
     SITE_SUSPENSION = 3,
     SITE_TRACEPOINT = 5, /* its function is its provider */
     SITE_SCHEMA = 6,     /* a tracepoint's base; its name is no name, but describes the fields */
+    SITE_MODULE = 9,
 } site_kind;
 
 typedef struct {
@@ -78,6 +86,17 @@ typedef struct {
     uint64_t line, color;
     text name, function, file;
 } site_record;
+
+/* Of a function or a source file, for symbols to refer to. */
+typedef struct {
+    text name;
+} name_record;
+
+/* Its id is a module's site, and it replaces only a record that has its offset too. See trace/symbol_store.h. */
+typedef struct {
+    uint64_t offset, state;
+    text frames;
+} symbol_record;
 
 static inline unsigned site_style(const site_record *site)
 {
@@ -97,6 +116,8 @@ typedef struct {
         process_record process;
         track_record track;
         site_record site;
+        name_record name;
+        symbol_record symbol;
     };
 } meta_record;
 

@@ -243,6 +243,7 @@ typedef enum {
     WORD_SYSTEM_THREAD_NAME = 197,
     WORD_LINK_TEXT = 198,
     WORD_APP_INFO = 199,
+    WORD_STACK = 210, /* code_addresses, whose modules are sites of the pool */
     WORD_TRACEPOINT = 244, /* format/tracepoint.h describes the sites of these three */
     WORD_TRACEPOINT_ENTRY = 245,
     WORD_TRACEPOINT_EXIT = 246,

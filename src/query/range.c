@@ -7,13 +7,18 @@ uint64_t file_time(const trace *t, int64_t relative_ns)
     return relative_ns < 0 && 0 - (uint64_t)relative_ns > t->start_ns ? 0 : t->start_ns + (uint64_t)relative_ns;
 }
 
+static bool has_thread_name(const track_record *track)
+{
+    return runs_code(track) || track->kind == TRACK_SYSTEM;
+}
+
 static bool fail_with_thread_names(const trace *t, const char *name, error *e)
 {
     bytes names = {0};
     map seen = {0};
     vec_each (const meta_record, record, &t->catalog.tracks.records) {
         text known = record->track.name;
-        if (!runs_code(&record->track) || known.size == 0 || map_get(&seen, ztk_hash(known)))
+        if (!has_thread_name(&record->track) || known.size == 0 || map_get(&seen, ztk_hash(known)))
             continue;
         map_set(&seen, ztk_hash(known), 1);
         if (seen.count <= NAMES_LISTED)
@@ -34,7 +39,7 @@ bool select_threads(const trace *t, const char *name, map *tracks, error *e)
     size_t before = tracks->count;
     vec_each (const meta_record, record, &t->catalog.tracks.records) {
         const track_record *track = &record->track;
-        if (runs_code(track) && (text_equal(track->name, text_of(name)) || (may_be_id && track->system_id == id)))
+        if (has_thread_name(track) && (text_equal(track->name, text_of(name)) || (may_be_id && track->system_id == id)))
             map_set(tracks, record->id, 1);
     }
     return tracks->count > before || fail_with_thread_names(t, name, e);

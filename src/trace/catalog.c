@@ -96,6 +96,10 @@ bool catalog_add(catalog *c, text records)
         case META_SITE:
             add_site(c, &record);
             break;
+        case META_NAME:
+        case META_SYMBOL:
+            symbol_store_take(&c->symbols, &record);
+            break;
         }
     }
     return !in.failed;
@@ -108,5 +112,6 @@ void catalog_free(catalog *c)
         vec_free(&lists[i]->records);
         map_free(&lists[i]->places);
     }
+    symbol_store_free(&c->symbols);
     arena_free(&c->texts);
 }

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "format/meta.h"
+#include "trace/symbol_store.h"
 
 typedef struct {
     VEC(meta_record) records; /* in the order of first mention */
@@ -15,6 +16,7 @@ typedef struct {
     bool has_recording;
     recording_record recording;
     record_list processes, tracks, sites;
+    symbol_store symbols;
     arena texts;
 } catalog;
 
