@@ -94,7 +94,7 @@ static void add_suspended(fiber *f, uint64_t ns)
 static void end_suspension(source *s, fiber *f, uint64_t time_ns)
 {
     track_builder *b = &f->builder;
-    if (b->depth == 0 || b->depth == DEPTH_LIMIT || f->runners > 0)
+    if (b->depth == 0 || b->depth == DEPTH_LIMIT || f->runners > 0 || f->runs_on)
         return;
     if (s->fibers.suspension_site == SITE_UNKNOWN)
         s->fibers.suspension_site =
@@ -121,6 +121,7 @@ void ztk_fiber_resume(source *s, thread_reader *r, uint64_t id, uint32_t key, ui
                      (text){(const char *)numbers, sizeof numbers});
     f->runners++;
     f->ran = true;
+    f->runs_on = false;
     r->fiber = f;
 }
 

@@ -1,5 +1,6 @@
 /* Entering and leaving fibers. The thread only says which it is in; the drain keeps each fiber's zones. */
 #include "client/writer.h"
+#include "zonetick/detail/script.h"
 
 static void set_fiber(pool_writer *w, uint32_t site, uint64_t id)
 {
@@ -18,7 +19,7 @@ void ztk_fiber_rejoin(pool_writer *w)
         set_fiber(w, ztk_site_register(client(), ztk_thread.fiber_site), ztk_thread.fiber_id);
 }
 
-/* A site of NULL leaves. */
+/* A site of NULL leaves, and `id` is then whether the fiber runs on unseen. */
 static void switch_to(ztk_site *site, uint64_t id)
 {
     uint32_t session = ztk_current_session();
@@ -31,7 +32,7 @@ static void switch_to(ztk_site *site, uint64_t id)
     record r;
     /* If this is dropped, the chunk that ends the gap says where the thread is. */
     if (ztk_record_reserve(w, site ? 16 : 8, 0, &r)) {
-        record_set_head(&r, site ? bits + WORD_FIBER_ENTER : WORD_FIBER_LEAVE);
+        record_set_head(&r, site ? bits + WORD_FIBER_ENTER : tag_of(0, (uint32_t)id) + WORD_FIBER_LEAVE);
         if (site)
             record_set_value(&r, id);
         record_commit(w, &r);
@@ -51,4 +52,14 @@ void ztk_fiber_enter(ztk_site *site, uint64_t id)
 void ztk_fiber_leave(void)
 {
     switch_to(NULL, 0);
+}
+
+void ztk_script_switch(ztk_i_fiber *other, int runs_on)
+{
+    ztk_i_fiber next = *other;
+    *other = (ztk_i_fiber){ztk_thread.fiber_site, ztk_thread.fiber_id};
+    if (!next.site || runs_on)
+        switch_to(NULL, runs_on != 0);
+    if (next.site)
+        ztk_fiber_enter(next.site, next.id);
 }
