@@ -1,6 +1,7 @@
 #include "query/info.h"
 
 #include "base/units.h"
+#include "cli/info_gpu.h"
 #include "cli/reading.h"
 #include "platform/clock.h"
 
@@ -68,6 +69,7 @@ static void report_facts(report *r, const trace *t, const trace_info *info)
         {"unfinished_zones", "Unfinished zones", COUNT_CELL(info->caveats.unfinished_zones)},
         {"flagged_zones", info->caveats.flagged_zones ? "Flagged zones" : NULL,
          COUNT_CELL(info->caveats.flagged_zones)},
+        {"gpu_zones", info->gpu_zones ? "GPU zones" : NULL, COUNT_CELL(info->gpu_zones)},
         {"spans", "Spans", COUNT_CELL(info->spans)},
         {"frames", "Frames", COUNT_CELL(info->frames)},
         {"messages", "Messages", COUNT_CELL(info->messages)},
@@ -212,6 +214,7 @@ static int print(const arguments *given, reading *in, void *unused)
     report_application(&r, &in->trace->catalog);
     report_processes(&r, &in->trace->catalog);
     report_threads(&r, &in->trace->catalog, (uint32_t)info.threads);
+    report_gpu(&r, &in->trace->catalog);
     report_losses(&r, &info);
     report_problems(&r, &info);
     report_end(&r);

@@ -151,7 +151,10 @@ static void choose_columns(const stats_request *request, const stats_row *rows, 
 {
     static const char *const titles[] = {[OF_FRAMES] = "Frames", [OF_SPANS] = "Span", [OF_REQUESTS] = "Requests"};
     memcpy(shown, request->of == OF_PLOTS ? plot_columns : duration_columns, FIELD_COUNT * sizeof *shown);
-    if (titles[request->of]) {
+    if (request->of == OF_GPU) {
+        shown[NAME].title = "GPU zone";
+        shown[RUNNING] = shown[SUSPENDED] = (column){0};
+    } else if (titles[request->of]) {
         shown[NAME].title = titles[request->of];
         shown[SELF].title = shown[SHARE].title = NULL;
         shown[RUNNING] = shown[SUSPENDED] = (column){0};
@@ -212,7 +215,7 @@ void report_timing_rows(report *r, const stats_options *options, const stats_row
     for (uint32_t i = 0; i < main_rows(options, count); i++)
         report_one_row(r, of, &rows[i], all_self_ns);
     end_table_of(r, count);
-    if (count > options->limit && of == OF_ZONES)
+    if (count > options->limit && (of == OF_ZONES || of == OF_GPU))
         report_note(r, "Their self time is %s.", spell_duration(other_self_ns).chars);
     if (count == 0)
         report_note(r, of == OF_PLOTS ? "No plots have points here." : "Nothing of that kind ran to its end here.");

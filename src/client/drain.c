@@ -394,6 +394,7 @@ pass_result ztk_source_pass(source *s)
     if (behind)
         return PASS_BEHIND;
     ztk_frames_settle(s, start_ns);
+    ztk_gpu_settle(s, start_ns);
     warm_chunks_ahead(s);
     if (waiting && total > 0)
         return PASS_BEHIND;
@@ -453,6 +454,7 @@ void ztk_source_flush(source *s)
     }
     ztk_frames_flush(s);
     ztk_fibers_flush(s);
+    ztk_gpu_flush(s);
     flush_process_losses(s);
     ztk_stream_flush_metadata(&s->drain->stream);
 }
@@ -470,6 +472,7 @@ void ztk_source_finish(source *s)
             finish_reader(s, i, now_ns);
     }
     ztk_fibers_finish(s, now_ns);
+    ztk_gpu_finish(s);
     ztk_frames_settle(s, UINT64_MAX);
     ztk_frames_flush(s);
     flush_process_losses(s);

@@ -51,7 +51,8 @@ typedef struct fiber {
     uint64_t *suspended_ns; /* for the open zone at each depth; it is handed down to the parent when a zone closes */
     uint32_t suspended_capacity;
     size_t held_bytes;
-    bool ran; /* since the last flush */
+    bool ran;     /* since the last flush */
+    bool runs_on; /* it was left without being suspended */
 } fiber;
 
 typedef struct {
@@ -126,6 +127,7 @@ typedef struct {
     uint32_t site_capacity;
     frame_sorter frames;
     fiber_table fibers;
+    struct gpu_table *gpu; /* NULL until the first such record */
     char info[TEXT_LIMIT];
     size_t info_size;
     track_builder process_track;
@@ -230,5 +232,10 @@ bool ztk_frames_add(source *s, word_kind kind, uint32_t key, uint64_t time_ns);
 void ztk_frames_settle(source *s, uint64_t until_ns);
 void ztk_frames_flush(source *s);
 void ztk_frames_free(source *s);
+
+void ztk_gpu_take(source *s, thread_reader *r, uint32_t key, text payload, uint32_t text_flags, uint64_t time_ns);
+void ztk_gpu_settle(source *s, uint64_t until_ns);
+void ztk_gpu_flush(source *s);
+void ztk_gpu_finish(source *s);
 
 #endif

@@ -86,24 +86,44 @@ static bool could_end(const building_zone *zone, uint32_t key)
     return (zone->key & ~KEY_WAS_SUSPENDED) == tag_of(0, key) || zone->key == KEY_OF_LOST_BEGIN;
 }
 
+/* How many zones are open inside the innermost one with that key. False if none is within reach. */
+static bool find_zone(const track_builder *b, uint32_t key, uint64_t *inside)
+{
+    uint32_t reach = (uint32_t)min_u64(b->depth, MATCH_REACH);
+    for (*inside = 0; *inside < reach && !could_end(&b->stack[b->depth - *inside], key);)
+        ++*inside;
+    return *inside < reach;
+}
+
 /* `inside` is how many zones the program counts as still open inside the one that ends. */
 static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside, uint64_t time_ns)
 {
     track_builder *b = builder_of(r);
-    if (inside >= b->depth || !could_end(&b->stack[b->depth - inside], key)) {
-        uint32_t reach = (uint32_t)min_u64(b->depth, MATCH_REACH);
-        for (inside = 0; inside < reach && !could_end(&b->stack[b->depth - inside], key);)
-            inside++;
-        if (inside == reach) {
-            ztk_mark_problem(b, PROBLEM_END_WITHOUT_BEGIN, ztk_source_site(s, key), time_ns);
-            return;
-        }
+    if ((inside >= b->depth || !could_end(&b->stack[b->depth - inside], key)) && !find_zone(b, key, &inside)) {
+        ztk_mark_problem(b, PROBLEM_END_WITHOUT_BEGIN, ztk_source_site(s, key), time_ns);
+        return;
     }
     skip_zones(s, r, inside, time_ns);
     /* Half a zone is of no use, so the half that did arrive counts as lost too. */
     bool half = b->stack[b->depth].key == KEY_OF_LOST_BEGIN;
     ztk_reader_close_zone(r, half ? EVENT_END_LOST : EVENT_END, time_ns);
     ztk_mark_loss(b, LOSS_POOL_FULL, half, time_ns, time_ns);
+}
+
+/* A zone that is not found has been closed by the end of one around it. */
+static void close_for_script(source *s, thread_reader *r, const pool_record *record, uint32_t site)
+{
+    uint64_t inside;
+    if (record->value == CLOSE_STRAY && !s->joined_late)
+        ztk_mark_problem(builder_of(r), PROBLEM_END_WITHOUT_BEGIN, site, record->time_ns);
+    if (record->value == CLOSE_STRAY || !find_zone(builder_of(r), record->key, &inside))
+        return;
+    if (record->value == CLOSE_ENDED)
+        end_zone(s, r, record->key, inside, record->time_ns);
+    else if (record->value == CLOSE_SKIPPED)
+        skip_zones(s, r, inside + 1, record->time_ns);
+    for (uint64_t i = 0; record->value == CLOSE_UNFINISHED && i <= inside; i++)
+        ztk_reader_close_zone(r, EVENT_END_UNFINISHED, record->time_ns);
 }
 
 void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint64_t time_ns)
@@ -245,6 +265,12 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
     case WORD_DISCARD:
         add_mark(r, EVENT_DISCARD, record, site);
         break;
+    case WORD_SCRIPT_CLOSE:
+        close_for_script(s, r, record, site);
+        break;
+    case WORD_GPU:
+        ztk_gpu_take(s, r, key, record->payload, (uint32_t)(record->value >> 32), record->time_ns);
+        break;
     case WORD_FIBER_ENTER:
         ztk_fiber_resume(s, r, record->value, key, record->time_ns);
         break;
@@ -304,6 +330,8 @@ static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record 
         r->builder.last_ns = record->time_ns;
         return true;
     case WORD_FIBER_LEAVE:
+        if (r->fiber)
+            r->fiber->runs_on = record->key != 0;
         ztk_fiber_suspend(s, r, record->time_ns);
         return true;
     case WORD_APP_INFO:

@@ -3,7 +3,8 @@
  * A handle's low half is the low half of the word that will end the zone. Its high half is the writer's nesting while
  * the zone is the innermost, plus the gate. So one comparison tells that an end is the expected one, that the session
  * is the same, and that the writer is idle. */
-#include "client/writer.h"
+#include "client/emit.h"
+#include "zonetick/detail/script.h"
 
 /* In a special handle, beside WORD_END_AGAIN: the begin was dropped, for the loss_cause in the site's place. */
 enum { HANDLE_DROPPED = 0xFF };
@@ -184,16 +185,22 @@ static void write_end(pool_writer *w, ztk_zone zone)
     leave_zones(w, leaving, recorded);
 }
 
-static OUT_OF_LINE void end_generally(ztk_zone zone)
+/* NULL if the zone's end is not to be written. */
+static pool_writer *enter_to_end(ztk_zone zone, uintptr_t stack)
 {
     uint32_t session = ztk_current_session();
     if (session == 0 || (uint32_t)((zone & ~HANDLE_SPECIAL) >> 32) - 2 * session > NESTING_DEPTH_MASK)
-        return;
+        return NULL;
     if ((zone & 0xFF) == HANDLE_DROPPED) {
         ztk_writer_count_loss((loss_cause)(tag_site((uint32_t)zone) % LOSS_CAUSE_COUNT));
-        return;
+        return NULL;
     }
-    pool_writer *w = ztk_writer_enter(session, stack_pointer());
+    return ztk_writer_enter(session, stack);
+}
+
+static OUT_OF_LINE void end_generally(ztk_zone zone)
+{
+    pool_writer *w = enter_to_end(zone, stack_pointer());
     if (w) {
         write_end(w, zone);
         writer_leave(w);
@@ -225,4 +232,36 @@ void ztk_zone_end_once(ztk_zone *zone)
     ztk_zone open = *zone;
     *zone |= HANDLE_SPECIAL | WORD_END_AGAIN;
     end(open);
+}
+
+_Static_assert((int)ZTK_I_CLOSE_SKIPPED == CLOSE_SKIPPED && (int)ZTK_I_CLOSE_UNFINISHED == CLOSE_UNFINISHED,
+               "the header states the pool's");
+
+int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, int how)
+{
+    pool_writer *w = enter_to_end(zone, stack_pointer());
+    if (!w)
+        return 1;
+    uint32_t depth = (uint32_t)(zone >> 32) & NESTING_DEPTH_MASK;
+    bool of_fiber = zone & HANDLE_SPECIAL;
+    bool open = of_fiber
+                    ? w->fiber_site != 0
+                    : depth <= depth_of(w) && (depth >= WRITER_HOLDERS || PEEK(w->holders[depth]) == (uintptr_t)holder);
+    if (open && !of_fiber)
+        unwind_dead_zones(w, (uintptr_t)stack, (uintptr_t)stack);
+    bool buried = open && !of_fiber && depth < depth_of(w);
+    if (open && !buried) {
+        record r;
+        bool recorded = ztk_record_reserve(w, 16, RECORD_TIME_FIRST, &r);
+        if (recorded)
+            fill_and_commit(w, &r, WORD_SCRIPT_CLOSE, (uint32_t)zone, (uint64_t)how, 0, NO_TEXT);
+        leave_zones(w, !of_fiber && depth == depth_of(w), recorded);
+    }
+    writer_leave(w);
+    return !buried;
+}
+
+void ztk_script_stray_end(ztk_site *site)
+{
+    ztk_emit_generally(WORD_SCRIPT_CLOSE, site, CLOSE_STRAY, 0, NO_TEXT);
 }

@@ -16,6 +16,7 @@ typedef enum {
     EVENT_END_SKIPPED = 4,    /* the program never ended it */
     EVENT_END_LOST = 5,       /* its begin or its end was dropped */
     EVENT_END_SUSPENSION = 6, /* it was no zone, but a time for which its fiber did not run */
+    EVENT_END_UNRELIABLE = 7, /* its GPU's counter was disturbed */
 
     /* 8 to 15 are bare marks. */
     EVENT_FIRST_MARK = 8,
@@ -43,14 +44,16 @@ typedef enum {
     EVENT_REALLOC_BEGIN = 29,
     EVENT_SPAN_BEGIN = 30,
     EVENT_SPAN_END = 31,
-    EVENT_SUSPENDED = 32, /* for how long the innermost zone, which ends next and whose site it has, was suspended */
-    EVENT_SWITCH = 39,    /* this and the kinds from 59 are in stacks.h */
+    EVENT_SUSPENDED = 32,  /* for how long the innermost zone, which ends next and whose site it has, was suspended */
+    EVENT_GPU_SUBMIT = 35, /* a GPU zone of that site is issued; the number is that of its EVENT_GPU_ORIGIN */
+    EVENT_SWITCH = 39,     /* this and the kinds from 59 are in stacks.h */
 
     /* 40 to 47 have two. */
     EVENT_FIRST_PAIR = 40,
     EVENT_ALLOC = 40,       /* address and size */
     EVENT_REALLOC_END = 41, /* the same */
     EVENT_RESUME = 42,      /* the fiber's id, and that of the thread which now runs it */
+    EVENT_GPU_ORIGIN = 44,  /* of the GPU zone that has just begun: that number, and the signed time since */
 
     /* 48 and up have a payload of any size. */
     EVENT_FIRST_SIZED = 48,
@@ -61,7 +64,7 @@ typedef enum {
     EVENT_LINK_TEXT = 52,
     EVENT_TRACEPOINT = 54,      /* its fields, as its site's schema describes them */
     EVENT_ZONE_TRACEPOINT = 55, /* the same, as the entry or the exit of the innermost zone */
-    EVENT_STACK = 59, /* of the next event that has its site */
+    EVENT_STACK = 59,           /* of the next event that has its site */
     EVENT_SAMPLE = 60,
     EVENT_CRASH = 61,
 } event_kind;
@@ -71,9 +74,10 @@ typedef enum {
     LOSS_INTERRUPTED = 1,
     LOSS_NO_WRITER = 2,
     LOSS_TOO_DEEP = 3,
+    LOSS_GPU_QUERIES = 4,
 } loss_cause;
 
-enum { LOSS_CAUSE_COUNT = 4 };
+enum { LOSS_CAUSE_COUNT = 5 };
 
 enum {
     SITE_UNKNOWN = 0,

@@ -61,7 +61,14 @@ typedef struct {
     text info; /* the application's own, an entry a line */
 } process_record;
 
-typedef enum { TRACK_THREAD = 0, TRACK_FRAMES = 1, TRACK_PROCESS = 2, TRACK_FIBER = 3, TRACK_SYSTEM = 6 } track_kind;
+typedef enum {
+    TRACK_THREAD = 0,
+    TRACK_FRAMES = 1,
+    TRACK_PROCESS = 2,
+    TRACK_FIBER = 3,
+    TRACK_GPU = 4,
+    TRACK_SYSTEM = 6
+} track_kind;
 
 typedef struct {
     uint64_t process;
@@ -77,7 +84,9 @@ typedef enum {
     SITE_SUSPENSION = 3,
     SITE_TRACEPOINT = 5, /* its function is its provider */
     SITE_SCHEMA = 6,     /* a tracepoint's base; its name is no name, but describes the fields */
+    SITE_GPU = 7,
     SITE_MODULE = 9,
+    SITE_GPU_NOTE = 11, /* no event has it: its name is a note on the GPU context that its function names */
 } site_kind;
 
 typedef struct {

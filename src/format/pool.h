@@ -223,11 +223,12 @@ typedef enum {
     WORD_FRAME_BEGIN = 10,
     WORD_FRAME_END = 11,
     WORD_DISCARD = 12,
-    WORD_FIBER_LEAVE = 13,
+    WORD_FIBER_LEAVE = 13, /* in the site's place, 1 if the fiber is not suspended but runs on unseen */
 
     WORD_FIRST_OF_TWO = 64,
-    WORD_END_OUTER = 64,   /* the second word is how many zones are still open inside the one that ends */
-    WORD_FIBER_ENTER = 65, /* the second word is the fiber's id */
+    WORD_END_OUTER = 64,    /* the second word is how many zones are still open inside the one that ends */
+    WORD_FIBER_ENTER = 65,  /* the second word is the fiber's id */
+    WORD_SCRIPT_CLOSE = 72, /* the second word is a script_close */
     /* 80 to 103 and 136 to 143 are the events that have numbers: see word_for_event. */
 
     WORD_FIRST_OF_THREE = 128,
@@ -243,11 +244,15 @@ typedef enum {
     WORD_SYSTEM_THREAD_NAME = 197,
     WORD_LINK_TEXT = 198,
     WORD_APP_INFO = 199,
-    WORD_STACK = 210, /* code_addresses, whose modules are sites of the pool */
+    WORD_GPU = 208,        /* see pool_gpu.h */
+    WORD_STACK = 210,      /* code_addresses, whose modules are sites of the pool */
     WORD_TRACEPOINT = 244, /* format/tracepoint.h describes the sites of these three */
     WORD_TRACEPOINT_ENTRY = 245,
     WORD_TRACEPOINT_EXIT = 246,
 } word_kind;
+
+/* How a script's zone is closed, if it is still open. The last is an end that had no zone. */
+typedef enum { CLOSE_ENDED, CLOSE_SKIPPED, CLOSE_UNFINISHED, CLOSE_STRAY } script_close;
 
 static inline word_kind word_for_event(event_kind kind)
 {

@@ -13,6 +13,7 @@
 #define PROBLEM_TOO_MANY_SITES "too_many_sites"
 #define PROBLEM_CLOCK_STEPPED_BACK "clock_stepped_back"
 #define PROBLEM_POOL_OVERWRITTEN "pool_overwritten"
+#define PROBLEM_GPU_UNRELIABLE "gpu_unreliable"
 
 /* These are found when a trace is read. */
 #define PROBLEM_FREE_WITHOUT_ALLOC "free_without_alloc"

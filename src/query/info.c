@@ -9,18 +9,16 @@
 #define PROBLEM_DAMAGED_BLOCK "damaged_block"
 
 const char *const loss_cause_names[LOSS_CAUSE_COUNT] = {
-    [LOSS_POOL_FULL] = "pool_full",
-    [LOSS_INTERRUPTED] = "interrupted",
-    [LOSS_NO_WRITER] = "no_writer",
-    [LOSS_TOO_DEEP] = "too_deep",
+    [LOSS_POOL_FULL] = "pool_full", [LOSS_INTERRUPTED] = "interrupted",      [LOSS_NO_WRITER] = "no_writer",
+    [LOSS_TOO_DEEP] = "too_deep",   [LOSS_GPU_QUERIES] = "gpu_queries_full",
 };
 
 static const struct {
     const char *kind, *hint;
 } hints[] = {
-    {PROBLEM_MISSING_END, "the zone was never ended: look for a longjmp, or a way out that skips ZTK_END"},
+    {PROBLEM_MISSING_END, "the zone was never ended: look for a longjmp, a Lua error, or a way out that skips its end"},
     {PROBLEM_ENDED_TWICE, "ZTK_END ran twice for one ZTK_BEGIN"},
-    {PROBLEM_END_WITHOUT_BEGIN, "the zone ended after its parent, or on another thread than it began on"},
+    {PROBLEM_END_WITHOUT_BEGIN, "the zone ended after its parent or on another thread, or a script had none open"},
     {PROBLEM_OUTSIDE_ZONE, "text or a value was given while no zone was open; ZTK_MESSAGE and ZTK_PLOT need none"},
     {PROBLEM_TEXT_CUT, "text over 4,000 bytes was cut, and ends in [cut]"},
     {PROBLEM_NULL_TEXT, "a null pointer was given as text, and shows as (null)"},
@@ -30,6 +28,7 @@ static const struct {
     {PROBLEM_CLOCK_STEPPED_BACK,
      "the clock went back, and zones open then are too short; try ZONETICK_CLOCK=monotonic"},
     {PROBLEM_POOL_OVERWRITTEN, "the program wrote over the profiler's memory; events were lost, and not counted"},
+    {PROBLEM_GPU_UNRELIABLE, "the GPU's counter was disturbed or not calibrated, or wrapped before it was collected"},
     {PROBLEM_FREE_WITHOUT_ALLOC, "the address was not live: freed twice, or allocated unmarked or in another pool"},
     {PROBLEM_ALLOCATED_TWICE,
      "the address was live already: a free went unmarked, or was marked after the memory was released"},
@@ -66,7 +65,9 @@ static void take_row(const catalog *c, const tally_row *row, trace_info *info)
 {
     event_kind kind = tag_kind(row->tag);
     const site_record *site = catalog_site(c, tag_site(row->tag));
-    if (kind == EVENT_END)
+    if (kind == EVENT_END && site->kind == SITE_GPU)
+        info->gpu_zones += row->count;
+    else if (kind == EVENT_END)
         *(site->kind == SITE_FRAME ? &info->frames : &info->zones) += row->count;
     else if (MESSAGE_KINDS & KIND_BIT(kind))
         info->messages += row->count;

@@ -9,7 +9,7 @@ uint64_t file_time(const trace *t, int64_t relative_ns)
 
 static bool has_thread_name(const track_record *track)
 {
-    return runs_code(track) || track->kind == TRACK_SYSTEM;
+    return runs_code(track) || track->kind == TRACK_SYSTEM || track->kind == TRACK_GPU;
 }
 
 static bool fail_with_thread_names(const trace *t, const char *name, error *e)
@@ -39,7 +39,8 @@ bool select_threads(const trace *t, const char *name, map *tracks, error *e)
     size_t before = tracks->count;
     vec_each (const meta_record, record, &t->catalog.tracks.records) {
         const track_record *track = &record->track;
-        if (has_thread_name(track) && (text_equal(track->name, text_of(name)) || (may_be_id && track->system_id == id)))
+        if (has_thread_name(track) && (text_equal(track->name, text_of(name)) ||
+                                       (may_be_id && track->kind != TRACK_GPU && track->system_id == id)))
             map_set(tracks, record->id, 1);
     }
     return tracks->count > before || fail_with_thread_names(t, name, e);

@@ -27,7 +27,7 @@ typedef struct {
 
 #define CAVEAT_KINDS \
     (KIND_BIT(EVENT_LOST) | KIND_BIT(EVENT_STALL) | KIND_BIT(EVENT_END_UNFINISHED) | KIND_BIT(EVENT_END_TWICE) | \
-     KIND_BIT(EVENT_END_SKIPPED) | KIND_BIT(EVENT_SKIPPED_ZONE))
+     KIND_BIT(EVENT_END_SKIPPED) | KIND_BIT(EVENT_SKIPPED_ZONE) | KIND_BIT(EVENT_END_UNRELIABLE))
 
 /* Given the range's tally of those kinds. Events lost in a gap count in every range that the gap touches. */
 caveats caveats_in(trace *t, const selection *range, const tally *counted);

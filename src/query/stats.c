@@ -31,6 +31,11 @@ typedef struct {
     map searches; /* for exact percentiles: from a row's address to its PERCENTILE_COUNT searches */
 } stats_work;
 
+static bool of_zones(const stats_request *request)
+{
+    return request->of == OF_ZONES || request->of == OF_GPU;
+}
+
 /* All but zones go by name, wherever they were marked. */
 static uint32_t first_site_named(stats_work *work, text name, uint32_t site)
 {
@@ -47,10 +52,11 @@ static bool row_site_of(stats_work *work, uint32_t site, uint32_t *row_site)
         const site_record *record = catalog_site(&work->trace->catalog, site);
         const stats_request *request = work->request;
         if ((record->kind == SITE_FRAME) != (request->of == OF_FRAMES) ||
+            (record->kind == SITE_GPU) != (request->of == OF_GPU) ||
             !text_contains_any_case(record->name, request->name))
             known = NOT_REPORTED;
         else
-            known = 1 + (uint64_t)(request->of == OF_ZONES ? site : first_site_named(work, record->name, site));
+            known = 1 + (uint64_t)(of_zones(request) ? site : first_site_named(work, record->name, site));
         map_set(&work->row_sites, site, known);
     }
     *row_site = (uint32_t)(known - 1);
@@ -179,7 +185,7 @@ static void gather(stats_work *work)
         event_kind kind = tag_kind((*each)->tag);
         if (from_index)
             take_indexed_row(work, *each);
-        if (request->of == OF_ZONES && kind < EVENT_FIRST_NUMBER && CAVEAT_KINDS & KIND_BIT(kind))
+        if (of_zones(request) && kind < EVENT_FIRST_NUMBER && CAVEAT_KINDS & KIND_BIT(kind))
             note_left_out(work, kind, tag_site((*each)->tag), (*each)->count);
     }
     tally_free(&all);

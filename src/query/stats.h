@@ -13,6 +13,7 @@ typedef enum {
     OF_MEMORY,
     OF_REQUESTS,
     OF_TRACEPOINTS,
+    OF_GPU,
 } stats_subject;
 typedef enum { BY_NOTHING, BY_THREAD, BY_PARENT, BY_TEXT, BY_VALUE, BY_ADDRESS } stats_grouping;
 
