@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "base/escape.h"
+#include "base/markup.h"
 #include "base/units.h"
 #include "cli/command.h"
 
@@ -27,18 +28,27 @@ static void write_out(report *r)
 
 static bool is_missing(cell c)
 {
-    return c.kind == CELL_NONE || (c.kind >= CELL_FINE_DURATION && !isfinite(c.real));
+    return c.kind == CELL_NONE || c.kind == CELL_NEVER || (c.kind >= CELL_FINE_DURATION && !isfinite(c.real));
 }
 
-static void spell_for_people(bytes *out, cell c)
+static bool is_for_people(const report *r)
 {
-    cell_kind kind = is_missing(c) ? CELL_NONE : c.kind;
+    return r->format == REPORT_TEXT || r->format == REPORT_MARKDOWN;
+}
+
+static void spell_for_people(const report *r, bytes *out, cell c)
+{
+    cell_kind kind = is_missing(c) && c.kind != CELL_NEVER ? CELL_NONE : c.kind;
     switch (kind) {
     case CELL_NONE:
         bytes_printf(out, "n/a");
         break;
+    case CELL_NEVER:
+        bytes_printf(out, "never ran");
+        break;
     case CELL_TEXT:
-        escape_terminal(out, c.text);
+    case CELL_FIGURE:
+        (r->format == REPORT_MARKDOWN ? escape_markdown : escape_terminal)(out, c.text);
         break;
     case CELL_FLAG:
         bytes_printf(out, c.number ? "yes" : "no");
@@ -63,7 +73,13 @@ static void spell_for_people(bytes *out, cell c)
         bytes_printf(out, fabs(c.real) >= 1e6 && fabs(c.real) < 1e15 ? "%.0f" : "%.6g", c.real);
         break;
     case CELL_PERCENT:
-        bytes_printf(out, "%.1f%%", c.real);
+        bytes_printf(out, c.real > 0 && c.real < 0.05 ? "<0.1%%" : "%.1f%%", c.real);
+        break;
+    case CELL_PERCENT_CHANGE:
+        bytes_printf(out, "%+.1f%%", c.real);
+        break;
+    case CELL_DURATION_CHANGE:
+        bytes_printf(out, "%s%s", c.real > 0 ? "+" : "", spell_duration(c.real).chars);
         break;
     }
 }
@@ -73,7 +89,7 @@ static void spell_for_programs(report *r, cell c)
     bool json = r->format == REPORT_JSON;
     if (is_missing(c))
         put(r, json ? "null" : "");
-    else if (c.kind == CELL_TEXT)
+    else if (c.kind == CELL_TEXT || c.kind == CELL_FIGURE)
         (json ? escape_json : escape_csv)(&r->out, c.text);
     else if (c.kind == CELL_FLAG)
         put(r, c.number ? "true" : "false");
@@ -104,9 +120,12 @@ void report_field(report *r, const char *key, const char *label, cell value)
     if (r->format == REPORT_JSON && key) {
         begin_member(r, key);
         spell_for_programs(r, value);
-    } else if (r->format == REPORT_TEXT && label) {
-        bytes_printf(&r->out, "%-*s", LABEL_WIDTH, label);
-        spell_for_people(&r->out, value);
+    } else if (is_for_people(r) && label) {
+        if (r->format == REPORT_MARKDOWN)
+            bytes_printf(&r->out, "- %s: ", label);
+        else
+            bytes_printf(&r->out, "%-*s", LABEL_WIDTH, label);
+        spell_for_people(r, &r->out, value);
         put(r, "\n");
         r->has_members = true;
     }
@@ -121,9 +140,9 @@ void report_note(report *r, const char *format, ...)
     va_end(values);
     if (r->format == REPORT_CSV)
         say("%s", bytes_c_string(&note));
-    if (r->format == REPORT_TEXT) {
-        put(r, r->after_table ? "\n" : "");
-        escape_terminal(&r->out, bytes_text(&note));
+    if (is_for_people(r)) {
+        put(r, r->after_table || (r->format == REPORT_MARKDOWN && r->has_members) ? "\n" : "");
+        spell_for_people(r, &r->out, TEXT_CELL(bytes_text(&note)));
         put(r, "\n");
         r->has_members = true;
         r->after_table = false;
@@ -131,17 +150,47 @@ void report_note(report *r, const char *format, ...)
     ztk_bytes_free(&note);
 }
 
+void report_lines(report *r, text lines)
+{
+    if (r->format != REPORT_TEXT)
+        return;
+    put(r, r->after_table ? "\n" : "");
+    bytes_add(&r->out, lines);
+    r->has_members = r->after_table = true;
+}
+
 /* ---- Tables as text. A held row is its cells, each ending in a line feed, which no escaped text holds. ---- */
 
 static void hold_cell(report *r, size_t index, cell c)
 {
     size_t start = r->held.size;
-    spell_for_people(&r->held, c);
+    spell_for_people(r, &r->held, c);
     size_t width = terminal_width((text){bytes_text(&r->held).data + start, r->held.size - start});
     if (!r->widths_fixed && width <= WIDEST_COLUMN && width > r->widths[index])
         r->widths[index] = width;
     r->on_right[index] |= c.kind > CELL_FLAG;
     bytes_add(&r->held, text_of("\n"));
+}
+
+static text take_held_cell(scanner *held)
+{
+    const char *end = memchr(held->at, '\n', scanner_left(held));
+    text content = {held->at, (size_t)(end - held->at)};
+    held->at = end + 1;
+    return content;
+}
+
+/* Without `held`, the line under the titles. */
+static void print_markdown_row(report *r, scanner *held)
+{
+    for (size_t i = 0; i < r->column_count; i++) {
+        if (!r->columns[i].title)
+            continue;
+        put(r, "| ");
+        bytes_add(&r->out, held ? take_held_cell(held) : text_of(r->on_right[i] ? "--:" : "---"));
+        put(r, " ");
+    }
+    put(r, "|\n");
 }
 
 static void print_held_row(report *r, scanner *held)
@@ -150,9 +199,7 @@ static void print_held_row(report *r, scanner *held)
     for (size_t i = 0; i < r->column_count; i++) {
         if (!r->columns[i].title)
             continue;
-        const char *end = memchr(held->at, '\n', scanner_left(held));
-        text content = {held->at, (size_t)(end - held->at)};
-        held->at = end + 1;
+        text content = take_held_cell(held);
         size_t padding = r->widths[i] - (size_t)min_u64(r->widths[i], terminal_width(content));
         gap += r->on_right[i] ? padding : 0;
         if (content.size > 0) {
@@ -167,14 +214,20 @@ static void print_held_row(report *r, scanner *held)
 
 static void print_held_rows(report *r)
 {
+    bool markdown = r->format == REPORT_MARKDOWN;
+    scanner held = scanner_of(bytes_text(&r->held));
     if (!r->widths_fixed) {
         put(r, r->has_members ? "\n" : "");
         if (r->heading)
-            bytes_printf(&r->out, "%s\n", r->heading);
+            bytes_printf(&r->out, markdown ? "**%s**\n\n" : "%s\n", r->heading);
+    }
+    if (!r->widths_fixed && markdown) {
+        print_markdown_row(r, &held);
+        print_markdown_row(r, NULL);
     }
     r->widths_fixed = r->has_members = r->after_table = true;
-    for (scanner held = scanner_of(bytes_text(&r->held)); scanner_more(&held);)
-        print_held_row(r, &held);
+    while (scanner_more(&held))
+        (markdown ? print_markdown_row : print_held_row)(r, &held);
     r->held.size = 0;
 }
 
@@ -197,7 +250,7 @@ void report_table(report *r, const char *key, const char *heading, const column 
         put(r, "[");
     }
     for (size_t i = 0, keys = 0; i < count && !r->hidden; i++) {
-        if (r->format == REPORT_TEXT && list[i].title)
+        if (is_for_people(r) && list[i].title)
             hold_cell(r, i, WORD_CELL(list[i].title));
         if (r->format == REPORT_CSV && list[i].key)
             bytes_printf(&r->out, "%s%s", keys++ ? "," : "", list[i].key);
@@ -224,7 +277,7 @@ static void put_row_for_programs(report *r, const cell *cells)
 
 void report_row(report *r, const cell *cells)
 {
-    if (r->format == REPORT_TEXT) {
+    if (is_for_people(r)) {
         for (size_t i = 0; i < r->column_count; i++) {
             if (r->columns[i].title)
                 hold_cell(r, i, cells[i]);
@@ -243,7 +296,7 @@ void report_table_end(report *r)
 {
     if (r->format == REPORT_JSON)
         put(r, r->rows ? "\n  ]" : "]");
-    if (r->format == REPORT_TEXT && r->rows > 0)
+    if (is_for_people(r) && r->rows > 0)
         print_held_rows(r);
 }
 

@@ -1,4 +1,4 @@
-/* One writer for every report, as text, CSV or JSON. A report is fields and tables, in any order.
+/* One writer for every report, as text, CSV, JSON or Markdown. A report is fields and tables, in any order.
  *
  * A CSV is the rows of the main table alone, and its notes go to standard error. Tables are streamed. */
 #ifndef ZTK_CLI_REPORT_H
@@ -6,12 +6,14 @@
 
 #include "base/vec.h"
 
-typedef enum { REPORT_TEXT, REPORT_CSV, REPORT_JSON } report_format;
+typedef enum { REPORT_TEXT, REPORT_CSV, REPORT_JSON, REPORT_MARKDOWN } report_format;
 
 typedef enum {
     CELL_NONE, /* not measured, or not there */
     CELL_TEXT,
     CELL_FLAG,
+    CELL_NEVER,  /* a figure of what never ran, which is not 0; for programs it is as CELL_NONE */
+    CELL_FIGURE, /* text that stands among numbers */
     CELL_ID, /* a number that people do not want commas in */
     CELL_COUNT,
     CELL_SIZE,
@@ -20,6 +22,8 @@ typedef enum {
     CELL_FINE_DURATION,
     CELL_REAL,
     CELL_PERCENT,
+    CELL_PERCENT_CHANGE, /* these two have a sign */
+    CELL_DURATION_CHANGE,
 } cell_kind;
 
 typedef struct {
@@ -35,6 +39,8 @@ typedef struct {
 #define NO_CELL ((cell){CELL_NONE, .number = 0})
 #define TEXT_CELL(value) ((cell){CELL_TEXT, .text = (value)})
 #define WORD_CELL(value) TEXT_CELL(text_of(value))
+#define NEVER_CELL ((cell){CELL_NEVER, .number = 0})
+#define FIGURE_CELL(value) ((cell){CELL_FIGURE, .text = (value)})
 #define FLAG_CELL(value) ((cell){CELL_FLAG, .number = (value)})
 #define ID_CELL(value) ((cell){CELL_ID, .number = (value)})
 #define COUNT_CELL(value) ((cell){CELL_COUNT, .number = (value)})
@@ -44,6 +50,14 @@ typedef struct {
 #define FINE_DURATION_CELL(ns) ((cell){CELL_FINE_DURATION, .real = (ns)})
 #define REAL_CELL(value) ((cell){CELL_REAL, .real = (value)})
 #define PERCENT_CELL(value) ((cell){CELL_PERCENT, .real = (value)})
+#define PERCENT_CHANGE_CELL(value) ((cell){CELL_PERCENT_CHANGE, .real = (value)})
+#define DURATION_CHANGE_CELL(ns) ((cell){CELL_DURATION_CHANGE, .real = (ns)})
+
+/* The figure, if there were any of what it is about. */
+static inline cell if_ran(uint64_t count, cell figure)
+{
+    return count > 0 ? figure : NEVER_CELL;
+}
 
 /* A column with no key is only for people, and one with no title only for programs. One with neither is left out. */
 typedef struct {
@@ -76,6 +90,9 @@ void report_field(report *r, const char *key, const char *label, cell value);
 
 /* A sentence for people. */
 void report_note(report *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Whole lines that are escaped already. Only text shows them. */
+void report_lines(report *r, text lines);
 
 /* The main table has no heading. As text, a table without rows is not shown. */
 void report_table(report *r, const char *key, const char *heading, const column *list, size_t count);

@@ -170,9 +170,13 @@ test_every_command_has_help_with_an_example_and_is_in_the_manual() {
     for command in $commands; do
         exits 0 zonetick "$command" --help
         grep -A1 '^Example:' out | grep -q "zonetick $command " || fail "$command has no example"
-        has "$SOURCE/docs/commands.md" "## $command"
+        local pages
+        mapfile -t pages < <(grep -lx "## $command" "$SOURCE"/docs/*.md)
+        ((${#pages[@]} > 0)) || fail "no page of the manual has the heading \"## $command\""
+        # The options that commands have in common are described once.
+        cat "${pages[@]}" "$SOURCE/docs/commands.md" >manual
         sed -n '/^Options:/,/^$/s/^ \{2,6\}\(-., \)\?\(--[a-z-]*\).*/\2/p' out | while read -r option; do
-            has "$SOURCE/docs/commands.md" "$option"
+            has manual "$option"
         done
     done
 }
