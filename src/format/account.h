@@ -49,6 +49,7 @@ typedef enum { CONTROL_ABSENT, CONTROL_SOUND, CONTROL_ZERO, CONTROL_ABSURD } con
 typedef struct {
     account_totals totals;
     uint64_t flaws[FLAW_COUNT];
+    uint64_t open_calls;    /* not yet in the totals */
     uint64_t slow_ns;       /* a call is slow from here up */
     uint64_t bound_ns;      /* a longer interval is impossible; 0 for no bound */
     uint64_t resolution_ns; /* 0 if it is not known */
@@ -118,7 +119,7 @@ typedef struct {
     void *context;
 } account_printer;
 
-/* Whole lines of text. */
+/* Whole lines of text, of which the first goes on from a title that the caller has written. */
 void ztk_account_print(const account *a, const account_printer *to);
 
 #endif

@@ -1,0 +1,61 @@
+/* For counters and meters: variables that many files may define, and of which the linker keeps one. */
+#ifndef ZTK_DETAIL_MERGED_H
+#define ZTK_DETAIL_MERGED_H
+
+/* NOLINTBEGIN */
+
+#if defined(_MSC_VER)
+#define ZTK_I_ONE_OF_MANY __declspec(selectany)
+#define ZTK_I_THREAD_LOCAL __declspec(thread)
+#elif defined(_WIN32)
+#define ZTK_I_ONE_OF_MANY __attribute__((selectany))
+#define ZTK_I_THREAD_LOCAL __thread
+#else
+#define ZTK_I_ONE_OF_MANY __attribute__((weak))
+#define ZTK_I_THREAD_LOCAL __thread
+#endif
+
+/* With C's linkage, so that files in both languages, and in any namespace, share it. */
+#ifdef __cplusplus
+#define ZTK_I_MERGED(type, variable, ...) \
+    extern "C" { \
+    extern type variable; \
+    ZTK_I_ONE_OF_MANY type variable = __VA_ARGS__; \
+    }
+#else
+#define ZTK_I_MERGED(type, variable, ...) \
+    extern type variable; \
+    ZTK_I_ONE_OF_MANY type variable = __VA_ARGS__;
+#endif
+
+#if defined(__GNUC__) || defined(__clang__)
+#define ZTK_I_AT_LOAD(function, call) \
+    __attribute__((constructor)) static void function(void) \
+    { \
+        call; \
+    }
+#elif defined(__cplusplus)
+#define ZTK_I_AT_LOAD(function, call) static const bool function = (call, true);
+#else
+#pragma section(".CRT$XCU", read)
+#define ZTK_I_AT_LOAD(function, call) \
+    static void function(void) \
+    { \
+        call; \
+    } \
+    __declspec(allocate(".CRT$XCU")) static void (*volatile const ZTK_I_JOIN(function, _entry))(void) = function;
+#endif
+
+#if defined(__GNUC__)
+#define ZTK_I_PEEK(type, variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+#define ZTK_I_POKE(type, variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
+#define ZTK_I_LIKELY(condition) (__builtin_expect(condition, 1) != 0)
+#else
+#define ZTK_I_PEEK(type, variable) (*ZTK_I_CAST(volatile type *, &(variable)))
+#define ZTK_I_POKE(type, variable, value) (ZTK_I_PEEK(type, variable) = (value))
+#define ZTK_I_LIKELY(condition) (condition)
+#endif
+
+/* NOLINTEND */
+
+#endif

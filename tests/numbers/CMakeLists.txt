@@ -1,0 +1,9 @@
+add_test_program(counting ../programs/subject.c scenes_counters.c scenes_meter.c other_file.cpp LINK zonetick::static)
+add_library(counting_plugin MODULE other_file.cpp)
+zonetick_own_code(counting_plugin)
+set_target_properties(counting_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(counting_plugin PRIVATE zonetick::static)
+
+foreach(suite counters meter)
+  add_suite(${suite})
+endforeach()
