@@ -48,7 +48,7 @@ target_link_options(zonetick_shared PRIVATE
 # These run once a session, a thread, a site or a block, so their size matters more than their speed.
 set(cold ${zonetick_common_sources} ${zonetick_client_sources})
 list(FILTER cold INCLUDE REGEX
-  "/(linux.*|posix_socket|heap_pages|block|meta|pool|stream|app_info|.*gpu.*|pool_setup|service.*|session|settings|threads)\\.c$")
+  "/(linux.*|posix_socket|heap_pages|block|meta|pool|stream|app_info|.*gpu.*|account|.*counters|meter_report|pool_setup|service.*|session|settings|threads)\\.c$")
 set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -Os)
 
 add_library(zonetick_enabled INTERFACE)

@@ -12,7 +12,9 @@
 #define ZTK_ZONETICK_H
 
 #include "zonetick/colors.h"      /* IWYU pragma: export */
+#include "zonetick/counters.h"    /* IWYU pragma: export */
 #include "zonetick/detail/core.h" /* IWYU pragma: export */
+#include "zonetick/meter.h"       /* IWYU pragma: export */
 #include "zonetick/tracepoints.h" /* IWYU pragma: export */
 
 /* NOLINTBEGIN: this header is both C and C++, and is linted by its users' rules, which cannot all be met at once. */

@@ -97,13 +97,20 @@ static int parse(arguments *given, int argc, char **argv)
 {
     const command *c = given->command;
     parser p = {0};
-    snprintf(p.letters, sizeof p.letters, "%s", c->runs_program ? "+:" : ":");
+    snprintf(p.letters, sizeof p.letters, "%s", c->runs_program ? "+:" : "-:");
     add_option(&p, &help_option);
     for (const option *o = c->options; o->name; o++)
         add_option(&p, o);
 
     opterr = 0;
-    for (int code; (code = getopt_long(argc, argv, p.letters, p.long_options, NULL)) != -1;) {
+    /* Operands come in their turn, with the code 1, and are gathered in the places of the words before them. */
+    size_t count = 0;
+    int parsed = optind;
+    for (int code; (code = getopt_long(argc, argv, p.letters, p.long_options, NULL)) != -1; parsed = optind) {
+        if (code == 1) {
+            argv[count++] = optarg;
+            continue;
+        }
         const option *o = option_for(&p, code);
         const option *misused = option_for(&p, optopt);
         if (o == &help_option)
@@ -114,10 +121,11 @@ static int parse(arguments *given, int argc, char **argv)
             return usage_error(given, "%s has no option -%c", c->name, optopt);
         if (!o)
             return usage_error(given, "%s has no option %s", c->name, argv[optind - 1]);
-        *vec_add(&given->options) = (given_option){o, o->value && optarg ? optarg : ""};
+        *vec_add(&given->options) = (given_option){o, o->value && optarg ? optarg : "", count};
     }
-    given->operands = argv + optind;
-    given->operand_count = (size_t)(argc - optind);
+    given->operands_before_dashes = optind > parsed ? count : SIZE_MAX;
+    given->operands = memmove((void *)(argv + optind - count), (void *)argv, count * sizeof *argv);
+    given->operand_count = (size_t)(argc - optind) + count;
     if (given->operand_count < c->fewest_operands)
         return usage_error(given, "%s needs %s", c->name, c->needs);
     if (given->operand_count > c->most_operands)

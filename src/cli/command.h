@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const option *option;
     const char *value;
+    size_t operands_before;
 } given_option;
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     VEC(given_option) options;
     char **operands; /* ends in NULL */
     size_t operand_count;
+    size_t operands_before_dashes; /* SIZE_MAX if there is no "--" */
 } arguments;
 
 typedef struct command {

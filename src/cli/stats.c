@@ -25,6 +25,7 @@ static const subject subjects[] = {
     [OF_LOCKS] = {"locks", report_locks, BY(THREAD) | BY(PARENT) | BY(ADDRESS)},
     [OF_MEMORY] = {"memory", report_memory, BY(THREAD) | BY(PARENT)},
     [OF_REQUESTS] = {"requests", report_requests, BY(THREAD)},
+    [OF_COUNTERS] = {"counters", report_counters, BY(THREAD)},
     [OF_TRACEPOINTS] = {"tracepoints", report_tracepoints, BY(THREAD) | BY(PARENT) | BY(VALUE)},
     [OF_GPU] = {"gpu", report_timings, BY(THREAD) | BY(PARENT)},
 };
@@ -185,13 +186,15 @@ const command stats_command = {
     .name = "stats",
     .operands = "FILE [OPTIONS]",
     .summary = "tell where the time went",
-    .description = "Statistics of zones, GPU zones, frames, plots, spans, locks, memory, requests or tracepoints.\n\n"
+    .description = "Statistics of zones, GPU zones, frames, plots, spans, locks, memory, requests, counters or\n"
+                   "tracepoints.\n\n"
                    "A zone's self time is what its children leave over. It counts in the range in which it ends;\n"
                    "unfinished and flagged zones are listed apart.",
     .example = "zonetick stats t.ztk --from 2s --to 3s --sort self --by thread",
     .options =
         (const option[]){
-            {"of", 0, "KIND", "zones (the default), gpu, frames, plots, spans, locks, memory, requests or tracepoints"},
+            {"of", 0, "KIND",
+             "zones (the default), gpu, frames, plots, spans, locks, memory, requests, counters or tracepoints"},
             RANGE_OPTIONS,
             THREAD_OPTION,
             {"name", 0, "TEXT", "only names that contain this, in any case"},

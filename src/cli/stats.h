@@ -18,6 +18,10 @@ typedef struct {
 typedef int subject_report(report *r, trace *t, const stats_options *options, caveats *found);
 subject_report report_timings, report_locks, report_memory, report_requests, report_tracepoints;
 
+/* The counters, alone or as a further table for the same range. */
+subject_report report_counters;
+void report_counters_beside(report *r, trace *t, const stats_options *options);
+
 /* The rows of zones and their like, in the order given. */
 void report_timing_rows(report *r, const stats_options *options, const stats_row *rows, uint32_t count);
 

@@ -218,7 +218,8 @@ void report_timing_rows(report *r, const stats_options *options, const stats_row
     if (count > options->limit && (of == OF_ZONES || of == OF_GPU))
         report_note(r, "Their self time is %s.", spell_duration(other_self_ns).chars);
     if (count == 0)
-        report_note(r, of == OF_PLOTS ? "No plots have points here." : "Nothing of that kind ran to its end here.");
+        report_note(r, of == OF_PLOTS ? "No plots have points here."
+                                      : "Nothing of that kind is here: it never ran, or never finished.");
 }
 
 static void report_left_out(report *r, const stats_result *result)
@@ -244,6 +245,8 @@ int report_timings(report *r, trace *t, const stats_options *options, caveats *f
     sort_rows(options, &result);
     report_timing_rows(r, options, result.rows.items, result.rows.count);
     report_left_out(r, &result);
+    if (options->request.of != OF_PLOTS)
+        report_counters_beside(r, t, options);
     report_field(r, "percentiles", NULL, WORD_CELL(options->request.exact ? "exact" : "within 2%"));
     if (result.rows.count > 0)
         report_note(r, options->request.exact ? "Percentiles are exact."

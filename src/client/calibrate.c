@@ -11,8 +11,7 @@ typedef struct {
     uint64_t words[2 * ZONES_PER_ROUND + 8];
 } scratch_writer;
 
-/* The smallest step between two reads; 0 if the clock was not seen to move. */
-static uint32_t measure_resolution(clock_kind clock)
+uint32_t ztk_clock_resolution(clock_kind clock)
 {
     uint64_t smallest = UINT32_MAX;
     for (unsigned reads = 0, steps = 0; reads < MOST_READS && steps < STEPS_WANTED; reads++) {
@@ -61,7 +60,7 @@ static uint32_t measure_zone_cost(clock_kind clock, scratch_writer *scratch)
 
 void ztk_calibrate(clock_kind clock, pool_facts *facts)
 {
-    facts->resolution_ticks = measure_resolution(clock);
+    facts->resolution_ticks = ztk_clock_resolution(clock);
     scratch_writer *scratch = ztk_os_map(sizeof *scratch);
     if (scratch) {
         facts->zone_cost_milliticks = measure_zone_cost(clock, scratch);

@@ -281,6 +281,7 @@ static void finish_reader(source *s, uint32_t index, uint64_t now_ns)
         end_ns = max_u64(end_ns, r->builder.last_ns);
         ztk_reader_apply_gap(s, r, &gap, end_ns);
     }
+    ztk_counters_finish(s, r, end_ns);
     ztk_reader_close_open_zones(r, end_ns);
     flush_and_release(s, r);
     ztk_builder_free(&r->builder);
@@ -445,6 +446,7 @@ void ztk_source_flush(source *s)
         thread_reader *r = &s->readers[i];
         if (r->thread_id != 0)
             note_counted_losses(s, i);
+        ztk_counters_flush(s, i);
         if (r->builder.batch.count == 0) {
             flush_and_release(s, r);
         } else {

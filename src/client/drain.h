@@ -64,6 +64,11 @@ typedef struct {
     bool lost_events; /* a fiber may have missed ends, which are then no mistake of the program's */
 } fiber_table;
 
+typedef struct {
+    uint32_t site, cell;
+    uint64_t last, total; /* as the cell had it, and as the trace has */
+} counter_reader;
+
 /* The drain's side of one writer. */
 typedef struct {
     track_builder builder; /* has no track until the thread's first event */
@@ -83,6 +88,8 @@ typedef struct {
     uint64_t lost[LOSS_CAUSE_COUNT]; /* the writer's counts, as far as they are in the trace or predate it */
     size_t held_bytes;
     char system_name[16];
+    counter_reader *counters;
+    uint32_t counter_count, counter_capacity;
 } thread_reader;
 
 typedef struct {
@@ -228,7 +235,12 @@ void ztk_reader_close_zone(thread_reader *r, event_kind how, uint64_t time_ns);
 void ztk_fibers_flush(source *s);
 void ztk_fibers_finish(source *s, uint64_t now_ns);
 
-bool ztk_frames_add(source *s, word_kind kind, uint32_t key, uint64_t time_ns);
+/* Takes a WORD_COUNTER. False if it is nonsense. */
+bool ztk_counter_take(source *s, thread_reader *r, uint32_t key, uint64_t cell, uint64_t time_ns);
+void ztk_counters_flush(source *s, uint32_t index);
+void ztk_counters_finish(source *s, thread_reader *r, uint64_t time_ns);
+
+bool ztk_frames_add(source *s, const thread_reader *r, word_kind kind, uint32_t key, uint64_t time_ns);
 void ztk_frames_settle(source *s, uint64_t until_ns);
 void ztk_frames_flush(source *s);
 void ztk_frames_free(source *s);

@@ -43,18 +43,18 @@ static void take_earliest_mark(source *s)
     set->begun = mark.kind != WORD_FRAME_END;
 }
 
-static void open_set(source *s, frame_set *set, word_kind kind, uint32_t key, text name)
+static void open_set(source *s, uint32_t thread_id, frame_set *set, word_kind kind, uint32_t key, text name)
 {
     stream *out = &s->drain->stream;
     uint32_t track = ztk_stream_new_track(out);
-    ztk_stream_describe(out, &(meta_record){META_TRACK, track, .track = {s->process, TRACK_FRAMES, 0, name}});
+    ztk_stream_describe(out, &(meta_record){META_TRACK, track, .track = {s->process, TRACK_FRAMES, thread_id, name}});
     ztk_builder_init(&set->builder, out, track);
     set->builder.last_ns = s->start_ns;
     set->site = ztk_stream_site(out, &(site_record){.kind = SITE_FRAME, .base = ztk_source_site(s, key), .name = name});
     set->begun = !s->mid_frame && kind == WORD_FRAME;
 }
 
-bool ztk_frames_add(source *s, word_kind kind, uint32_t key, uint64_t time_ns)
+bool ztk_frames_add(source *s, const thread_reader *r, word_kind kind, uint32_t key, uint64_t time_ns)
 {
     frame_sorter *f = &s->frames;
     text name;
@@ -68,7 +68,7 @@ bool ztk_frames_add(source *s, word_kind kind, uint32_t key, uint64_t time_ns)
         if (set == 0)
             return false;
         if (!f->sets[set].builder.stream)
-            open_set(s, &f->sets[set], kind, key, ztk_intern_key(&f->names, set));
+            open_set(s, r->thread_id, &f->sets[set], kind, key, ztk_intern_key(&f->names, set));
     }
     if (f->mark_count == MARK_LIMIT)
         take_earliest_mark(s);

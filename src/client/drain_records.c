@@ -262,6 +262,8 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
     case WORD_STACK:
         ztk_mark_stack(s, builder_of(r), site, record->payload, record->time_ns);
         break;
+    case WORD_COUNTER:
+        return ztk_counter_take(s, r, key, record->value, record->time_ns);
     case WORD_DISCARD:
         add_mark(r, EVENT_DISCARD, record, site);
         break;
@@ -287,7 +289,7 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
     case WORD_FRAME:
     case WORD_FRAME_BEGIN:
     case WORD_FRAME_END:
-        if (!ztk_frames_add(s, record->kind, key, record->time_ns))
+        if (!ztk_frames_add(s, r, record->kind, key, record->time_ns))
             ztk_mark_problem(builder_of(r), PROBLEM_TOO_MANY_NAMES, site, record->time_ns);
         break;
     default:

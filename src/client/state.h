@@ -110,6 +110,8 @@ bool ztk_pool_recreate(client_state *state, int *fd);
 
 /* ---- calibrate.c ---- */
 
+/* The smallest step between two reads; 0 if the clock was not seen to move. */
+uint32_t ztk_clock_resolution(clock_kind clock);
 void ztk_calibrate(clock_kind clock, pool_facts *facts);
 
 /* ---- sites.c ---- */

@@ -64,6 +64,7 @@ pool_writer *ztk_writer_enter(uint32_t session, uintptr_t stack)
     if (ztk_thread.named_session != session)
         ztk_thread_write_names(w);
     ztk_app_info_write(w, session);
+    ztk_counters_write(w, session);
     return w;
 }
 

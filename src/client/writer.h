@@ -152,6 +152,11 @@ void ztk_fiber_rejoin(pool_writer *w);
 /* Writes the lines that the session does not have yet, to an entered writer. */
 void ztk_app_info_write(pool_writer *w, uint32_t session);
 
+/* ---- counters.c ---- */
+
+/* Declares the counters that the session does not have yet, to an entered writer. */
+void ztk_counters_write(pool_writer *w, uint32_t session);
+
 /* ---- chunks.c ---- */
 
 /* Sets the lowest clear bit below `limit`, and returns its index, or UINT32_MAX. */

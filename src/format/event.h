@@ -45,6 +45,7 @@ typedef enum {
     EVENT_SPAN_BEGIN = 30,
     EVENT_SPAN_END = 31,
     EVENT_SUSPENDED = 32,  /* for how long the innermost zone, which ends next and whose site it has, was suspended */
+    EVENT_COUNT = 33,      /* the thread's ticks of the site's counter since its last such event; 0 only declares it */
     EVENT_GPU_SUBMIT = 35, /* a GPU zone of that site is issued; the number is that of its EVENT_GPU_ORIGIN */
     EVENT_SWITCH = 39,     /* this and the kinds from 59 are in stacks.h */
 
@@ -53,6 +54,7 @@ typedef enum {
     EVENT_ALLOC = 40,       /* address and size */
     EVENT_REALLOC_END = 41, /* the same */
     EVENT_RESUME = 42,      /* the fiber's id, and that of the thread which now runs it */
+    EVENT_COUNT_EDGE = 43,  /* a count_edge, and all the thread's ticks of the site's counter so far */
     EVENT_GPU_ORIGIN = 44,  /* of the GPU zone that has just begun: that number, and the signed time since */
 
     /* 48 and up have a payload of any size. */
@@ -78,6 +80,8 @@ typedef enum {
 } loss_cause;
 
 enum { LOSS_CAUSE_COUNT = 5 };
+
+typedef enum { COUNT_BEGINS = 0, COUNT_ENDS = 1 } count_edge;
 
 enum {
     SITE_UNKNOWN = 0,

@@ -82,6 +82,7 @@ typedef enum {
     SITE_FRAME = 1,
     SITE_PROBLEM = 2,
     SITE_SUSPENSION = 3,
+    SITE_COUNTER = 4,
     SITE_TRACEPOINT = 5, /* its function is its provider */
     SITE_SCHEMA = 6,     /* a tracepoint's base; its name is no name, but describes the fields */
     SITE_GPU = 7,

@@ -123,6 +123,7 @@ typedef struct {
     alignas(64) _Atomic uint32_t state; /* a writer_state */
     _Atomic uint32_t thread_id;
     _Atomic uint32_t drained;        /* like the cursor; set by the thread with its first chunk, then by the drain */
+    uint32_t counter_lines;          /* the offset in the pool of its first counter_line, or 0; the thread's alone */
     POOL_U64 lost[LOSS_CAUSE_COUNT]; /* since the writer was taken */
 
     /* Where the handle of the zone at each depth is kept, or 0. Only the thread reads these. */
@@ -229,6 +230,7 @@ typedef enum {
     WORD_END_OUTER = 64,    /* the second word is how many zones are still open inside the one that ends */
     WORD_FIBER_ENTER = 65,  /* the second word is the fiber's id */
     WORD_SCRIPT_CLOSE = 72, /* the second word is a script_close */
+    WORD_COUNTER = 97,      /* the second word is where in the pool the thread's total is; 0 only declares the counter */
     /* 80 to 103 and 136 to 143 are the events that have numbers: see word_for_event. */
 
     WORD_FIRST_OF_THREE = 128,

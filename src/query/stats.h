@@ -12,6 +12,7 @@ typedef enum {
     OF_LOCKS,
     OF_MEMORY,
     OF_REQUESTS,
+    OF_COUNTERS,
     OF_TRACEPOINTS,
     OF_GPU,
 } stats_subject;

@@ -18,6 +18,11 @@ typedef struct {
     batch copy;
 } copier;
 
+bool made_from_incomplete(const trace *t)
+{
+    return text_equal(t->catalog.recording.note, text_of(INCOMPLETE_NOTE));
+}
+
 static void copy_sites(copier *c)
 {
     vec_each (const meta_record, record, &c->trace->catalog.sites.records) {
@@ -216,7 +221,7 @@ int trace_merge(const merge_input *inputs, size_t count, trace_writer *out)
         recording.start_ns = recording.start_wall_ns = min_u64(recording.start_ns, t->from_ns + shift_ns);
         damaged |= t->file.damage.count > 0;
         recording.end_ns = max_u64(recording.end_ns, t->end_ns + shift_ns);
-        if (!trace_complete(t) || text_equal(t->catalog.recording.note, text_of(INCOMPLETE_NOTE)))
+        if (!trace_complete(t) || made_from_incomplete(t))
             recording.note = text_of(INCOMPLETE_NOTE);
     }
     return finish(&s, recording, damaged, out);

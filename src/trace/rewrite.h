@@ -10,6 +10,9 @@
  */
 int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out);
 
+/* Whether it was trimmed or merged from a trace that was cut short or damaged. */
+bool made_from_incomplete(const trace *t);
+
 typedef struct {
     trace *trace;
     int64_t offset_ns; /* added to its wall time */

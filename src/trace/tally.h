@@ -18,7 +18,8 @@ static inline measure measure_of(event_kind kind)
 {
     if (kind == EVENT_END || kind == EVENT_PLOT)
         return kind == EVENT_END ? MEASURE_DURATION : MEASURE_REAL;
-    return kind == EVENT_LOST || kind == EVENT_STALL || kind == EVENT_SUSPENDED ? MEASURE_AMOUNT : MEASURE_COUNT;
+    return kind == EVENT_LOST || kind == EVENT_STALL || kind == EVENT_SUSPENDED || kind == EVENT_COUNT ? MEASURE_AMOUNT
+                                                                                                       : MEASURE_COUNT;
 }
 
 typedef struct {

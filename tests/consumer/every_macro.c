@@ -3,6 +3,12 @@
 
 #include <stddef.h> /* NOLINT: the C header serves both */
 #include <stdint.h> /* NOLINT */
+#include <stdio.h>  /* NOLINT */
+
+ZTK_COUNTER(taken);
+ZTK_COUNTER(never_used);
+ZTK_METER(step, first, second);
+ZTK_METER(never_used, first);
 
 static int only_for_macros(void)
 {
@@ -80,10 +86,36 @@ static void across_threads(const char *text, size_t size)
     ZTK_LOCK_RELEASING(text, "a name");
 }
 
+static void numbers(const int *count)
+{
+    double figure = 0;
+    if (*count > 2)
+        ZTK_COUNT(taken);
+    else
+        ZTK_COUNTER_RESET(taken);
+    ZTK_PLOT("a name", ZTK_COUNTER_READ(taken));
+    ZTK_METERS_ENABLE(*count);
+    ZTK_METER_SET_SLOW(step, 1);
+    ZTK_METER_SET_BOUND(step, 0);
+    {
+        ZTK_METER_CALL(step);
+        ZTK_METER_PHASE(step, first);
+    }
+    ZTK_METER_CALL_BEGIN(call, step);
+    ZTK_METER_PHASE_BEGIN(phase, step, second);
+    ZTK_METER_END(phase);
+    ZTK_METER_END(call);
+    ZTK_METER_GET(step, ZTK_FIGURE_CALLS, &figure);
+    ZTK_METER_GET_PHASE(step, first, ZTK_FIGURE_MAX_NS, &figure);
+    ZTK_METER_REPORT(step, stdout);
+    ZTK_METER_RESET(step);
+}
+
 int main(int argc, char **argv)
 {
     zones(*argv, 1);
     statements(*argv, 1, &argc);
     across_threads(*argv, 1);
+    numbers(&argc);
     return ztk_is_recording();
 }
