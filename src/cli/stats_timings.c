@@ -222,6 +222,30 @@ void report_timing_rows(report *r, const stats_options *options, const stats_row
                                       : "Nothing of that kind is here: it never ran, or never finished.");
 }
 
+/* Their sense is Tracy's too: a share of the range's time, a whole mean, and the deviation of a sample. */
+static void report_tracy_rows(report *r, const trace *t, const stats_options *options, const stats_result *result)
+{
+    static const column layout[] = {
+        {"name", "Name"},    {"src_file", "File"}, {"src_line", "Line"}, {"total_ns", "Total"}, {"total_perc", "Share"},
+        {"counts", "Count"}, {"mean_ns", "Mean"},  {"min_ns", "Min"},    {"max_ns", "Max"},     {"std_ns", "Std dev"}};
+    uint64_t to_ns = min_u64(options->request.range.to_ns, t->end_ns);
+    uint64_t range_ns = to_ns - min_u64(to_ns, max_u64(options->request.range.from_ns, t->from_ns));
+    report_table(r, "rows", NULL, layout, COUNT_OF(layout));
+    for (uint32_t i = 0; i < main_rows(options, result->rows.count); i++) {
+        const stats_row *row = &result->rows.items[i];
+        double count = (double)row->count;
+        if (row->count == 0)
+            continue;
+        report_row(r, (cell[]){TEXT_CELL(row->site->name), TEXT_CELL(row->site->file), ID_CELL(row->site->line),
+                               DURATION_CELL(row->total_ns),
+                               range_ns ? PERCENT_CELL(100 * (double)row->total_ns / (double)range_ns) : NO_CELL,
+                               COUNT_CELL(row->count), DURATION_CELL(row->total_ns / row->count),
+                               DURATION_CELL(row->min_ns), DURATION_CELL(row->max_ns),
+                               FINE_DURATION_CELL(count > 1 ? row->deviation * sqrt(count / (count - 1)) : 0)});
+    }
+    end_table_of(r, result->rows.count);
+}
+
 static void report_left_out(report *r, const stats_result *result)
 {
     static const column layout[] = {{"name", "Name"},       {"file", NULL},
@@ -243,12 +267,15 @@ int report_timings(report *r, trace *t, const stats_options *options, caveats *f
     stats_result result;
     stats_query(t, &options->request, &result);
     sort_rows(options, &result);
-    report_timing_rows(r, options, result.rows.items, result.rows.count);
+    if (options->tracy_columns)
+        report_tracy_rows(r, t, options, &result);
+    else
+        report_timing_rows(r, options, result.rows.items, result.rows.count);
     report_left_out(r, &result);
     if (options->request.of != OF_PLOTS)
         report_counters_beside(r, t, options);
     report_field(r, "percentiles", NULL, WORD_CELL(options->request.exact ? "exact" : "within 2%"));
-    if (result.rows.count > 0)
+    if (result.rows.count > 0 && !options->tracy_columns)
         report_note(r, options->request.exact ? "Percentiles are exact."
                                               : "Percentiles are within 2%%; --exact makes them exact.");
     *found = result.caveats;

@@ -1,0 +1,8 @@
+# It stands in for each version of Tracy whose API it has.
+set(PACKAGE_VERSION 0.14.0)
+if(PACKAGE_FIND_VERSION VERSION_LESS 0.15)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+  if(PACKAGE_FIND_VERSION VERSION_GREATER_EQUAL 0.11)
+    set(PACKAGE_VERSION_EXACT TRUE)
+  endif()
+endif()

@@ -1,0 +1,201 @@
+/* Zones and sections. */
+#include "bindings/tracy.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static ztk_zone zone_of(TracyCZoneCtx context)
+{
+    return (uint64_t)(uint32_t)context.active << 32 | context.id;
+}
+
+/* ---- Places that are made at run time ----
+ *
+ * One without a name is the address of its site. A name may be new every time, so it is not kept: it is copied to the
+ * heap for its one zone, and the address of that has the lowest bit set. */
+
+uint64_t ___tracy_alloc_srcloc(uint32_t line, const char *file, size_t file_size, const char *function,
+                               size_t function_size, uint32_t color)
+{
+    return ztk_i_tracy_on() ? (uintptr_t)ztk_tracy_site_at(line, file, file_size, function, function_size, color) : 0;
+}
+
+/* NOLINTBEGIN(performance-no-int-to-ptr,clang-analyzer-unix.Malloc): Tracy's API has these as numbers */
+uint64_t ___tracy_alloc_srcloc_name(uint32_t line, const char *file, size_t file_size, const char *function,
+                                    size_t function_size, const char *name, size_t name_size, uint32_t color)
+{
+    uint64_t site = ___tracy_alloc_srcloc(line, file, file_size, function, function_size, color);
+    size_t kept = name_size > ZTK_TEXT_LIMIT ? ZTK_TEXT_LIMIT + 1 : name_size;
+    tracy_made_place *made = site && name && kept > 0 ? malloc(sizeof *made + kept) : NULL;
+    if (!made)
+        return site;
+    *made = (tracy_made_place){(ztk_site *)(uintptr_t)site, kept, memcpy(made + 1, name, kept)};
+    return (uintptr_t)made + 1;
+}
+
+tracy_made_place ztk_tracy_open_place(uint64_t place)
+{
+    return place & 1 ? *(tracy_made_place *)(uintptr_t)(place - 1)
+                     : (tracy_made_place){(ztk_site *)(uintptr_t)place, 0, NULL};
+}
+
+void ztk_tracy_free_place(uint64_t place)
+{
+    if (place & 1)
+        free((void *)(uintptr_t)(place - 1));
+}
+/* NOLINTEND(performance-no-int-to-ptr,clang-analyzer-unix.Malloc) */
+
+/* ---- Zones. A context is a value that may be copied anywhere, so none has a holder. ---- */
+
+void ztk_tracy_zone_stack(int32_t depth)
+{
+    (void)depth;
+}
+
+static inline __attribute__((always_inline)) TracyCZoneCtx begin(const tracy_place *place, int32_t depth, bool active)
+{
+    if (!active || !ztk_i_tracy_on())
+        return ztk_i_tracy_context(0);
+    ztk_zone zone = ztk_zone_begin(ztk_tracy_site_of(place), NULL);
+    if (depth > 0)
+        ztk_tracy_zone_stack(depth);
+    return ztk_i_tracy_context(zone);
+}
+
+TracyCZoneCtx ___tracy_emit_zone_begin(const tracy_place *place, int32_t active)
+{
+    return begin(place, 0, active);
+}
+
+TracyCZoneCtx ___tracy_emit_zone_begin_callstack(const tracy_place *place, int32_t depth, int32_t active)
+{
+    return begin(place, depth, active);
+}
+
+TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t place, int32_t depth, int32_t active)
+{
+    tracy_made_place made = ztk_tracy_open_place(place);
+    ztk_zone zone = 0;
+    if (active && made.site && ztk_i_tracy_on())
+        zone = made.name ? ztk_zone_begin_dynamic(made.site, NULL, made.name, made.name_size)
+                         : ztk_zone_begin(made.site, NULL);
+    if (zone && depth > 0)
+        ztk_tracy_zone_stack(depth);
+    ztk_tracy_free_place(place);
+    return ztk_i_tracy_context(zone);
+}
+
+TracyCZoneCtx ___tracy_emit_zone_begin_alloc(uint64_t place, int32_t active)
+{
+    return ___tracy_emit_zone_begin_alloc_callstack(place, 0, active);
+}
+
+void ___tracy_emit_zone_end(TracyCZoneCtx zone)
+{
+    if (zone.active)
+        ztk_zone_end(zone_of(zone));
+}
+
+void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size)
+{
+    static ztk_site site = {.name = "ZoneText"};
+    if (zone.active)
+        ztk_zone_text(&site, text, size);
+}
+
+void ___tracy_emit_zone_value(TracyCZoneCtx zone, uint64_t value)
+{
+    static ztk_site site = {.name = "value"};
+    if (zone.active)
+        ztk_zone_value_unsigned(&site, value);
+}
+
+void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *text, size_t size)
+{
+    if (zone.active)
+        ztk_zone_rename(zone_of(zone), text, size);
+}
+
+void ___tracy_emit_zone_color(TracyCZoneCtx zone, uint32_t color)
+{
+    if (zone.active)
+        ztk_zone_recolor(zone_of(zone), ZTK_I_TRACY_COLOR(color));
+}
+
+/* A size past the limit marks the text as cut; no more than the limit is read. */
+enum { FORMAT_BYTES = ZTK_TEXT_LIMIT + 2 };
+
+ZTK_I_PRINTF(2, 0) static size_t format_text(char out[FORMAT_BYTES], const char *format, va_list arguments)
+{
+    int saved_errno = errno;
+    int size = format ? vsnprintf(out, FORMAT_BYTES, format, arguments) : 0;
+    errno = saved_errno;
+    return size < 0 ? 0 : (size_t)size;
+}
+
+void ztk_tracy_zone_format(TracyCZoneCtx zone, int as_name, const char *format, va_list arguments)
+{
+    char text[FORMAT_BYTES];
+    if (zone.active)
+        (as_name ? ___tracy_emit_zone_name : ___tracy_emit_zone_text)(zone, text, format_text(text, format, arguments));
+}
+
+void ___tracy_emit_zone_text_fmt(TracyCZoneCtx zone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    ztk_tracy_zone_format(zone, false, format, arguments);
+    va_end(arguments);
+}
+
+void ___tracy_emit_zone_name_fmt(TracyCZoneCtx zone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    ztk_tracy_zone_format(zone, true, format, arguments);
+    va_end(arguments);
+}
+
+/* ---- Sections. One is left by its number alone, so the site of each open one is kept. ---- */
+
+enum { OPEN_SECTION_LIMIT = 4096 };
+
+static ztk_site *_Atomic open_sections[OPEN_SECTION_LIMIT];
+
+/* 0 if too many are open. */
+static uint32_t number_section(ztk_site *site)
+{
+    static _Atomic uint32_t last;
+    for (size_t i = 0; i <= OPEN_SECTION_LIMIT; i++) {
+        uint32_t section = ++last;
+        ztk_site *none = NULL;
+        if (section != 0 && atomic_compare_exchange_strong(&open_sections[section % OPEN_SECTION_LIMIT], &none, site))
+            return section;
+    }
+    return 0;
+}
+
+uint32_t ztk_tracy_section_enter(const char *format, ...)
+{
+    if (!ztk_i_tracy_on())
+        return 0;
+    char name[FORMAT_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    ztk_site *site = ztk_tracy_site_named(name, format_text(name, format, arguments), 0);
+    va_end(arguments);
+    /* One that has no number is never left, and so shows in the trace as unfinished. */
+    uint32_t section = number_section(site);
+    ztk_span_begin(site, section);
+    return section;
+}
+
+void ztk_tracy_section_leave(uint32_t section)
+{
+    ztk_site *site = section ? atomic_exchange(&open_sections[section % OPEN_SECTION_LIMIT], NULL) : NULL;
+    if (site)
+        ztk_span_end(site, section);
+}
