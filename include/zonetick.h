@@ -17,6 +17,16 @@
 #include "zonetick/meter.h"       /* IWYU pragma: export */
 #include "zonetick/tracepoints.h" /* IWYU pragma: export */
 
+#if defined(__cplusplus) && !defined(ZONETICK_ALLOW_MIXED)
+#include "zonetick/detail/one_switch.h"
+#endif
+
+#if ZTK_ENABLED
+#include "zonetick/detail/on.h" /* IWYU pragma: export */
+#else
+#include "zonetick/detail/off.h" /* IWYU pragma: export */
+#endif
+
 /* NOLINTBEGIN: this header is both C and C++, and is linted by its users' rules, which cannot all be met at once. */
 
 #define ZTK_VERSION_MAJOR 0

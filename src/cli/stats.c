@@ -153,6 +153,11 @@ static int check_options(const arguments *given, const stats_options *options)
         return usage_error(given, "%s cannot be sorted that way", subjects[of].name);
     if (options->request_id && of != OF_REQUESTS)
         return usage_error(given, "--request goes with --of requests");
+    size_t set;
+    if (!option_choice(given, "columns", (const char *const[]){"tracy"}, 1, &set))
+        return EXIT_USAGE;
+    if (options->tracy_columns && (subjects[of].report != report_timings || of == OF_PLOTS || options->request.by))
+        return usage_error(given, "--columns tracy is for what has durations, and goes without --by");
     return EXIT_DONE;
 }
 
@@ -162,6 +167,7 @@ static int run(const arguments *given)
         .request = {.name = text_of(option_value(given, "name")), .exact = option_value(given, "exact") != NULL},
         .sort = option_value(given, "sort"),
         .reverse = option_value(given, "reverse") != NULL,
+        .tracy_columns = option_value(given, "columns") != NULL,
         .limit = UINT64_MAX,
         .request_id = option_value(given, "request")};
     const char *names[COUNT_OF(subjects)];
@@ -204,6 +210,7 @@ const command stats_command = {
             {"limit", 'n', "ROWS", "show only the first rows"},
             {"exact", 0, NULL, "exact percentiles, which reads every event; else within 2%"},
             {"request", 0, "ID", "print one request, phase by phase"},
+            {"columns", 0, "SET", "tracy: with --csv, the columns of tracy-csvexport"},
             FORMAT_OPTIONS,
             {0},
         },

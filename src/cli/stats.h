@@ -8,7 +8,7 @@
 typedef struct {
     stats_request request;
     const char *sort; /* NULL for the subject's own order */
-    bool reverse;
+    bool reverse, tracy_columns;
     uint64_t limit;
     const char *request_id;
     bool by_field; /* --by gave a bare name, which must be that of a tracepoint's field */

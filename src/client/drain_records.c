@@ -1,6 +1,7 @@
 /* From a thread's records to its track's events. */
 #include "client/drain.h"
 
+#include "client/drain_restyle.h"
 #include "format/problems.h"
 #include "platform/clock.h"
 
@@ -201,6 +202,13 @@ static void begin_named_zone(source *s, thread_reader *r, const pool_record *rec
     begin_zone(r, site, record->key, record->time_ns);
 }
 
+static void restyle_zone(source *s, thread_reader *r, const pool_record *record, uint32_t site)
+{
+    char space[TEXT_LIMIT + 16];
+    text name = record->kind == WORD_RENAME ? checked_text(r, record, site, space) : (text){0};
+    ztk_restyle_zone(s, builder_of(r), record->key, name, (uint32_t)record->value, record->time_ns);
+}
+
 static void name_thread(source *s, thread_reader *r, const pool_record *record)
 {
     char space[TEXT_LIMIT + 16];
@@ -252,6 +260,10 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
     case WORD_END_AGAIN:
         ztk_builder_retract(builder_of(r), site);
         ztk_mark_problem(builder_of(r), PROBLEM_ENDED_TWICE, site, record->time_ns);
+        break;
+    case WORD_RENAME:
+    case WORD_RECOLOR:
+        restyle_zone(s, r, record, site);
         break;
     case WORD_TEXT:
         annotate_zone(s, r, EVENT_TEXT, record, site);

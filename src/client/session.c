@@ -1,4 +1,5 @@
 /* When recordings start and stop: at load, by ztk_start and ztk_stop, across fork, and at exit or unload. */
+#include "client/adapting.h"
 #include "client/writer.h"
 
 #include <errno.h>
@@ -263,7 +264,7 @@ static void attach(void)
     }
     lock(&state->lock);
     join(state);
-    if (first && ztk_settings_from_environment(&state->settings))
+    if (first && ztk_settings_from_environment(&state->settings, &(ztk_options)ZTK_OPTIONS_INIT))
         begin_recording(state);
     else if (first)
         state->settings.mode = MODE_IDLE;
@@ -360,7 +361,35 @@ static ztk_status start(client_state *state, const ztk_options *options)
     return begin_recording(state) && host_service(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
 }
 
-ztk_status ztk_start(const ztk_options *options)
+/* The socket stays open meanwhile, so that a capture which is connecting just now is not turned away. */
+static ztk_status await_capture(client_state *state, const ztk_options *defaults)
+{
+    stop_service_thread(state);
+    state->settings.connect_timeout_ns = (uint64_t)(defaults->connect_timeout_seconds * 1e9);
+    if (!ztk_os_variable("ZONETICK_WHEN_FULL"))
+        state->settings.wait_when_full = defaults->when_full == ZTK_WHEN_FULL_WAIT;
+    if (!state->service.has_trace) {
+        ztk_service_begin_trace(state);
+        ztk_service_begin_session(state, false);
+    }
+    return host_service(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
+}
+
+static ztk_status start_as_asked(client_state *state, const ztk_options *defaults)
+{
+    settings *s = &state->settings;
+    if (s->mode == MODE_LISTEN && s->connect_timeout_ns == 0 && defaults->connect_timeout_seconds > 0)
+        return await_capture(state, defaults);
+    if (s->mode != MODE_IDLE)
+        return ZTK_ERROR_BUSY;
+    if (!(defaults->listen || ztk_settings_in_environment()) || !ztk_settings_from_environment(s, defaults)) {
+        s->mode = MODE_IDLE;
+        return ZTK_ERROR_OPTIONS;
+    }
+    return begin_recording(state) && host_service(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
+}
+
+static ztk_status start_by(ztk_status (*how)(client_state *, const ztk_options *), const ztk_options *options)
 {
     construct();
     int saved_errno = errno;
@@ -369,12 +398,22 @@ ztk_status ztk_start(const ztk_options *options)
     client_state *state = atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED ? state_for_start() : NULL;
     if (state) {
         lock(&state->lock);
-        status = start(state, options);
+        status = how(state, options);
         unlock(&state->lock);
     }
     ztk_os_cancel_restore(held);
     errno = saved_errno;
     return status;
+}
+
+ztk_status ztk_start(const ztk_options *options)
+{
+    return start_by(start, options);
+}
+
+ztk_status ztk_start_as_asked(const ztk_options *defaults)
+{
+    return start_by(start_as_asked, defaults);
 }
 
 ztk_status ztk_stop(void)

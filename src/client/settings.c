@@ -167,11 +167,13 @@ bool ztk_settings_in_environment(void)
            ztk_os_variable("ZONETICK_LISTEN");
 }
 
-bool ztk_settings_from_environment(settings *s)
+bool ztk_settings_from_environment(settings *s, const ztk_options *defaults)
 {
-    ztk_options options = ZTK_OPTIONS_INIT;
+    ztk_options options = *defaults;
     if (!options_from_environment(&options))
         return false;
+    if (!options.output && !options.listen)
+        options.listen = defaults->listen;
     const char *recorder = ztk_os_variable(RECORDER_VARIABLE);
     if (!recorder) {
         bool taken = ztk_settings_from_options(s, &options);

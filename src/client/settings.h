@@ -32,7 +32,7 @@ typedef struct {
 bool ztk_settings_in_environment(void);
 
 /* Each says what is wrong, and returns false, if no recording can start. */
-bool ztk_settings_from_environment(settings *s);
+bool ztk_settings_from_environment(settings *s, const ztk_options *defaults);
 bool ztk_settings_from_options(settings *s, const ztk_options *options);
 
 /* One line on standard error. Only for a recording that was asked for and cannot start or go on. */

@@ -230,6 +230,7 @@ typedef enum {
     WORD_END_OUTER = 64,    /* the second word is how many zones are still open inside the one that ends */
     WORD_FIBER_ENTER = 65,  /* the second word is the fiber's id */
     WORD_SCRIPT_CLOSE = 72, /* the second word is a script_close */
+    WORD_RECOLOR = 77,      /* the second word is the new colour of the innermost open zone of that site */
     WORD_COUNTER = 97,      /* the second word is where in the pool the thread's total is; 0 only declares the counter */
     /* 80 to 103 and 136 to 143 are the events that have numbers: see word_for_event. */
 
@@ -248,6 +249,7 @@ typedef enum {
     WORD_APP_INFO = 199,
     WORD_GPU = 208,        /* see pool_gpu.h */
     WORD_STACK = 210,      /* code_addresses, whose modules are sites of the pool */
+    WORD_RENAME = 218,     /* of the innermost open zone of that site */
     WORD_TRACEPOINT = 244, /* format/tracepoint.h describes the sites of these three */
     WORD_TRACEPOINT_ENTRY = 245,
     WORD_TRACEPOINT_EXIT = 246,

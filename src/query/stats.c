@@ -36,10 +36,18 @@ static bool of_zones(const stats_request *request)
     return request->of == OF_ZONES || request->of == OF_GPU;
 }
 
-/* All but zones go by name, wherever they were marked. */
-static uint32_t first_site_named(stats_work *work, text name, uint32_t site)
+/* All but zones go by name, wherever they were marked. Zones go by their place too, but not by their colour. */
+static uint32_t first_site_like(stats_work *work, const site_record *record, uint32_t site)
 {
-    uint32_t id = ztk_intern(&work->names, name);
+    bytes key = {0};
+    ztk_bytes_sized(&key, record->name);
+    if (of_zones(work->request)) {
+        ztk_bytes_varint(&key, record->line);
+        ztk_bytes_varint(&key, ztk_hash(record->function));
+        ztk_bytes_varint(&key, ztk_hash(record->file));
+    }
+    uint32_t id = ztk_intern(&work->names, bytes_text(&key));
+    ztk_bytes_free(&key);
     if (id > work->site_of_name.count)
         *vec_add(&work->site_of_name) = site;
     return work->site_of_name.items[id - 1];
@@ -56,7 +64,7 @@ static bool row_site_of(stats_work *work, uint32_t site, uint32_t *row_site)
             !text_contains_any_case(record->name, request->name))
             known = NOT_REPORTED;
         else
-            known = 1 + (uint64_t)(of_zones(request) ? site : first_site_named(work, record->name, site));
+            known = 1 + (uint64_t)first_site_like(work, record, site);
         map_set(&work->row_sites, site, known);
     }
     *row_site = (uint32_t)(known - 1);

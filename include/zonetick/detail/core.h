@@ -137,16 +137,6 @@ ZTK_I_EVENT void ztk_thread_name(const char *name) ZTK_I_NOEXCEPT;
 }
 #endif
 
-#if defined(__cplusplus) && !defined(ZONETICK_ALLOW_MIXED)
-#include "one_switch.h"
-#endif
-
-#if ZTK_ENABLED
-#include "on.h" /* IWYU pragma: export */
-#else
-#include "off.h" /* IWYU pragma: export */
-#endif
-
 /* NOLINTEND */
 
 #endif
