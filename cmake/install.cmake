@@ -4,21 +4,38 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/zonetick)
 
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-if(ZONETICK_TOOLS)
-  install(TARGETS zonetick_cli)
-endif()
-
-# zonetick::zonetick and zonetick::enabled follow the consumer's options, so the package file makes them afresh. They
-# are exported all the same, to a file that nothing reads, so that a library which links them can itself be exported.
-install(TARGETS zonetick_headers zonetick_static zonetick_shared EXPORT zonetick-targets)
+install(TARGETS zonetick_headers EXPORT zonetick-targets)
 install(EXPORT zonetick-targets NAMESPACE zonetick:: DESTINATION ${package_dir})
-install(TARGETS zonetick_enabled zonetick_switched EXPORT zonetick-names)
-install(EXPORT zonetick-names NAMESPACE zonetick:: DESTINATION ${package_dir} COMPONENT unused EXCLUDE_FROM_ALL)
 
 write_basic_package_version_file(zonetick-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/zonetick-config.cmake ${PROJECT_BINARY_DIR}/zonetick-config-version.cmake DESTINATION ${package_dir})
+install(FILES cmake/zonetick-config.cmake cmake/switch.cmake ${PROJECT_BINARY_DIR}/zonetick-config-version.cmake
+  DESTINATION ${package_dir})
 
-# Relative to the file itself, so that it holds wherever the package is installed or moved to.
-file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/zonetick.pc.in zonetick.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/zonetick.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+set(copy_in zonetick.c zonetick.h zonetick.hpp)
+list(TRANSFORM copy_in PREPEND ${PROJECT_BINARY_DIR}/amalgamation/)
+file(GLOB_RECURSE copied CONFIGURE_DEPENDS include/* src/platform/* src/format/* src/client/*)
+add_custom_command(OUTPUT ${copy_in}
+  COMMAND ${CMAKE_COMMAND} -DTO=${PROJECT_BINARY_DIR}/amalgamation -P ${PROJECT_SOURCE_DIR}/cmake/amalgamate.cmake
+  DEPENDS ${copied} cmake/amalgamate.cmake COMMENT "Making the copy-in files" VERBATIM)
+add_custom_target(zonetick_amalgamation ALL DEPENDS ${copy_in})
+install(FILES ${copy_in} DESTINATION ${CMAKE_INSTALL_DATADIR}/zonetick/amalgamation)
+
+if(ZONETICK_CLIENT)
+  install(TARGETS zonetick_static zonetick_shared EXPORT zonetick-targets)
+  set(pc_system_libs -pthread)
+  if(WIN32)
+    set(pc_system_libs -lws2_32)
+  endif()
+  configure_file(cmake/zonetick.pc.in zonetick.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/zonetick.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()
+
+if(ZONETICK_TOOLS)
+  install(TARGETS zonetick_cli)
+  install(DIRECTORY docs/ TYPE DOC)
+  include(cmake/manuals.cmake)
+endif()
+
+if(top_level)
+  include(cmake/packages.cmake)
+endif()

@@ -10,10 +10,9 @@ cmake_policy(VERSION 3.20)
 option(ZONETICK_ENABLE "Turn zonetick's macros on in all that link zonetick::zonetick" OFF)
 option(ZONETICK_SHARED "Have zonetick::zonetick and zonetick::enabled link the shared client" ${BUILD_SHARED_LIBS})
 
+include(${CMAKE_CURRENT_LIST_DIR}/switch.cmake)
 if(NOT TARGET zonetick::zonetick)
-  add_library(zonetick::enabled INTERFACE IMPORTED)
-  add_library(zonetick::zonetick INTERFACE IMPORTED)
-  target_link_libraries(zonetick::enabled INTERFACE $<IF:$<BOOL:${ZONETICK_SHARED}>,zonetick::shared,zonetick::static>)
-  target_link_libraries(zonetick::zonetick INTERFACE $<IF:$<BOOL:${ZONETICK_ENABLE}>,zonetick::enabled,zonetick::headers>)
+  zonetick_name_targets(zonetick::headers zonetick::static zonetick::shared
+    "${CMAKE_CURRENT_LIST_DIR} was installed from a build without one")
 endif()
 cmake_policy(POP)

@@ -10,6 +10,7 @@ build_needs=(
     'ninja-build:command -v ninja'
     'pkg-config:command -v pkg-config'
     'libzstd-dev:pkg-config --exists libzstd'
+    'libelf-dev:pkg-config --exists libelf'
 )
 
 viewer_needs=(

@@ -42,11 +42,6 @@ int usage_error(const arguments *given, const char *format, ...)
     return EXIT_USAGE;
 }
 
-static bool value_is_optional(const option *o)
-{
-    return o->value && *o->value == '[';
-}
-
 static void print_option(const option *o)
 {
     char spelt[64];

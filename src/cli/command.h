@@ -13,6 +13,11 @@ typedef struct {
     const char *help;
 } option;
 
+static inline bool value_is_optional(const option *o)
+{
+    return o->value && *o->value == '[' && o->value[1] == '=';
+}
+
 typedef struct {
     const option *option;
     const char *value;
@@ -38,6 +43,16 @@ typedef struct command {
 
 extern const command record_command, capture_command, info_command, stats_command, messages_command, export_command,
     trim_command, merge_command, view_command;
+
+extern const command doctor_command, manual_command, completions_command;
+
+extern const command *const commands[];
+extern const size_t command_count;
+
+/* NULL if there is none. */
+const command *command_named(const char *name);
+
+#define PRODUCT_SUMMARY "zonetick records the zones that a program marks, and tells where its time went."
 
 /* Runs the command, or prints its help. argv[0] is its name. */
 int command_main(const command *c, int argc, char **argv);

@@ -7,18 +7,29 @@
 #include <locale.h>
 #include <stdio.h>
 
-static const command *const commands[] = {
+const command *const commands[] = {
     &record_command,   &capture_command, &view_command, &info_command,  &stats_command,
     &messages_command, &export_command,  &trim_command, &merge_command,
+    &doctor_command, &manual_command, &completions_command,
 };
+
+const size_t command_count = COUNT_OF(commands);
+
+const command *command_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
+    }
+    return NULL;
+}
 
 static void print_overview(FILE *to)
 {
-    fputs("zonetick records the zones that a program marks, and tells where its time went.\n\n"
-          "Usage: zonetick COMMAND [OPTIONS]\n\nCommands:\n",
+    fputs(PRODUCT_SUMMARY "\n\nUsage: zonetick COMMAND [OPTIONS]\n\nCommands:\n",
           to);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(to, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(to, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExample:\n  zonetick record -o t.ztk -- ./program\n  zonetick stats t.ztk\n  zonetick view t.ztk\n\n"
           "`zonetick COMMAND --help` describes a command.\n",
           to);
@@ -46,11 +57,9 @@ static int dispatch(int argc, char **argv)
         return EXIT_DONE;
     }
     char *name = argv[help ? 2 : 1];
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(name, commands[i]->name) == 0)
-            return help ? command_main(commands[i], 2, (char *[]){name, "--help", NULL})
-                        : command_main(commands[i], argc - 1, argv + 1);
-    }
+    const command *c = command_named(name);
+    if (c)
+        return help ? command_main(c, 2, (char *[]){name, "--help", NULL}) : command_main(c, argc - 1, argv + 1);
     say("there is no command \"%s\"; `zonetick --help` lists them", name);
     return EXIT_USAGE;
 }

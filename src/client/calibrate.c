@@ -1,7 +1,8 @@
 /* Measures the timer's resolution and the cost of a zone, in some tens of microseconds and with no sleep. */
+#include "client/clock_choice.h"
 #include "client/writer.h"
 
-enum { STEPS_WANTED = 64, MOST_READS = 20000, ROUNDS = 9, ZONES_PER_ROUND = 200 };
+enum { ROUNDS = 9, ZONES_PER_ROUND = 200 };
 
 /* A session that no recording has. */
 #define CALIBRATION_SESSION ((uint32_t)(SESSION_LIMIT - 1) << NESTING_SESSION_SHIFT)
@@ -13,16 +14,7 @@ typedef struct {
 
 uint32_t ztk_clock_resolution(clock_kind clock)
 {
-    uint64_t smallest = UINT32_MAX;
-    for (unsigned reads = 0, steps = 0; reads < MOST_READS && steps < STEPS_WANTED; reads++) {
-        uint64_t before = clock_ticks(clock);
-        uint64_t step = clock_ticks(clock) - before;
-        if (step > 0) {
-            smallest = min_u64(smallest, step);
-            steps++;
-        }
-    }
-    return smallest == UINT32_MAX ? 0 : (uint32_t)smallest;
+    return measure_resolution(clock);
 }
 
 static uint64_t time_one_round(clock_kind clock, scratch_writer *scratch)

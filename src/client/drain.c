@@ -234,18 +234,18 @@ static uint64_t follow_writer(source *s, uint32_t index, uint64_t budget)
 
 /* ---- Passes ---- */
 
-static void account_for_memory(source *s, thread_reader *r)
+static void account_for_reader(source *s, thread_reader *r)
 {
     s->drain->held_bytes -= r->held_bytes;
     r->held_bytes = batch_memory(&r->builder.batch);
     s->drain->held_bytes += r->held_bytes;
 }
 
-static void flush_and_release(source *s, thread_reader *r)
+static void flush_and_release_reader(source *s, thread_reader *r)
 {
     ztk_builder_flush(&r->builder);
     ztk_batch_release_events(&r->builder.batch);
-    account_for_memory(s, r);
+    account_for_reader(s, r);
 }
 
 /* Losses that leave the nesting as it is need no place among the records, and are only counted. */
@@ -283,7 +283,7 @@ static void finish_reader(source *s, uint32_t index, uint64_t now_ns)
     }
     ztk_counters_finish(s, r, end_ns);
     ztk_reader_close_open_zones(r, end_ns);
-    flush_and_release(s, r);
+    flush_and_release_reader(s, r);
     ztk_builder_free(&r->builder);
 }
 
@@ -313,9 +313,9 @@ static uint64_t take_turn(source *s, uint32_t index, uint64_t budget)
     if (state == WRITER_GONE && read < budget && !s->readers[index].stopped) {
         retire_writer(s, index);
     } else if (read > 0) {
-        account_for_memory(s, &s->readers[index]);
+        account_for_reader(s, &s->readers[index]);
         if (s->drain->held_bytes > HELD_LIMIT_BYTES)
-            flush_and_release(s, &s->readers[index]);
+            flush_and_release_reader(s, &s->readers[index]);
     }
     return read;
 }
@@ -448,7 +448,7 @@ void ztk_source_flush(source *s)
             note_counted_losses(s, i);
         ztk_counters_flush(s, i);
         if (r->builder.batch.count == 0) {
-            flush_and_release(s, r);
+            flush_and_release_reader(s, r);
         } else {
             refresh_system_name(s, r);
             ztk_builder_flush(&r->builder);

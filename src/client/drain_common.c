@@ -6,7 +6,7 @@
 enum { SHORT_TEXT_BYTES = 120, PAYLOAD_ROOM_BYTES = 1 + SHORT_TEXT_BYTES + 8 };
 
 /* The program's core last had these lines. */
-enum { PREFETCH_BYTES = 2048 };
+enum { READ_AHEAD_BYTES = 2048 };
 
 /* The stretch of the clock, in the low halves that words hold, over which one multiplication gives the time. */
 typedef struct {
@@ -123,7 +123,7 @@ const uint64_t *ztk_read_common_records(const source *s, thread_reader *r, const
                 continue;
             }
         }
-        __builtin_prefetch((const char *)at + PREFETCH_BYTES);
+        __builtin_prefetch((const char *)at + READ_AHEAD_BYTES);
         size_t key = tag_site((uint32_t)word);
         uint32_t kind = (uint8_t)word;
         if (UNLIKELY(key >= site_count) || UNLIKELY(sites[key] == SITE_UNKNOWN))

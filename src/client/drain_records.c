@@ -61,7 +61,7 @@ static uint64_t track_ns(source *s, thread_reader *r, uint64_t ticks)
 
 /* ---- Zones ---- */
 
-static void begin_zone(thread_reader *r, uint32_t site, uint32_t key, uint64_t time_ns)
+static void take_begin(thread_reader *r, uint32_t site, uint32_t key, uint64_t time_ns)
 {
     if (builder_of(r)->depth < DEPTH_LIMIT)
         ztk_builder_open(builder_of(r), site, tag_of(0, key), time_ns);
@@ -153,7 +153,7 @@ void ztk_reader_close_open_zones(thread_reader *r, uint64_t time_ns)
 
 /* ---- Other records ---- */
 
-static void start_chunk(source *s, thread_reader *r, uint64_t word, text payload)
+static void take_chunk_start(source *s, thread_reader *r, uint64_t word, text payload)
 {
     chunk_start start = {0};
     memcpy(&start, payload.data, (size_t)min_u64(payload.size, sizeof start));
@@ -199,7 +199,7 @@ static void begin_named_zone(source *s, thread_reader *r, const pool_record *rec
     uint32_t site;
     if (!ztk_source_named_site(s, base, checked_text(r, record, base, space), &site))
         ztk_mark_problem(builder_of(r), PROBLEM_TOO_MANY_NAMES, base, record->time_ns);
-    begin_zone(r, site, record->key, record->time_ns);
+    take_begin(r, site, record->key, record->time_ns);
 }
 
 static void restyle_zone(source *s, thread_reader *r, const pool_record *record, uint32_t site)
@@ -248,7 +248,7 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
 
     switch (record->kind) {
     case WORD_BEGIN:
-        begin_zone(r, site, key, record->time_ns);
+        take_begin(r, site, key, record->time_ns);
         break;
     case WORD_BEGIN_NAMED:
         begin_named_zone(s, r, record, site);
@@ -326,7 +326,7 @@ static void add_info(source *s, text lines)
 static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record *record)
 {
     if (UNLIKELY(record->kind == WORD_CHUNK_START))
-        start_chunk(s, r, word, record->payload);
+        take_chunk_start(s, r, word, record->payload);
     if (UNLIKELY(record->kind == WORD_CLOCK_HIGH))
         r->ticks_high = word >> 32 << 32;
     if (UNLIKELY(!r->in_session || record->kind == WORD_CHUNK_START || record->kind == WORD_CLOCK_HIGH))

@@ -1,7 +1,7 @@
 /* Making a process's pool. */
 #include "client/state.h"
 
-#include "format/bytes.h"
+#include "client/clock_choice.h"
 
 #include <errno.h>
 
@@ -60,15 +60,6 @@ static void describe_process(const pool *p, pool_facts facts)
     facts.start_ns = ztk_os_monotonic_ns();
     ztk_os_process_name(facts.name, sizeof facts.name);
     p->header->facts = facts;
-}
-
-static clock_kind choose_clock(void)
-{
-    const char *asked = ztk_os_variable("ZONETICK_CLOCK");
-    if (asked && strcmp(asked, "monotonic") == 0)
-        return CLOCK_KIND_MONOTONIC;
-    return (asked && strcmp(asked, "counter") == 0) || ztk_os_counter_trusted() ? CLOCK_KIND_COUNTER
-                                                                                : CLOCK_KIND_MONOTONIC;
 }
 
 bool ztk_pool_create(client_state *state, int *fd)

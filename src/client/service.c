@@ -128,7 +128,9 @@ static void *run(void *context)
     uint64_t rest_ns = 0;
     uint64_t rested_ns = 0;
     while (!atomic_load(&s->stop)) {
+        s->stepping = true;
         rest_ns = ztk_rest_after(backend(state)->step(state), rest_ns);
+        s->stepping = false;
         if (rest_ns > 0)
             ztk_os_wait(&s->stop, 0, s->has_session ? rest_ns : 4 * rest_ns);
         /* A process ends when its last thread does, and ours must not keep it alive. */
@@ -207,7 +209,8 @@ static void finish_here(client_state *state)
 void ztk_service_suspend(client_state *state)
 {
     state->service.suspended = true;
-    finish_here(state);
+    if (!state->service.stepping)
+        finish_here(state);
 }
 
 void ztk_service_resume(client_state *state)

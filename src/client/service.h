@@ -39,6 +39,7 @@ typedef struct {
     os_thread thread;
     _Atomic uint32_t stop;
     bool suspended, failed;
+    volatile bool stepping; /* still set once the thread has ended, if the system killed it in the middle of its work */
 
     /* The trace being made. */
     bool has_trace, has_session, has_events;

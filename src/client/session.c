@@ -3,7 +3,6 @@
 #include "client/writer.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 /* On until the library has looked, so that an event before our constructor makes it look. */
 uint32_t ztk_active = 1;
@@ -61,7 +60,6 @@ static bool greet_recorder(client_state *state, bool (*make_pool)(client_state *
     recorder_greeting greeting = {.pool_version = POOL_VERSION};
     memcpy(greeting.key, state->settings.recorder, sizeof greeting.key);
     int error = ztk_os_recorder_greet(state->settings.recorder + RECORDER_KEY_BYTES, &greeting, sizeof greeting, fd);
-    close(fd);
     if (error) {
         POKE(state->pool.header->closed, 1);
         if (!quietly)
@@ -179,6 +177,8 @@ static void at_quick_exit_stop(void)
     ztk_stop();
 }
 
+static void destruct(void);
+
 static void install_hooks(void)
 {
     if (!ztk_this_copy.constructed || !client() || ztk_this_copy.hooked)
@@ -187,6 +187,7 @@ static void install_hooks(void)
     ztk_os_on_fork_child(after_fork_in_child);
     ztk_os_on_exit(note_exit_status);
     ztk_os_on_quick_exit(at_quick_exit_stop);
+    ztk_os_before_threads_are_killed(destruct);
 }
 
 /* ---- The copies of the client, and the state that they share ---- */
@@ -311,6 +312,8 @@ __attribute__((constructor(101))) static void construct(void)
  * copy which is loaded later can carry on with it. */
 __attribute__((destructor(101))) static void destruct(void)
 {
+    if (atomic_load(&ztk_this_copy.stage) == COPY_UNLOADED)
+        return;
     int saved_errno = errno;
     int held = ztk_os_cancel_hold();
     client_state *state = own_state();

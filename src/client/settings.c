@@ -28,16 +28,6 @@ void ztk_complain(const char *format, ...)
     ztk_os_print_error(line, size);
 }
 
-const char *ztk_error_text(int error)
-{
-#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 32)
-    const char *description = strerrordesc_np(error);
-    return description ? description : "unknown error";
-#else
-    return strerror(error);
-#endif
-}
-
 static bool refuse(const char *what, const char *value, const char *why)
 {
     ztk_complain("not recording: %s \"%s\" %s", what, value, why);

@@ -36,9 +36,6 @@ bool ztk_settings_from_environment(settings *s, const ztk_options *defaults);
 bool ztk_settings_from_options(settings *s, const ztk_options *options);
 
 /* One line on standard error. Only for a recording that was asked for and cannot start or go on. */
-void ztk_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* As strerror, without the locale's look-ups, which call malloc. */
-const char *ztk_error_text(int error);
+void ztk_complain(const char *format, ...) ZTK_I_PRINTF(1, 2);
 
 #endif

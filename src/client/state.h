@@ -68,7 +68,6 @@ typedef struct {
     bool muted;             /* this is the service thread */
 } client_thread;
 
-#define HIDDEN __attribute__((visibility("hidden")))
 extern HIDDEN client_gate ztk_gate;
 extern HIDDEN OS_THREAD_LOCAL client_thread ztk_thread;
 

@@ -164,7 +164,9 @@ void ztk_thread_name(const char *name)
         return;
     int saved_errno = errno;
     ztk_os_name_own_thread(name);
-    replace_name(strndup(name, TEXT_LIMIT + 1));
+    size_t size = strnlen(name, TEXT_LIMIT + 1);
+    char *copy = calloc(size + 1, 1);
+    replace_name(copy ? memcpy(copy, name, size) : NULL);
     watch_for_exit();
     ztk_thread.named_session = 0;
     uint32_t session = ztk_current_session();

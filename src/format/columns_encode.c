@@ -21,7 +21,7 @@ static inline uint32_t tag_hash(uint32_t tag)
     return (tag * 0x3D01) >> 8;
 }
 
-static tag_slot *probe(const column_encoder *e, uint32_t tag)
+static tag_slot *probe_tag(const column_encoder *e, uint32_t tag)
 {
     uint32_t step = tag * 0x9E3779B1U >> 15 | 1;
     for (uint32_t i = tag_hash(tag);; i += step) {
@@ -31,22 +31,22 @@ static tag_slot *probe(const column_encoder *e, uint32_t tag)
     }
 }
 
-static bool double_slots(column_encoder *e)
+static bool double_tag_slots(column_encoder *e)
 {
     if (!ARRAY_RESERVE(e->slots, e->slot_count, (size_t)max_u64(FEWEST_SLOTS, e->slot_count * UINT64_C(2))))
         return false;
     memset(e->slots, 0xFF, e->slot_count * sizeof *e->slots);
     for (uint32_t i = 0; i < e->tag_count; i++)
-        *probe(e, e->tags[i]) = slot_for(e->tags[i], i);
+        *probe_tag(e, e->tags[i]) = slot_for(e->tags[i], i);
     return true;
 }
 
 /* NULL if memory ran out. */
 static const tag_slot *find_or_add(column_encoder *e, uint32_t tag)
 {
-    if (e->tag_count >= e->slot_count / 2 && !double_slots(e))
+    if (e->tag_count >= e->slot_count / 2 && !double_tag_slots(e))
         return NULL;
-    tag_slot *slot = probe(e, tag);
+    tag_slot *slot = probe_tag(e, tag);
     if (slot->tag == NO_TAG) {
         if (!ARRAY_RESERVE(e->tags, e->tag_capacity, e->tag_count + 1))
             return NULL;
@@ -60,7 +60,7 @@ static const tag_slot *find_or_add(column_encoder *e, uint32_t tag)
 static void forget_tags(column_encoder *e)
 {
     while (e->tag_count > 0)
-        probe(e, e->tags[--e->tag_count])->tag = NO_TAG;
+        probe_tag(e, e->tags[--e->tag_count])->tag = NO_TAG;
 }
 
 /* Writes a byte of the index of each tag from `i` on, as far as the first that is not at its own slot. */

@@ -11,6 +11,12 @@ typedef enum { CLOCK_KIND_MONOTONIC = 0, CLOCK_KIND_COUNTER = 1 } clock_kind;
 enum { NS_PER_US = 1000, NS_PER_MS = 1000000, NS_PER_S = 1000000000 };
 #define MILLISECONDS(count) ((uint64_t)(count) * NS_PER_MS)
 
+#if defined(__x86_64__) || defined(__i386__) || defined(__aarch64__)
+#define HAS_COUNTER 1
+#else
+#define HAS_COUNTER 0
+#endif
+
 /* The processor's cycle counter. Not ordered against nearby loads. Use it only if ztk_os_counter_trusted. */
 static inline uint64_t counter_ticks(void)
 {

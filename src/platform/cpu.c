@@ -1,11 +1,13 @@
 /* The compiler's own check is not used, since it would run in every program's start-up, recording or not. */
 #include "platform/cpu.h"
 
+#include "platform/clock.h"
+
 #include <stdatomic.h>
 
 enum { FEATURES_KNOWN = 1 };
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
 
 static unsigned find_features(void)
@@ -20,6 +22,7 @@ static unsigned find_features(void)
     if (c & bit_OSXSAVE)
         __asm__("xgetbv" : "=a"(saved_registers), "=d"(d) : "c"(0));
     bool has_lzcnt = __get_cpuid(0x80000001, &a, &b, &c, &d) && (c & bit_LZCNT);
+    features |= __get_cpuid(0x80000007, &a, &b, &c, &d) && (d & 1U << 8) ? CPU_STEADY_COUNTER : 0;
     if (!__get_cpuid_count(7, 0, &a, &b, &c, &d))
         return features;
     /* Bits 1 and 2: the system saves the wide registers. */
@@ -32,7 +35,8 @@ static unsigned find_features(void)
 
 static unsigned find_features(void)
 {
-    return 0;
+    /* ARM64 requires that of its counter. */
+    return HAS_COUNTER ? CPU_STEADY_COUNTER : 0;
 }
 
 #endif

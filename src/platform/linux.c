@@ -20,6 +20,8 @@
 /* From the kernel's headers, which musl systems often lack. */
 enum { FUTEX_WAIT_OP = 0, FUTEX_WAKE_OP = 1, ADVICE_WIPE_ON_FORK = 18, ADVICE_POPULATE_WRITE = 23 };
 
+enum { KERNEL_NAME_BYTES = 16 };
+
 /* Fields of /proc/PID/stat, counted from the state. */
 enum { STAT_STATE = 0, STAT_THREADS = 17, STAT_START_TIME = 19 };
 
@@ -111,11 +113,8 @@ void ztk_os_own_thread_name(char name[OS_THREAD_NAME_BYTES])
 
 void ztk_os_name_own_thread(const char *name)
 {
-    char cut[OS_THREAD_NAME_BYTES] = {0};
-    size_t size = strnlen(name, OS_THREAD_NAME_BYTES - 1);
-    while (size > 0 && ((unsigned char)name[size] & 0xC0) == 0x80)
-        size--;
-    memcpy(cut, name, size);
+    char cut[KERNEL_NAME_BYTES] = {0};
+    copy_name(cut, sizeof cut, name);
     prctl(PR_SET_NAME, cut);
 }
 
@@ -157,7 +156,7 @@ void ztk_os_wake(_Atomic uint32_t *word)
 
 void ztk_os_process_name(char *name, size_t capacity)
 {
-    snprintf(name, capacity, "%s", program_invocation_short_name);
+    copy_name(name, capacity, program_invocation_short_name);
 }
 
 uint64_t ztk_os_process_identity(void)

@@ -1,4 +1,6 @@
 /* The client's way to the recorder. Each call uses a connection of its own, so that the program holds no descriptor. */
+#include "platform/linux_recorder.h"
+
 #include "platform/socket.h"
 
 #include <errno.h>
@@ -38,7 +40,7 @@ static int connect_to_recorder(const char *name, int flags)
     return fd;
 }
 
-int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd)
+static int send_pool(const char *name, const void *greeting, size_t size, int pool_fd)
 {
     int connection = connect_to_recorder(name, 0);
     if (connection < 0)
@@ -52,18 +54,25 @@ int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, i
         char space[CMSG_SPACE(sizeof fds)];
     } control;
     memset(&control, 0, sizeof control);
-    control.header.cmsg_len = CMSG_LEN(fds_size);
+    control.header.cmsg_len = (socklen_t)CMSG_LEN(fds_size);
     control.header.cmsg_level = SOL_SOCKET;
     control.header.cmsg_type = SCM_RIGHTS;
     memcpy(CMSG_DATA(&control.header), fds, fds_size);
     struct iovec data = {(void *)greeting, size};
     struct msghdr message = {
-        .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = CMSG_SPACE(fds_size)};
+        .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = (socklen_t)CMSG_SPACE(fds_size)};
 
     int error = sendmsg(connection, &message, MSG_NOSIGNAL) < 0 ? errno : 0;
     if (fds[1] >= 0)
         close(fds[1]);
     close(connection);
+    return error;
+}
+
+int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd)
+{
+    int error = send_pool(name, greeting, size, pool_fd);
+    close(pool_fd);
     return error;
 }
 

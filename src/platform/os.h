@@ -5,12 +5,14 @@
 #ifndef ZTK_PLATFORM_OS_H
 #define ZTK_PLATFORM_OS_H
 
+#ifndef _WIN32
 #include <pthread.h>
-#include <signal.h>
+#endif
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Initial-exec costs one load, and never allocates on first use, which a signal handler could not bear. */
 #if defined(__GLIBC__)
@@ -19,7 +21,27 @@
 #define OS_THREAD_LOCAL _Thread_local
 #endif
 
-enum { OS_PAGE_BYTES = 4096, OS_PATH_BYTES = 4096, OS_THREAD_NAME_BYTES = 16 };
+/* For a variable that other files use, so that they reach it directly. A DLL hides all that it does not export. */
+#if defined(_WIN32)
+#define HIDDEN
+#else
+#define HIDDEN __attribute__((visibility("hidden")))
+#endif
+
+enum { OS_PAGE_BYTES = 4096, OS_PATH_BYTES = 4096, OS_THREAD_NAME_BYTES = 64 };
+
+/* As much of a name as fits, with its NUL, cut between characters. */
+static inline void copy_name(char *to, size_t capacity, const char *name)
+{
+    size_t size = strnlen(name, capacity - 1);
+    while (size > 0 && ((unsigned char)name[size] & 0xC0) == 0x80)
+        size--;
+    memcpy(to, name, size);
+    to[size] = '\0';
+}
+
+/* As strerror, without the locale's look-ups, which call malloc. */
+const char *ztk_error_text(int error);
 
 /* ---- Memory ---- */
 
@@ -42,14 +64,15 @@ void ztk_os_prefault(void *pages, size_t size);
 
 /* ---- Threads ---- */
 
-typedef pthread_t os_thread;
-typedef pthread_key_t os_key;
+typedef uintptr_t os_thread;
+typedef uintptr_t os_key;
 
 /* The thread starts with every signal blocked, so that it takes none of the program's. */
 int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument);
 void ztk_os_thread_join(os_thread thread);
 bool ztk_os_thread_is_self(os_thread thread);
 
+/* A copy of the client has at most one key with a function. */
 int ztk_os_key_create(os_key *key, void (*at_thread_exit)(void *));
 void ztk_os_key_delete(os_key key);
 void *ztk_os_key_get(os_key key);
@@ -61,14 +84,15 @@ bool ztk_os_thread_gone(uint32_t thread_id);
 void ztk_os_own_thread_name(char name[OS_THREAD_NAME_BYTES]);
 bool ztk_os_on_signal_stack(void);
 
-/* Gives the system as much of the name as it takes, cut between characters. */
+/* Gives the system as much of the name as it takes. */
 void ztk_os_name_own_thread(const char *name);
 bool ztk_os_thread_name(uint32_t process_id, uint32_t thread_id, char name[OS_THREAD_NAME_BYTES]);
 
 /* Whether every other thread of the process has ended, the main one by pthread_exit. */
 bool ztk_os_last_thread(void);
 
-/* Sleeps while *word is `expected`, until woken or for the given time. Signal-safe, and no cancellation point. */
+/* Sleeps while *word is `expected`, for the given time or, where the system can, until woken. Signal-safe, and no
+ * cancellation point. */
 void ztk_os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns);
 void ztk_os_wake(_Atomic uint32_t *word);
 void ztk_os_nap(uint64_t duration_ns);
@@ -100,17 +124,19 @@ void ztk_os_on_quick_exit(void (*handler)(void));
 /* Calls the handler with exit's status, where the system can and this code cannot be unloaded first. */
 void ztk_os_on_exit(void (*handler)(int status, void *unused));
 
+/* For a system that kills a process's threads before it runs a library's destructors: calls the handler before that,
+ * where it can. */
+void ztk_os_before_threads_are_killed(void (*handler)(void));
+
 /* ---- Files ---- */
 
 /* A descriptor that remembers what it stood for, since programs close descriptors that they did not open. */
 typedef struct {
     int fd;
-    bool open, regular;
+    bool open, regular, socket;
     uint64_t device, inode;
 } os_handle;
 
-/* Takes the descriptor over, and moves it out of the way of the low numbers that programs count on. */
-void ztk_os_handle_adopt(os_handle *handle, int fd);
 bool ztk_os_handle_intact(const os_handle *handle);
 
 /* Closes the descriptor only if it is still ours. */
@@ -128,7 +154,7 @@ bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES]);
 
 /* Between these two, a write that fails raises neither SIGPIPE nor SIGXFSZ on the calling thread. Signal-safe. */
 typedef struct {
-    sigset_t mask, already_pending;
+    uint64_t room[32];
 } os_signals;
 void ztk_os_hold_write_signals(os_signals *held);
 void ztk_os_release_write_signals(const os_signals *held);

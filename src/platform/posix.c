@@ -1,10 +1,11 @@
 /* The parts of os.h and clock.h that POSIX covers. */
+#include "platform/posix.h"
+
 #include "platform/clock.h"
-#include "platform/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +15,22 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifndef MAP_NORESERVE
+#define MAP_NORESERVE 0
+#endif
+
 /* Below 64, so that the kernel need not grow the descriptor table, which takes milliseconds once there are threads. */
 enum { FIRST_PRIVATE_FD = 44 };
+
+const char *ztk_error_text(int error)
+{
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 32)
+    const char *description = strerrordesc_np(error);
+    return description ? description : "unknown error";
+#else
+    return strerror(error);
+#endif
+}
 
 static uint64_t read_clock_ns(clockid_t clock)
 {
@@ -26,7 +41,11 @@ static uint64_t read_clock_ns(clockid_t clock)
 
 uint64_t ztk_os_monotonic_ns(void)
 {
+#ifdef CLOCK_UPTIME_RAW /* where this is, CLOCK_MONOTONIC steps a microsecond at a time */
+    return read_clock_ns(CLOCK_UPTIME_RAW);
+#else
     return read_clock_ns(CLOCK_MONOTONIC);
+#endif
 }
 
 uint64_t ztk_os_wall_ns(void)
@@ -51,39 +70,44 @@ int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(thread, NULL, run, argument);
+    pthread_t started;
+    int error = pthread_create(&started, NULL, run, argument);
+    *thread = error ? 0 : (os_thread)started;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
 }
 
 void ztk_os_thread_join(os_thread thread)
 {
-    pthread_join(thread, NULL);
+    pthread_join((pthread_t)thread, NULL);
 }
 
 bool ztk_os_thread_is_self(os_thread thread)
 {
-    return pthread_equal(thread, pthread_self()) != 0;
+    return pthread_equal((pthread_t)thread, pthread_self()) != 0;
 }
 
 int ztk_os_key_create(os_key *key, void (*at_thread_exit)(void *))
 {
-    return pthread_key_create(key, at_thread_exit);
+    pthread_key_t made = 0;
+    int error = pthread_key_create(&made, at_thread_exit);
+    *key = (os_key)made;
+    return error;
 }
 
 void ztk_os_key_delete(os_key key)
 {
-    pthread_key_delete(key);
+    pthread_key_delete((pthread_key_t)key);
 }
 
 void *ztk_os_key_get(os_key key)
 {
-    return pthread_getspecific(key);
+    return pthread_getspecific((pthread_key_t)key);
 }
 
 void ztk_os_key_set(os_key key, void *value)
 {
-    pthread_setspecific(key, value);
+    pthread_setspecific((pthread_key_t)key, value);
 }
 
 bool ztk_os_on_signal_stack(void)
@@ -137,12 +161,12 @@ void ztk_os_on_fork_child(void (*handler)(void))
     pthread_atfork(NULL, NULL, handler);
 }
 
-void ztk_os_on_quick_exit(void (*handler)(void))
+void ztk_os_before_threads_are_killed(void (*handler)(void))
 {
-    at_quick_exit(handler);
+    (void)handler;
 }
 
-void ztk_os_handle_adopt(os_handle *handle, int fd)
+void ztk_posix_adopt(os_handle *handle, int fd)
 {
     int moved = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
     if (moved >= 0) {
@@ -151,13 +175,13 @@ void ztk_os_handle_adopt(os_handle *handle, int fd)
     }
     struct stat status = {0};
     fstat(fd, &status);
-    *handle = (os_handle){fd, true, S_ISREG(status.st_mode), status.st_dev, status.st_ino};
+    *handle = (os_handle){fd, true, S_ISREG(status.st_mode), S_ISSOCK(status.st_mode), (uint64_t)status.st_dev, status.st_ino};
 }
 
 bool ztk_os_handle_intact(const os_handle *handle)
 {
     struct stat status;
-    return handle->open && fstat(handle->fd, &status) == 0 && status.st_dev == handle->device &&
+    return handle->open && fstat(handle->fd, &status) == 0 && (uint64_t)status.st_dev == handle->device &&
            status.st_ino == handle->inode;
 }
 
@@ -183,7 +207,7 @@ int ztk_os_file_claim(os_handle *file, const char *path)
         close(fd);
         return EWOULDBLOCK;
     }
-    ztk_os_handle_adopt(file, fd);
+    ztk_posix_adopt(file, fd);
     return 0;
 }
 
@@ -194,7 +218,7 @@ int ztk_os_file_reclaim(os_handle *file, const char *path)
     if (fd < 0)
         return errno;
     os_handle again;
-    ztk_os_handle_adopt(&again, fd);
+    ztk_posix_adopt(&again, fd);
     if (again.device != file->device || again.inode != file->inode) {
         ztk_os_handle_close(&again);
         return ESTALE;
@@ -249,26 +273,36 @@ bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES])
 
 static const int write_signals[] = {SIGPIPE, SIGXFSZ};
 
+typedef struct {
+    sigset_t mask, already_pending;
+} held_signals;
+
+_Static_assert(sizeof(held_signals) <= sizeof(os_signals), "callers keep room for it");
+
 void ztk_os_hold_write_signals(os_signals *held)
 {
     sigset_t both;
     sigemptyset(&both);
     sigaddset(&both, write_signals[0]);
     sigaddset(&both, write_signals[1]);
-    pthread_sigmask(SIG_BLOCK, &both, &held->mask);
-    sigpending(&held->already_pending);
+    held_signals before;
+    pthread_sigmask(SIG_BLOCK, &both, &before.mask);
+    sigpending(&before.already_pending);
+    memcpy(held, &before, sizeof before);
 }
 
 void ztk_os_release_write_signals(const os_signals *held)
 {
+    held_signals before;
+    memcpy(&before, held, sizeof before);
     for (size_t i = 0; i < 2; i++) {
         sigset_t one;
         sigemptyset(&one);
         sigaddset(&one, write_signals[i]);
-        if (!sigismember(&held->already_pending, write_signals[i]))
-            sigtimedwait(&one, NULL, &(struct timespec){0, 0});
+        if (!sigismember(&before.already_pending, write_signals[i]))
+            ztk_posix_discard_signal(&one);
     }
-    pthread_sigmask(SIG_SETMASK, &held->mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &before.mask, NULL);
 }
 
 void ztk_os_print_error(const char *line, size_t size)

@@ -4,14 +4,12 @@
 
 #include "platform/os.h"
 
-#include <sys/socket.h>
-#include <sys/un.h>
-
 enum { OS_HOST_BYTES = 256 };
 
 typedef struct {
-    struct sockaddr_storage storage;
-    socklen_t size;
+    uint8_t ip[16]; /* in the order of the wire */
+    uint16_t port;
+    bool v6;
 } os_address;
 
 /* Splits PORT, HOST:PORT or [HOST]:PORT. The host is empty when not given. */
@@ -30,10 +28,8 @@ ptrdiff_t ztk_os_receive(const os_handle *peer, void *data, size_t capacity);
 void ztk_os_wait_writable(const os_handle *peer, uint64_t timeout_ns);
 void ztk_os_stop_sending(const os_handle *peer);
 
-/* The recorder's socket. It is abstract, so that it leaves no file behind and needs no permission. */
-socklen_t ztk_os_recorder_address(const char *name, struct sockaddr_un *address);
-
-/* Hands the recorder a greeting, a pool and, where the system has them, a handle on this process. Blocks, briefly. */
+/* Hands the recorder a greeting, a pool and, where the system has them, a handle on this process. Closes the
+ * descriptor. Blocks, briefly. */
 int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd);
 
 /* Signal-safe. */

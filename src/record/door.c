@@ -1,7 +1,7 @@
 #include "record/door.h"
 
 #include "platform/clock.h"
-#include "platform/socket.h"
+#include "platform/linux_recorder.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -74,26 +74,16 @@ test_the_shared_client_needs_only_libc_and_keeps_its_symbols() {
     [[ -z $(comm -13 promised exported) ]] || fail "add these to tests/consumer/exported/: $(comm -13 promised exported)"
 }
 
-build_consumer() {
-    cmake -S "$SOURCE/tests/consumer" -B "$1" "${@:2}" >log 2>&1 || fail "$(cat log)"
-    cmake --build "$1" -j2 >log 2>&1 || fail "$(cat log)"
-}
-
-records_one_zone() {
-    record -- "$1"
-    stats t.ztk 'counts == {inner: 1, main: 1}'
-}
-
 test_the_installed_package_serves_cmake_and_pkg_config() {
     cmake --install "$BUILD" --prefix first >/dev/null
     mv first moved
     PATH=$PWD/moved/bin:$PATH
-    build_consumer off -DCMAKE_PREFIX_PATH="$PWD/moved"
+    build_project "$SOURCE/tests/consumer" off -DCMAKE_PREFIX_PATH="$PWD/moved"
     exits 125 zonetick record -o t.ztk -- off/switched
     ! nm off/switched | grep ztk_ || fail 'off, it linked the client'
     record -- off/always
     for shared in OFF ON; do
-        build_consumer $shared -DCMAKE_PREFIX_PATH="$PWD/moved" -DZONETICK_ENABLE=ON -DZONETICK_SHARED=$shared
+        build_project "$SOURCE/tests/consumer" $shared -DCMAKE_PREFIX_PATH="$PWD/moved" -DZONETICK_ENABLE=ON -DZONETICK_SHARED=$shared
         records_one_zone $shared/switched
     done
     readelf -d ON/switched | grep -q libzonetick.so.0
@@ -109,7 +99,7 @@ test_the_installed_package_serves_cmake_and_pkg_config() {
 }
 
 test_as_a_subproject_it_needs_only_a_c_compiler() {
-    build_consumer sub -DZONETICK_SOURCE="$SOURCE" -DZONETICK_ENABLE=ON -DCMAKE_CXX_COMPILER=/missing \
+    build_project "$SOURCE/tests/consumer" sub -DZONETICK_SOURCE="$SOURCE" -DZONETICK_ENABLE=ON -DCMAKE_CXX_COMPILER=/missing \
         -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON
     records_one_zone sub/switched
     same "$(find sub -type f -name zonetick)" ''

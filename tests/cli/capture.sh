@@ -1,18 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # lib.sh sets $started
 # ZONETICK_LISTEN and `zonetick capture`, all on this machine.
 
-# Sets $port to one that is free, below those that the system hands out by itself.
-pick_port() {
-    port=$((10000 + $$ % 20000))
-    while grep -qi ":$(printf %04X $port) " /proc/net/tcp /proc/net/tcp6 2>/dev/null; do
-        port=$((port + 1))
-    done
-}
-
-listening() {
-    grep -qiE ":$(printf %04X "$port") [0:]+ 0A" /proc/net/tcp /proc/net/tcp6
-}
-
 # Starts a scene that listens, with its id in $program.
 serve() {
     pick_port

@@ -111,6 +111,18 @@ gone() {
     [[ ! -e /proc/$1 ]] || grep -q '^State:.*Z' "/proc/$1/status"
 }
 
+# Sets $port to one that is free, below those that the system hands out by itself.
+pick_port() {
+    port=$((10000 + $$ % 20000))
+    while grep -qi ":$(printf %04X $port) " /proc/net/tcp /proc/net/tcp6 2>/dev/null; do
+        port=$((port + 1))
+    done
+}
+
+listening() {
+    grep -qiE ":$(printf %04X "$port") [0:]+ 0A" /proc/net/tcp /proc/net/tcp6
+}
+
 # The number of the line in a test program that holds some text.
 line_of() {
     grep -nF -- "$2" "$SOURCE/tests/programs/$1" | head -n 1 | cut -d: -f1
@@ -124,4 +136,21 @@ emitted() {
 # The most memory that a running process has used, in KiB.
 peak_kib() {
     awk '/^VmHWM/ { print $2 }' "/proc/$1/status"
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    "$@" >quietly.log 2>&1 || fail "\`$*\`: $(tail -n 60 quietly.log)"
+}
+
+# build_project SOURCE FOLDER [CMAKE OPTION...]
+build_project() {
+    quietly cmake -G Ninja -S "$1" -B "$2" "${@:3}"
+    quietly cmake --build "$2" -j2
+}
+
+# Of a build of tests/consumer's main.c and library.c.
+records_one_zone() {
+    record -- "$1"
+    stats t.ztk 'counts == {inner: 1, main: 1}'
 }

@@ -16,13 +16,28 @@
 #define ZTK_ENABLED 0
 #endif
 
-#if defined(__GNUC__)
+/* On Windows, a program that links the DLL defines ZONETICK_DLL. */
+#if defined(_WIN32) && defined(ZTK_I_BUILDING_DLL)
+#define ZTK_API __declspec(dllexport)
+#elif defined(_WIN32) && defined(ZONETICK_DLL)
+#define ZTK_API __declspec(dllimport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define ZTK_API __attribute__((visibility("default")))
-#define ZTK_I_UNUSED __attribute__((unused))
-#define ZTK_I_INLINE static inline __attribute__((always_inline, unused))
-#define ZTK_I_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #else
 #define ZTK_API
+#endif
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#define ZTK_I_PRINTF_KIND gnu_printf
+#else
+#define ZTK_I_PRINTF_KIND printf
+#endif
+
+#if defined(__GNUC__) || defined(__clang__)
+#define ZTK_I_UNUSED __attribute__((unused))
+#define ZTK_I_INLINE static inline __attribute__((always_inline, unused))
+#define ZTK_I_PRINTF(format_at, first_at) __attribute__((format(ZTK_I_PRINTF_KIND, format_at, first_at)))
+#else
 #define ZTK_I_UNUSED
 #define ZTK_I_INLINE static inline
 #define ZTK_I_PRINTF(format_at, first_at)
@@ -48,6 +63,9 @@
 #define ZTK_I_JOIN_(a, b) a##b
 #define ZTK_I_JOIN(a, b) ZTK_I_JOIN_(a, b)
 #define ZTK_I_UNIQUE ZTK_I_JOIN(ztk_i_, __COUNTER__)
+
+/* Under MSVC's edit-and-continue, __LINE__ is no constant until it has been pasted. */
+#define ZTK_I_LINE ZTK_I_JOIN(__LINE__, U)
 
 /* Bit 24 says that a colour was given, so that black is a colour too. */
 #define ZTK_I_COLOR(rgb) (((rgb) & 0x1FFFFFF) ^ 0x1000000)

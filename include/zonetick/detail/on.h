@@ -74,7 +74,7 @@ ZTK_I_VALUE_OVERLOAD(long double, ztk_zone_value_real, double)
     struct ZTK_I_JOIN(id, _place) { \
         static constexpr ztk_site describe() noexcept \
         { \
-            return ztk_site{0, __LINE__, (color), (name), ZTK_I_JOIN(id, _function), __FILE__}; \
+            return ztk_site{0, ZTK_I_LINE, (color), (name), ZTK_I_JOIN(id, _function), __FILE__}; \
         } \
     }
 #define ZTK_I_SITE_OF(id) (&::ztk::detail::site_of<ZTK_I_JOIN(id, _place)>::site)
@@ -87,7 +87,7 @@ ZTK_I_VALUE_OVERLOAD(long double, ztk_zone_value_real, double)
 #else
 
 #define ZTK_I_SITE(id, name, color) \
-    static ztk_site ZTK_I_JOIN(id, _site) = {0, __LINE__, (color), (name), __func__, __FILE__}
+    static ztk_site ZTK_I_JOIN(id, _site) = {0, ZTK_I_LINE, (color), (name), __func__, __FILE__}
 #define ZTK_I_SITE_OF(id) (&ZTK_I_JOIN(id, _site))
 
 ZTK_I_INLINE void ztk_i_leave(const ztk_zone *zone)
@@ -96,7 +96,13 @@ ZTK_I_INLINE void ztk_i_leave(const ztk_zone *zone)
         ztk_zone_end(*zone);
 }
 
+#if defined(__GNUC__) || defined(__clang__)
 #define ZTK_I_SCOPE(id, begin) ztk_zone id __attribute__((cleanup(ztk_i_leave), unused)) = ZTK_I_ACTIVE() ? (begin) : 0
+#define ZTK_I_GENERIC __extension__ _Generic
+#else
+#define ZTK_I_SCOPE(id, begin) ztk_zone id = this_c_compiler_cannot_end_a_zone_with_its_scope_use_ZTK_BEGIN_and_ZTK_END
+#define ZTK_I_GENERIC _Generic
+#endif
 
 ZTK_I_INLINE void ztk_i_value_real(ztk_site *site, long double number)
 {
@@ -110,7 +116,7 @@ ZTK_I_INLINE void ztk_i_value_float(ztk_site *site, float number)
 
 /* clang-format off */
 #define ZTK_I_VALUE(name, number) \
-    ZTK_I_EMIT(name, 0, (__extension__ _Generic((number) + 0, \
+    ZTK_I_EMIT(name, 0, (ZTK_I_GENERIC((number) + 0, \
         float: ztk_i_value_float, double: ztk_zone_value_real, long double: ztk_i_value_real, \
         unsigned: ztk_zone_value_unsigned, unsigned long: ztk_zone_value_unsigned, \
         unsigned long long: ztk_zone_value_unsigned, default: ztk_zone_value_signed)), number)

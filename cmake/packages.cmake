@@ -1,0 +1,18 @@
+# `cpack` in the build folder makes a tarball that works wherever it is unpacked and, on Debian and its kin, a .deb.
+set(CPACK_GENERATOR TGZ)
+if(EXISTS /etc/debian_version AND NOT CMAKE_CROSSCOMPILING)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_PACKAGE_VENDOR "The zonetick developers")
+set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR})
+set(CPACK_PACKAGE_DESCRIPTION "Records the zones, frames, locks and memory that a C or C++ program marks,
+and shows them in a browser, in reports and in CI.")
+set(CPACK_PACKAGE_FILE_NAME zonetick-${PROJECT_VERSION}-${zonetick_system}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS xdg-utils)
+include(CPack)

@@ -1,0 +1,18 @@
+# zonetick::enabled and zonetick::zonetick, for this project and its installed package alike. They are aliases, so that a
+# library which links one is exported with the choice that it was built with.
+function(zonetick_name_targets headers static shared why_no_client)
+  set(client ${static})
+  if(ZONETICK_SHARED)
+    set(client ${shared})
+  endif()
+  if(TARGET ${client})
+    add_library(zonetick::enabled ALIAS ${client})
+  elseif(ZONETICK_ENABLE)
+    message(FATAL_ERROR "ZONETICK_ENABLE is on, but there is no zonetick client to link: ${why_no_client}")
+  endif()
+  if(ZONETICK_ENABLE)
+    add_library(zonetick::zonetick ALIAS ${client})
+  else()
+    add_library(zonetick::zonetick ALIAS ${headers})
+  endif()
+endfunction()

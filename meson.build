@@ -1,0 +1,34 @@
+# The client alone, as a Meson subproject. The command and the other libraries are built with CMake.
+#
+#   dependency('zonetick')           follows the option zonetick:enable
+#   dependency('zonetick-enabled')   is always on
+project('zonetick', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=0.57', default_options: ['c_std=c11'])
+
+headers_dep = declare_dependency(include_directories: include_directories('include', is_system: true))
+system = host_machine.system() == 'darwin' ? 'macos' : host_machine.system()
+compiler = meson.get_compiler('c')
+
+sources = []
+foreach row : import('fs').read('src/client/sources.txt').split('\n')
+  words = row.split()
+  if not row.startswith('#') and (words.contains(system) or words.contains('all'))
+    sources += 'src' / words[0]
+  endif
+endforeach
+
+if ['linux', 'macos', 'freebsd', 'windows'].contains(system) and compiler.get_argument_syntax() == 'gcc'
+  system_dep = system == 'windows' ? compiler.find_library('ws2_32') : dependency('threads')
+  client = static_library('zonetick', sources,
+    c_args: ['-DZONETICK_ENABLE', '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-O2', '-fno-tree-slp-vectorize'],
+    include_directories: ['include', 'src'], dependencies: system_dep,
+    gnu_symbol_visibility: 'hidden', pic: true, build_by_default: false)
+  enabled_dep = declare_dependency(
+    compile_args: '-DZONETICK_ENABLE', link_with: client, dependencies: [headers_dep, system_dep])
+  meson.override_dependency('zonetick-enabled', enabled_dep)
+elif get_option('enable')
+  error('zonetick:enable is on, but there is no client to link: it is not built for @0@ with @1@'.format(
+    system, compiler.get_id()))
+endif
+
+zonetick_dep = get_option('enable') ? enabled_dep : headers_dep
+meson.override_dependency('zonetick', zonetick_dep)

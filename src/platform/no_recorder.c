@@ -1,0 +1,22 @@
+/* For the systems that `zonetick record` does not run on. There a program writes its own file, or is captured. */
+#include "platform/socket.h"
+
+#include <errno.h>
+
+void *ztk_os_map_shared(size_t size, int *fd)
+{
+    *fd = -1;
+    return ztk_os_map(size);
+}
+
+int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd)
+{
+    (void)name, (void)greeting, (void)size, (void)pool_fd;
+    return ENOSYS;
+}
+
+bool ztk_os_recorder_gone(const char *name)
+{
+    (void)name;
+    return true;
+}

@@ -1,0 +1,183 @@
+/* Windows: files and sockets. A handle has 32 significant bits, so it fits where a descriptor does. */
+#include "platform/clock.h"
+#include "platform/win32.h"
+
+#include <errno.h>
+#include <winsock2.h>
+#include <ws2tcpip.h>
+
+#include "platform/sockaddr.h"
+
+/* Programs here do not close handles that they did not open. */
+bool ztk_os_handle_intact(const os_handle *handle)
+{
+    return handle->open;
+}
+
+void ztk_os_handle_close(os_handle *handle)
+{
+    if (handle->open && handle->socket)
+        closesocket((SOCKET)handle->fd);
+    else if (handle->open)
+        CloseHandle(LongToHandle(handle->fd));
+    handle->open = false;
+}
+
+/* ---- Files ---- */
+
+static HANDLE open_path(const char *path, DWORD access, DWORD sharing, DWORD creation)
+{
+    wchar_t wide[OS_PATH_BYTES];
+    if (!to_wide(path, wide, OS_PATH_BYTES))
+        return INVALID_HANDLE_VALUE;
+    return CreateFileW(wide, access, sharing | FILE_SHARE_READ | FILE_SHARE_DELETE, NULL, creation,
+                       FILE_ATTRIBUTE_NORMAL, NULL);
+}
+
+int ztk_os_file_claim(os_handle *file, const char *path)
+{
+    HANDLE opened = open_path(path, GENERIC_WRITE, 0, OPEN_ALWAYS);
+    if (opened == INVALID_HANDLE_VALUE)
+        return GetLastError() == ERROR_SHARING_VIOLATION ? EWOULDBLOCK : last_error();
+    *file = (os_handle){.fd = HandleToLong(opened), .open = true, .regular = GetFileType(opened) == FILE_TYPE_DISK};
+    return 0;
+}
+
+int ztk_os_file_reclaim(os_handle *file, const char *path)
+{
+    (void)file, (void)path;
+    return EBADF;
+}
+
+bool ztk_os_file_read_start(const char *path, void *data, size_t size)
+{
+    /* A pipe's server would take this for the connection. */
+    if (strncmp(path, "\\\\.\\", 4) == 0)
+        return false;
+    HANDLE file = open_path(path, GENERIC_READ, FILE_SHARE_WRITE, OPEN_EXISTING);
+    if (file == INVALID_HANDLE_VALUE)
+        return false;
+    DWORD got = 0;
+    ReadFile(file, data, (DWORD)size, &got, NULL);
+    CloseHandle(file);
+    return got == size;
+}
+
+int ztk_os_file_empty(const os_handle *file)
+{
+    return !file->regular || SetEndOfFile(LongToHandle(file->fd)) ? 0 : last_error();
+}
+
+int ztk_os_write_all(int fd, const void *data, size_t size)
+{
+    DWORD written = 0;
+    for (const char *at = data; size > 0; at += written, size -= written) {
+        if (!WriteFile(LongToHandle(fd), at, size < INT32_MAX ? (DWORD)size : INT32_MAX, &written, NULL))
+            return last_error();
+    }
+    return 0;
+}
+
+bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES])
+{
+    wchar_t given[OS_PATH_BYTES];
+    wchar_t full[OS_PATH_BYTES];
+    DWORD size = to_wide(path, given, OS_PATH_BYTES) ? GetFullPathNameW(given, OS_PATH_BYTES, full, NULL) : 0;
+    return size > 0 && size < OS_PATH_BYTES && from_wide(full, absolute, OS_PATH_BYTES);
+}
+
+void ztk_os_hold_write_signals(os_signals *held)
+{
+    held->room[0] = GetLastError();
+}
+
+void ztk_os_release_write_signals(const os_signals *held)
+{
+    SetLastError((DWORD)held->room[0]);
+}
+
+/* A program with windows of its own has no standard error, and then a debugger is the only one to tell. */
+void ztk_os_print_error(const char *line, size_t size)
+{
+    DWORD saved = GetLastError();
+    if (ztk_os_write_all(HandleToLong(GetStdHandle(STD_ERROR_HANDLE)), line, size) != 0) {
+        char copy[1024] = {0};
+        memcpy(copy, line, size < sizeof copy ? size : sizeof copy - 1);
+        OutputDebugStringA(copy);
+    }
+    SetLastError(saved);
+}
+
+/* ---- Sockets ---- */
+
+bool ztk_os_numeric_address(const char *host, uint16_t port, os_address *address)
+{
+    return parse_numeric_address(host, port, address);
+}
+
+static os_handle adopt_socket(SOCKET opened)
+{
+    ioctlsocket(opened, (long)FIONBIO, &(u_long){1});
+    return (os_handle){.fd = (int)opened, .open = true, .socket = true};
+}
+
+int ztk_os_listen(os_handle *listener, const os_address *address)
+{
+    WSADATA library;
+    int error = WSAStartup(MAKEWORD(2, 2), &library);
+    if (error)
+        return -error;
+    system_address place;
+    socklen_t size = to_system_address(address, &place);
+    SOCKET opened =
+        WSASocketW(place.any.sa_family, SOCK_STREAM, 0, NULL, 0, WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
+    if (opened == INVALID_SOCKET)
+        return -WSAGetLastError();
+    /* No SO_REUSEADDR, which here would take a port from a program that is using it. */
+    if (bind(opened, &place.any, size) != 0 || listen(opened, SOMAXCONN) != 0) {
+        error = WSAGetLastError();
+        closesocket(opened);
+        return error == WSAEADDRINUSE ? EADDRINUSE : -error;
+    }
+    *listener = adopt_socket(opened);
+    return 0;
+}
+
+bool ztk_os_accept(const os_handle *listener, os_handle *peer)
+{
+    SOCKET accepted = accept((SOCKET)listener->fd, NULL, NULL);
+    if (accepted == INVALID_SOCKET)
+        return false;
+    setsockopt(accepted, IPPROTO_TCP, TCP_NODELAY, (const char *)&(BOOL){TRUE}, sizeof(BOOL));
+    *peer = adopt_socket(accepted);
+    return true;
+}
+
+static ptrdiff_t moved_or_gone(int result)
+{
+    if (result > 0)
+        return result;
+    return result < 0 && WSAGetLastError() == WSAEWOULDBLOCK ? 0 : -1;
+}
+
+ptrdiff_t ztk_os_send(const os_handle *peer, const void *data, size_t size)
+{
+    enum { MOST_BYTES = 1 << 20 };
+    return peer->open ? moved_or_gone(send((SOCKET)peer->fd, data, size < MOST_BYTES ? (int)size : MOST_BYTES, 0)) : -1;
+}
+
+ptrdiff_t ztk_os_receive(const os_handle *peer, void *data, size_t capacity)
+{
+    return peer->open ? moved_or_gone(recv((SOCKET)peer->fd, data, (int)capacity, 0)) : -1;
+}
+
+void ztk_os_wait_writable(const os_handle *peer, uint64_t timeout_ns)
+{
+    WSAPoll(&(WSAPOLLFD){.fd = (SOCKET)peer->fd, .events = POLLWRNORM}, 1, (int)(timeout_ns / NS_PER_MS));
+}
+
+void ztk_os_stop_sending(const os_handle *peer)
+{
+    if (peer->open)
+        shutdown((SOCKET)peer->fd, SD_SEND);
+}
