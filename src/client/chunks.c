@@ -1,7 +1,7 @@
 /* Taking a chunk from the pool, and what to do when there is none. */
 #include "client/writer.h"
 
-#define NAP_NS (100 * UINT64_C(1000))
+#define SHORTEST_NAP_NS (100 * UINT64_C(1000))
 #define ASK_IF_RECORDER_LIVES_NS MILLISECONDS(100)
 #define LONGEST_WAIT_NS MILLISECONDS(5000)
 
@@ -83,7 +83,7 @@ static uint32_t wait_for_chunk(client_state *state, bool busy, uint64_t *stall_n
         if (atomic_exchange(&header->waiting, 1) == 0)
             ztk_os_wake(&header->waiting);
         /* The longer it takes, the less often to look: there may be a thousand threads doing the same. */
-        ztk_os_nap(min_u64(NAP_NS + *stall_ns / 16, MILLISECONDS(10)));
+        ztk_os_nap(min_u64(SHORTEST_NAP_NS + *stall_ns / 16, MILLISECONDS(10)));
         chunk = take_any(&state->pool, busy);
         *stall_ns = max_u64(ztk_os_monotonic_ns(), start_ns + 1) - start_ns;
         if (chunk == 0 && *stall_ns >= ask_at_ns) {

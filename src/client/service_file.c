@@ -57,7 +57,7 @@ static int claim_file(settings *asked, file_output *f)
     return EEXIST;
 }
 
-static void give_up(client_state *state, const char *cause)
+static void give_up_file(client_state *state, const char *cause)
 {
     service *s = &state->service;
     if (!s->failed)
@@ -81,7 +81,7 @@ static void write_out(client_state *state)
 {
     service *s = &state->service;
     if (s->failed || s->drain.stream.failed) {
-        give_up(state, "out of memory");
+        give_up_file(state, "out of memory");
         return;
     }
     if (s->out.size == 0 || !(s->file.claimed || s->has_events))
@@ -93,7 +93,7 @@ static void write_out(client_state *state)
     if (error == EBADF && need_file(state) == 0)
         error = ztk_os_write_all(s->file.file.fd, s->out.data, s->out.size);
     if (error)
-        give_up(state, ztk_error_text(error));
+        give_up_file(state, ztk_error_text(error));
     else
         ztk_service_consume(s, s->out.size);
 }
@@ -122,7 +122,7 @@ static bool open_file(client_state *state)
     file_output *f = &state->service.file;
     int error = need_file(state);
     if (error) {
-        give_up(state, ztk_error_text(error));
+        give_up_file(state, ztk_error_text(error));
         ztk_os_handle_close(&f->file);
         return false;
     }

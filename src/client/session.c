@@ -240,7 +240,7 @@ static client_state *find_state(bool even_of_unloaded_copies)
     return state;
 }
 
-static client_state *create_state(void)
+static client_state *create_client_state(void)
 {
     client_state *state = ztk_os_anchor_create(sizeof *state);
     if (!state || ztk_os_key_create(&state->writer_key, NULL) != 0) {
@@ -257,7 +257,7 @@ static void attach(void)
     client_state *state = find_state(asked);
     bool first = !state && asked;
     if (first)
-        state = create_state();
+        state = create_client_state();
     /* Not before: where the program exports ztk_active, it is every copy's. */
     if (!state) {
         ztk_copy_publish(0);
@@ -345,7 +345,7 @@ static client_state *state_for_start(void)
     if (!client()) {
         client_state *state = find_state(true);
         if (!state)
-            state = create_state();
+            state = create_client_state();
         if (state)
             ztk_os_each_copy(enlist, state);
     }

@@ -7,7 +7,7 @@ enum {
     BUSY_TICKS_PER_BYTE = 4096,
     /* The kernel's frame for a signal handler is larger than this on every system. */
     SIGNAL_FRAME_BYTES = 512,
-    NEARBY_STACK_BYTES = 1 << 20,
+    SAME_STACK_BYTES = 1 << 20,
 };
 
 uint32_t ztk_current_session(void)
@@ -31,7 +31,7 @@ static bool is_busy(const pool_writer *w, uintptr_t stack)
 {
     if (!(PEEK(w->nesting) & NESTING_BUSY))
         return false;
-    return (uint32_t)stack - PEEK(w->stack) + SIGNAL_FRAME_BYTES >= NEARBY_STACK_BYTES || ztk_os_on_signal_stack();
+    return (uint32_t)stack - PEEK(w->stack) + SIGNAL_FRAME_BYTES >= SAME_STACK_BYTES || ztk_os_on_signal_stack();
 }
 
 static void forget_gap(pool_writer *w)

@@ -89,13 +89,13 @@ ZTK_API void ztk_ctf_write(ztk_tracepoint *point, const ztk_value *values) ZTK_I
 #endif
 
 #if defined(__GNUC__)
-#define ZTK_I_PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+#define ZTK_I_PEEK_WORD(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 #define ZTK_I_HELPER static inline __attribute__((unused))
 /* Around helpers, whose locals may be named as the program's globals are. */
 #define ZTK_I_HELPERS_BEGIN _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
 #define ZTK_I_HELPERS_END _Pragma("GCC diagnostic pop")
 #else
-#define ZTK_I_PEEK(word) (*ZTK_I_CAST(const volatile uint32_t *, &(word)))
+#define ZTK_I_PEEK_WORD(word) (*ZTK_I_CAST(const volatile uint32_t *, &(word)))
 #define ZTK_I_HELPER static inline
 #define ZTK_I_HELPERS_BEGIN
 #define ZTK_I_HELPERS_END
@@ -106,7 +106,7 @@ ZTK_I_HELPERS_BEGIN
 ZTK_I_INLINE int ztk_i_is_enabled(ztk_tracepoint *point, uint32_t recording, int (*ask)(ztk_tracepoint *))
 {
     return recording != 0 &&
-           (ZTK_I_PEEK(point->on) == recording || (ZTK_I_PEEK(point->off) != recording && ask(point) != 0));
+           (ZTK_I_PEEK_WORD(point->on) == recording || (ZTK_I_PEEK_WORD(point->off) != recording && ask(point) != 0));
 }
 
 /* In bytes, as recorded; 0 for text and bytes, and for what is no type. */
