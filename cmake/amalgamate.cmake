@@ -70,8 +70,10 @@ set(text [[
 #error "compile zonetick.c as C, with gcc or clang"
 #endif
 
-/* Names that were private to one file are now in the scope of all that follow. */
+/* Names that were private to one file are now in the scope of all that follow, and headers that the tools share
+ * have functions which only those use. */
 #pragma GCC diagnostic ignored "-Wshadow"
+#pragma GCC diagnostic ignored "-Wunused-function"
 ]])
 zonetick_client_sources(portable portable)
 foreach(source ${portable})

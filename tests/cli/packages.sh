@@ -152,5 +152,5 @@ test_groff_takes_the_man_pages_without_a_warning() {
         same "$(<err)" ''
     done
     exits 0 groff -man -Tascii -P-cbou "$BUILD/manuals/man1/zonetick-record.1"
-    has out "--save-if 'ZONE>DURATION'"
+    has out "--save-if ZONE>DURATION"
 }

@@ -14,6 +14,7 @@ foreach(kind static shared)
   add_library(plugin_${kind} MODULE ../plugin.c)
   set_target_properties(plugin_${kind} PROPERTIES PREFIX "" SUFFIX .plugin)
   target_link_libraries(plugin_${kind} PRIVATE zonetick::${kind})
+  target_link_options(plugin_${kind} PRIVATE -static-libgcc)
 endforeach()
 
 add_executable(portable_off ../portable.c)
