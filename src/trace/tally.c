@@ -78,8 +78,8 @@ static inline void add_other_in_range(void *context, const event *e)
 void tally_add_batch(tally *t, walker *w, const batch *b, uint32_t group, uint64_t from_ns, uint64_t to_ns)
 {
     walker_start(w, b);
-    walker_run(w, add_zone_in_range, add_other_in_range,
-               &(tallying){t, group, from_ns, to_ns - min_u64(from_ns, to_ns)});
+    walker_run_without_texts(w, add_zone_in_range, add_other_in_range,
+                             &(tallying){t, group, from_ns, to_ns - min_u64(from_ns, to_ns)});
 }
 
 void tally_merge(tally *into, const tally *from, bool keep_groups)

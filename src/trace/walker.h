@@ -48,11 +48,12 @@ static inline text walker_take_payload(walker *w, event_kind kind)
 typedef void zone_handler(void *context, const finished_zone *zone);
 typedef void other_handler(void *context, const event *e);
 
-/* Walks the rest of the batch, faster than walker_next: finished zones go to one handler, and all other events but
- * begins to the other. It is in line so that the handlers can be. */
-static inline __attribute__((always_inline)) void walker_run(walker *w, zone_handler *take_zone,
-                                                             other_handler *take_other, void *context)
+/* Without texts, payloads are passed over only when a later one is needed, since each size depends on the one before.
+ */
+static inline __attribute__((always_inline)) void
+walker_run_either_way(walker *w, zone_handler *take_zone, other_handler *take_other, void *context, bool with_texts)
 {
+    size_t texts_behind = 0;
     const batch *b = w->batch;
     const uint32_t *tags = b->tags;
     const uint64_t *times_ns = b->times_ns;
@@ -72,7 +73,17 @@ static inline __attribute__((always_inline)) void walker_run(walker *w, zone_han
         } else if (tag_kind(tag) == EVENT_PLOT) {
             take_other(context, &(event){EVENT_PLOT, tag_site(tag), b->track, depth, top->site, times_ns[i], 0, 0,
                                          walker_take_payload(w, EVENT_PLOT)});
+        } else if (!with_texts && tag_kind(tag) == EVENT_TEXT) {
+            texts_behind++;
+            take_other(context,
+                       &(event){EVENT_TEXT, tag_site(tag), b->track, depth, top->site, times_ns[i], 0, 0, {0}});
+        } else if (!with_texts && tag_kind(tag) == EVENT_MESSAGE) {
+            texts_behind++;
+            take_other(context,
+                       &(event){EVENT_MESSAGE, tag_site(tag), b->track, depth, top->site, times_ns[i], 0, 0, {0}});
         } else if (tag_kind(tag) >= EVENT_FIRST_NUMBER) {
+            for (; texts_behind > 0 && tag_kind(tag) >= EVENT_FIRST_SIZED; texts_behind--)
+                walker_take_payload(w, EVENT_TEXT);
             take_other(context, &(event){tag_kind(tag), tag_site(tag), b->track, depth, top->site, times_ns[i], 0, 0,
                                          walker_take_payload(w, tag_kind(tag))});
         } else {
@@ -88,6 +99,14 @@ static inline __attribute__((always_inline)) void walker_run(walker *w, zone_han
     w->next = b->count;
     w->depth = depth;
 }
+
+/* Walks the rest of the batch, faster than walker_next: finished zones go to one handler, and all other events but
+ * begins to the other. It is in line so that the handlers can be. */
+#define walker_run(w, take_zone, take_other, ...) walker_run_either_way(w, take_zone, take_other, __VA_ARGS__, true)
+
+/* The same, but a zone's text and a message come with no payload. */
+#define walker_run_without_texts(w, take_zone, take_other, ...) \
+    walker_run_either_way(w, take_zone, take_other, __VA_ARGS__, false)
 
 /* Makes `out` open with the zones that the walker has open, and hold no events yet. */
 void walker_begin_batch(const walker *w, batch *out);
