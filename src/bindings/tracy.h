@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <string.h>
 #include <zonetick-tracy/detail/functions.h>
+#include <zonetick/stacks.h>
 
 typedef struct ___tracy_source_location_data tracy_place;
 
@@ -31,6 +32,18 @@ ztk_site *ztk_tracy_renamed_site(const ztk_site *site, const char *name, size_t 
 
 /* Where a site of ztk_tracy_site_named keeps the site that is to stand for it; NULL at first. */
 ztk_site **ztk_tracy_stand_in(ztk_site *site);
+
+/* For what must lie in the frame of the function that the program called. */
+#define IN_ENTRY static inline __attribute__((always_inline))
+
+/* By the unwinder, since programs written for Tracy need not keep frame pointers. */
+IN_ENTRY ztk_site *with_stack(ztk_site *site, int32_t depth)
+{
+    if (depth <= 0)
+        return site;
+    return ztk_with_stack(site, (depth < ZTK_STACK_LIMIT ? depth : ZTK_STACK_LIMIT) | ZTK_UNWIND,
+                          __builtin_frame_address(0));
+}
 
 static inline ztk_site *site_named(const char *name, const char *otherwise)
 {

@@ -60,45 +60,58 @@ void ___tracy_emit_plot_config(const char *name, int32_t format, int32_t step, i
                          __ATOMIC_RELEASE);
 }
 
-void ___tracy_emit_logString(int8_t severity, int32_t color, int32_t depth, size_t size, const char *text)
+static ztk_site *site_of_message(int8_t severity, uint32_t color)
 {
     static const uint32_t severities[] = {
         [TracyMessageSeverityTrace] = ZTK_SEVERITY_TRACE, [TracyMessageSeverityDebug] = ZTK_SEVERITY_DEBUG,
         [TracyMessageSeverityInfo] = ZTK_SEVERITY_INFO,   [TracyMessageSeverityWarning] = ZTK_SEVERITY_WARNING,
         [TracyMessageSeverityError] = ZTK_SEVERITY_ERROR, [TracyMessageSeverityFatal] = ZTK_SEVERITY_FATAL};
     static ztk_site plain = {.name = ""};
-    if (!ztk_i_tracy_on())
-        return;
     uint32_t ours = (uint8_t)severity <= TracyMessageSeverityFatal ? severities[severity] : ZTK_SEVERITY_INFO;
     uint32_t style = ZTK_I_STYLE(ours, ZTK_NO_COLOR) | ZTK_I_TRACY_COLOR(color);
-    (void)depth;
-    ztk_message(style ? ztk_tracy_site_named("", 0, style) : &plain, text, size);
+    return style ? ztk_tracy_site_named("", 0, style) : &plain;
+}
+
+IN_ENTRY void log_text(int8_t severity, uint32_t color, int32_t depth, const char *text, size_t size)
+{
+    if (ztk_i_tracy_on())
+        ztk_message(with_stack(site_of_message(severity, color), depth), text, size);
+}
+
+IN_ENTRY void log_string(int8_t severity, uint32_t color, int32_t depth, const char *text)
+{
+    if (ztk_i_tracy_on())
+        log_text(severity, color, depth, text, text ? strlen(text) : 1);
+}
+
+void ___tracy_emit_logString(int8_t severity, int32_t color, int32_t depth, size_t size, const char *text)
+{
+    log_text(severity, (uint32_t)color, depth, text, size);
 }
 
 void ___tracy_emit_logStringL(int8_t severity, int32_t color, int32_t depth, const char *text)
 {
-    if (ztk_i_tracy_on())
-        ___tracy_emit_logString(severity, color, depth, text ? strlen(text) : 1, text);
+    log_string(severity, (uint32_t)color, depth, text);
 }
 
 void ___tracy_emit_message(const char *text, size_t size, int32_t depth)
 {
-    ___tracy_emit_logString(TracyMessageSeverityInfo, 0, depth, size, text);
+    log_text(TracyMessageSeverityInfo, 0, depth, text, size);
 }
 
 void ___tracy_emit_messageL(const char *text, int32_t depth)
 {
-    ___tracy_emit_logStringL(TracyMessageSeverityInfo, 0, depth, text);
+    log_string(TracyMessageSeverityInfo, 0, depth, text);
 }
 
 void ___tracy_emit_messageC(const char *text, size_t size, uint32_t color, int32_t depth)
 {
-    ___tracy_emit_logString(TracyMessageSeverityInfo, (int32_t)color, depth, size, text);
+    log_text(TracyMessageSeverityInfo, color, depth, text, size);
 }
 
 void ___tracy_emit_messageLC(const char *text, uint32_t color, int32_t depth)
 {
-    ___tracy_emit_logStringL(TracyMessageSeverityInfo, (int32_t)color, depth, text);
+    log_string(TracyMessageSeverityInfo, color, depth, text);
 }
 
 void ___tracy_emit_message_appinfo(const char *text, size_t size)

@@ -17,11 +17,10 @@ static ztk_site *site_of_pool(const char *pool)
     return pool ? site_named(pool, NULL) : &unnamed;
 }
 
-static void mark_alloc(const void *pointer, size_t size, int32_t depth, const char *pool)
+IN_ENTRY void mark_alloc(const void *pointer, size_t size, int32_t depth, const char *pool)
 {
-    (void)depth;
-    if (ztk_i_tracy_on())
-        ztk_alloc(site_of_pool(pool), (uintptr_t)pointer, size);
+    if (pointer && ztk_i_tracy_on())
+        ztk_alloc(with_stack(site_of_pool(pool), depth), (uintptr_t)pointer, size);
 }
 
 static void mark_free(const void *pointer, const char *pool)

@@ -50,18 +50,29 @@ void ztk_tracy_free_place(uint64_t place)
 
 /* ---- Zones. A context is a value that may be copied anywhere, so none has a holder. ---- */
 
-void ztk_tracy_zone_stack(int32_t depth)
+ztk_site *ztk_tracy_with_stack(ztk_site *site, int32_t depth)
 {
-    (void)depth;
+    with_stack(site, depth);
+    return site; /* not that call's result: as a tail call it would give up this frame */
 }
 
-static inline __attribute__((always_inline)) TracyCZoneCtx begin(const tracy_place *place, int32_t depth, bool active)
+IN_ENTRY TracyCZoneCtx begin(const tracy_place *place, int32_t depth, bool active)
 {
     if (!active || !ztk_i_tracy_on())
         return ztk_i_tracy_context(0);
-    ztk_zone zone = ztk_zone_begin(ztk_tracy_site_of(place), NULL);
-    if (depth > 0)
-        ztk_tracy_zone_stack(depth);
+    return ztk_i_tracy_context(ztk_zone_begin(with_stack(ztk_tracy_site_of(place), depth), NULL));
+}
+
+IN_ENTRY TracyCZoneCtx begin_made(uint64_t place, int32_t depth, bool active)
+{
+    tracy_made_place made = ztk_tracy_open_place(place);
+    ztk_zone zone = 0;
+    if (active && made.site && ztk_i_tracy_on()) {
+        with_stack(made.site, depth);
+        zone = made.name ? ztk_zone_begin_dynamic(made.site, NULL, made.name, made.name_size)
+                         : ztk_zone_begin(made.site, NULL);
+    }
+    ztk_tracy_free_place(place);
     return ztk_i_tracy_context(zone);
 }
 
@@ -75,22 +86,14 @@ TracyCZoneCtx ___tracy_emit_zone_begin_callstack(const tracy_place *place, int32
     return begin(place, depth, active);
 }
 
-TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t place, int32_t depth, int32_t active)
-{
-    tracy_made_place made = ztk_tracy_open_place(place);
-    ztk_zone zone = 0;
-    if (active && made.site && ztk_i_tracy_on())
-        zone = made.name ? ztk_zone_begin_dynamic(made.site, NULL, made.name, made.name_size)
-                         : ztk_zone_begin(made.site, NULL);
-    if (zone && depth > 0)
-        ztk_tracy_zone_stack(depth);
-    ztk_tracy_free_place(place);
-    return ztk_i_tracy_context(zone);
-}
-
 TracyCZoneCtx ___tracy_emit_zone_begin_alloc(uint64_t place, int32_t active)
 {
-    return ___tracy_emit_zone_begin_alloc_callstack(place, 0, active);
+    return begin_made(place, 0, active);
+}
+
+TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t place, int32_t depth, int32_t active)
+{
+    return begin_made(place, depth, active);
 }
 
 void ___tracy_emit_zone_end(TracyCZoneCtx zone)

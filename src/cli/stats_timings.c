@@ -230,6 +230,7 @@ static void report_tracy_rows(report *r, const trace *t, const stats_options *op
         {"counts", "Count"}, {"mean_ns", "Mean"},  {"min_ns", "Min"},    {"max_ns", "Max"},     {"std_ns", "Std dev"}};
     uint64_t to_ns = min_u64(options->request.range.to_ns, t->end_ns);
     uint64_t range_ns = to_ns - min_u64(to_ns, max_u64(options->request.range.from_ns, t->from_ns));
+    r->few_quotes = true;
     report_table(r, "rows", NULL, layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < main_rows(options, result->rows.count); i++) {
         const stats_row *row = &result->rows.items[i];

@@ -38,6 +38,11 @@ inline ZTK_I_TRACY_PLACE place(const SourceLocationData *location)
 {
     return reinterpret_cast<ZTK_I_TRACY_PLACE>(location);
 }
+
+tracy_force_inline ztk_site *stacked(ztk_site *site, int32_t depth)
+{
+    return depth > 0 ? ztk_tracy_with_stack(site, depth) : site;
+}
 } // namespace detail
 
 /* clang-format off */

@@ -15,13 +15,13 @@ public:
     tracy_force_inline ScopedZone(ztk_site &site, int32_t depth, bool active)
     {
         if (active && ztk_i_tracy_on())
-            begun(ztk_zone_begin(&site, &zone_), depth);
+            zone_ = ztk_zone_begin(detail::stacked(&site, depth), &zone_);
     }
 
     tracy_force_inline ScopedZone(const SourceLocationData *location, int32_t depth = -1, bool active = true)
     {
         if (active && ztk_i_tracy_on())
-            begun(ztk_zone_begin(ztk_tracy_site_of(detail::place(location)), &zone_), depth);
+            zone_ = ztk_zone_begin(detail::stacked(ztk_tracy_site_of(detail::place(location)), depth), &zone_);
     }
 
     tracy_force_inline ScopedZone(const SourceLocationData *location, bool active) : ScopedZone(location, 0, active) {}
@@ -32,8 +32,9 @@ public:
     {
         if (!active || !ztk_i_tracy_on())
             return;
-        ztk_site *site = ztk_tracy_site_at(line, file, file_size, function, function_size, color);
-        begun(name_size ? ztk_zone_begin_dynamic(site, &zone_, name, name_size) : ztk_zone_begin(site, &zone_), depth);
+        ztk_site *site =
+            detail::stacked(ztk_tracy_site_at(line, file, file_size, function, function_size, color), depth);
+        zone_ = name_size ? ztk_zone_begin_dynamic(site, &zone_, name, name_size) : ztk_zone_begin(site, &zone_);
     }
 
     tracy_force_inline ScopedZone(uint32_t line, const char *file, size_t file_size, const char *function,
@@ -88,13 +89,6 @@ public:
 
 private:
     TracyCZoneCtx context() const { return ztk_i_tracy_context(zone_); }
-
-    tracy_force_inline void begun(ztk_zone zone, int32_t depth)
-    {
-        zone_ = zone;
-        if (depth > 0)
-            ztk_tracy_zone_stack(depth);
-    }
 
     ztk_zone zone_ = 0;
 };

@@ -49,7 +49,9 @@ ZTK_I_EVENT ztk_site *ztk_tracy_site_of(ZTK_I_TRACY_PLACE place);
 ZTK_I_EVENT ztk_site *ztk_tracy_site_at(uint32_t line, const char *file, size_t file_size, const char *function,
                                         size_t function_size, uint32_t color);
 
-ZTK_I_EVENT void ztk_tracy_zone_stack(int32_t depth);
+/* Records the caller's stack for its next event at the site, and returns that. */
+ZTK_I_EVENT ztk_site *ztk_tracy_with_stack(ztk_site *site, int32_t depth);
+
 ZTK_I_EVENT void ztk_tracy_zone_format(TracyCZoneCtx zone, int as_name, const char *format, va_list arguments)
     ZTK_I_PRINTF(3, 0);
 ZTK_I_EVENT void ztk_tracy_lock_step(const ztk_tracy_lock *lock, int step);
