@@ -84,11 +84,22 @@ static void spell_for_people(const report *r, bytes *out, cell c)
     }
 }
 
+static bool needs_no_quotes(text t)
+{
+    for (size_t i = 0; i < t.size; i++) {
+        if (t.data[i] < ' ' || t.data[i] > '~' || strchr(i == 0 ? ",\" =+-@" : ",\"", t.data[i]))
+            return false;
+    }
+    return true;
+}
+
 static void spell_for_programs(report *r, cell c)
 {
     bool json = r->format == REPORT_JSON;
     if (is_missing(c))
         put(r, json ? "null" : "");
+    else if (c.kind == CELL_TEXT && !json && r->few_quotes && needs_no_quotes(c.text))
+        bytes_add(&r->out, c.text);
     else if (c.kind == CELL_TEXT || c.kind == CELL_FIGURE)
         (json ? escape_json : escape_csv)(&r->out, c.text);
     else if (c.kind == CELL_FLAG)

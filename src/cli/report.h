@@ -71,6 +71,7 @@ typedef struct {
     bytes out;
     bool has_members; /* something has been written that the next thing is to be parted from */
     bool after_table;
+    bool few_quotes; /* in a CSV, plain text goes without them */
 
     /* The table being written. Text is held back until enough rows have shown how wide its columns are. */
     const column *columns;
