@@ -9,12 +9,12 @@ foreach(kind static shared)
   add_library(zonetick_${kind} ${type} ${zonetick_client_sources})
   add_library(zonetick::${kind} ALIAS zonetick_${kind})
   zonetick_own_code(zonetick_${kind})
-  set_target_properties(zonetick_${kind} PROPERTIES OUTPUT_NAME zonetick EXPORT_NAME ${kind}
+  set_target_properties(zonetick_${kind} PROPERTIES OUTPUT_NAME zonetick EXPORT_NAME ${kind} IS_ZONETICK_CLIENT ON
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
   target_include_directories(zonetick_${kind} PRIVATE src)
   target_compile_definitions(zonetick_${kind} PUBLIC ZONETICK_ENABLE)
   # Optimised in every kind of build, since a slow profiler measures itself.
-  target_compile_options(zonetick_${kind} PRIVATE -O2 -ffunction-sections)
+  target_compile_options(zonetick_${kind} PRIVATE -O2 -ffunction-sections -fdata-sections)
   if(zonetick_system MATCHES "linux|freebsd")
     target_compile_options(zonetick_${kind} PRIVATE -fno-semantic-interposition -fno-plt)
   endif()
@@ -38,8 +38,15 @@ elseif(NOT zonetick_system STREQUAL macos)
     LINKER:-Bsymbolic-functions LINKER:--gc-sections)
 endif()
 
-# These run once a session, a thread, a site or a block, so their size matters more than their speed.
-set(cold ${zonetick_client_sources})
-list(FILTER cold INCLUDE REGEX
-  "/(linux.*|posix_.*|address|heap_pages|block|meta|pool|stream|app_info|.*gpu.*|account|.*counters|meter_report|pool_setup|service.*|session|settings|threads)\\.c$")
-set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -Os)
+# For all but the paths that every event takes, size matters more than speed. And no stack that the program unwinds passes
+# through the drain; a debugger has its own tables. The tools build some of these files too, for speed.
+set(in_client "$<BOOL:$<TARGET_PROPERTY:IS_ZONETICK_CLIENT>>")
+set(hot "zones|events.*|fibers|writer|tracepoints|meter|stacks|linux_stacks|drain_common|.*_encode|crc32c")
+foreach(source ${zonetick_client_sources})
+  if(NOT source MATCHES "/(${hot})\\.c$")
+    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<${in_client}:-Os>)
+  endif()
+  if(zonetick_system STREQUAL linux AND source MATCHES "/src/(format/|client/(drain|timebase|service_))")
+    set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<${in_client}:-fno-asynchronous-unwind-tables>)
+  endif()
+endforeach()
