@@ -17,15 +17,31 @@ void progress_clear(void)
     line_showing = false;
 }
 
-static void show_progress(const trace_totals *so_far, uint64_t elapsed_ns)
+bool progress_can_show(void)
 {
     const char *terminal = getenv("TERM");
-    if (tcgetpgrp(STDERR_FILENO) != getpgrp() || (terminal && strcmp(terminal, "dumb") == 0))
-        return;
-    /* The cursor goes back to where it was, so that the program's own output writes over the line. */
-    fprintf(stderr, "\0337" ERASE_LINE "recording: %.1f s, %s zones, %s, %s lost\0338", (double)elapsed_ns / 1e9,
-            spell_count(so_far->zones).chars, spell_size(so_far->bytes).chars, spell_count(so_far->lost).chars);
+    return tcgetpgrp(STDERR_FILENO) == getpgrp() && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+bool progress_show(const char *format, ...)
+{
+    if (!progress_can_show())
+        return false;
+    char line[200];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(line, sizeof line, format, values);
+    va_end(values);
+    /* The cursor goes back to where it was, so that a recorded program's own output writes over the line. */
+    fprintf(stderr, "\0337" ERASE_LINE "%s\0338", line);
     line_showing = true;
+    return true;
+}
+
+static void show_progress(const trace_totals *so_far, uint64_t elapsed_ns)
+{
+    progress_show("recording: %.1f s, %s zones, %s, %s lost", (double)elapsed_ns / 1e9, spell_count(so_far->zones).chars,
+                  spell_size(so_far->bytes).chars, spell_count(so_far->lost).chars);
 }
 
 static void add_shell_word(bytes *out, const char *word)

@@ -7,6 +7,9 @@
 /* Its progress line shows only on a terminal. */
 extern const observer terminal_observer;
 
+/* A line that the next one writes over. False, with nothing shown, unless standard error is a terminal. */
+bool progress_show(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool progress_can_show(void);
 void progress_clear(void);
 
 /* The closing line: zones, size, losses, and the next command to type. `done` is a verb, such as "recorded". */

@@ -1,5 +1,7 @@
 #include "cli/reading.h"
 
+#include "cli/importing.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -16,12 +18,27 @@ void warn_if_incomplete(const trace *t, const char *path)
 trace *open_input(const char *path, bool *imported)
 {
     error e;
-    trace *t = trace_open(path, &e);
-    if (!t)
+    import_progress progress;
+    import_options options = showing_progress(&progress, path);
+    import_report changes;
+    trace *t = open_any_trace(path, &options, &changes, &e);
+    if (t)
+        say_changes(path, &changes);
+    else
         say("%s", e.message);
     if (imported)
-        *imported = false;
+        *imported = changes.imported;
     return t;
+}
+
+bool option_format(const arguments *given, report_format *format)
+{
+    bool json = option_value(given, "json") != NULL;
+    bool csv = option_value(given, "csv") != NULL;
+    *format = json ? REPORT_JSON : csv ? REPORT_CSV : REPORT_TEXT;
+    if (json && csv)
+        usage_error(given, "choose --json or --csv, not both");
+    return !(json && csv);
 }
 
 int with_reading(const arguments *given, int (*use)(const arguments *given, reading *in, void *context), void *context)
@@ -33,10 +50,8 @@ int with_reading(const arguments *given, int (*use)(const arguments *given, read
         return EXIT_USAGE;
     if (from_ns >= to_ns)
         return usage_error(given, "--from must be earlier than --to");
-    if (option_value(given, "json") && option_value(given, "csv"))
-        return usage_error(given, "choose --json or --csv, not both");
-    if (option_value(given, "json") || option_value(given, "csv"))
-        in.format = option_value(given, "json") ? REPORT_JSON : REPORT_CSV;
+    if (!option_format(given, &in.format))
+        return EXIT_USAGE;
 
     in.trace = open_input(in.path, NULL);
     if (!in.trace)

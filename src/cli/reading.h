@@ -29,6 +29,9 @@ typedef struct {
  * the trace's descriptor is then of; `imported`, unless NULL, tells whether it was. On failure it has said why. */
 trace *open_input(const char *path, bool *imported);
 
+/* From FORMAT_OPTIONS. On false it has printed a usage error. */
+bool option_format(const arguments *given, report_format *format);
+
 /* Opens the trace that the first operand names, calls `use`, and warns if what was read was not whole. */
 int with_reading(const arguments *given, int (*use)(const arguments *given, reading *in, void *context), void *context);
 

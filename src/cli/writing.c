@@ -13,12 +13,11 @@ int write_file(const arguments *given, int (*write)(int fd, void *context), void
     output_file file;
     error e;
     bool done = output_open(&file, option_value(given, "output"), option_value(given, "force") != NULL, &e);
-    if (done) {
-        int code = write(file.fd, context);
+    int code = done ? write(file.fd, context) : 0;
+    if (done)
         done = code == 0 ? output_commit(&file, &e) : output_failed(&file, code, &e);
-    }
     output_close(&file);
-    if (!done)
+    if (!done && code != FAILED_AND_SAID)
         say("%s", e.message);
     return done ? EXIT_DONE : EXIT_INPUT;
 }

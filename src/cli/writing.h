@@ -5,7 +5,9 @@
 #include "cli/command.h"
 #include "trace/writer.h"
 
-/* Each calls `write`, which returns the errno value of a failed write, for the file that -o names. */
+enum { FAILED_AND_SAID = -1 };
+
+/* Each calls `write` for the file that -o names. That returns 0, the errno value of a failed write, or the above. */
 int write_file(const arguments *given, int (*write)(int fd, void *context), void *context);
 int write_folder(const arguments *given, bool (*is_ours)(const char *file_name), int (*write)(int fd, void *context),
                  void *context);

@@ -1,0 +1,394 @@
+/* From the events of the file to records. Our own exports are known by their categories, and get back more. */
+#include "convert/importer.h"
+#include "convert/json_numbers.h"
+#include "platform/clock.h"
+#include "query/events.h"
+
+#define US_LIMIT ((int64_t)(TIME_LIMIT_NS / NS_PER_US))
+#define FILE_ZERO_US ((int64_t)(FILE_ZERO_NS / NS_PER_US))
+
+typedef struct {
+    importer *im;
+    const chrome_event *event;
+    char phase;
+    uint64_t time_ns;
+    uint32_t thread;
+    text name;
+} reading;
+
+static bool is(text t, const char *word)
+{
+    return text_equal(t, text_of(word));
+}
+
+static text field(const reading *r, chrome_field which)
+{
+    return r->event->fields[which];
+}
+
+static bool is_set(text flag)
+{
+    return flag.size > 0 && !is(flag, "false") && !is(flag, "0");
+}
+
+static bool find_argument(const reading *r, const char *key, chrome_argument *out)
+{
+    for (scanner in = scanner_of(r->event->arguments); next_argument(&in, out);) {
+        if (is(out->key, key))
+            return true;
+    }
+    return false;
+}
+
+static record_head head_of(const reading *r, record_kind kind, uint32_t site)
+{
+    text name = field(r, FIELD_NAME);
+    return (record_head){(uint16_t)kind, 0, r->thread, site, name.size ? (uint32_t)ztk_hash(name) | 1 : 0, 0};
+}
+
+static text encode(importer *im, record_head head, text body)
+{
+    im->encoded.size = 0;
+    ztk_bytes_append(&im->encoded, &head, sizeof head);
+    bytes_add(&im->encoded, body);
+    return bytes_text(&im->encoded);
+}
+
+record record_of(text encoded)
+{
+    record r = {.body = {encoded.data + sizeof r.head, encoded.size - sizeof r.head}};
+    memcpy(&r.head, encoded.data, sizeof r.head);
+    return r;
+}
+
+/* At one time, the longest zone comes first and the marks last. */
+void add_record(importer *im, uint64_t time_ns, uint64_t end_ns, record_head head, text body)
+{
+    sort_key key = {time_ns, ~end_ns, head.kind == RECORD_ZONE ? head.thread : 0};
+    sorter_add(im->records, key, encode(im, head, body));
+}
+
+static void add_mark(const reading *r, record_head head, text body)
+{
+    add_record(r->im, r->time_ns, 0, head, body);
+}
+
+/* ---- Arguments ---- */
+
+static void add_note(bytes *notes, event_kind kind, uint32_t site, text payload)
+{
+    ztk_bytes_varint(notes, tag_of(kind, site));
+    ztk_bytes_sized(notes, payload);
+}
+
+static bool add_value(importer *im, const chrome_argument *a)
+{
+    bool negative = a->value.size > 0 && a->value.data[0] == '-';
+    uint64_t word;
+    double real;
+    event_kind kind = EVENT_VALUE_REAL;
+    if (parse_whole((text){a->value.data + negative, a->value.size - negative}, &word) &&
+        (!negative || word <= (uint64_t)INT64_MAX + 1)) {
+        kind = negative || word <= INT64_MAX ? EVENT_VALUE_SIGNED : EVENT_VALUE_UNSIGNED;
+        word = negative ? 0 - word : word;
+    } else if (parse_real(a->value, &real)) {
+        word = bits_of_real(real);
+    } else {
+        return false;
+    }
+    uint32_t site = site_of(im, &(site_record){.name = a->key});
+    if (site != SITE_UNKNOWN)
+        add_note(&im->body, kind, site, (text){(const char *)&word, sizeof word});
+    return site != SITE_UNKNOWN;
+}
+
+static text spell_argument(bytes *out, const chrome_argument *a)
+{
+    out->size = 0;
+    if (!is(a->key, "text")) {
+        bytes_add(out, a->key);
+        bytes_add(out, text_of(ARGUMENT_SEPARATOR));
+    }
+    bytes_add(out, a->value);
+    return bytes_text(out);
+}
+
+static void add_argument(importer *im, const chrome_argument *a)
+{
+    if (a->is_number && add_value(im, a))
+        return;
+    uint32_t site = SITE_UNKNOWN;
+    if (!a->is_number && !is(a->key, "text"))
+        site = site_of(im, &(site_record){.kind = SITE_ARGUMENT, .name = a->key});
+    add_note(&im->body, EVENT_TEXT, site, spell_argument(&im->scratch, a));
+}
+
+/* True if the argument was our own way of telling part of the site. */
+static bool take_own_argument(chrome_argument *a, site_record *site)
+{
+    if (is(a->key, "value.text") || is(a->key, "value.source"))
+        a->key = (text){a->key.data + strlen("value."), a->key.size - strlen("value.")};
+    if (is(a->key, "source.function"))
+        site->function = a->value;
+    else if (is(a->key, "source.file"))
+        site->file = a->value;
+    else if (is(a->key, "source.color") && parse_whole(a->value, &site->color))
+        site->color = (site->color & 0xFFFFFF) | SITE_HAS_COLOR;
+    else
+        return is(a->key, "source.line") && parse_whole(a->value, &site->line);
+    return true;
+}
+
+/* A name past the limit becomes the first of the notes. */
+static uint32_t named_site(const reading *r, const site_record *site)
+{
+    uint32_t id = site_of(r->im, site);
+    if (id != SITE_UNKNOWN)
+        return id;
+    add_note(&r->im->body, EVENT_TEXT, SITE_UNKNOWN, site->name);
+    return ztk_stream_site(&r->im->stream, &(site_record){.name = LITERAL_TEXT("(too many names)")});
+}
+
+/* ---- Ids ---- */
+
+static void add_id(const reading *r, bytes *out, text category, chrome_field usual)
+{
+    bool local = usual == FIELD_ID && field(r, FIELD_LOCAL_ID).data;
+    bool global = usual == FIELD_ID && field(r, FIELD_GLOBAL_ID).data;
+    text id = field(r, local ? FIELD_LOCAL_ID : global ? FIELD_GLOBAL_ID : usual);
+    id_record made = {0};
+    bool is_number = parse_whole(id, &made.number);
+    if (!is_number)
+        made.number = ztk_hash(id) >> 16;
+    uint64_t parts[] = {made.number, is_number ? 0 : ztk_hash(id), ztk_hash(category), ztk_hash(field(r, FIELD_SCOPE)),
+                        local ? thread_at(r->im, r->thread)->process : 0};
+    made.key = ztk_hash((text){(const char *)parts, sizeof parts});
+    ztk_bytes_append(out, &made, sizeof made);
+}
+
+/* The newer kind of flow, which a zone carries itself. */
+static void add_bound_flow(const reading *r)
+{
+    bool in = is_set(field(r, FIELD_FLOW_IN));
+    bool out = is_set(field(r, FIELD_FLOW_OUT));
+    if (!field(r, FIELD_BIND_ID).data || !(in || out))
+        return;
+    bytes *flow = &r->im->scratch;
+    record_head head = head_of(r, !in ? RECORD_FLOW_START : out ? RECORD_FLOW_STEP : RECORD_FLOW_FINISH, 0);
+    head.flags = RECORD_MAY_REPEAT;
+    head.name = 0;
+    flow->size = 0;
+    add_id(r, flow, text_of("bind_id"), FIELD_BIND_ID);
+    add_note(&r->im->body, EVENT_LINK, SITE_UNKNOWN, encode(r->im, head, bytes_text(flow)));
+}
+
+/* ---- The phases ---- */
+
+/* Leaves the notes in the importer's body. */
+static uint32_t read_zone(const reading *r)
+{
+    bool ours = is(field(r, FIELD_CATEGORY), "zone");
+    site_record site = {.name = r->name, .function = ours ? text_of("") : field(r, FIELD_CATEGORY)};
+    scanner in = scanner_of(r->event->arguments);
+    for (chrome_argument a; next_argument(&in, &a);) {
+        if (!ours || !take_own_argument(&a, &site))
+            add_argument(r->im, &a);
+    }
+    add_bound_flow(r);
+    return r->phase == 'E' ? SITE_UNKNOWN : named_site(r, &site);
+}
+
+static void take_half(const reading *r)
+{
+    record_head head = head_of(r, r->phase == 'B' ? RECORD_BEGIN : RECORD_END, read_zone(r));
+    imported_thread *thread = thread_at(r->im, r->thread);
+    if (r->time_ns < thread->last_half_ns) {
+        count_change(r->im, REPAIR_ORDER);
+        thread->run++;
+    }
+    thread->last_half_ns = r->time_ns;
+    head.run = thread->run;
+    sorter_add(r->im->halves, (sort_key){r->thread, r->time_ns, 0}, encode(r->im, head, bytes_text(&r->im->body)));
+}
+
+static void take_complete(const reading *r)
+{
+    importer *im = r->im;
+    record_head head = head_of(r, RECORD_ZONE, read_zone(r));
+    head.flags = is(field(r, FIELD_CATEGORY), "zone") ? RECORD_AFTER_CHILDREN : 0;
+    microseconds duration;
+    uint64_t end_ns = NEVER_NS;
+    if (parse_microseconds(field(r, FIELD_DURATION), &duration) && duration.us >= 0 && duration.ns >= 0 &&
+        duration.us < US_LIMIT)
+        end_ns = r->time_ns + (uint64_t)duration.us * NS_PER_US + (uint64_t)duration.ns;
+    if (end_ns >= TIME_LIMIT_NS) {
+        count_change(im, REPAIR_NO_DURATION);
+        end_ns = NEVER_NS;
+    } else {
+        imported_thread *thread = thread_at(im, r->thread);
+        thread->children_first += (r->time_ns <= thread->last_begin_ns && end_ns >= thread->last_end_ns) -
+                                  (r->time_ns >= thread->last_begin_ns && end_ns <= thread->last_end_ns);
+        thread->last_begin_ns = r->time_ns;
+        thread->last_end_ns = end_ns;
+        im->last_ns = max_u64(im->last_ns, end_ns);
+    }
+    add_record(im, r->time_ns, end_ns, head, bytes_text(&im->body));
+}
+
+static uint64_t style_of_severity(text name)
+{
+    for (uint64_t style = 0; style <= SEVERITY_FATAL; style++) {
+        if (is(name, severity_name(&(site_record){.color = style << SITE_STYLE_SHIFT})))
+            return style;
+    }
+    return SEVERITY_INFO;
+}
+
+static void take_instant(const reading *r)
+{
+    importer *im = r->im;
+    chrome_argument a;
+    uint64_t loss[2] = {0};
+    if (is(field(r, FIELD_CATEGORY), "zonetick") && find_argument(r, "count", &a) && parse_whole(a.value, &loss[0])) {
+        add_mark(r, head_of(r, RECORD_MARK, tag_of(EVENT_LOST, LOSS_IMPORTED)),
+                 (text){(const char *)loss, sizeof loss});
+        return;
+    }
+    bool ours = is(field(r, FIELD_CATEGORY), "message") && find_argument(r, "severity", &a);
+    site_record site = {.function = field(r, FIELD_CATEGORY)};
+    site.color = ours ? style_of_severity(a.value) << SITE_STYLE_SHIFT : 0;
+    bytes_add(&im->body, r->name);
+    size_t count = 0;
+    for (scanner in = scanner_of(r->event->arguments); next_argument(&in, &a);) {
+        if (ours && is(a.key, "severity"))
+            continue;
+        bytes_add(&im->body, text_of(count++ ? ", " : " ("));
+        bytes_add(&im->body, spell_argument(&im->scratch, &a));
+    }
+    bytes_add(&im->body, text_of(count ? ")" : ""));
+    add_mark(r, head_of(r, RECORD_MARK, tag_of(EVENT_MESSAGE, site_of(im, &site))), bytes_text(&im->body));
+}
+
+static void take_counter(const reading *r)
+{
+    importer *im = r->im;
+    bytes_add(&im->body, r->name);
+    for (const chrome_field *id = (chrome_field[]){FIELD_ID, FIELD_LOCAL_ID, FIELD_GLOBAL_ID, 0}; *id; id++) {
+        if (field(r, *id).data)
+            bytes_printf(&im->body, "[%s]", field(r, *id).data);
+    }
+    if (r->event->arguments.size == 0)
+        count_change(im, SKIP_NO_NUMBER);
+    scanner in = scanner_of(r->event->arguments);
+    for (chrome_argument a; next_argument(&in, &a);) {
+        double value = is(a.value, "true");
+        if (!is(a.value, "true") && !is(a.value, "false") && !parse_real(a.value, &value)) {
+            count_change(im, SKIP_NO_NUMBER);
+            continue;
+        }
+        uint32_t series = series_of(im, thread_at(im, r->thread)->process, bytes_text(&im->body), a.key,
+                                    is(field(r, FIELD_CATEGORY), "plot"));
+        if (series == 0)
+            count_change(im, SKIP_LIMIT);
+        else
+            add_mark(r, head_of(r, RECORD_POINT, series), (text){(const char *)&value, sizeof value});
+    }
+}
+
+static void take_async(const reading *r)
+{
+    importer *im = r->im;
+    bool begins = r->phase == 'b' || r->phase == 'S';
+    add_id(r, &im->body, field(r, FIELD_CATEGORY), FIELD_ID);
+    uint32_t site = begins ? named_site(r, &(site_record){.name = r->name, .function = field(r, FIELD_CATEGORY)}) : 0;
+    scanner in = scanner_of(r->event->arguments);
+    for (chrome_argument a; next_argument(&in, &a);) {
+        uint64_t own_id;
+        if (is(field(r, FIELD_CATEGORY), "span") && is(a.key, "id") && parse_whole(a.value, &own_id))
+            memcpy(im->body.data + offsetof(id_record, number), &own_id, sizeof own_id);
+        else
+            add_note(&im->body, EVENT_TEXT, SITE_UNKNOWN, spell_argument(&im->scratch, &a));
+    }
+    add_mark(r, head_of(r, begins ? RECORD_SPAN_BEGIN : RECORD_SPAN_END, site), bytes_text(&im->body));
+}
+
+static void take_flow(const reading *r)
+{
+    bytes *body = &r->im->body;
+    add_id(r, body, field(r, FIELD_CATEGORY), FIELD_ID);
+    record_head head = head_of(r,
+                               r->phase == 's'   ? RECORD_FLOW_START
+                               : r->phase == 't' ? RECORD_FLOW_STEP
+                                                 : RECORD_FLOW_FINISH,
+                               0);
+    head.flags = r->phase == 'f' && !is(field(r, FIELD_BINDING_POINT), "e") ? RECORD_BINDS_NEXT : 0;
+    if (is(field(r, FIELD_CATEGORY), "zonetick request")) {
+        head.flags |= RECORD_OWN_LABEL;
+        bytes_add(body, r->name);
+    }
+    add_mark(r, head, bytes_text(body));
+}
+
+typedef struct {
+    const char *phases;
+    void (*take)(const reading *r);
+    import_change skipped_as; /* if nothing takes it */
+} phase_rule;
+
+static const phase_rule *rule_for(text phase)
+{
+    static const phase_rule rules[] = {
+        {"X", take_complete, 0},   {"BE", take_half, 0},    {"iIRnTp", take_instant, 0},
+        {"C", take_counter, 0},    {"beSF", take_async, 0}, {"stf", take_flow, 0},
+        {"P", NULL, SKIP_SAMPLE},  {"NOD", NULL, SKIP_OBJECT}, {"Vv", NULL, SKIP_MEMORY_DUMP},
+        {"", NULL, SKIP_PHASE},
+    };
+    const phase_rule *rule = rules;
+    while (*rule->phases && (phase.size != 1 || !phase.data[0] || !strchr(rule->phases, phase.data[0])))
+        rule++;
+    return rule;
+}
+
+/* Some producers give nanoseconds since 1970 as microseconds. Then times count from the first. */
+static bool read_time(importer *im, text number, uint64_t *time_ns)
+{
+    microseconds time;
+    if (!parse_microseconds(number, &time))
+        return false;
+    if (!im->has_base && (time.us <= -FILE_ZERO_US / 2 || time.us >= US_LIMIT - 2 * FILE_ZERO_US))
+        im->base_us = time.us;
+    im->has_base = true;
+    int64_t us = time.us - im->base_us;
+    if (us <= 1 - FILE_ZERO_US || us >= US_LIMIT - FILE_ZERO_US - 2)
+        return false;
+    *time_ns = FILE_ZERO_NS + (uint64_t)(us * NS_PER_US + time.ns);
+    return true;
+}
+
+void take_event(importer *im, const chrome_event *e)
+{
+    im->report->changes[REPAIR_JSON] += e->mended;
+    text phase = e->fields[FIELD_PHASE];
+    const phase_rule *rule = rule_for(phase);
+    reading r = {.im = im, .event = e, .name = e->fields[FIELD_NAME]};
+    if (is(phase, "M")) {
+        take_metadata(im, e);
+    } else if (!rule->take) {
+        count_change(im, phase.data ? rule->skipped_as : SKIP_STRAY);
+    } else if (!read_time(im, e->fields[FIELD_TIME], &r.time_ns)) {
+        count_change(im, SKIP_NO_TIME);
+    } else if ((r.thread = thread_of(im, e)) == 0) {
+        count_change(im, SKIP_LIMIT);
+    } else {
+        r.phase = phase.data[0];
+        if (!r.name.data && !strchr("EeFstf", r.phase)) {
+            count_change(im, REPAIR_NO_NAME);
+            r.name = text_of("(unnamed)");
+        }
+        im->report->changes[REPAIR_TEXT_CUT] += e->cut;
+        im->first_ns = min_u64(im->first_ns, r.time_ns);
+        im->last_ns = max_u64(im->last_ns, r.time_ns);
+        im->body.size = 0;
+        rule->take(&r);
+    }
+}

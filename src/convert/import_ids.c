@@ -1,0 +1,232 @@
+/* Async events and flows, which are put together by their ids. Producers use one id again and again, and for several
+ * at once, so each span and each flow is given one that tells it apart. */
+#include "convert/importer.h"
+#include "query/events.h"
+
+#include <inttypes.h>
+
+/* Of open spans, and of open flows. An end looks at no more than SEARCH_LENGTH that share its id. */
+enum { OPEN_LIMIT = 500000, SEARCH_LENGTH = 1024 };
+
+#define FIRST_MADE_UP_ID (UINT64_C(1) << 48)
+
+typedef struct open_id {
+    struct open_id *earlier; /* with the same key */
+    uint64_t number;
+    union {
+        struct {
+            uint32_t site;
+            bool keeps_id;
+        };                    /* of a span */
+        uint64_t finished_ns; /* of a flow, or 0 */
+    };
+    uint32_t name, thread;
+} open_id;
+
+static id_record id_of(const record *r, text *rest)
+{
+    id_record id;
+    memcpy(&id, r->body.data, sizeof id);
+    *rest = (text){r->body.data + sizeof id, r->body.size - sizeof id};
+    return id;
+}
+
+static open_id *add_open(map *open, uint64_t key, const record *r, uint64_t number)
+{
+    open_id *made = NEW(open_id);
+    *made = (open_id){map_find(open, key), number, .name = r->head.name, .thread = r->head.thread};
+    map_put(open, key, made);
+    return made;
+}
+
+static void remove_open(map *open, uint64_t key, open_id *unwanted)
+{
+    open_id *later = map_find(open, key);
+    if (later == unwanted && unwanted->earlier) {
+        map_put(open, key, unwanted->earlier);
+    } else if (later == unwanted) {
+        map_remove(open, key);
+    } else {
+        while (later->earlier != unwanted)
+            later = later->earlier;
+        later->earlier = unwanted->earlier;
+    }
+    free(unwanted);
+}
+
+/* Gives how many there were of spans, or of flows that had not finished. */
+static uint64_t forget_all(map *open, bool are_flows)
+{
+    uint64_t count = 0;
+    map_each (entry, open) {
+        for (open_id *each = entry->value.pointer, *earlier; each; each = earlier) {
+            earlier = each->earlier;
+            count += !are_flows || each->finished_ns == 0;
+            free(each);
+        }
+    }
+    map_free(open);
+    return count;
+}
+
+/* ---- Spans ---- */
+
+/* What a reader pairs a span's halves by. */
+static uint64_t identity_of(const importer *im, uint32_t thread, uint32_t name, uint64_t number)
+{
+    uint64_t parts[] = {thread_at(im, thread)->process, name, number};
+    return ztk_hash((text){(const char *)parts, sizeof parts});
+}
+
+/* The latest of that name; but one of the end's own thread, or else of its process, before any other. */
+static open_id *span_for(const importer *im, uint64_t key, const record_head *end)
+{
+    open_id *best = NULL;
+    int best_nearness = -1;
+    open_id *each = map_find(&im->spans, key);
+    for (int i = 0; each && i < SEARCH_LENGTH && best_nearness < 2; each = each->earlier, i++) {
+        int nearness =
+            (each->thread == end->thread) + (thread_at(im, each->thread)->process == thread_at(im, end->thread)->process);
+        if ((end->name == 0 || end->name == each->name) && nearness > best_nearness) {
+            best = each;
+            best_nearness = nearness;
+        }
+    }
+    return best;
+}
+
+static void put_span_texts(importer *im, const open_id *span, uint64_t time_ns, text notes)
+{
+    scanner in = scanner_of(notes);
+    for (event note; next_note(&in, &note);) {
+        im->scratch.size = 0;
+        ztk_bytes_append(&im->scratch, &span->number, sizeof span->number);
+        bytes_add(&im->scratch, note.payload);
+        put_mark(im, span->thread, tag_of(EVENT_SPAN_TEXT, span->site), time_ns, bytes_text(&im->scratch));
+    }
+}
+
+static void put_half(importer *im, event_kind kind, const open_id *span, uint64_t time_ns)
+{
+    put_mark(im, span->thread, tag_of(kind, span->site), time_ns,
+             (text){(const char *)&span->number, sizeof span->number});
+}
+
+static void begin_span(importer *im, uint64_t time_ns, const record *r, id_record id, text notes)
+{
+    /* Spans past the limit on names all have one name, and those that were forgotten still have their ids. */
+    bool may_clash = im->report->changes[REPAIR_TOO_MANY_NAMES] > 0 || im->forgot_spans || r->head.name == 0;
+    uint64_t identity = identity_of(im, r->head.thread, r->head.name, id.number);
+    bool made_up = may_clash || map_get(&im->span_ids, identity);
+    open_id *span = add_open(&im->spans, id.key, r, made_up ? FIRST_MADE_UP_ID + im->made_up_ids++ : id.number);
+    span->site = r->head.site;
+    span->keeps_id = !made_up;
+    if (span->keeps_id)
+        map_set(&im->span_ids, identity, 1);
+    im->open_spans++;
+    put_half(im, EVENT_SPAN_BEGIN, span, time_ns);
+    put_span_texts(im, span, time_ns, notes);
+}
+
+static void forget_spans(importer *im)
+{
+    im->report->changes[REPAIR_SPAN_NO_END] += forget_all(&im->spans, false);
+    map_free(&im->span_ids);
+    im->open_spans = 0;
+}
+
+void play_span(importer *im, uint64_t time_ns, const record *r)
+{
+    text notes;
+    id_record id = id_of(r, &notes);
+    if (r->head.kind == RECORD_SPAN_BEGIN) {
+        if (im->open_spans == OPEN_LIMIT) {
+            forget_spans(im);
+            im->forgot_spans = true;
+        }
+        begin_span(im, time_ns, r, id, notes);
+        return;
+    }
+    open_id *span = span_for(im, id.key, &r->head);
+    if (!span) {
+        count_change(im, SKIP_SPAN_NO_BEGIN);
+        return;
+    }
+    put_span_texts(im, span, time_ns, notes);
+    put_half(im, EVENT_SPAN_END, span, time_ns);
+    if (span->keeps_id)
+        map_remove(&im->span_ids, identity_of(im, span->thread, span->name, span->number));
+    remove_open(&im->spans, id.key, span);
+    im->open_spans--;
+}
+
+/* ---- Flows ---- */
+
+static void forget_flows(importer *im)
+{
+    im->report->changes[REPAIR_FLOW_NO_FINISH] += forget_all(&im->flows, true);
+    im->open_flows = 0;
+}
+
+/* The latest of that name. Some producers give each step a name of its own, so a later step takes the latest of any. */
+static open_id *flow_for(const importer *im, uint64_t key, const record_head *step)
+{
+    open_id *latest = map_find(&im->flows, key);
+    open_id *each = latest;
+    for (int i = 0; each && i < SEARCH_LENGTH; each = each->earlier, i++) {
+        if (each->name == step->name)
+            return each;
+    }
+    return step->kind == RECORD_FLOW_START ? NULL : latest;
+}
+
+static void spell_flow(bytes *link, const record *r, text label, const open_id *flow)
+{
+    link->size = 0;
+    if (r->head.flags & RECORD_OWN_LABEL)
+        bytes_add(link, label);
+    else
+        bytes_printf(link, "flow %" PRIu64, flow->number);
+}
+
+void follow_flow(importer *im, uint64_t time_ns, const record *r, bytes *link)
+{
+    text label;
+    uint64_t key = id_of(r, &label).key;
+    if (im->open_flows == OPEN_LIMIT)
+        forget_flows(im);
+    bool starts = r->head.kind == RECORD_FLOW_START;
+    bool may_repeat = r->head.flags & RECORD_MAY_REPEAT;
+    open_id *flow = flow_for(im, key, &r->head);
+    bool had_started = flow != NULL;
+    if (!flow) {
+        flow = add_open(&im->flows, key, r, 0);
+        im->open_flows++;
+    }
+
+    /* One that finished with no start is remembered, since the start may be of the same moment and come after it. */
+    bool finished_early = had_started && !may_repeat && flow->finished_ns != 0;
+    bool completes = finished_early && starts && flow->finished_ns == time_ns;
+    had_started &= !finished_early;
+    if (completes) {
+        im->report->changes[REPAIR_FLOW_NO_START]--;
+    } else if (starts || !had_started) {
+        im->report->changes[REPAIR_FLOW_NO_FINISH] += had_started && flow->finished_ns == 0;
+        im->report->changes[REPAIR_FLOW_NO_START] += !starts;
+        flow->number = ++im->flow_count;
+        flow->finished_ns = 0;
+    }
+    spell_flow(link, r, label, flow);
+    if (r->head.kind == RECORD_FLOW_FINISH)
+        flow->finished_ns = time_ns;
+    if (completes || (r->head.kind == RECORD_FLOW_FINISH && had_started && !may_repeat)) {
+        remove_open(&im->flows, key, flow);
+        im->open_flows--;
+    }
+}
+
+void end_ids(importer *im)
+{
+    forget_spans(im);
+    forget_flows(im);
+}

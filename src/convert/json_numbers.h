@@ -1,0 +1,21 @@
+/* Numbers from their spelling, which may have spaces round it. Each is false if the text is no such number. */
+#ifndef ZTK_CONVERT_JSON_NUMBERS_H
+#define ZTK_CONVERT_JSON_NUMBERS_H
+
+#include "format/bytes.h"
+
+typedef struct {
+    int64_t us;
+    int32_t ns; /* of the same sign, and up to 1,000 */
+} microseconds;
+
+/* Decimal, with or without an exponent, to the nearest nanosecond and by no way of a double. At most 2^62. */
+bool parse_microseconds(text number, microseconds *out);
+
+/* Takes what strtod does, NaN and infinities too. */
+bool parse_real(text number, double *out);
+
+/* Decimal digits, or hexadecimal ones after 0x. */
+bool parse_whole(text number, uint64_t *out);
+
+#endif
