@@ -24,7 +24,7 @@ static cell measured_ns(uint64_t ps)
 
 static const char *clock_name(uint64_t clock)
 {
-    return clock == CLOCK_KIND_COUNTER ? "counter" : "monotonic";
+    return clock == CLOCK_KIND_COUNTER ? "counter" : clock == CLOCK_KIND_MONOTONIC ? "monotonic" : "unknown";
 }
 
 static cell clock_cell(const catalog *c, bool for_people)
@@ -36,7 +36,7 @@ static cell clock_cell(const catalog *c, bool for_people)
         if (record->process.clock != clock)
             return WORD_CELL("mixed");
     }
-    if (!for_people)
+    if (!for_people || clock > CLOCK_KIND_COUNTER)
         return WORD_CELL(clock_name(clock));
     return WORD_CELL(clock == CLOCK_KIND_COUNTER ? "the processor's cycle counter"
                                                  : "monotonic: no trusted cycle counter was used, so zones cost more");
@@ -46,7 +46,10 @@ static cell started_cell(const catalog *c, spelling *space)
 {
     time_t seconds = (time_t)(c->recording.start_wall_ns / NS_PER_S);
     struct tm parts;
-    if (!c->has_recording || !gmtime_r(&seconds, &parts))
+    /* An imported file that does not say when it began is placed by its own times, soon after 1970. */
+    enum { YEAR_2000 = 946684800 };
+    bool imported = catalog_process(c, 1)->clock == CLOCK_KIND_FOREIGN;
+    if (!c->has_recording || (imported && seconds < YEAR_2000) || !gmtime_r(&seconds, &parts))
         return NO_CELL;
     return TEXT_CELL(((text){space->chars, strftime(space->chars, sizeof space->chars, "%Y-%m-%dT%H:%M:%SZ", &parts)}));
 }
@@ -179,6 +182,8 @@ static void report_losses(report *r, const trace_info *info)
         if (info->lost_by_cause[cause] > 0)
             report_row(r, (cell[]){WORD_CELL(loss_cause_names[cause]), COUNT_CELL(info->lost_by_cause[cause])});
     }
+    if (info->lost_in_import > 0)
+        report_row(r, (cell[]){WORD_CELL("imported"), COUNT_CELL(info->lost_in_import)});
     report_table_end(r);
 }
 

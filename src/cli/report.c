@@ -56,6 +56,9 @@ static void spell_for_people(const report *r, bytes *out, cell c)
     case CELL_ID:
         bytes_printf(out, "%" PRIu64, c.number);
         break;
+    case CELL_INTEGER:
+        bytes_printf(out, "%" PRId64, c.integer);
+        break;
     case CELL_COUNT:
         bytes_printf(out, "%s", spell_count(c.number).chars);
         break;
@@ -104,8 +107,8 @@ static void spell_for_programs(report *r, cell c)
         (json ? escape_json : escape_csv)(&r->out, c.text);
     else if (c.kind == CELL_FLAG)
         put(r, c.number ? "true" : "false");
-    else if (c.kind == CELL_TIME)
-        bytes_printf(&r->out, "%" PRId64, c.time_ns);
+    else if (c.kind == CELL_TIME || c.kind == CELL_INTEGER)
+        bytes_printf(&r->out, "%" PRId64, c.integer);
     else if (c.kind < CELL_FINE_DURATION)
         bytes_printf(&r->out, "%" PRIu64, c.number);
     else

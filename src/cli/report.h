@@ -19,6 +19,7 @@ typedef enum {
     CELL_SIZE,
     CELL_DURATION,
     CELL_TIME,
+    CELL_INTEGER, /* as CELL_ID, with a sign */
     CELL_FINE_DURATION,
     CELL_REAL,
     CELL_PERCENT,
@@ -31,7 +32,7 @@ typedef struct {
     union {
         text text;
         uint64_t number;
-        int64_t time_ns;
+        int64_t time_ns, integer;
         double real;
     };
 } cell;
@@ -43,6 +44,7 @@ typedef struct {
 #define FIGURE_CELL(value) ((cell){CELL_FIGURE, .text = (value)})
 #define FLAG_CELL(value) ((cell){CELL_FLAG, .number = (value)})
 #define ID_CELL(value) ((cell){CELL_ID, .number = (value)})
+#define INTEGER_CELL(value) ((cell){CELL_INTEGER, .integer = (value)})
 #define COUNT_CELL(value) ((cell){CELL_COUNT, .number = (value)})
 #define SIZE_CELL(value) ((cell){CELL_SIZE, .number = (value)})
 #define DURATION_CELL(ns) ((cell){CELL_DURATION, .number = (ns)})
@@ -64,7 +66,7 @@ typedef struct {
     const char *key, *title;
 } column;
 
-enum { TABLE_COLUMN_LIMIT = 32 };
+enum { TABLE_COLUMN_LIMIT = 128 };
 
 typedef struct {
     report_format format;

@@ -66,6 +66,7 @@ typedef enum {
     EVENT_LINK_TEXT = 52,
     EVENT_TRACEPOINT = 54,      /* its fields, as its site's schema describes them */
     EVENT_ZONE_TRACEPOINT = 55, /* the same, as the entry or the exit of the innermost zone */
+    EVENT_SPAN_TEXT = 57,       /* the u64 id of an open span that has its site, and a text */
     EVENT_STACK = 59,           /* of the next event that has its site */
     EVENT_SAMPLE = 60,
     EVENT_CRASH = 61,
@@ -78,6 +79,9 @@ typedef enum {
     LOSS_TOO_DEEP = 3,
     LOSS_GPU_QUERIES = 4,
 } loss_cause;
+
+/* No pool has this cause: events that an import could not use, or that its file says were lost. */
+enum { LOSS_IMPORTED = 15 };
 
 enum { LOSS_CAUSE_COUNT = 5 };
 

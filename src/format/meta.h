@@ -67,6 +67,7 @@ typedef enum {
     TRACK_PROCESS = 2,
     TRACK_FIBER = 3,
     TRACK_GPU = 4,
+    TRACK_LANE = 5, /* imported zones that cross those of the thread with its process, id and name */
     TRACK_SYSTEM = 6
 } track_kind;
 
@@ -86,9 +87,12 @@ typedef enum {
     SITE_TRACEPOINT = 5, /* its function is its provider */
     SITE_SCHEMA = 6,     /* a tracepoint's base; its name is no name, but describes the fields */
     SITE_GPU = 7,
+    SITE_ARGUMENT = 8, /* of a text that starts with the site's name, which is its key, and ARGUMENT_SEPARATOR */
     SITE_MODULE = 9,
     SITE_GPU_NOTE = 11, /* no event has it: its name is a note on the GPU context that its function names */
 } site_kind;
+
+#define ARGUMENT_SEPARATOR ": "
 
 typedef struct {
     uint64_t kind; /* a site_kind */
@@ -115,7 +119,7 @@ static inline unsigned site_style(const site_record *site)
 
 static inline bool runs_code(const track_record *track)
 {
-    return track->kind == TRACK_THREAD || track->kind == TRACK_FIBER;
+    return track->kind == TRACK_THREAD || track->kind == TRACK_FIBER || track->kind == TRACK_LANE;
 }
 
 typedef struct {

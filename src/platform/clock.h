@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Stored in pools and traces. */
-typedef enum { CLOCK_KIND_MONOTONIC = 0, CLOCK_KIND_COUNTER = 1 } clock_kind;
+/* Stored in pools and traces. The last is that of an imported file, which does not say. */
+typedef enum { CLOCK_KIND_MONOTONIC = 0, CLOCK_KIND_COUNTER = 1, CLOCK_KIND_FOREIGN = 2 } clock_kind;
 
 enum { NS_PER_US = 1000, NS_PER_MS = 1000000, NS_PER_S = 1000000000 };
 #define MILLISECONDS(count) ((uint64_t)(count) * NS_PER_MS)

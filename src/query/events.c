@@ -4,14 +4,6 @@
 
 #include <inttypes.h>
 
-#define NOTE_KINDS \
-    (KIND_BIT(EVENT_TEXT) | KIND_BIT(EVENT_VALUE_SIGNED) | KIND_BIT(EVENT_VALUE_UNSIGNED) | \
-     KIND_BIT(EVENT_VALUE_REAL) | KIND_BIT(EVENT_LINK) | KIND_BIT(EVENT_LINK_TEXT) | KIND_BIT(EVENT_SUSPENDED) | \
-     KIND_BIT(EVENT_ZONE_TRACEPOINT))
-
-/* For one zone. A loop that adds text to an outer zone for ever must not make a query grow with it. */
-enum { NOTES_LIMIT_BYTES = 64 << 10 };
-
 /* The notes of one track's open zones, outermost first. */
 typedef struct {
     bytes notes;
@@ -185,4 +177,14 @@ const char *severity_name(const site_record *site)
         [SEVERITY_INFO] = "info",       [SEVERITY_TRACE] = "trace", [SEVERITY_DEBUG] = "debug",
         [SEVERITY_WARNING] = "warning", [SEVERITY_ERROR] = "error", [SEVERITY_FATAL] = "fatal"};
     return names[site_style(site) < COUNT_OF(names) ? site_style(site) : SEVERITY_INFO];
+}
+
+bool is_keyed_text(const catalog *c, const event *note, text *value)
+{
+    const site_record *site = note->kind == EVENT_TEXT ? catalog_site(c, note->site) : NULL;
+    size_t before = site ? site->name.size + strlen(ARGUMENT_SEPARATOR) : 0;
+    if (!site || site->kind != SITE_ARGUMENT || note->payload.size < before)
+        return false;
+    *value = (text){note->payload.data + before, note->payload.size - before};
+    return true;
 }

@@ -5,6 +5,14 @@
 #include "trace/trace.h"
 #include "trace/walker.h"
 
+#define NOTE_KINDS \
+    (KIND_BIT(EVENT_TEXT) | KIND_BIT(EVENT_VALUE_SIGNED) | KIND_BIT(EVENT_VALUE_UNSIGNED) | \
+     KIND_BIT(EVENT_VALUE_REAL) | KIND_BIT(EVENT_LINK) | KIND_BIT(EVENT_LINK_TEXT) | KIND_BIT(EVENT_SUSPENDED) | \
+     KIND_BIT(EVENT_ZONE_TRACEPOINT))
+
+/* For one zone. A loop that adds text to an outer zone for ever must not make a query grow with it. */
+enum { NOTES_LIMIT_BYTES = 64 << 10 };
+
 /* `notes` is empty, unless they were asked for and the event closes a zone. */
 typedef void event_handler(void *context, const event *e, text notes);
 
@@ -26,6 +34,9 @@ static inline bool is_value(const event *note)
 {
     return note->kind >= EVENT_VALUE_SIGNED && note->kind <= EVENT_VALUE_REAL;
 }
+
+/* Whether the note is a text with a key, which is its site's name, as an import makes of an argument. */
+bool is_keyed_text(const catalog *c, const event *note, text *value);
 
 /* Appends a link's id as text. */
 void spell_link(bytes *out, const event *note);

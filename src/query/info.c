@@ -81,6 +81,8 @@ static void take_row(const catalog *c, const tally_row *row, trace_info *info)
         info->stalls += row->count;
     else if (kind == EVENT_LOST && tag_site(row->tag) < LOSS_CAUSE_COUNT)
         info->lost_by_cause[tag_site(row->tag)] += row->whole.total;
+    else if (kind == EVENT_LOST && tag_site(row->tag) == LOSS_IMPORTED)
+        info->lost_in_import += row->whole.total;
     else if (kind == EVENT_PROBLEM)
         add_problem(info, site->name, site->base ? catalog_site(c, (uint32_t)site->base) : NULL, row->count);
 }

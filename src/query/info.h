@@ -16,7 +16,7 @@ typedef struct {
     uint64_t processes, threads, fibers;
     uint64_t zones, gpu_zones, spans, frames, messages, plot_points, lock_acquisitions, allocations, stalls;
     caveats caveats;
-    uint64_t lost_by_cause[LOSS_CAUSE_COUNT];
+    uint64_t lost_by_cause[LOSS_CAUSE_COUNT], lost_in_import;
     uint64_t resolution_ps, zone_cost_ps; /* the largest of any process; 0 if none measured it */
     VEC(problem) problems;
 } trace_info;

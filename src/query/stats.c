@@ -76,6 +76,7 @@ static bool label_from_notes(stats_work *work, text notes)
 {
     bool found = false;
     field_value field;
+    text keyed;
     scanner in = scanner_of(notes);
     for (event note; next_note(&in, &note);) {
         if (work->request->by == BY_TEXT && note.kind == EVENT_TEXT) {
@@ -86,6 +87,11 @@ static bool label_from_notes(stats_work *work, text notes)
                    text_equal(catalog_site(&work->trace->catalog, note.site)->name, work->request->value_key)) {
             work->label.size = 0;
             spell_value(&work->label, &note);
+            found = true;
+        } else if (work->request->by == BY_VALUE && is_keyed_text(&work->trace->catalog, &note, &keyed) &&
+                   text_equal(catalog_site(&work->trace->catalog, note.site)->name, work->request->value_key)) {
+            work->label.size = 0;
+            bytes_add(&work->label, keyed);
             found = true;
         } else if (work->request->by == BY_VALUE && is_tracepoint(&note) &&
                    find_field(tracepoint_at(&work->tracepoints, &work->trace->catalog, note.site), &note,

@@ -46,6 +46,10 @@ static bool header_at(trace_file *f, uint64_t offset, block_header *header)
     return stored && ztk_block_header_sound(header);
 }
 
+#define TRACY_CAPTURE \
+    "it is a Tracy capture, and Tracy's file format, which changes between releases, is not supported; build the " \
+    "program with zonetick-tracy, which needs no change to its source, and record it again"
+
 static bool name_foreign_file(const char *name, text start, error *e)
 {
     static const struct {
@@ -54,9 +58,9 @@ static bool name_foreign_file(const char *name, text start, error *e)
         {"\x7F"
          "ELF",
          "it is a program; to record it: zonetick record -- PROGRAM"},
-        {"tlZ\x04", "it is a Tracy capture, whose format zonetick does not read"},
-        {"tZst", "it is a Tracy capture, whose format zonetick does not read"},
-        {"tr\xFDP", "it is a Tracy capture, whose format zonetick does not read"},
+        {"tlZ\x04", TRACY_CAPTURE},
+        {"tZst", TRACY_CAPTURE},
+        {"tr\xFDP", TRACY_CAPTURE},
         {"\x1F\x8B", "it is compressed with gzip"},
         {"\x28\xB5\x2F\xFD", "it is compressed with zstd"},
         {"\x89ZTK", "its line ends were changed, as by a transfer in text mode"},
@@ -68,7 +72,9 @@ static bool name_foreign_file(const char *name, text start, error *e)
         if (start.size >= magic.size && text_equal((text){start.data, magic.size}, magic))
             return fail(e, "%s is not a zonetick trace: %s", name, known[i].what);
     }
-    return fail(e, "%s is not a zonetick trace: it does not begin as one", name);
+    const char *extension = strrchr(name, '.');
+    return fail(e, "%s is not a zonetick trace: %s", name,
+                extension && strcmp(extension, ".tracy") == 0 ? "by its name " TRACY_CAPTURE : "it does not begin as one");
 }
 
 static bool check_preamble(trace_file *f, const char *name, error *e)

@@ -8,6 +8,12 @@
 #include "trace/catalog.h"
 #include "trace/file.h"
 
+/* Asked before each block of events is read. Once it says so, none is, and what is being worked out is worthless. */
+typedef struct {
+    bool (*cancelled)(void *context);
+    void *context;
+} trace_canceller;
+
 typedef struct {
     trace_file file;
     catalog catalog;
@@ -21,7 +27,13 @@ typedef struct {
     /* Closes what a trace that was cut short left open. These are visited last, as if the file ended in them. */
     VEC(batch) closers;
     batch scratch;
+    trace_canceller canceller; /* may be set */
 } trace;
+
+static inline bool trace_cancelled(const trace *t)
+{
+    return t->canceller.cancelled && t->canceller.cancelled(t->canceller.context);
+}
 
 trace *trace_open(const char *path, error *e);
 

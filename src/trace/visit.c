@@ -20,7 +20,7 @@ const batch *trace_read_batch(trace *t, const extent *block)
 {
     if (block->offset >= t->file.size)
         return &t->closers.items[block->offset - t->file.size];
-    if (!trace_file_read_batch(&t->file, block->offset, &t->scratch))
+    if (trace_cancelled(t) || !trace_file_read_batch(&t->file, block->offset, &t->scratch))
         return NULL;
     const batch *b = &t->scratch;
     if (b->track == block->track && b->times_ns[0] == block->first_ns && b->times_ns[b->count - 1] == block->last_ns)

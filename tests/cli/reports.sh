@@ -111,7 +111,7 @@ test_chrome_export_has_every_event() {
 test_unusable_files_are_named_with_their_cause() {
     touch empty.ztk
     mkdir folder.ztk
-    echo '{"traceEvents": []}' >chrome.ztk
+    echo '{"rows": []}' >json.ztk
     seq 100 >text.ztk
     printf '\211ZTK' >short.ztk
     while read -r file cause; do
@@ -125,7 +125,7 @@ test_unusable_files_are_named_with_their_cause() {
 		missing.ztk No such file
 		empty.ztk is empty
 		folder.ztk is a folder
-		chrome.ztk looks like JSON
+		json.ztk looks like JSON
 		text.ztk is not a zonetick trace
 		short.ztk is cut short
 		$BUILD/zonetick it is a program
