@@ -13,7 +13,7 @@ option(TRACY_MANUAL_LIFETIME "Record only between StartupProfiler and ShutdownPr
 option(TRACY_FIBERS "Define TRACY_FIBERS, for code that asks; fibers are always recorded" OFF)
 set(TRACY_CALLSTACK "" CACHE STRING "The depth of call stack that zones, messages and allocations take")
 
-if(ZONETICK_SHARED OR (DEFINED TRACY_STATIC AND NOT TRACY_STATIC))
+if(TARGET zonetick::tracy_shared AND (ZONETICK_SHARED OR (DEFINED TRACY_STATIC AND NOT TRACY_STATIC)))
   set(zonetick_tracy_library zonetick::tracy_shared)
 else()
   set(zonetick_tracy_library zonetick::tracy_static)

@@ -85,7 +85,8 @@ const command export_command = {
     .operands = "FILE --format FORMAT -o FILE [OPTIONS]",
     .summary = "write a trace in another tool's format",
     .description = "Writes a trace, or all that touches a range of it, in another format.\n\n"
-                   "  chrome       Chrome's trace JSON, for Perfetto, chrome://tracing and speedscope",
+                   "  chrome       Chrome's trace JSON, for Perfetto, chrome://tracing and speedscope\n"
+                   "  clickhouse   rows for the table of share/zonetick/clickhouse.sql, as TabSeparatedWithNames",
     .example = "zonetick export t.ztk --format chrome -o t.json",
     .options =
         (const option[]){
@@ -94,6 +95,9 @@ const command export_command = {
             FORCE_OPTION,
             RANGE_OPTIONS,
             THREAD_OPTION,
+            {"run", 0, "NAME", "clickhouse: the run that the rows belong to (default: the trace's id)"},
+            {"host", 0, "NAME", "clickhouse: their host, in place of the recorded one"},
+            {"label", 0, "KEY=VALUE", "clickhouse: a label of your own; may be repeated"},
             {0},
         },
     .fewest_operands = 1,

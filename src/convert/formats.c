@@ -1,5 +1,7 @@
 #include "convert/formats.h"
 
+#include "convert/clickhouse.h"
+
 static int write_chrome(const export_job *job)
 {
     return export_chrome(job->trace, job->range, job->fd);
@@ -7,6 +9,7 @@ static int write_chrome(const export_job *job)
 
 const export_format export_formats[] = {
     {.name = "chrome", .write = write_chrome},
+    {.name = "clickhouse", .write = export_clickhouse, .options = clickhouse_options, .check = check_clickhouse},
 };
 
 const size_t export_format_count = COUNT_OF(export_formats);

@@ -1,0 +1,1 @@
+#include "../load.c" /* NOLINT(bugprone-suspicious-include): the same source, as C++ */

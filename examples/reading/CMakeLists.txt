@@ -1,0 +1,5 @@
+if(TARGET zonetick::trace)
+  add_executable(slowest slowest.c)
+  zonetick_own_code(slowest)
+  target_link_libraries(slowest PRIVATE zonetick::trace)
+endif()

@@ -1,0 +1,204 @@
+/* libzonetick-trace: <zonetick/trace.h> over the queries that the commands use. */
+#include "convert/import.h"
+#include "query/entries.h"
+#include "query/info.h"
+#include "query/stats.h"
+
+#include <math.h>
+
+struct ztk_trace {
+    trace *trace;
+    bool walking, checked;
+    ztk_trace_info info;
+};
+
+/* What ztk_trace_stats gives is the start of this. */
+typedef struct {
+    ztk_stats shown;
+    VEC(ztk_stats_row) rows;
+    VEC(const ztk_stats_row *) pointers;
+} whole_stats;
+
+static _Thread_local error last_error;
+
+const char *ztk_trace_error(void)
+{
+    return last_error.message;
+}
+
+ztk_trace *ztk_trace_open(const char *path)
+{
+    import_report unused;
+    if (!path)
+        fail(&last_error, "no path was given");
+    trace *t = path ? open_any_trace(path, &(import_options){0}, &unused, &last_error) : NULL;
+    if (!t)
+        return NULL;
+    ztk_trace *handle = NEW(ztk_trace);
+    handle->trace = t;
+    return handle;
+}
+
+void ztk_trace_close(ztk_trace *handle)
+{
+    if (handle)
+        trace_close(handle->trace);
+    free(handle);
+}
+
+static bool can_read(const ztk_trace *handle)
+{
+    if (!handle) {
+        fail(&last_error, "no trace was given");
+        return false;
+    }
+    return !handle->walking || fail(&last_error, "the trace is being walked; open it once more to read it meanwhile");
+}
+
+const ztk_trace_info *ztk_trace_check(ztk_trace *handle)
+{
+    if (!can_read(handle))
+        return NULL;
+    if (handle->checked)
+        return &handle->info;
+    trace_info found;
+    info_query(handle->trace, &found);
+    handle->checked = true;
+    handle->info = (ztk_trace_info){.complete = found.complete,
+                                    .duration_ns = handle->trace->end_ns - handle->trace->from_ns,
+                                    .processes = found.processes,
+                                    .threads = found.threads,
+                                    .zones = found.zones,
+                                    .unfinished_zones = found.caveats.unfinished_zones,
+                                    .spans = found.spans,
+                                    .frames = found.frames,
+                                    .messages = found.messages,
+                                    .lost_events = found.caveats.lost_events};
+    vec_each (const problem, each, &found.problems)
+        handle->info.problems += each->count;
+    info_free(&found);
+    return &handle->info;
+}
+
+/* The request's range may point to `threads`. */
+static bool take_filter(const trace *t, const ztk_filter *given, stats_request *request, map *threads)
+{
+    ztk_filter filter = ZTK_FILTER_INIT;
+    if (given && given->size < offsetof(ztk_filter, exact) + sizeof given->exact)
+        return fail(&last_error, "the filter's size is not set; start from ZTK_FILTER_INIT");
+    if (given)
+        memcpy(&filter, given, (size_t)min_u64(given->size, sizeof filter));
+    if (filter.from_ns >= filter.to_ns)
+        return fail(&last_error, "the filter's from_ns must be earlier than its to_ns");
+    request->range = EVERYTHING;
+    request->range.from_ns = file_time(t, filter.from_ns);
+    request->range.to_ns = filter.to_ns == INT64_MAX ? UINT64_MAX : file_time(t, filter.to_ns);
+    request->range.tracks = filter.thread ? threads : NULL;
+    request->name = text_of(filter.name ? filter.name : "");
+    request->exact = filter.exact != 0;
+    return !filter.thread || select_threads(t, filter.thread, threads, &last_error);
+}
+
+int ztk_trace_walk(ztk_trace *handle, uint32_t kinds, const ztk_filter *filter, ztk_event_visitor *visit, void *context)
+{
+    stats_request request = {0};
+    map threads = {0};
+    int result = -1;
+    if (can_read(handle) && (visit || fail(&last_error, "no visitor was given")) &&
+        take_filter(handle->trace, filter, &request, &threads)) {
+        handle->walking = true;
+        result = each_entry(handle->trace, &request.range, kinds, request.name, visit, context);
+        handle->walking = false;
+    }
+    map_free(&threads);
+    return result;
+}
+
+static bool take_subject(ztk_event_kind of, stats_request *request)
+{
+    static const ztk_event_kind kinds[] = {[OF_ZONES] = ZTK_EVENT_ZONE,
+                                           [OF_FRAMES] = ZTK_EVENT_FRAME,
+                                           [OF_PLOTS] = ZTK_EVENT_PLOT,
+                                           [OF_SPANS] = ZTK_EVENT_SPAN,
+                                           [OF_GPU] = ZTK_EVENT_GPU_ZONE};
+    for (request->of = 0; of != 0 && request->of < COUNT_OF(kinds); request->of++) {
+        if (kinds[request->of] == of)
+            return true;
+    }
+    return fail(&last_error, "there are statistics of zones, frames, spans, GPU zones or plots, one kind at a time");
+}
+
+static ztk_stats_row shown_row(const stats_row *row, bool of_plot)
+{
+    const site_record *site = row->site;
+    ztk_stats_row out = {site->name.data,
+                         site->function.data,
+                         site->file.data,
+                         (uint32_t)site->line,
+                         row->count,
+                         row->total_ns,
+                         row->self_ns,
+                         NAN,
+                         NAN,
+                         NAN,
+                         NAN,
+                         NAN,
+                         NAN,
+                         NAN};
+    if (of_plot && row->finite == 0)
+        return out;
+    double *percentiles[PERCENTILE_COUNT] = {&out.p50, &out.p90, &out.p99};
+    for (size_t i = 0; i < PERCENTILE_COUNT; i++)
+        *percentiles[i] = of_plot ? row->percentile[i] : (double)row->percentile_ns[i];
+    out.mean = row->mean;
+    out.deviation = row->deviation;
+    out.min = of_plot ? row->min : (double)row->min_ns;
+    out.max = of_plot ? row->max : (double)row->max_ns;
+    return out;
+}
+
+static int by_total(const void *left, const void *right)
+{
+    const ztk_stats_row *a = left;
+    const ztk_stats_row *b = right;
+    return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns) : strcmp(a->name, b->name);
+}
+
+static ztk_stats *answer(trace *t, const stats_request *request)
+{
+    stats_result result;
+    stats_query(t, request, &result);
+    whole_stats *stats = NEW(whole_stats);
+    vec_each (const stats_row, row, &result.rows) {
+        if (row->count > 0)
+            *vec_add(&stats->rows) = shown_row(row, request->of == OF_PLOTS);
+    }
+    vec_sort(&stats->rows, by_total);
+    vec_each (const ztk_stats_row, row, &stats->rows)
+        *vec_add(&stats->pointers) = row;
+    stats->shown = (ztk_stats){trace_complete(t), result.caveats.lost_events, result.caveats.unfinished_zones,
+                               stats->pointers.count, stats->pointers.items};
+    stats_result_free(&result);
+    return &stats->shown;
+}
+
+ztk_stats *ztk_trace_stats(ztk_trace *handle, ztk_event_kind of, const ztk_filter *filter)
+{
+    stats_request request = {0};
+    map threads = {0};
+    bool sound =
+        can_read(handle) && take_subject(of, &request) && take_filter(handle->trace, filter, &request, &threads);
+    ztk_stats *stats = sound ? answer(handle->trace, &request) : NULL;
+    map_free(&threads);
+    return stats;
+}
+
+void ztk_stats_free(ztk_stats *shown)
+{
+    whole_stats *stats = (whole_stats *)shown;
+    if (stats) {
+        vec_free(&stats->rows);
+        vec_free(&stats->pointers);
+    }
+    free(stats);
+}

@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Building against the headers and packages that stand in for Tracy's.
+
+unset "${!TRACY_@}"
+programs=$SOURCE/tests/tracy
+warnings=(-Wall -Wextra -Wshadow -Wpedantic -Wconversion -Wundef -Werror "-I$SOURCE/include/zonetick-tracy")
+
+test_the_headers_draw_no_warning_and_off_needs_no_library() {
+    printf '#include <tracy/Tracy.hpp>\n#include <tracy/TracyC.h>\nvoid f() { ZoneScoped; { ZoneScoped; } TracyCZoneCtx z = {}; (void)z; }\n' >both.cpp
+    for compiler in gcc "$CLANG"; do
+        "$compiler" -std=c99 -DTRACY_ENABLE "${warnings[@]}" -fsyntax-only "$programs/marks.c"
+        "$compiler" -std=c++11 -DTRACY_ENABLE "${warnings[@]}" -Wold-style-cast -fsyntax-only both.cpp
+        "$compiler" -std=c99 "${warnings[@]}" "$programs/marks.c" -o off
+        exits 0 ./off macros
+    done
+    "$CLANG" -std=c++20 -DTRACY_ENABLE -DTRACY_CALLSTACK=4 "${warnings[@]}" -fsyntax-only "$programs/marks.cpp"
+    g++ -std=c++17 "${warnings[@]}" -Wno-unused "$programs/marks.cpp" -pthread -o off
+    exits 0 ./off zones
+    same "$(<out)" '0 0'
+    ! nm off | grep -E 'ztk_|___tracy' || fail 'off, it has symbols of ours'
+}
+
+test_files_for_tracy_and_for_zonetick_share_a_trace() {
+    printf '#include <tracy/Tracy.hpp>\nvoid ours(); int main() { ZoneScoped; ours(); }\n' >theirs.cpp
+    printf '#include <zonetick.h>\nvoid ours() { ZTK_FUNCTION(); }\n' >ours.cpp
+    g++ -DTRACY_ENABLE "-I$SOURCE/include/zonetick-tracy" -c theirs.cpp
+    g++ -DZONETICK_ENABLE "-I$SOURCE/include" ours.cpp theirs.o "$BUILD"/libzonetick{-tracy,}.a -pthread -o mixed
+    record -- ./mixed
+    stats t.ztk --by parent 'parents == {"null/main": 1, "main/ours": 1}'
+}
+
+test_the_library_has_every_function_that_is_declared() {
+    grep -hE '^ZTK_(API|I_EVENT) ' "$SOURCE"/include/zonetick-tracy/detail/*.h |
+        grep -oE '\b(___tracy|ztk_tracy)_\w+[(;]' | tr -d '(;' | sort -u >declared
+    nm -D --defined-only "$BUILD/libzonetick-tracy.so" | awk '{ print $3 }' | sort >exported
+    diff declared exported
+}
+
+builds_and_records() {
+    cmake -S "$programs/project" -B "$1" -DWAY="$1" "${@:2}" >log 2>&1 || fail "$(cat log)"
+    cmake --build "$1" -j2 >log 2>&1 || fail "$(cat log)"
+    record -- "$1/program" macros
+    stats t.ztk 'counts == {"named later": 1, green: 3}'
+}
+
+test_the_installed_packages_stand_in_for_tracy() {
+    cmake --install "$BUILD" --prefix first >/dev/null
+    mv first moved
+    local libraries
+    libraries=$(dirname "$(find "$PWD/moved" -name libzonetick.a)")
+    builds_and_records ours -DCMAKE_PREFIX_PATH="$PWD/moved" -DZONETICK_SHARED=ON
+    builds_and_records find -DTracy_DIR="$libraries/cmake/zonetick-tracy"
+    builds_and_records fetch -DFETCHCONTENT_SOURCE_DIR_TRACY="$libraries/cmake/zonetick-tracy"
+
+    cmake -S "$programs/project" -B fetch -DTRACY_ENABLE=OFF >log
+    cmake --build fetch >log
+    exits 125 zonetick record -f -o t.ztk -- fetch/program macros
+
+    # Unasked, it is not taken for Tracy.
+    cmake -S "$programs/project" -B unasked -DCMAKE_PREFIX_PATH="$PWD/moved" >log 2>&1 || true
+    grep '^Tracy_DIR' unasked/CMakeCache.txt >found
+    lacks found moved
+
+    for linking in '' --static; do
+        # shellcheck disable=SC2046 # a list of words
+        gcc -DTRACY_ENABLE $linking "$programs/marks.c" -o plain \
+            $(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config $linking --cflags --libs zonetick-tracy)
+        LD_LIBRARY_PATH=$libraries record -- ./plain macros
+        stats t.ztk 'row("green").count == 3'
+    done
+}
+
+test_as_a_subproject_it_stands_in_for_tracy() {
+    builds_and_records source -DZONETICK_SOURCE="$SOURCE" -DZONETICK_AS_TRACY=ON
+}
+
+# In a network of its own, where that port is sure to be free.
+test_program_and_capture_meet_on_the_port_of_tracy() {
+    # shellcheck disable=SC2016 # for the inner shell
+    PATH=$PATH:/usr/sbin unshare --user --map-root-user --net sh -ec 'ip link set lo up
+        ZONETICK_CONNECT_TIMEOUT=60 tracy_no_exit & zonetick capture -o t.ztk; wait $!'
+    stats t.ztk 'counts == {"first zone": 1}'
+}

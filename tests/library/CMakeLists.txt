@@ -1,0 +1,3 @@
+add_test_program(read_trace read_trace.c LINK zonetick::trace)
+add_test_program(every_kind every_kind.c LINK zonetick::static)
+add_suite(library)

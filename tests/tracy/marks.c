@@ -1,0 +1,140 @@
+/* A program as one is written for Tracy's C API. Its argument picks a scene. */
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <tracy/TracyC.h>
+
+/* clang-format off */
+/* Some of these go without a semicolon, as they may in Tracy. */
+static void macros(void)
+{
+    TracyCSetThreadName("c thread")
+    TracyCZone(function, 1);
+    for (int i = 0; i < 3; i++) {
+        TracyCZoneNC(zone, "green", 0x00FF00, 1)
+        TracyCZoneText(zone, "words", 5)
+        TracyCZoneValue(zone, 42)
+        TracyCZoneEnd(zone)
+        TracyCPlotI("count", i);
+        TracyCFrameMark
+    }
+    TracyCZoneN(inactive, "inactive", 0);
+    TracyCZoneEnd(inactive);
+    TracyCZoneNameF(function, "named %s", "later");
+    if (TracyCIsStarted)
+        TracyCMessageL("from C");
+    else
+        TracyCMessageL("never");
+    TracyCZoneEnd(function);
+}
+/* clang-format on */
+
+static void locks(void)
+{
+    TracyCLockCtx lock;
+    TracyCSharedLockCtx shared;
+    TracyCLockAnnounce(lock);
+    TracyCSharedLockAnnounce(shared);
+    TracyCSharedLockCustomName(shared, "shared", 6);
+    TracyCLockBeforeLock(lock);
+    TracyCLockAfterLock(lock);
+    TracyCLockMark(lock);
+    TracyCLockAfterUnlock(lock);
+    TracyCLockAfterTryLock(lock, 0);
+    TracyCLockAfterTryLock(lock, 1);
+    TracyCLockAfterUnlock(lock);
+    TracyCSharedLockBeforeSharedLock(shared);
+    TracyCSharedLockAfterSharedLock(shared);
+    TracyCSharedLockAfterSharedUnlock(shared);
+    TracyCLockTerminate(lock);
+    TracyCSharedLockTerminate(shared);
+    (void)&lock, (void)&shared;
+}
+
+#ifdef TRACY_ENABLE
+static const char *const fiber_names[] = {"fiber a", "fiber b"};
+static TracyCZoneCtx fiber_zones[2];
+
+static void *finish_fibers(void *unused)
+{
+    for (int i = 0; i < 2; i++) {
+        TracyCFiberEnter(fiber_names[i]);
+        TracyCZoneName(fiber_zones[i], "moved", 5);
+        TracyCZoneEnd(fiber_zones[i]);
+        TracyCFiberLeave;
+    }
+    return unused;
+}
+
+static void fibers(void)
+{
+    for (int i = 0; i < 2; i++) {
+        TracyCFiberEnter(fiber_names[i]);
+        TracyCZoneN(zone, "task", 1);
+        fiber_zones[i] = zone;
+        TracyCFiberLeave;
+    }
+    pthread_t thread;
+    pthread_create(&thread, NULL, finish_fibers, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void functions(void)
+{
+    for (int i = 0; i < 4; i++) {
+        char name[8];
+        snprintf(name, sizeof name, "call %d", i % 2);
+        uint64_t place = ___tracy_alloc_srcloc_name(7, "script.js!", 9, "run!", 3, name, strlen(name), 0xFF0000);
+        memset(name, 0, sizeof name);
+        ___tracy_emit_zone_end(___tracy_emit_zone_begin_alloc(place, 1));
+    }
+    ___tracy_emit_zone_end(___tracy_emit_zone_begin_alloc(___tracy_alloc_srcloc(8, "script.js", 9, "main", 4, 0), 1));
+    ___tracy_emit_zone_end(___tracy_emit_zone_begin_alloc(___tracy_alloc_srcloc_name(9, "", 0, "", 0, "no", 2, 0), 0));
+
+    /* One address, and two places. */
+    struct ___tracy_source_location_data place = {"first", "f", "a.c", 1, 0};
+    ___tracy_emit_zone_end(___tracy_emit_zone_begin(&place, 1));
+    place.name = "second";
+    ___tracy_emit_zone_end(___tracy_emit_zone_begin(&place, 1));
+
+    static char blocks[4];
+    ___tracy_emit_memory_alloc(&blocks[0], 1);
+    ___tracy_emit_memory_alloc(&blocks[1], 2, 0);
+    ___tracy_emit_memory_alloc_named(&blocks[2], 4, "pool");
+    ___tracy_emit_memory_alloc_callstack_named(&blocks[3], 8, 0, 1, "pool");
+    ___tracy_emit_memory_free(&blocks[1], 1);
+    ___tracy_emit_memory_free_named(&blocks[2], 0, "pool");
+    ___tracy_emit_logString(TracyMessageSeverityError, 0, 0, 3, "bad");
+}
+
+/* More names than there is room for. */
+static void many_names(void)
+{
+    static char name[4000];
+    memset(name, 'x', sizeof name - 1);
+    for (int i = 0; i < 5000; i++) {
+        name[snprintf(name, 8, "%d", i)] = 'x';
+        TracyCPlot(name, 1);
+    }
+}
+#endif
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*play)(void);
+    } scenes[] = {
+        {"macros", macros}, {"locks", locks},
+#ifdef TRACY_ENABLE
+        {"fibers", fibers}, {"functions", functions}, {"many_names", many_names},
+#endif
+    };
+    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {
+        if (argc == 2 && strcmp(argv[1], scenes[i].name) == 0) {
+            scenes[i].play();
+            return 0;
+        }
+    }
+    return 2;
+}
