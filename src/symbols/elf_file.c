@@ -1,5 +1,7 @@
 #include "symbols/elf_file.h"
 
+#include "platform/clock.h"
+
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <link.h>
@@ -46,6 +48,7 @@ bool elf_file_open(elf_file *f, const char *path)
     } else if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
         f->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
         f->inode = status.st_ino;
+        f->modified_wall_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
         f->elf = f->fd >= 0 ? elf_begin(f->fd, ELF_C_READ, NULL) : NULL;
     }
     if (f->elf && elf_kind(f->elf) == ELF_K_ELF) {

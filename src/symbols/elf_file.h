@@ -13,7 +13,7 @@
 typedef struct {
     Elf *elf;
     int fd;
-    uint64_t inode;
+    uint64_t inode, modified_wall_ns;
     char identity[IDENTITY_BYTES];
 } elf_file;
 

@@ -1,0 +1,230 @@
+#include "record/census.h"
+
+#include "platform/clock.h"
+
+#define KEEP_ENDED_NS MILLISECONDS(10000)
+
+process_image *census_image(const census *c, uint32_t pid)
+{
+    process_image *image = map_find(&c->images, pid);
+    return image && image->end_ns == 0 ? image : NULL;
+}
+
+system_thread *census_thread(const census *c, uint32_t tid)
+{
+    return map_find(&c->threads, tid);
+}
+
+static void copy_name(char to[OS_THREAD_NAME_BYTES], const char *name)
+{
+    size_t size = strnlen(name, OS_THREAD_NAME_BYTES - 1);
+    memmove(to, name, size);
+    to[size] = '\0';
+}
+
+/* ---- Processes ---- */
+
+static void describe_image(const census *c, const process_image *image, process_ending ending, uint32_t status)
+{
+    process_record process = {.pid = image->pid,
+                              .parent_pid = image->parent_pid,
+                              .start_ns = image->start_ns,
+                              .ending = ending,
+                              .status = status,
+                              .name = text_of(image->name),
+                              .host = text_of(c->drain->host),
+                              .info = text_of("")};
+    if (!image->claimed)
+        ztk_stream_describe(&c->drain->stream, &(meta_record){META_PROCESS, image->process, .process = process});
+}
+
+static void drop_thread(census *c, system_thread *t)
+{
+    t->image->threads--;
+    ztk_builder_flush(&t->builder);
+    ztk_builder_free(&t->builder);
+    map_remove(&c->threads, t->tid);
+    free(t);
+}
+
+static void end_thread(census *c, system_thread *t, uint64_t time_ns)
+{
+    if (t->scheduled)
+        census_mark_switch(t, THREAD_ENDED, 0, time_ns);
+    drop_thread(c, t);
+}
+
+static void end_threads_of(census *c, const process_image *image, uint64_t time_ns)
+{
+    VEC(system_thread *) own = {0};
+    map_each (entry, &c->threads) {
+        if (((system_thread *)entry->value.pointer)->image == image)
+            *vec_add(&own) = entry->value.pointer;
+    }
+    vec_each (system_thread *, t, &own)
+        end_thread(c, *t, time_ns);
+    vec_free(&own);
+}
+
+static void end_image(census *c, process_image *image, process_ending ending, uint64_t time_ns)
+{
+    if (image->threads > 0)
+        end_threads_of(c, image, time_ns);
+    describe_image(c, image, ending, 0);
+    address_space_free(&image->code);
+    image->end_ns = max_u64(time_ns, 1);
+    *(c->first_ended ? &c->last_ended->next_ended : &c->first_ended) = image;
+    c->last_ended = image;
+}
+
+static void forget_ended(census *c, uint64_t before_ns)
+{
+    while (c->first_ended && c->first_ended->end_ns < before_ns) {
+        process_image *image = c->first_ended;
+        c->first_ended = image->next_ended;
+        if (image->later)
+            image->later->earlier = NULL;
+        else
+            map_remove(&c->images, image->pid);
+        free(image);
+    }
+}
+
+static process_image *add_image(census *c, uint32_t pid, uint64_t time_ns)
+{
+    process_image *image = NEW(process_image);
+    *image = (process_image){.pid = pid,
+                             .process = ztk_stream_new_process(&c->drain->stream),
+                             .start_ns = time_ns,
+                             .earlier = map_find(&c->images, pid)};
+    if (image->earlier && image->earlier->end_ns == 0)
+        end_image(c, image->earlier, ENDING_EXEC, time_ns);
+    if (image->earlier)
+        image->earlier->later = image;
+    map_put(&c->images, pid, image);
+    return image;
+}
+
+process_image *census_begin_image(census *c, uint32_t pid, uint32_t parent_pid, const char *name, uint64_t time_ns)
+{
+    process_image *image = add_image(c, pid, time_ns);
+    image->parent_pid = parent_pid;
+    copy_name(image->name, name);
+    describe_image(c, image, ENDING_UNKNOWN, 0);
+    return image;
+}
+
+uint32_t census_claim(census *c, uint32_t pid, uint64_t pool_ns)
+{
+    process_image *image = map_find(&c->images, pid);
+    while (image && image->earlier && image->start_ns > pool_ns)
+        image = image->earlier;
+    /* One that the sampler follows is not over because it holds a second client. */
+    if (image && image->claimed && image->threads > 0)
+        return 0;
+    if (!image || image->claimed || (image->end_ns != 0 && image->end_ns < pool_ns))
+        image = add_image(c, pid, pool_ns);
+    image->claimed = true;
+    return image->process;
+}
+
+void census_process_ended(census *c, uint32_t pid, process_ending ending, uint32_t status)
+{
+    process_image *image = map_find(&c->images, pid);
+    if (image && image->end_ns == 0)
+        end_image(c, image, ending, ztk_os_monotonic_ns());
+    if (image)
+        describe_image(c, image, ending, status);
+}
+
+/* ---- Threads ---- */
+
+void census_name_thread(census *c, system_thread *t, const char *name)
+{
+    copy_name(t->name, name);
+    track_record track = {t->image->process, TRACK_SYSTEM, t->tid, text_of(t->name)};
+    ztk_stream_describe(&c->drain->stream, &(meta_record){META_TRACK, t->builder.batch.track, .track = track});
+}
+
+system_thread *census_begin_thread(census *c, process_image *image, uint32_t tid, const char *name)
+{
+    system_thread *t = NEW(system_thread);
+    *t = (system_thread){.image = image, .tid = tid};
+    ztk_builder_init(&t->builder, &c->drain->stream, ztk_stream_new_track(&c->drain->stream));
+    census_name_thread(c, t, name);
+    image->threads++;
+    if (census_thread(c, tid))
+        drop_thread(c, census_thread(c, tid));
+    map_put(&c->threads, tid, t);
+    return t;
+}
+
+system_thread *census_find_thread(census *c, uint32_t pid, uint32_t tid, uint64_t time_ns)
+{
+    system_thread *t = census_thread(c, tid);
+    if (t && t->image->pid == pid)
+        return t;
+    char name[OS_THREAD_NAME_BYTES];
+    process_image *image = census_image(c, pid);
+    if (!image)
+        image = census_begin_image(c, pid, 0, ztk_os_thread_name(pid, pid, name) ? name : "", time_ns);
+    return census_begin_thread(c, image, tid, ztk_os_thread_name(pid, tid, name) ? name : "");
+}
+
+void census_end_thread(census *c, system_thread *t, uint64_t time_ns)
+{
+    process_image *image = t->image;
+    end_thread(c, t, time_ns);
+    if (image->threads == 0)
+        end_image(c, image, ENDING_GONE, time_ns);
+}
+
+void census_mark_switch(system_thread *t, thread_state state, uint32_t core, uint64_t time_ns)
+{
+    t->scheduled = true;
+    t->last_switch = (uint64_t)core << SWITCH_CORE_SHIFT | state;
+    ztk_builder_mark(&t->builder, tag_of(EVENT_SWITCH, 0), max_u64(time_ns, t->builder.last_ns),
+                     (text){(const char *)&t->last_switch, sizeof t->last_switch});
+}
+
+void census_mark_stack(census *c, system_thread *t, event_kind kind, uint64_t first, uint64_t second,
+                       const raw_stack *stack, uint64_t time_ns)
+{
+    c->payload.size = 0;
+    ztk_bytes_varint(&c->payload, first);
+    ztk_bytes_varint(&c->payload, second);
+    address_space_place(&t->image->code, &c->book, stack, &c->payload);
+    ztk_builder_mark(&t->builder, tag_of(kind, 0), max_u64(time_ns, t->builder.last_ns), bytes_text(&c->payload));
+}
+
+void census_flush(census *c)
+{
+    map_each (entry, &c->threads) {
+        track_builder *b = &((system_thread *)entry->value.pointer)->builder;
+        if (b->batch.count == 0)
+            ztk_batch_release_events(&b->batch);
+        ztk_builder_flush(b);
+    }
+    uint64_t now_ns = ztk_os_monotonic_ns();
+    forget_ended(c, now_ns - min_u64(now_ns, KEEP_ENDED_NS));
+}
+
+void census_finish(census *c)
+{
+    map_each (entry, &c->threads) {
+        system_thread *t = entry->value.pointer;
+        t->image->threads--;
+        ztk_builder_flush(&t->builder);
+        ztk_builder_free(&t->builder);
+        free(t);
+    }
+    map_free(&c->threads);
+    map_each (entry, &c->images) {
+        if (((process_image *)entry->value.pointer)->end_ns == 0)
+            end_image(c, entry->value.pointer, ENDING_RUNNING, 1);
+    }
+    forget_ended(c, UINT64_MAX);
+    map_free(&c->images);
+    module_book_free(&c->book);
+    ztk_bytes_free(&c->payload);
+}
