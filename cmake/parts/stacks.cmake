@@ -1,12 +1,4 @@
-# Call stacks in the client, and symbols in the tools.
-set(stack_source portable_stacks.c)
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  set(stack_source linux_stacks.c)
-endif()
-foreach(kind static shared)
-  target_sources(zonetick_${kind} PRIVATE ${PROJECT_SOURCE_DIR}/src/platform/${stack_source})
-endforeach()
-
+# Symbols, for the tools.
 if(ZONETICK_TOOLS)
   pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw>=0.175 libelf zlib)
   # The C++ library is there for its demangler alone, which gcc also has in a small archive.

@@ -44,6 +44,19 @@ static int parse_flight(const arguments *given, flight_options *asked, rule_list
     return EXIT_DONE;
 }
 
+static int parse_lookout(const arguments *given, lookout_options *asked)
+{
+    const char *rate = option_value(given, "sample");
+    uint64_t hz = rate ? USUAL_SAMPLE_HZ : 0;
+    if (rate && *rate && (!parse_count(rate, &hz) || hz < 1 || hz > MOST_SAMPLE_HZ))
+        return usage_error(given, "--sample=%s is not a number of samples a second, from 1 to %d", rate, MOST_SAMPLE_HZ);
+    const char *program = given->operands[0];
+    if (rate && !*rate && given->operand_count > 1 && strcmp(given->operands[1], "--") == 0 && parse_count(program, &hz))
+        return usage_error(given, "--sample takes its rate after an equals sign: --sample=%s", program);
+    *asked = (lookout_options){(uint32_t)hz, option_value(given, "crash-stack") != NULL};
+    return EXIT_DONE;
+}
+
 /* These are the program's to act on, so they go by its environment. */
 static int pass_on_pool_options(const arguments *given)
 {
@@ -57,6 +70,9 @@ static int pass_on_pool_options(const arguments *given)
     const char *patterns = option_value(given, "tracepoints");
     if (patterns)
         setenv("ZONETICK_TRACEPOINTS", patterns, 1);
+
+    if (option_value(given, "unwind"))
+        setenv("ZONETICK_UNWIND", "1", 1);
 
     const char *pool = option_value(given, "pool-size");
     uint64_t size = 0;
@@ -91,6 +107,22 @@ static int status_of_program(const char *program, const record_result *result)
     return EXIT_SIGNAL_BASE + WTERMSIG(result->wait_status);
 }
 
+static void say_seen(const lookout_totals *seen)
+{
+    const sample_totals *samples = &seen->samples;
+    if (seen->sampled)
+        say("took %s sample%s, and lost %s; `zonetick stats` shows them with --of samples or --of scheduling",
+            spell_count(samples->samples).chars, plural(samples->samples), spell_count(samples->lost_samples).chars);
+    if (samples->lost_switches > 0)
+        say("lost %s record%s of scheduling; that time shows as unknown", spell_count(samples->lost_switches).chars,
+            plural(samples->lost_switches));
+    if (samples->throttled)
+        say("the kernel held the samples back to kernel.perf_event_max_sample_rate, so they stand for too little time");
+    if (seen->crashes > 0)
+        say("stored the stack%s of %s crash%s; `zonetick info` shows %s", plural(seen->crashes),
+            spell_count(seen->crashes).chars, seen->crashes == 1 ? "" : "es", seen->crashes == 1 ? "it" : "them");
+}
+
 static int conclude(const record_options *options, const record_result *result)
 {
     const char *program = options->program[0];
@@ -109,6 +141,7 @@ static int conclude(const record_options *options, const record_result *result)
             say("the recording failed; %s is incomplete, and opens as far as it goes", options->path);
         return EXIT_NOT_RECORDED;
     }
+    say_seen(&result->seen);
     if (result->has_file)
         say_written("recorded", options->path, &result->totals);
     if (result->totals.events > 0)
@@ -160,6 +193,8 @@ static int run(const arguments *given)
         (option_value(given, "port") || option_value(given, "no-open") || option_value(given, "source-root")))
         status = usage_error(given, "--port, --no-open and --source-root need --view");
     if (status == EXIT_DONE)
+        status = parse_lookout(given, &options.lookout);
+    if (status == EXIT_DONE)
         status = pass_on_pool_options(given);
     if (status == EXIT_DONE) {
         if (!options.path)
@@ -178,6 +213,7 @@ const command record_command = {
     .description = "Runs a program built with ZONETICK_ENABLE, and records it and its descendants into one trace,\n"
                    "until the last of them has ended or you press Ctrl-C. Exits with the program's status; or with\n"
                    "125 if the recording failed or holds nothing, and 126 or 127 if the program cannot be run.\n\n"
+                   "With --sample it records any program, built with zonetick or not.\n\n"
                    "With --keep it holds only the newest events, and saves them as NAME.1.ztk, NAME.2.ztk and so on:\n"
                    "on --save-if, on ZTK_SNAPSHOT, on SIGUSR1, when a process is killed, and at the end.",
     .example = "zonetick record -o t.ztk -- ./program input.txt",
@@ -188,6 +224,9 @@ const command record_command = {
             {"when-full", 0, "wait|drop", "what a thread does if the recorder falls behind (default: wait)"},
             {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
             {"tracepoints", 0, "PATTERNS", "enable only these tracepoints: 'shop:order_*,-*_packed' (default: all)"},
+            {"sample", 0, "[=HZ]", "take samples of any program, and record its scheduling (default: 1000)"},
+            {"crash-stack", 0, NULL, "store the stack of a thread that crashes"},
+            {"unwind", 0, NULL, "take the call stacks that macros ask for without frame pointers; far slower"},
             {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},
             {"save-if", 0, "ZONE>DURATION", "save the history after a slower zone or frame; may be repeated"},
             {"view", 0, NULL, "follow the recording in the browser, and show it until Ctrl-C once it has ended"},

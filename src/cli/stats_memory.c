@@ -1,5 +1,6 @@
 #include "cli/stats.h"
 
+#include "cli/stack_listing.h"
 #include "query/memory.h"
 
 /* One bar for each step, as a share of the peak. */
@@ -15,7 +16,8 @@ static cell usage_bars(bytes *space, const memory_row *row)
     return TEXT_CELL(bytes_text(space));
 }
 
-static void report_rows(report *r, const trace *t, const stats_options *options, const memory_result *result)
+static void report_rows(report *r, const trace *t, const stats_options *options, const memory_result *result,
+                        stack_listing *stacks)
 {
     column layout[] = {{"name", "Pool"},
                        {0},
@@ -31,7 +33,11 @@ static void report_rows(report *r, const trace *t, const stats_options *options,
                        {"peak_bytes", "Peak"},
                        {"peak_at_ns", "Peak at"},
                        {NULL, "Use over time"}};
-    group_columns(options->request.by, &layout[1]);
+    bool by_stack = options->request.by == BY_STACK;
+    if (by_stack)
+        stack_columns(true, &layout[1]);
+    else
+        group_columns(options->request.by, &layout[1]);
     bytes group = {0};
     bytes bars = {0};
     report_table(r, "rows", NULL, layout, COUNT_OF(layout));
@@ -51,7 +57,10 @@ static void report_rows(report *r, const trace *t, const stats_options *options,
                         SIZE_CELL(row->peak_bytes),
                         TIME_CELL(relative_time(t, row->peak_ns)),
                         usage_bars(&bars, row)};
-        numbered_group_cells(&group, &t->catalog, options->request.by, row->group, &cells[1]);
+        if (by_stack)
+            stack_cells(stacks, (uint32_t)row->group, &cells[1]);
+        else
+            numbered_group_cells(&group, &t->catalog, options->request.by, row->group, &cells[1]);
         report_row(r, cells);
     }
     end_table_of(r, result->rows.count);
@@ -75,20 +84,42 @@ static void report_usage(report *r, const trace *t, const stats_options *options
     report_table_end(r);
 }
 
-static void report_live(report *r, const trace *t, const stats_options *options, const memory_result *result)
+static void report_stacked(report *r, const trace *t, const stats_options *options, const memory_result *result,
+                           stack_listing *stacks)
 {
-    static const column layout[] = {{"name", "Pool"},        {"zone", "Zone"},      {"file", NULL},
+    column layout[7 + STACK_COLUMNS] = {{"name", "Pool"}, {"allocations", "Allocations"}, {"frees", "Frees"},
+                       {"allocated_bytes", "Allocated"}, {"live_blocks", "Live blocks"}, {"live_bytes", "Live"}, {"peak_bytes", "Peak"}};
+    stack_columns(true, &layout[7]);
+    report_table(r, "by_stack", "Allocations by call stack", layout, COUNT_OF(layout));
+    for (uint32_t i = 0; i < further_rows(r, options, result->stacked.count); i++) {
+        const memory_row *row = &result->stacked.items[i];
+        cell cells[COUNT_OF(layout)] = {TEXT_CELL(catalog_site(&t->catalog, row->site)->name), COUNT_CELL(row->allocations),
+                        COUNT_CELL(row->frees), SIZE_CELL(row->allocated_bytes), COUNT_CELL(row->live_blocks),
+                        SIZE_CELL(row->live_bytes), SIZE_CELL(row->peak_bytes)};
+        stack_cells(stacks, (uint32_t)row->group, &cells[7]);
+        report_row(r, cells);
+    }
+    end_table_of(r, result->stacked.count);
+}
+
+static void report_live(report *r, const trace *t, const stats_options *options, const memory_result *result,
+                        stack_listing *stacks)
+{
+    column layout[8 + STACK_COLUMNS] = {{"name", "Pool"},        {"zone", "Zone"},      {"file", NULL},
                                     {"line", NULL},          {"blocks", "Blocks"},  {"bytes", "Bytes"},
                                     {"oldest_ns", "Oldest"}, {NULL, "Allocated at"}};
+    stack_columns(result->stacked.count > 0 || options->request.by == BY_STACK, &layout[8]);
     bytes place = {0};
     report_table(r, "live", options->request.range.to_ns > t->end_ns ? "Never freed" : "Live at the end of the range",
                  layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < further_rows(r, options, result->live.count); i++) {
         const live_row *row = &result->live.items[i];
         const site_record *site = catalog_site(&t->catalog, row->site);
-        report_row(r, (cell[]){TEXT_CELL(site->name), zone_cell(r, &t->catalog, row->zone), TEXT_CELL(site->file),
+        cell cells[COUNT_OF(layout)] = {TEXT_CELL(site->name), zone_cell(r, &t->catalog, row->zone), TEXT_CELL(site->file),
                                ID_CELL(site->line), COUNT_CELL(row->blocks), SIZE_CELL(row->bytes),
-                               TIME_CELL(relative_time(t, row->oldest_ns)), place_cell(&place, site, false)});
+                               TIME_CELL(relative_time(t, row->oldest_ns)), place_cell(&place, site, false)};
+        stack_cells(stacks, row->stack, &cells[8]);
+        report_row(r, cells);
     }
     end_table_of(r, result->live.count);
     ztk_bytes_free(&place);
@@ -98,10 +129,14 @@ int report_memory(report *r, trace *t, const stats_options *options, caveats *fo
 {
     memory_result result;
     memory_query(t, &options->request, &result);
-    report_rows(r, t, options, &result);
+    stack_listing stacks = {.table = &result.stacks};
+    report_rows(r, t, options, &result, &stacks);
     if (r->format == REPORT_JSON)
         report_usage(r, t, options, &result);
-    report_live(r, t, options, &result);
+    if (result.stacked.count > 0)
+        report_stacked(r, t, options, &result, &stacks);
+    report_live(r, t, options, &result, &stacks);
+    end_stack_listing(r, &stacks);
     memory_result_free(&result);
     /* What was lost before the range bears on what is live in it. */
     selection so_far = options->request.range;

@@ -19,6 +19,7 @@ typedef struct {
     memory_handler *handle;
     void *context;
     bool events_were_lost;
+    stack_table *stacks; /* may be NULL */
     uint64_t now_ns;
     intern_table pools;
     map pool_of_site, heaps;
@@ -147,16 +148,20 @@ static memory_event describe(replay *r, const event *e)
     return (memory_event){e->kind,
                           live,
                           {event_word(e, 0), event_word(e, 1), e->time_ns, e->site, e->track,
-                           e->depth ? e->parent : SITE_UNKNOWN, (uint32_t)pool}};
+                           e->depth ? e->parent : SITE_UNKNOWN, (uint32_t)pool, 0}};
 }
 
 static void take_event(void *context, const event *e, text unused)
 {
     (void)unused;
     replay *r = context;
+    uint32_t stack = r->stacks ? stack_of_event(r->stacks, e) : 0;
+    if (!(MEMORY_KINDS & KIND_BIT(e->kind)))
+        return;
     settle(r, e->kind == EVENT_DISCARD ? UINT64_MAX : e->time_ns - min_u64(e->time_ns, SAME_MOMENT_NS));
     r->now_ns = e->time_ns;
     memory_event next = describe(r, e);
+    next.block.stack = stack;
     if (e->kind == EVENT_DISCARD)
         empty(r, next.live, MEMORY_FREED);
     else if (can_apply(r, &next, r->put_off.count))
@@ -166,13 +171,14 @@ static void take_event(void *context, const event *e, text unused)
     settle(r, 0);
 }
 
-void replay_memory(trace *t, uint64_t to_ns, finding_list *found, memory_handler *handle, void *context)
+static void run_replay(replay r, uint64_t to_ns)
 {
+    trace *t = r.trace;
     if (!(t->kinds & MEMORY_KINDS))
         return;
-    replay r = {t, found, handle, context,
-                .events_were_lost = found && caveats_of_range(t, &EVERYTHING).lost_events > 0};
-    each_event_in_order(t, &(selection){0, to_ns, MEMORY_KINDS, NULL, false}, take_event, &r);
+    r.events_were_lost = r.found && caveats_of_range(t, &EVERYTHING).lost_events > 0;
+    kind_set kinds = MEMORY_KINDS | (r.stacks && t->kinds & KIND_BIT(EVENT_STACK) ? STACK_CARRYING_KINDS : 0);
+    each_event_in_order(t, &(selection){0, to_ns, kinds, NULL, false}, take_event, &r);
     settle(&r, UINT64_MAX);
     r.now_ns = min_u64(to_ns, t->end_ns);
     empty(&r, &r.moving, MEMORY_STILL_LIVE);
@@ -184,4 +190,14 @@ void replay_memory(trace *t, uint64_t to_ns, finding_list *found, memory_handler
     map_free(&r.pool_of_site);
     ztk_intern_free(&r.pools);
     vec_free(&r.put_off);
+}
+
+void replay_memory(trace *t, uint64_t to_ns, finding_list *found, memory_handler *handle, void *context)
+{
+    run_replay((replay){.trace = t, .found = found, .handle = handle, .context = context}, to_ns);
+}
+
+void replay_memory_with_stacks(stack_table *stacks, uint64_t to_ns, memory_handler *handle, void *context)
+{
+    run_replay((replay){.trace = stacks->trace, .handle = handle, .context = context, .stacks = stacks}, to_ns);
 }

@@ -3,6 +3,7 @@
 #define ZTK_QUERY_MEMORY_REPLAY_H
 
 #include "query/findings.h"
+#include "query/stacks.h"
 
 #define MEMORY_KINDS \
     (KIND_BIT(EVENT_ALLOC) | KIND_BIT(EVENT_FREE) | KIND_BIT(EVENT_REALLOC_BEGIN) | KIND_BIT(EVENT_REALLOC_END) | \
@@ -14,6 +15,7 @@ typedef struct {
     uint32_t site, track;
     uint32_t zone; /* the innermost when it was allocated, or SITE_UNKNOWN */
     uint32_t pool; /* numbers the names of pools from 1 */
+    uint32_t stack; /* in the replay's table, if it has one; or 0 */
 } memory_block;
 
 typedef enum {
@@ -29,5 +31,8 @@ typedef void memory_handler(void *context, memory_change change, const memory_bl
 
 /* `found` may be NULL. */
 void replay_memory(trace *t, uint64_t to_ns, finding_list *found, memory_handler *handle, void *context);
+
+/* The same, and gives blocks their call stacks. */
+void replay_memory_with_stacks(stack_table *stacks, uint64_t to_ns, memory_handler *handle, void *context);
 
 #endif

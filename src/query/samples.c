@@ -76,6 +76,32 @@ void samples_query(trace *t, const code_scope *scope, sample_profile *out)
     out->lost = lost_by_system(t, &scope->range, LOSS_SAMPLES);
 }
 
+static int most_samples_first(const void *left, const void *right)
+{
+    const sampled_stack *a = left;
+    const sampled_stack *b = right;
+    return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->stack, b->stack);
+}
+
+void fold_threads(sample_profile *p)
+{
+    map places = {0};
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < p->rows.count; i++) {
+        sampled_stack row = p->rows.items[i];
+        uint64_t place = map_get(&places, row.stack);
+        if (place == 0) {
+            p->rows.items[kept++] = (sampled_stack){.stack = row.stack};
+            map_set(&places, row.stack, place = kept);
+        }
+        p->rows.items[place - 1].samples += row.samples;
+        p->rows.items[place - 1].cpu_ns += row.cpu_ns;
+    }
+    p->rows.count = kept;
+    vec_sort(&p->rows, most_samples_first);
+    map_free(&places);
+}
+
 void sample_profile_free(sample_profile *p)
 {
     stack_table_free(&p->stacks);
@@ -148,13 +174,6 @@ void sampled_code_of(sample_profile *p, sample_grouping by, sampled_list *out)
 }
 
 /* ---- The tree ---- */
-
-static int most_samples_first(const void *left, const void *right)
-{
-    const sampled_stack *a = left;
-    const sampled_stack *b = right;
-    return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->stack, b->stack);
-}
 
 void sample_tree_of(sample_profile *p, bool bottom_up, sample_tree *out)
 {

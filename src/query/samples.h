@@ -35,6 +35,9 @@ typedef struct {
 } sample_profile;
 
 void samples_query(trace *t, const code_scope *scope, sample_profile *out);
+
+/* Leaves one row for each stack, with no track; most samples first. */
+void fold_threads(sample_profile *p);
 void sample_profile_free(sample_profile *p);
 
 /* A sample is the own of its innermost frame, and counts once in the total of each function or line on its stack. */

@@ -128,13 +128,14 @@ uint32_t census_claim(census *c, uint32_t pid, uint64_t pool_ns)
     return image->process;
 }
 
-void census_process_ended(census *c, uint32_t pid, process_ending ending, uint32_t status)
+const process_image *census_process_ended(census *c, uint32_t pid, process_ending ending, uint32_t status)
 {
     process_image *image = map_find(&c->images, pid);
     if (image && image->end_ns == 0)
         end_image(c, image, ending, ztk_os_monotonic_ns());
     if (image)
         describe_image(c, image, ending, status);
+    return image;
 }
 
 /* ---- Threads ---- */

@@ -65,8 +65,8 @@ void census_mark_stack(census *c, system_thread *t, event_kind kind, uint64_t fi
 /* The trace's id for the process that made its pool at that time. */
 uint32_t census_claim(census *c, uint32_t pid, uint64_t pool_ns);
 
-/* Says how the process ended, where that has come to be known. */
-void census_process_ended(census *c, uint32_t pid, process_ending ending, uint32_t status);
+/* Says how the process ended, where that has come to be known. Returns its last image, or NULL. */
+const process_image *census_process_ended(census *c, uint32_t pid, process_ending ending, uint32_t status);
 
 void census_flush(census *c);
 

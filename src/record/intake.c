@@ -30,16 +30,19 @@ static bool metadata_is_sound(text records)
 static bool take_block(intake *in, const block_header *header, const char *body)
 {
     columns parts;
+    if (!in->namer)
+        in->namer = namer_open(trace_writer_sink(in->writer));
+    stream_sink out = namer_sink(in->namer);
     switch (header->kind) {
     case BLOCK_EVENTS:
         if (!unpack_batch(&in->unpacker, header, body, &in->batch) || in->batch.payload.size > BLOCK_LIMIT_BYTES / 2)
             return false;
-        trace_write_batch(in->writer, &in->batch);
+        out.events(out.context, &in->batch);
         return true;
     case BLOCK_METADATA:
         if (!unpack_block(&in->unpacker, header, body, &parts) || !metadata_is_sound(parts.column[0]))
             return false;
-        trace_write_metadata(in->writer, parts.column[0]);
+        out.metadata(out.context, parts.column[0]);
         return true;
     case BLOCK_END:
         in->ended = unpack_block(&in->unpacker, header, body, &parts);
@@ -72,11 +75,20 @@ bool intake_add(intake *in, text data, error *e)
     bool sound =
         (in->has_preamble || take_preamble(in, &pending, e)) && (!in->has_preamble || take_blocks(in, &pending, e));
     ztk_bytes_discard(&in->pending, in->pending.size - scanner_left(&pending));
+    if (in->namer)
+        namer_flush(in->namer, in->ended);
     return sound;
+}
+
+void intake_settle(intake *in)
+{
+    if (in->namer)
+        namer_flush(in->namer, true);
 }
 
 void intake_free(intake *in)
 {
+    namer_close(in->namer);
     ztk_bytes_free(&in->pending);
     unpacker_free(&in->unpacker);
     ztk_batch_free(&in->batch);

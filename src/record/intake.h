@@ -4,6 +4,7 @@
 #define ZTK_RECORD_INTAKE_H
 
 #include "base/error.h"
+#include "record/namer.h"
 #include "trace/packing.h"
 #include "trace/writer.h"
 
@@ -15,10 +16,14 @@ typedef struct {
     bool ended; /* the end block has come */
     unpacker unpacker;
     batch batch;
+    namer *namer;
 } intake;
 
 /* False once the stream is not sound. All before that point has been written. */
 bool intake_add(intake *in, text data, error *e);
+
+/* Writes the names of addresses that are still being looked up. A trace that has ended has them all. */
+void intake_settle(intake *in);
 void intake_free(intake *in);
 
 #endif

@@ -1,9 +1,9 @@
 #include "record/launch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,25 +17,41 @@ static void allow_more_descriptors(void)
     }
 }
 
-int launch(char *const *arguments, const signal_watch *signals, pid_t *pid)
+static _Noreturn void become_program(char *const *arguments, const signal_watch *signals, launch_hook hook, int parent)
+{
+    char turn = 0;
+    if (hook.traceable)
+        prctl(PR_SET_PTRACER, getppid());
+    if (hook.prepare && (write(parent, &turn, 1) != 1 || read(parent, &turn, 1) != 1))
+        _exit(126);
+    signals_restore(signals);
+    execvp(arguments[0], arguments);
+    int code = errno;
+    _exit(write(parent, &code, sizeof code) == sizeof code ? 127 : 126);
+}
+
+int launch(char *const *arguments, const signal_watch *signals, launch_hook hook, pid_t *pid)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    /* A successful exec closes the pipe; a failed one sends its error down it. */
-    int report[2];
-    if (pipe2(report, O_CLOEXEC) != 0)
+    /* A successful exec closes the socket; a failed one sends its error down it. */
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
     *pid = fork();
     int code = *pid < 0 ? errno : 0;
     if (*pid == 0) {
-        signals_restore(signals);
-        execvp(arguments[0], arguments);
-        code = errno;
-        _exit(write(report[1], &code, sizeof code) == sizeof code ? 127 : 126);
+        close(ends[0]);
+        become_program(arguments, signals, hook, ends[1]);
     }
-    close(report[1]);
-    if (*pid > 0 && read(report[0], &code, sizeof code) == sizeof code)
-        waitpid(*pid, NULL, 0);
-    close(report[0]);
+    close(ends[1]);
     allow_more_descriptors();
+    char turn;
+    if (*pid > 0 && hook.prepare && read(ends[0], &turn, 1) == 1) {
+        hook.prepare(hook.context, *pid);
+        send(ends[0], &turn, 1, MSG_NOSIGNAL);
+    }
+    if (*pid > 0 && read(ends[0], &code, sizeof code) == sizeof code)
+        waitpid(*pid, NULL, 0);
+    close(ends[0]);
     return code;
 }

@@ -6,7 +6,14 @@
 
 #include <sys/types.h>
 
+/* For what must take hold of the child before it calls exec. */
+typedef struct {
+    void (*prepare)(void *context, pid_t child); /* may be NULL */
+    void *context;
+    bool traceable; /* by our descendants, where the system allows only ancestors unless told */
+} launch_hook;
+
 /* Its orphaned descendants become our children. Returns 0, or the errno value for which it could not be run. */
-int launch(char *const *arguments, const signal_watch *signals, pid_t *pid);
+int launch(char *const *arguments, const signal_watch *signals, launch_hook hook, pid_t *pid);
 
 #endif

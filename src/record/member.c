@@ -54,7 +54,7 @@ static bool map_pool(int fd, pool *p, pool_facts *facts)
     return false;
 }
 
-bool member_open(member *m, drain *d, const arrival *from, error *e)
+bool member_open(member *m, drain *d, lookout *l, const arrival *from, error *e)
 {
     int received = from->pool_fd;
     *m = (member){.pid = from->pid, .pid_fd = from->pid_fd, .lock_fd = reopen(received), .recording = true};
@@ -74,7 +74,7 @@ bool member_open(member *m, drain *d, const arrival *from, error *e)
                     (int)from->pid);
     }
     source_options options = {
-        .session = facts.session, .joined_late = facts.forked != 0, .ids_are_local = facts.pid == (uint32_t)from->pid};
+        .session = facts.session, .process = lookout_claim(l, from->pid, facts.start_ns), .joined_late = facts.forked != 0, .ids_are_local = facts.pid == (uint32_t)from->pid};
     ztk_source_open(&m->source, d, &p, &facts, options);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "client/drain.h"
 #include "record/door.h"
+#include "record/lookout.h"
 
 typedef struct {
     source source;
@@ -16,7 +17,7 @@ typedef struct {
 } member;
 
 /* Takes the arrival's descriptors over, also on failure. */
-bool member_open(member *m, drain *d, const arrival *from, error *e);
+bool member_open(member *m, drain *d, lookout *l, const arrival *from, error *e);
 
 /* Whether the process has let go of its pool, by ending or by exec. */
 bool member_left_pool(const member *m);

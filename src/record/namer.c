@@ -3,6 +3,8 @@
 #include "platform/os.h"
 #include "symbols/resolver.h"
 
+#include <pthread.h>
+
 /* Addresses past the limit are left for a reader to look up. */
 enum { ADDRESS_LIMIT = 1 << 20, RECENT_STACKS = 1024, RECORDS_FULL_BYTES = 256 << 10 };
 

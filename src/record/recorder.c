@@ -3,8 +3,8 @@
 #include "base/output.h"
 #include "base/units.h"
 #include "platform/clock.h"
-#include "record/launch.h"
 #include "record/member.h"
+#include "record/namer.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -32,6 +32,8 @@ typedef struct {
     signal_watch signals;
     door door;
     drain drain;
+    lookout lookout;
+    namer *namer;
     VEC(member *) members;
     pid_t program;
     bool has_children;
@@ -56,7 +58,10 @@ static trace_totals totals_of(const recorder *r)
 
 static void remove_member(recorder *r, uint32_t index, process_ending ending, uint32_t status)
 {
-    member_close(r->members.items[index], ending, status);
+    if (ending != ENDING_EXEC && ending != ENDING_RUNNING &&
+        lookout_process_ended(&r->lookout, r->members.items[index]->pid, ending, status))
+        ending = ENDING_EXEC;
+    member_close(r->members.items[index], ending, ending == ENDING_EXEC ? 0 : status);
     free(r->members.items[index]);
     r->members.items[index] = r->members.items[--r->members.count];
 }
@@ -99,7 +104,7 @@ static void admit(recorder *r, const arrival *next)
     }
     member *m = NEW(member);
     error cause;
-    if (!member_open(m, &r->drain, next, &cause)) {
+    if (!member_open(m, &r->drain, &r->lookout, next, &cause)) {
         free(m);
         r->options->tell->notice("%s", cause.message);
         r->result->missed++;
@@ -124,6 +129,7 @@ static void reap_children(recorder *r)
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
         /* It greeted us before it ended, if it ever did. */
         admit_arrivals(r);
+        lookout_child_ended(&r->lookout, pid, status);
         if (pid == r->program)
             r->result->wait_status = status;
         for (uint32_t i = r->members.count; i-- > 0;) {
@@ -171,14 +177,16 @@ static void flush(recorder *r)
         if ((*m)->recording)
             ztk_source_flush(&(*m)->source);
     }
+    lookout_flush(&r->lookout);
     ztk_stream_flush_metadata(&r->drain.stream);
+    namer_flush(r->namer, false);
     r->drain.snapshot_asked = false;
     check_file(r, r->writer ? trace_writer_flush(r->writer) : 0);
 }
 
 static pass_result drain_members(recorder *r)
 {
-    pass_result most = PASS_IDLE;
+    pass_result most = lookout_pass(&r->lookout);
     vec_each (member *, m, &r->members) {
         pass_result result = (*m)->recording ? ztk_source_pass(&(*m)->source) : PASS_IDLE;
         most = result > most ? result : most;
@@ -223,7 +231,7 @@ static bool anything_records(const recorder *r)
         if ((*m)->recording)
             return true;
     }
-    return door_has_callers(&r->door);
+    return door_has_callers(&r->door) || (r->lookout.sampler && r->has_children && !r->result->failed);
 }
 
 static bool should_go_on(recorder *r, uint64_t now_ns)
@@ -260,6 +268,7 @@ static void keep_flight(recorder *r, uint64_t now_ns)
     if (flight_due(r->flight, now_ns)) {
         drain_members(r);
         flush(r);
+        namer_flush(r->namer, true);
         flight_save(r->flight);
     }
 }
@@ -292,7 +301,9 @@ static void finish(recorder *r)
     watch_members(r);
     while (r->members.count > 0)
         remove_member(r, r->members.count - 1, ENDING_RUNNING, 0);
+    result->seen = lookout_close(&r->lookout);
     ztk_drain_end(&r->drain);
+    namer_flush(r->namer, true);
     result->totals = totals_of(r);
     if (r->writer) {
         check_file(r, trace_writer_end(r->writer, result->failed || result->missed || r->drain.stream.failed
@@ -348,17 +359,22 @@ void record_program(const record_options *options, record_result *result)
     if (!result->failed) {
         r->start_ns = ztk_os_monotonic_ns();
         r->next_progress_ns = r->start_ns + PROGRESS_EVERY_NS;
-        ztk_drain_open(&r->drain, r->flight ? flight_sink(r->flight) : trace_writer_sink(r->writer), r->start_ns, true);
+        r->namer = namer_open(r->flight ? flight_sink(r->flight) : trace_writer_sink(r->writer));
+        ztk_drain_open(&r->drain, namer_sink(r->namer), r->start_ns, true);
         r->drain.name_matters = is_named_by_a_rule;
         r->drain.name_context = &options->flight;
         setenv(RECORDER_VARIABLE, r->door.variable, 1);
-        result->launch_error = launch(options->program, &r->signals, &r->program);
+        launch_hook hook = lookout_open(&r->lookout, &r->drain, options->lookout, options->tell);
+        result->launch_error = launch(options->program, &r->signals, hook, &r->program);
     }
     result->launched = !result->failed && result->launch_error == 0;
     if (result->launched) {
         run(r);
         finish(r);
+    } else if (r->namer) {
+        lookout_close(&r->lookout);
     }
+    namer_close(r->namer);
     door_close(&r->door);
     ztk_drain_free(&r->drain);
     if (r->flight && !flight_close(r->flight, result->totals.events > 0))

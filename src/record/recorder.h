@@ -3,12 +3,14 @@
 #define ZTK_RECORD_RECORDER_H
 
 #include "record/flight.h"
+#include "record/lookout.h"
 
 typedef struct {
     char *const *program; /* with its arguments, ending in NULL */
     const char *path;
     bool replace;
     flight_options flight;
+    lookout_options lookout;
     const observer *tell;
 } record_options;
 
@@ -22,6 +24,7 @@ typedef struct {
     bool failed;        /* the trace is missing or incomplete; the observer has been told why */
     bool has_file;
     trace_totals totals;
+    lookout_totals seen;
 } record_result;
 
 /* Leaves signals blocked, and the caller a reaper of orphans. */

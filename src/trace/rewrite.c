@@ -6,6 +6,8 @@
 
 #define INCOMPLETE_NOTE "made from a trace that was cut short or damaged"
 
+enum { SYMBOLS_FULL_BYTES = 256 << 10 };
+
 /* Copies one trace's batches into a stream, under the stream's ids. */
 typedef struct {
     trace *trace;
@@ -14,9 +16,18 @@ typedef struct {
     uint64_t from_ns, to_ns;
     map processes, tracks, sites;
     map passed; /* the tracks that have been copied to the end of the range */
+    map states; /* of the system's tracks, at its start */
     walker walker;
     batch copy;
+    struct copied_symbols *symbols;
+    bytes payloads;
 } copier;
+
+/* What has been written of them, from all the traces. */
+typedef struct copied_symbols {
+    map addresses;
+    intern_table names;
+} copied_symbols;
 
 bool made_from_incomplete(const trace *t)
 {
@@ -81,11 +92,56 @@ static void walk_until(walker *w, uint64_t time_ns)
         walker_next(w, &e);
 }
 
+/* Only the symbols of addresses that are still in the trace are carried over. */
+static code_address copied_address(const copier *c, code_address address)
+{
+    code_address copy = address_of((uint32_t)map_get(&c->sites, address_module(address)), address);
+    const symbol *known =
+        map_get(&c->symbols->addresses, copy) ? NULL : symbol_store_find(&c->trace->catalog.symbols, address);
+    if (known) {
+        map_set(&c->symbols->addresses, copy, 1);
+        symbol_encode(&c->out->pending, &c->symbols->names, copy, known);
+        if (c->out->pending.size >= SYMBOLS_FULL_BYTES)
+            ztk_stream_flush_metadata(c->out);
+    }
+    return copy;
+}
+
+/* A stack names its modules by their sites. */
+static void renumber_stacks(copier *c)
+{
+    batch *copy = &c->copy;
+    scanner in = scanner_of(bytes_text(&copy->payload));
+    c->payloads.size = 0;
+    for (uint32_t i = 0; i < copy->count; i++) {
+        event_kind kind = tag_kind(copy->tags[i]);
+        if (kind < EVENT_FIRST_SIZED)
+            continue;
+        text payload = ztk_scan_sized(&in);
+        char stored[2 * VARINT_MAX_BYTES + STACK_LIMIT * STORED_ADDRESS_MAX_BYTES];
+        if (kind_has_stack(kind)) {
+            stacked_payload parts = split_stacked(kind, payload);
+            char *at = kind == EVENT_STACK ? stored : put_varint(put_varint(stored, parts.first), parts.second);
+            scanner stack = scanner_of(parts.stack);
+            code_address address;
+            for (size_t depth = 0; depth < STACK_LIMIT && next_address(&stack, &address); depth++)
+                at = put_address(at, copied_address(c, address));
+            payload = (text){stored, (size_t)(at - stored)};
+        }
+        ztk_bytes_sized(&c->payloads, payload);
+    }
+    bytes old = copy->payload;
+    copy->payload = c->payloads;
+    c->payloads = old;
+}
+
 /* Gives the copy the stream's ids and times, and hands it over. */
 static void send_copy(copier *c)
 {
     batch *copy = &c->copy;
     copy->track = copied_track(c, copy->track);
+    if (c->trace->kinds & STACKED_KINDS)
+        renumber_stacks(c);
     for (uint32_t i = 0; i < copy->opening_depth; i++) {
         copy->opening[i].begin_ns = shifted(c, copy->opening[i].begin_ns);
         copy->opening[i].site = (uint32_t)map_get(&c->sites, copy->opening[i].site);
@@ -159,10 +215,43 @@ static void copy_batch(void *context, const batch *b)
         send_copy(c);
 }
 
+static void note_states(void *context, const batch *b)
+{
+    copier *c = context;
+    walker_start(&c->walker, b);
+    for (event e; walker_next(&c->walker, &e) && e.time_ns < c->from_ns;) {
+        if (e.kind == EVENT_SWITCH && switch_state(event_word(&e, 0)) != THREAD_ENDED && event_word(&e, 0) != 0)
+            map_set(&c->states, e.track, event_word(&e, 0));
+        else if (e.kind == EVENT_SWITCH)
+            map_remove(&c->states, e.track);
+    }
+}
+
+/* What a thread is doing when the range begins was said before that, perhaps long before. */
+static void restate_threads(copier *c)
+{
+    if (c->from_ns <= c->trace->from_ns || c->from_ns > c->trace->end_ns)
+        return;
+    trace_visit(c->trace, &(selection){0, c->from_ns, KIND_BIT(EVENT_SWITCH), NULL, false},
+                &(visitor){.events = note_states, .context = c});
+    batch *copy = &c->copy;
+    map_each (entry, &c->states) {
+        batch_clear_events(copy);
+        ztk_batch_reserve(copy, 1);
+        copy->track = (uint32_t)entry->key;
+        copy->tags[0] = tag_of(EVENT_SWITCH, 0);
+        copy->times_ns[copy->count++] = c->from_ns;
+        ztk_bytes_append(&copy->numbers, &entry->value.number, sizeof(uint64_t));
+        send_copy(c);
+    }
+    map_free(&c->states);
+}
+
 static void copy_trace(copier c)
 {
     copy_sites(&c);
     copy_processes(&c);
+    restate_threads(&c);
     selection from_then_on = EVERYTHING;
     from_then_on.from_ns = c.from_ns;
     trace_visit(c.trace, &from_then_on, &(visitor){NULL, wants_block, copy_batch, &c});
@@ -172,28 +261,32 @@ static void copy_trace(copier c)
     map_free(&c.passed);
     walker_free(&c.walker);
     ztk_batch_free(&c.copy);
+    ztk_bytes_free(&c.payloads);
 }
 
-static int finish(stream *s, recording_record recording, bool damaged, trace_writer *out)
+static int finish(stream *s, copied_symbols *symbols, recording_record recording, bool damaged, trace_writer *out)
 {
     ztk_stream_describe(s, &(meta_record){META_RECORDING, 0, .recording = recording});
     ztk_stream_flush_metadata(s);
     bool failed = s->failed;
     ztk_stream_free(s);
+    map_free(&symbols->addresses);
+    ztk_intern_free(&symbols->names);
     return failed ? EOVERFLOW : trace_writer_end(out, damaged ? TRACE_FROM_DAMAGED : TRACE_WHOLE_WITH_OPEN_ZONES);
 }
 
 int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out)
 {
     stream s = {.sink = trace_writer_sink(out)};
-    copy_trace((copier){.trace = t, .out = &s, .from_ns = from_ns, .to_ns = to_ns});
+    copied_symbols symbols = {0};
+    copy_trace((copier){.trace = t, .out = &s, .symbols = &symbols, .from_ns = from_ns, .to_ns = to_ns});
     recording_record recording = t->catalog.recording;
     recording.start_ns = t->start_ns;
     recording.end_ns = min_u64(t->end_ns, to_ns);
     recording.from_ns = min_u64(max_u64(t->from_ns, from_ns), recording.end_ns);
     if (t->file.damage.count > 0 || (!t->clean_end && to_ns > t->end_ns))
         recording.note = text_of(INCOMPLETE_NOTE);
-    return finish(&s, recording, t->file.damage.count > 0, out);
+    return finish(&s, &symbols, recording, t->file.damage.count > 0, out);
 }
 
 static uint64_t shift_to_wall(const merge_input *input)
@@ -212,17 +305,18 @@ bool trace_can_merge(const merge_input *input)
 int trace_merge(const merge_input *inputs, size_t count, trace_writer *out)
 {
     stream s = {.sink = trace_writer_sink(out)};
+    copied_symbols symbols = {0};
     recording_record recording = {.start_ns = UINT64_MAX};
     bool damaged = false;
     for (size_t i = 0; i < count; i++) {
         trace *t = inputs[i].trace;
         uint64_t shift_ns = shift_to_wall(&inputs[i]);
-        copy_trace((copier){.trace = t, .out = &s, .shift_ns = shift_ns, .to_ns = UINT64_MAX});
+        copy_trace((copier){.trace = t, .out = &s, .symbols = &symbols, .shift_ns = shift_ns, .to_ns = UINT64_MAX});
         recording.start_ns = recording.start_wall_ns = min_u64(recording.start_ns, t->from_ns + shift_ns);
         damaged |= t->file.damage.count > 0;
         recording.end_ns = max_u64(recording.end_ns, t->end_ns + shift_ns);
         if (!trace_complete(t) || made_from_incomplete(t))
             recording.note = text_of(INCOMPLETE_NOTE);
     }
-    return finish(&s, recording, damaged, out);
+    return finish(&s, &symbols, recording, damaged, out);
 }
