@@ -49,9 +49,11 @@ static int parse_lookout(const arguments *given, lookout_options *asked)
     const char *rate = option_value(given, "sample");
     uint64_t hz = rate ? USUAL_SAMPLE_HZ : 0;
     if (rate && *rate && (!parse_count(rate, &hz) || hz < 1 || hz > MOST_SAMPLE_HZ))
-        return usage_error(given, "--sample=%s is not a number of samples a second, from 1 to %d", rate, MOST_SAMPLE_HZ);
+        return usage_error(given, "--sample=%s is not a number of samples a second, from 1 to %d", rate,
+                           MOST_SAMPLE_HZ);
     const char *program = given->operands[0];
-    if (rate && !*rate && given->operand_count > 1 && strcmp(given->operands[1], "--") == 0 && parse_count(program, &hz))
+    if (rate && !*rate && given->operand_count > 1 && strcmp(given->operands[1], "--") == 0 &&
+        parse_count(program, &hz))
         return usage_error(given, "--sample takes its rate after an equals sign: --sample=%s", program);
     *asked = (lookout_options){(uint32_t)hz, option_value(given, "crash-stack") != NULL};
     return EXIT_DONE;

@@ -52,9 +52,9 @@ cell frame_place_cell(bytes *space, const stack_frame *frame)
 
 static void report_frames(report *r, stack_listing *l)
 {
-    static const column layout[] = {{"stack_id", "Stack"}, {"depth", NULL},   {NULL, "Module"}, {NULL, "Where"},
+    static const column layout[] = {{"stack_id", "Stack"}, {"depth", NULL},    {NULL, "Module"}, {NULL, "Where"},
                                     {NULL, "Function"},    {"function", NULL}, {"file", NULL},   {"line", NULL},
-                                    {"inlined", NULL},     {"module", NULL},  {"offset", NULL}};
+                                    {"inlined", NULL},     {"module", NULL},   {"offset", NULL}};
     bytes place = {0};
     report_table(r, "stack_frames", "Call stacks, innermost first", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < l->listed.count; i++) {
@@ -116,7 +116,8 @@ void report_nameless(report *r, const stack_table *table)
     if (table->nameless.count > NOTES_SHOWN)
         report_note(r, "So do some in other modules, which --json lists.");
     if (table->looked_up)
-        report_note(r, "Names were looked up in this machine's binaries; `zonetick symbolize` stores them in the trace.");
+        report_note(r,
+                    "Names were looked up in this machine's binaries; `zonetick symbolize` stores them in the trace.");
     if (table->shortened)
         report_note(r, "There are too many different stacks, so some show only their innermost function.");
 }
@@ -150,7 +151,7 @@ void report_crashes(report *r, trace *t)
 {
     if (!(t->kinds & KIND_BIT(EVENT_CRASH)))
         return;
-    column layout[6 + STACK_COLUMNS] = {{"time_ns", "Time"},  {"pid", "Pid"},       {"thread", "Thread"},
+    column layout[6 + STACK_COLUMNS] = {{"time_ns", "Time"}, {"pid", "Pid"},       {"thread", "Thread"},
                                         {"thread_id", "Id"}, {"signal", "Signal"}, {"address", "Address"}};
     stack_columns(true, &layout[6]);
     stack_table table = {.trace = t};

@@ -87,15 +87,24 @@ static void report_usage(report *r, const trace *t, const stats_options *options
 static void report_stacked(report *r, const trace *t, const stats_options *options, const memory_result *result,
                            stack_listing *stacks)
 {
-    column layout[7 + STACK_COLUMNS] = {{"name", "Pool"}, {"allocations", "Allocations"}, {"frees", "Frees"},
-                       {"allocated_bytes", "Allocated"}, {"live_blocks", "Live blocks"}, {"live_bytes", "Live"}, {"peak_bytes", "Peak"}};
+    column layout[7 + STACK_COLUMNS] = {{"name", "Pool"},
+                                        {"allocations", "Allocations"},
+                                        {"frees", "Frees"},
+                                        {"allocated_bytes", "Allocated"},
+                                        {"live_blocks", "Live blocks"},
+                                        {"live_bytes", "Live"},
+                                        {"peak_bytes", "Peak"}};
     stack_columns(true, &layout[7]);
     report_table(r, "by_stack", "Allocations by call stack", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < further_rows(r, options, result->stacked.count); i++) {
         const memory_row *row = &result->stacked.items[i];
-        cell cells[COUNT_OF(layout)] = {TEXT_CELL(catalog_site(&t->catalog, row->site)->name), COUNT_CELL(row->allocations),
-                        COUNT_CELL(row->frees), SIZE_CELL(row->allocated_bytes), COUNT_CELL(row->live_blocks),
-                        SIZE_CELL(row->live_bytes), SIZE_CELL(row->peak_bytes)};
+        cell cells[COUNT_OF(layout)] = {TEXT_CELL(catalog_site(&t->catalog, row->site)->name),
+                                        COUNT_CELL(row->allocations),
+                                        COUNT_CELL(row->frees),
+                                        SIZE_CELL(row->allocated_bytes),
+                                        COUNT_CELL(row->live_blocks),
+                                        SIZE_CELL(row->live_bytes),
+                                        SIZE_CELL(row->peak_bytes)};
         stack_cells(stacks, (uint32_t)row->group, &cells[7]);
         report_row(r, cells);
     }
@@ -106,8 +115,8 @@ static void report_live(report *r, const trace *t, const stats_options *options,
                         stack_listing *stacks)
 {
     column layout[8 + STACK_COLUMNS] = {{"name", "Pool"},        {"zone", "Zone"},      {"file", NULL},
-                                    {"line", NULL},          {"blocks", "Blocks"},  {"bytes", "Bytes"},
-                                    {"oldest_ns", "Oldest"}, {NULL, "Allocated at"}};
+                                        {"line", NULL},          {"blocks", "Blocks"},  {"bytes", "Bytes"},
+                                        {"oldest_ns", "Oldest"}, {NULL, "Allocated at"}};
     stack_columns(result->stacked.count > 0 || options->request.by == BY_STACK, &layout[8]);
     bytes place = {0};
     report_table(r, "live", options->request.range.to_ns > t->end_ns ? "Never freed" : "Live at the end of the range",
@@ -115,9 +124,14 @@ static void report_live(report *r, const trace *t, const stats_options *options,
     for (uint32_t i = 0; i < further_rows(r, options, result->live.count); i++) {
         const live_row *row = &result->live.items[i];
         const site_record *site = catalog_site(&t->catalog, row->site);
-        cell cells[COUNT_OF(layout)] = {TEXT_CELL(site->name), zone_cell(r, &t->catalog, row->zone), TEXT_CELL(site->file),
-                               ID_CELL(site->line), COUNT_CELL(row->blocks), SIZE_CELL(row->bytes),
-                               TIME_CELL(relative_time(t, row->oldest_ns)), place_cell(&place, site, false)};
+        cell cells[COUNT_OF(layout)] = {TEXT_CELL(site->name),
+                                        zone_cell(r, &t->catalog, row->zone),
+                                        TEXT_CELL(site->file),
+                                        ID_CELL(site->line),
+                                        COUNT_CELL(row->blocks),
+                                        SIZE_CELL(row->bytes),
+                                        TIME_CELL(relative_time(t, row->oldest_ns)),
+                                        place_cell(&place, site, false)};
         stack_cells(stacks, row->stack, &cells[8]);
         report_row(r, cells);
     }

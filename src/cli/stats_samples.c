@@ -197,7 +197,8 @@ static void report_threads(report *r, const catalog *c, const stats_options *opt
 
 static void report_cores(report *r, const catalog *c, const stats_options *options, const schedule_result *result)
 {
-    static const column layout[] = {{"name", "Thread"}, {"thread_id", "Id"}, {"core", "Core"}, {"running_ns", "Running"}};
+    static const column layout[] = {
+        {"name", "Thread"}, {"thread_id", "Id"}, {"core", "Core"}, {"running_ns", "Running"}};
     uint32_t matching = 0;
     report_table(r, "cores", "By core", layout, COUNT_OF(layout));
     vec_each (const core_use, use, &result->cores) {

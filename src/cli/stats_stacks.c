@@ -19,16 +19,12 @@ int report_stacked_zones(report *r, trace *t, const stats_options *options, cave
     for (uint32_t i = 0; i < main_rows(options, rows.count); i++) {
         const stacked_zone *row = &rows.items[i];
         const site_record *site = catalog_site(&t->catalog, row->site);
-        cell cells[COUNT_OF(layout)] = {TEXT_CELL(site->name),
-                                        TEXT_CELL(site->function),
-                                        TEXT_CELL(site->file),
-                                        ID_CELL(site->line),
-                                        COUNT_CELL(row->count),
-                                        DURATION_CELL(row->total_ns),
-                                        DURATION_CELL(row->self_ns),
-                                        FINE_DURATION_CELL((double)row->total_ns / (double)row->count),
-                                        DURATION_CELL(row->min_ns),
-                                        DURATION_CELL(row->max_ns)};
+        cell cells[COUNT_OF(layout)] = {
+            TEXT_CELL(site->name),       TEXT_CELL(site->function),
+            TEXT_CELL(site->file),       ID_CELL(site->line),
+            COUNT_CELL(row->count),      DURATION_CELL(row->total_ns),
+            DURATION_CELL(row->self_ns), FINE_DURATION_CELL((double)row->total_ns / (double)row->count),
+            DURATION_CELL(row->min_ns),  DURATION_CELL(row->max_ns)};
         stack_cells(&stacks, row->stack, &cells[FIGURE_COLUMNS]);
         report_row(r, cells);
     }

@@ -25,8 +25,8 @@ static void say_nameless(const trace *t)
         if (found->state < SYMBOL_MISSING || map_get(&said, address_module(entry->key)))
             continue;
         map_set(&said, address_module(entry->key), 1);
-        say("%s %s%s%s", module->file.data, nameless_reason(found->state), module->function.size ? "; look for build " : "",
-            module->function.data);
+        say("%s %s%s%s", module->file.data, nameless_reason(found->state),
+            module->function.size ? "; look for build " : "", module->function.data);
     }
     map_free(&said);
 }
@@ -38,7 +38,8 @@ static int symbolize(const arguments *given, reading *in, void *context)
     int status = write_trace(given, write_named, n);
     if (status == EXIT_DONE) {
         say_nameless(in->trace);
-        say("%s of %s addresses have names", spell_count(n->totals.named).chars, spell_count(n->totals.addresses).chars);
+        say("%s of %s addresses have names", spell_count(n->totals.named).chars,
+            spell_count(n->totals.addresses).chars);
     }
     return status;
 }
@@ -66,9 +67,10 @@ const command symbolize_command = {
     .name = "symbolize",
     .operands = "FILE -o FILE [OPTIONS]",
     .summary = "store the names of a trace's functions in it",
-    .description = "Looks up the addresses of a trace's call stacks and samples, and writes the trace with their names.\n"
-                   "It is for a file that a program wrote itself, or one that was recorded without the debug files at\n"
-                   "hand. Only files of the build that ran are used, and no name that the trace has is lost.",
+    .description =
+        "Looks up the addresses of a trace's call stacks and samples, and writes the trace with their names.\n"
+        "It is for a file that a program wrote itself, or one that was recorded without the debug files at\n"
+        "hand. Only files of the build that ran are used, and no name that the trace has is lost.",
     .example = "zonetick symbolize t.ztk --debug-dir build/symbols -o named.ztk",
     .options =
         (const option[]){

@@ -90,7 +90,4 @@ static inline thread_state switch_state(uint64_t number)
     return (number & 0xFF) <= THREAD_ENDED ? (thread_state)(number & 0xFF) : THREAD_UNKNOWN;
 }
 
-/* Causes of loss that arise in the system's buffers, and so have no count in a pool. */
-enum { LOSS_SAMPLES = 16, LOSS_SWITCHES = 17 };
-
 #endif

@@ -89,6 +89,7 @@ void fold_threads(sample_profile *p)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < p->rows.count; i++) {
         sampled_stack row = p->rows.items[i];
+        row.stack = stack_by_source(&p->stacks, row.stack);
         uint64_t place = map_get(&places, row.stack);
         if (place == 0) {
             p->rows.items[kept++] = (sampled_stack){.stack = row.stack};

@@ -36,7 +36,7 @@ typedef struct {
 
 void samples_query(trace *t, const code_scope *scope, sample_profile *out);
 
-/* Leaves one row for each stack, with no track; most samples first. */
+/* Leaves one row for each stack_by_source, with no track; most samples first. */
 void fold_threads(sample_profile *p);
 void sample_profile_free(sample_profile *p);
 

@@ -52,10 +52,11 @@ static void count_loss(void *context, const event *e, text unused)
     lost->count += e->site == lost->cause && loss_begins_ns(e) < lost->to_ns ? event_word(e, 0) : 0;
 }
 
-uint64_t lost_by_system(trace *t, const selection *range, uint32_t cause)
+uint64_t lost_by_system(trace *t, const selection *range, loss_cause cause)
 {
     loss_count lost = {cause, range->to_ns, 0};
-    each_event(t, &(selection){range->from_ns, UINT64_MAX, KIND_BIT(EVENT_LOST), NULL, false}, false, count_loss, &lost);
+    each_event(t, &(selection){range->from_ns, UINT64_MAX, KIND_BIT(EVENT_LOST), NULL, false}, false, count_loss,
+               &lost);
     return lost.count;
 }
 
@@ -181,8 +182,12 @@ static void take_whole_threads(window_scan *scan, const map *own)
 void each_window(trace *t, const code_scope *scope, window_handler *handle, void *context)
 {
     const selection *range = &scope->range;
-    window_scan scan = {t,      scope,  max_u64(range->from_ns, t->from_ns), min_u64(range->to_ns, t->end_ns + 1),
-                        handle, .context = context};
+    window_scan scan = {t,
+                        scope,
+                        max_u64(range->from_ns, t->from_ns),
+                        min_u64(range->to_ns, t->end_ns + 1),
+                        handle,
+                        .context = context};
     map own = {0};
     map tracks = {0};
     index_tracks(t, TRACK_SYSTEM, &scan.system_tracks);

@@ -31,7 +31,7 @@ typedef void window_handler(void *context, uint32_t system_track, uint64_t from_
 void each_window(trace *t, const code_scope *scope, window_handler *handle, void *context);
 
 /* What the system dropped for that cause, LOSS_SAMPLES or LOSS_SWITCHES, in gaps that touch the range. */
-uint64_t lost_by_system(trace *t, const selection *range, uint32_t cause);
+uint64_t lost_by_system(trace *t, const selection *range, loss_cause cause);
 
 /* Finds the events of one kind in such stretches. It holds one block for each track. */
 typedef struct system_cursor system_cursor;

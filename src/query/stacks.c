@@ -108,6 +108,29 @@ void stack_frames(stack_table *s, uint32_t stack, frame_list *out)
     }
 }
 
+uint32_t stack_by_source(stack_table *s, uint32_t stack)
+{
+    while (s->sources.count <= stack)
+        *vec_add(&s->sources) = 0;
+    if (stack == 0 || s->sources.items[stack] != 0)
+        return s->sources.items[stack];
+    frame_list frames = {0};
+    bytes key = {0};
+    stack_frames(s, stack, &frames);
+    vec_each (const stack_frame, frame, &frames) {
+        ztk_bytes_varint(&key, frame->function_id);
+        ztk_bytes_varint(&key, frame->line);
+        ztk_bytes_varint(&key, (uint32_t)ztk_hash(frame->file));
+    }
+    uint32_t source = ztk_intern(&s->source_keys, bytes_text(&key));
+    if (source > s->first_of_source.count)
+        *vec_add(&s->first_of_source) = stack;
+    vec_free(&frames);
+    ztk_bytes_free(&key);
+    s->sources.items[stack] = s->first_of_source.items[source - 1];
+    return s->sources.items[stack];
+}
+
 static uint64_t waiting_key(uint32_t track, uint32_t site)
 {
     return (uint64_t)track << 32 | site;
@@ -139,7 +162,7 @@ uint32_t stack_of_event(stack_table *s, const event *e)
         uint64_t key = waiting_key(e->track, site_in_source(s, e->site));
         uint32_t stack = (uint32_t)map_get(&s->waiting, key);
         map_remove(&s->waiting, key);
-        return stack;
+        return stack_by_source(s, stack);
     }
     return 0;
 }
@@ -176,8 +199,8 @@ uint32_t stack_at(stack_table *s, uint32_t track, uint32_t site, uint64_t time_n
     trace_visit(s->trace, &(selection){0, time_ns, KIND_BIT(EVENT_STACK), &tracks, false},
                 &(visitor){.enter_block = note_latest, .context = &from_ns});
     stack_search search = {s, site, 0, time_ns};
-    each_event(s->trace, &(selection){from_ns ? from_ns : time_ns, time_ns + 1, KINDS_ALL_EVENTS, &tracks, false}, false,
-               try_event, &search);
+    each_event(s->trace, &(selection){from_ns ? from_ns : time_ns, time_ns + 1, KINDS_ALL_EVENTS, &tracks, false},
+               false, try_event, &search);
     map_free(&s->waiting);
     map_free(&tracks);
     return search.stack;
@@ -196,6 +219,9 @@ void stack_table_free(stack_table *s)
     vec_free(&s->nameless);
     ztk_intern_free(&s->stacks);
     ztk_intern_free(&s->function_keys);
+    ztk_intern_free(&s->source_keys);
+    vec_free(&s->first_of_source);
+    vec_free(&s->sources);
     map_free(&s->addresses);
     map_free(&s->waiting);
     vec_free(&s->frames);

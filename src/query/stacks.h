@@ -37,7 +37,8 @@ typedef struct {
     bool looked_up; /* some names came from this machine, and not from the trace */
     bool shortened; /* there were so many stacks that later ones kept only their innermost address */
 
-    intern_table stacks, function_keys;
+    intern_table stacks, function_keys, source_keys;
+    VEC(uint32_t) first_of_source, sources; /* by source key, and by stack */
     map addresses, waiting;
     frame_list frames;
     resolver *resolver;
@@ -50,8 +51,11 @@ uint32_t stack_number(stack_table *s, text stored);
 /* Replaces the list with the stack's frames, innermost first. */
 void stack_frames(stack_table *s, uint32_t stack, frame_list *out);
 
+/* The first stack that was asked about with the same functions and lines. A compiler makes many copies of one call. */
+uint32_t stack_by_source(stack_table *s, uint32_t stack);
+
 /* Gives zones, messages and allocations their stacks. Hand it each track's events in order, with these kinds among
- * them; it returns the stack of a begin, a message or an allocation, and 0 for all else. */
+ * them; it returns the stack_by_source of a begin, a message or an allocation, and 0 for all else. */
 #define STACK_CARRYING_KINDS (KIND_BIT(EVENT_STACK) | KIND_BIT(EVENT_LOST))
 uint32_t stack_of_event(stack_table *s, const event *e);
 

@@ -121,7 +121,7 @@ static void identify(module_book *book, mapped_code *code, uint64_t address)
 {
     const char *identity = ztk_intern_key(&book->files, code->file).data;
     const char *path = identity + strlen(identity) + 1;
-    site_record site = {SITE_MODULE, 0, MODULE_FILE_OFFSETS, 0, text_of(ztk_module_name(path)), text_of(identity),
+    site_record site = {SITE_MODULE,  0, MODULE_FILE_OFFSETS, 0, text_of(ztk_module_name(path)), text_of(identity),
                         text_of(path)};
     code->bias = code->file_start;
     elf_file f;
@@ -168,8 +168,7 @@ static uint32_t add_hidden_callers(address_space *a, module_book *book, const ra
         uint32_t frame_bytes = frameless_bytes_at(&book->rules, inner);
         at += frame_bytes;
         /* A function may say that it has no frame in the moment when it has one, and the walk then has its caller. */
-        if (frame_bytes < sizeof(uint64_t) || at > stack->top.size ||
-            stack->frame_pointer - stack->stack_pointer < at)
+        if (frame_bytes < sizeof(uint64_t) || at > stack->top.size || stack->frame_pointer - stack->stack_pointer < at)
             break;
         inner = place(a, book, load_u64(stack->top.data + at - sizeof(uint64_t)) - 1);
         if (inner == 0)

@@ -15,13 +15,6 @@ system_thread *census_thread(const census *c, uint32_t tid)
     return map_find(&c->threads, tid);
 }
 
-static void copy_name(char to[OS_THREAD_NAME_BYTES], const char *name)
-{
-    size_t size = strnlen(name, OS_THREAD_NAME_BYTES - 1);
-    memmove(to, name, size);
-    to[size] = '\0';
-}
-
 /* ---- Processes ---- */
 
 static void describe_image(const census *c, const process_image *image, process_ending ending, uint32_t status)
@@ -109,7 +102,7 @@ process_image *census_begin_image(census *c, uint32_t pid, uint32_t parent_pid, 
 {
     process_image *image = add_image(c, pid, time_ns);
     image->parent_pid = parent_pid;
-    copy_name(image->name, name);
+    copy_name(image->name, sizeof image->name, name);
     describe_image(c, image, ENDING_UNKNOWN, 0);
     return image;
 }
@@ -142,7 +135,7 @@ const process_image *census_process_ended(census *c, uint32_t pid, process_endin
 
 void census_name_thread(census *c, system_thread *t, const char *name)
 {
-    copy_name(t->name, name);
+    copy_name(t->name, sizeof t->name, name);
     track_record track = {t->image->process, TRACK_SYSTEM, t->tid, text_of(t->name)};
     ztk_stream_describe(&c->drain->stream, &(meta_record){META_TRACK, t->builder.batch.track, .track = track});
 }

@@ -63,7 +63,8 @@ static void clear_suspect(tracing *t, pid_t tid)
     free(report);
 }
 
-/* The program may yet handle it and carry on, as runtimes do all the time. So nothing is unwound until a thread ends. */
+/* The program may yet handle it and carry on, as runtimes do all the time. So nothing is unwound until a thread ends.
+ */
 static void note_signal(tracing *t, pid_t tid, int number)
 {
     siginfo_t info;

@@ -9,17 +9,6 @@
 #include "record/sampler.h"
 
 typedef struct {
-    uint32_t sample_hz; /* 0 for no sampling */
-    bool crash_stack;
-} lookout_options;
-
-typedef struct {
-    bool sampled;
-    sample_totals samples;
-    uint64_t crashes;
-} lookout_totals;
-
-typedef struct {
     lookout_options options;
     const observer *tell;
     census census;

@@ -73,8 +73,10 @@ bool member_open(member *m, drain *d, lookout *l, const arrival *from, error *e)
         return fail(e, "cannot map the events of process %d: it has overwritten them, or memory or descriptors ran out",
                     (int)from->pid);
     }
-    source_options options = {
-        .session = facts.session, .process = lookout_claim(l, from->pid, facts.start_ns), .joined_late = facts.forked != 0, .ids_are_local = facts.pid == (uint32_t)from->pid};
+    source_options options = {.session = facts.session,
+                              .process = lookout_claim(l, from->pid, facts.start_ns),
+                              .joined_late = facts.forked != 0,
+                              .ids_are_local = facts.pid == (uint32_t)from->pid};
     ztk_source_open(&m->source, d, &p, &facts, options);
     return true;
 }

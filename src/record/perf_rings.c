@@ -68,18 +68,25 @@ static bool explain_refusal(int code, error *e)
 {
     long paranoid;
     if (!kernel_setting("perf_event_paranoid", &paranoid))
-        return fail(e, "perf_event_open failed (%s), and there is no setting kernel.perf_event_paranoid: the kernel lacks "
-                       "CONFIG_PERF_EVENTS, or a sandbox hides it", strerror(code));
+        return fail(e,
+                    "perf_event_open failed (%s), and there is no setting kernel.perf_event_paranoid: the kernel lacks "
+                    "CONFIG_PERF_EVENTS, or a sandbox hides it",
+                    strerror(code));
     if ((code == EACCES || code == EPERM) && paranoid > 2)
-        return fail(e, "kernel.perf_event_paranoid is %ld, and must be 2 or less: sudo sysctl kernel.perf_event_paranoid=2",
-                    paranoid);
+        return fail(
+            e, "kernel.perf_event_paranoid is %ld, and must be 2 or less: sudo sysctl kernel.perf_event_paranoid=2",
+            paranoid);
     if (code == EACCES || code == EPERM || code == ENOSYS)
-        return fail(e, "perf_event_open was refused (%s), though kernel.perf_event_paranoid is %ld: a container's seccomp "
-                       "profile or a security module forbids it; in Docker, add --cap-add PERFMON", strerror(code), paranoid);
+        return fail(e,
+                    "perf_event_open was refused (%s), though kernel.perf_event_paranoid is %ld: a container's seccomp "
+                    "profile or a security module forbids it; in Docker, add --cap-add PERFMON",
+                    strerror(code), paranoid);
     if (code == EMFILE)
         return fail(e, "it takes %d descriptors for each core, which is more than `ulimit -n` allows", RING_KINDS);
-    return fail(e, "perf_event_open failed (%s); sampling needs Linux 4.17 or later, and kernel.perf_event_paranoid, now "
-                   "%ld, at 2 or less", strerror(code), paranoid);
+    return fail(e,
+                "perf_event_open failed (%s); sampling needs Linux 4.17 or later, and kernel.perf_event_paranoid, now "
+                "%ld, at 2 or less",
+                strerror(code), paranoid);
 }
 
 static struct perf_event_attr attributes_of(const perf_rings *p, ring_kind kind, uint64_t period_ns)
@@ -311,7 +318,8 @@ static uint64_t sweep(perf_rings *p, ring *r, uint64_t until_ns)
             break;
         }
         copy_out(p, r, tail, header.size);
-        uint64_t time_ns = load_u64(p->copies.data + offset + (header.type == PERF_RECORD_SAMPLE ? 16 : header.size - 8));
+        uint64_t time_ns =
+            load_u64(p->copies.data + offset + (header.type == PERF_RECORD_SAMPLE ? 16 : header.size - 8));
         if (time_ns - until_ns < NS_PER_S)
             break;
         *vec_add(&p->found) = (found_record){time_ns, r->last_ns, offset, header.size, r};
@@ -336,8 +344,11 @@ static void tell_last_losses(const perf_rings *p, kernel_handler *handle, void *
     vec_each (const ring, r, &p->rings) {
         uint64_t counts[2];
         if (read(r->fd, counts, sizeof counts) == sizeof counts && counts[1] > r->lost)
-            handle(context, &(kernel_record){.kind = KERNEL_LOST, .ring = r->kind, .time_ns = ztk_os_monotonic_ns(),
-                                             .other_ns = r->last_ns, .count = counts[1] - r->lost});
+            handle(context, &(kernel_record){.kind = KERNEL_LOST,
+                                             .ring = r->kind,
+                                             .time_ns = ztk_os_monotonic_ns(),
+                                             .other_ns = r->last_ns,
+                                             .count = counts[1] - r->lost});
     }
 }
 
@@ -352,7 +363,8 @@ bool perf_rings_read(perf_rings *p, bool last, kernel_handler *handle, void *con
     vec_sort(&p->found, earliest_first);
     vec_each (const found_record, found, &p->found) {
         uint64_t addresses[STACK_LIMIT];
-        kernel_record record = {KERNEL_GAP, found->ring->kind, found->time_ns, found->other_ns, .core = found->ring->core};
+        kernel_record record = {KERNEL_GAP, found->ring->kind, found->time_ns, found->other_ns,
+                                .core = found->ring->core};
         if (found->size == 0 || decode((text){p->copies.data + found->offset, found->size}, &record, addresses))
             handle(context, &record);
         found->ring->lost += record.count;

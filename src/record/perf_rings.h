@@ -17,7 +17,7 @@ typedef enum {
     KERNEL_NAME,
     KERNEL_EXIT,
     KERNEL_MAPPING,
-    KERNEL_GAP, /* the ring was full from now until `other_ns`, so records may be missing */
+    KERNEL_GAP,  /* the ring was full from now until `other_ns`, so records may be missing */
     KERNEL_LOST, /* `count` were, since `other_ns` */
     KERNEL_THROTTLE,
 } kernel_kind;

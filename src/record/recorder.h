@@ -3,7 +3,7 @@
 #define ZTK_RECORD_RECORDER_H
 
 #include "record/flight.h"
-#include "record/lookout.h"
+#include "record/sampling.h"
 
 typedef struct {
     char *const *program; /* with its arguments, ending in NULL */

@@ -113,7 +113,7 @@ static void take_loss(sampler *s, const kernel_record *r)
     }
     bool samples = r->ring == RING_SAMPLES;
     *(samples ? &s->totals.lost_samples : &s->totals.lost_switches) += r->count;
-    ztk_mark_loss(&s->losses, (loss_cause)(samples ? LOSS_SAMPLES : LOSS_SWITCHES), r->count, r->other_ns,
+    ztk_mark_loss(&s->losses, samples ? LOSS_SAMPLES : LOSS_SWITCHES, r->count, r->other_ns,
                   max_u64(r->time_ns, s->losses.last_ns));
     ztk_builder_flush(&s->losses);
 }

@@ -2,18 +2,8 @@
 #ifndef ZTK_RECORD_SAMPLER_H
 #define ZTK_RECORD_SAMPLER_H
 
-#include "base/error.h"
 #include "record/census.h"
-
-enum { USUAL_SAMPLE_HZ = 1000, MOST_SAMPLE_HZ = 100000 };
-
-/* Whether this user may sample here, found by trying. If not, the error says why and names the setting. */
-bool sampling_allowed(error *e);
-
-typedef struct {
-    uint64_t samples, lost_samples, lost_switches;
-    bool throttled; /* the kernel took fewer than were asked for */
-} sample_totals;
+#include "record/sampling.h"
 
 typedef struct sampler sampler;
 

@@ -37,7 +37,8 @@ uint32_t frameless_bytes_at(const frame_rules *r, code_address address)
     Dwarf_Op space[3];
     Dwarf_Op *saved;
     uint32_t size = by_stack_pointer ? (uint32_t)rule->number2 : 0;
-    if (dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL), space, &saved, &count) != 0 || count == 0)
+    if (dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL), space, &saved, &count) != 0 ||
+        count == 0)
         size = 0;
     free(frame);
     return size;

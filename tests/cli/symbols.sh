@@ -1,0 +1,117 @@
+# shellcheck shell=bash
+# From addresses to names, with binaries of every build.
+# shellcheck source=tests/stacks/lib.sh
+source "$SOURCE/tests/stacks/lib.sh"
+
+own_file() {
+    ZONETICK_OUTPUT=t.ztk exits 0 stacked plugins "$@"
+}
+
+named='[.frames[] | [.function, .line]] == [["in_a", 2]]'
+
+one_after_another() {
+    library a "${flags[@]}"
+    library b "${flags[@]}"
+    exits 0 recorded stacked plugins ./a.so ./b.so ./a.so
+    # Or the test would show nothing.
+    same "$(sort -u out | wc -l)" 1
+    stats t.ztk --by stack 'counts(.stack | split(" <- ")[2]) == {in_a: 2, in_b: 1}'
+}
+
+test_libraries_loaded_at_one_address_keep_their_own_names() {
+    local flags=()
+    both_ways one_after_another
+}
+
+test_so_do_libraries_without_a_build_id() {
+    local flags=('-Wl,--build-id=none')
+    both_ways one_after_another
+}
+
+test_a_rebuilt_or_missing_binary_gives_offsets_and_a_note() {
+    for id in sha1 none; do
+        library a -Wl,--build-id=$id
+        own_file ./a.so
+        third_frames t.ztk "$named"
+        local offset
+        offset=$(jq '.stack_frames[2].offset' report.json)
+        same "$(addr2line -f -e a.so "$(printf %x "$offset")" | head -n 1)" in_a
+        library other -Wl,--build-id=$id -O0
+        mv other.so a.so
+        third_frames t.ztk ".frames[0].function == \"a.so+$(printf %#x "$offset")\" and .frames[0].file == null
+            and any(.unnamed[]; .reason == \"mismatched\")"
+        exits 0 zonetick stats t.ztk --by stack
+        has out 'a.so is not the build that ran'
+        lacks out in_other
+        rm a.so
+        mkfifo a.so
+        exits 0 zonetick stats t.ztk --by stack
+        has out 'a.so was not found'
+        rm a.so
+    done
+}
+
+test_a_stripped_function_does_not_take_its_neighbours_name() {
+    library a
+    strip a.so
+    own_file ./a.so
+    stats t.ztk --by stack '(.rows[0].stack | test("called_back <- a.so\\+0x[0-9a-f]+ <- run <- "))
+        and any(.unnamed[]; .reason == "no_symbol" and (.module | endswith("a.so")))'
+    library a -g0
+    own_file ./a.so
+    third_frames t.ztk '[.frames[] | [.function, .line]] == [["in_a", null]]'
+}
+
+test_separate_debug_files_are_found() {
+    for id in none sha1; do
+        library a -Wl,--build-id=$id -gz
+        objcopy --only-keep-debug a.so a.dbg
+        objcopy --strip-all --add-gnu-debuglink=a.dbg a.so
+        own_file ./a.so
+        third_frames t.ztk "$named"
+    done
+    local build
+    build=$(readelf -n a.so | awk '/Build ID/ { print $3 }')
+    mkdir -p "store/.build-id/${build:0:2}"
+    mv a.dbg "store/.build-id/${build:0:2}/${build:2}.debug"
+    library other
+    objcopy --only-keep-debug other.so a.dbg
+    record -- stacked plugins ./a.so
+    third_frames t.ztk '.frames[0].function | startswith("a.so+0x")'
+    ZONETICK_DEBUG_PATH=/nowhere:$PWD/store exits 0 zonetick record -o direct.ztk -- stacked plugins ./a.so
+    rm a.so
+    exits 0 zonetick symbolize t.ztk --debug-dir store -o later.ztk
+    rm -r store
+    exits 0 zonetick symbolize later.ztk -o again.ztk
+    for file in direct.ztk later.ztk again.ztk; do
+        third_frames $file "$named"
+    done
+}
+
+test_each_kind_of_dwarf_is_read() {
+    for compiler in cc "$CLANG"; do
+        for flag in -gdwarf-4 -gdwarf-5 -gsplit-dwarf; do
+            library a $flag
+            own_file ./a.so
+            third_frames t.ztk "$named and .frames[0].file == \"$(pwd -P)/a.c\""
+        done
+    done
+}
+
+test_cpp_names_are_demangled() {
+    cat >a.cpp <<'END'
+namespace shop {
+template <class T> struct cart {
+    __attribute__((always_inline)) void add(void (*back)()) { back(); }
+};
+namespace {
+__attribute__((noinline)) void pay(void (*back)()) { cart<int>().add(back); }
+}
+}
+extern "C" void run(void (*back)()) { shop::pay(back); }
+END
+    c++ -shared -fPIC -g -O1 -fno-omit-frame-pointer -fno-exceptions a.cpp -o a.so
+    record -- stacked plugins ./a.so
+    stats t.ztk --by stack '[.stack_frames[2:5][] | [.function, .line, .inlined]] == [
+        ["shop::cart<int>::add(void (*)())", 3, true], ["shop::(anonymous namespace)::pay(void (*)())", 6, false], ["run", 9, false]]'
+}
