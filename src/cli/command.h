@@ -42,7 +42,7 @@ typedef struct command {
 } command;
 
 extern const command record_command, capture_command, info_command, stats_command, messages_command, export_command,
-    trim_command, merge_command, view_command;
+    trim_command, merge_command, view_command, symbolize_command;
 
 extern const command import_command, sql_command;
 extern const command doctor_command, manual_command, completions_command;

@@ -4,6 +4,7 @@
 #include "client/clock_choice.h"
 #include "client/timebase.h"
 #include "record/binary.h"
+#include "record/sampling.h"
 
 static void report_clock(report *r)
 {
@@ -19,6 +20,14 @@ static void report_clock(report *r)
     uint32_t ticks = measure_resolution(clock);
     report_field(r, "clock", "Clock", WORD_CELL(clock == CLOCK_KIND_COUNTER ? "counter" : "monotonic"));
     report_field(r, "timer_resolution_ns", "Resolution", ticks ? FINE_DURATION_CELL(ticks * ns_per_tick) : NO_CELL);
+}
+
+static void report_sampling(report *r)
+{
+    error refusal;
+    bool allowed = sampling_allowed(&refusal);
+    report_field(r, "sampling", "Sampling allowed", FLAG_CELL(allowed));
+    report_field(r, "sampling_refusal", allowed ? NULL : "Why not", allowed ? NO_CELL : WORD_CELL(refusal.message));
 }
 
 static void report_program(report *r, const binary_facts *facts)
@@ -39,8 +48,9 @@ static bool advise_on_program(report *r, const binary_facts *facts)
         report_note(r, "It cannot start, since the loader does not find that library. Run ldconfig, or set "
                        "LD_LIBRARY_PATH.");
     else if (facts->presence == CLIENT_ABSENT)
-        report_note(r, "It has no zones to record, unless it loads them later: compile with -DZONETICK_ENABLE, and link "
-                       "-lzonetick. `zonetick record --sample` works without.");
+        report_note(r,
+                    "It has no zones to record, unless it loads them later: compile with -DZONETICK_ENABLE, and link "
+                    "-lzonetick. `zonetick record --sample` works without.");
     else if (facts->privileged)
         report_note(r, "It runs with privileges, so it ignores `zonetick record` and the ZONETICK_ variables. It can "
                        "call ztk_start.");
@@ -64,6 +74,7 @@ static int run(const arguments *given)
         if (program)
             report_program(&r, &facts);
         report_clock(&r);
+        report_sampling(&r);
         if (program && !advise_on_program(&r, &facts))
             status = EXIT_CHECK_FAILED;
         if (!ztk_os_counter_trusted())

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "cli/info_gpu.h"
 #include "cli/reading.h"
+#include "cli/stack_listing.h"
 #include "platform/clock.h"
 
 #include <inttypes.h>
@@ -58,6 +59,7 @@ static void report_facts(report *r, const trace *t, const trace_info *info)
 {
     const catalog *c = &t->catalog;
     spelling started;
+    bool sampled = (t->kinds & (KIND_BIT(EVENT_SAMPLE) | KIND_BIT(EVENT_SWITCH))) != 0;
     const fact facts[] = {
         {"complete", "Complete", FLAG_CELL(info->complete)},
         {"note", c->recording.note.size ? "Note" : NULL,
@@ -79,6 +81,7 @@ static void report_facts(report *r, const trace *t, const trace_info *info)
         {"plot_points", "Plot points", COUNT_CELL(info->plot_points)},
         {"lock_acquisitions", "Locks taken", COUNT_CELL(info->lock_acquisitions)},
         {"allocations", "Allocations", COUNT_CELL(info->allocations)},
+        {"samples", sampled ? "Samples" : NULL, sampled ? COUNT_CELL(info->samples) : NO_CELL},
         {"lost_events", "Lost events", COUNT_CELL(info->caveats.lost_events)},
         {"stalls", info->stalls ? "Stalls" : NULL, COUNT_CELL(info->stalls)},
         {"stall_ns", info->stalls ? "Time stalled" : NULL, DURATION_CELL(info->caveats.stall_ns)},
@@ -161,13 +164,14 @@ static void report_application(report *r, const catalog *c)
     report_table_end(r);
 }
 
-static void report_threads(report *r, const catalog *c, uint32_t count)
+static void report_threads(report *r, const catalog *c, const trace_info *info)
 {
+    uint32_t count = (uint32_t)info->threads;
     static const column layout[] = {{"pid", "Pid"}, {"id", "Id"}, {"name", "Name"}};
     report_table(r, "thread_list", "Threads", layout, COUNT_OF(layout));
     vec_each (const meta_record, record, &c->tracks.records) {
         const track_record *track = &record->track;
-        if (track->kind == TRACK_THREAD && r->rows < rows_to_show(r, count))
+        if (counts_as_thread(info, record) && r->rows < rows_to_show(r, count))
             report_row(r, (cell[]){ID_CELL(catalog_process(c, track->process)->pid), ID_CELL(track->system_id),
                                    TEXT_CELL(track->name)});
     }
@@ -178,7 +182,7 @@ static void report_losses(report *r, const trace_info *info)
 {
     static const column layout[] = {{"cause", "Cause"}, {"count", "Count"}};
     report_table(r, "losses", "Lost events", layout, COUNT_OF(layout));
-    for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+    for (size_t cause = 0; cause < LOSS_CAUSES_IN_TRACES; cause++) {
         if (info->lost_by_cause[cause] > 0)
             report_row(r, (cell[]){WORD_CELL(loss_cause_names[cause]), COUNT_CELL(info->lost_by_cause[cause])});
     }
@@ -218,7 +222,8 @@ static int print(const arguments *given, reading *in, void *unused)
     report_facts(&r, in->trace, &info);
     report_application(&r, &in->trace->catalog);
     report_processes(&r, &in->trace->catalog);
-    report_threads(&r, &in->trace->catalog, (uint32_t)info.threads);
+    report_threads(&r, &in->trace->catalog, &info);
+    report_crashes(&r, in->trace);
     report_gpu(&r, &in->trace->catalog);
     report_losses(&r, &info);
     report_problems(&r, &info);

@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "cli/reading.h"
 #include "cli/writing.h"
+#include "query/stacks.h"
 #include "trace/rewrite.h"
 
 typedef VEC(merge_input) input_list;
@@ -40,6 +41,8 @@ static int open_inputs(const arguments *given, input_list *inputs)
 static int write_all(trace_writer *out, void *context)
 {
     const input_list *inputs = context;
+    vec_each (const merge_input, input, inputs)
+        name_addresses(input->trace, (symbol_search){0}, false);
     return trace_merge(inputs->items, inputs->count, out);
 }
 

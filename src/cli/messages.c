@@ -1,10 +1,14 @@
 #include "cli/reading.h"
+#include "cli/stack_listing.h"
 #include "query/events.h"
+
+enum { MESSAGE_COLUMNS = 11 };
 
 typedef struct {
     const trace *trace;
     text wanted;
     report report;
+    stack_listing stacks;
 } listing;
 
 static void list_message(void *context, const event *e, text unused)
@@ -12,6 +16,9 @@ static void list_message(void *context, const event *e, text unused)
     (void)unused;
     listing *l = context;
     const catalog *c = &l->trace->catalog;
+    uint32_t stack = stack_of_event(l->stacks.table, e);
+    if (!(MESSAGE_KINDS & KIND_BIT(e->kind)))
+        return;
     text message = message_text(l->trace, e);
     if (!text_contains_any_case(message, l->wanted))
         return;
@@ -19,29 +26,42 @@ static void list_message(void *context, const event *e, text unused)
     const site_record *site = catalog_site(c, e->site);
     spelling color;
     text zone = e->depth ? catalog_site(c, e->parent)->name : text_of("");
-    report_row(&l->report, (cell[]){TIME_CELL(relative_time(l->trace, e->time_ns)),
-                                    ID_CELL(catalog_process(c, thread->process)->pid), TEXT_CELL(thread->name),
-                                    ID_CELL(thread->system_id), e->depth ? TEXT_CELL(zone) : NO_CELL, TEXT_CELL(zone),
-                                    WORD_CELL(severity_name(site)), color_cell(&color, site), TEXT_CELL(message),
-                                    TEXT_CELL(site->file), ID_CELL(site->line)});
+    cell cells[MESSAGE_COLUMNS + STACK_COLUMNS] = {TIME_CELL(relative_time(l->trace, e->time_ns)),
+                                                   ID_CELL(catalog_process(c, thread->process)->pid),
+                                                   TEXT_CELL(thread->name),
+                                                   ID_CELL(thread->system_id),
+                                                   e->depth ? TEXT_CELL(zone) : NO_CELL,
+                                                   TEXT_CELL(zone),
+                                                   WORD_CELL(severity_name(site)),
+                                                   color_cell(&color, site),
+                                                   TEXT_CELL(message),
+                                                   TEXT_CELL(site->file),
+                                                   ID_CELL(site->line)};
+    stack_cells(&l->stacks, stack, &cells[MESSAGE_COLUMNS]);
+    report_row(&l->report, cells);
 }
 
 static int print(const arguments *given, reading *in, void *unused)
 {
     (void)unused;
-    static const column layout[] = {{"time_ns", "Time"},      {"pid", NULL},   {"thread", "Thread"},
-                                    {"thread_id", NULL},      {"zone", NULL},  {NULL, "Zone"},
-                                    {"severity", "Severity"}, {"color", NULL}, {"text", "Message"},
-                                    {"file", NULL},           {"line", NULL}};
-    listing l = {.trace = in->trace, .wanted = text_of(option_value(given, "text"))};
+    column layout[MESSAGE_COLUMNS + STACK_COLUMNS] = {{"time_ns", "Time"},      {"pid", NULL},   {"thread", "Thread"},
+                                                      {"thread_id", NULL},      {"zone", NULL},  {NULL, "Zone"},
+                                                      {"severity", "Severity"}, {"color", NULL}, {"text", "Message"},
+                                                      {"file", NULL},           {"line", NULL}};
+    bool has_stacks = (in->trace->kinds & KIND_BIT(EVENT_STACK)) != 0;
+    stack_columns(has_stacks, &layout[MESSAGE_COLUMNS]);
+    stack_table table = {.trace = in->trace};
+    listing l = {.trace = in->trace, .stacks.table = &table, .wanted = text_of(option_value(given, "text"))};
     selection wanted = in->range;
-    wanted.kinds = MESSAGE_KINDS;
+    wanted.kinds = MESSAGE_KINDS | (has_stacks ? STACK_CARRYING_KINDS : 0);
     report_begin(&l.report, in->format);
     report_table(&l.report, "rows", NULL, layout, COUNT_OF(layout));
     each_event_in_order(in->trace, &wanted, list_message, &l);
     report_table_end(&l.report);
     if (l.report.rows == 0)
         report_note(&l.report, "No messages here.");
+    end_stack_listing(&l.report, &l.stacks);
+    stack_table_free(&table);
     report_caveats(&l.report, in, caveats_of_range(in->trace, &in->range));
     report_end(&l.report);
     return EXIT_DONE;

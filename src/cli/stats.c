@@ -8,7 +8,8 @@
 
 enum { FURTHER_ROWS_SHOWN = 10, FURTHER_ROWS_LISTED = 1000 };
 
-#define NOT_A_GROUP "is not one of: thread, parent, zone, text, value:KEY, address, or a tracepoint's field"
+#define NOT_A_GROUP \
+    "is not one of: thread, parent, zone, text, value:KEY, address, stack, line, or a tracepoint's field"
 #define BY(grouping) (1U << BY_##grouping)
 
 typedef struct {
@@ -18,21 +19,24 @@ typedef struct {
 } subject;
 
 static const subject subjects[] = {
-    [OF_ZONES] = {"zones", report_timings, BY(THREAD) | BY(PARENT) | BY(TEXT) | BY(VALUE)},
+    [OF_ZONES] = {"zones", report_timings, BY(THREAD) | BY(PARENT) | BY(TEXT) | BY(VALUE) | BY(STACK)},
     [OF_FRAMES] = {"frames", report_timings, 0},
     [OF_PLOTS] = {"plots", report_timings, BY(THREAD) | BY(PARENT)},
     [OF_SPANS] = {"spans", report_timings, BY(THREAD) | BY(PARENT) | BY(TEXT)},
     [OF_LOCKS] = {"locks", report_locks, BY(THREAD) | BY(PARENT) | BY(ADDRESS)},
-    [OF_MEMORY] = {"memory", report_memory, BY(THREAD) | BY(PARENT)},
+    [OF_MEMORY] = {"memory", report_memory, BY(THREAD) | BY(PARENT) | BY(STACK)},
     [OF_REQUESTS] = {"requests", report_requests, BY(THREAD)},
     [OF_COUNTERS] = {"counters", report_counters, BY(THREAD)},
     [OF_TRACEPOINTS] = {"tracepoints", report_tracepoints, BY(THREAD) | BY(PARENT) | BY(VALUE)},
     [OF_GPU] = {"gpu", report_timings, BY(THREAD) | BY(PARENT)},
+    [OF_SAMPLES] = {"samples", report_samples, BY(THREAD) | BY(STACK) | BY(LINE)},
+    [OF_SCHEDULING] = {"scheduling", report_scheduling, BY(THREAD)},
 };
 
 static const column groupings[] = {
     [BY_THREAD] = {"thread", "Thread"}, [BY_PARENT] = {"parent", "Parent"},    [BY_TEXT] = {"text", "Text"},
-    [BY_VALUE] = {"value", "Value"},    [BY_ADDRESS] = {"address", "Address"},
+    [BY_VALUE] = {"value", "Value"},    [BY_ADDRESS] = {"address", "Address"}, [BY_STACK] = {"stack", "Stack"},
+    [BY_LINE] = {"line", "Line"},
 };
 
 void group_columns(stats_grouping by, column out[GROUP_COLUMNS])
@@ -98,16 +102,23 @@ void end_table_of(report *r, uint32_t count)
                     plural(others));
 }
 
+static subject_report *report_for(const stats_request *request)
+{
+    return request->of == OF_ZONES && request->by == BY_STACK ? report_stacked_zones : subjects[request->of].report;
+}
+
 static int print(const arguments *given, reading *in, void *context)
 {
     stats_options *options = context;
     if (options->by_field && !trace_has_field(in->trace, options->request.value_key))
         return usage_error(given, "--by \"%s\" " NOT_A_GROUP, option_value(given, "by"));
+    if (!check_scope(in->trace, options))
+        return EXIT_USAGE;
     options->request.range = in->range;
     report r;
     caveats found = {0};
     report_begin(&r, in->format);
-    int status = subjects[options->request.of].report(&r, in->trace, options, &found);
+    int status = report_for(&options->request)(&r, in->trace, options, &found);
     report_caveats(&r, in, found);
     report_end(&r);
     return status;
@@ -130,8 +141,8 @@ static bool parse_grouping(const char *by, stats_options *options)
     if (strcmp(by, "zone") == 0)
         request->by = BY_PARENT;
     bool can_be_field = request->of == OF_ZONES || request->of == OF_TRACEPOINTS;
-    if (can_be_field && (request->by == BY_NOTHING ||
-                         (request->of == OF_TRACEPOINTS && (request->by == BY_TEXT || request->by == BY_ADDRESS)))) {
+    if (can_be_field && (request->by == BY_NOTHING || request->by == BY_LINE ||
+                         (request->of == OF_TRACEPOINTS && (request->by == BY_TEXT || request->by >= BY_ADDRESS)))) {
         options->by_field = true;
         request->by = BY_VALUE;
         request->value_key = text_of(by);
@@ -149,10 +160,15 @@ static int check_options(const arguments *given, const stats_options *options)
         return usage_error(given, "%s cannot be grouped by %s", subjects[of].name, groupings[options->request.by].key);
     if (of == OF_FRAMES && option_value(given, "thread"))
         return usage_error(given, "frames belong to no thread");
-    if ((subjects[of].report != report_timings && (options->sort || options->reverse)) || (of == OF_PLOTS && sort < 2))
+    if ((report_for(&options->request) != report_timings && (options->sort || options->reverse)) ||
+        (of == OF_PLOTS && sort < 2))
         return usage_error(given, "%s cannot be sorted that way", subjects[of].name);
     if (options->request_id && of != OF_REQUESTS)
         return usage_error(given, "--request goes with --of requests");
+    if (options->zone && of != OF_SAMPLES && of != OF_SCHEDULING)
+        return usage_error(given, "--zone goes with --of samples or --of scheduling");
+    if ((options->self_only && !options->zone) || (options->no_inlines && of != OF_SAMPLES))
+        return usage_error(given, "--self goes with --zone, and --no-inlines with --of samples");
     size_t set;
     if (!option_choice(given, "columns", (const char *const[]){"tracy"}, 1, &set))
         return EXIT_USAGE;
@@ -168,6 +184,9 @@ static int run(const arguments *given)
         .sort = option_value(given, "sort"),
         .reverse = option_value(given, "reverse") != NULL,
         .tracy_columns = option_value(given, "columns") != NULL,
+        .zone = option_value(given, "zone"),
+        .self_only = option_value(given, "self") != NULL,
+        .no_inlines = option_value(given, "no-inlines") != NULL,
         .limit = UINT64_MAX,
         .request_id = option_value(given, "request")};
     const char *names[COUNT_OF(subjects)];
@@ -192,24 +211,29 @@ const command stats_command = {
     .name = "stats",
     .operands = "FILE [OPTIONS]",
     .summary = "tell where the time went",
-    .description = "Statistics of zones, GPU zones, frames, plots, spans, locks, memory, requests, counters or\n"
-                   "tracepoints.\n\n"
+    .description = "Statistics of zones, GPU zones, frames, plots, spans, locks, memory, requests, counters,\n"
+                   "tracepoints, samples or scheduling.\n\n"
                    "A zone's self time is what its children leave over. It counts in the range in which it ends;\n"
                    "unfinished and flagged zones are listed apart.",
     .example = "zonetick stats t.ztk --from 2s --to 3s --sort self --by thread",
     .options =
         (const option[]){
             {"of", 0, "KIND",
-             "zones (the default), gpu, frames, plots, spans, locks, memory, requests, counters or tracepoints"},
+             "zones (the default), gpu, frames, plots, spans, locks, memory, requests, counters, tracepoints, samples "
+             "or scheduling"},
             RANGE_OPTIONS,
             THREAD_OPTION,
             {"name", 0, "TEXT", "only names that contain this, in any case"},
-            {"by", 0, "GROUP", "a row for each thread, parent (or zone), text, value:KEY, lock's address or field"},
+            {"by", 0, "GROUP",
+             "a row for each thread, parent (or zone), text, value:KEY, stack, line, lock's address or field"},
             {"sort", 0, "COLUMN", "total, self, count, mean, stddev, min, p50, p90, p99, max or name"},
             {"reverse", 0, NULL, "smallest first, or names from z to a"},
             {"limit", 'n', "ROWS", "show only the first rows"},
             {"exact", 0, NULL, "exact percentiles, which reads every event; else within 2%"},
             {"request", 0, "ID", "print one request, phase by phase"},
+            {"zone", 0, "NAME", "only the samples or the scheduling inside zones of this name"},
+            {"self", 0, NULL, "and only in their self time"},
+            {"no-inlines", 0, NULL, "count samples in inlined code for the function that holds it"},
             {"columns", 0, "SET", "tracy: with --csv, the columns of tracy-csvexport"},
             FORMAT_OPTIONS,
             {0},

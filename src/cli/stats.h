@@ -11,12 +11,19 @@ typedef struct {
     bool reverse, tracy_columns;
     uint64_t limit;
     const char *request_id;
+    const char *zone; /* samples and scheduling only inside it; may be NULL */
+    bool self_only, no_inlines;
     bool by_field; /* --by gave a bare name, which must be that of a tracepoint's field */
 } stats_options;
 
 /* Each returns an exit status, and sets the caveats of its range. */
 typedef int subject_report(report *r, trace *t, const stats_options *options, caveats *found);
 subject_report report_timings, report_locks, report_memory, report_requests, report_tracepoints;
+
+subject_report report_stacked_zones, report_samples, report_scheduling;
+
+/* False, having said so, if the trace has no such zone. */
+bool check_scope(const trace *t, const stats_options *options);
 
 /* The counters, alone or as a further table for the same range. */
 subject_report report_counters;

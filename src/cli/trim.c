@@ -1,10 +1,12 @@
 #include "cli/reading.h"
 #include "cli/writing.h"
+#include "query/stacks.h"
 #include "trace/rewrite.h"
 
 static int write_range(trace_writer *out, void *context)
 {
     reading *in = context;
+    name_addresses(in->trace, (symbol_search){0}, false);
     return trace_trim(in->trace, in->range.from_ns, in->range.to_ns, out);
 }
 

@@ -78,12 +78,15 @@ typedef enum {
     LOSS_NO_WRITER = 2,
     LOSS_TOO_DEEP = 3,
     LOSS_GPU_QUERIES = 4,
+    LOSS_SAMPLES = 5, /* these two are of the kernel's buffers */
+    LOSS_SWITCHES = 6,
 } loss_cause;
 
 /* No pool has this cause: events that an import could not use, or that its file says were lost. */
 enum { LOSS_IMPORTED = 15 };
 
-enum { LOSS_CAUSE_COUNT = 5 };
+/* A pool counts those before the first of these. */
+enum { LOSS_CAUSE_COUNT = 5, LOSS_CAUSES_IN_TRACES = 7 };
 
 typedef enum { COUNT_BEGINS = 0, COUNT_ENDS = 1 } count_edge;
 

@@ -4,13 +4,15 @@
 #include "query/async.h"
 #include "query/lock_replay.h"
 #include "query/memory_replay.h"
+#include "query/scope.h"
 
 #define PROBLEM_CUT_SHORT "cut_short"
 #define PROBLEM_DAMAGED_BLOCK "damaged_block"
 
-const char *const loss_cause_names[LOSS_CAUSE_COUNT] = {
+const char *const loss_cause_names[LOSS_CAUSES_IN_TRACES] = {
     [LOSS_POOL_FULL] = "pool_full", [LOSS_INTERRUPTED] = "interrupted",      [LOSS_NO_WRITER] = "no_writer",
-    [LOSS_TOO_DEEP] = "too_deep",   [LOSS_GPU_QUERIES] = "gpu_queries_full",
+    [LOSS_TOO_DEEP] = "too_deep",   [LOSS_GPU_QUERIES] = "gpu_queries_full", [LOSS_SAMPLES] = "samples",
+    [LOSS_SWITCHES] = "switches",
 };
 
 static const struct {
@@ -77,9 +79,11 @@ static void take_row(const catalog *c, const tally_row *row, trace_info *info)
         info->lock_acquisitions += row->count;
     else if (kind == EVENT_ALLOC)
         info->allocations += row->count;
+    else if (kind == EVENT_SAMPLE)
+        info->samples += row->count;
     else if (kind == EVENT_STALL)
         info->stalls += row->count;
-    else if (kind == EVENT_LOST && tag_site(row->tag) < LOSS_CAUSE_COUNT)
+    else if (kind == EVENT_LOST && tag_site(row->tag) < LOSS_CAUSES_IN_TRACES)
         info->lost_by_cause[tag_site(row->tag)] += row->whole.total;
     else if (kind == EVENT_LOST && tag_site(row->tag) == LOSS_IMPORTED)
         info->lost_in_import += row->whole.total;
@@ -96,7 +100,7 @@ static void take_catalog(const catalog *c, trace_info *info)
         info->zone_cost_ps = max_u64(info->zone_cost_ps, record->process.zone_cost_ps);
     }
     vec_each (const meta_record, record, &c->tracks.records) {
-        info->threads += record->track.kind == TRACK_THREAD;
+        info->threads += counts_as_thread(info, record);
         info->fibers += record->track.kind == TRACK_FIBER;
     }
 }
@@ -149,6 +153,7 @@ void info_query(trace *t, trace_info *info)
     vec_each (tally_row *, row, &c.counts.rows)
         take_row(&t->catalog, *row, info);
     info->caveats = caveats_in(t, &EVERYTHING, &c.counts);
+    own_tracks_of_system(t, &info->own_tracks);
     take_catalog(&t->catalog, info);
     put_threads_together(t, info);
     vec_sort(&info->problems, commonest_first);
@@ -163,4 +168,5 @@ void info_query(trace *t, trace_info *info)
 void info_free(trace_info *info)
 {
     vec_free(&info->problems);
+    map_free(&info->own_tracks);
 }

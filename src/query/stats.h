@@ -15,8 +15,10 @@ typedef enum {
     OF_COUNTERS,
     OF_TRACEPOINTS,
     OF_GPU,
+    OF_SAMPLES,
+    OF_SCHEDULING,
 } stats_subject;
-typedef enum { BY_NOTHING, BY_THREAD, BY_PARENT, BY_TEXT, BY_VALUE, BY_ADDRESS } stats_grouping;
+typedef enum { BY_NOTHING, BY_THREAD, BY_PARENT, BY_TEXT, BY_VALUE, BY_ADDRESS, BY_STACK, BY_LINE } stats_grouping;
 
 typedef struct {
     stats_subject of;

@@ -115,6 +115,7 @@ static void finish(capture *c, capture_result *result)
             "the program did not answer the request to stop; the trace ends with what it had sent");
         ending = TRACE_WHOLE_WITH_OPEN_ZONES;
     }
+    intake_settle(&c->intake);
     int code = trace_writer_end(c->intake.writer, ending);
     result->totals = trace_writer_totals(c->intake.writer);
     check_file(c, code, result->totals.events > 0 || c->intake.ended);
