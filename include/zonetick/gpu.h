@@ -10,6 +10,7 @@
 #define ZTK_GPU_H
 
 #include "../zonetick.h" /* IWYU pragma: export */
+#include "detail/inline.h"
 
 /* NOLINTBEGIN: this header is both C and C++. */
 
@@ -24,9 +25,10 @@ typedef struct ztk_gpu ztk_gpu;
 #define ZTK_GPU_MOST_ZONES 65536u
 
 /* Flags of a context. */
-#define ZTK_GPU_FLAT 1u         /* no zone is inside another: those that overlap ran side by side */
-#define ZTK_GPU_KEEP_QUERIES 2u /* a resolved zone keeps its queries until ztk_gpu_release, so that they can be reset \
-                                 */
+#define ZTK_GPU_FLAT 1u /* no zone is inside another: those that overlap ran side by side */
+#define ZTK_GPU_KEEP_QUERIES \
+    2u /* a resolved zone keeps its queries until ztk_gpu_release, so that they can be reset \
+        */
 
 /* Start from ZTK_GPU_OPTIONS_INIT. Strings are copied. */
 typedef struct ztk_gpu_options {
@@ -41,12 +43,9 @@ typedef struct ztk_gpu_options {
 
 #define ZTK_GPU_OPTIONS_INIT {sizeof(ztk_gpu_options), ZTK_I_NULL, ZTK_I_NULL, 1.0, 64, ZTK_GPU_DEFAULT_ZONES, 0}
 
-/* ZTK_I_ADAPTER is for headers that follow a switch of their own. */
-#if ZTK_ENABLED || defined(ZTK_I_ADAPTER)
-#define ZTK_I_GPU_WORKS 1
+#if ZTK_I_WORKS
 #define ZTK_I_GPU_CALL(declaration, when_off) ZTK_API declaration ZTK_I_NOEXCEPT;
 #else
-#define ZTK_I_GPU_WORKS 0
 #define ZTK_I_GPU_CALL(declaration, when_off) \
     ZTK_I_INLINE declaration \
     { \
@@ -109,11 +108,7 @@ ZTK_I_GPU_CALL(void ztk_gpu_disjoint(ztk_gpu *gpu), (void)gpu;)
 
 /* ---- For the headers of the APIs ---- */
 
-#if defined(__GNUC__)
-#define ZTK_I_FUNCTION static inline __attribute__((unused))
-#else
-#define ZTK_I_FUNCTION static inline
-#endif
+#define ZTK_I_LIST(...) __VA_ARGS__
 
 #if ZTK_ENABLED
 
@@ -121,9 +116,8 @@ ZTK_I_GPU_CALL(void ztk_gpu_disjoint(ztk_gpu *gpu), (void)gpu;)
     ZTK_I_SITE(id, name, color); \
     const uint32_t zone = ZTK_I_ACTIVE() ? ztk_gpu_begin(gpu, ZTK_I_SITE_OF(id), ZTK_I_NULL, 0) : ZTK_GPU_NONE
 
-/* An API has the type API_zone, which is zeroed for no zone, and the functions API_begin and API_end. The arguments of
+/* An API has the type API_zone, and the functions API_begin, API_end and API_no_zone. The arguments of
  * the first are `place`, in parentheses, and then a site, a name and its size. */
-#define ZTK_I_LIST(...) __VA_ARGS__
 #define ZTK_I_GPU_OPEN(id, api, place, ...) \
     (ZTK_I_ACTIVE() ? api##_begin(ZTK_I_LIST place, ZTK_I_SITE_OF(id), __VA_ARGS__) : api##_no_zone())
 #define ZTK_I_GPU_HANDLE(id, api, handle, place, name, color) \
@@ -151,7 +145,6 @@ ZTK_I_GPU_CALL(void ztk_gpu_disjoint(ztk_gpu *gpu), (void)gpu;)
 
 #define ZTK_I_GPU_BEGIN(id, zone, gpu, name, color) \
     const uint32_t zone = ((void)sizeof(name), (void)(color), ZTK_I_NEVER((void)(gpu)), ZTK_GPU_NONE)
-#define ZTK_I_LIST(...) __VA_ARGS__
 #define ZTK_I_GPU_CHECK(api, place, ...) sizeof(api##_begin(ZTK_I_LIST place, ZTK_I_NULL, __VA_ARGS__))
 #define ZTK_I_GPU_HANDLE(id, api, handle, place, name, color) \
     enum { handle = sizeof(color) + ZTK_I_GPU_CHECK(api, place, name, 0) }

@@ -103,7 +103,7 @@ static uint32_t told_session(ztk_gpu *gpu)
 }
 
 /* Returns how much it kept, which never ends inside a character. */
-static size_t keep_text(char to[GPU_TEXT_LIMIT], const char *from, size_t size)
+static size_t keep_short_text(char to[GPU_TEXT_LIMIT], const char *from, size_t size)
 {
     size_t kept = from ? (size_t)min_u64(size, GPU_TEXT_LIMIT) : 0;
     while (kept > 0 && kept < size && (from[kept] & 0xC0) == 0x80)
@@ -137,7 +137,7 @@ ztk_gpu *ztk_gpu_create(const ztk_gpu_options *options)
                                           .serial = options->counter_bits,
                                           .slot = options->flags & GPU_FLAG_FLAT,
                                           .step = GPU_DESCRIBE};
-    keep_text(gpu->note, options->note, text_of(options->note).size);
+    keep_short_text(gpu->note, options->note, text_of(options->note).size);
     text name = text_of(options->name ? options->name : "GPU");
     ztk_gpu_rename(gpu, name.data, name.size);
     return gpu;
@@ -154,7 +154,7 @@ void ztk_gpu_rename(ztk_gpu *gpu, const char *name, size_t size)
     if (!gpu)
         return;
     lock_facts(gpu);
-    gpu->facts.name_size = keep_text(gpu->facts.name, name, size);
+    gpu->facts.name_size = keep_short_text(gpu->facts.name, name, size);
     atomic_store(&gpu->told_session, 0);
     unlock_facts(gpu);
     told_session(gpu);
@@ -227,8 +227,9 @@ static slot *slot_of(ztk_gpu *gpu, uint32_t query)
 
 static void report(ztk_gpu *gpu, slot *s, gpu_step step)
 {
-    put_plain(gpu, s->session,
-              (gpu_record){0, {s->ticks[0], s->ticks[1], s->inside}, s->serial, (uint16_t)(s - gpu->slots), step});
+    put_plain(
+        gpu, s->session,
+        (gpu_record){0, {s->ticks[0], s->ticks[1], s->inside}, s->serial, (uint16_t)(s - gpu->slots), (uint16_t)step});
     s->session = 0;
 }
 

@@ -1,3 +1,17 @@
 add_test_program(gpu_links links.c LINK zonetick_tools)
 add_test_program(own_device own_device.c ../programs/subject.c LINK zonetick::static)
 add_suite(gpu)
+
+# The drivers leak and race by themselves. Where one's package is missing its program is not built, and its tests fail.
+if(NOT sanitizer)
+  set(opengl_packages egl opengl)
+  set(vulkan_packages vulkan)
+  set(opencl_packages OpenCL)
+  foreach(api opengl vulkan opencl)
+    pkg_check_modules(test_${api} QUIET IMPORTED_TARGET ${${api}_packages})
+    if(test_${api}_FOUND)
+      add_test_program(on_${api} ${api}.c ../programs/subject.c LINK zonetick::static PkgConfig::test_${api})
+    endif()
+  endforeach()
+  add_suite(gpu_drivers LABELS all)
+endif()
