@@ -3,11 +3,14 @@
 /* The kinds below the marks, but for the begin. */
 #define CLOSING_KINDS ((KIND_BIT(EVENT_FIRST_MARK) - 1) & ~KIND_BIT(EVENT_BEGIN))
 
+/* Zones crowd where there are this many for each span that is too wide. */
+enum { CROWD_ZONES = 64 };
+
 typedef struct {
     trace *trace;
     selection wanted;
     uint64_t grain_ns;
-    uint32_t depth_limit;
+    uint32_t slack, depth_limit;
     span_list *out;
     map settled_until; /* for a track, the offset of the last node whose spans were fine enough for it */
     span_list stored;
@@ -43,16 +46,22 @@ static bool read_spans(timeline *work, uint64_t offset)
 static bool take_spans(timeline *work, const zone_span *span, const zone_span *end)
 {
     uint32_t before = work->out->count;
-    for (; span < end; span++) {
+    uint64_t zones = 0;
+    uint64_t too_wide = 0;
+    bool fine = true;
+    for (; span < end && fine; span++) {
         if (span->depth >= work->depth_limit || !touches(&work->wanted, span->begin_ns, span->end_ns))
             continue;
         if (span->count > 1 && span->end_ns - span->begin_ns > work->grain_ns) {
-            work->out->count = before;
-            return false;
+            fine = work->slack > 1 && (span->end_ns - span->begin_ns) / work->slack <= work->grain_ns;
+            too_wide++;
         }
+        zones += span->count;
         *vec_add(work->out) = *span;
     }
-    return true;
+    fine &= zones >= too_wide * CROWD_ZONES;
+    work->out->count = fine ? work->out->count : before;
+    return fine;
 }
 
 static bool enter_node(void *context, const index_node *node, const extent *whole)
@@ -110,9 +119,10 @@ static uint64_t one_grain(void *context, uint32_t track)
     return ((const timeline *)context)->grain_ns;
 }
 
-static void gather(trace *t, const selection *wanted, uint64_t grain_ns, uint32_t depth_limit, span_list *out)
+static void gather(timeline work)
 {
-    timeline work = {.trace = t, .wanted = *wanted, .grain_ns = grain_ns, .depth_limit = depth_limit, .out = out};
+    trace *t = work.trace;
+    span_list *out = work.out;
     work.wanted.kinds = CLOSING_KINDS;
     work.wanted.overlapping = true;
     trace_visit(t, &work.wanted, &(visitor){enter_node, enter_block, add_events, &work});
@@ -126,10 +136,15 @@ static void gather(trace *t, const selection *wanted, uint64_t grain_ns, uint32_
 
 void timeline_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out)
 {
-    gather(t, wanted, grain_ns, UINT32_MAX, out);
+    timeline_loose_spans(t, wanted, grain_ns, 1, out);
+}
+
+void timeline_loose_spans(trace *t, const selection *wanted, uint64_t grain_ns, uint32_t slack, span_list *out)
+{
+    gather((timeline){t, *wanted, grain_ns, slack, UINT32_MAX, .out = out});
 }
 
 void timeline_outermost_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out)
 {
-    gather(t, wanted, grain_ns, 1, out);
+    gather((timeline){t, *wanted, grain_ns, 1, 1, .out = out});
 }

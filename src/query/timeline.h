@@ -9,7 +9,10 @@
  * `grain_ns` unless it is a single zone. Those at the range's edges may hold zones outside it too. */
 void timeline_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out);
 
-/* The same, of the zones that no other encloses. */
+/* The same, but a span may be `slack` grains wide where zones crowd. That reads up to `slack` times fewer events. */
+void timeline_loose_spans(trace *t, const selection *wanted, uint64_t grain_ns, uint32_t slack, span_list *out);
+
+/* As timeline_spans, of the zones that no other encloses. */
 void timeline_outermost_spans(trace *t, const selection *wanted, uint64_t grain_ns, span_list *out);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <microhttpd.h>
 
-enum { MOST_GRAINS = 4096 };
+enum { MOST_GRAINS = 4096, MOST_SLACK = 4 };
 
 static uint64_t request_grain(page_request *r, const selection *range)
 {
@@ -30,7 +30,8 @@ void answer_spans(page_request *r)
     if (r->status)
         return;
     span_list spans = {0};
-    timeline_spans(r->trace, &range, grain_ns, &spans);
+    /* So that a view of many busy threads costs little more than one of two. */
+    timeline_loose_spans(r->trace, &range, grain_ns, (uint32_t)min_u64((r->tracks.count + 1) / 2, MOST_SLACK), &spans);
     for (uint32_t first = 0, end = 0; first < spans.count; first = end) {
         const zone_span *lane = &spans.items[first];
         while (end < spans.count && spans.items[end].track == lane->track && spans.items[end].depth == lane->depth)

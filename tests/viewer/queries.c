@@ -109,9 +109,10 @@ static void spans_hold_each_zone_once_within_the_grain(void **state)
         selection range = any_range();
         uint64_t grain_ns = (range.to_ns - range.from_ns) >> below(6);
         span_list spans = {0};
-        timeline_spans(written, &range, grain_ns, &spans);
+        uint32_t slack = i % 2 ? 1 : 4;
+        timeline_loose_spans(written, &range, grain_ns, slack, &spans);
         vec_each (const zone_span, span, &spans)
-            assert_true(span->count == 1 || span->end_ns - span->begin_ns <= grain_ns);
+            assert_true(span->count == 1 || (span->end_ns - span->begin_ns) / slack <= grain_ns);
         uint64_t touching = 0;
         vec_each (const known_zone, zone, &zones) {
             if (zone->end_ns < range.from_ns || zone->begin_ns >= range.to_ns)
