@@ -50,7 +50,7 @@ static int view_file(const arguments *given, const char *path)
     input shown = {.file = &v.file};
     if (!open_feed(&shown, path))
         return EXIT_INPUT;
-    int status = announce(&v, viewing_serve(&v, given, shown.feed, (feed){0}));
+    int status = announce(&v, viewing_serve(&v, given, (server_options){.feed = shown.feed}));
     if (status == EXIT_DONE)
         viewing_end(&v, true);
     return status;

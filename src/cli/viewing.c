@@ -29,17 +29,18 @@ static void open_browser(const char *address)
 
 int viewing_start(viewing *v, const arguments *given, const char *path, bool recording)
 {
-    return viewing_serve(v, given, file_feed_open(&v->file, path, recording), (feed){0});
+    return viewing_serve(v, given, (server_options){.feed = file_feed_open(&v->file, path, recording)});
 }
 
-int viewing_serve(viewing *v, const arguments *given, feed shown, feed other)
+int viewing_serve(viewing *v, const arguments *given, server_options options)
 {
     const char *port_given = option_value(given, "port");
     uint64_t port = 0;
     if (port_given && (!parse_count(port_given, &port) || port > UINT16_MAX))
         return usage_error(given, "--port \"%s\" is not a number from 0 to 65535", port_given);
     error e;
-    server_options options = {shown, (uint16_t)port, option_value(given, "source-root"), other};
+    options.port = (uint16_t)port;
+    options.source_root = option_value(given, "source-root");
     v->server = server_start(&options, &e);
     if (!v->server) {
         say("%s", e.message);

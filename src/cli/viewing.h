@@ -18,8 +18,8 @@ typedef struct {
 /* Serves the file, and opens a browser. Returns an exit status, and has said why if that is not EXIT_DONE. */
 int viewing_start(viewing *v, const arguments *given, const char *path, bool recording);
 
-/* The same, given the feeds. The second is of a trace to compare with, or has no name. */
-int viewing_serve(viewing *v, const arguments *given, feed shown, feed other);
+/* The same, given what to show. The port and the source root come from the arguments. */
+int viewing_serve(viewing *v, const arguments *given, server_options options);
 
 /* Call it once the recording is over. With `linger`, it serves on until a signal asks it to stop. */
 void viewing_end(viewing *v, bool linger);

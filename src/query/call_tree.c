@@ -32,7 +32,10 @@ typedef struct {
 
 static bool enter_block(void *context, const extent *block)
 {
-    return catalog_track(&((tree_scan *)context)->trace->catalog, block->track)->kind != TRACK_FRAMES;
+    const tree_scan *scan = context;
+    uint64_t kind = catalog_track(&scan->trace->catalog, block->track)->kind;
+    /* A GPU's time is not to be added to threads', unless it is asked for. */
+    return kind != TRACK_FRAMES && (kind != TRACK_GPU || scan->wanted.tracks);
 }
 
 /* Nodes are made only for zones in the range, so that those outside it use up none. */

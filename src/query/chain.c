@@ -82,7 +82,7 @@ void chain_query(trace *t, text id, uint64_t near_ns, request_chain *out)
         if (b) {
             effort += b->count + BLOCK_AS_EVENTS;
             walker_start(&work.walker, b);
-            walker_run(&work.walker, skip_zone, take_link, &work);
+            walker_run_without_texts(&work.walker, skip_zone, take_link, &work);
         }
     }
     uint32_t kept = 0;

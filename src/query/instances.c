@@ -10,11 +10,14 @@ uint64_t duration_bucket_floor(uint32_t bucket)
     return (uint64_t)(bucket - (shift << BUCKET_BITS)) << shift;
 }
 
+/* As in the statistics: frames go by name, and zones by their place too, but not by their colour. */
 static bool counts_as(const catalog *c, uint32_t site, uint32_t wanted)
 {
     const site_record *a = catalog_site(c, site);
     const site_record *b = catalog_site(c, wanted);
-    return site == wanted || (a->kind == SITE_FRAME && b->kind == SITE_FRAME && text_equal(a->name, b->name));
+    return site == wanted || (a->kind == b->kind && text_equal(a->name, b->name) &&
+                              (a->kind == SITE_FRAME ||
+                               (a->line == b->line && text_equal(a->function, b->function) && text_equal(a->file, b->file))));
 }
 
 static bool row_counts_as(const catalog *c, const tally_row *row, uint32_t site)
@@ -43,6 +46,7 @@ typedef struct {
     uint64_t least_ns, most_ns; /* the least rises as the list fills */
     bool has_slower;            /* than the band */
     uint64_t events;
+    map sites; /* that count */
     instance_list *out;
     walker walker;
 } search;
@@ -94,7 +98,7 @@ static inline void add_zone(void *context, const finished_zone *zone)
 {
     search *s = context;
     if (zone->duration_ns >= s->least_ns && zone->duration_ns <= s->most_ns && selects_time(&s->wanted, zone->end_ns) &&
-        (zone->site == s->site || (s->of_frames && counts_as(&s->trace->catalog, zone->site, s->site))))
+        (zone->site == s->site || (s->sites.count > 1 && map_get(&s->sites, zone->site))))
         *vec_add(s->out) = (instance){zone->end_ns - zone->duration_ns, zone->duration_ns, zone->self_ns,
                                       s->walker.batch->track, zone->depth};
 }
@@ -109,7 +113,7 @@ static void search_batch(void *context, const batch *b)
 {
     search *s = context;
     walker_start(&s->walker, b);
-    walker_run(&s->walker, add_zone, skip_other, s);
+    walker_run_without_texts(&s->walker, add_zone, skip_other, s);
     vec_sort(s->out, slowest_first);
     s->events += b->count;
     if (s->out->count < s->limit)
@@ -145,7 +149,12 @@ void slowest_query(trace *t, const selection *range, uint32_t site, uint64_t lea
     s.most_ns = min_u64(most_ns, TIME_LIMIT_NS);
     s.of_frames = catalog_site(&t->catalog, site)->kind == SITE_FRAME;
     s.wanted.kinds = KIND_BIT(EVENT_END);
+    vec_each (const meta_record, record, &t->catalog.sites.records) {
+        if (counts_as(&t->catalog, record->id, site))
+            map_set(&s.sites, record->id, 1);
+    }
     raise_least(&s);
     trace_visit(t, &s.wanted, &(visitor){enter_node, enter_block, search_batch, &s});
     walker_free(&s.walker);
+    map_free(&s.sites);
 }

@@ -33,10 +33,22 @@ static bool touches(const marking *work, uint64_t begin_ns, uint64_t end_ns)
 
 static mark mark_of(marking *work, const mark_run *run)
 {
-    event_kind kind = tag_kind(run->tag);
-    if (kind == EVENT_PLOT)
+    switch (tag_kind(run->tag)) {
+    case EVENT_PLOT:
         return (mark){MARK_PLOT, plot_site(&work->trace->catalog, &work->plot_sites, tag_site(run->tag)), *run};
-    return (mark){kind == EVENT_STALL ? MARK_STALL : kind == EVENT_LOST ? MARK_GAP : MARK_MESSAGE, run->track, *run};
+    case EVENT_STALL:
+        return (mark){MARK_STALL, run->track, *run};
+    case EVENT_LOST:
+        return (mark){MARK_GAP, run->track, *run};
+    case EVENT_TRACEPOINT:
+        return (mark){MARK_TRACEPOINT, run->track, *run};
+    case EVENT_SAMPLE:
+        return (mark){MARK_SAMPLE, run->track, *run};
+    case EVENT_CRASH:
+        return (mark){MARK_CRASH, run->track, *run};
+    default:
+        return (mark){MARK_MESSAGE, run->track, *run};
+    }
 }
 
 static void keep_if_nearest(marking *work, const mark_run *run)
@@ -150,7 +162,7 @@ static void add_events(void *context, const batch *b)
     work->runs.count = 0;
     mark_run_maker_start(&work->maker, work->grain_ns, &work->runs);
     walker_start(&work->walker, b);
-    walker_run(&work->walker, skip_zone, add_event, work);
+    walker_run_without_texts(&work->walker, skip_zone, add_event, work);
     if (work->runs.count > 0)
         take_runs(work, work->runs.items, work->runs.items + work->runs.count);
 }

@@ -4,6 +4,7 @@
 #include "query/async.h"
 #include "query/lock_replay.h"
 #include "query/memory_replay.h"
+#include "query/schedule.h"
 #include "trace/writer.h"
 
 enum {
@@ -68,16 +69,16 @@ static uint32_t row_for(replaying *work, replayed_kind kind, uint32_t track, uin
     return (uint32_t)(known - 1);
 }
 
-static track_builder *add_lane(replaying *work, uint32_t row, uint32_t thread, uint32_t number)
+static track_builder *numbered_lane(replaying *work, uint32_t row, uint32_t thread, uint32_t number)
 {
     replay_legend *legend = work->legend;
-    if (work->rows[row].lanes.count == LANES_OF_A_ROW)
-        return NULL;
     uint32_t lane = place_of(&legend->lane_places, (uint64_t[]){row, thread, number}, legend->lanes.count == LANE_LIMIT);
     if (lane == NO_PLACE)
         return NULL;
     if (lane == legend->lanes.count)
-        *vec_add(&legend->lanes) = (replayed_lane){row, thread, false};
+        *vec_add(&legend->lanes) = (replayed_lane){row, thread, number, false};
+    if (legend->lanes.items[lane].used)
+        return &work->builders[lane];
     legend->lanes.items[lane].used = true;
     *vec_add(&work->rows[row].lanes) = lane;
     ztk_builder_init(&work->builders[lane], &work->stream, track_of_lane(lane));
@@ -107,17 +108,18 @@ static track_builder *lane_for(replaying *work, uint32_t row, uint32_t thread, u
         number++;
         best = b->last_ns <= begin_ns && (!best || b->last_ns > best->last_ns) ? b : best;
     }
-    best = best ? best : add_lane(work, row, thread, number);
+    if (!best && work->rows[row].lanes.count < LANES_OF_A_ROW)
+        best = numbered_lane(work, row, thread, number);
     work->legend->rows.items[row].left_out += !best;
     return best;
 }
 
-static uint32_t site_for(replay_legend *legend, lock_meaning meaning)
+static uint32_t site_for(replay_legend *legend, replayed_meaning meaning)
 {
-    uint64_t key[] = {(uint64_t)meaning.state << 32 | meaning.zone, meaning.other_track, meaning.other_zone};
+    uint64_t key[] = {(uint64_t)meaning.state << 32 | meaning.zone, (uint64_t)meaning.other_track << 32 | meaning.other_zone, meaning.core};
     uint32_t place = place_of(&legend->meaning_places, key, legend->meanings.count >= MEANING_LIMIT);
     if (place == NO_PLACE) {
-        meaning = (lock_meaning){.state = meaning.state};
+        meaning = (replayed_meaning){.state = meaning.state};
         place = place_of(&legend->meaning_places, (uint64_t[]){(uint64_t)meaning.state << 32, 0, 0}, false);
     }
     if (place == legend->meanings.count)
@@ -125,7 +127,7 @@ static uint32_t site_for(replay_legend *legend, lock_meaning meaning)
     return site_of_meaning(place);
 }
 
-static void add_lock_zone(replaying *work, const lock *l, const lock_party *party, uint64_t end_ns, lock_meaning meaning)
+static void add_lock_zone(replaying *work, const lock *l, const lock_party *party, uint64_t end_ns, replayed_meaning meaning)
 {
     uint32_t row = row_for(work, REPLAYED_LOCK, party->track, l->site);
     if (row == NO_PLACE)
@@ -145,19 +147,19 @@ static void add_lock_zone(replaying *work, const lock *l, const lock_party *part
 static void take_hold(void *context, const lock *l, const lock_party *holder, uint64_t end_ns)
 {
     replaying *work = context;
-    lock_meaning meaning = {holder->shared ? LOCK_HELD_SHARED : LOCK_HELD, holder->zone, 0, 0};
+    replayed_meaning meaning = {holder->shared ? LOCK_HELD_SHARED : LOCK_HELD, .zone = holder->zone};
     uint64_t first_ns = end_ns;
     vec_each (const lock_party, waiter, &l->waiters) {
         /* One that only asks may be about to share the lock. */
         if (waiter->track != holder->track && waiter->since_ns < first_ns && waiter->contended) {
-            meaning = (lock_meaning){LOCK_BLOCKING, holder->zone, waiter->track, waiter->zone};
+            meaning = (replayed_meaning){LOCK_BLOCKING, holder->zone, waiter->track, waiter->zone, 0};
             first_ns = waiter->since_ns;
         }
     }
     /* At the trace's end, the waits are told of before the holds. */
     const blame *last = end_ns >= work->trace->end_ns ? map_find(&work->last_waiters, (uintptr_t)l) : NULL;
     if (last)
-        meaning = (lock_meaning){LOCK_BLOCKING, holder->zone, last->track, last->zone};
+        meaning = (replayed_meaning){LOCK_BLOCKING, holder->zone, last->track, last->zone, 0};
     add_lock_zone(work, l, holder, end_ns, meaning);
 }
 
@@ -187,7 +189,7 @@ static void take_wait(void *context, const lock *l, const lock_party *waiter, ui
 {
     replaying *work = context;
     blame *longest = blame_for(&work->blames, waiter->track);
-    lock_meaning meaning = {LOCK_WAITING, waiter->zone, longest->track, longest->zone};
+    replayed_meaning meaning = {LOCK_WAITING, waiter->zone, longest->track, longest->zone, 0};
     *longest = (blame){0};
     if (how == WAIT_UNFINISHED && end_ns >= work->trace->end_ns)
         *blame_for(&work->last_waiters, (uintptr_t)l) = (blame){waiter->track, waiter->zone, 0};
@@ -231,6 +233,27 @@ static void take_memory(void *context, memory_change change, const memory_block 
                          (text){(const char *)&value, sizeof value});
 }
 
+/* Each state has a lane, so that from afar a lane's busy time is the thread's time in that state. */
+static void take_slice(void *context, const thread_slice *slice)
+{
+    replaying *work = context;
+    if (slice->state != THREAD_RUNNING && slice->state != THREAD_PREEMPTED && slice->state != THREAD_BLOCKED)
+        return;
+    replayed_state state = slice->state == THREAD_RUNNING ? CORE_RUNNING : slice->state == THREAD_PREEMPTED ? CORE_PREEMPTED : CORE_BLOCKED;
+    uint32_t row = row_for(work, REPLAYED_SCHEDULE, slice->track, SITE_UNKNOWN);
+    if (row == NO_PLACE)
+        return;
+    if ((work->pending += 2) > PENDING_EVENTS)
+        flush_lanes(work);
+    track_builder *b = numbered_lane(work, row, slice->track, state);
+    if (b && slice->from_ns >= b->last_ns) {
+        ztk_builder_open(b, site_for(work->legend, (replayed_meaning){state, .core = slice->core}), 0, slice->from_ns);
+        ztk_builder_close(b, EVENT_END, slice->to_ns);
+    } else {
+        work->legend->left_out++;
+    }
+}
+
 int replay_to_trace(trace *t, replay_legend *legend, int fd)
 {
     legend->left_out = 0;
@@ -250,6 +273,7 @@ int replay_to_trace(trace *t, replay_legend *legend, int fd)
                  &(lock_listener){.waited = take_wait, .held = take_hold, .blocked = take_blocking, .context = work});
     if (t->kinds & SPAN_KINDS)
         each_span(t, &EVERYTHING, NULL, take_span, work);
+    each_slice(t, &(code_scope){.range = EVERYTHING}, take_slice, work);
 
     flush_lanes(work);
     ztk_stream_flush_metadata(&work->stream);

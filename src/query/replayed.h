@@ -1,7 +1,7 @@
-/* Locks, memory and spans, as a second trace that the timeline can draw like any other.
+/* Locks, memory, spans and scheduling, as a second trace that the timeline can draw like any other.
  *
  * What one of their events means depends on all before it, so no index can be written of them as they are recorded. One
- * replay turns holds, waits and spans into zones on tracks of their own, and each pool's use into a plot. That trace has
+ * replay turns holds, waits, spans and threads' states into zones on tracks of their own, and each pool's use into a plot. That trace has
  * no names: a legend tells what its tracks and sites stand for. They are numbered down from the highest id. */
 #ifndef ZTK_QUERY_REPLAYED_H
 #define ZTK_QUERY_REPLAYED_H
@@ -9,7 +9,7 @@
 #include "format/intern.h"
 #include "trace/trace.h"
 
-typedef enum { REPLAYED_LOCK = 0, REPLAYED_SPANS = 1, REPLAYED_MEMORY = 2, REPLAYED_KINDS = 3 } replayed_kind;
+typedef enum { REPLAYED_LOCK = 0, REPLAYED_SPANS = 1, REPLAYED_MEMORY = 2, REPLAYED_SCHEDULE = 3, REPLAYED_KINDS = 4 } replayed_kind;
 
 /* All of one name in one process. */
 typedef struct {
@@ -22,23 +22,25 @@ typedef struct {
 
 typedef struct {
     uint32_t row;
-    uint32_t thread; /* of a lock's lane; else 0 */
+    uint32_t thread; /* for a lock or a schedule; else 0 */
+    uint32_t number; /* among that thread's lanes in the row; for a schedule, the state that it holds */
     bool used;
 } replayed_lane;
 
-typedef enum { LOCK_HELD = 0, LOCK_HELD_SHARED = 1, LOCK_BLOCKING = 2, LOCK_WAITING = 3 } lock_state;
+typedef enum { LOCK_HELD = 0, LOCK_HELD_SHARED = 1, LOCK_BLOCKING = 2, LOCK_WAITING = 3, CORE_RUNNING = 4, CORE_PREEMPTED = 5, CORE_BLOCKED = 6 } replayed_state;
 
 /* A waiter's other party is the holder that it waited longest for, and a holder's the first of its waiters. */
 typedef struct {
-    lock_state state;
+    replayed_state state;
     uint32_t zone, other_track, other_zone;
-} lock_meaning;
+    uint32_t core;
+} replayed_meaning;
 
 /* Starts zeroed. Its ids stay the same from one replay of a growing trace to the next. */
 typedef struct {
     VEC(replayed_row) rows;
     VEC(replayed_lane) lanes;
-    VEC(lock_meaning) meanings;
+    VEC(replayed_meaning) meanings;
     uint32_t rows_of_kind[REPLAYED_KINDS];
     uint64_t left_out; /* events of the names for which there was no row */
     intern_table names, row_places, lane_places, meaning_places;

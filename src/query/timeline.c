@@ -109,7 +109,7 @@ static void add_events(void *context, const batch *b)
     timeline *work = context;
     span_maker_start(&work->maker, b->track, work->grain_ns, work->out);
     walker_start(&work->walker, b);
-    walker_run(&work->walker, add_zone, add_other, work);
+    walker_run_without_texts(&work->walker, add_zone, add_other, work);
     span_maker_finish(&work->maker);
 }
 

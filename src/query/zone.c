@@ -3,6 +3,7 @@
 #include "query/events.h"
 #include "query/requests.h"
 #include "query/timeline.h"
+#include "query/tracepoints.h"
 
 enum { SCAN_LIMIT_EVENTS = 8 << 20, NOTE_LIMIT = 200 };
 
@@ -43,6 +44,8 @@ static void add_note(zone_scan *scan, const event *e)
     scan->words.size = 0;
     if (kind == EVENT_MESSAGE || kind == EVENT_TEXT)
         bytes_add(&scan->words, kind == EVENT_MESSAGE ? message_text(scan->trace, e) : e->payload);
+    else if (is_tracepoint(e))
+        bytes_add(&scan->words, e->payload);
     else if (kind == EVENT_LINK)
         spell_link(&scan->words, e);
     else
@@ -61,13 +64,13 @@ static void take_event(zone_scan *scan, const event *e)
         scan->out->self_ns = e->self_ns;
         scan->ended = true;
     }
-    if (e->depth <= zone->depth || open->begin_ns != zone->begin_ns || open->site != zone->longest_site)
+    if (e->depth <= zone->depth || open->begin_ns != zone->begin_ns)
         return;
     bool own = e->depth == zone->depth + 1;
     if (own && kind_closes(e->kind) && kind_has_duration(e->kind))
         add_child(scan, e);
     else if (MESSAGE_KINDS & KIND_BIT(e->kind) ||
-             (own && (e->kind == EVENT_TEXT || is_value(e) || LINK_KINDS & KIND_BIT(e->kind))))
+             (own && (e->kind == EVENT_TEXT || is_value(e) || is_tracepoint(e) || LINK_KINDS & KIND_BIT(e->kind))))
         add_note(scan, e);
 }
 

@@ -12,10 +12,10 @@ typedef struct {
 } zone_child;
 
 typedef struct {
-    event_kind kind; /* a text, a value, a link or a message */
+    event_kind kind; /* a text, a value, a link, a message or a tracepoint */
     uint32_t site;
     uint64_t time_ns;
-    text words;
+    text words; /* of a tracepoint, its payload */
 } zone_note;
 
 typedef struct {

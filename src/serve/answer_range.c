@@ -7,7 +7,7 @@
 
 enum { MOST_ROWS = 1000 };
 
-static uint32_t id_of(const trace *t, const site_record *site)
+uint32_t id_of_site(const trace *t, const site_record *site)
 {
     if (site == catalog_site(&t->catalog, SITE_UNKNOWN))
         return SITE_UNKNOWN;
@@ -24,7 +24,7 @@ void reply_timings(page_request *r, const stats_row *row)
 
 void answer_stats(page_request *r)
 {
-    static const stats_subject subjects[] = {OF_ZONES, OF_FRAMES, OF_SPANS};
+    static const stats_subject subjects[] = {OF_ZONES, OF_FRAMES, OF_SPANS, OF_GPU};
     stats_request asked = {.range = request_range(r), .name = text_of("")};
     asked.of = subjects[request_number(r, "of", COUNT_OF(subjects) - 1)];
     if (r->status)
@@ -34,11 +34,22 @@ void answer_stats(page_request *r)
     reply(r, "{'lost':%u,'unfinished':%u,'flagged':%u,'rows':[", result.caveats.lost_events,
           result.caveats.unfinished_zones, result.caveats.flagged_zones);
     vec_each (const stats_row, row, &result.rows) {
-        reply(r, "{'site':%i,", id_of(r->trace, row->site));
+        reply(r, "{'site':%i,", id_of_site(r->trace, row->site));
         reply_timings(r, row);
     }
     reply(r, "]}");
     stats_result_free(&result);
+}
+
+void reply_histogram(page_request *r, const histogram *durations)
+{
+    reply(r, "[");
+    for (uint32_t i = 0; i < durations->size; i++) {
+        if (durations->counts[i] > 0)
+            reply(r, "{'least':%u,'most':%u,'count':%u},", duration_bucket_floor(durations->first + i),
+                  duration_bucket_floor(durations->first + i + 1) - 1, durations->counts[i]);
+    }
+    reply(r, "]");
 }
 
 void answer_durations(page_request *r)
@@ -49,13 +60,7 @@ void answer_durations(page_request *r)
         return;
     histogram h = {0};
     durations_query(r->trace, &range, site, &h);
-    reply(r, "[");
-    for (uint32_t i = 0; i < h.size; i++) {
-        if (h.counts[i] > 0)
-            reply(r, "{'least':%u,'most':%u,'count':%u},", duration_bucket_floor(h.first + i),
-                  duration_bucket_floor(h.first + i + 1) - 1, h.counts[i]);
-    }
-    reply(r, "]");
+    reply_histogram(r, &h);
     histogram_free(&h);
 }
 

@@ -5,6 +5,7 @@
 #include "query/memory_replay.h"
 #include "query/outline.h"
 #include "query/requests.h"
+#include "query/scope.h"
 #include "serve/request.h"
 
 enum { MOST_PARTS = 2048 };
@@ -25,6 +26,8 @@ static double color_of(const site_record *site)
 static void reply_catalog(page_request *r, const outline *o, uint64_t sites_known)
 {
     const catalog *c = &r->trace->catalog;
+    map own_tracks = {0};
+    own_tracks_of_system(r->trace, &own_tracks);
     reply(r, "'processes':[");
     vec_each (const meta_record, record, &c->processes.records) {
         const process_record *p = &record->process;
@@ -34,14 +37,15 @@ static void reply_catalog(page_request *r, const outline *o, uint64_t sites_know
     reply(r, "],'tracks':[");
     vec_each (const meta_record, record, &c->tracks.records) {
         const track_record *track = &record->track;
-        reply(r, "{'id':%i,'process':%u,'kind':%u,'systemId':%u,'name':%s,'depth':%u},", record->id, track->process,
-              track->kind, track->system_id, track->name, map_get(&o->depths, record->id));
+        reply(r, "{'id':%i,'process':%u,'kind':%u,'systemId':%u,'name':%s,'depth':%u,'own':%u},", record->id, track->process,
+              track->kind, track->system_id, track->name, map_get(&o->depths, record->id), map_get(&own_tracks, record->id));
     }
+    map_free(&own_tracks);
     reply(r, "],'sites':[");
     for (uint64_t i = sites_known; i < c->sites.records.count; i++) {
         const site_record *site = &c->sites.records.items[i].site;
-        reply(r, "{'id':%i,'name':%s,'function':%s,'file':%s,'line':%u,'color':%r,'style':%i},", c->sites.records.items[i].id,
-              site->name, site->function, site->file, site->line, color_of(site), site_style(site));
+        reply(r, "{'id':%i,'kind':%u,'name':%s,'function':%s,'file':%s,'line':%u,'color':%r,'style':%i},", c->sites.records.items[i].id,
+              site->kind, site->name, site->function, site->file, site->line, color_of(site), site_style(site));
     }
     reply(r, "],");
 }
@@ -57,8 +61,15 @@ static void reply_contents(page_request *r)
         {"memory", MEMORY_KINDS},
         {"spans", SPAN_KINDS},
         {"requests", LINK_KINDS},
+        {"counters", KIND_BIT(EVENT_COUNT)},
+        {"tracepoints", TRACEPOINT_KINDS},
+        {"gpu", KIND_BIT(EVENT_GPU_ORIGIN) | KIND_BIT(EVENT_GPU_SUBMIT)},
+        {"samples", KIND_BIT(EVENT_SAMPLE)},
+        {"schedule", KIND_BIT(EVENT_SWITCH)},
+        {"stacks", KIND_BIT(EVENT_STACK)},
+        {"crash", KIND_BIT(EVENT_CRASH)},
     };
-    reply(r, "'has':{");
+    reply(r, "'base':%b,'has':{'comparison':%b,", r->of_base, r->comparison != NULL);
     for (size_t i = 0; i < COUNT_OF(contents); i++)
         reply(r, "%s:%b,", text_of(contents[i].name), (r->trace->kinds & contents[i].kinds) != 0);
     reply(r, "},");

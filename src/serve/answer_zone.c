@@ -1,8 +1,9 @@
 /* Answers about one zone. */
+#include "query/gpu.h"
 #include "query/zone.h"
 #include "serve/request.h"
 
-enum { LINES_BEFORE = 4, LINES_AFTER = 30, LONGEST_LINE_BYTES = 400 };
+enum { LINES_BEFORE = 4, LINES_AFTER = 30, LONGEST_LINE_BYTES = 400, SUBMISSIONS_LISTED = 32 };
 
 void reply_zone(page_request *r, const zone_span *zone)
 {
@@ -29,10 +30,19 @@ static void reply_details(page_request *r, const zone_details *zone)
               child->total_ns, child->longest_ns, child->longest_begin_ns);
     }
     reply(r, "],'notes':[");
+    tracepoint_book book = {0};
     vec_each (const zone_note, note, &zone->notes) {
-        reply(r, "{'kind':%s,'site':%i,'time':%t,'text':%s},", text_of(note_kind(note)),
-              note->site, note->time_ns, note->words);
+        event fired = {.kind = note->kind, .site = note->site, .payload = note->words};
+        reply(r, "{'site':%i,'time':%t,", note->site, note->time_ns);
+        if (is_tracepoint(&fired)) {
+            reply(r, "'kind':'tracepoint','fields':");
+            reply_fields(r, &book, &fired);
+            reply(r, "},");
+        } else {
+            reply(r, "'kind':%s,'text':%s},", text_of(note_kind(note)), note->words);
+        }
     }
+    tracepoint_book_free(&book);
     reply(r, "]}");
 }
 
@@ -56,13 +66,47 @@ void answer_zone(page_request *r)
     answer_about_zone(r, reply_details);
 }
 
+static void reply_place(page_request *r, const char *name, const zone_place *place)
+{
+    zone_span zone;
+    reply(r, "%s:", text_of(name));
+    if (place->track != 0 && zone_at(r->trace, place->track, place->depth, place->begin_ns, &zone))
+        reply_zone(r, &zone);
+    else
+        reply(r, "null,");
+}
+
+/* A GPU zone's own submission, or those made inside any other. */
+static void reply_submissions(page_request *r, const zone_span *zone)
+{
+    gpu_link_list links = {0};
+    gpu_link own;
+    uint64_t count = 0;
+    if (catalog_track(&r->trace->catalog, zone->track)->kind != TRACK_GPU)
+        count = gpu_links_from(r->trace, zone->track, zone->depth, zone->begin_ns, zone->end_ns, SUBMISSIONS_LISTED, &links);
+    else if ((count = gpu_link_of(r->trace, zone->track, zone->depth, zone->begin_ns, &own)))
+        *vec_add(&links) = own;
+    reply(r, "'submissionCount':%u,'submissions':[", count);
+    vec_each (const gpu_link, link, &links) {
+        reply(r, "{'site':%i,'thread':%i,'time':%t,'delay':%r,", link->site, link->cpu_track, link->submit_ns,
+              link->gpu.track ? (double)link->delay_ns : (double)NAN);
+        reply_place(r, "cpu", &link->cpu);
+        reply_place(r, "gpu", &link->gpu);
+        reply(r, "},");
+    }
+    reply(r, "],");
+    vec_free(&links);
+}
+
 /* The request is the first that the zone links to. */
 static void reply_ties(page_request *r, const zone_details *zone)
 {
     const zone_note *link = NULL;
     vec_each (const zone_note, note, &zone->notes)
         link = !link && note->kind == EVENT_LINK ? note : link;
-    reply(r, "{'request':");
+    reply(r, "{");
+    reply_submissions(r, &zone->stack.items[zone->stack.count - 1]);
+    reply(r, "'request':");
     if (link)
         reply_chain(r, link->words, link->time_ns);
     else

@@ -64,7 +64,7 @@ __attribute__((visibility("default"))) ztk_status ztk_serve_with(const ztk_serve
     error e = {""};
     recent *history = recent_open(asked->keep_bytes ? asked->keep_bytes : USUAL_KEEP_BYTES);
     server_options serving = {recent_feed(history, program_invocation_short_name), (uint16_t)asked->port,
-                              asked->source_root, {0}};
+                              .source_root = asked->source_root};
     server *s = server_start(&serving, &e);
     ztk_status status = s ? capture_self(history, start, &e) : ZTK_ERROR_SYSTEM;
     if (status == ZTK_OK) {

@@ -1,7 +1,8 @@
 #include "serve/replays.h"
 
+#include "base/scratch_file.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,8 +24,7 @@ void replays_open(replays *r)
 /* A rolling history is bounded, and its program may have no folder to write to. */
 static int open_temporary(bool rolling)
 {
-    const char *folder = getenv("TMPDIR");
-    int fd = rolling ? -1 : open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    int fd = rolling ? -1 : scratch_file_open();
     return fd >= 0 ? fd : memfd_create("zonetick-replay", MFD_CLOEXEC);
 }
 
@@ -40,7 +40,7 @@ bool replays_update(replays *r, trace *t, const edition *of, error *e)
         if (fd >= 0)
             close(fd);
         r->made.version = ~of->version;
-        return fail(e, "cannot write a temporary file: %s; set TMPDIR to a folder with room", strerror(code));
+        return scratch_file_failed(code, e);
     }
     r->made = (edition){.fd = fd, .identity = of->identity, .version = of->version, .rolling = true};
     readers_refresh(&r->readers);

@@ -3,7 +3,10 @@
 #ifndef ZTK_SERVE_REQUEST_H
 #define ZTK_SERVE_REQUEST_H
 
+#include "query/diff.h"
+#include "query/stacks.h"
 #include "query/stats.h"
+#include "query/tracepoints.h"
 #include "serve/replays.h"
 #include "serve/source.h"
 #include "trace/spans.h"
@@ -13,6 +16,8 @@ typedef struct {
     const char *trace_name;
     const source_roots *roots;
     replays *replays;
+    const diff_result *comparison; /* or NULL */
+    bool of_base;                  /* the trace is the comparison's base */
     trace *trace;
     edition edition;
     map tracks;
@@ -35,9 +40,15 @@ selection request_range(page_request *r); /* from, to, and perhaps tracks */
 void reply(page_request *r, const char *pattern, ...);
 void reply_doubles(page_request *r, const double *values, size_t count);
 
+/* Of a site that a query's result points to. */
+uint32_t id_of_site(const trace *t, const site_record *site);
+
 /* Parts that several answers share. */
 void reply_zone(page_request *r, const zone_span *zone);       /* an item of a list */
 void reply_timings(page_request *r, const stats_row *row);     /* the rest of an item of a list */
+void reply_histogram(page_request *r, const histogram *durations);
+void reply_fields(page_request *r, tracepoint_book *book, const event *e);
+void reply_stack(page_request *r, stack_table *stacks, uint32_t stack);
 void reply_chain(page_request *r, text id, uint64_t near_ns);
 
 void answer_trace(page_request *r);
@@ -57,5 +68,17 @@ void answer_memory(page_request *r);
 void answer_replay(page_request *r);
 void answer_requests(page_request *r);
 void answer_ties(page_request *r);
+void answer_counters(page_request *r);
+void answer_tracepoints(page_request *r);
+void answer_firings(page_request *r);
+void answer_stack(page_request *r);
+void answer_crashes(page_request *r);
+void answer_samples(page_request *r);
+void answer_sample_tree(page_request *r);
+void answer_schedule(page_request *r);
+void answer_explain(page_request *r);
+void answer_diff(page_request *r);
+void answer_diff_durations(page_request *r);
+void answer_sql(page_request *r);
 
 #endif

@@ -19,12 +19,21 @@
 #define LOOK_EVERY_NS MILLISECONDS(10)
 #define WAIT_FOR_CHANGE_NS MILLISECONDS(1000)
 
-enum { CONNECTION_LIMIT = 64, IDLE_SECONDS = 60 };
+enum { CONNECTION_LIMIT = 64, IDLE_SECONDS = 60, HEADER_LIMIT_BYTES = 256 << 10 };
+
+/* The base of a comparison has a page of its own, in this folder. */
+#define BASE_FOLDER "base/"
+
+typedef struct {
+    readers readers;
+    replays replays;
+} shown_trace;
 
 struct server {
     struct MHD_Daemon *daemon;
-    readers readers;
-    replays replays;
+    shown_trace traces[2]; /* the second is a comparison's base */
+    size_t trace_count;
+    const diff_result *comparison;
     source_roots roots;
     atomic_bool stopping;
     char token[TOKEN_CHARS + 1];
@@ -59,6 +68,15 @@ static const route routes[] = {
     {"api/replay", JSON, answer_replay, NULL},
     {"api/requests", JSON, answer_requests, NULL},
     {"api/ties", JSON, answer_ties, NULL},
+    {"api/counters", JSON, answer_counters, NULL},
+    {"api/tracepoints", JSON, answer_tracepoints, NULL},
+    {"api/firings", JSON, answer_firings, NULL},
+    {"api/stack", JSON, answer_stack, NULL},
+    {"api/crashes", JSON, answer_crashes, NULL},
+    {"api/samples", JSON, answer_samples, NULL},
+    {"api/sampleTree", JSON, answer_sample_tree, NULL},
+    {"api/schedule", JSON, answer_schedule, NULL},
+    {"api/sql", JSON, answer_sql, NULL},
 };
 
 static const char *const headers[][2] = {
@@ -71,11 +89,11 @@ static const char *const headers[][2] = {
 };
 
 /* Holds the page's question for a while, until the trace is no longer the version that it knows. */
-static bool wait_for_change(server *s, const page_request *r)
+static bool wait_for_change(server *s, readers *of, const page_request *r)
 {
     uint64_t start_ns = ztk_os_monotonic_ns();
     for (;;) {
-        edition now = readers_refresh(&s->readers);
+        edition now = readers_refresh(of);
         char version[32];
         snprintf(version, sizeof version, "%" PRIu64 "-%d", now.version, now.live);
         if ((now.fd >= 0 || !now.live) && !text_equal(request_text(r, "known"), text_of(version)))
@@ -87,18 +105,21 @@ static bool wait_for_change(server *s, const page_request *r)
 }
 
 /* A question is about the trace itself, unless it says that it is about its replay. */
-static readers *readers_for(server *s, const page_request *r, const route *to)
+static readers *readers_for(shown_trace *shown, const page_request *r, const route *to)
 {
-    bool replayed = text_equal(request_text(r, "in"), text_of("replay")) && to->answer != answer_replay;
-    return replayed ? &s->replays.readers : &s->readers;
+    bool of_timeline = to->answer == answer_spans || to->answer == answer_marks || to->answer == answer_zone;
+    return of_timeline && text_equal(request_text(r, "in"), text_of("replay")) ? &shown->replays.readers : &shown->readers;
 }
 
 static void follow_route(server *s, page_request *r, const route *to)
 {
-    readers *from = readers_for(s, r, to);
+    shown_trace *shown = &s->traces[r->of_base];
+    readers *from = readers_for(shown, r, to);
+    r->trace_name = shown->readers.feed.name;
+    r->replays = &shown->replays;
     if (to->file) {
         bytes_add(&r->body, *to->file);
-    } else if (to->answer == answer_trace && !wait_for_change(s, r)) {
+    } else if (to->answer == answer_trace && !wait_for_change(s, from, r)) {
         reply(r, "null");
     } else if ((r->trace = readers_borrow(from, &r->edition, &r->why))) {
         to->answer(r);
@@ -133,7 +154,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     (void)version;
     (void)upload;
     server *s = context;
-    page_request r = {.connection = connection, .trace_name = s->readers.feed.name, .roots = &s->roots, .replays = &s->replays};
+    page_request r = {.connection = connection, .roots = &s->roots, .comparison = s->comparison};
     const char *rest = guard_admit(&r, s->token, method, path);
     /* An answer to the first call, which has only the headers, would close the connection. */
     if (rest && (!*seen || *upload_size > 0)) {
@@ -141,6 +162,8 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
         *upload_size = 0;
         return MHD_YES;
     }
+    r.of_base = rest && s->comparison && strncmp(rest, BASE_FOLDER, strlen(BASE_FOLDER)) == 0;
+    rest = r.of_base ? rest + strlen(BASE_FOLDER) : rest;
     const route *found = NULL;
     for (size_t i = 0; rest && i < COUNT_OF(routes); i++)
         found = strcmp(rest, routes[i].path) == 0 ? &routes[i] : found;
@@ -174,7 +197,7 @@ static bool listen_on(server *s, uint16_t port, error *e)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     s->daemon = MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
                                  NULL, handle, s, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-                                 CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+                                 CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_LIMIT_BYTES, MHD_OPTION_END);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return s->daemon || fail(e, "cannot start the viewer's threads");
 }
@@ -182,8 +205,12 @@ static bool listen_on(server *s, uint16_t port, error *e)
 server *server_start(const server_options *options, error *e)
 {
     server *s = NEW(server);
-    readers_open(&s->readers, options->feed);
-    replays_open(&s->replays);
+    s->comparison = options->comparison;
+    s->trace_count = s->comparison ? 2 : 1;
+    for (size_t i = 0; i < s->trace_count; i++) {
+        readers_open(&s->traces[i].readers, i == 0 ? options->feed : options->base);
+        replays_open(&s->traces[i].replays);
+    }
     if (source_roots_open(&s->roots, options->source_root, e) && token_make(s->token, e) &&
         listen_on(s, options->port, e))
         return s;
@@ -199,11 +226,14 @@ const char *server_address(const server *s)
 void server_stop(server *s)
 {
     atomic_store(&s->stopping, true);
-    readers_abandon(&s->readers);
+    for (size_t i = 0; i < s->trace_count; i++)
+        readers_abandon(&s->traces[i].readers);
     if (s->daemon)
         MHD_stop_daemon(s->daemon);
-    replays_close(&s->replays);
-    readers_close(&s->readers);
+    for (size_t i = 0; i < s->trace_count; i++) {
+        replays_close(&s->traces[i].replays);
+        readers_close(&s->traces[i].readers);
+    }
     source_roots_free(&s->roots);
     free(s);
 }

@@ -2,6 +2,7 @@
 #ifndef ZTK_SERVE_SERVER_H
 #define ZTK_SERVE_SERVER_H
 
+#include "query/diff.h"
 #include "serve/feed.h"
 
 typedef struct server server;
@@ -10,7 +11,8 @@ typedef struct {
     feed feed;               /* it must outlive the server */
     uint16_t port;           /* 0 for a free one */
     const char *source_root; /* besides the working folder; may be NULL */
-    feed other;              /* of a trace to compare with; or one with no name */
+    const diff_result *comparison; /* may be NULL; else it must outlive the server, and the feed is of its new side */
+    feed base;                     /* with a comparison, of its other side */
 } server_options;
 
 server *server_start(const server_options *options, error *e);

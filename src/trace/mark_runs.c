@@ -1,7 +1,5 @@
 #include "trace/mark_runs.h"
 
-#include <math.h>
-
 static bool covers_time(uint32_t tag)
 {
     return tag_kind(tag) == EVENT_STALL || tag_kind(tag) == EVENT_LOST;
@@ -26,9 +24,10 @@ void mark_run_maker_start(mark_run_maker *m, uint64_t grain_ns, mark_run_list *o
     *m = (mark_run_maker){.out = out, .grain_ns = grain_ns};
 }
 
-void mark_run_maker_add(mark_run_maker *m, const event *e)
+void mark_run_maker_add_slowly(mark_run_maker *m, uint32_t track, uint32_t tag, uint64_t time_ns, text payload)
 {
-    mark_run run = {e->track, tag_of(e->kind, e->site), e->time_ns, e->time_ns, 1, 1, 0, 0, 0};
+    const event *e = &(event){.kind = tag_kind(tag), .time_ns = time_ns, .payload = payload};
+    mark_run run = {track, tag, time_ns, time_ns, 1, 1, 0, 0, 0};
     if (e->kind == EVENT_PLOT) {
         run.min = run.max = run.last = real_of_bits(event_word(e, 0));
         if (!isfinite(run.last))
@@ -39,13 +38,14 @@ void mark_run_maker_add(mark_run_maker *m, const event *e)
         if (e->kind == EVENT_STALL)
             run.end_ns = run.begin_ns + min_u64(run.amount, TIME_LIMIT_NS - 1 - run.begin_ns);
     }
-    if (run.tag != m->last_tag) {
-        m->last_tag = run.tag;
-        m->last_place = (uint32_t)map_get(&m->places, run.tag);
-    }
-    if (m->last_place == 0 || !mark_run_join(&m->out->items[m->last_place - 1], &run, m->grain_ns)) {
+    uint64_t place = map_get(&m->places, tag);
+    if (place == 0 || !mark_run_join(&m->out->items[place - 1], &run, m->grain_ns)) {
         *vec_add(m->out) = run;
-        map_set(&m->places, run.tag, m->last_place = m->out->count);
+        map_set(&m->places, tag, place = m->out->count);
+    }
+    if (!covers_time(tag)) {
+        m->recent[tag_site(tag) % RECENT_RUNS].tag = tag;
+        m->recent[tag_site(tag) % RECENT_RUNS].place = (uint32_t)place - 1;
     }
 }
 

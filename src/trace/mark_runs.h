@@ -1,4 +1,4 @@
-/* The timeline index's other unit: a run of neighbouring plot points, messages, stalls or gaps with one track and tag. */
+/* The timeline index's other unit: a run of neighbouring plot points, messages, stalls or the like, with one track and tag. */
 #ifndef ZTK_TRACE_MARK_RUNS_H
 #define ZTK_TRACE_MARK_RUNS_H
 
@@ -6,11 +6,13 @@
 #include "base/vec.h"
 #include "trace/walker.h"
 
+#include <math.h>
+
 #define MARK_RUN_KINDS \
     (KIND_BIT(EVENT_PLOT) | KIND_BIT(EVENT_MESSAGE) | KIND_BIT(EVENT_MESSAGE_LITERAL) | KIND_BIT(EVENT_SNAPSHOT) | \
-     KIND_BIT(EVENT_STALL) | KIND_BIT(EVENT_LOST))
+     KIND_BIT(EVENT_STALL) | KIND_BIT(EVENT_LOST) | KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_SAMPLE) | KIND_BIT(EVENT_CRASH))
 
-enum { MARK_RUN_LIMIT = 50000 }; /* in one block */
+enum { MARK_RUN_LIMIT = 50000 /* in one block */, RECENT_RUNS = 32 };
 
 typedef struct {
     uint32_t track, tag;
@@ -27,13 +29,36 @@ typedef struct {
     mark_run_list *out;
     uint64_t grain_ns;
     map places; /* for each tag, one more than the place of its newest run */
-    uint32_t last_tag, last_place;
+    struct {
+        uint32_t tag, place;
+    } recent[RECENT_RUNS]; /* some of those, by site */
 } mark_run_maker;
 
 void mark_run_maker_start(mark_run_maker *m, uint64_t grain_ns, mark_run_list *out);
 
-/* The event must be of MARK_RUN_KINDS. */
-void mark_run_maker_add(mark_run_maker *m, const event *e);
+void mark_run_maker_add_slowly(mark_run_maker *m, uint32_t track, uint32_t tag, uint64_t time_ns, text payload);
+
+/* The event must be of MARK_RUN_KINDS. A message needs no payload. */
+static inline __attribute__((always_inline)) void mark_run_maker_add(mark_run_maker *m, const event *e)
+{
+    uint32_t tag = tag_of(e->kind, e->site);
+    double value = e->kind == EVENT_PLOT ? real_of_bits(event_word(e, 0)) : 0;
+    if (LIKELY(m->recent[e->site % RECENT_RUNS].tag == tag)) {
+        mark_run *run = &m->out->items[m->recent[e->site % RECENT_RUNS].place];
+        if (LIKELY(e->time_ns - run->begin_ns <= m->grain_ns) && LIKELY(isfinite(value))) {
+            run->end_ns = e->time_ns;
+            run->amount = ++run->count;
+            if (e->kind == EVENT_PLOT) {
+                run->last = value;
+                run->min = value < run->min ? value : run->min;
+                run->max = value > run->max ? value : run->max;
+            }
+            return;
+        }
+    }
+    mark_run_maker_add_slowly(m, e->track, tag, e->time_ns, e->payload);
+}
+
 void mark_run_maker_free(mark_run_maker *m);
 
 /* Adds `next` to the run, if it begins no earlier and the two together are no wider than the grain. */

@@ -88,10 +88,8 @@ static inline __attribute__((always_inline)) void add_other(void *context, const
     const summarising *work = context;
     row_add_event(tally_row_for(work->tally, work->group, tag_of(e->kind, e->site)), e);
     batch_facts *facts = work->facts;
-    if (MARK_RUN_KINDS & KIND_BIT(e->kind)) {
-        event copy = *e;
-        mark_run_maker_add(work->marks, &copy);
-    }
+    if (MARK_RUN_KINDS & KIND_BIT(e->kind))
+        mark_run_maker_add(work->marks, e);
     if (e->kind < EVENT_FIRST_NUMBER) {
         event copy = *e; /* so that the caller's own can stay in registers */
         span_maker_add_event(work->spans, &copy);
@@ -105,13 +103,13 @@ static inline __attribute__((always_inline)) void add_other(void *context, const
 
 static void walk_portably(walker *w, summarising work)
 {
-    walker_run(w, add_zone, add_other, &work);
+    walker_run_without_texts(w, add_zone, add_other, &work);
 }
 
 #if defined(__x86_64__)
 __attribute__((target("bmi,bmi2,lzcnt"))) static void walk_with_bit_instructions(walker *w, summarising work)
 {
-    walker_run(w, add_zone, add_other, &work);
+    walker_run_without_texts(w, add_zone, add_other, &work);
 }
 #endif
 

@@ -1,11 +1,14 @@
 /* Writes the traces that the page's tests look at, to standard output.
  *
- *   fixture scene|crowd|across|empty */
+ *   fixture scene|crowd|across|reports|empty
+ *   fixture run RENDER_US      one run of a comparison */
 #include "script.h"
 
 #include "format/problems.h"
+#include "format/stacks.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define MARKUP "<img src=x onerror=alert(1)>"
@@ -170,6 +173,98 @@ static void add_across(script *s)
     script_end_track(&b);
 }
 
+static uint32_t site_of_kind(script *s, site_kind kind, const char *name)
+{
+    return ztk_stream_site(&s->stream, &(site_record){.kind = kind, .name = text_of(name)});
+}
+
+/* In a module that has no names, so that its functions go by their offsets. The stack ends at an offset of 0. */
+static void add_stacked(track_builder *b, uint32_t tag, uint64_t time_ns, uint64_t first, uint32_t module, const uint64_t *offsets)
+{
+    char payload[100];
+    char *at = tag_kind(tag) == EVENT_STACK ? payload : put_varint(put_varint(payload, first), 0);
+    for (; *offsets; offsets++)
+        at = put_address(at, address_of(module, *offsets));
+    ztk_builder_mark(b, tag, time_ns, (text){payload, (size_t)(at - payload)});
+}
+
+static void add_order(track_builder *b, uint32_t tag, uint64_t ms, uint8_t id, const char *customer)
+{
+    char payload[40] = {(char)id, (char)strlen(customer)};
+    snprintf(payload + 3, sizeof payload - 3, "%s", customer);
+    ztk_builder_mark(b, tag, at_ms(ms), (text){payload, 3 + strlen(customer)});
+}
+
+/* The thread runs on core 3 but for 20 to 30 ms, when it is preempted, and 30 to 35, when it is blocked. */
+static void add_system(script *s, const track_builder *thread, uint32_t module)
+{
+    track_builder b;
+    uint32_t id = ztk_stream_new_track(&s->stream);
+    track_record track = {s->process, TRACK_SYSTEM, 100 + thread->batch.track, text_of("main")};
+    ztk_stream_describe(&s->stream, &(meta_record){META_TRACK, id, .track = track});
+    ztk_builder_init(&b, &s->stream, id);
+    for (uint64_t ms = 0; ms <= 100; ms++) {
+        thread_state now = ms == 100 ? THREAD_ENDED : ms < 20 || ms >= 35 ? THREAD_RUNNING : ms < 30 ? THREAD_PREEMPTED : THREAD_BLOCKED;
+        if (ms % 5 == 0)
+            add_number(&b, EVENT_SWITCH, 0, ms, 3 << SWITCH_CORE_SHIFT | now);
+        if (now == THREAD_RUNNING && ms % 5 == 2)
+            add_stacked(&b, EVENT_SAMPLE, at_ms(ms), 5000000, module, (uint64_t[]){ms < 50 ? 0x10 : 0x20, 0x99, 0});
+    }
+    add_stacked(&b, EVENT_CRASH, at_ms(100), 11, module, (uint64_t[]){0x66, 0x99, 0});
+    script_end_track(&b);
+}
+
+/* One thread with all that the later reports read, and a GPU's queue. */
+static void add_reports(script *s)
+{
+    track_builder b;
+    track_builder gpu;
+    script_track(s, &b, TRACK_THREAD, "main");
+    script_track(s, &gpu, TRACK_GPU, "graphics");
+    uint32_t module = site_of_kind(s, SITE_MODULE, "app");
+    uint32_t pass = site_of_kind(s, SITE_GPU, "shadows");
+    uint32_t draw = script_site(s, "draw");
+    uint32_t warning = site_in(s, "", "", styled(SEVERITY_WARNING));
+    site_record schema = {.kind = SITE_SCHEMA, .name = text_of("B 0 0 id\ns 0 0 customer\n"), .function = text_of("shop")};
+    site_record point = {.kind = SITE_TRACEPOINT, .base = ztk_stream_site(&s->stream, &schema), .name = text_of("order")};
+    uint32_t order = ztk_stream_site(&s->stream, &point);
+    point.name = text_of("draw_entry");
+    uint32_t entry = ztk_stream_site(&s->stream, &point);
+
+    add_number(&b, EVENT_COUNT, site_of_kind(s, SITE_COUNTER, "slow_path"), 0, 0);
+    add_words(&b, tag_of(EVENT_COUNT_EDGE, site_of_kind(s, SITE_COUNTER, "fast_path")), at_ms(0), (uint64_t[]){COUNT_BEGINS, 0}, 2);
+    add_stacked(&b, tag_of(EVENT_STACK, draw), at_ms(10), 0, module, (uint64_t[]){0x44, 0x99, 0});
+    ztk_builder_open(&b, draw, 0, at_ms(10));
+    add_order(&b, tag_of(EVENT_ZONE_TRACEPOINT, entry), 10, 9, "Eve");
+    add_number(&b, EVENT_GPU_SUBMIT, pass, 38, 1);
+    ztk_builder_close(&b, EVENT_END, at_ms(50));
+    add_order(&b, tag_of(EVENT_TRACEPOINT, order), 60, 1, "Ada");
+    add_order(&b, tag_of(EVENT_TRACEPOINT, order), 70, 2, MARKUP);
+    add_order(&b, tag_of(EVENT_TRACEPOINT, order), 80, 3, "Ada");
+    add_stacked(&b, tag_of(EVENT_STACK, warning), at_ms(90), 0, module, (uint64_t[]){0x55, 0});
+    ztk_builder_mark(&b, tag_of(EVENT_MESSAGE, warning), at_ms(90), text_of("running low"));
+    add_number(&b, EVENT_COUNT, site_of_kind(s, SITE_COUNTER, "fast_path"), 95, 1204);
+    add_words(&b, tag_of(EVENT_COUNT_EDGE, site_of_kind(s, SITE_COUNTER, "fast_path")), at_ms(95), (uint64_t[]){COUNT_ENDS, 1204}, 2);
+
+    ztk_builder_open(&gpu, pass, 0, at_ms(56));
+    add_words(&gpu, tag_of(EVENT_GPU_ORIGIN, pass), at_ms(56), (uint64_t[]){1, 18000000}, 2);
+    ztk_builder_close(&gpu, EVENT_END, at_ms(76));
+    add_system(s, &b, module);
+    script_end_track(&b);
+    script_end_track(&gpu);
+}
+
+static void add_run(script *s, uint64_t render_us)
+{
+    track_builder b;
+    script_track(s, &b, TRACK_THREAD, "main");
+    for (uint64_t i = 0, us = 0; i < FRAMES; i++, us += 10000) {
+        add_zone(&b, script_site(s, "update"), at_us(us), at_us(us + 1000));
+        add_zone(&b, script_site(s, "render"), at_us(us + 1000), at_us(us + 1000 + render_us));
+    }
+    script_end_track(&b);
+}
+
 int main(int argc, char **argv)
 {
     script s;
@@ -182,6 +277,10 @@ int main(int argc, char **argv)
         add_crowd(&s);
     } else if (argc == 2 && strcmp(argv[1], "across") == 0) {
         add_across(&s);
+    } else if (argc == 2 && strcmp(argv[1], "reports") == 0) {
+        add_reports(&s);
+    } else if (argc == 3 && strcmp(argv[1], "run") == 0) {
+        add_run(&s, strtoull(argv[2], NULL, 10));
     }
     return script_close(&s) != 0;
 }

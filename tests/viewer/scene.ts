@@ -19,9 +19,9 @@ writeFileSync(join(FOLDER, "render.c"), `void render(void)\n{\n    ZTK_FUNCTION(
 writeFileSync(join(OUTSIDE, "outside.c"), "one\ntwo\nthree\n");
 symlinkSync("../outside.c", join(FOLDER, "link.c"));
 
-export function writeFixture(name: string): string {
-  const path = join(FOLDER, `${name}.ztk`);
-  writeFileSync(path, execFileSync(join(BUILD, "viewer/fixture"), [name]));
+export function writeFixture(...words: string[]): string {
+  const path = join(FOLDER, `${words.join("")}.ztk`);
+  writeFileSync(path, execFileSync(join(BUILD, "viewer/fixture"), words));
   // Or the server would take it for one that may still grow, and change its mind in the middle of a test.
   utimesSync(path, 0, 0);
   return path;

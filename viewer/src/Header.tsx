@@ -1,4 +1,4 @@
-import { type Trace, TRACK_THREAD } from "./api";
+import { isThread, type Trace } from "./api";
 import { setDark } from "./colors";
 import { counted, duration } from "./format";
 import { Icon, IconButton } from "./Icon";
@@ -10,6 +10,7 @@ const RATES = [24, 30, 60, 90, 120, 144, 240];
 function warnings(trace: Trace): string[] {
   return [
     !trace.ended && !trace.live && "cut short",
+    trace.has.crash && "crashed",
     trace.damaged && "damaged",
     trace.lost > 0 && `${counted(trace.lost, "event")} lost`,
     trace.problems > 0 && counted(trace.problems, "problem"),
@@ -18,13 +19,23 @@ function warnings(trace: Trace): string[] {
 
 export function Header() {
   const { trace, paused, fps, dark, link } = useStore("trace", "paused", "fps", "dark", "link");
-  const threads = trace?.tracks.filter((track) => track.kind === TRACK_THREAD).length ?? 0;
+  const threads = trace?.tracks.filter(isThread).length ?? 0;
   return (
     <header>
       <img src="icon.svg" alt="" width={16} height={16} />
       <span class="brand">zonetick</span>
       {trace && (
         <>
+          {trace.has.comparison && (
+            <nav class="choice" aria-label="Side">
+              <a href={trace.base ? "./" : "base/"} aria-current={trace.base}>
+                Base
+              </a>
+              <a href={trace.base ? "../" : "./"} aria-current={!trace.base}>
+                New
+              </a>
+            </nav>
+          )}
           <h1>{trace.name}</h1>
           <span class="summary">
             {[

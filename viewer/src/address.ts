@@ -7,13 +7,14 @@ const NEW_STEP_AFTER_MS = 500;
 const WRITE_AFTER_MS = 120;
 
 function spell(): string {
-  const { view, range, zone, found, pinned, folded, filter, limited, thread, fps, panel } = state;
+  const { view, range, zone, found, explained, pinned, folded, filter, limited, thread, fps, panel } = state;
   const fields = {
     view: !isFollowing() && `${Math.round(view.from)},${Math.round(view.to)}`,
     range: range && `${range.from},${range.to}`,
     zone: zone && `${zone.track},${zone.depth},${zone.begin}`,
     panel,
     find: found !== null && String(found),
+    explain: explained > 0 && String(explained),
     limit: limited && "1",
     thread: thread > 0 && String(thread),
     pin: pinned.join(),
@@ -48,7 +49,8 @@ function read(): boolean {
     paused: state.trace?.live === true && view !== null,
     range: interval("range"),
     zone: zone && { track: zone[0], depth: zone[1], begin: zone[2] },
-    panel: fields.get("panel") ?? "stats",
+    panel: fields.get("panel") ?? "",
+    explained: numbers("explain", 1)?.[0] ?? 0,
     found: numbers("find", 1)?.[0] ?? null,
     limited: fields.has("limit"),
     thread: numbers("thread", 1)?.[0] ?? 0,

@@ -1,5 +1,6 @@
 // The server's answers, which are private to this page: src/serve is the other side.
 // Times are nanoseconds from the trace's start.
+import type { Fields, Reports } from "./reports";
 
 export interface Interval {
   from: number;
@@ -7,6 +8,7 @@ export interface Interval {
 }
 export interface Site {
   id: number;
+  kind: number;
   name: string;
   function: string;
   file: string;
@@ -22,6 +24,8 @@ export interface Track {
   systemId: number;
   name: string;
   depth: number;
+  /** Of a system's track: its thread's own track, or 0 if the thread has none. */
+  own: number;
 }
 export interface Plot {
   site: number;
@@ -45,6 +49,30 @@ export const TRACK_THREAD = 0;
 export const TRACK_FRAMES = 1;
 export const TRACK_PROCESS = 2;
 export const TRACK_FIBER = 3;
+export const TRACK_GPU = 4;
+export const TRACK_SYSTEM = 6;
+
+export const SITE_FRAME = 1;
+export const SITE_GPU = 7;
+
+/** A thread that has no instrumentation has only the system's track. */
+export function isThread({ kind, own }: Track): boolean {
+  return kind === TRACK_THREAD || (kind === TRACK_SYSTEM && !own);
+}
+
+export type Content =
+  | "locks"
+  | "memory"
+  | "spans"
+  | "requests"
+  | "counters"
+  | "tracepoints"
+  | "gpu"
+  | "samples"
+  | "schedule"
+  | "stacks"
+  | "crash"
+  | "comparison";
 
 export interface Trace extends Interval {
   name: string;
@@ -62,7 +90,9 @@ export interface Trace extends Interval {
   lost: number;
   unfinished: number;
   stalled: number;
-  has: Record<"locks" | "memory" | "spans" | "requests", boolean>;
+  has: Record<Content, boolean>;
+  /** It is the base of a comparison, and not its new side. */
+  base: boolean;
   processes: Process[];
   tracks: Track[];
   plots: Plot[];
@@ -86,6 +116,16 @@ export interface Placed extends ZoneId {
 /** What a zone has to do with others. */
 export interface Ties {
   request: { id: string; partial: boolean; zones: Placed[] } | null;
+  /** Of work for a GPU. Either zone may be missing from the trace. */
+  submissions: {
+    site: number;
+    thread: number;
+    time: number;
+    delay: number | null;
+    cpu: Placed | null;
+    gpu: Placed | null;
+  }[];
+  submissionCount: number;
 }
 export interface Zone {
   ending: number;
@@ -94,13 +134,16 @@ export interface Zone {
   notesLeftOut: number;
   stack: Placed[];
   children: { site: number; count: number; total: number; longest: number; longestBegin: number }[];
-  notes: { kind: "text" | "value" | "link" | "message"; site: number; time: number; text: string }[];
+  notes: ({ site: number; time: number } & (
+    { kind: "text" | "value" | "link" | "message"; text: string } | { kind: "tracepoint"; fields: Fields }
+  ))[];
 }
 
 export const enum Of {
   Zones,
   Frames,
   Spans,
+  Gpu,
 }
 export interface StatsRow extends Timings {
   site: number;
@@ -116,10 +159,12 @@ export interface Timings {
   p90: number;
   p99: number;
 }
-export interface Stats {
+export interface LeftOut {
   lost: number;
   unfinished: number;
   flagged: number;
+}
+export interface Stats extends LeftOut {
   rows: StatsRow[];
 }
 export interface Bucket {
@@ -164,6 +209,13 @@ export const enum Replayed {
   Lock,
   Spans,
   Memory,
+  Schedule,
+}
+export interface ReplayedLane {
+  track: number;
+  thread: number;
+  /** Of a schedule's lane, what the thread is doing in it. */
+  number: Doing;
 }
 export interface ReplayedRow {
   kind: Replayed;
@@ -175,20 +227,24 @@ export interface ReplayedRow {
   /** A lock's time waited, or a pool's peak. */
   amount: number;
   leftOut: number;
-  lanes: { track: number; thread: number }[];
+  lanes: ReplayedLane[];
 }
-export const enum LockState {
+export const enum Doing {
   Held,
   Shared,
   Blocking,
   Waiting,
+  Running,
+  Preempted,
+  Blocked,
 }
-export interface LockMeaning {
+export interface Meaning {
   site: number;
-  state: LockState;
+  state: Doing;
   zone: number;
   other: number;
   otherZone: number;
+  core: number;
 }
 /** The legend of a second trace, in which locks and spans are zones and memory is plots: see query/replayed.h. */
 export interface Replay {
@@ -196,7 +252,7 @@ export interface Replay {
   to: number;
   leftOut: number;
   rows: ReplayedRow[];
-  meanings: LockMeaning[];
+  meanings: Meaning[];
 }
 
 /** The replay's tracks are numbered down from the highest id. */
@@ -229,7 +285,7 @@ export interface Message {
   text: string;
 }
 
-export interface Answers {
+export interface Answers extends Reports {
   replay: Replay;
   requests: Requests;
   ties: Ties | null;
@@ -243,7 +299,6 @@ export interface Answers {
   stats: Stats;
   durations: Bucket[];
   slowest: Instance[];
-  tree: { cut: boolean; to: number; pruned: boolean; nodes: CallNode[] };
   messages: { more: boolean; lines: Message[] };
 }
 
@@ -259,15 +314,19 @@ export class Refusal extends Error {
   }
 }
 
-async function get(route: string, parameters: Parameters): Promise<Response> {
+async function get(route: string, parameters: Parameters, signal?: AbortSignal): Promise<Response> {
   const query = new URLSearchParams(Object.entries(parameters).map(([name, value]) => [name, String(value)]));
-  const response = await fetch(`api/${route}?${query.toString()}`);
+  const response = await fetch(`api/${route}?${query.toString()}`, { signal });
   if (!response.ok) throw new Refusal(response.status, (await response.text()).trim());
   return response;
 }
 
-export async function ask<R extends keyof Answers>(route: R, parameters: Parameters): Promise<Answers[R]> {
-  return (await (await get(route, parameters)).json()) as Answers[R];
+export async function ask<R extends keyof Answers>(
+  route: R,
+  parameters: Parameters,
+  signal?: AbortSignal,
+): Promise<Answers[R]> {
+  return (await (await get(route, parameters, signal)).json()) as Answers[R];
 }
 
 export async function askTile(route: "spans" | "marks", parameters: Parameters): Promise<Float64Array> {

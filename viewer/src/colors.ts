@@ -1,5 +1,5 @@
 // The canvas takes its colours from the style sheet. A zone's is the user's, or follows from its name.
-import { LockState } from "./api";
+import { Doing } from "./api";
 import { clamp } from "./format";
 import { siteOf, state, update } from "./store";
 
@@ -65,14 +65,18 @@ function colorOfName(name: string): number {
   return colorOfOklch(light, 0.105, hue);
 }
 
-export function paintOfLock(lock: LockState): Paint {
-  const colors = {
-    [LockState.Held]: theme.good,
-    [LockState.Shared]: theme.shared,
-    [LockState.Blocking]: theme.slow,
-    [LockState.Waiting]: theme.bad,
-  };
-  return paintOfColor(parseInt(colors[lock].slice(1), 16));
+export function paintOfTheme(color: string): Paint {
+  return paintOfColor(parseInt(color.slice(1), 16));
+}
+
+export function paintOfLock(doing: Doing): Paint {
+  if (doing === Doing.Waiting || doing === Doing.Blocking)
+    return paintOfTheme(doing === Doing.Waiting ? theme.bad : theme.slow);
+  return paintOfTheme(doing === Doing.Shared ? theme.shared : theme.good);
+}
+
+export function paintOfName(name: string): Paint {
+  return paintOfColor(colorOfName(name));
 }
 
 export const SEVERITIES = ["info", "trace", "debug", "warning", "error", "fatal"];

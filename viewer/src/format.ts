@@ -21,6 +21,18 @@ export function duration(ns: number): string {
   return `${Number.isInteger(ns) ? ns : threeFigures(ns)} ns`;
 }
 
+export function signedDuration(ns: number): string {
+  return `${ns < 0 ? "−" : "+"}${duration(Math.abs(ns))}`;
+}
+
+/** As the commands take one: 250us, 1.5ms or 2s. */
+export function parseDuration(words: string): number | null {
+  const [, number, unit] = /^\s*(\d+\.?\d*|\.\d+)\s*(ns|us|µs|ms|s)\s*$/.exec(words) ?? [];
+  const sizes: Record<string, number> = { ns: 1, us: 1e3, µs: 1e3, ms: 1e6, s: 1e9 };
+  const ns = unit ? Math.round(Number(number) * sizes[unit]) : NaN;
+  return Number.isSafeInteger(ns) ? ns : null;
+}
+
 /** A moment, to the digit that `step` calls for: 1:02:03 or 1.250 017 s. */
 export function moment(ns: number, step = 1): string {
   const whole = Math.round(Math.abs(ns));

@@ -16,6 +16,7 @@ export const SHORTCUTS = [
   ["Double click", "Zoom to a zone or frame"],
   ["Shift + drag", "Measure and select a range; so does a drag on the ruler"],
   ["F", "Zoom to the selected range or zone"],
+  ["E", "Explain the selected zone or frame"],
   ["0", "Show the whole trace"],
   ["/", "Find a zone"],
   ["1 – 9", "Choose a panel"],
@@ -45,6 +46,7 @@ async function zoomToSelection(): Promise<void> {
 
 const COMMANDS: Partial<Record<string, () => void>> = {
   f: () => void zoomToSelection().catch(noteFailure),
+  e: () => update({ panel: "explain" }),
   "0": showAll,
   " ": togglePause,
   "?": () => update({ help: !state.help }),
@@ -71,12 +73,12 @@ export function listenToKeys(): void {
   };
   addEventListener("keydown", (event) => {
     const target = event.target instanceof HTMLElement ? event.target : document.body;
-    if (target.matches("input[type=search], select")) {
+    if (target.matches("input[type=search], select, textarea")) {
       if (event.key === "Escape") target.blur();
       return;
     }
     if (event.ctrlKey || event.metaKey || event.altKey || !state.trace) return;
-    if (event.key === " " && target.matches("button, input")) return;
+    if (event.key === " " && target.matches("button, input, summary")) return;
     const move = MOVES[event.code];
     const command = COMMANDS[event.key];
     if (move && !held.has(event.code)) {

@@ -7,6 +7,7 @@ import { listenToKeys } from "./keys";
 import "./style.css";
 import "./timeline/timeline.css";
 import "./panels/panels.css";
+import "./panels/reports.css";
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 prefersDark.addEventListener("change", () => setDark(prefersDark.matches));

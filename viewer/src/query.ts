@@ -39,7 +39,7 @@ export function useQuery<R extends keyof Answers>(
   refresh = true,
 ): Query<Answers[R]> {
   const { trace, link } = useStore("trace", "link");
-  const question = JSON.stringify(parameters);
+  const question = JSON.stringify([route, parameters]);
   const version = refresh ? trace?.version : "";
   const [got, setGot] = useState<{
     question: string;

@@ -1,13 +1,13 @@
 // All that the page shows follows from this one state.
 import { useLayoutEffect, useReducer, useRef } from "preact/hooks";
-import type { Interval, LockMeaning, Replay, Site, Trace, Track, ZoneId } from "./api";
+import type { Interval, Meaning, Replay, Site, Trace, Track, ZoneId } from "./api";
 
 export const state = {
   trace: null as Trace | null,
   sites: new Map<number, Site>(),
   tracks: new Map<number, Track>(),
   replay: null as Replay | null,
-  meanings: new Map<number, LockMeaning>(),
+  meanings: new Map<number, Meaning>(),
   link: "loading" as "loading" | "waiting" | "open" | "lost" | "refused",
   error: "",
   paused: false,
@@ -29,11 +29,17 @@ export const state = {
   reveal: 0,
   fps: 60,
 
-  panel: "stats",
+  /** Empty for the first. */
+  panel: "",
   limited: false,
   /** The one thread that the panels are about, or 0. */
   thread: 0,
   found: null as number | null,
+  /** The site of the zone or frame that was last chosen, or 0. */
+  explained: 0,
+  /** The chosen tracepoint, and when it fired if it was chosen on the timeline. */
+  tracepoint: { site: 0 } as { site: number; time?: number },
+  statement: "SELECT name, duration_ns, begin_ns, track_id, depth\nFROM zones\nORDER BY duration_ns DESC\nLIMIT 20",
   help: false,
   dark: false,
 };
@@ -72,7 +78,9 @@ export function isFollowing(): boolean {
 }
 
 export function siteOf(id: number): Site {
-  return state.sites.get(id) ?? { id, name: "(unknown)", function: "", file: "", line: 0, color: null, style: 0 };
+  return (
+    state.sites.get(id) ?? { id, kind: 0, name: "(unknown)", function: "", file: "", line: 0, color: null, style: 0 }
+  );
 }
 
 export function placeOf({ file, line }: { file: string; line: number }): string {

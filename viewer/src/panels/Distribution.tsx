@@ -5,7 +5,7 @@ import { count, duration, moment } from "../format";
 import { IconButton } from "../Icon";
 import { jumpToZone } from "../navigate";
 import { useQuery, useScope } from "../query";
-import { siteOf, trackName, useStore } from "../store";
+import { siteOf, trackName, update, useStore } from "../store";
 import { Histogram } from "./Histogram";
 import { choosable, Facts, Pending } from "./parts";
 
@@ -69,6 +69,7 @@ export function Distribution({ row, ofFrames, colorOf }: Props) {
           </span>
           {band && <IconButton icon="close" label="Clear the band" onClick={() => setBand(null)} />}
           <span class="spring" />
+          <button onClick={() => update({ explained: row.site, panel: "explain" })}>Explain</button>
           <button disabled={slowest.stale || !slowest.answer?.length} onClick={() => go(slowest.answer?.[0])}>
             Go to slowest
           </button>

@@ -1,6 +1,6 @@
 // The panels under the timeline.
 import { useState } from "preact/hooks";
-import { TRACK_FIBER, TRACK_THREAD } from "../api";
+import { isThread, TRACK_FIBER, TRACK_GPU } from "../api";
 import { clamp, duration } from "../format";
 import { IconButton } from "../Icon";
 import { trackName, update, useStore } from "../store";
@@ -15,7 +15,7 @@ function RangeChoice() {
     <>
       <label>
         <input type="checkbox" checked={limited} onChange={() => update({ limited: !limited })} />
-        Limit to the selected {duration(range.to - range.from)}
+        <span class="hint">Limit to the</span> selected {duration(range.to - range.from)}
       </label>
       <IconButton icon="close" label="Clear the range" onClick={() => update({ range: null })} />
     </>
@@ -24,7 +24,8 @@ function RangeChoice() {
 
 function ThreadChoice() {
   const { thread, trace } = useStore("thread", "trace");
-  const threads = trace?.tracks.filter((track) => track.kind === TRACK_THREAD || track.kind === TRACK_FIBER) ?? [];
+  const threads =
+    trace?.tracks.filter((track) => isThread(track) || track.kind === TRACK_FIBER || track.kind === TRACK_GPU) ?? [];
   if (threads.length < 2) return null;
   return (
     <select

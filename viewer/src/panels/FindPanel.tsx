@@ -1,31 +1,40 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Of } from "../api";
+import { Of, SITE_GPU } from "../api";
 import { paintOf } from "../colors";
 import { contains, count } from "../format";
 import { useQuery, useScope } from "../query";
-import { placeOf, siteOf, update, useStore } from "../store";
+import { placeOf, siteOf, state, update, useStore } from "../store";
 import { Distribution } from "./Distribution";
 import { choosable, Empty, Pending, Search, SiteName } from "./parts";
 
 const MOST_MATCHES = 200;
 
+/** A zone that was recoloured has a site of its own, but no row. */
+function alike(...sites: [number, number]): boolean {
+  const [a, b] = sites.map(siteOf);
+  return a.kind === b.kind && a.name === b.name && a.file === b.file && a.line === b.line;
+}
+
 export function FindPanel() {
   const { found } = useStore("found", "dark");
+  const scope = useScope();
   const [words, setWords] = useState("");
   const list = useRef<HTMLDivElement>(null);
-  const query = useQuery("stats", { ...useScope(), of: Of.Zones });
-  const rows = query.answer?.rows ?? [];
+  const query = useQuery("stats", { ...scope, of: Of.Zones });
+  const ofGpu = useQuery("stats", state.trace?.has.gpu ? { ...scope, of: Of.Gpu } : null);
+  const rows = [...(query.answer?.rows ?? []), ...(ofGpu.answer?.rows ?? [])];
   const matching = (part: string) =>
     rows.filter((row) => contains(siteOf(row.site).name, part)).sort((a, b) => b.total - a.total);
   const matches = matching(words);
-  const row = rows.find((each) => each.site === found);
+  const row =
+    rows.find((each) => each.site === found) ?? rows.find((each) => found !== null && alike(each.site, found));
   const search = (part: string) => {
     setWords(part);
     update({ found: part.trim() ? (matching(part).at(0)?.site ?? null) : null });
   };
   useEffect(() => {
     if (words && found === null) search(words);
-  }, [query.answer]);
+  }, [query.answer, ofGpu.answer]);
   useEffect(() => {
     list.current?.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
   }, [row?.site]);
@@ -45,7 +54,7 @@ export function FindPanel() {
                   {...choosable(() => update({ found: site }), site === found)}
                 >
                   <td class="name">
-                    <SiteName site={site} />
+                    <SiteName site={site} /> {siteOf(site).kind === SITE_GPU && <span class="detail">GPU</span>}
                   </td>
                   <td class="number faint">{count(times)}</td>
                 </tr>

@@ -1,11 +1,12 @@
 import { useMemo, useState } from "preact/hooks";
 import type { CallNode } from "../api";
-import { paintOf } from "../colors";
-import { count, duration, moment, percent } from "../format";
+import { paintOf, paintOfName } from "../colors";
+import { count, counted, duration, moment, percent } from "../format";
 import { useQuery, useScope } from "../query";
 import { siteOf, trackName, update, useStore } from "../store";
 import { type Hover, hoverOf, Tip } from "../timeline/surface";
-import { Choice, Empty, Pending } from "./parts";
+import { whereIs } from "./code";
+import { Choice, Empty, InsideChoice, Pending, useInside } from "./parts";
 
 const ROW_HEIGHT = 19;
 const NARROWEST = 0.001;
@@ -40,25 +41,50 @@ function boxesOf(nodes: CallNode[], focus: number[]): Box[] {
 }
 
 export function FlamePanel() {
-  const { thread } = useStore("dark", "thread");
+  const { thread, trace } = useStore("dark", "thread", "trace");
+  const [sampled, setSampled] = useState(trace?.has.samples === true && trace.zones === 0);
+  const inside = useInside();
   const root = thread ? trackName(thread) : "All threads";
   const [up, setUp] = useState(false);
   const [focus, setFocus] = useState<number[]>([]);
   const [hover, setHover] = useState<Hover | null>(null);
-  const query = useQuery("tree", { ...useScope(), up: Number(up) });
+  const query = useQuery(sampled ? "sampleTree" : "tree", {
+    ...useScope(),
+    ...(sampled && inside.scope),
+    up: Number(up),
+  });
   const tree = query.answer;
   const boxes = useMemo(() => (tree ? boxesOf(tree.nodes, focus) : []), [tree, focus]);
   if (!tree) return <Pending query={query} />;
   const whole = tree.nodes[0].total;
-  const describe = ({ node, path }: Box) => {
+  const functionOf = (node: CallNode) => tree.functions?.at(node.site - 1);
+  const nameOf = ({ node, path }: Box) => (path.length ? (functionOf(node)?.name ?? siteOf(node.site).name) : root);
+  const paintOfBox = (box: Box) => (tree.functions ? paintOfName(nameOf(box)) : paintOf(box.node.site));
+  const describe = (box: Box) => {
+    const { node, path } = box;
+    const code = path.length ? functionOf(node) : undefined;
     const facts: [string, string][] = [["Time", `${duration(node.total)}, ${percent(node.total, whole)}`]];
     if (path.length && !up) facts.push(["Self", duration(node.self)]);
-    if (path.length) facts.push(["Count", count(node.count)]);
-    return { title: path.length ? siteOf(node.site).name : root, facts };
+    if (path.length) facts.push([code ? "Samples" : "Count", count(node.count)]);
+    if (code) facts.push(["Source", whereIs(code)]);
+    return { title: nameOf(box), facts };
   };
   return (
     <>
       <div class="tools">
+        {trace?.has.samples && (
+          <Choice
+            options={[
+              [false, "Zones"],
+              [true, "Samples"],
+            ]}
+            value={sampled}
+            set={(each) => {
+              setSampled(each);
+              setFocus([]);
+            }}
+          />
+        )}
         <Choice
           options={[
             [false, "Top-down"],
@@ -70,7 +96,11 @@ export function FlamePanel() {
             setFocus([]);
           }}
         />
-        <span class="detail">{up ? "Self time, with callers below. " : ""}Click to focus, double-click to find.</span>
+        {sampled && <InsideChoice inside={inside} />}
+        <span class="detail">
+          {up ? "Self time, with callers below. " : ""}Click to focus{sampled ? "" : ", double-click to find"}.
+        </span>
+        {tree.lost ? <span class="caveat">Not counted: {counted(tree.lost, "lost sample")}</span> : null}
         {tree.cut && (
           <span class="caveat">
             Too many zones: this ends at {moment(tree.to, 1e6)}. Select a range to see another part.
@@ -87,7 +117,7 @@ export function FlamePanel() {
           >
             {boxes.map((box) => {
               const { node, path, left, width } = box;
-              const paint = path.length ? { background: paintOf(node.site).fill, color: paintOf(node.site).ink } : {};
+              const paint = path.length ? { background: paintOfBox(box).fill, color: paintOfBox(box).ink } : {};
               return (
                 <button
                   key={path.join()}
@@ -99,13 +129,13 @@ export function FlamePanel() {
                   }}
                   onClick={() => setFocus(path)}
                   onDblClick={() => {
-                    if (path.length) update({ found: node.site, panel: "find" });
+                    if (path.length && !tree.functions) update({ found: node.site, panel: "find" });
                   }}
                   onPointerMove={(event) => setHover(hoverOf(describe(box), event))}
                 >
                   {width > 0.02 && (
                     <>
-                      <span>{path.length ? siteOf(node.site).name : root}</span> <span>{duration(node.total)}</span>
+                      <span>{nameOf(box)}</span> <span>{duration(node.total)}</span>
                     </>
                   )}
                 </button>
@@ -114,7 +144,7 @@ export function FlamePanel() {
           </div>
         </div>
       ) : (
-        <Empty>No zone lies in this range. Select a wider one.</Empty>
+        <Empty>No {sampled ? "sample" : "zone"} lies in this range. Select a wider one.</Empty>
       )}
       <Tip hover={hover} />
     </>

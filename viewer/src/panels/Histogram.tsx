@@ -18,14 +18,35 @@ function joined(buckets: Bucket[]): Bucket | null {
   return count ? { least: buckets[0].least, most: buckets[buckets.length - 1].most, count } : null;
 }
 
-export function Histogram({ buckets, row, band, setBand, colorOf }: Props) {
-  const [brush, setBrush] = useState<[number, number] | null>(null);
+/** Fits the buckets, which are in order. A place runs from 0 to 1. */
+export function axisOf(buckets: Bucket[]) {
   const [low, high] = [Math.log2(Math.max(buckets[0].least, 0.5)), Math.log2(buckets[buckets.length - 1].most + 1)];
   const placeOf = (ns: number) => clamp((Math.log2(Math.max(ns, 0.5)) - low) / (high - low), 0, 1);
   const size = clamp(Math.round((high - low) * 22), 1, MOST_BINS);
   const binAt = (place: number) => clamp(Math.floor(place * size), 0, size - 1);
-  const groups = Array.from({ length: size }, (): Bucket[] => []);
-  for (const bucket of buckets) groups[binAt(placeOf((bucket.least + bucket.most) / 2))].push(bucket);
+  const group = (some: Bucket[]) => {
+    const groups = Array.from({ length: size }, (): Bucket[] => []);
+    for (const bucket of some) groups[binAt(placeOf((bucket.least + bucket.most) / 2))].push(bucket);
+    return groups;
+  };
+  return { placeOf, binAt, group, timeAt: (place: number) => Math.round(2 ** (low + place * (high - low))) };
+}
+
+export function Axis({ axis }: { axis: ReturnType<typeof axisOf> }) {
+  return (
+    <figcaption>
+      {[0, 0.25, 0.5, 0.75, 1].map((place) => (
+        <span key={place}>{duration(axis.timeAt(place))}</span>
+      ))}
+    </figcaption>
+  );
+}
+
+export function Histogram({ buckets, row, band, setBand, colorOf }: Props) {
+  const [brush, setBrush] = useState<[number, number] | null>(null);
+  const axis = axisOf(buckets);
+  const { placeOf, binAt } = axis;
+  const groups = axis.group(buckets);
   const bins = groups.map(joined);
   const tallest = Math.max(...bins.map((bin) => bin?.count ?? 0));
   const binUnder = (event: PointerEvent) => {
@@ -85,11 +106,7 @@ export function Histogram({ buckets, row, band, setBand, colorOf }: Props) {
           </span>
         ))}
       </div>
-      <figcaption>
-        {[0, 0.25, 0.5, 0.75, 1].map((place) => (
-          <span key={place}>{duration(Math.round(2 ** (low + place * (high - low))))}</span>
-        ))}
-      </figcaption>
+      <Axis axis={axis} />
     </figure>
   );
 }

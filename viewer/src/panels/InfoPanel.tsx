@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
 import type { Process, Trace } from "../api";
-import { count, duration, size } from "../format";
+import { count, duration, moment, size } from "../format";
 import { useQuery } from "../query";
-import { placeOf, useStore } from "../store";
+import { placeOf, trackName, useStore } from "../store";
+import { Frames } from "./code";
 import { Empty, Facts } from "./parts";
 
 /** A larger trace takes seconds to check, so it waits to be asked. */
@@ -42,6 +43,22 @@ function Problems({ trace }: { trace: Trace }) {
   );
 }
 
+function Crashes() {
+  return (
+    <>
+      {useQuery("crashes", {}).answer?.map(({ track, time, signal, address, frames }) => (
+        <>
+          <h3 class="caveat">
+            {trackName(track)} crashed at {moment(time, 1e3)}, by signal {signal} at address 0x
+            {BigInt(address).toString(16)}
+          </h3>
+          <Frames frames={frames} />
+        </>
+      ))}
+    </>
+  );
+}
+
 export function InfoPanel() {
   const { trace } = useStore("trace");
   const [asked, setAsked] = useState((trace?.bytes ?? 0) < CHECK_UNASKED_BYTES);
@@ -68,6 +85,7 @@ export function InfoPanel() {
         />
       </div>
       <div class="column wide scroll">
+        {trace.has.crash && <Crashes />}
         <h3>Problems</h3>
         {asked ? (
           <Problems trace={trace} />

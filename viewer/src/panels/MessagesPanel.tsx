@@ -4,6 +4,7 @@ import { counted, moment } from "../format";
 import { jumpToMoment } from "../navigate";
 import { useQuery, useScope } from "../query";
 import { isFollowing, state, trackName, useStore } from "../store";
+import { CallStack } from "./code";
 import { choosable, Empty, Pending, Search, Severity } from "./parts";
 
 const PAGE_LINES = 200;
@@ -57,6 +58,7 @@ export function MessagesPanel() {
     tracks: scope.tracks,
   });
   const lines = query.answer?.lines ?? [];
+  const chosen = lines.find((line) => line.time === cursor);
   const [first, last] = [lines.at(0)?.time ?? 0, lines.at(-1)?.time ?? 0];
   const [hasEarlier, hasLater] = page.last ? [query.answer?.more, within] : [within, query.answer?.more];
 
@@ -65,8 +67,8 @@ export function MessagesPanel() {
       setPage({ time: cursor, last: false });
   }, [cursor, !query.answer]);
   useLayoutEffect(() => {
-    const chosen = list.current?.querySelector(".chosen");
-    if (chosen && !isFollowing()) chosen.scrollIntoView({ block: "nearest" });
+    const row = list.current?.querySelector(".chosen");
+    if (row && !isFollowing()) row.scrollIntoView({ block: "nearest" });
     else list.current?.scrollTo(0, page.last ? list.current.scrollHeight : 0);
   }, [cursor, first, last]);
 
@@ -111,10 +113,17 @@ export function MessagesPanel() {
         )}
       </div>
       {lines.length ? (
-        <div ref={list} class="scroll" aria-busy={query.stale}>
-          <table>
-            <Lines lines={lines} />
-          </table>
+        <div class="columns">
+          <div ref={list} class="scroll" aria-busy={query.stale}>
+            <table>
+              <Lines lines={lines} />
+            </table>
+          </div>
+          {chosen && (
+            <div class="column scroll stack">
+              <CallStack of={{ track: chosen.track, site: chosen.site, time: chosen.time }} />
+            </div>
+          )}
         </div>
       ) : (
         <Empty>No message matches. Try a shorter filter, or a wider range.</Empty>

@@ -3,7 +3,7 @@ import { Of, type StatsRow } from "../api";
 import { contains, count, counted, duration, percent } from "../format";
 import { useQuery, useScope } from "../query";
 import { placeOf, siteOf, update, useStore } from "../store";
-import { Choice, choosable, Empty, LeftOut, Pending, Search, Share, SiteName } from "./parts";
+import { Choice, choosable, Empty, LeftOut, Pending, Search, Share, SiteName, Table } from "./parts";
 
 const MOST_ROWS = 500;
 const SPREAD = [
@@ -16,10 +16,40 @@ const SPREAD = [
 ] as const;
 const COLUMNS = [["site", "Zone"], ["count", "Count"], ["total", "Total"], ["self", "Self"], ...SPREAD] as const;
 
+function Counters() {
+  const query = useQuery("counters", useScope());
+  return (
+    <div class="column scroll counters" aria-busy={query.stale}>
+      <Table class="counts" columns={["Counter", "#Count", "#Threads"]}>
+        {query.answer?.map((row) => (
+          <tr key={row.site} title={placeOf(siteOf(row.site))}>
+            <td class="name">{siteOf(row.site).name}</td>
+            <td class={row.count ? "number" : "number warning"}>{row.spelt}</td>
+            <td class="number faint">{count(row.threads)}</td>
+          </tr>
+        ))}
+      </Table>
+    </div>
+  );
+}
+
 export function StatsPanel() {
+  const { trace } = useStore("trace");
+  return (
+    <div class="columns">
+      <div class="column wide">
+        <Timings />
+      </div>
+      {trace?.has.counters && <Counters />}
+    </div>
+  );
+}
+
+function Timings() {
   const { trace } = useStore("trace");
   const [of, setOf] = useState(Of.Zones);
   const subjects: [Of, string][] = [[Of.Zones, "Zones"]];
+  if (trace?.has.gpu) subjects.push([Of.Gpu, "GPU"]);
   if (trace?.has.spans) subjects.push([Of.Spans, "Spans"]);
   const query = useQuery("stats", { ...useScope(), of });
   const [filter, setFilter] = useState("");

@@ -1,10 +1,11 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { homeOf, isReplayed, TRACK_FRAMES, type Zone, type ZoneId } from "../api";
-import { count, duration, moment, percent } from "../format";
-import { jumpTo, jumpToZone } from "../navigate";
+import { homeOf, isReplayed, type Ties, TRACK_FRAMES, TRACK_GPU, type Zone, type ZoneId } from "../api";
+import { count, duration, moment, percent, signedDuration } from "../format";
+import { jumpTo, jumpToMoment, jumpToZone } from "../navigate";
 import { useQuery } from "../query";
 import { siteOf, state, trackName, update, useStore } from "../store";
-import { choosable, Empty, Facts, Pending, Severity, Share, SiteName } from "./parts";
+import { CallStack, Sampled, Scheduling } from "./code";
+import { choosable, Empty, Facts, Pending, Severity, Share, SiteName, spellFields, Table } from "./parts";
 
 /** By the kind of event that closed the zone. */
 const FLAWS: Partial<Record<number, string>> = {
@@ -12,6 +13,7 @@ const FLAWS: Partial<Record<number, string>> = {
   3: "It is unfinished: these are its times so far.",
   4: "The program never ended it, so its time is not known.",
   5: "Its begin or its end was lost, so its time is not known.",
+  7: "The GPU's timer was disturbed, so its time cannot be relied on.",
 };
 
 function Source({ site }: { site: number }) {
@@ -113,8 +115,39 @@ function Family({ id, zone }: { id: ZoneId; zone: Zone }) {
   );
 }
 
-function Phases({ id }: { id: ZoneId }) {
-  const request = useQuery("ties", { ...id }).answer?.request;
+function Submissions({ id, ties: { submissions, submissionCount } }: { id: ZoneId; ties: Ties }) {
+  if (!submissions.length) return null;
+  const onGpu = state.tracks.get(id.track)?.kind === TRACK_GPU;
+  return (
+    <>
+      <Table
+        class="submissions"
+        columns={onGpu ? ["Submitted in", "Thread", "#Delay"] : ["Submitted to the GPU", "#Time", "#Delay"]}
+      >
+        {submissions.map(({ site, thread, time, delay, cpu, gpu }) => {
+          const other = onGpu ? cpu : gpu;
+          const go = () => (other ? jumpToZone(other, other.end - other.begin) : jumpToMoment(time, thread));
+          return (
+            <tr {...choosable(go)}>
+              <td class="name">{onGpu && !cpu ? "(no zone)" : <SiteName site={other?.site ?? site} />}</td>
+              {onGpu ? (
+                <td class="faint">{trackName(thread)}</td>
+              ) : (
+                <td class="number">{gpu ? duration(gpu.end - gpu.begin) : "n/a"}</td>
+              )}
+              <td class="number">{delay === null ? "n/a" : delay < 0 ? signedDuration(delay) : duration(delay)}</td>
+            </tr>
+          );
+        })}
+      </Table>
+      {submissionCount > submissions.length && (
+        <p class="detail">and {count(submissionCount - submissions.length)} more</p>
+      )}
+    </>
+  );
+}
+
+function Phases({ id, ties: { request } }: { id: ZoneId; ties: Ties }) {
   if (!request?.zones.length) return null;
   const [from, to] = [request.zones[0].begin, Math.max(...request.zones.map((zone) => zone.end))];
   return (
@@ -145,7 +178,28 @@ function Phases({ id }: { id: ZoneId }) {
   );
 }
 
+function Note({ note, ofSpan }: { note: Zone["notes"][number]; ofSpan: boolean }) {
+  const labels = { text: "Text", link: "Request", message: "Message" };
+  return (
+    <div>
+      <dt>
+        {ofSpan
+          ? "Span"
+          : note.kind === "value" || note.kind === "tracepoint"
+            ? siteOf(note.site).name
+            : labels[note.kind]}
+      </dt>
+      <dd class="words">
+        {note.kind === "message" && <Severity site={note.site} />}
+        {note.kind === "tracepoint" ? spellFields(note.fields) || "(no fields)" : note.text}
+      </dd>
+    </div>
+  );
+}
+
 function Details({ id }: { id: ZoneId }) {
+  const tied = !isReplayed(id.track) && (state.trace?.has.requests === true || state.trace?.has.gpu === true);
+  const ties = useQuery("ties", tied ? { ...id } : null);
   const query = useQuery("zone", { ...id, ...homeOf(id.track) });
   const zone = query.answer;
   if (zone === undefined) return <Pending query={query} />;
@@ -154,8 +208,9 @@ function Details({ id }: { id: ZoneId }) {
   const track = state.tracks.get(id.track);
   const cost = state.trace?.processes.find((process) => process.id === track?.process)?.zoneCost;
   const timed = zone.ending !== 4 && zone.ending !== 5;
-  const labels = { text: "Text", link: "Request", message: "Message" };
   const isSpan = isReplayed(id.track);
+  const ranCode = !isSpan && track?.kind !== TRACK_GPU && track?.kind !== TRACK_FRAMES;
+  const inside = { from: begin, to: end, tracks: id.track, inside: site, self: 0 };
   return (
     <div class="columns" aria-busy={query.stale}>
       <div class="column scroll about">
@@ -165,6 +220,7 @@ function Details({ id }: { id: ZoneId }) {
           </h2>
           <span class="spring" />
           <button onClick={() => jumpTo({ from: begin, to: end })}>Zoom</button>
+          {!isSpan && <button onClick={() => update({ explained: site, panel: "explain" })}>Explain</button>}
           {track?.kind !== TRACK_FRAMES && !isSpan && (
             <button onClick={() => update({ found: site, panel: "find" })}>Find all</button>
           )}
@@ -176,7 +232,7 @@ function Details({ id }: { id: ZoneId }) {
           facts={[
             ["Time", timed ? duration(end - begin) : "–"],
             !isSpan && ["Self", timed ? duration(zone.self) : "–"],
-            !isSpan && ["Profiler's cost", cost ? `≈ ${duration(Math.round(cost))} a zone` : "not measured"],
+            ranCode && ["Profiler's cost", cost ? `≈ ${duration(Math.round(cost))} a zone` : "not measured"],
           ]}
         />
         <dl class="facts">
@@ -186,26 +242,24 @@ function Details({ id }: { id: ZoneId }) {
           </div>
           {!isSpan && (
             <div>
-              <dt>Thread</dt>
+              <dt>{track?.kind === TRACK_GPU ? "Queue" : "Thread"}</dt>
               <dd>{trackName(id.track)}</dd>
             </div>
           )}
           {zone.notes.map((note) => (
-            <div>
-              <dt>{isSpan ? "Span" : note.kind === "value" ? siteOf(note.site).name : labels[note.kind]}</dt>
-              <dd class="words">
-                {note.kind === "message" && <Severity site={note.site} />}
-                {note.text}
-              </dd>
-            </div>
+            <Note note={note} ofSpan={isSpan} />
           ))}
         </dl>
         {zone.notesLeftOut > 0 && <p class="detail">and {count(zone.notesLeftOut)} more</p>}
+        {ranCode && <Scheduling scope={inside} />}
+        {ranCode && <CallStack of={{ track: id.track, site, time: begin }} />}
       </div>
       {!isSpan && (
         <div class="column scroll family">
+          {ties.answer && !ties.stale && <Phases id={id} ties={ties.answer} />}
+          {ties.answer && !ties.stale && <Submissions id={id} ties={ties.answer} />}
+          {ranCode && <Sampled title="Inside it" scope={inside} />}
           <Family id={id} zone={zone} />
-          {zone.notes.some((note) => note.kind === "link") && <Phases id={id} />}
         </div>
       )}
       <div class="column wide">

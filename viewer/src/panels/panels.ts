@@ -1,7 +1,9 @@
 // Adding a panel is a file and a row here.
 import type { FunctionComponent } from "preact";
-import type { Trace } from "../api";
+import type { Content } from "../api";
 import { state } from "../store";
+import { ComparePanel } from "./ComparePanel";
+import { ExplainPanel } from "./ExplainPanel";
 import { FindPanel } from "./FindPanel";
 import { FlamePanel } from "./FlamePanel";
 import { FramesPanel } from "./FramesPanel";
@@ -10,7 +12,10 @@ import { LocksPanel } from "./LocksPanel";
 import { MemoryPanel } from "./MemoryPanel";
 import { MessagesPanel } from "./MessagesPanel";
 import { RequestsPanel } from "./RequestsPanel";
+import { SamplesPanel } from "./SamplesPanel";
+import { SqlPanel } from "./SqlPanel";
 import { StatsPanel } from "./StatsPanel";
+import { TracepointsPanel } from "./TracepointsPanel";
 import { ZonePanel } from "./ZonePanel";
 
 interface PanelKind {
@@ -18,25 +23,30 @@ interface PanelKind {
   title: string;
   Panel: FunctionComponent;
   limits: ("range" | "thread")[];
-  /** It has a tab only where the trace holds this. */
-  needs?: keyof Trace["has"];
+  /** It has a tab only where the trace holds one of these. */
+  needs?: Content[];
 }
 
 const BOTH: PanelKind["limits"] = ["range", "thread"];
 
 const PANELS: PanelKind[] = [
+  { id: "compare", title: "Compare", Panel: ComparePanel, limits: [], needs: ["comparison"] },
   { id: "stats", title: "Statistics", Panel: StatsPanel, limits: BOTH },
   { id: "zone", title: "Zone", Panel: ZonePanel, limits: [] },
   { id: "find", title: "Find zone", Panel: FindPanel, limits: BOTH },
+  { id: "explain", title: "Explain", Panel: ExplainPanel, limits: BOTH },
   { id: "flame", title: "Flame graph", Panel: FlamePanel, limits: BOTH },
   { id: "frames", title: "Frames", Panel: FramesPanel, limits: ["range"] },
   { id: "messages", title: "Messages", Panel: MessagesPanel, limits: BOTH },
-  { id: "locks", title: "Locks", Panel: LocksPanel, limits: BOTH, needs: "locks" },
-  { id: "memory", title: "Memory", Panel: MemoryPanel, limits: BOTH, needs: "memory" },
-  { id: "requests", title: "Requests", Panel: RequestsPanel, limits: BOTH, needs: "requests" },
+  { id: "locks", title: "Locks", Panel: LocksPanel, limits: BOTH, needs: ["locks"] },
+  { id: "memory", title: "Memory", Panel: MemoryPanel, limits: BOTH, needs: ["memory"] },
+  { id: "requests", title: "Requests", Panel: RequestsPanel, limits: BOTH, needs: ["requests"] },
+  { id: "tracepoints", title: "Tracepoints", Panel: TracepointsPanel, limits: BOTH, needs: ["tracepoints"] },
+  { id: "samples", title: "Samples", Panel: SamplesPanel, limits: BOTH, needs: ["samples", "schedule"] },
+  { id: "sql", title: "SQL", Panel: SqlPanel, limits: [] },
   { id: "info", title: "Trace", Panel: InfoPanel, limits: [] },
 ];
 
 export function panelsNow(): PanelKind[] {
-  return PANELS.filter(({ needs }) => !needs || state.trace?.has[needs]);
+  return PANELS.filter(({ needs }) => needs?.some((content) => state.trace?.has[content]) ?? true);
 }

@@ -1,9 +1,11 @@
 // Small things that several panels use.
 import type { ComponentChildren } from "preact";
-import type { Stats } from "../api";
+import { useState } from "preact/hooks";
+import { type LeftOut as Uncounted, SITE_FRAME, SITE_GPU } from "../api";
 import { colorOfMessage, paintOf, SEVERITIES } from "../colors";
 import { counted } from "../format";
 import type { Query } from "../query";
+import type { Fields } from "../reports";
 import { siteOf, useStore } from "../store";
 
 export function Empty({ children }: { children: ComponentChildren }) {
@@ -50,6 +52,28 @@ export function Choice<T>({ options, value, set }: { options: [T, string][]; val
         </button>
       ))}
     </div>
+  );
+}
+
+export function spellFields(fields: Fields): string {
+  return fields.map(([name, value]) => `${name}=${value}`).join(", ");
+}
+
+/** Whether to keep samples to the inside of the zone that was last chosen. */
+export function useInside() {
+  const { explained } = useStore("explained");
+  const [on, setOn] = useState(false);
+  const site = siteOf(explained).kind === SITE_FRAME || siteOf(explained).kind === SITE_GPU ? 0 : explained;
+  return { site, on, setOn, scope: { inside: on ? site : 0, self: 0 } };
+}
+
+export function InsideChoice({ inside: { site, on, setOn } }: { inside: ReturnType<typeof useInside> }) {
+  if (!site) return <span class="detail">Click a zone to look only inside it.</span>;
+  return (
+    <label>
+      <input type="checkbox" checked={on} onChange={() => setOn(!on)} />
+      Only inside {siteOf(site).name}
+    </label>
   );
 }
 
@@ -102,7 +126,7 @@ export function Share({ part, whole, children }: { part: number; whole: number; 
   );
 }
 
-export function LeftOut({ stats }: { stats: Stats }) {
+export function LeftOut({ stats }: { stats: Uncounted }) {
   const parts = [
     stats.unfinished > 0 && counted(stats.unfinished, "unfinished zone"),
     stats.flagged > 0 && counted(stats.flagged, "flawed zone"),

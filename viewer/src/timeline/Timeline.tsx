@@ -46,17 +46,17 @@ function useScroll(layout: Layout, height: number): number {
 
 /** Keeps the state's replay up to date, and returns what the timeline should say of it. */
 function useReplay({ has }: Trace): { note?: string; awaited: boolean } {
-  const wanted = has.locks || has.memory || has.spans;
+  const wanted = has.locks || has.memory || has.spans || has.schedule;
   const { answer, error } = useQuery("replay", wanted ? {} : null);
   useLayoutEffect(() => {
     if (!answer) return;
     for (const meaning of answer.meanings) state.meanings.set(meaning.site, meaning);
     update({ replay: answer });
   }, [answer]);
-  if (error) return { note: `No rows for locks, memory or spans: ${error}`, awaited: false };
-  if (wanted && !answer) return { note: "Reading locks, memory and spans…", awaited: true };
+  if (error) return { note: `No rows for locks, memory, spans or scheduling: ${error}`, awaited: false };
+  if (wanted && !answer) return { note: "Reading the trace for more rows…", awaited: true };
   const note = answer?.leftOut
-    ? `Too many names: ${counted(answer.leftOut, "event")} of locks, memory or spans have no row`
+    ? `Too many rows: ${counted(answer.leftOut, "event")} of locks, memory, spans or scheduling are not drawn`
     : undefined;
   return { note, awaited: false };
 }
@@ -64,7 +64,10 @@ function useReplay({ has }: Trace): { note?: string; awaited: boolean } {
 export function Timeline({ trace }: { trace: Trace }) {
   const { folded, pinned, filter, replay, zone } = useStore("folded", "pinned", "filter", "replay", "zone");
   const { note, awaited } = useReplay(trace);
-  const ties = useQuery("ties", zone && !isReplayed(zone.track) && trace.has.requests ? { ...zone } : null);
+  const ties = useQuery(
+    "ties",
+    zone && !isReplayed(zone.track) && (trace.has.requests || trace.has.gpu) ? { ...zone } : null,
+  );
   const canvas = useRef<HTMLCanvasElement>(null);
   const ruler = useRef<HTMLCanvasElement>(null);
   const scrollbar = useRef<HTMLDivElement>(null);

@@ -6,6 +6,8 @@ import { LANE_HEIGHT } from "./lanes";
 import type { Layout } from "./rows";
 import { type Pen, type Scene, textWidth } from "./scene";
 
+const MOST_LABELS = 3;
+
 interface Point {
   x: number;
   y: number;
@@ -69,6 +71,12 @@ export function drawTies(pen: Pen, scene: Scene, ties: Ties, layout: Layout, scr
     const middle = LANE_HEIGHT / 2;
     drawArrow(pen, scene, { x: farX(time), y: above + middle }, { x: farX(to.begin), y: below + middle }, label);
   };
+  // Among many, the labels would hide each other.
+  const labelled = ties.submissions.length <= MOST_LABELS;
+  for (const { cpu, gpu, thread, time, delay } of ties.submissions) {
+    const from = cpu ?? { track: thread, depth: 0, site: 0, begin: time, end: time };
+    if (gpu) join(from, time, gpu, labelled && delay !== null && delay > 0 ? duration(delay) : "");
+  }
   // Each phase follows the one that ended last of those before it.
   let last: Placed | undefined;
   for (const zone of ties.request?.zones ?? []) {

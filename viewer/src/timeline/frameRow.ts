@@ -53,7 +53,10 @@ export function frameRow(track: Track): Row {
     },
     hit(scene, x) {
       const hit = hitFrame(scene, track.id, x);
-      return hit && { ...hit, click: () => update({ range: hit.extent, paused: state.trace?.live === true }) };
+      const explained = spanAt(scene, track.id, 0, x)?.[Span.Site];
+      return (
+        hit && { ...hit, click: () => update({ range: hit.extent, explained, paused: state.trace?.live === true }) }
+      );
     },
   };
 }

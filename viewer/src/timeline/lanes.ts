@@ -1,11 +1,11 @@
 // Draws one track's zones. Tens of thousands of rectangles would take too long, so each lane is painted into two
 // rows of pixels, which are then stretched: a cap that only wide zones reach, and a body.
-import { isReplayed, LockState, type Process } from "../api";
-import { paintOf, paintOfLock, theme } from "../colors";
+import { isReplayed, Doing, type Process } from "../api";
+import { paintOf, paintOfLock, paintOfTheme, theme } from "../colors";
 import { duration } from "../format";
 import { siteOf, state, trackName } from "../store";
 import { hatch, type Pen, type Scene, textWidth, writeFitted } from "./scene";
-import { eachItem, Span, UNFINISHED } from "./tiles";
+import { eachItem, Span, UNFINISHED, UNRELIABLE } from "./tiles";
 
 export const LANE_HEIGHT = 17;
 const ZONE_HEIGHT = LANE_HEIGHT - 1;
@@ -43,9 +43,9 @@ function highlighted(): number | null {
 function labelOf(site: number): string {
   const meaning = state.meanings.get(site);
   if (!meaning) return siteOf(site).name;
-  if (meaning.state === LockState.Waiting) return meaning.other ? `waits for ${trackName(meaning.other)}` : "waits";
-  if (meaning.state === LockState.Blocking) return meaning.other ? `blocks ${trackName(meaning.other)}` : "blocks";
-  return meaning.state === LockState.Shared ? "shared" : "held";
+  if (meaning.state === Doing.Waiting) return meaning.other ? `waits for ${trackName(meaning.other)}` : "waits";
+  if (meaning.state === Doing.Blocking) return meaning.other ? `blocks ${trackName(meaning.other)}` : "blocks";
+  return meaning.state === Doing.Shared ? "shared" : "held";
 }
 
 function paintLane(scene: Scene, { track, depth }: LaneId, cap: number, width: number, y: number, details: Detail[]) {
@@ -86,7 +86,9 @@ function drawLabel(pen: Pen, { values, at, y }: Detail, left: number, right: num
     values[at + Span.Flaws] & UNFINISHED
       ? "unfinished"
       : values[at + Span.Flaws]
-        ? "flawed"
+        ? values[at + Span.Flaws] === UNRELIABLE
+          ? "unreliable"
+          : "flawed"
         : duration(values[at + Span.Longest]);
   if (textWidth(pen, note) + 6 > room) return;
   pen.globalAlpha = 0.68;
@@ -165,12 +167,12 @@ function sheetOfPixels(width: number, rows: number): OffscreenCanvas {
 export function drawLockSummary(pen: Pen, scene: Scene, top: number, tracks: number[]): void {
   const width = pen.canvas.width;
   const scale = scene.scale * devicePixelRatio;
-  const blocking = paintOfLock(LockState.Blocking).pixel | (255 << 24);
+  const blocking = paintOfLock(Doing.Blocking).pixel | (255 << 24);
   clearPixels(width, 2);
   for (const track of tracks)
     eachItem(scene.pieces(track), 0, Span.Size, scene.view, (values, at) => {
       const site = values[at + Span.Site];
-      const row = state.meanings.get(site)?.state === LockState.Waiting ? width : 0;
+      const row = state.meanings.get(site)?.state === Doing.Waiting ? width : 0;
       const left = Math.max(0, Math.min(Math.round((values[at] - scene.view.from) * scale), width - 1));
       const right = Math.min(Math.max(Math.round((values[at + Span.End] - scene.view.from) * scale), left + 1), width);
       const pixel = paintOf(site).pixel | (255 << 24);
@@ -179,6 +181,49 @@ export function drawLockSummary(pen: Pen, scene: Scene, top: number, tracks: num
   const sheet = sheetOfPixels(width, 2);
   pen.drawImage(sheet, 0, 0, width, 1, 0, top, scene.width, 9);
   pen.drawImage(sheet, 0, 1, width, 1, 0, top + 10, scene.width, 4);
+}
+
+let mixture = new Float32Array(0);
+
+/** Several tracks in one lane. Each pixel mixes their colours by the time for which each is busy in it. */
+export function drawShares(
+  pen: Pen,
+  scene: Scene,
+  top: number,
+  height: number,
+  parts: { track: number; color: string }[],
+): void {
+  const width = pen.canvas.width;
+  const scale = scene.scale * devicePixelRatio;
+  if (mixture.length < 4 * width) mixture = new Float32Array(4 * width);
+  const sums = mixture.fill(0);
+  for (const { track, color } of parts) {
+    const { pixel } = paintOfTheme(color);
+    const [red, green, blue] = [pixel & 255, (pixel >> 8) & 255, pixel >> 16];
+    eachItem(scene.pieces(track), 0, Span.Size, scene.view, (values, at) => {
+      const left = (values[at] - scene.view.from) * scale;
+      const right = Math.min((values[at + Span.End] - scene.view.from) * scale, width);
+      const busy = values[at + Span.Busy] / Math.max(values[at + Span.End] - values[at], 1);
+      for (let x = Math.max(Math.floor(left), 0); x < right; x++) {
+        const share = busy * (Math.min(right, x + 1) - Math.max(left, x));
+        sums[4 * x] += share * red;
+        sums[4 * x + 1] += share * green;
+        sums[4 * x + 2] += share * blue;
+        sums[4 * x + 3] += share;
+      }
+    });
+  }
+  clearPixels(width, 1);
+  for (let x = 0; x < width; x++) {
+    const all = sums[4 * x + 3];
+    if (all > 0)
+      pixels[x] =
+        (sums[4 * x] / all) |
+        ((sums[4 * x + 1] / all) << 8) |
+        ((sums[4 * x + 2] / all) << 16) |
+        ((Math.min(all + 0.01, 1) * 255) << 24);
+  }
+  pen.drawImage(sheetOfPixels(width, 1), 0, 0, width, 1, 0, top, scene.width, height);
 }
 
 export function drawLanes(

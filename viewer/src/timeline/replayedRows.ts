@@ -1,5 +1,5 @@
 // The rows of locks, spans and memory, which come from the server's replay of them.
-import { LockState, Replayed, type ReplayedRow } from "../api";
+import { Doing, Replayed, type ReplayedRow } from "../api";
 import { paintOf } from "../colors";
 import { count, duration, moment, real, size } from "../format";
 import { siteOf, state, trackName, update } from "../store";
@@ -21,8 +21,8 @@ function party(track: number, zone: number): string {
 function hitLock(row: ReplayedRow, thread: number, span: Float64Array): Hit | null {
   const meaning = state.meanings.get(span[Span.Site]);
   if (!meaning) return null;
-  const waits = meaning.state === LockState.Waiting;
-  const verb = waits ? "waits for" : meaning.state === LockState.Shared ? "shares" : "holds";
+  const waits = meaning.state === Doing.Waiting;
+  const verb = waits ? "waits for" : meaning.state === Doing.Shared ? "shares" : "holds";
   const extent = longestIn(span);
   const facts: Hit["facts"] = [
     [span[Span.Flaws] & UNFINISHED ? "So far" : "Time", duration(span[Span.Longest])],
@@ -42,8 +42,7 @@ function hitLock(row: ReplayedRow, thread: number, span: Float64Array): Hit | nu
 
 /** In the head of a lock's row, the longest hold or wait nearby. */
 function hitSummary(scene: Scene, row: ReplayedRow, x: number, waits: boolean): Hit | null {
-  const rank = (span: Float64Array) =>
-    Number((state.meanings.get(span[Span.Site])?.state === LockState.Waiting) === waits);
+  const rank = (span: Float64Array) => Number((state.meanings.get(span[Span.Site])?.state === Doing.Waiting) === waits);
   const best = row.lanes
     .flatMap(({ track, thread }) => {
       const span = spanAt(scene, track, 0, x);

@@ -2,6 +2,9 @@
 import {
   type Process,
   type Replay,
+  Replayed,
+  TRACK_GPU,
+  TRACK_SYSTEM,
   type Trace,
   type Track,
   TRACK_FIBER,
@@ -15,22 +18,44 @@ import { frameRow } from "./frameRow";
 import { plotRow } from "./plotRow";
 import { replayedRows } from "./replayedRows";
 import type { Row } from "./scene";
+import type { Strip } from "./systemStrip";
 import { threadRow } from "./threadRow";
 
-type RowMaker = (track: Track, process: Process | undefined, folded: boolean, trace: Trace) => Row | null;
+interface Context {
+  trace: Trace;
+  process: Process | undefined;
+  folded: boolean;
+  strip: Strip | undefined;
+}
 
-/** Each kind of track, in the order in which a process shows them. */
-const TRACK_KINDS: [number, RowMaker][] = [
+function plainRow(track: Track, { process, folded, strip }: Context): Row {
+  return threadRow(track, process, folded, strip);
+}
+
+/** Each kind of track, in the order in which a process shows them. One of a kind that is not here goes as a thread. */
+const TRACK_KINDS = new Map<number, (track: Track, context: Context) => Row | null>([
   [TRACK_FRAMES, frameRow],
-  [TRACK_THREAD, threadRow],
-  [TRACK_FIBER, (track, process, folded) => ({ ...threadRow(track, process, folded), detail: "fiber" })],
+  [TRACK_THREAD, plainRow],
+  [TRACK_FIBER, (track, context) => ({ ...plainRow(track, context), detail: "fiber" })],
+  // Neither the profiler's cost nor the timer's resolution is the GPU's.
+  [TRACK_GPU, (track, { folded }) => ({ ...threadRow(track, undefined, folded), detail: "GPU" })],
+  [TRACK_SYSTEM, (track, context) => (track.own ? null : plainRow(track, context))],
   // It holds the losses that belong to no thread.
   [
     TRACK_PROCESS,
-    (track, process, folded, trace) =>
-      trace.lost ? { ...threadRow(track, process, folded), title: "Other threads" } : null,
+    (track, context) => (context.trace.lost ? { ...plainRow(track, context), title: "Other threads" } : null),
   ],
-];
+]);
+
+/** By the track whose row shows them. */
+function stripsOf(trace: Trace, replay: Replay | null): Map<number, Strip> {
+  const strips = new Map<number, Strip>();
+  for (const { id, kind, own } of trace.tracks)
+    if (kind === TRACK_SYSTEM) strips.set(own || id, { track: id, thread: own || id, lanes: [] });
+  for (const row of replay?.rows ?? [])
+    if (row.kind === Replayed.Schedule) for (const lane of row.lanes) strips.get(lane.thread)?.lanes.push(lane);
+  return strips;
+}
 
 export interface PlacedRow extends Row {
   top: number;
@@ -54,6 +79,8 @@ function processGroups(trace: Trace, replay: Replay | null, folded: Set<string>)
   const tracksOf = new Map<number, Track[]>();
   for (const track of trace.tracks) if (!tracksOf.get(track.process)?.push(track)) tracksOf.set(track.process, [track]);
   const processes = new Map(trace.processes.map((process) => [process.id, process]));
+  const strips = stripsOf(trace, replay);
+  const kindOf = (track: Track) => (TRACK_KINDS.has(track.kind) ? track.kind : TRACK_THREAD);
   return [...tracksOf].map(([id, tracks]) => {
     const process = processes.get(id);
     const isMain = (track: Track) => Number(track.systemId === process?.pid);
@@ -61,10 +88,13 @@ function processGroups(trace: Trace, replay: Replay | null, folded: Set<string>)
     return {
       heading: heading(`p${id}`, process?.name ?? "(unknown)", String(process?.pid ?? ""), folded),
       rows: [
-        ...TRACK_KINDS.flatMap(([kind, make]) =>
-          tracks.flatMap(
-            (track) => (track.kind === kind && make(track, process, folded.has(`t${track.id}`), trace)) || [],
-          ),
+        ...[...TRACK_KINDS].flatMap(([kind, make]) =>
+          tracks
+            .filter((track) => kindOf(track) === kind)
+            .flatMap(
+              (track) =>
+                make(track, { trace, process, folded: folded.has(`t${track.id}`), strip: strips.get(track.id) }) ?? [],
+            ),
         ),
         ...replayedRows(replay?.rows.filter((row) => row.process === id) ?? [], folded),
       ],

@@ -50,8 +50,8 @@ export interface Hit {
   color?: string;
   facts: [string, string][];
   extent?: Interval;
-  /** Whose text the tip is to fetch. */
-  messages?: Interval & { tracks: number };
+  /** Of which the tip is to fetch the first few. */
+  listed?: Interval & { what: "messages" | "firings" | "samples"; tracks: number };
   click?: () => void;
 }
 

@@ -1,9 +1,9 @@
 // What the timeline and the overview share: a size, a picture that is drawn once a frame at most, and a tip.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Severity } from "../panels/parts";
+import { Severity, spellFields } from "../panels/parts";
 import { useQuery } from "../query";
-import { subscribe } from "../store";
+import { siteOf, subscribe } from "../store";
 import type { Hit } from "./scene";
 import { onTiles } from "./tiles";
 
@@ -49,8 +49,12 @@ export function hoverOf(hit: Hit | null, event: MouseEvent): Hover | null {
   return hit && { hit, x: event.clientX, y: event.clientY };
 }
 
-function FirstMessages({ of }: { of: NonNullable<Hit["messages"]> }) {
-  const { answer, stale } = useQuery("messages", { ...of, last: 0, limit: 3 }, false);
+const LISTED = 3;
+
+type Listed = NonNullable<Hit["listed"]>;
+
+function FirstMessages({ of }: { of: Listed }) {
+  const { answer, stale } = useQuery("messages", { ...of, last: 0, limit: LISTED }, false);
   return (
     <>
       {!stale &&
@@ -64,9 +68,43 @@ function FirstMessages({ of }: { of: NonNullable<Hit["messages"]> }) {
   );
 }
 
+function FirstFirings({ of }: { of: Listed }) {
+  const { answer, stale } = useQuery("firings", { ...of, site: 0, limit: LISTED }, false);
+  return (
+    <>
+      {!stale &&
+        answer?.lines.map((line) => (
+          <p>
+            <b>{siteOf(line.site).name}</b> {spellFields(line.fields)}
+          </p>
+        ))}
+    </>
+  );
+}
+
+function FirstFunctions({ of }: { of: Listed }) {
+  const { answer, stale } = useQuery("samples", { ...of, inside: 0, lines: 0, limit: LISTED }, false);
+  return (
+    <>
+      {!stale &&
+        answer?.rows.map(
+          (row) =>
+            row.self > 0 && (
+              <p>
+                {row.name} <span class="detail">×{row.self}</span>
+              </p>
+            ),
+        )}
+    </>
+  );
+}
+
+const LISTS = { messages: FirstMessages, firings: FirstFirings, samples: FirstFunctions };
+
 export function Tip({ hover }: { hover: Hover | null }) {
   if (!hover) return null;
   const { hit, x, y } = hover;
+  const List = hit.listed && LISTS[hit.listed.what];
   const across = x > innerWidth - 340 ? { right: `${innerWidth - x + 12}px` } : { left: `${x + 14}px` };
   const down = y > innerHeight - 140 ? { bottom: `${innerHeight - y + 12}px` } : { top: `${y + 16}px` };
   return (
@@ -83,7 +121,7 @@ export function Tip({ hover }: { hover: Hover | null }) {
           </>
         ))}
       </dl>
-      {hit.messages && <FirstMessages of={hit.messages} />}
+      {List && hit.listed && <List of={hit.listed} />}
     </div>
   );
 }

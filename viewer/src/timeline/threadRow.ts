@@ -1,15 +1,24 @@
-// A thread: its messages along the top, its zones by depth, and any stalls and gaps over them.
-import type { Process, Track } from "../api";
+// A thread: its messages and tracepoints along the top, its zones by depth, what the system saw of it under them, and
+// any stalls and gaps over all.
+import { isReplayed, type Process, type Track, TRACK_SYSTEM } from "../api";
 import { colorOfMessage, paintOf, theme } from "../colors";
 import { count, counted, duration, moment } from "../format";
 import { placeOf, siteOf, state, trackName, update } from "../store";
 import { drawLanes, LANE_HEIGHT, longestIn, spanAt } from "./lanes";
 import { hatch, type Hit, type Pen, type Row, type Scene } from "./scene";
-import { eachItem, Mark, MarkKind, MARKS, seriesKey, Span, UNFINISHED } from "./tiles";
+import { drawStrip, hitStrip, type Strip, stripHeight } from "./systemStrip";
+import { eachItem, Mark, MarkKind, MARKS, seriesKey, Span, UNFINISHED, UNRELIABLE } from "./tiles";
 
 const MESSAGE_HEIGHT = 8;
 
-function drawMarks(pen: Pen, scene: Scene, track: number, top: number, height: number): void {
+/** These stay open when a zone is clicked, since they are about the chosen one. */
+const FOLLOWING_PANELS = ["explain", "samples"];
+
+function drawTrouble(pen: Pen, scene: Scene, track: number, top: number, height: number): void {
+  eachItem(scene.pieces(), seriesKey(MarkKind.Crash, track), Mark.Size, scene.view, (values, at) => {
+    pen.fillStyle = theme.bad;
+    pen.fillRect(scene.nearX(values[at]) - 1, top, 3, height);
+  });
   for (const [kind, color] of [
     [MarkKind.Stall, theme.slow],
     [MarkKind.Gap, theme.bad],
@@ -25,6 +34,25 @@ function drawMarks(pen: Pen, scene: Scene, track: number, top: number, height: n
       pen.fillRect(left, top + 2, width, 4);
     });
   }
+}
+
+function drawTracepoints(pen: Pen, scene: Scene, track: number, top: number): void {
+  let lastX = -Infinity;
+  eachItem(scene.pieces(), seriesKey(MarkKind.Tracepoint, track), Mark.Size, scene.view, (values, at) => {
+    const x = Math.round(scene.nearX(values[at]));
+    if (x - lastX < 3) return;
+    pen.fillStyle = paintOf(values[at + Mark.Site]).fill;
+    if (x - lastX < 7) pen.fillRect(x - 1, top + 2, 2, MESSAGE_HEIGHT - 4);
+    else {
+      pen.beginPath();
+      pen.arc(x, top + MESSAGE_HEIGHT / 2, 2.75, 0, 2 * Math.PI);
+      pen.fill();
+    }
+    lastX = x;
+  });
+}
+
+function drawMessages(pen: Pen, scene: Scene, track: number, top: number): void {
   const shapes = new Map<string, Path2D>();
   let [lastX, lastColor] = [-Infinity, ""];
   eachItem(scene.pieces(), seriesKey(MarkKind.Message, track), Mark.Size, scene.view, (values, at) => {
@@ -66,13 +94,39 @@ function hitMessage(scene: Scene, track: number, x: number): Hit | null {
     title: counted(amount, "message"),
     color: colorOfMessage(site),
     facts: [["At", moment(from)]],
-    messages: { from, to: to + 1, tracks: track },
+    listed: { what: "messages", from, to: to + 1, tracks: track },
     click: () =>
       update({ cursor: from, panel: "messages", thread: state.thread && track, paused: state.trace?.live === true }),
   };
 }
 
+function hitTracepoint(scene: Scene, track: number, x: number): Hit | null {
+  const { from, to, amount, site } = marksAt(scene, MarkKind.Tracepoint, track, x);
+  if (!amount) return null;
+  return {
+    title: counted(amount, "tracepoint"),
+    color: paintOf(site).fill,
+    facts: [["At", moment(from)]],
+    listed: { what: "firings", from, to: to + 1, tracks: track },
+    click: () =>
+      update({
+        cursor: from,
+        tracepoint: { site, time: from },
+        panel: "tracepoints",
+        paused: state.trace?.live === true,
+      }),
+  };
+}
+
 function hitTrouble(scene: Scene, track: number, x: number): Hit | null {
+  const crash = marksAt(scene, MarkKind.Crash, track, x);
+  if (crash.amount)
+    return {
+      title: "The thread crashed",
+      color: theme.bad,
+      facts: [["At", moment(crash.from)]],
+      click: () => update({ panel: "info" }),
+    };
   const gap = marksAt(scene, MarkKind.Gap, track, x);
   const stall = marksAt(scene, MarkKind.Stall, track, x);
   if (gap.amount)
@@ -109,19 +163,34 @@ export function hitZone(scene: Scene, track: number, depth: number, x: number, n
         ["Together", duration(span[Span.Busy])],
       ];
   if (site.file) facts.push(["Source", placeOf(site)]);
-  if (flaws) facts.push(["Note", flaws === UNFINISHED ? "unfinished" : "not properly begun or ended"]);
+  if (flaws)
+    facts.push([
+      "Note",
+      flaws === UNFINISHED
+        ? "unfinished"
+        : flaws === UNRELIABLE
+          ? "the GPU's timer was disturbed"
+          : "not properly begun or ended",
+    ]);
   return {
     title: single ? site.name : `${count(span[Span.Count])} ${noun}`,
     color: paintOf(site.id).fill,
     facts,
     extent,
-    click: () => update({ zone, panel: "zone", paused: state.trace?.live === true }),
+    click: () =>
+      update({
+        zone,
+        explained: isReplayed(track) ? state.explained : site.id,
+        panel: FOLLOWING_PANELS.includes(state.panel) && !isReplayed(track) ? state.panel : "zone",
+        paused: state.trace?.live === true,
+      }),
   };
 }
 
-export function threadRow(track: Track, process: Process | undefined, folded: boolean): Row {
-  const depths = folded ? 1 : Math.max(track.depth, 1);
-  const height = MESSAGE_HEIGHT + depths * LANE_HEIGHT + 4;
+export function threadRow(track: Track, process: Process | undefined, folded: boolean, strip?: Strip): Row {
+  const depths = track.kind === TRACK_SYSTEM ? 0 : folded ? 1 : Math.max(track.depth, 1);
+  const stripTop = MESSAGE_HEIGHT + depths * LANE_HEIGHT + 1;
+  const height = Math.max(stripTop + (strip ? stripHeight() : 0) + 3, 24);
   return {
     key: `t${track.id}`,
     title: trackName(track.id),
@@ -129,17 +198,25 @@ export function threadRow(track: Track, process: Process | undefined, folded: bo
     height,
     folded: track.depth > 1 ? folded : undefined,
     named: true,
-    owners: [track.id, MARKS],
+    owners: [...(depths ? [track.id] : []), MARKS, ...(strip?.lanes.map((lane) => lane.track) ?? [])],
     topOf: (id, depth) => (id === track.id ? MESSAGE_HEIGHT + Math.min(depth, depths - 1) * LANE_HEIGHT : null),
     draw(pen, scene, top) {
       drawLanes(pen, scene, top + MESSAGE_HEIGHT, depths, (depth) => ({ track: track.id, depth }), process);
-      drawMarks(pen, scene, track.id, top, height);
+      if (strip) drawStrip(pen, scene, strip, top + stripTop);
+      if (strip && depths) drawTrouble(pen, scene, strip.track, top + stripTop - 2, height - stripTop + 2);
+      drawTrouble(pen, scene, track.id, top, height);
+      drawTracepoints(pen, scene, track.id, top);
+      drawMessages(pen, scene, track.id, top);
     },
     hit(scene, x, y) {
       const depth = Math.floor((y - MESSAGE_HEIGHT) / LANE_HEIGHT);
-      const found =
-        depth < 0 ? hitMessage(scene, track.id, x) : depth < depths ? hitZone(scene, track.id, depth, x) : null;
-      return found ?? hitTrouble(scene, track.id, x);
+      if (depth < 0)
+        return hitMessage(scene, track.id, x) ?? hitTracepoint(scene, track.id, x) ?? hitTrouble(scene, track.id, x);
+      if (depth < depths) return hitZone(scene, track.id, depth, x) ?? hitTrouble(scene, track.id, x);
+      return (
+        (strip && (hitTrouble(scene, strip.track, x) ?? hitStrip(scene, strip, x, y - stripTop))) ??
+        hitTrouble(scene, track.id, x)
+      );
     },
   };
 }

@@ -30,12 +30,16 @@ export const enum MarkKind {
   Message,
   Stall,
   Gap,
+  Tracepoint,
+  Sample,
+  Crash,
 }
 
 /** Marks come in tiles of their own, as if they were one more track. */
 export const MARKS = -1;
 export const REPLAYED_MARKS = -2;
 export const UNFINISHED = 1 << 3;
+export const UNRELIABLE = 1 << 7;
 
 const GRAINS_PER_TILE = 512;
 const MOST_TRACKS_ASKED = 64;

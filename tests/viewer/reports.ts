@@ -1,0 +1,106 @@
+// Counters, tracepoints, the GPU, samples, scheduling, call stacks, SQL, explain and comparisons, at chosen times.
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { after } from "node:test";
+import { eventually, launchBrowser } from "./harness";
+import { checksOn, MARKUP, MS, near, view, writeFixture } from "./scene";
+
+const browser = await launchBrowser();
+const reports = await view(writeFixture("reports"));
+after(() => Promise.all([browser.close(), reports.stop()]));
+
+const check = checksOn(browser, reports);
+
+check("counters stand beside the timings, and tracepoints have their fields", "", async (v) => {
+  await v.says(".counters tbody", /^fast_path 1,204 1 slow_path never reached 0$/);
+  await v.hover("main", 60 * MS, -1, /1 tracepoint At 0\.060000000 s order id=1, customer=Ada/);
+  await v.page.mouse.click(...(await v.point("main", 30 * MS, 0)));
+  await v.says(".about", /draw_entry id=9, customer=Eve/);
+  await v.press("Tracepoints", "tab");
+  await v.says(".counts tbody", /^order shop 3 draw_entry shop 1$/);
+  await v.says(".firings", /^At Thread id customer 0\.060000 s main 1 Ada 0\.070000 s main 2 <img .* main 3 Ada$/);
+  await v.press("customer");
+  await v.says(".values", new RegExp(`^By customer Ada 2 66\\.7% ${MARKUP.replace(/[()]/g, "\\$&")} 1 33\\.3%$`));
+  await v.page.mouse.click(...(await v.point("main", 80 * MS, -1)));
+  await v.says(".firings .chosen", /^0\.080000 s main 3 Ada$/);
+});
+
+check("a GPU zone is tied to the zone that submitted it", "", async (v) => {
+  await v.says(".label", /graphics GPU/);
+  await v.press("GPU");
+  await v.says(".stats .wide tbody", /^shadows 1 20\.0 ms/);
+  await v.page.mouse.click(...(await v.point("graphics", 70 * MS, 0)));
+  await v.says(".submissions", /^Submitted in Thread Delay draw main 18\.0 ms$/);
+  await eventually(async () => {
+    const [x, y] = await v.point("graphics", 56 * MS, 0);
+    assert.deepEqual(await v.pixel([x - 5, y]), [0x1b, 0x21, 0x30, 255]);
+  });
+  await v.page.locator(".submissions tbody tr").click();
+  await v.sees((from, to) => near((from + to) / 2, 30 * MS, 1));
+  await v.says(".submissions", /^Submitted to the GPU Time Delay shadows 20\.0 ms 18\.0 ms$/);
+});
+
+check("scheduling and samples lie under the thread, and in a zone's details", "", async (v) => {
+  const hoverStrip = (time: number, down: number, expected: RegExp) =>
+    v.hover("main", time, (12.5 + down) / 17, expected);
+  await hoverStrip(10 * MS, 0, /Running Time 20\.0 ms .* Core 3/);
+  await hoverStrip(25 * MS, 0, /Preempted Time 10\.0 ms/);
+  await hoverStrip(33 * MS, 0, /Blocked Time 5\.00 ms/);
+  await hoverStrip(62 * MS, 7, /1 sample .* app\+0x20/);
+  const [red, green] = await v.pixel(await v.point("main", 25 * MS, 12.5 / 17));
+  assert.ok(near(red, 0xe9, 1) && near(green, 0xa0, 1));
+  await v.page.mouse.click(...(await v.point("main", 30 * MS, 0)));
+  await v.says(".about", /running on core 3 25\.0 ms 62\.5% preempted ×1 10\.0 ms 25\.0% blocked ×1 5\.00 ms 12\.5%/);
+  await v.says(".about", /Call stack app\+0x44 app app\+0x99 app$/);
+  await v.says(".family", /Inside it: 5 samples app\+0x10 app 5 100\.0%/);
+  await v.press("Samples", "tab");
+  await v.says(
+    ".code tbody",
+    /^app\+0x20 10 58\.8% 50\.0 ms .* app\+0x10 7 41\.2% .* app\+0x99 0 0\.0% 0 ns 17 100\.0%/,
+  );
+  await v.press("Scheduling");
+  await v.says(".threads tbody", /^main 85\.0 ms 10\.0 ms 5\.00 ms 0 ns 1 0 3 ?$/);
+  await v.press("Flame graph", "tab");
+  await v.press("Samples");
+  await v.says(".boxes", /^All threads 85\.0 ms app\+0x99 85\.0 ms app\+0x20 50\.0 ms app\+0x10 35\.0 ms$/);
+  await v.page.getByLabel("Only inside draw").check();
+  await v.says(".boxes", /^All threads 25\.0 ms app\+0x99 25\.0 ms app\+0x10 25\.0 ms$/);
+});
+
+check("a message and a crash have their call stacks", "panel=messages", async (v) => {
+  await v.page.getByText("running low").click();
+  await v.says(".stack", /^Call stack app\+0x55 app$/);
+  await v.press("crashed");
+  await v.says(".info", /main crashed at 0\.100000 s, by signal 11 at address 0x0 app\+0x66 app app\+0x99/);
+});
+
+/** A thread that is answering runs or waits for a core, and all others sleep. */
+function busyThreads(): number {
+  const tasks = `/proc/${reports.child.pid ?? 0}/task`;
+  return readdirSync(tasks).filter((id) => /\) R /.test(readFileSync(`${tasks}/${id}/stat`, "utf8"))).length;
+}
+
+check(
+  "SQL answers exactly, leads to the timeline, says what is wrong, and can be cancelled",
+  "panel=sql",
+  async (v) => {
+    const run = async (statement: string) => {
+      await v.page.getByLabel("Statement").fill(statement);
+      await v.page.keyboard.press("Control+Enter");
+    };
+    await v.says(".schema", /zones/);
+    await v.press("Run");
+    await v.says(".result tbody", /^draw 40000000 10000000 1 0/);
+    await v.page.locator(".result tbody tr").first().click();
+    await v.sees((from, to) => from === 6 * MS && to === 54 * MS);
+    await run(`SELECT -9223372036854775807 - 1, 0.5, NULL, '${MARKUP}'`);
+    await v.says(".result tbody", /^-9223372036854775808 0\.5 NULL <img src/);
+    await run("SELECT * FROM nowhere");
+    await v.says(".failure", /nowhere/);
+    await run("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n");
+    await eventually(() => assert.ok(busyThreads() > 0));
+    await v.press("Cancel");
+    await v.says("[role=status]", /^Cancelled$/);
+    await eventually(() => assert.equal(busyThreads(), 0));
+  },
+);

@@ -1,0 +1,184 @@
+import { useState } from "preact/hooks";
+import { SITE_FRAME, SITE_GPU } from "../api";
+import { count, counted, duration, moment, parseDuration, percent, signedDuration } from "../format";
+import { jumpToZone } from "../navigate";
+import { useQuery, useScope } from "../query";
+import { type Explanation, Step } from "../reports";
+import { siteOf, state, trackName, update, useStore } from "../store";
+import { Sampled, Scheduling } from "./code";
+import { choosable, Empty, LeftOut, Share, SiteName, Table, ZoneCell } from "./parts";
+
+function Phases({ x }: { x: Explanation }) {
+  const share = (ns: number) => (
+    <Share part={ns} whole={x.total}>
+      {duration(ns)} <span class="percent">{percent(ns, x.total)}</span>
+    </Share>
+  );
+  return (
+    <>
+      <h3>
+        {counted(x.calls, "call")}: accounted for {duration(x.accounted)} of {duration(x.total)} (
+        {percent(x.accounted, x.total)}){x.thread > 0 && `, on ${trackName(x.thread)}`}
+      </h3>
+      <Table class="account" columns={["Phase", "#Calls", "#Total", "#Max", "#Slow calls"]}>
+        {x.phases.map((phase) => (
+          <tr key={phase.site} {...choosable(() => update({ explained: phase.site }))}>
+            <td class="name">
+              <SiteName site={phase.site} />
+            </td>
+            <td class="number">{count(phase.calls)}</td>
+            {share(phase.total)}
+            <td class="number">{duration(phase.max)}</td>
+            <td class="number" title="The slow calls of which it took more than half">
+              {count(phase.dominated)}
+            </td>
+          </tr>
+        ))}
+        <tr>
+          <td class="warning" colSpan={2}>
+            unexplained
+          </td>
+          {share(x.unexplained)}
+          <td />
+          <td class="number" title="The slow calls of which no phase took more than half">
+            {count(x.slowUnexplained)}
+          </td>
+        </tr>
+      </Table>
+      <p class="detail">
+        The profiler's own cost{" "}
+        {x.cost === null ? "was not measured" : `is about ${duration(x.cost)}, inside these times`}.
+        {x.cutCalls > 0 && ` Left out: ${counted(x.cutCalls, "call")} that began before the trace.`}
+      </p>
+    </>
+  );
+}
+
+function StepName({ step }: { step: Explanation["steps"][number] }) {
+  if (step.kind === Step.Zone) return <SiteName site={step.site} />;
+  if (step.kind === Step.LockWait)
+    return (
+      <>
+        <i class="swatch waiting" />
+        waiting for {step.name}
+      </>
+    );
+  const names = { [Step.OwnTime]: "its own time", [Step.Stall]: "waiting for the recorder", [Step.Others]: "others" };
+  return <span class="faint">{names[step.kind]}</span>;
+}
+
+function Excess({ x }: { x: Explanation }) {
+  const excessOf = (step: Explanation["steps"][number]) => step.slow - step.typical;
+  return (
+    <>
+      <h3>
+        {counted(x.slowCalls, "slow call")}, from {duration(x.slow)} up, beside {count(x.typicalCalls)} typical
+      </h3>
+      {x.steps.length > 0 && (
+        <Table class="excess" columns={["Mean for one call", "#Slow", "#Typical", "#Excess"]}>
+          {x.steps.map((step, i) => (
+            <tr class={i === x.culprit ? "chosen" : ""}>
+              <td class="name" style={{ paddingLeft: `${12 + 12 * step.depth}px` }}>
+                <StepName step={step} />
+              </td>
+              <td class="number">{duration(step.slow)}</td>
+              <td class="number">{duration(step.typical)}</td>
+              <Share part={Math.max(excessOf(step), 0)} whole={excessOf(x.steps[0])}>
+                {signedDuration(excessOf(step))}
+              </Share>
+            </tr>
+          ))}
+        </Table>
+      )}
+      {x.holders.length > 0 && (
+        <Table class="holders" columns={["Lock", "Held by", "In zone", "Mostly", "#Wait"]}>
+          {x.holders.map((holder) => (
+            <tr>
+              <td>{holder.lock}</td>
+              <td>{holder.track ? trackName(holder.track) : "(being handed over)"}</td>
+              <ZoneCell site={holder.zone} />
+              <td class="faint">{holder.doing && `${holder.doingWaits ? "waiting for" : "in"} ${holder.doing}`}</td>
+              <td class="number">{duration(holder.wait)}</td>
+            </tr>
+          ))}
+        </Table>
+      )}
+    </>
+  );
+}
+
+function Worst({ x }: { x: Explanation }) {
+  const { zone } = useStore("zone");
+  return (
+    <Table class="worst" columns={["#Slowest", "#Begins", "Mostly in"]}>
+      {x.worst.map((call) => (
+        <tr
+          {...choosable(() => jumpToZone(call, call.duration), zone?.begin === call.begin && zone.track === call.track)}
+        >
+          <td class="number">{duration(call.duration)}</td>
+          <td class="number faint">{moment(call.begin, 1e6)}</td>
+          <td class="name">{call.phase ? <SiteName site={call.phase} /> : <span class="faint">no one phase</span>}</td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+function Explained({ site }: { site: number }) {
+  const [slow, setSlow] = useState("");
+  const scope = useScope();
+  const slowNs = slow.trim() ? parseDuration(slow) : 0;
+  const query = useQuery("explain", { ...scope, site, slow: slowNs ?? 0 });
+  const x = query.answer;
+  const ranCode = siteOf(site).kind !== SITE_FRAME && siteOf(site).kind !== SITE_GPU;
+  return (
+    <>
+      <div class="tools">
+        <h2>
+          <SiteName site={site} />
+        </h2>
+        <p class="verdict">{!query.stale && x?.verdict}</p>
+        {x && <LeftOut stats={x} />}
+        <input
+          type="search"
+          class="short"
+          aria-label="Slow from"
+          aria-invalid={slowNs === null}
+          title="From how long a call counts as slow, such as 250us or 1.5ms"
+          placeholder="Slow from: p99"
+          value={slow}
+          onInput={(event) => setSlow(event.currentTarget.value)}
+        />
+      </div>
+      {!x ? (
+        <Empty>
+          {query.error ?? "Reading every event of the range. In a large trace, limit it to a selected range."}
+        </Empty>
+      ) : !x.calls ? (
+        <Empty>It never ran to its end here. Select a wider range, or all threads.</Empty>
+      ) : (
+        <div class="columns" aria-busy={query.stale}>
+          <div class="column wide scroll">
+            <Phases x={x} />
+            {ranCode && <Sampled title="In the unexplained time" scope={{ ...scope, inside: site, self: 1 }} />}
+            {ranCode && <Scheduling scope={{ ...scope, inside: site, self: 0 }} />}
+          </div>
+          <div class="column wide scroll">
+            <Excess x={x} />
+          </div>
+          <div class="column scroll calls">
+            <Worst x={x} />
+          </div>
+        </div>
+      )}
+    </>
+  );
+}
+
+export function ExplainPanel() {
+  const { explained } = useStore("explained");
+  const site = explained || [...state.sites.values()].find((each) => each.kind === SITE_FRAME)?.id;
+  if (!site)
+    return <Empty>Click a zone on the timeline, to see where its time goes and why its slow calls are slow.</Empty>;
+  return <Explained key={site} site={site} />;
+}

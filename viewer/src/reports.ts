@@ -1,0 +1,109 @@
+// The answers of the reports that only some traces have. api.ts has the others.
+import type { Bucket, CallNode, LeftOut, ZoneId } from "./api";
+
+/** Names and values. */
+export type Fields = [string, string][];
+
+export interface Firing {
+  time: number;
+  track: number;
+  site: number;
+  fields: Fields;
+}
+
+export interface StackFrame {
+  name: string;
+  file: string;
+  line: number;
+  /** A site. */
+  module: number;
+  inlined: boolean;
+}
+export interface Samples {
+  samples: number;
+  time: number;
+  lost: number;
+  rowCount: number;
+  rows: (StackFrame & Record<"self" | "total" | "selfTime" | "totalTime", number>)[];
+  nameless: { module: number; reason: string }[];
+}
+export interface Tree {
+  cut: boolean;
+  to: number;
+  pruned: boolean;
+  nodes: CallNode[];
+  /** Of samples: a node's site is then a place among these, from 1. */
+  functions?: StackFrame[];
+  lost?: number;
+}
+
+export type Split = Record<"track" | "running" | "preempted" | "blocked" | "unknown", number> &
+  Record<"preemptions" | "blocks" | "migrations", number> & { cores: number[] };
+
+export const enum Step {
+  Zone,
+  OwnTime,
+  LockWait,
+  Stall,
+  Others,
+}
+export interface Explanation extends LeftOut {
+  site: number;
+  verdict: string;
+  calls: number;
+  total: number;
+  max: number;
+  accounted: number;
+  unexplained: number;
+  cost: number | null;
+  slow: number;
+  slowCalls: number;
+  slowTotal: number;
+  slowUnexplained: number;
+  thread: number;
+  cutCalls: number;
+  phases: { site: number; name: string; calls: number; total: number; max: number; dominated: number }[];
+  typicalCalls: number;
+  culprit: number;
+  steps: { kind: Step; depth: number; site: number; name: string; slow: number; typical: number }[];
+  holders: { lock: string; track: number; zone: number; wait: number; doing: string; doingWaits: boolean }[];
+  worst: (ZoneId & { duration: number; phase: number })[];
+}
+
+/** Of all pairs, the base comes first. */
+export interface DiffRow extends Record<"change" | "low" | "high" | "impact", number | null> {
+  kind: string;
+  name: string;
+  file: string;
+  line: number;
+  verdict: string;
+  sides: { runs: number; count: number | null; time: number | null }[];
+}
+export interface Diff {
+  runs: number[];
+  noiseKnown: boolean;
+  confidence: number;
+  rowCount: number;
+  rows: DiffRow[];
+  paths: DiffRow[];
+  counters: { name: string; change: string; sides: { runs: number; least: number; most: number; short: boolean }[] }[];
+}
+
+/** An integer is its digits, in a list. */
+export type SqlValue = null | number | string | [string];
+
+export interface Reports {
+  counters: { site: number; count: number; threads: number; spelt: string }[];
+  tracepoints: { lost: number; rowCount: number; rows: { site: number; value: string; count: number }[] };
+  firings: { more: boolean; lines: Firing[] };
+  stack: StackFrame[];
+  crashes: { track: number; time: number; signal: number; address: string; frames: StackFrame[] }[];
+  samples: Samples;
+  tree: Tree;
+  sampleTree: Tree;
+  schedule: { lost: number; rowCount: number; all: Split; threads: Split[] };
+  explain: Explanation;
+  diff: Diff;
+  diffDurations: Bucket[][];
+  sql: { columns: string[]; rows: SqlValue[][]; more: boolean };
+}
