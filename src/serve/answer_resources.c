@@ -33,6 +33,7 @@ void answer_locks(page_request *r)
     stats_request asked = {.of = OF_LOCKS, .range = request_range(r), .name = text_of("")};
     if (r->status)
         return;
+    asked.replay_from_ns = replays_locks_reach(r->replays, &r->edition, asked.range.from_ns);
     locks_result result;
     locks_query(r->trace, &asked, &result);
     start_reply(r, &asked.range);
@@ -81,8 +82,18 @@ void answer_memory(page_request *r)
     reply(r, "],'live':[");
     for (uint32_t i = 0; i < shown(result.live.count); i++) {
         const live_row *row = &result.live.items[i];
-        reply(r, "{'site':%i,'zone':%i,'blocks':%u,'bytes':%u,'oldest':%t},", row->site, row->zone, row->blocks,
+        reply(r, "{'site':%i,'zone':%i,'blocks':%u,'bytes':%u,'oldest':%t,'frames':", row->site, row->zone, row->blocks,
               row->bytes, row->oldest_ns);
+        reply_stack(r, &result.stacks, row->stack);
+        reply(r, "},");
+    }
+    reply(r, "],'stackedCount':%i,'stacked':[", result.stacked.count);
+    for (uint32_t i = 0; i < shown(result.stacked.count); i++) {
+        const memory_row *row = &result.stacked.items[i];
+        reply(r, "{'site':%i,'allocations':%u,'allocated':%u,'live':%u,'frames':", row->site, row->allocations,
+              row->allocated_bytes, row->live_bytes);
+        reply_stack(r, &result.stacks, (uint32_t)row->group);
+        reply(r, "},");
     }
     reply(r, "]}");
     memory_result_free(&result);

@@ -1,10 +1,13 @@
 #include "serve/replays.h"
 
 #include "base/scratch_file.h"
+#include "query/timeline.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum { FEW_HOLDS = 1 << 18 };
 
 static void refresh(void *context, edition *e)
 {
@@ -45,6 +48,45 @@ bool replays_update(replays *r, trace *t, const edition *of, error *e)
     r->made = (edition){.fd = fd, .identity = of->identity, .version = of->version, .rolling = true};
     readers_refresh(&r->readers);
     return true;
+}
+
+/* False unless every hold and wait has its place in a lane, and there are many. */
+static bool list_lock_lanes(const replay_legend *legend, map *tracks)
+{
+    uint64_t holds = 0;
+    uint64_t left_out = legend->left_out;
+    vec_each (const replayed_row, row, &legend->rows) {
+        holds += row->kind == REPLAYED_LOCK ? row->count : 0;
+        left_out += row->kind == REPLAYED_LOCK ? row->left_out : 0;
+    }
+    for (uint32_t i = 0; i < legend->lanes.count; i++) {
+        if (legend->rows.items[legend->lanes.items[i].row].kind == REPLAYED_LOCK)
+            map_set(tracks, track_of_lane(i), 1);
+    }
+    return left_out == 0 && holds > FEW_HOLDS;
+}
+
+uint64_t replays_locks_reach(replays *r, const edition *of, uint64_t time_ns)
+{
+    if (pthread_mutex_trylock(&r->making) != 0)
+        return 0;
+    map tracks = {0};
+    edition borrowed;
+    error e;
+    bool usable = r->made.fd >= 0 && r->made.version == of->version && list_lock_lanes(&r->legend, &tracks);
+    trace *t = usable ? readers_borrow(&r->readers, &borrowed, &e) : NULL;
+    uint64_t reach_ns = t ? time_ns : 0;
+    if (t) {
+        span_list open = {0};
+        timeline_spans(t, &(selection){time_ns, time_ns + 1, KINDS_ALL_EVENTS, &tracks, false}, 0, &open);
+        vec_each (const zone_span, span, &open)
+            reach_ns = min_u64(reach_ns, span->begin_ns);
+        vec_free(&open);
+        readers_return(&r->readers, t, &borrowed);
+    }
+    pthread_mutex_unlock(&r->making);
+    map_free(&tracks);
+    return reach_ns;
 }
 
 void replays_close(replays *r)

@@ -16,6 +16,10 @@ void replays_open(replays *r);
 
 /* Replays the trace, unless that edition has been already. The caller holds `making`. */
 bool replays_update(replays *r, trace *t, const edition *of, error *e);
+
+/* When the oldest of the holds and waits that are going on at that moment began. 0 if the replay cannot tell, or if it
+ * would save little: a lock that is named by an expression may get another name from a replay that starts later. */
+uint64_t replays_locks_reach(replays *r, const edition *of, uint64_t time_ns);
 void replays_close(replays *r);
 
 #endif

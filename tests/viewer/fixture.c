@@ -1,6 +1,6 @@
 /* Writes the traces that the page's tests look at, to standard output.
  *
- *   fixture scene|crowd|across|reports|empty
+ *   fixture scene|crowd|across|reports|locks|empty
  *   fixture run RENDER_US      one run of a comparison */
 #include "script.h"
 
@@ -241,6 +241,8 @@ static void add_reports(script *s)
     add_order(&b, tag_of(EVENT_TRACEPOINT, order), 60, 1, "Ada");
     add_order(&b, tag_of(EVENT_TRACEPOINT, order), 70, 2, MARKUP);
     add_order(&b, tag_of(EVENT_TRACEPOINT, order), 80, 3, "Ada");
+    add_stacked(&b, tag_of(EVENT_STACK, script_site(s, "heap")), at_ms(85), 0, module, (uint64_t[]){0x77, 0x99, 0});
+    add_words(&b, tag_of(EVENT_ALLOC, script_site(s, "heap")), at_ms(85), (uint64_t[]){0x1000, 512}, 2);
     add_stacked(&b, tag_of(EVENT_STACK, warning), at_ms(90), 0, module, (uint64_t[]){0x55, 0});
     ztk_builder_mark(&b, tag_of(EVENT_MESSAGE, warning), at_ms(90), text_of("running low"));
     add_number(&b, EVENT_COUNT, site_of_kind(s, SITE_COUNTER, "fast_path"), 95, 1204);
@@ -252,6 +254,28 @@ static void add_reports(script *s)
     add_system(s, &b, module);
     script_end_track(&b);
     script_end_track(&gpu);
+}
+
+/* A hold of 1 us in every 2 us; and from 100 ms to 500 ms one of another lock, which a second thread waits for. */
+static void add_busy_locks(script *s)
+{
+    track_builder a;
+    track_builder b;
+    script_track(s, &a, TRACK_THREAD, "alpha");
+    script_track(s, &b, TRACK_THREAD, "beta");
+    uint32_t brief = site_in(s, "brief", "", styled(LOCK_BY_NAME));
+    uint32_t gate = site_in(s, "gate", "", styled(LOCK_BY_NAME));
+    for (uint64_t us = 0; us < 600000; us += 2) {
+        if (us == 100000 || us == 500000)
+            add_number(&a, us == 100000 ? EVENT_LOCK_OBTAIN : EVENT_LOCK_RELEASE, gate, us / 1000, 0x200);
+        add_words(&a, tag_of(EVENT_LOCK_OBTAIN, brief), at_us(us), &(uint64_t){0x100}, 1);
+        add_words(&a, tag_of(EVENT_LOCK_RELEASE, brief), at_us(us + 1), &(uint64_t){0x100}, 1);
+    }
+    add_number(&b, EVENT_LOCK_WAIT, gate, 200, 0x200);
+    add_number(&b, EVENT_LOCK_OBTAIN, gate, 501, 0x200);
+    add_number(&b, EVENT_LOCK_RELEASE, gate, 550, 0x200);
+    script_end_track(&a);
+    script_end_track(&b);
 }
 
 static void add_run(script *s, uint64_t render_us)
@@ -279,6 +303,8 @@ int main(int argc, char **argv)
         add_across(&s);
     } else if (argc == 2 && strcmp(argv[1], "reports") == 0) {
         add_reports(&s);
+    } else if (argc == 2 && strcmp(argv[1], "locks") == 0) {
+        add_busy_locks(&s);
     } else if (argc == 3 && strcmp(argv[1], "run") == 0) {
         add_run(&s, strtoull(argv[2], NULL, 10));
     }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -69,6 +69,12 @@ export async function serve(...given: Parameters<typeof run>): Promise<Running> 
   const server = run(...given);
   await eventually(() => assert.ok(server.address, server.output()));
   return server;
+}
+
+/** A thread that is answering runs or waits for a core, and all others sleep but for moments. */
+export function busyThreads({ child }: Running): number {
+  const tasks = `/proc/${child.pid ?? 0}/task`;
+  return readdirSync(tasks).filter((id) => readFileSync(`${tasks}/${id}/stat`, "utf8").includes(") R ")).length;
 }
 
 export function launchBrowser(): Promise<Browser> {

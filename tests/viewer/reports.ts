@@ -1,8 +1,7 @@
 // Counters, tracepoints, the GPU, samples, scheduling, call stacks, SQL, explain and comparisons, at chosen times.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
 import { after } from "node:test";
-import { eventually, launchBrowser } from "./harness";
+import { busyThreads, eventually, launchBrowser } from "./harness";
 import { checksOn, MARKUP, MS, near, view, writeFixture } from "./scene";
 
 const browser = await launchBrowser();
@@ -67,18 +66,15 @@ check("scheduling and samples lie under the thread, and in a zone's details", ""
   await v.says(".boxes", /^All threads 25\.0 ms app\+0x99 25\.0 ms app\+0x10 25\.0 ms$/);
 });
 
-check("a message and a crash have their call stacks", "panel=messages", async (v) => {
+check("a message, an allocation and a crash have their call stacks", "panel=messages", async (v) => {
   await v.page.getByText("running low").click();
   await v.says(".stack", /^Call stack app\+0x55 app$/);
+  await v.press("Memory", "tab");
+  await v.page.locator(".stacks summary").click();
+  await v.says(".stacks tbody", /^heap 1 512 B 512 B app\+0x77 app app\+0x99 app$/);
   await v.press("crashed");
   await v.says(".info", /main crashed at 0\.100000 s, by signal 11 at address 0x0 app\+0x66 app app\+0x99/);
 });
-
-/** A thread that is answering runs or waits for a core, and all others sleep. */
-function busyThreads(): number {
-  const tasks = `/proc/${reports.child.pid ?? 0}/task`;
-  return readdirSync(tasks).filter((id) => /\) R /.test(readFileSync(`${tasks}/${id}/stat`, "utf8"))).length;
-}
 
 check(
   "SQL answers exactly, leads to the timeline, says what is wrong, and can be cancelled",
@@ -98,9 +94,9 @@ check(
     await run("SELECT * FROM nowhere");
     await v.says(".failure", /nowhere/);
     await run("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n");
-    await eventually(() => assert.ok(busyThreads() > 0));
+    await eventually(() => assert.ok(busyThreads(reports) > 0));
     await v.press("Cancel");
     await v.says("[role=status]", /^Cancelled$/);
-    await eventually(() => assert.equal(busyThreads(), 0));
+    await eventually(() => assert.equal(busyThreads(reports), 0));
   },
 );

@@ -1,12 +1,12 @@
 // The command and its server, without a browser.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { eventually, serve, ZONETICK } from "./harness";
-import { FOLDER, OUTSIDE, view, writeFixture } from "./scene";
+import { busyThreads, eventually, serve, ZONETICK } from "./harness";
+import { FOLDER, MS, OUTSIDE, view, writeFixture } from "./scene";
 
 const scene = await view(writeFixture("scene"));
 const { port, pathname: root } = new URL(scene.address);
@@ -65,6 +65,17 @@ test("malformed questions get 400", async () => {
     "tree?from=0&to=1&up=2",
     "slowest?from=0&to=1&site=1&least=0&most=1&limit=9999",
     "messages?from=0&to=1",
+    "ties?track=1",
+    "requests?from=1&to=0",
+    "counters",
+    "tracepoints?from=0&to=1&site=-1",
+    "firings?from=0&to=1&site=0&limit=9999",
+    "samples?from=0&to=1&inside=1&lines=0&limit=1",
+    "sampleTree?from=0&to=1&inside=0",
+    "schedule?from=0&to=1",
+    "stack?track=1&site=1&time=x",
+    "sql?statement=DROP+TABLE+zones",
+    "sql",
   ];
   for (const question of questions) assert.equal(await statusOf(`${root}api/${question}`), 400, question);
 });
@@ -81,8 +92,88 @@ test("odd but sound questions get an answer", async () => {
     `messages?${far}&last=1&limit=0`,
     `slowest?${far}&site=0&least=9&most=1&limit=1`,
     "activity?parts=0",
+    "replay",
+    `spans?${far}&grain=4611686018427387904&tracks=16777215&in=replay`,
+    "trace?sites=0&in=replay",
+    "ties?track=99&depth=0&begin=0",
+    `requests?${far}`,
+    `counters?${far}`,
+    `tracepoints?${far}&site=4000000&field=%00`,
+    `firings?${far}&site=1&limit=0`,
+    `samples?${far}&inside=4000000&self=1&lines=1&limit=0`,
+    `sampleTree?${far}&inside=0&up=1`,
+    `schedule?${far}&inside=0`,
+    "stack?track=0&site=0&time=-5",
+    "crashes",
   ];
   for (const question of questions) assert.equal(await statusOf(`${root}api/${question}`), 200, question);
+});
+
+test("a range's locks are the same when read from the replay's hint as from the trace's start", async (t) => {
+  const busy = await view(writeFixture("locks"));
+  t.after(() => busy.stop());
+  const ranges = [
+    [0, 50],
+    [300, 400],
+    [450, 520],
+    [505, 700],
+  ].map(([from, to]) => `from=${from * MS + 500}&to=${to * MS}`);
+  const answers = () =>
+    Promise.all(ranges.map(async (range) => (await fetch(`${busy.address}api/locks?${range}`)).text()));
+  const fromStart = await answers();
+  assert.match(fromStart[1], /"name":"gate","acquisitions":0,"contended":0,"wait":99999500/);
+  await (await fetch(`${busy.address}api/replay`)).text();
+  for (const [i, range] of ranges.entries())
+    assert.equal(await (await fetch(`${busy.address}api/locks?${range}`)).text(), fromStart[i]);
+});
+
+test("many questions at once about a growing file are all answered", async (t) => {
+  const whole = readFileSync(writeFixture("reports"));
+  const path = join(FOLDER, "growing.ztk");
+  writeFileSync(path, whole.subarray(0, 32));
+  const growing = await view(path);
+  const all = "from=0&to=1000000000";
+  const questions = [
+    "trace?sites=0",
+    "replay",
+    `stats?${all}&of=0`,
+    `marks?${all}&grain=1000000&plots=1`,
+    `locks?${all}`,
+    `samples?${all}&inside=0&lines=0&limit=9`,
+    "sql?statement=SELECT+count(*)+FROM+zones",
+    `spans?${all}&grain=1000000&tracks=16777215&in=replay`,
+  ];
+  t.after(() => growing.stop());
+  const answer = async (question: string) => {
+    const response = await fetch(`${growing.address}api/${question}`);
+    assert.equal(response.status, 200, question);
+    return response.text();
+  };
+  await answer("replay");
+  for (let at = 32; at < whole.length; at += 100) {
+    appendFileSync(path, whole.subarray(at, at + 100));
+    await Promise.all(questions.map(answer));
+  }
+  assert.match(await answer("trace?sites=0"), /"ended":true/);
+  assert.equal(await growing.stop("SIGINT"), 0, growing.output());
+});
+
+test("Ctrl-C ends it in the middle of a query that would never end", async () => {
+  const server = await view("scene.ztk");
+  const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n";
+  const asked = fetch(`${server.address}api/sql?statement=${encodeURIComponent(endless)}`).catch(() => null);
+  await eventually(() => assert.match(server.output(), /Ctrl-C/));
+  await eventually(() => assert.ok(busyThreads(server) > 0));
+  assert.equal(await server.stop("SIGINT"), 0, server.output());
+  await asked;
+});
+
+test("a file in Chrome's JSON is shown as it is", async (t) => {
+  writeFileSync(join(FOLDER, "chrome.json"), '[{"name":"parse","ph":"X","ts":1,"dur":5,"pid":1,"tid":1}]');
+  const imported = await view("chrome.json");
+  t.after(() => imported.stop());
+  const trace = await (await fetch(`${imported.address}api/trace?sites=0`)).text();
+  assert.match(trace, /"name":"chrome\.json".*"live":false.*"zones":1,.*"name":"parse"/);
 });
 
 test("source comes only from under the working folder or the source root", async (t) => {

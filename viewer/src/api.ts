@@ -1,6 +1,6 @@
 // The server's answers, which are private to this page: src/serve is the other side.
 // Times are nanoseconds from the trace's start.
-import type { Fields, Reports } from "./reports";
+import type { Fields, Reports, StackFrame } from "./reports";
 
 export interface Interval {
   from: number;
@@ -202,7 +202,9 @@ export interface Memory {
   rows: (Record<"site" | "allocations" | "frees" | "allocated" | "live" | "peak" | "peakAt", number> & {
     usage: number[];
   })[];
-  live: { site: number; zone: number; blocks: number; bytes: number; oldest: number }[];
+  live: { site: number; zone: number; blocks: number; bytes: number; oldest: number; frames: StackFrame[] }[];
+  stackedCount: number;
+  stacked: { site: number; allocations: number; allocated: number; live: number; frames: StackFrame[] }[];
 }
 
 export const enum Replayed {

@@ -2,6 +2,7 @@ import { count, moment, size } from "../format";
 import { jumpToMoment } from "../navigate";
 import { useQuery, useScope } from "../query";
 import { placeOf, siteOf } from "../store";
+import { StackCell } from "./code";
 import { choosable, Empty, Heading, Pending, Share, SiteName, Table, ZoneCell } from "./parts";
 
 function Usage({ steps, peak }: { steps: number[]; peak: number }) {
@@ -19,7 +20,7 @@ function Usage({ steps, peak }: { steps: number[]; peak: number }) {
 export function MemoryPanel() {
   const query = useQuery("memory", useScope());
   if (!query.answer) return <Pending query={query} />;
-  const { rows, rowCount, live, liveCount, lost } = query.answer;
+  const { rows, rowCount, live, liveCount, stacked, stackedCount, lost } = query.answer;
   if (!rows.length) return <Empty>No memory is in use in this range. Select a wider one.</Empty>;
   return (
     <div class="columns halves" aria-busy={query.stale}>
@@ -55,6 +56,24 @@ export function MemoryPanel() {
             </tr>
           ))}
         </Table>
+        {stacked.length > 0 && (
+          <>
+            <Heading title="Allocated, by call stack" shown={stacked.length} all={stackedCount} />
+            <Table class="stacks" columns={["Pool", "#Allocations", "#Allocated", "#Live at the end", "Call stack"]}>
+              {stacked.map((row) => (
+                <tr>
+                  <td>{siteOf(row.site).name}</td>
+                  <td class="number">{count(row.allocations)}</td>
+                  <Share part={row.allocated} whole={stacked[0].allocated}>
+                    {size(row.allocated)}
+                  </Share>
+                  <td class="number">{size(row.live)}</td>
+                  {row.frames.length > 0 && <StackCell frames={row.frames} />}
+                </tr>
+              ))}
+            </Table>
+          </>
+        )}
       </div>
       <div class="column scroll">
         <Heading title="Live at the end, by where it was allocated" shown={live.length} all={liveCount} />
@@ -69,7 +88,11 @@ export function MemoryPanel() {
                   {size(row.bytes)}
                 </Share>
                 <td class="number">{moment(row.oldest, 1000)}</td>
-                <td class="faint">{placeOf(siteOf(row.site))}</td>
+                {row.frames.length ? (
+                  <StackCell frames={row.frames} />
+                ) : (
+                  <td class="faint">{placeOf(siteOf(row.site))}</td>
+                )}
               </tr>
             ))}
           </Table>

@@ -30,6 +30,25 @@ export function Frames({ frames }: { frames: StackFrame[] }) {
   );
 }
 
+/** A cell that gives the innermost frame, and opens on the others. */
+export function StackCell({ frames }: { frames: StackFrame[] }) {
+  const line = (frame: StackFrame) => (
+    <>
+      {frame.name} <span class="detail">{whereIs(frame)}</span>
+    </>
+  );
+  return (
+    <td class="name stacked" onClick={(event) => event.stopPropagation()}>
+      <details>
+        <summary>{line(frames[0])}</summary>
+        {frames.slice(1).map((frame) => (
+          <div title={frame.name}>{line(frame)}</div>
+        ))}
+      </details>
+    </td>
+  );
+}
+
 /** Of a zone or a message; nothing if it has none. */
 export function CallStack({ of }: { of: { track: number; site: number; time: number } }) {
   const { answer, stale } = useQuery("stack", state.trace?.has.stacks ? of : null, false);
