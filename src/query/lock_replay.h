@@ -40,6 +40,7 @@ typedef struct {
     void (*deadlocked)(void *context, uint32_t cycle, const lock *l, const lock_party *waiter,
                        const lock_party *holder);
     void *context;
+    uint64_t from_ns; /* 0, or where to start instead; what is held or waited for by then goes untold */
 } lock_listener;
 
 /* What is still going on at `to_ns`, or at the end of the trace, is told as ending there. */

@@ -149,7 +149,7 @@ void locks_query(trace *t, const stats_request *request, locks_result *result)
     *result = (locks_result){0};
     lock_work work = {.catalog = &t->catalog, .request = request, .result = result};
     replay_locks(t, request->range.to_ns,
-                 &(lock_listener){count_obtained, count_wait, count_hold, blame_holders, note_deadlock, &work});
+                 &(lock_listener){count_obtained, count_wait, count_hold, blame_holders, note_deadlock, &work, request->replay_from_ns});
     vec_sort(&result->rows, by_wait);
     vec_sort(&result->blocking, by_blocking);
     ztk_intern_free(&work.identities);
