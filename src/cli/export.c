@@ -53,8 +53,8 @@ static int take_settings(const arguments *given, exporting *x)
         }
         for (size_t i = 0; i < export_format_count; i++) {
             if (has_option(&export_formats[i], name))
-                return usage_error(given, "--%s is for --format %s, not %s", name, export_formats[i].name,
-                                   x->format->name);
+                return usage_error(given, "--%s is not for --format %s, but for such as %s", name, x->format->name,
+                                   export_formats[i].name);
         }
     }
     error e;
@@ -85,7 +85,11 @@ const command export_command = {
     .operands = "FILE --format FORMAT -o FILE [OPTIONS]",
     .summary = "write a trace in another tool's format",
     .description = "Writes a trace, or all that touches a range of it, in another format.\n\n"
-                   "  chrome       Chrome's trace JSON, for Perfetto, chrome://tracing and speedscope\n"
+                   "  chrome       Chrome's trace JSON, for Perfetto, chrome://tracing and many more\n"
+                   "  perfetto     Perfetto's protocol buffers, which are smaller and load faster\n"
+                   "  speedscope   speedscope's own JSON\n"
+                   "  pprof        time by stack, for go tool pprof\n"
+                   "  folded       time by stack as lines of text, for flame graph tools\n"
                    "  clickhouse   rows for the table of share/zonetick/clickhouse.sql, as TabSeparatedWithNames",
     .example = "zonetick export t.ztk --format chrome -o t.json",
     .options =
@@ -95,6 +99,8 @@ const command export_command = {
             FORCE_OPTION,
             RANGE_OPTIONS,
             THREAD_OPTION,
+            {"of", 0, "KIND", "speedscope, pprof, folded: zones, gpu or samples (default: zones, if there are any)"},
+            {"by", 0, "thread", "folded: start each stack with its thread's name"},
             {"run", 0, "NAME", "clickhouse: the run that the rows belong to (default: the trace's id)"},
             {"host", 0, "NAME", "clickhouse: their host, in place of the recorded one"},
             {"label", 0, "KEY=VALUE", "clickhouse: a label of your own; may be repeated"},

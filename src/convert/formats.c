@@ -1,14 +1,22 @@
 #include "convert/formats.h"
 
 #include "convert/clickhouse.h"
+#include "convert/profile.h"
 
 static int write_chrome(const export_job *job)
 {
     return export_chrome(job->trace, job->range, job->fd);
 }
 
+static const char *const profile_options[] = {"of", NULL};
+static const char *const folded_options[] = {"of", "by", NULL};
+
 const export_format export_formats[] = {
     {.name = "chrome", .write = write_chrome},
+    {.name = "perfetto", .write = export_perfetto},
+    {.name = "speedscope", .write = export_speedscope, .options = profile_options, .check = check_profile_settings},
+    {.name = "pprof", .write = export_pprof, .options = profile_options, .check = check_profile_settings},
+    {.name = "folded", .write = export_folded, .options = folded_options, .check = check_profile_settings},
     {.name = "clickhouse", .write = export_clickhouse, .options = clickhouse_options, .check = check_clickhouse},
 };
 

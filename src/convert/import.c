@@ -138,7 +138,7 @@ static void describe_recording(importer *im)
             bytes_printf(&note, "; %s %s: %s", change_is_skip(change) ? "skipped" : "repaired",
                          import_change_names[change].key, spell_count(im->report->changes[change]).chars);
     }
-    uint64_t start_ns = im->keeps_zero ? min_u64(im->first_ns, FILE_ZERO_NS) : im->first_ns;
+    uint64_t start_ns = im->is_ours ? min_u64(im->first_ns, FILE_ZERO_NS) : im->first_ns;
     /* A file that does not say when it began is placed by its own times, so that two from one clock can be merged. */
     uint64_t wall_ns = im->wall_ns + start_ns - FILE_ZERO_NS;
     if (wall_ns >= TIME_LIMIT_NS)

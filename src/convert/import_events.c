@@ -215,7 +215,6 @@ static void take_complete(const reading *r)
 {
     importer *im = r->im;
     record_head head = head_of(r, RECORD_ZONE, read_zone(r));
-    head.flags = is(field(r, FIELD_CATEGORY), "zone") ? RECORD_AFTER_CHILDREN : 0;
     microseconds duration;
     uint64_t end_ns = NEVER_NS;
     if (parse_microseconds(field(r, FIELD_DURATION), &duration) && duration.us >= 0 && duration.ns >= 0 &&
@@ -322,7 +321,7 @@ static void take_flow(const reading *r)
                                                  : RECORD_FLOW_FINISH,
                                0);
     head.flags = r->phase == 'f' && !is(field(r, FIELD_BINDING_POINT), "e") ? RECORD_BINDS_NEXT : 0;
-    if (is(field(r, FIELD_CATEGORY), "zonetick request")) {
+    if (is(field(r, FIELD_SCOPE), "zonetick") && is(field(r, FIELD_CATEGORY), "request")) {
         head.flags |= RECORD_OWN_LABEL;
         bytes_add(body, r->name);
     }

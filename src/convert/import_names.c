@@ -180,9 +180,9 @@ void take_file_metadata(importer *im, text arguments)
             im->wall_ns = number;
         else if (text_equal(a.key, text_of("otherData.complete")))
             im->was_incomplete = text_equal(a.value, text_of("false"));
-        else if (!im->keeps_zero && !text_equal(a.key, text_of("displayTimeUnit")))
+        else if (!im->is_ours && !text_equal(a.key, text_of("displayTimeUnit")))
             add_info(im, &im->info, text_of(""), &a);
-        im->keeps_zero |= is_ours;
+        im->is_ours |= is_ours;
     }
 }
 

@@ -109,7 +109,8 @@ typedef struct {
     int64_t base_us; /* taken from every time, if they are too large otherwise */
     uint64_t first_ns, last_ns;
     uint64_t wall_ns;           /* of the file's time 0, if it says */
-    bool keeps_zero, was_incomplete; /* as one of our own exports says */
+    bool is_ours;        /* an export of ours, whose time 0 is kept */
+    bool was_incomplete; /* as such an export says */
 
     VEC(lane *) lanes_in_use;
     uint64_t open_zones, held_events, held_bytes;

@@ -16,6 +16,12 @@ static void set(argument_list *a, text key, argument_type type, uint64_t bits, s
         (argument){key, type, bits, start, a->spelt.size - start};
 }
 
+void set_argument(argument_list *a, text key, argument_type type, uint64_t bits, text spelt)
+{
+    bytes_add(&a->spelt, spelt);
+    set(a, key, type, bits, a->spelt.size - spelt.size);
+}
+
 static void add_fields(argument_list *a, const catalog *c, const event *e)
 {
     field_reader reader = fields_of_event(tracepoint_at(&a->book, c, e->site), e);
@@ -44,13 +50,11 @@ void arguments_of_notes(argument_list *a, const catalog *c, text notes)
     scanner in = scanner_of(notes);
     for (event note; next_note(&in, &note);) {
         text value;
-        size_t start = a->spelt.size;
         if (is_value(&note)) {
-            set(a, catalog_site(c, note.site)->name, (argument_type)(note.kind - EVENT_VALUE_SIGNED),
-                event_word(&note, 0), start);
+            set_argument(a, catalog_site(c, note.site)->name, (argument_type)(note.kind - EVENT_VALUE_SIGNED),
+                         event_word(&note, 0), text_of(""));
         } else if (is_keyed_text(c, &note, &value)) {
-            bytes_add(&a->spelt, value);
-            set(a, catalog_site(c, note.site)->name, ARGUMENT_TEXT, 0, start);
+            set_argument(a, catalog_site(c, note.site)->name, ARGUMENT_TEXT, 0, value);
         } else if (note.kind == EVENT_TEXT) {
             bytes_add(&a->lines, text_of(a->lines.size ? "\n" : ""));
             bytes_add(&a->lines, note.payload);

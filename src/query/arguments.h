@@ -26,6 +26,9 @@ typedef struct {
 void arguments_of_notes(argument_list *a, const catalog *c, text notes);
 void arguments_of_tracepoint(argument_list *a, const catalog *c, const event *e);
 
+/* The key has to outlive the list's use. `bits` are a number's, and `spelt` is any other value. */
+void set_argument(argument_list *a, text key, argument_type type, uint64_t bits, text spelt);
+
 static inline text argument_text(const argument_list *a, const argument *one)
 {
     return (text){bytes_text(&a->spelt).data + one->start, one->size};

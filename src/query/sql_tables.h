@@ -3,7 +3,7 @@
 #define ZTK_QUERY_SQL_TABLES_H
 
 #include "query/arguments.h"
-#include "query/sql_blocks.h"
+#include "query/block_store.h"
 #include "query/stacks.h"
 
 #include <sqlite3.h>

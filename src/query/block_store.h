@@ -1,10 +1,10 @@
-/* A trace's blocks for SQL, which reads them in any order and again and again: listed from the index, decoded into
- * rows, and the last few kept.
+/* A trace's blocks for those who read them in any order, as SQL does, or need a zone's end at its begin: listed from
+ * the index, decoded into rows, and the last few kept.
  *
  * A zone's id is where it closes: its block's place in the file, and its own among the zones that close there. So an id
  * leads straight to one block, and none has to be stored. */
-#ifndef ZTK_QUERY_SQL_BLOCKS_H
-#define ZTK_QUERY_SQL_BLOCKS_H
+#ifndef ZTK_QUERY_BLOCK_STORE_H
+#define ZTK_QUERY_BLOCK_STORE_H
 
 #include "format/intern.h"
 #include "query/events.h"
@@ -99,13 +99,13 @@ static inline event event_of_mark(const decoded_block *b, const block_mark *m)
                    .payload = {bytes_text(&b->payloads).data + m->start, m->size}};
 }
 
-/* 0 if the zone's end is missing. */
+/* 0 if the zone's end is missing. Else its end, ending and site are filled in, if it closes in a later block. */
 int64_t zone_id(block_store *s, decoded_block *b, uint32_t zone);
 
 /* That zone, or the nearest round it that was not left without its end, which is nobody's parent. */
 uint32_t sound_zone(block_store *s, decoded_block *b, uint32_t zone);
 
-/* Replaces the notes, for next_note. */
+/* Replaces the notes, for next_note, of a zone that closes in the block. They have a GPU zone's origin too. */
 void notes_of_zone(block_store *s, const decoded_block *b, uint32_t zone, bytes *notes);
 
 #endif

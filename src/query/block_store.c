@@ -1,8 +1,10 @@
-#include "query/sql_blocks.h"
+#include "query/block_store.h"
 
 #include "query/outline.h"
 
 enum { BLOCKS_KEPT = 12 };
+
+#define KEPT_WITH_ZONE (NOTE_KINDS | KIND_BIT(EVENT_GPU_ORIGIN))
 
 typedef struct {
     block_zone zone;
@@ -120,7 +122,7 @@ static void add_mark(decoded_block *b, const event *e)
     *vec_add(&b->marks) = (block_mark){e->time_ns, tag_of(e->kind, e->site),   innermost(b),
                                        NO_PLACE,   (uint32_t)b->payloads.size, (uint32_t)e->payload.size};
     bytes_add(&b->payloads, e->payload);
-    if (b->open.count == 0 || !(NOTE_KINDS & KIND_BIT(e->kind)))
+    if (b->open.count == 0 || !(KEPT_WITH_ZONE & KIND_BIT(e->kind)))
         return;
     block_zone *zone = &b->zones.items[innermost(b)];
     *(zone->first_note == NO_PLACE ? &zone->first_note : &b->marks.items[zone->last_note].next_note) = place;
@@ -208,6 +210,7 @@ int64_t zone_id(block_store *s, decoded_block *b, uint32_t place)
             map_put(&s->closings, key, known = NEW(known_closing));
         *known = (known_closing){found, b->place};
     }
+    zone->end_ns = known->zone.end_ns;
     zone->site = known->zone.site;
     zone->ending = known->zone.ending;
     return zone->id = known->zone.id;
@@ -242,7 +245,7 @@ void notes_of_zone(block_store *s, const decoded_block *b, uint32_t place, bytes
            list[list[at].earlier].extent.last_ns >= zone->begin_ns)
         at = list[at].earlier;
     for (notes->size = 0; at != b->place && notes->size < NOTES_LIMIT_BYTES; at = list[at].later) {
-        decoded_block *earlier = list[at].extent.kinds & NOTE_KINDS ? store_take(s, at) : NULL;
+        decoded_block *earlier = list[at].extent.kinds & KEPT_WITH_ZONE ? store_take(s, at) : NULL;
         if (earlier && zone->depth < earlier->open.count) {
             const block_zone *there = &earlier->zones.items[earlier->open.items[zone->depth]];
             if (there->begin_ns == zone->begin_ns)
