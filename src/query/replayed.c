@@ -199,7 +199,6 @@ static void take_wait(void *context, const lock *l, const lock_party *waiter, ui
 
 static void take_span(void *context, const event *span, text notes)
 {
-    (void)notes;
     replaying *work = context;
     uint32_t row = row_for(work, REPLAYED_SPANS, span->track, span->site);
     if (row == NO_PLACE)
@@ -209,6 +208,9 @@ static void take_span(void *context, const event *span, text notes)
     if (b) {
         ztk_builder_open(b, span->site, 0, span->begin_ns);
         ztk_builder_mark(b, tag_of(EVENT_VALUE_UNSIGNED, SITE_UNKNOWN), span->begin_ns, span->payload);
+        scanner in = scanner_of(notes);
+        for (event note; next_note(&in, &note); work->pending += 1 + note.payload.size / 16)
+            ztk_builder_mark(b, tag_of(note.kind, note.site), span->begin_ns, note.payload);
         ztk_builder_close(b, span->kind, span->time_ns);
     }
 }

@@ -3,7 +3,6 @@
 #include "serve/request.h"
 
 #include <microhttpd.h>
-#include <poll.h>
 
 enum { MOST_ROWS = 1000, MOST_BYTES = 8 << 20, LONGEST_CELL_BYTES = 4000 };
 
@@ -48,9 +47,7 @@ static bool take_row(void *context, const sql_value *values, size_t count)
 
 static bool page_has_left(void *context)
 {
-    const page_request *r = ((const answering *)context)->request;
-    struct pollfd socket = {MHD_get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, POLLRDHUP, 0};
-    return poll(&socket, 1, 0) > 0;
+    return request_abandoned(((answering *)context)->request);
 }
 
 void answer_sql(page_request *r)

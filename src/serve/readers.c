@@ -47,24 +47,6 @@ static trace *open_edition(readers *r, int fd, const edition *of, error *e)
     return t;
 }
 
-static void cut_off(const trace *t)
-{
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (nothing >= 0) {
-        dup3(nothing, t->file.fd, O_CLOEXEC);
-        close(nothing);
-    }
-}
-
-void readers_abandon(readers *r)
-{
-    pthread_mutex_lock(&r->lock);
-    r->abandoned = true;
-    vec_each (trace *, t, &r->lent)
-        cut_off(*t);
-    pthread_mutex_unlock(&r->lock);
-}
-
 trace *readers_borrow(readers *r, edition *of, error *e)
 {
     pthread_mutex_lock(&r->lock);
@@ -74,23 +56,12 @@ trace *readers_borrow(readers *r, edition *of, error *e)
     pthread_mutex_unlock(&r->lock);
     if (!t && fd < 0)
         fail(e, "nothing has been recorded to %s", r->feed.name);
-    t = fd >= 0 ? open_edition(r, fd, of, e) : t;
-    pthread_mutex_lock(&r->lock);
-    if (t)
-        *vec_add(&r->lent) = t;
-    if (t && r->abandoned)
-        cut_off(t);
-    pthread_mutex_unlock(&r->lock);
-    return t;
+    return fd >= 0 ? open_edition(r, fd, of, e) : t;
 }
 
 void readers_return(readers *r, trace *t, const edition *of)
 {
     pthread_mutex_lock(&r->lock);
-    for (uint32_t i = 0; i < r->lent.count; i++) {
-        if (r->lent.items[i] == t)
-            r->lent.items[i] = r->lent.items[--r->lent.count];
-    }
     bool current = of->version == r->current.version;
     if (current)
         *vec_add(&r->idle) = t;
@@ -103,7 +74,6 @@ void readers_close(readers *r)
 {
     close_idle(r);
     vec_free(&r->idle);
-    vec_free(&r->lent);
     if (r->current.fd >= 0)
         close(r->current.fd);
     map_free(&r->bookmark.open_blocks);

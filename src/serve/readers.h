@@ -12,8 +12,6 @@ typedef struct {
     pthread_mutex_t lock;
     edition current;
     VEC(trace *) idle; /* all of the current edition */
-    VEC(trace *) lent;
-    bool abandoned;
 
     pthread_mutex_t opening; /* over the bookmark, and what it is of */
     trace_bookmark bookmark;
@@ -28,9 +26,6 @@ edition readers_refresh(readers *r);
 /* NULL if there is no trace yet, or it cannot be read. */
 trace *readers_borrow(readers *r, edition *of, error *e);
 void readers_return(readers *r, trace *t, const edition *of);
-
-/* Has all further reads fail, so that even a question that would take minutes is over at once. */
-void readers_abandon(readers *r);
 void readers_close(readers *r);
 
 #endif

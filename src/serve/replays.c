@@ -39,11 +39,11 @@ bool replays_update(replays *r, trace *t, const edition *of, error *e)
         replay_legend_free(&r->legend);
     int fd = open_temporary(of->rolling);
     int code = fd < 0 ? errno : replay_to_trace(t, &r->legend, fd);
-    if (code != 0) {
+    if (code != 0 || trace_cancelled(t)) {
         if (fd >= 0)
             close(fd);
         r->made.version = ~of->version;
-        return scratch_file_failed(code, e);
+        return code != 0 ? scratch_file_failed(code, e) : fail(e, "the replay was cancelled");
     }
     r->made = (edition){.fd = fd, .identity = of->identity, .version = of->version, .rolling = true};
     readers_refresh(&r->readers);

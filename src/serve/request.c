@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <microhttpd.h>
+#include <poll.h>
 #include <stdio.h>
 
 enum { MOST_TRACKS = 64 };
@@ -19,6 +20,13 @@ void refuse(page_request *r, unsigned status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(r->why.message, sizeof r->why.message, format, arguments);
     va_end(arguments);
+}
+
+bool request_abandoned(void *context)
+{
+    page_request *r = context;
+    int socket = MHD_get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    return r->abandoned = r->abandoned || poll(&(struct pollfd){socket, POLLRDHUP, 0}, 1, 0) > 0;
 }
 
 text request_text(const page_request *r, const char *name)

@@ -24,10 +24,14 @@ typedef struct {
     bytes body;
     unsigned status; /* 0 until it is refused */
     error why;
+    bool abandoned;
 } page_request;
 
 /* The first refusal stands. */
 void refuse(page_request *r, unsigned status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Whether the request's connection has been closed: by the page, which no longer wants the answer, or to stop. */
+bool request_abandoned(void *r);
 
 /* These refuse the request if the parameter is malformed or, for a number, missing. Check `status` after them. */
 text request_text(const page_request *r, const char *name);

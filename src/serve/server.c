@@ -122,7 +122,11 @@ static void follow_route(server *s, page_request *r, const route *to)
     } else if (to->answer == answer_trace && !wait_for_change(s, from, r)) {
         reply(r, "null");
     } else if ((r->trace = readers_borrow(from, &r->edition, &r->why))) {
+        r->trace->canceller = (trace_canceller){request_abandoned, r};
         to->answer(r);
+        r->trace->canceller = (trace_canceller){0};
+        if (r->abandoned)
+            refuse(r, MHD_HTTP_BAD_REQUEST, "the connection was closed before the answer was whole");
         readers_return(from, r->trace, &r->edition);
     } else {
         r->status = MHD_HTTP_CONFLICT;
@@ -226,8 +230,6 @@ const char *server_address(const server *s)
 void server_stop(server *s)
 {
     atomic_store(&s->stopping, true);
-    for (size_t i = 0; i < s->trace_count; i++)
-        readers_abandon(&s->traces[i].readers);
     if (s->daemon)
         MHD_stop_daemon(s->daemon);
     for (size_t i = 0; i < s->trace_count; i++) {

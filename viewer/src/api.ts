@@ -50,6 +50,7 @@ export const TRACK_FRAMES = 1;
 export const TRACK_PROCESS = 2;
 export const TRACK_FIBER = 3;
 export const TRACK_GPU = 4;
+export const TRACK_LANE = 5;
 export const TRACK_SYSTEM = 6;
 
 export const SITE_FRAME = 1;

@@ -7,6 +7,7 @@ import { isFollowing, state, useStore } from "./store";
 const ALL_TIME_NS = 2 ** 53 - 1;
 const LIVE_EVERY_MS = 250;
 const KEEP_ABOVE_MS = 200;
+const GIVE_UP_AFTER_MS = 250;
 const MOST_KEPT = 16;
 
 export interface Query<T> {
@@ -19,11 +20,15 @@ export interface Query<T> {
 /** Answers that took long, so that going back to a panel does not ask again. The oldest is first. */
 const kept = new Map<string, unknown>();
 
-async function askOrRecall<R extends keyof Answers>(route: R, parameters: Parameters): Promise<Answers[R]> {
+async function askOrRecall<R extends keyof Answers>(
+  route: R,
+  parameters: Parameters,
+  signal: AbortSignal,
+): Promise<Answers[R]> {
   const key = JSON.stringify([route, parameters, state.trace?.version]);
   if (kept.has(key)) return kept.get(key) as Answers[R];
   const started = performance.now();
-  const answer = await ask(route, parameters);
+  const answer = await ask(route, parameters, signal);
   if (performance.now() - started > KEEP_ABOVE_MS) kept.set(key, answer);
   for (const oldest of kept.keys()) if (kept.size > MOST_KEPT) kept.delete(oldest);
   return answer;
@@ -48,22 +53,33 @@ export function useQuery<R extends keyof Answers>(
     error?: string;
     next: number;
   }>({ question: "", next: 0 });
-  const busy = useRef(false);
+  const busy = useRef<AbortController | null>(null);
+  // A slow answer that is no longer wanted is given up, which stops the server's work on it too.
+  useEffect(
+    () => () => {
+      const asking = busy.current;
+      if (asking) setTimeout(() => busy.current === asking && asking.abort(), GIVE_UP_AFTER_MS);
+    },
+    [question],
+  );
   useEffect(() => {
     if (!parameters || busy.current || link !== "open" || (got.question === question && got.version === version))
       return undefined;
     const run = async () => {
-      busy.current = true;
+      const { signal } = (busy.current = new AbortController());
       const started = performance.now();
       let result;
       try {
-        result = { question, version, answer: await askOrRecall(route, parameters) };
+        result = { question, version, answer: await askOrRecall(route, parameters, signal) };
       } catch (cause) {
-        if (!(cause instanceof Refusal)) noteFailure(cause);
+        if (!(cause instanceof Refusal) && !signal.aborted) noteFailure(cause);
         result = cause instanceof Refusal ? { question, version, error: cause.message } : { ...got, version: "?" };
       }
-      busy.current = false;
-      setGot({ ...result, next: started + Math.max(LIVE_EVERY_MS, 4 * (performance.now() - started)) });
+      busy.current = null;
+      setGot({
+        ...result,
+        next: signal.aborted ? 0 : started + Math.max(LIVE_EVERY_MS, 4 * (performance.now() - started)),
+      });
     };
     const timer = setTimeout(() => void run(), got.question === question ? got.next - performance.now() : 0);
     return () => clearTimeout(timer);

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { ask, Refusal } from "../api";
 import { noteFailure } from "../follow";
-import { counted, duration } from "../format";
+import { counted, duration, signedDuration } from "../format";
 import { jumpTo, jumpToMoment, jumpToZone } from "../navigate";
 import { useQuery } from "../query";
 import type { Reports, SqlValue } from "../reports";
@@ -64,7 +64,16 @@ function Result({ answer: { columns, rows } }: { answer: Reports["sql"] }) {
           return (
             <tr {...(go && choosable(go))}>
               {row.map((value, i) => (
-                <td class={`cell${numeric[i] ? " number" : ""}${value === null ? " faint" : ""}`}>{spell(value)}</td>
+                <td
+                  title={
+                    columns[i].endsWith("_ns") && isNumber(value)
+                      ? signedDuration(Number(spell(value))).replace("+", "")
+                      : undefined
+                  }
+                  class={`cell${numeric[i] ? " number" : ""}${value === null ? " faint" : ""}`}
+                >
+                  {spell(value)}
+                </td>
               ))}
             </tr>
           );

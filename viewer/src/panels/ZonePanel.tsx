@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { homeOf, isReplayed, type Ties, TRACK_FRAMES, TRACK_GPU, type Zone, type ZoneId } from "../api";
 import { count, duration, moment, percent, signedDuration } from "../format";
@@ -50,7 +51,8 @@ function Source({ site }: { site: number }) {
   );
 }
 
-function Family({ id, zone }: { id: ZoneId; zone: Zone }) {
+/** Its children go between the zone's own and its parents. */
+function Family({ id, zone, children }: { id: ZoneId; zone: Zone; children: ComponentChildren }) {
   const { begin, end, depth } = zone.stack[zone.stack.length - 1];
   const time = end - begin;
   const unread = time - zone.self - zone.children.reduce((sum, child) => sum + child.total, 0);
@@ -92,6 +94,7 @@ function Family({ id, zone }: { id: ZoneId; zone: Zone }) {
           </tr>
         </tbody>
       </table>
+      {children}
       {zone.stack.length > 1 && <h3>Parents</h3>}
       <table aria-label="Parents">
         <tbody>
@@ -183,7 +186,7 @@ function Note({ note, ofSpan }: { note: Zone["notes"][number]; ofSpan: boolean }
   return (
     <div>
       <dt>
-        {ofSpan
+        {ofSpan && note.kind === "value"
           ? "Span"
           : note.kind === "value" || note.kind === "tracepoint"
             ? siteOf(note.site).name
@@ -258,8 +261,9 @@ function Details({ id }: { id: ZoneId }) {
         <div class="column scroll family">
           {ties.answer && !ties.stale && <Phases id={id} ties={ties.answer} />}
           {ties.answer && !ties.stale && <Submissions id={id} ties={ties.answer} />}
-          {ranCode && <Sampled title="Inside it" scope={inside} />}
-          <Family id={id} zone={zone} />
+          <Family id={id} zone={zone}>
+            {ranCode && <Sampled title="Inside it" scope={inside} />}
+          </Family>
         </div>
       )}
       <div class="column wide">

@@ -34,8 +34,13 @@ function drawRows(pen: Pen, scene: Scene, rows: PlacedRow[]): void {
 function useScroll(layout: Layout, height: number): number {
   const { scroll, reveal } = useStore("scroll", "reveal");
   const row = reveal ? layout.rows.find((each) => each.owners?.includes(reveal) && !each.pinned) : undefined;
+  // Of a row that is too tall to be seen whole, the selected zone's lane is what counts.
+  const lane = state.zone && row && row.height > height ? (row.topOf?.(state.zone.track, state.zone.depth) ?? 0) : 0;
   const wanted = row
-    ? Math.min(Math.max(scroll, row.top + row.height - height), row.top - layout.pinnedHeight)
+    ? Math.min(
+        Math.max(scroll, row.top + row.height - height),
+        row.top - layout.pinnedHeight + Math.max(lane - height / 2, 0),
+      )
     : scroll;
   const allowed = Math.round(clamp(wanted, 0, layout.height - height));
   useLayoutEffect(() => {

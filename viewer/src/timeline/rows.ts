@@ -4,6 +4,7 @@ import {
   type Replay,
   Replayed,
   TRACK_GPU,
+  TRACK_LANE,
   TRACK_SYSTEM,
   type Trace,
   type Track,
@@ -35,7 +36,11 @@ function plainRow(track: Track, { process, folded, strip }: Context): Row {
 /** Each kind of track, in the order in which a process shows them. One of a kind that is not here goes as a thread. */
 const TRACK_KINDS = new Map<number, (track: Track, context: Context) => Row | null>([
   [TRACK_FRAMES, frameRow],
-  [TRACK_THREAD, plainRow],
+  // A lane holds the imported zones that cross its thread's own.
+  [
+    TRACK_THREAD,
+    (track, context) => ({ ...plainRow(track, context), ...(track.kind === TRACK_LANE && { detail: "overlapping" }) }),
+  ],
   [TRACK_FIBER, (track, context) => ({ ...plainRow(track, context), detail: "fiber" })],
   // Neither the profiler's cost nor the timer's resolution is the GPU's.
   [TRACK_GPU, (track, { folded }) => ({ ...threadRow(track, undefined, folded), detail: "GPU" })],
@@ -84,9 +89,11 @@ function processGroups(trace: Trace, replay: Replay | null, folded: Set<string>)
   return [...tracksOf].map(([id, tracks]) => {
     const process = processes.get(id);
     const isMain = (track: Track) => Number(track.systemId === process?.pid);
-    tracks.sort((a, b) => isMain(b) - isMain(a) || byName.compare(a.name, b.name) || a.id - b.id);
+    tracks.sort(
+      (a, b) => isMain(b) - isMain(a) || byName.compare(a.name, b.name) || a.systemId - b.systemId || a.id - b.id,
+    );
     return {
-      heading: heading(`p${id}`, process?.name ?? "(unknown)", String(process?.pid ?? ""), folded),
+      heading: heading(`p${id}`, process?.name ?? "(unknown)", process?.pid ? String(process.pid) : "", folded),
       rows: [
         ...[...TRACK_KINDS].flatMap(([kind, make]) =>
           tracks

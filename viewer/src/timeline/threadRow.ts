@@ -194,7 +194,7 @@ export function threadRow(track: Track, process: Process | undefined, folded: bo
   return {
     key: `t${track.id}`,
     title: trackName(track.id),
-    detail: track.name ? String(track.systemId) : "",
+    detail: track.name && track.systemId ? String(track.systemId) : "",
     height,
     folded: track.depth > 1 ? folded : undefined,
     named: true,
