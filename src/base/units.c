@@ -143,3 +143,10 @@ bool parse_count(const char *given, uint64_t *count)
     *count = strtoull(given, &rest, 10);
     return *given >= '0' && *given <= '9' && !*rest && errno == 0;
 }
+
+bool parse_percent(const char *given, double *percent)
+{
+    char *rest;
+    *percent = strtod(given, &rest);
+    return rest != given && !strpbrk(given, "xX") && isfinite(*percent) && *percent >= 0 && !rest[*rest == '%'];
+}

@@ -30,4 +30,7 @@ bool parse_duration(const char *given, int64_t *ns);
 bool parse_size(const char *given, uint64_t *size);
 bool parse_count(const char *given, uint64_t *count);
 
+/* Takes 10, 2.5 or 10%, from 0 up. */
+bool parse_percent(const char *given, double *percent);
+
 #endif

@@ -31,10 +31,6 @@ static bool is_missing(cell c)
     return c.kind == CELL_NONE || c.kind == CELL_NEVER || (c.kind >= CELL_FINE_DURATION && !isfinite(c.real));
 }
 
-static bool is_for_people(const report *r)
-{
-    return r->format == REPORT_TEXT || r->format == REPORT_MARKDOWN;
-}
 
 static void spell_for_people(const report *r, bytes *out, cell c)
 {
@@ -134,7 +130,7 @@ void report_field(report *r, const char *key, const char *label, cell value)
     if (r->format == REPORT_JSON && key) {
         begin_member(r, key);
         spell_for_programs(r, value);
-    } else if (is_for_people(r) && label) {
+    } else if (report_is_for_people(r) && label) {
         if (r->format == REPORT_MARKDOWN)
             bytes_printf(&r->out, "- %s: ", label);
         else
@@ -154,7 +150,7 @@ void report_note(report *r, const char *format, ...)
     va_end(values);
     if (r->format == REPORT_CSV)
         say("%s", bytes_c_string(&note));
-    if (is_for_people(r)) {
+    if (report_is_for_people(r)) {
         put(r, r->after_table || (r->format == REPORT_MARKDOWN && r->has_members) ? "\n" : "");
         spell_for_people(r, &r->out, TEXT_CELL(bytes_text(&note)));
         put(r, "\n");
@@ -264,7 +260,7 @@ void report_table(report *r, const char *key, const char *heading, const column 
         put(r, "[");
     }
     for (size_t i = 0, keys = 0; i < count && !r->hidden; i++) {
-        if (is_for_people(r) && list[i].title)
+        if (report_is_for_people(r) && list[i].title)
             hold_cell(r, i, WORD_CELL(list[i].title));
         if (r->format == REPORT_CSV && list[i].key)
             bytes_printf(&r->out, "%s%s", keys++ ? "," : "", list[i].key);
@@ -291,7 +287,7 @@ static void put_row_for_programs(report *r, const cell *cells)
 
 void report_row(report *r, const cell *cells)
 {
-    if (is_for_people(r)) {
+    if (report_is_for_people(r)) {
         for (size_t i = 0; i < r->column_count; i++) {
             if (r->columns[i].title)
                 hold_cell(r, i, cells[i]);
@@ -310,7 +306,7 @@ void report_table_end(report *r)
 {
     if (r->format == REPORT_JSON)
         put(r, r->rows ? "\n  ]" : "]");
-    if (is_for_people(r) && r->rows > 0)
+    if (report_is_for_people(r) && r->rows > 0)
         print_held_rows(r);
 }
 

@@ -86,6 +86,11 @@ typedef struct {
     const char *table_key, *heading;
 } report;
 
+static inline bool report_is_for_people(const report *r)
+{
+    return r->format == REPORT_TEXT || r->format == REPORT_MARKDOWN;
+}
+
 void report_begin(report *r, report_format format);
 
 /* A field with no label is not shown as text. */

@@ -44,13 +44,15 @@ typedef struct {
 } diff_row;
 
 typedef struct {
+    uint32_t runs, reached; /* that declare it; that tick it */
+    uint64_t least, most;
+    double mean;
+    bool may_be_short;
+} diff_count;
+
+typedef struct {
     text name;
-    struct {
-        uint32_t runs, reached; /* that declare it; that tick it */
-        uint64_t least, most;
-        double mean;
-        bool may_be_short;
-    } side[SIDE_COUNT];
+    diff_count side[SIDE_COUNT];
     const char *change; /* "appeared", "vanished", "changed" if the sides' counts do not overlap, or NULL */
 } diff_counter;
 
@@ -62,6 +64,7 @@ typedef struct {
     /* Call paths whose self time changed, appeared or vanished, largest impact first. Their figure is the self time for
      * each call of the path's outermost zone. Where noise is unknown, all that differ. */
     VEC(diff_row) paths;
+    uint32_t paths_changed; /* of which at most 1,000 are listed */
     bool paths_pruned; /* there were too many, and the rest count as their parents' own time */
     VEC(diff_counter) counters;
     uint64_t unfinished_zones, flagged_zones; /* left out, in all runs */

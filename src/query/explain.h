@@ -53,6 +53,18 @@ typedef struct {
     uint64_t phase_ns;
 } worst_call;
 
+/* What the system did with the threads. What the first three leave of the calls' time is unknown. */
+typedef struct {
+    uint64_t running_ns, preempted_ns, blocked_ns, unknown_ns;
+} wall_time;
+
+/* A function that samples found running in the unexplained time. */
+typedef struct {
+    text name, file;
+    uint64_t line;
+    uint64_t samples, cpu_ns;
+} unexplained_function;
+
 typedef struct {
     timed_kind kind;
     account account;     /* phases by total time, largest first; their names are the trace's own, unescaped */
@@ -70,7 +82,15 @@ typedef struct {
     uint32_t culprit;       /* the step without children that has the largest excess */
     VEC(lock_holder) holders;
     VEC(worst_call) worst;
+
+    bool scheduled; /* the trace has the system's switches, so these two are known */
+    wall_time wall, slow_wall;
+    bool sampled; /* it has samples, so these are */
+    uint64_t samples, lost_samples;
+    VEC(unexplained_function) functions; /* most samples first */
+
     caveats caveats;
+    arena texts;
 } explanation;
 
 /* Fails, with near names, if the trace has no such zone or frames. If none of them finished in the range, the account

@@ -1,0 +1,54 @@
+#include "cli/check_report.h"
+
+#include "base/markup.h"
+#include "base/units.h"
+#include "platform/os.h"
+
+void report_outcomes(const check_result *result, report_format format)
+{
+    static const column layout[] = {{"passed", NULL}, {NULL, "Result"}, {"check", "Check"}, {"failure", NULL}, {"message", "Why"}};
+    report r;
+    report_begin(&r, format);
+    report_field(&r, "passed", NULL, FLAG_CELL(result->failures == 0));
+    report_field(&r, "failures", NULL, COUNT_CELL(result->failures));
+    report_table(&r, "rows", NULL, layout, COUNT_OF(layout));
+    vec_each (const check_outcome, each, &result->outcomes) {
+        report_row(&r, (cell[]){FLAG_CELL(!each->failure), WORD_CELL(each->failure ? "FAILED" : "ok"), TEXT_CELL(each->subject),
+                                each->failure ? WORD_CELL(each->failure) : NO_CELL, TEXT_CELL(each->message)});
+    }
+    report_table_end(&r);
+    uint32_t count = result->outcomes.count;
+    if (result->failures > 0)
+        report_note(&r, "FAILED: %s of %s check%s.", spell_count(result->failures).chars, spell_count(count).chars, plural(count));
+    else
+        report_note(&r, "Passed: all %s checks.", spell_count(count).chars);
+    report_end(&r);
+}
+
+static void add_case(bytes *out, const check_outcome *outcome)
+{
+    bytes_printf(out, "    <testcase classname=\"zonetick.check\" name=\"");
+    escape_xml(out, outcome->subject);
+    if (outcome->failure) {
+        bytes_printf(out, "\"><failure type=\"%s\" message=\"", outcome->failure);
+        escape_xml(out, outcome->message);
+    }
+    bytes_printf(out, outcome->failure ? "\">" : "\"><system-out>");
+    escape_xml(out, outcome->message);
+    bytes_printf(out, "</%s></testcase>\n", outcome->failure ? "failure" : "system-out");
+}
+
+bool write_junit(const check_result *result, output_file *file, error *e)
+{
+    bytes out = {0};
+    bytes_printf(&out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    for (int inner = 0; inner < 2; inner++)
+        bytes_printf(&out, "%s name=\"zonetick check\" tests=\"%u\" failures=\"%u\" errors=\"0\">\n",
+                     inner ? "  <testsuite" : "<testsuites", result->outcomes.count, result->failures);
+    vec_each (const check_outcome, each, &result->outcomes)
+        add_case(&out, each);
+    bytes_printf(&out, "  </testsuite>\n</testsuites>\n");
+    int code = ztk_os_write_all(file->fd, out.data, out.size);
+    ztk_bytes_free(&out);
+    return code == 0 ? output_commit(file, e) : output_failed(file, code, e);
+}

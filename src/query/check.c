@@ -1,0 +1,282 @@
+#include "query/check.h"
+
+#include "base/units.h"
+#include "query/counters.h"
+#include "query/events.h"
+#include "query/faults.h"
+#include "query/ranks.h"
+
+#include <math.h>
+
+/* A rule on what has its name, of one kind. */
+typedef struct {
+    const rule *rule;
+    timed_kind kind;
+    named_sums sums;
+    map sites;
+    rank_search search;       /* for a percentile */
+    uint64_t longest_open_ns; /* of those that never finished */
+} measuring;
+
+typedef struct {
+    trace *trace;
+    tally all;
+    VEC(measuring) measures;
+    counter_list counters;
+    check_result *result;
+} checking;
+
+void check_note(check_result *result, const char *failure, bool unusable, text subject, const char *format, ...)
+{
+    bytes message = {0};
+    va_list values;
+    va_start(values, format);
+    bytes_vprintf(&message, format, values);
+    va_end(values);
+    *vec_add(&result->outcomes) =
+        (check_outcome){failure, unusable, arena_copy(&result->texts, subject), arena_copy(&result->texts, bytes_text(&message))};
+    result->failures += failure != NULL;
+    ztk_bytes_free(&message);
+}
+
+static void conclude(check_result *result, const rule *r, const char *failure, bytes *message)
+{
+    bytes subject = {0};
+    bytes_printf(&subject, "%s %s", rule_kind_names[r->kind], r->given.data);
+    check_note(result, failure, false, bytes_text(&subject), "%s", bytes_c_string(message));
+    ztk_bytes_free(&subject);
+    ztk_bytes_free(message);
+}
+
+static bool meets(const rule *r, long double value)
+{
+    return r->comparison >> (COMPARE(value, (long double)r->limit) + 1) & 1;
+}
+
+/* ---- Measuring ---- */
+
+static void begin_measuring(checking *c, const rule *r, timed_kind kind)
+{
+    measuring m = {.rule = r, .kind = kind};
+    const catalog *names = &c->trace->catalog;
+    named_sums_of(names, &c->all, r->name, kind, &m.sums);
+    const tally_row *row = &m.sums.finished;
+    if (row->count + m.sums.unfinished + m.sums.flagged == 0)
+        return;
+    vec_each (const meta_record, record, &names->sites.records) {
+        if (timed_kind_of(&record->site) == kind && text_equal(record->site.name, r->name))
+            map_set(&m.sites, record->id, 1);
+    }
+    if (r->statistic == STAT_PERCENTILE && row->count > 0)
+        rank_search_start(&m.search, &row->histogram, (uint64_t)(((uint128)row->count * r->millionths + 999999) / 1000000),
+                          row->whole.min, row->whole.max);
+    *vec_add(&c->measures) = m;
+}
+
+static void take_duration(void *context, const event *e, text unused)
+{
+    (void)unused;
+    uint64_t duration_ns = e->time_ns - e->begin_ns;
+    vec_each (measuring, m, &((checking *)context)->measures) {
+        if (e->kind == EVENT_END_UNFINISHED && map_get(&m->sites, e->site))
+            m->longest_open_ns = max_u64(m->longest_open_ns, duration_ns);
+        else if (m->search.low != m->search.high && m->search.bucket == duration_bucket(duration_ns) && map_get(&m->sites, e->site))
+            rank_search_add(&m->search, m->search.bucket, duration_ns);
+    }
+}
+
+static void read_durations(checking *c)
+{
+    selection wanted = EVERYTHING;
+    wanted.kinds = KIND_BIT(EVENT_END_UNFINISHED);
+    each_event(c->trace, &wanted, false, take_duration, c);
+    wanted.kinds = KIND_BIT(EVENT_END);
+    for (;;) {
+        bool found = true;
+        vec_each (const measuring, m, &c->measures)
+            found &= m->search.low == m->search.high;
+        if (found)
+            return;
+        each_event(c->trace, &wanted, false, take_duration, c);
+        vec_each (measuring, m, &c->measures)
+            rank_search_narrow(&m->search);
+    }
+}
+
+static long double value_of(const measuring *m)
+{
+    const tally_row *row = &m->sums.finished;
+    const whole_sums *sums = &row->whole;
+    /* In integers about a whole number near the mean, so that nothing cancels. */
+    uint128 near = sums->total / row->count;
+    long double count = (long double)row->count;
+    long double rest = (long double)(sums->total % row->count) / count;
+    long double squares = (long double)(sums->squares - 2 * near * sums->total + near * near * row->count);
+    const long double values[] = {[STAT_COUNT] = count,
+                                  [STAT_TOTAL] = (long double)sums->total,
+                                  [STAT_SELF] = (long double)sums->self,
+                                  [STAT_MEAN] = (long double)sums->total / count,
+                                  [STAT_STDDEV] = sqrtl(fmaxl(0, squares / count - rest * rest)),
+                                  [STAT_MIN] = (long double)sums->min,
+                                  [STAT_MAX] = (long double)sums->max,
+                                  [STAT_PERCENTILE] = (long double)m->search.low};
+    return values[m->rule->statistic];
+}
+
+/* ---- Judging ---- */
+
+static const char *judge_budget(const measuring *m, bytes *message)
+{
+    const rule *r = m->rule;
+    uint64_t count = m->sums.finished.count;
+    long double value = value_of(m);
+    bool met = meets(r, value);
+    if (r->statistic == STAT_COUNT) {
+        bytes_printf(message, "ran %s time%s", spell_count(count).chars, plural(count));
+    } else {
+        /* Three figures may not tell a near miss from the limit. */
+        spelling spelt = spell_duration((double)value);
+        bytes_printf(message, "has a %.*s of %s", (int)r->statistic_name.size, r->statistic_name.data, spelt.chars);
+        if (strcmp(spelt.chars, spell_duration((double)r->limit).chars) == 0)
+            bytes_printf(message, " (%s ns)", spell_real((double)value).chars);
+        bytes_printf(message, " over %s call%s", spell_count(count).chars, plural(count));
+    }
+    bytes_printf(message, ", %s", met ? "within budget" : "which breaks the budget");
+    if (!met)
+        return "over_budget";
+    /* A call that hangs has no duration, but is known to have passed the limit. */
+    long double at_least = (long double)m->longest_open_ns + (r->statistic == STAT_MAX ? 0 : value);
+    if ((r->statistic != STAT_MAX && r->statistic != STAT_TOTAL) || at_least <= value || meets(r, at_least))
+        return NULL;
+    bytes_printf(message, ", but one that never finished broke it by running for %s", spell_duration((double)m->longest_open_ns).chars);
+    return "over_budget";
+}
+
+static void judge_measure(check_result *result, const measuring *m)
+{
+    static const char *const kinds[TIMED_KINDS] = {"zone", "frame", "GPU zone"};
+    const rule *r = m->rule;
+    const named_sums *sums = &m->sums;
+    const char *failure = NULL;
+    bytes message = {0};
+    bytes_printf(&message, "the %s \"%.*s\" ", kinds[m->kind], (int)r->name.size, r->name.data);
+    if (sums->finished.count == 0) {
+        bytes_printf(&message, "never ran to a sound end");
+        failure = "never_finished";
+    } else if (r->kind == RULE_BUDGET) {
+        failure = judge_budget(m, &message);
+    } else {
+        bytes_printf(&message, "ran %s time%s", spell_count(sums->finished.count).chars, plural(sums->finished.count));
+    }
+    if (sums->unfinished + sums->flagged > 0)
+        bytes_printf(&message, "; %s unfinished and %s flagged are left out", spell_count(sums->unfinished).chars,
+                     spell_count(sums->flagged).chars);
+    conclude(result, r, failure, &message);
+}
+
+static void judge_timed(const checking *c, const rule *r)
+{
+    bool found = false;
+    vec_each (const measuring, m, &c->measures) {
+        if (m->rule == r)
+            judge_measure(c->result, m);
+        found |= m->rule == r;
+    }
+    if (found)
+        return;
+    bytes message = {0};
+    bytes_printf(&message, r->kind == RULE_BUDGET ? "the budget has nothing to measure, since \"%.*s\" never ran"
+                                                  : "the zone \"%.*s\" never ran: it is absent from the trace",
+                 (int)r->name.size, r->name.data);
+    suggest_names(&message, &c->trace->catalog, &c->all, r->name);
+    conclude(c->result, r, r->kind == RULE_BUDGET ? "budget_never_ran" : "zone_absent", &message);
+}
+
+static void judge_counter(const checking *c, const rule *r)
+{
+    const counter_row *row = NULL;
+    vec_each (const counter_row, each, &c->counters)
+        row = text_equal(each->site->name, r->name) ? each : row;
+    const char *failure = NULL;
+    bytes message = {0};
+    bytes_printf(&message, "the counter \"%.*s\" ", (int)r->name.size, r->name.data);
+    if (!row) {
+        bytes_printf(&message, "is not declared in the trace");
+        suggest_counters(&message, &c->trace->catalog, r->name);
+        conclude(c->result, r, "counter_absent", &message);
+        return;
+    }
+    bytes_printf(&message, row->count ? "was reached " : "was ");
+    spell_counter(&message, row->count, row->may_be_short);
+    if (row->count > 0)
+        bytes_printf(&message, " time%s", plural(row->count));
+    if (r->comparison == 0) {
+        failure = row->count ? NULL : "counter_never_reached";
+    } else if (!meets(r, (long double)row->count) || (row->may_be_short && !(r->comparison & MAY_BE_ABOVE))) {
+        bytes_printf(&message, row->may_be_short ? ", which may be short, and cannot show that the rule holds" : ", which breaks the rule");
+        failure = "counter_out_of_range";
+    }
+    conclude(c->result, r, failure, &message);
+}
+
+/* A program with nothing but counters has no zones, and needs none unless a rule is about them. */
+static bool lacks_zones(const checking *c, const rule_set *set)
+{
+    vec_each (tally_row *, row, &c->all.rows) {
+        if (tag_kind((*row)->tag) == EVENT_END && (*row)->count > 0)
+            return false;
+    }
+    bool needed = c->counters.count == 0;
+    vec_each (const rule, r, &set->rules)
+        needed |= r->kind != RULE_COUNTER;
+    return needed;
+}
+
+void check_trace(trace *t, const char *name, const rule_set *set, check_result *result)
+{
+    checking c = {.trace = t, .result = result};
+    fault_list faults = {0};
+    verify_for_faults(t, name, &c.all, NULL, &faults);
+    counters_query(t, &EVERYTHING, text_of(""), false, &c.counters);
+    vec_each (const trace_fault, fault, &faults)
+        check_note(result, fault->kind, true, text_of("trace"), "%s", fault->cause.message);
+    if (lacks_zones(&c, set))
+        check_note(result, "no_zones", false, text_of("trace"), "%s has no zones that finished", name);
+    else if (faults.count == 0)
+        check_note(result, NULL, false, text_of("trace"), "%s is complete, with no lost events", name);
+
+    vec_each (const rule, r, &set->rules) {
+        for (timed_kind kind = 0; r->kind != RULE_COUNTER && kind < TIMED_KINDS; kind++)
+            begin_measuring(&c, r, kind);
+    }
+    uint64_t damaged = t->file.damage.count;
+    read_durations(&c);
+    if (faults.count == 0 && t->file.damage.count > damaged)
+        check_note(result, "damaged_trace", true, text_of("trace"), "%s has a damaged index, or changed while it was read", name);
+    vec_each (const rule, r, &set->rules)
+        (r->kind == RULE_COUNTER ? judge_counter : judge_timed)(&c, r);
+
+    vec_each (measuring, m, &c.measures) {
+        histogram_free(&m->sums.finished.histogram);
+        map_free(&m->sites);
+    }
+    vec_free(&c.measures);
+    vec_free(&c.counters);
+    vec_free(&faults);
+    tally_free(&c.all);
+}
+
+void check_nothing(const rule_set *set, check_result *result)
+{
+    vec_each (const rule, r, &set->rules) {
+        bytes message = {0};
+        bytes_printf(&message, "not checked");
+        conclude(result, r, "not_checked", &message);
+    }
+}
+
+void check_result_free(check_result *result)
+{
+    vec_free(&result->outcomes);
+    arena_free(&result->texts);
+}
