@@ -159,15 +159,15 @@ static void report_summary(report *r, const diff_options *options, const diff_re
     report_field(r, "confidence_percent", NULL, result->noise_known ? COUNT_CELL(DIFF_CONFIDENCE_PERCENT) : NO_CELL);
     report_field(r, "complete", NULL, FLAG_CELL(true));
     report_field(r, "lost_events", NULL, COUNT_CELL(0));
-    bytes tally = {0};
+    bytes words = {0};
     for (diff_verdict verdict = 0; verdict <= VERDICT_VANISHED; verdict++) {
         if (counts[verdict] > 0)
-            bytes_printf(&tally, "%s %s %s", tally.size ? "," : ":", spell_count(counts[verdict]).chars,
+            bytes_printf(&words, "%s %s %s", words.size ? "," : ":", spell_count(counts[verdict]).chars,
                          verdict == VERDICT_NOISE_UNKNOWN ? "not tested" : diff_verdict_name(verdict));
     }
     report_note(r, "The %s of each zone, in %u base run%s against %u new%s.", figures[options->figure], result->runs[SIDE_BASE],
-                plural(result->runs[SIDE_BASE]), result->runs[SIDE_NEW], bytes_c_string(&tally));
-    ztk_bytes_free(&tally);
+                plural(result->runs[SIDE_BASE]), result->runs[SIDE_NEW], bytes_c_string(&words));
+    ztk_bytes_free(&words);
 }
 
 static int print(const diff_options *options, const diff_result *result)

@@ -53,7 +53,7 @@ static void print_account(printing *p, text name)
         if (i < apart)
             escape_terminal(&out, (text){whole->phases[i].name, whole->phases[i].name_size});
         else
-            bytes_printf(&out, "(one of %s more)", spell_count(whole->phase_count - apart).chars);
+            bytes_printf(&out, "(%s other%s)", spell_count(whole->phase_count - apart).chars, plural(whole->phase_count - apart));
         row->name = arena_copy(&names, bytes_text(&out)).data;
         row->name_size = out.size;
         row->name_width = terminal_width(bytes_text(&out));
@@ -64,7 +64,7 @@ static void print_account(printing *p, text name)
     bytes_add(&out, text_of(": "));
     ztk_account_print(&shown, &(account_printer){add_chars, duration_word, &out});
     if (p->x->cost_known)
-        bytes_printf(&out, "profiler cost: about %s (%.1f%%) for %s zones, an estimate inside the figures above\n",
+        bytes_printf(&out, "profiler cost: about %s (%.2f%%) for %s zones, an estimate inside the figures above\n",
                      spell_duration((double)p->x->profiler_cost_ns).chars,
                      100 * (double)p->x->profiler_cost_ns / (double)max_u64(whole->totals.whole.total_ns, 1),
                      spell_count(p->x->zones_inside + whole->totals.whole.calls).chars);
@@ -180,8 +180,8 @@ static void report_steps(printing *p)
             snprintf(runs, sizeof runs, "%.4g against %.4g", step->slow_count, step->typical_count);
         report_row(&p->report,
                    (cell[]){ID_CELL(step->depth), WORD_CELL(kinds[step->kind]), TEXT_CELL(step->name), TEXT_CELL(bytes_text(&path)),
-                            step->slow_count == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->slow_ns),
-                            step->typical_count == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->typical_ns),
+                            step->slow_count + step->slow_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->slow_ns),
+                            step->typical_count + step->typical_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->typical_ns),
                             DURATION_CHANGE_CELL(excess_ns),
                             PERCENT_CELL(100 * excess_ns / (x->steps.items[0].slow_ns - x->steps.items[0].typical_ns)),
                             REAL_CELL(step->slow_count), REAL_CELL(step->typical_count), WORD_CELL(runs), FLAG_CELL(i == x->culprit)});

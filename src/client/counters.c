@@ -43,7 +43,7 @@ void ztk_counters_write(pool_writer *w, uint32_t session)
     POKE(told, (uint64_t)session << 32 | next);
 }
 
-static const char *keep_text(const char *c_string)
+static const char *copy_declared_text(const char *c_string)
 {
     uint32_t size = (uint32_t)strnlen(c_string, TEXT_LIMIT);
     if (PEEK(declared_text_size) >= DECLARED_TEXT_BYTES)
@@ -59,7 +59,7 @@ static bool keep_declaration(const ztk_site *site)
         if (atomic_load(&declared[i].ready) && strcmp(declared[i].site.name, site->name) == 0)
             return true;
     }
-    ztk_site copy = {.line = site->line, .name = keep_text(site->name), .file = keep_text(site->file)};
+    ztk_site copy = {.line = site->line, .name = copy_declared_text(site->name), .file = copy_declared_text(site->file)};
     uint32_t place = copy.name && copy.file ? atomic_fetch_add(&declared_count, 1) : DECLARED_LIMIT;
     if (place >= DECLARED_LIMIT)
         return false;

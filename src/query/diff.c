@@ -5,6 +5,7 @@
 /* Runs that agree more closely than this do so by luck, or because a histogram's buckets have rounded them. */
 #define LEAST_NOISE 0.001
 #define LEAST_PERCENTILE_NOISE 0.01
+#define ROUNDING 1e-12
 
 enum { PATHS_LISTED = 1000 };
 
@@ -86,14 +87,14 @@ static void judge_item(diff_item *item, double margin)
     diff_row *row = &item->row;
     double spent_ns[SIDE_COUNT] = {0};
     for (diff_side side = 0; side < SIDE_COUNT; side++) {
-        diff_measure *measure = &row->side[side];
-        measure->runs = item->logs[side].count;
-        if (measure->runs == 0)
+        diff_measure *m = &row->side[side];
+        m->runs = item->logs[side].count;
+        if (m->runs == 0)
             continue;
-        measure->count /= measure->runs;
-        measure->ns = exp(item->logs[side].mean);
-        item->units[side] /= measure->runs;
-        spent_ns[side] = measure->ns * item->units[side];
+        m->count /= m->runs;
+        m->ns = exp(item->logs[side].mean);
+        item->units[side] /= m->runs;
+        spent_ns[side] = m->ns * item->units[side];
     }
     row->change_percent = row->low_percent = row->high_percent = NAN;
     if (row->side[SIDE_BASE].runs == 0 || row->side[SIDE_NEW].runs == 0) {
@@ -102,6 +103,11 @@ static void judge_item(diff_item *item, double margin)
         return;
     }
     double change = item->logs[SIDE_NEW].mean - item->logs[SIDE_BASE].mean;
+    /* Equal figures, added up in another order. */
+    if (fabs(change) < ROUNDING) {
+        change = 0;
+        row->side[SIDE_NEW].ns = row->side[SIDE_BASE].ns;
+    }
     row->change_percent = 100 * expm1(change);
     row->low_percent = 100 * expm1(change - margin);
     row->high_percent = 100 * expm1(change + margin);

@@ -104,8 +104,6 @@ static void list_phases(const explain_work *work)
         text name = node->kind == STEP_OTHERS ? text_of("(all others)") : catalog_site(&work->trace->catalog, node->site)->name;
         account_phase *phase = &out->account.phases[out->account.phase_count++];
         *phase = (account_phase){name.data, name.size, name.size, node->sums, node->flawed};
-        /* One that began before the first frame. */
-        phase->sums.calls += phase->sums.calls == 0 && phase->sums.total_ns > 0;
         *vec_add(&out->sites) = node->site;
     }
     vec_free(&phases);

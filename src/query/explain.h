@@ -2,7 +2,7 @@
  *
  * A call is a finished zone of that name which no other of that name encloses, or a frame. It belongs to the range in
  * which it ends. Its phases are its children, by name. A frame's children are the outermost zones of one thread, cut
- * to the frame, leaving aside those that span all of it. It reads every event of the range. */
+ * to the frame, leaving aside any that spans a whole frame. It reads every event of the range. */
 #ifndef ZTK_QUERY_EXPLAIN_H
 #define ZTK_QUERY_EXPLAIN_H
 

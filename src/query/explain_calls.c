@@ -137,14 +137,18 @@ static void search_batch(void *context, const batch *b)
     walker_run(&s->walker, take_zone, take_other, s);
 }
 
+/* The shortest call above the p99, or else the longest. */
 static uint64_t above_p99_ns(call_search *s)
 {
     uint64_t above = s->calls / 100;
     vec_sort(&s->longest, longest_first);
     if (s->longest.count == 0)
         return 0;
-    uint64_t p99_ns = s->longest.items[min_u64(above, s->longest.count - 1)];
-    return p99_ns + (s->longest.items[0] > p99_ns);
+    above = min_u64(above, s->longest.count - 1);
+    uint64_t p99_ns = s->longest.items[above];
+    while (above > 0 && s->longest.items[above] == p99_ns)
+        above--;
+    return s->longest.items[above];
 }
 
 static void find_typical(explain_work *work, const histogram *durations)

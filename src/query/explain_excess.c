@@ -128,11 +128,11 @@ static void add_path(bytes *out, const explanation *x, uint32_t last)
     }
 }
 
-static void add_holder(bytes *out, const catalog *c, const explanation *x, uint32_t lock)
+static void add_holder(bytes *out, const catalog *c, const explanation *x, uint32_t site)
 {
     const lock_holder *most = NULL;
     vec_each (const lock_holder, holder, &x->holders)
-        most = !most && holder->lock == lock ? holder : most;
+        most = !most && holder->lock == site ? holder : most;
     if (!most || most->track == 0)
         return;
     add_quoted(out, " It was held longest by thread ", catalog_track(c, most->track)->name);
@@ -178,7 +178,7 @@ void explain_verdict(bytes *out, const trace *t, const explanation *x)
                                          [STEP_OTHERS] = "in zones too many to list under "};
     bytes_printf(out, "%s", places[culprit->kind]);
     add_path(out, x, x->culprit);
-    if (culprit->kind == STEP_IN_ZONE && culprit->typical_count == 0)
+    if (culprit->kind == STEP_IN_ZONE && culprit->typical_count + culprit->typical_ns == 0)
         bytes_printf(out, ", which never ran in a typical call");
     else if (culprit->kind == STEP_IN_ZONE && culprit->slow_count >= 1.5 * culprit->typical_count)
         bytes_printf(out, ", which ran %.4g times a call rather than %.4g", culprit->slow_count, culprit->typical_count);

@@ -11,7 +11,8 @@ enum { NODE_LIMIT = 200000 };
 typedef struct {
     uint32_t site, node;
     uint64_t begin_ns;
-    bool continued; /* it began in an earlier frame, and counts as a call there */
+    uint64_t counted_ns; /* of it, in earlier frames */
+    bool continued;      /* it counts as a call in one of those */
 } level;
 
 /* What one node has had of the open call. */
@@ -27,6 +28,7 @@ typedef struct {
     VEC(level) stack;
     frame_series *series;
     uint32_t next_frame; /* or the open one */
+    uint32_t hosts;      /* how many of the open zones span some frame, and so are no frame's phases */
 
     bool in_call, cut;
     uint32_t base; /* how many levels lie outside the call's phases */
@@ -42,7 +44,8 @@ typedef struct {
 
 typedef struct {
     explain_work *work;
-    bool measuring; /* it only finds how many zones span each frame */
+    bool measuring; /* it only finds the zones that span a frame */
+    map *hosts;     /* those zones, by host_key */
     walker walker;
     map lanes, children;
     intern_table names;
@@ -122,17 +125,25 @@ static inline part *part_for(const scan *s, lane *l, uint32_t node)
     return &l->parts.items[*place];
 }
 
-static inline void add_time(const scan *s, lane *l, uint32_t node, uint64_t duration_ns, bool continued)
+static inline void add_time(const scan *s, lane *l, uint32_t node, uint64_t duration_ns)
 {
-    if (node == NO_NODE)
-        return;
-    account_sums *sums = &part_for(s, l, node)->sums;
-    if (continued) {
+    if (node != NO_NODE)
+        account_sample(&part_for(s, l, node)->sums, duration_ns, s->work->out->account.resolution_ns);
+}
+
+/* A zone that the edge of a frame cuts is still one call. */
+static inline void add_zone(const scan *s, lane *l, level *zone, uint64_t time_ns)
+{
+    uint64_t duration_ns = time_ns - zone->begin_ns;
+    zone->counted_ns += duration_ns;
+    if (!zone->continued) {
+        add_time(s, l, zone->node, duration_ns);
+    } else if (zone->node != NO_NODE) {
+        account_sums *sums = &part_for(s, l, zone->node)->sums;
         sums->total_ns += duration_ns;
-        sums->max_ns = max_u64(sums->max_ns, duration_ns);
-    } else {
-        account_sample(sums, duration_ns, s->work->out->account.resolution_ns);
+        sums->max_ns = max_u64(sums->max_ns, zone->counted_ns);
     }
+    zone->continued = true;
 }
 
 /* ---- Calls ---- */
@@ -154,7 +165,7 @@ static void add_wait(scan *s, lane *l, uint64_t time_ns)
         return;
     uint64_t waited_ns = time_ns - l->wait_ns;
     add_time(s, l, child_of(s, node_at(l, l->wait_depth), STEP_LOCK_WAIT, l->wait_site),
-             waited_ns - min_u64(waited_ns, l->in_wait_ns), false);
+             waited_ns - min_u64(waited_ns, l->in_wait_ns));
     *vec_add(&l->waits) = (stretch){l->track, first_site_like(s, STEP_LOCK_WAIT, l->wait_site), l->wait_ns, time_ns};
 }
 
@@ -223,27 +234,32 @@ static void note_gap(const scan *s, const lane *l, uint64_t time_ns)
         *vec_add(&s->work->gaps) = (stretch){l->track, 0, l->gap_ns, time_ns};
 }
 
-static void open_frame(scan *s, lane *l, stretch *frame)
+static uint64_t host_key(const lane *l, uint32_t depth, uint64_t begin_ns)
 {
-    if (s->measuring)
-        frame->what = l->stack.count;
-    begin_call(l, (uint32_t)min_u64(frame->what, l->stack.count), frame->from_ns, false);
+    uint64_t parts[] = {l->track, depth, begin_ns};
+    return ztk_hash((text){(const char *)parts, sizeof parts});
+}
+
+static void open_frame(scan *s, lane *l, const stretch *frame)
+{
+    begin_call(l, s->measuring ? l->stack.count : l->hosts, frame->from_ns, false);
     for (uint32_t depth = l->base; depth < l->stack.count; depth++) {
         level *zone = &l->stack.items[depth];
-        uint32_t node = s->measuring ? NO_NODE : zone_node(s, node_at(l, depth), zone->site);
-        *zone = (level){zone->site, node, frame->from_ns, true};
+        zone->node = zone_node(s, node_at(l, depth), zone->site);
+        zone->begin_ns = frame->from_ns;
     }
 }
 
 static void close_frame(scan *s, lane *l, const stretch *frame)
 {
-    if (!s->measuring) {
+    if (s->measuring) {
+        for (; l->hosts < l->base; l->hosts++)
+            map_set(s->hosts, host_key(l, l->hosts, l->stack.items[l->hosts].begin_ns), 1);
+    } else {
         note_gap(s, l, frame->to_ns);
         add_wait(s, l, frame->to_ns);
-        for (uint32_t depth = l->base; depth < l->stack.count; depth++) {
-            const level *zone = &l->stack.items[depth];
-            add_time(s, l, zone->node, frame->to_ns - zone->begin_ns, zone->continued);
-        }
+        for (uint32_t depth = l->base; depth < l->stack.count; depth++)
+            add_zone(s, l, &l->stack.items[depth], frame->to_ns);
         finish_call(s, l, frame->to_ns);
     }
     l->in_call = false;
@@ -254,7 +270,7 @@ static void close_frame(scan *s, lane *l, const stretch *frame)
 static void pass_frames(scan *s, lane *l, uint64_t time_ns)
 {
     while (l->next_frame < l->series->frames.count) {
-        stretch *frame = &l->series->frames.items[l->next_frame];
+        const stretch *frame = &l->series->frames.items[l->next_frame];
         if ((l->in_call ? frame->to_ns : frame->from_ns) >= time_ns)
             return;
         if (l->in_call)
@@ -268,10 +284,16 @@ static void pass_frames(scan *s, lane *l, uint64_t time_ns)
 
 static inline void begin_zone(scan *s, lane *l, uint32_t site, uint64_t time_ns)
 {
-    uint32_t node = l->in_call && !s->measuring ? zone_node(s, node_at(l, l->stack.count), site) : NO_NODE;
-    if (l->series)
+    if (l->series) {
         note_gap(s, l, time_ns);
-    *vec_add(&l->stack) = (level){site, node, time_ns, false};
+        if (l->stack.count == l->hosts && !s->measuring && map_get(s->hosts, host_key(l, l->hosts, time_ns))) {
+            l->base = ++l->hosts;
+            l->gap_ns = time_ns;
+        }
+    }
+    bool counts = l->in_call && !s->measuring && l->stack.count >= l->base;
+    uint32_t node = counts ? zone_node(s, node_at(l, l->stack.count), site) : NO_NODE;
+    *vec_add(&l->stack) = (level){site, node, time_ns, 0, false};
     if (!l->in_call && !l->series && map_get(&s->work->sites, site))
         begin_call(l, l->stack.count, time_ns, !call_is_whole(s->work->trace, time_ns));
     else
@@ -286,18 +308,20 @@ static void add_flaw(const scan *s, lane *l, uint32_t node)
 
 static inline void end_zone(scan *s, lane *l, event_kind how, uint64_t time_ns)
 {
+    if (l->series)
+        note_gap(s, l, time_ns);
     level zone = l->stack.items[--l->stack.count];
+    l->hosts -= l->hosts > l->stack.count;
     l->gap_ns = time_ns;
     l->waiting &= l->stack.count >= l->wait_depth;
     if (!l->in_call)
         return;
     if (s->measuring) {
-        stretch *frame = &l->series->frames.items[l->next_frame];
-        frame->what = (uint32_t)min_u64(frame->what, l->stack.count);
+        l->base -= l->base > l->stack.count;
     } else if (l->stack.count >= l->base && kind_has_duration(how) && how != EVENT_END_TWICE) {
-        add_time(s, l, zone.node, time_ns - zone.begin_ns, zone.continued);
+        l->zones -= how == EVENT_END_SUSPENSION && !zone.continued && l->zones > 0;
+        add_zone(s, l, &zone, time_ns);
         l->in_wait_ns += l->stack.count == l->wait_depth ? time_ns - zone.begin_ns : 0;
-        l->zones -= how == EVENT_END_SUSPENSION && !zone.continued;
     } else if (l->stack.count >= l->base) {
         add_flaw(s, l, zone.node);
     } else if (l->series) {
@@ -329,7 +353,7 @@ static void take_other(scan *s, lane *l, const event *e)
         uint32_t after_end = event_word(e, 1) == 0 && l->stack.count > 0;
         if (l->stack.count - after_end >= l->base)
             add_time(s, l, child_of(s, node_at(l, l->stack.count - after_end), STEP_STALL, SITE_UNKNOWN),
-                     event_word(e, 0), false);
+                     event_word(e, 0));
     }
 }
 
@@ -338,14 +362,14 @@ static void start_afresh(scan *s, lane *l, const batch *b)
 {
     bool in_frame = l->series && l->in_call;
     l->in_call = l->waiting = false;
-    l->stack.count = 0;
+    l->stack.count = l->hosts = 0;
     for (uint32_t i = 0; i < b->opening_depth; i++) {
         begin_zone(s, l, b->opening[i].site, b->opening[i].begin_ns);
         l->cut = true;
     }
     /* Its phases so far are forgotten, and so count as unexplained. */
     if (in_frame)
-        begin_call(l, l->stack.count, l->begin_ns, false);
+        begin_call(l, s->measuring ? 0 : l->stack.count, l->begin_ns, false);
 }
 
 static lane *lane_of(scan *s, uint32_t track)
@@ -393,9 +417,9 @@ static bool may_hold_phases(void *context, const extent *block)
     return catalog_track(&s->work->trace->catalog, block->track)->kind != TRACK_FRAMES;
 }
 
-static void scan_all(explain_work *work, bool measuring)
+static void scan_all(explain_work *work, bool measuring, map *hosts)
 {
-    scan s = {.work = work, .measuring = measuring};
+    scan s = {.work = work, .measuring = measuring, .hosts = hosts};
     vec_each (frame_series, series, &work->series)
         lane_of(&s, series->thread ? series->thread : TRACK_LIMIT + series->track)->series = series;
     selection wanted = {work->first_ns, work->last_ns + 1, KINDS_ALL_EVENTS, work->request->range.tracks, false};
@@ -424,9 +448,11 @@ void explain_add_up(explain_work *work)
     *vec_add(&work->nodes) = (path_node){.parent = NO_NODE};
     if (work->first_ns > work->last_ns)
         return;
+    map hosts = {0};
     if (work->out->kind == TIMED_FRAME)
-        scan_all(work, true);
-    scan_all(work, false);
+        scan_all(work, true, &hosts);
+    scan_all(work, false, &hosts);
+    map_free(&hosts);
     stretches_sort(&work->slow_calls);
     stretches_sort(&work->slow_waits);
     stretches_sort(&work->gaps);

@@ -125,3 +125,14 @@ test_off_they_read_as_minus_one_and_a_wrong_name_does_not_compile() {
         exits 1 gcc $switch "-I$SOURCE/include" -c phase.c
     done
 }
+
+test_the_example_quotes_no_time_for_an_arm_that_was_not_reached() {
+    exits 0 arms
+    grep -qE '^aligned +taken +1984 +0 +0 +[0-9]+ ns' out || fail "$(cat out)"
+    grep -qE '^short +declined +0 +63488 +0 +[0-9]+ ns' out || fail "$(cat out)"
+    grep -qE '^misaligned +impossible +0 +0 +1984 +[0-9]+ ns' out || fail "$(cat out)"
+    grep -qE '^packets +taken +0 +0 +1984 +no time: its branch was never reached' out || fail "$(cat out)"
+    gcc "-I$SOURCE/include" "$SOURCE"/examples/arms/*.c -o off
+    exits 0 ./off
+    same "$(grep -c 'no time' out)" 4
+}

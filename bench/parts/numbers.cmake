@@ -1,0 +1,1 @@
+add_bench(counters_shared counters.c zonetick::shared)

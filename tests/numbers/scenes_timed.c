@@ -1,0 +1,230 @@
+/* Scenes of `timed`, for explain, check and diff. Time passes only when they say so: record with
+ * ZONETICK_CLOCK=monotonic. */
+#include "../programs/subject.h"
+#include "../programs/virtual_clock.h"
+
+#include <signal.h>
+
+#define US UINT64_C(1000)
+
+ZTK_COUNTER(cache_hit);
+ZTK_COUNTER(cache_miss);
+
+static uint64_t origin_ns;
+
+/* Ahead of the real clock, which the recording began by. */
+static void stop_the_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    virtual_ns = origin_ns = ((uint64_t)now.tv_sec + 100) * 1000000 * US;
+}
+
+#define SPEND(name, ns) \
+    do { \
+        ZTK_ZONE(name); \
+        virtual_ns += (ns); \
+    } while (0)
+
+static void request(int reads, uint64_t own_ns)
+{
+    ZTK_ZONE("request");
+    SPEND("parse", 100 * US);
+    {
+        ZTK_ZONE("query");
+        SPEND("plan", 50 * US);
+        for (int i = 0; i < reads; i++)
+            SPEND("read", 200 * US);
+        virtual_ns += 50 * US;
+    }
+    virtual_ns += own_ns;
+}
+
+/* A request takes 500 us. Of 400, three take 10.3 ms for reading 50 times, and one 6.4 ms in no phase. */
+SCENE(requests)
+{
+    stop_the_clock();
+    for (int i = 0; i < 400; i++) {
+        ZTK_COUNT(cache_hit);
+        request(i % 100 == 50 && i < 300 ? 50 : 1, i == 399 ? 6000 * US : 100 * US);
+    }
+    return 0;
+}
+
+/* The n-th takes n us, and they come in another order. */
+SCENE(spread)
+{
+    stop_the_clock();
+    for (uint64_t i = 0; i < 1000; i++)
+        SPEND("std::map<a, b>::find", (i * 37 % 1000 + 1) * US);
+    return 0;
+}
+
+static int outer_lock, inner_lock;
+
+static void *hold_inner(void *unused)
+{
+    virtual_ns = origin_ns + 1000 * US;
+    ZTK_THREAD_NAME("logger");
+    ZTK_LOCK_OBTAINED(&inner_lock, "log");
+    virtual_ns += 20000 * US;
+    ZTK_LOCK_RELEASING(&inner_lock, "log");
+    return unused;
+}
+
+static void *hold_outer(void *chained)
+{
+    virtual_ns = origin_ns + 9000 * US;
+    ZTK_THREAD_NAME("compactor");
+    ZTK_ZONE("compact");
+    ZTK_LOCK_OBTAINED(&outer_lock, "table");
+    if (chained) {
+        ZTK_LOCK_WAITING(&inner_lock, "log");
+        virtual_ns += 12000 * US;
+        ZTK_LOCK_OBTAINED(&inner_lock, "log");
+        ZTK_LOCK_RELEASING(&inner_lock, "log");
+    } else {
+        SPEND("fsync", 12000 * US);
+    }
+    virtual_ns += 1000 * US;
+    ZTK_LOCK_RELEASING(&outer_lock, "table");
+    return NULL;
+}
+
+/* The eleventh lookup begins at 10 ms, and waits for a lock that is held until 22 ms and handed over 0.5 ms later. */
+SCENE(lock_wait)
+{
+    stop_the_clock();
+    pthread_join(start_thread(hold_inner, NULL), NULL);
+    pthread_join(start_thread(hold_outer, arguments[0]), NULL);
+    for (int i = 0; i < 20; i++) {
+        ZTK_ZONE("lookup");
+        ZTK_ZONE("probe");
+        if (i == 10) {
+            ZTK_LOCK_WAITING(&outer_lock, "table");
+            virtual_ns += 12500 * US;
+            ZTK_LOCK_OBTAINED(&outer_lock, "table");
+            ZTK_LOCK_RELEASING(&outer_lock, "table");
+        }
+        virtual_ns += 1000 * US;
+    }
+    return 0;
+}
+
+/* On a thread that is not the main one, inside a zone that spans them all. Each frame is marked inside "present". */
+static void *draw_frames(void *unused)
+{
+    virtual_ns = origin_ns;
+    ZTK_THREAD_NAME("game");
+    ZTK_ZONE("run");
+    ZTK_FRAME_BEGIN("frame");
+    for (int i = 0; i < 10; i++) {
+        {
+            ZTK_ZONE("update");
+            SPEND("physics", i == 4 ? 22000 * US : 2000 * US);
+        }
+        virtual_ns += 1000 * US;
+        ZTK_ZONE("present");
+        virtual_ns += 3000 * US;
+        ZTK_FRAME();
+        virtual_ns += 500 * US;
+    }
+    return unused;
+}
+
+SCENE(frames)
+{
+    stop_the_clock();
+    ZTK_THREAD_NAME("loader");
+    pthread_join(start_thread(draw_frames, NULL), NULL);
+    virtual_ns += 1000 * US;
+    SPEND("load", 2000 * US);
+    SPEND("frame", 1 * US);
+    return 0;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void descend(int levels)
+{
+    ZTK_ZONE("descend");
+    virtual_ns += 10 * US;
+    if (levels > 1)
+        descend(levels - 1);
+}
+
+/* A call of many blocks, recursion, names of all sorts, and a call that hangs. */
+SCENE(odd_calls)
+{
+    stop_the_clock();
+    for (int i = 0; i < 2; i++) {
+        ZTK_ZONE("long");
+        for (int j = 0; j < 100000; j++)
+            SPEND("tiny", 10);
+        descend(3);
+    }
+    {
+        ZTK_ZONE("<b>|*@a&\"\033[31m");
+        for (int i = 0; i < 30; i++) {
+            char name[16];
+            ZTK_ZONE_DYNAMIC(name, (size_t)snprintf(name, sizeof name, "\033part %d", i));
+            virtual_ns += (uint64_t)(i + 1) * US;
+        }
+    }
+    SPEND("hangs", US);
+    ZTK_ZONE("hangs");
+    ZTK_ZONE("never ends");
+    SPEND("last", 5000 * US);
+    exit(0);
+}
+
+static void spend_at(ztk_site *site, uint64_t ns)
+{
+    ztk_zone zone = ztk_zone_begin(site, NULL);
+    virtual_ns += ns;
+    ztk_zone_end(zone);
+}
+
+/* build NOISE_PERCENT [new]. The new build is from another folder, and its lines have moved. Its "hash" takes half as
+ * long again, but only under "save"; it has "verify" for "legacy"; and it misses the cache. */
+SCENE(build)
+{
+    bool is_new = arguments[1] != NULL;
+    uint64_t scale = (uint64_t)(100 + number(arguments[0])) * US / 100;
+    ztk_site moved = {0, is_new ? 70 : 50, 0, "moved", "f", is_new ? "/new/a.c" : "/old/a.c"};
+    ztk_site namesake = {0, 50, 0, "moved", "g", "b.c"};
+    stop_the_clock();
+    for (int i = 0; i < 10; i++) {
+        spend_at(&moved, 10 * scale);
+        spend_at(&namesake, 70 * scale);
+        for (int saving = 0; saving < 2; saving++) {
+            ZTK_ZONE_DYNAMIC(saving ? "save" : "load", 4);
+            SPEND("hash", (saving && is_new ? 150 : 100) * scale);
+        }
+        ZTK_ZONE_DYNAMIC(is_new ? "verify" : "legacy", 6);
+        virtual_ns += scale;
+        if (is_new)
+            ZTK_COUNT(cache_miss);
+        else
+            ZTK_COUNT(cache_hit);
+    }
+    return 0;
+}
+
+/* Leaves a child in a session of its own, which ignores what it can. Each writes its id. */
+SCENE(never_exits)
+{
+    work(1);
+    signal(SIGTERM, SIG_IGN);
+    if (fork() == 0)
+        setsid();
+    printf("%d\n", (int)getpid());
+    fflush(stdout);
+    await("never");
+    return 0;
+}
+
+SCENE(too_deep)
+{
+    descend(16500);
+    return 0;
+}
