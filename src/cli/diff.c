@@ -1,11 +1,11 @@
 #include "query/diff.h"
 
+#include "cli/runs.h"
 #include "cli/stats.h"
 #include "query/counters.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 enum { QUIET_ROWS_SHOWN = 20, PATHS_SHOWN = 10 };
 
@@ -14,7 +14,6 @@ typedef struct {
     diff_figure figure;
     uint64_t limit;    /* UINT64_MAX unless it is asked for */
     double fail_above; /* HUGE_VAL likewise */
-    size_t base_count; /* of the operands */
 } diff_options;
 
 
@@ -200,36 +199,6 @@ static int print(const diff_options *options, const diff_result *result)
     return gated || result->rows.count == 0 ? EXIT_INPUT : EXIT_DONE;
 }
 
-static bool add_runs(diff *d, const arguments *given, size_t base_count, const char **paths)
-{
-    bool sound = true;
-    for (size_t i = 0; i <= given->operand_count; i++) {
-        trace *t = open_input(paths[i], NULL);
-        error e;
-        bool added = t && diff_add_run(d, i < base_count ? SIDE_BASE : SIDE_NEW, t, paths[i], &e);
-        if (t && !added)
-            say("cannot compare: %s", e.message);
-        if (t)
-            trace_close(t);
-        sound &= added;
-    }
-    return sound;
-}
-
-/* One run given twice would pass for two that agree. */
-static const char *given_twice(const char **paths, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct stat first;
-        struct stat second;
-        for (size_t j = i + 1; j < count && stat(paths[i], &first) == 0; j++) {
-            if (stat(paths[j], &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino)
-                return paths[j];
-        }
-    }
-    return NULL;
-}
-
 static int parse_options(const arguments *given, diff_options *options)
 {
     static const char *const formats[] = {[REPORT_CSV] = "csv", [REPORT_JSON] = "json", [REPORT_MARKDOWN] = "markdown"};
@@ -248,13 +217,6 @@ static int parse_options(const arguments *given, diff_options *options)
     const char *percent = option_value(given, "fail-above");
     if (percent && !parse_percent(percent, &options->fail_above))
         return usage_error(given, "--fail-above \"%s\" is not a percentage, such as 10", percent);
-    size_t separators = 0;
-    vec_each (const given_option, each, &given->options) {
-        if (strcmp(each->option->name, "vs") == 0 && ++separators)
-            options->base_count = each->operands_before;
-    }
-    if (separators != 1 || options->base_count == 0)
-        return usage_error(given, "diff needs the base runs, then --vs once, then the new runs");
     return EXIT_DONE;
 }
 
@@ -264,20 +226,11 @@ static int run(const arguments *given)
     int status = parse_options(given, &options);
     if (status != EXIT_DONE)
         return status;
-    size_t base_count = options.base_count;
-    const char **paths = (const char **)ztk_heap_zeroed((given->operand_count + 1) * sizeof *paths);
-    for (size_t i = 0; i < given->operand_count; i++)
-        paths[i + (i >= base_count)] = given->operands[i];
-    paths[base_count] = option_value(given, "vs");
-    const char *twice = given_twice(paths, base_count);
-    twice = twice ? twice : given_twice(paths + base_count, given->operand_count + 1 - base_count);
     diff *d = diff_open(options.figure);
-    if (twice)
-        status = usage_error(given, "%s is given twice on one side, which would hide the noise", twice);
-    else
-        status = add_runs(d, given, base_count, paths) ? print(&options, diff_compare(d)) : EXIT_INPUT;
+    status = add_given_runs(given, d);
+    if (status == EXIT_DONE)
+        status = print(&options, diff_compare(d));
     diff_close(d);
-    free((void *)paths);
     return status;
 }
 
