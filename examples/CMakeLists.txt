@@ -9,6 +9,10 @@ add_executable(game game/main.c game/jobs.c)
 zonetick_own_code(game)
 target_link_libraries(game PRIVATE zonetick::enabled)
 
+add_executable(arms arms/main.c arms/checksum.c)
+zonetick_own_code(arms)
+target_link_libraries(arms PRIVATE zonetick::enabled)
+
 include(CheckLanguage)
 check_language(CXX)
 if(CMAKE_CXX_COMPILER)
