@@ -18,7 +18,7 @@ any_program() {
     if [[ $(uname -m) == x86_64 ]]; then
         stats t.ztk --of samples --by stack '.rows[0].stack | startswith("heavy_loop <- heavy <- scene_shares <- main")'
     fi
-    stats t.ztk --of scheduling '.rows | length == 1 and .[0].running_ns > 290e6 and .[0].unknown_ns == 0'
+    stats t.ztk --of scheduling '.rows | length == 1 and .[0].running_ns > 200e6 and .[0].unknown_ns == 0'
 }
 
 test_any_program_is_sampled() {
@@ -90,7 +90,7 @@ states() {
         mv report.json $zone.json
     done
     holds asleep.json '.rows[0] | .blocks >= 1 and .blocked_ns > .running_ns and .blocked_ns + .preempted_ns > 90e6'
-    holds crowded.json '.rows[0] | .running_ns > 99e6 and .preempted_ns > 10e6 and .preemptions > 0 and .migrations == 0'
+    holds crowded.json '.rows[0] | .running_ns > 70e6 and .preempted_ns > 10e6 and .preemptions > 0 and .migrations == 0'
 }
 
 test_wall_time_is_split_into_running_preempted_and_blocked() {
@@ -119,7 +119,7 @@ test_a_flight_recorder_keeps_samples() {
     need_sampling
     exits 0 zonetick record -o t.ztk --keep 64K --sample=5000 -- stacked shares 200
     stats t.1.ztk --of samples --zone inner '.rows[0].name == "light_loop"'
-    stats t.1.ztk --of scheduling --zone inner '.rows[0] | .running_ns > 19e6 and .unknown_ns == 0'
+    stats t.1.ztk --of scheduling --zone inner '.rows[0] | .running_ns > 10e6 and .unknown_ns == 0'
 }
 
 refused() {

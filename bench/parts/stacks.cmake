@@ -1,0 +1,14 @@
+add_bench(stacks_shared stacks.c zonetick::shared)
+add_bench(stacks_plain stacks.c zonetick::headers)
+
+# The same with all its code in a library, each of whose stacks has to ask the loader whether it is still the same one.
+add_library(stacks_library SHARED stacks.c)
+target_compile_options(stacks_library PRIVATE -O2)
+target_link_libraries(stacks_library PRIVATE Threads::Threads zonetick::shared)
+file(GENERATE OUTPUT no_main.c CONTENT "extern int main(int argc, char **argv);\n")
+add_bench(stacks_apart_shared ${CMAKE_CURRENT_BINARY_DIR}/no_main.c stacks_library)
+set_target_properties(stacks_apart_shared PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+foreach(target stacks_shared stacks_plain stacks_library)
+  target_compile_options(${target} PRIVATE -g -fno-omit-frame-pointer -fno-optimize-sibling-calls)
+endforeach()
