@@ -4,7 +4,7 @@
  *
  * Prints the wall nanoseconds for each of: a zone with a stack 8 deep, by frame pointers or by the unwinder; a step of
  * arithmetic as deep; or a round trip between two threads. */
-#include <zonetick/stacks.h>
+#include <zonetick.h>
 
 #include <pthread.h>
 #include <stdio.h>

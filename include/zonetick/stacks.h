@@ -1,4 +1,4 @@
-/* Zones, messages and allocations that record their call stack too.
+/* Zones, messages and allocations that record their call stack too. <zonetick.h> includes this.
  *
  * `depth` is how many frames to keep, up to ZTK_STACK_LIMIT, and need not be a constant; 0 keeps none. The walk follows
  * frame pointers, so compile with -fno-omit-frame-pointer. In code without them it stops early or passes over callers,
@@ -7,7 +7,7 @@
 #ifndef ZTK_STACKS_H
 #define ZTK_STACKS_H
 
-#include "../zonetick.h" /* IWYU pragma: export */
+#include "detail/core.h"
 
 /* NOLINTBEGIN: this header is both C and C++, and is linted by its users' rules. */
 

@@ -30,7 +30,7 @@ int report_stacked_zones(report *r, trace *t, const stats_options *options, cave
     }
     end_table_of(r, rows.count);
     if (stacks.listed.count == 0)
-        report_note(r, "No zone here recorded its call stack; ZTK_ZONE_STACK in <zonetick/stacks.h> does.");
+        report_note(r, "No zone here recorded its call stack; ZTK_ZONE_STACK does.");
     end_stack_listing(r, &stacks);
     vec_free(&rows);
     stack_table_free(&table);

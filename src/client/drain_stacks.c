@@ -1,7 +1,8 @@
 /* From a pool's call stacks, whose modules are sites of the pool, to the trace's. */
-#include "client/drain.h"
+#include "client/drain_stacks.h"
 
 #include "format/stacks.h"
+#include "platform/heap.h"
 
 static __attribute__((noinline)) uint32_t meet_module(source *s, uint32_t key)
 {
@@ -14,16 +15,37 @@ static __attribute__((noinline)) uint32_t meet_module(source *s, uint32_t key)
     return s->sites[key];
 }
 
+static void remember_stack(source *s, const uint64_t *words, size_t count, text stored)
+{
+    if (!s->recent_stacks)
+        s->recent_stacks = ztk_heap_zeroed(RECENT_STACK_COUNT * sizeof *s->recent_stacks);
+    if (!s->recent_stacks || count > RECENT_STACK_WORDS || stored.size >= RECENT_STACK_BYTES)
+        return;
+    recent_stack *recent = &s->recent_stacks[recent_stack_place(words, count)];
+    recent->size = count * sizeof *words;
+    memcpy(recent->words, words, count * sizeof *words);
+    recent->stored[0] = (char)stored.size;
+    memcpy(recent->stored + 1, stored.data, stored.size);
+}
+
 void ztk_mark_stack(source *s, track_builder *b, uint32_t site, text addresses, uint64_t time_ns)
 {
+    code_address words[STACK_LIMIT];
     char stored[STACK_LIMIT * STORED_ADDRESS_MAX_BYTES];
     char *at = stored;
-    const uint64_t *words = (const void *)addresses.data;
-    for (size_t i = 0; i < min_u64(addresses.size / sizeof *words, STACK_LIMIT); i++) {
-        code_address address = read_word(&words[i]);
-        uint32_t key = address_module(address);
+    size_t count = (size_t)min_u64(addresses.size / sizeof *words, STACK_LIMIT);
+    for (size_t i = 0; i < count; i++) {
+        words[i] = read_word((const uint64_t *)(const void *)addresses.data + i);
+        uint32_t key = address_module(words[i]);
         bool met = key < s->site_capacity && s->sites[key] != SITE_UNKNOWN;
-        at = put_address(at, address_of(LIKELY(met) ? s->sites[key] : meet_module(s, key), address));
+        at = put_address(at, address_of(LIKELY(met) ? s->sites[key] : meet_module(s, key), words[i]));
     }
     ztk_builder_mark(b, tag_of(EVENT_STACK, site), time_ns, (text){stored, (size_t)(at - stored)});
+    remember_stack(s, words, count, (text){stored, (size_t)(at - stored)});
+}
+
+void ztk_forget_stacks(source *s)
+{
+    ztk_heap_free(s->recent_stacks, s->recent_stacks ? RECENT_STACK_COUNT * sizeof *s->recent_stacks : 0);
+    s->recent_stacks = NULL;
 }

@@ -5,24 +5,29 @@
 #include "format/stacks.h"
 #include "platform/stacks.h"
 
-#include <zonetick/stacks.h>
-
 _Static_assert(ZTK_STACK_LIMIT == STACK_LIMIT, "the header states the format's limit");
 
-enum { PERMANENT_MODULES = 8, RECENT_MODULES = 256, SAMPLED_CODE_BYTES = 256, MODULE_PATH_BYTES = 1024 };
+enum { KNOWN_MODULES = 64, RECENT_MODULES = 256, SAMPLED_CODE_BYTES = 256, MODULE_PATH_BYTES = 1024 };
 
 typedef struct {
     uintptr_t start, size, bias;
     uint32_t site;
 } placed_module;
 
-static struct {
+typedef struct {
     placed_module module;
+    /* For one that can be unloaded: where it starts, and the first word of its build id, which lies in that page. */
+    uintptr_t base;
+    const void *build_id;
+    uint64_t build_word;
     _Atomic bool ready;
-} permanent_modules[PERMANENT_MODULES];
-static _Atomic uint32_t permanent_module_count;
+} known_module;
 
-/* The others' sites, each above the rest of the module's fingerprint, as a code_address has it above the offset. */
+/* Only ever added to. */
+static known_module known_modules[KNOWN_MODULES];
+static _Atomic uint32_t known_module_count;
+
+/* Sites, each above the rest of the module's fingerprint, as a code_address has it above the offset. */
 static POOL_U64 recent_modules[RECENT_MODULES];
 
 static _Atomic bool always_unwind;
@@ -58,11 +63,30 @@ static uint64_t fingerprint_of(const os_module *module)
            5 * ztk_hash((text){code + module->first_code_size - size, size}) + module->first_code_size;
 }
 
-static OUT_OF_LINE bool ask_loader(uintptr_t address, placed_module *placed)
+static void remember_module(const os_module *module, placed_module placed)
+{
+    bool recognisable = module->base != 0 && module->build_id_size >= sizeof(uint64_t) &&
+                        (uintptr_t)module->build_id - module->base <= OS_PAGE_BYTES - sizeof(uint64_t);
+    if (!(module->permanent || recognisable) || PEEK(known_module_count) >= KNOWN_MODULES)
+        return;
+    uint32_t index = atomic_fetch_add(&known_module_count, 1);
+    if (index >= KNOWN_MODULES)
+        return;
+    known_module *known = &known_modules[index];
+    known->module = placed;
+    if (!module->permanent) {
+        known->base = module->base;
+        known->build_id = module->build_id;
+        known->build_word = load_u64(module->build_id);
+    }
+    atomic_store_explicit(&known->ready, true, memory_order_release);
+}
+
+static OUT_OF_LINE const placed_module *ask_loader(uintptr_t address, placed_module *space)
 {
     os_module module;
     if (!ztk_os_module_at(address, &module))
-        return false;
+        return NULL;
     uint64_t fingerprint = fingerprint_of(&module);
     _Atomic uint64_t *slot = &recent_modules[(fingerprint >> CODE_OFFSET_BITS) % RECENT_MODULES];
     /* Acquire and release: as for a site's own id. */
@@ -71,41 +95,36 @@ static OUT_OF_LINE bool ask_loader(uintptr_t address, placed_module *placed)
         recent = address_of(register_module(&module), fingerprint);
         atomic_store_explicit(slot, recent, memory_order_release);
     }
-    *placed = (placed_module){module.start, module.size, module.bias, address_module(recent)};
-    if (module.permanent && PEEK(permanent_module_count) < PERMANENT_MODULES) {
-        uint32_t index = atomic_fetch_add(&permanent_module_count, 1);
-        if (index < PERMANENT_MODULES) {
-            permanent_modules[index].module = *placed;
-            atomic_store_explicit(&permanent_modules[index].ready, true, memory_order_release);
-        }
-    }
-    return true;
+    *space = (placed_module){module.start, module.size, module.bias, address_module(recent)};
+    remember_module(&module, *space);
+    return space;
 }
 
-static bool place_address(uintptr_t address, placed_module *placed)
+/* NULL if the address is in no module's code. */
+static const placed_module *module_holding(uintptr_t address, placed_module *space)
 {
-    for (size_t i = 0; i < PERMANENT_MODULES && atomic_load_explicit(&permanent_modules[i].ready, memory_order_acquire);
-         i++) {
-        if (address - permanent_modules[i].module.start < permanent_modules[i].module.size) {
-            *placed = permanent_modules[i].module;
-            return true;
-        }
+    for (const known_module *known = known_modules;
+         known < known_modules + KNOWN_MODULES && atomic_load_explicit(&known->ready, memory_order_acquire); known++) {
+        if (address - known->module.start < known->module.size &&
+            (known->base == 0 ||
+             (ztk_os_module_base(address) == known->base && load_u64(known->build_id) == known->build_word)))
+            return &known->module;
     }
-    return ask_loader(address, placed);
+    return ask_loader(address, space);
 }
 
 /* The stack ends before the first address that is in no module's code. */
 static uint32_t place_stack(const uintptr_t *returns, size_t count, code_address *stack)
 {
-    placed_module module = {0};
-    uint32_t placed = 0;
-    for (; placed < count; placed++) {
-        uintptr_t call = returns[placed] - 1;
-        if (call - module.start >= module.size && !place_address(call, &module))
-            break;
-        stack[placed] = address_of(module.site, call - module.bias);
+    placed_module space;
+    size_t placed = 0;
+    for (const placed_module *found; placed < count && (found = module_holding(returns[placed] - 1, &space));) {
+        const placed_module module = *found;
+        do
+            stack[placed] = address_of(module.site, returns[placed] - 1 - module.bias);
+        while (++placed < count && returns[placed] - 1 - module.start < module.size);
     }
-    return placed;
+    return (uint32_t)placed;
 }
 
 OUT_OF_LINE ztk_site *ztk_with_stack(ztk_site *site, int depth, const void *frame)

@@ -262,10 +262,24 @@ bool ztk_os_module_at(uintptr_t address, os_module *module)
         loaded.dlpi_phdr = (const void *)((const char *)header + header->e_phoff);
         loaded.dlpi_phnum = header->e_phnum;
     }
-    if (loaded.dlpi_phdr)
-        return describe_module(&loaded, address, module);
+    if (loaded.dlpi_phdr) {
+        bool in_code = describe_module(&loaded, address, module);
+        module->base = (uintptr_t)found.dlfo_map_start;
+        return in_code;
+    }
 #endif
     return dl_iterate_phdr(try_module, &(module_search){address, module}) != 0;
+}
+
+uintptr_t ztk_os_module_base(uintptr_t address)
+{
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+    struct dl_find_object found;
+    return _dl_find_object((void *)address, &found) == 0 ? (uintptr_t)found.dlfo_map_start : 0;
+#else
+    (void)address;
+    return 0;
+#endif
 }
 
 void ztk_os_module_path(const os_module *module, char *path, size_t capacity)

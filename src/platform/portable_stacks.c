@@ -14,14 +14,18 @@ size_t ztk_os_unwind(const void *frame, uintptr_t *addresses, size_t limit)
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
-void ztk_os_prepare_unwinder(void)
-{
-}
+void ztk_os_prepare_unwinder(void) {}
 
 bool ztk_os_module_at(uintptr_t address, os_module *module)
 {
     (void)address, (void)module;
     return false;
+}
+
+uintptr_t ztk_os_module_base(uintptr_t address)
+{
+    (void)address;
+    return 0;
 }
 
 void ztk_os_module_path(const os_module *module, char *path, size_t capacity)

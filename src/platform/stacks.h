@@ -21,11 +21,15 @@ typedef struct {
     const char *name;      /* as the loader has it */
     const void *build_id, *first_code;
     size_t build_id_size, first_code_size;
+    uintptr_t base; /* as ztk_os_module_base gives it */
     bool permanent; /* it is never unloaded */
 } os_module;
 
 /* False if the address is in no module's code. What the result points to lasts while the module is loaded. */
 bool ztk_os_module_at(uintptr_t address, os_module *module);
+
+/* Quickly, where the module that holds the address starts, so that its first page may be read; else 0. */
+uintptr_t ztk_os_module_base(uintptr_t address);
 
 /* As absolute as can be told. */
 void ztk_os_module_path(const os_module *module, char *path, size_t capacity);

@@ -25,8 +25,12 @@ static void take_window(void *context, uint32_t track, uint64_t from_ns, uint64_
     for (const system_event *e = system_cursor_seek(scan->cursor, track, from_ns); e && e->time_ns < to_ns;
          e = system_cursor_next(scan->cursor)) {
         uint64_t number = load_u64(e->payload.data);
-        thread_slice next = {max_u64(e->time_ns, from_ns), 0, slice.track, switch_state(number),
-                             (uint32_t)(number >> SWITCH_CORE_SHIFT), e->time_ns >= from_ns && slice.state != THREAD_ENDED};
+        thread_slice next = {max_u64(e->time_ns, from_ns),
+                             0,
+                             slice.track,
+                             switch_state(number),
+                             (uint32_t)(number >> SWITCH_CORE_SHIFT),
+                             e->time_ns >= from_ns && slice.state != THREAD_ENDED};
         /* A state is said again at the start of a block, so that the block can stand alone. */
         if (next.state == slice.state && next.core == slice.core)
             continue;
@@ -40,8 +44,8 @@ void each_slice(trace *t, const code_scope *scope, slice_handler *handle, void *
 {
     if (!has_schedule(t))
         return;
-    slice_scan scan = {system_cursor_open(t, EVENT_SWITCH, 0, scope->range.to_ns), scope_has_zone(scope), {0}, handle,
-                       context};
+    slice_scan scan = {
+        system_cursor_open(t, EVENT_SWITCH, 0, scope->range.to_ns), scope_has_zone(scope), {0}, handle, context};
     own_tracks_of_system(t, &scan.own_tracks);
     each_window(t, scope, take_window, &scan);
     system_cursor_close(scan.cursor);
@@ -132,8 +136,10 @@ void schedule_result_free(schedule_result *result)
 
 const char *thread_state_name(thread_state state)
 {
-    static const char *const names[] = {[THREAD_UNKNOWN] = "unknown", [THREAD_RUNNING] = "running",
-                                        [THREAD_PREEMPTED] = "preempted", [THREAD_BLOCKED] = "blocked",
+    static const char *const names[] = {[THREAD_UNKNOWN] = "unknown",
+                                        [THREAD_RUNNING] = "running",
+                                        [THREAD_PREEMPTED] = "preempted",
+                                        [THREAD_BLOCKED] = "blocked",
                                         [THREAD_ENDED] = "ended"};
     return names[state];
 }

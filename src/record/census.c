@@ -22,6 +22,7 @@ static void describe_image(const census *c, const process_image *image, process_
     process_record process = {.pid = image->pid,
                               .parent_pid = image->parent_pid,
                               .start_ns = image->start_ns,
+                              .clock = CLOCK_KIND_FOREIGN,
                               .ending = ending,
                               .status = status,
                               .name = text_of(image->name),

@@ -100,11 +100,13 @@ static void ask(namer *n, code_address address)
 static void look_through(namer *n, const batch *b)
 {
     scanner payloads = scanner_of(bytes_text(&b->payload));
+    text last = {0};
     for (uint32_t i = 0; i < b->count && scanner_more(&payloads); i++) {
         event_kind kind = tag_kind(b->tags[i]);
         text payload = kind >= EVENT_FIRST_SIZED ? ztk_scan_sized(&payloads) : (text){0};
-        if (!kind_has_stack(kind))
+        if (!kind_has_stack(kind) || text_equal(payload, last))
             continue;
+        last = payload;
         text stack = split_stacked(kind, payload).stack;
         uint64_t hash = ztk_hash(stack);
         if (n->recent_stacks[hash % RECENT_STACKS] == hash)

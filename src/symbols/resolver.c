@@ -46,7 +46,8 @@ static void read_symbol_tables(open_module *m, Elf *elf)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-        Elf_Data *table = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
+        Elf_Data *table =
+            header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
         GElf_Sym entry;
         for (int i = 0; table && gelf_getsym(table, i, &entry); i++) {
             int type = GELF_ST_TYPE(entry.st_info);

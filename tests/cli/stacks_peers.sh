@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Against perf, and debuginfod's own client.
+# Against perf and debuginfod's own client, and on other systems.
 # shellcheck source=tests/stacks/lib.sh
 source "$SOURCE/tests/stacks/lib.sh"
 
@@ -32,4 +32,45 @@ test_debuginfod_is_asked_only_when_told() {
     third_frames asked.ztk '.frames[0].function == "in_a"'
     DEBUGINFOD_URLS='' exits 2 zonetick symbolize t.ztk --debuginfod -o none.ztk
     has err DEBUGINFOD_URLS
+}
+
+# on_system COMPILER [FLAG...] builds the scenes with the copy-in client, and plays them through $runner.
+on_system() {
+    "$@" -Og -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -D_GNU_SOURCE -DZONETICK_ENABLE -pthread \
+        -I"$BUILD/amalgamation" -I"$SOURCE/tests/programs" "$BUILD/amalgamation/zonetick.c" \
+        "$SOURCE"/tests/{programs/subject,stacks/calls,stacks/running,stacks/crashes}.c -o foreign
+    for depth in 4 $((0x10000 + 4)); do
+        ZONETICK_OUTPUT=t.ztk exits 0 "${runner[@]}" ./foreign calls $depth
+        stats t.ztk --by stack 'counts(.stack)["leaf <- middle <- outer <- scene_calls <- main"] == 3'
+    done
+    ZONETICK_OUTPUT=t.ztk exits 0 "${runner[@]}" ./foreign wild
+    stats t.ztk --by stack '([.rows[].count] | add) >= 1800 and all(.rows[]; .stack | startswith("leaf <- below_wild_pointer"))'
+}
+
+with_a_library() {
+    compiler=$1 library a
+    ZONETICK_OUTPUT=t.ztk exits 0 "${runner[@]}" ./foreign plugins ./a.so
+    third_frames t.ztk '.frames[0].function == "in_a"'
+}
+
+test_stacks_on_arm64() {
+    local runner=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+    on_system aarch64-linux-gnu-gcc -mbranch-protection=standard
+    with_a_library aarch64-linux-gnu-gcc
+}
+
+test_stacks_with_musl() {
+    local runner=()
+    on_system musl-gcc
+    with_a_library musl-gcc
+}
+
+test_stacks_samples_and_crashes_of_a_static_32_bit_program() {
+    local runner=()
+    on_system i686-linux-gnu-gcc -static
+    need_sampling
+    record --sample -- ./foreign shares 100
+    stats t.ztk --of samples --zone inner '.rows[0].name == "light_loop"'
+    exits 139 zonetick record -f -o t.ztk --crash-stack -- ./foreign crash plain
+    info t.ztk '.crashes[0].stack | startswith("fault <- doomed <- scene_crash")'
 }

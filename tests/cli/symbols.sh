@@ -115,3 +115,15 @@ END
     stats t.ztk --by stack '[.stack_frames[2:5][] | [.function, .line, .inlined]] == [
         ["shop::cart<int>::add(void (*)())", 3, true], ["shop::(anonymous namespace)::pay(void (*)())", 6, false], ["run", 9, false]]'
 }
+
+test_the_manuals_example_works() {
+    local page=$SOURCE/docs/stacks.md
+    # shellcheck disable=SC2016 # the backticks are Markdown's
+    sed -n '/^```c$/,/^```$/{/^```/d;p}' "$page" >program.c
+    c++ -x c++ -std=c++11 -Wall -Wextra -Werror -fsyntax-only -DZONETICK_ENABLE -I"$SOURCE/include" program.c
+    cc -std=c99 -Wall -Wextra -Wpedantic -Werror -I"$SOURCE/include" program.c -o off
+    cc -g -fno-omit-frame-pointer -DZONETICK_ENABLE -I"$SOURCE/include" program.c "$BUILD/libzonetick.a" -pthread -o program
+    grep '^zonetick ' "$page" >commands.sh
+    exits 0 sh -e commands.sh
+    stats named.ztk --of memory '.live[0].stack | startswith("load <- main")'
+}

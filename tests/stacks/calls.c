@@ -1,8 +1,6 @@
 /* Scenes that record call stacks. */
 #include "subject.h"
 
-#include <zonetick/stacks.h>
-
 #include <dlfcn.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -163,6 +161,7 @@ SCENE(wild)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = wild_handler, .sa_flags = SA_ONSTACK}, NULL);
     raise(SIGUSR1);
 
+#ifdef __GLIBC__
     static ucontext_t fiber;
     static ucontext_t back;
     getcontext(&fiber);
@@ -170,6 +169,7 @@ SCENE(wild)
     fiber.uc_link = &back;
     makecontext(&fiber, try_wild_pointers, 0);
     swapcontext(&back, &fiber);
+#endif
     return 0;
 }
 
