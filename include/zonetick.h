@@ -15,6 +15,7 @@
 #include "zonetick/counters.h"    /* IWYU pragma: export */
 #include "zonetick/detail/core.h" /* IWYU pragma: export */
 #include "zonetick/meter.h"       /* IWYU pragma: export */
+#include "zonetick/stacks.h"      /* IWYU pragma: export */
 #include "zonetick/tracepoints.h" /* IWYU pragma: export */
 
 #if defined(__cplusplus) && !defined(ZONETICK_ALLOW_MIXED)

@@ -32,9 +32,12 @@ static cell clock_cell(const catalog *c, bool for_people)
 {
     if (c->processes.records.count == 0)
         return NO_CELL;
-    uint64_t clock = c->processes.records.items[0].process.clock;
+    /* A process that was only sampled read no clock. */
+    uint64_t clock = CLOCK_KIND_FOREIGN;
     vec_each (const meta_record, record, &c->processes.records) {
-        if (record->process.clock != clock)
+        if (clock == CLOCK_KIND_FOREIGN)
+            clock = record->process.clock;
+        else if (record->process.clock != clock && record->process.clock != CLOCK_KIND_FOREIGN)
             return WORD_CELL("mixed");
     }
     if (!for_people || clock > CLOCK_KIND_COUNTER)

@@ -482,6 +482,7 @@ void ztk_source_finish(source *s)
     ztk_frames_free(s);
     ztk_builder_free(&s->process_track);
     ztk_heap_free(s->readers, s->reader_capacity * sizeof *s->readers);
+    ztk_forget_stacks(s);
     ztk_heap_free(s->sites, s->site_capacity * sizeof *s->sites);
     ztk_heap_free(s->stopped, s->stopped_capacity * sizeof *s->stopped);
     s->stopped = NULL;

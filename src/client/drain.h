@@ -132,6 +132,7 @@ typedef struct {
     uint32_t stopped_count, stopped_capacity;
     uint32_t *sites; /* the trace's site for each of the pool's, once seen */
     uint32_t site_capacity;
+    struct recent_stack *recent_stacks; /* by hash; NULL until the first */
     frame_sorter frames;
     fiber_table fibers;
     struct gpu_table *gpu; /* NULL until the first such record */
@@ -202,6 +203,7 @@ void ztk_reader_set_system_name(source *s, thread_reader *r, text name);
 void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint64_t time_ns);
 void ztk_mark_loss(track_builder *b, loss_cause cause, uint64_t count, uint64_t since_ns, uint64_t time_ns);
 void ztk_mark_stack(source *s, track_builder *b, uint32_t site, text addresses, uint64_t time_ns);
+void ztk_forget_stacks(source *s);
 void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_t time_ns);
 
 /* The trace's site for one of the pool's; SITE_UNKNOWN if the pool holds no such site. */

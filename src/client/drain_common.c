@@ -1,6 +1,6 @@
 /* The drain's inner loop. It does for the commonest records just what drain_records.c would, with all that it needs in
  * registers, and stops at the first that is in any way unusual. */
-#include "client/drain.h"
+#include "client/drain_stacks.h"
 
 /* So that a payload's size takes one byte, and its text can be copied in whole words. */
 enum { SHORT_TEXT_BYTES = 120, PAYLOAD_ROOM_BYTES = 1 + SHORT_TEXT_BYTES + 8 };
@@ -75,7 +75,8 @@ static inline size_t copy_sized(bytes *column, bool ascii, const uint64_t *at, c
 
 /* Copies the payload of a record that becomes an event as it stands, and sets that event's kind. Returns the record's
  * length in words, or 0. */
-static inline size_t copy_payload(batch *b, uint32_t kind, const uint64_t *at, const uint64_t *end, event_kind *becomes)
+static inline size_t copy_payload(const source *s, batch *b, uint32_t kind, const uint64_t *at, const uint64_t *end,
+                                  event_kind *becomes)
 {
     if (kind == WORD_TEXT || kind == WORD_MESSAGE) {
         *becomes = kind == WORD_TEXT ? EVENT_TEXT : EVENT_MESSAGE;
@@ -84,6 +85,10 @@ static inline size_t copy_payload(batch *b, uint32_t kind, const uint64_t *at, c
     if (word_is_tracepoint(kind)) {
         *becomes = kind == WORD_TRACEPOINT ? EVENT_TRACEPOINT : EVENT_ZONE_TRACEPOINT;
         return copy_sized(&b->payload, false, at, end);
+    }
+    if (UNLIKELY(kind == WORD_STACK)) {
+        *becomes = EVENT_STACK;
+        return copy_recent_stack(s->recent_stacks, &b->payload, at, end);
     }
     *becomes = event_for_word(kind);
     return *becomes == EVENT_END ? 0 : copy_numbers(&b->numbers, 1U + (*becomes >= EVENT_FIRST_PAIR), at, end);
@@ -140,7 +145,7 @@ const uint64_t *ztk_read_common_records(const source *s, thread_reader *r, const
         else if (UNLIKELY(!in_stretch) || word_is_timeless(kind))
             break;
         event_kind becomes;
-        size_t words = copy_payload(&b->batch, kind, at, end, &becomes);
+        size_t words = copy_payload(s, &b->batch, kind, at, end, &becomes);
         if (UNLIKELY(words == 0))
             break;
         tags[count] = tag_of(becomes, sites[key]);

@@ -7,6 +7,9 @@
 #include "query/locks.h"
 #include "query/memory.h"
 #include "query/requests.h"
+#include "query/samples.h"
+#include "query/schedule.h"
+#include "query/stacked_zones.h"
 #include "query/stats.h"
 #include "query/timeline.h"
 #include "trace/rewrite.h"
@@ -17,6 +20,26 @@ static void read_message(void *t, const event *e, text notes)
 {
     (void)notes;
     ztk_utf8_valid(message_text(t, e));
+}
+
+static void ask_of_stacks(trace *t, const code_scope *scope)
+{
+    sample_profile profile;
+    sampled_list code = {0};
+    sample_tree tree;
+    stacked_zone_list zones = {0};
+    schedule_result schedule;
+    samples_query(t, scope, &profile);
+    sampled_code_of(&profile, SAMPLES_BY_THREAD, &code);
+    fold_threads(&profile);
+    sample_tree_of(&profile, false, &tree);
+    stacked_zones_query(&profile.stacks, &(stats_request){.range = scope->range, .name = text_of("")}, &zones);
+    schedule_query(t, scope, &schedule);
+    schedule_result_free(&schedule);
+    vec_free(&zones);
+    vec_free(&tree.nodes);
+    vec_free(&code);
+    sample_profile_free(&profile);
 }
 
 static void ask_everything(trace *t, selection range)
@@ -40,6 +63,8 @@ static void ask_everything(trace *t, selection range)
     requests_result linked;
     requests_query(t, &(stats_request){.of = OF_REQUESTS, .range = range}, &linked);
     requests_result_free(&linked);
+    ask_of_stacks(t, &(code_scope){.range = range});
+    ask_of_stacks(t, &(code_scope){.range = range, .zone = catalog_site(&t->catalog, 1)->name});
     span_list spans = {0};
     timeline_spans(t, &range, (t->end_ns - t->from_ns) / 4, &spans);
     vec_free(&spans);
