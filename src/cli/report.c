@@ -268,6 +268,14 @@ void report_table(report *r, const char *key, const char *heading, const column 
     put(r, r->format == REPORT_CSV && !r->hidden ? "\n" : "");
 }
 
+/* A site that does not know its place, as an imported one, has an empty function and file and a line of 0. */
+static bool is_unknown_place(const char *key, cell c)
+{
+    if (c.kind == CELL_ID)
+        return c.number == 0 && strcmp(key, "line") == 0;
+    return c.kind == CELL_TEXT && c.text.size == 0 && (strcmp(key, "file") == 0 || strcmp(key, "function") == 0);
+}
+
 static void put_row_for_programs(report *r, const cell *cells)
 {
     bool json = r->format == REPORT_JSON;
@@ -280,7 +288,7 @@ static void put_row_for_programs(report *r, const cell *cells)
             put(r, json ? ", " : ",");
         if (json)
             bytes_printf(&r->out, "\"%s\": ", r->columns[i].key);
-        spell_for_programs(r, cells[i]);
+        spell_for_programs(r, is_unknown_place(r->columns[i].key, cells[i]) ? NO_CELL : cells[i]);
     }
     put(r, json ? "}" : "\n");
 }

@@ -14,8 +14,10 @@ static void report_rows(report *r, const catalog *c, const stats_options *option
                        {"acquisitions", "Acquisitions"},
                        {"contended", "Contended"},
                        {"gave_up", "Gave up"},
+                       {"waits", "Waits"},
                        {"wait_ns", "Wait"},
                        {"max_wait_ns", "Max wait"},
+                       {"holds", NULL},
                        {"hold_ns", "Hold"},
                        {"max_hold_ns", "Max hold"},
                        {NULL, "Where"}};
@@ -35,10 +37,12 @@ static void report_rows(report *r, const catalog *c, const stats_options *option
                         COUNT_CELL(row->acquisitions),
                         COUNT_CELL(row->contended),
                         COUNT_CELL(row->gave_up),
+                        COUNT_CELL(row->waits),
                         DURATION_CELL(row->wait_ns),
-                        DURATION_CELL(row->longest_wait_ns),
-                        DURATION_CELL(row->hold_ns),
-                        DURATION_CELL(row->longest_hold_ns),
+                        row->waits ? DURATION_CELL(row->longest_wait_ns) : NO_CELL,
+                        COUNT_CELL(row->holds),
+                        if_ran(row->holds, DURATION_CELL(row->hold_ns)),
+                        if_ran(row->holds, DURATION_CELL(row->longest_hold_ns)),
                         place_cell(&place, site, false)};
         numbered_group_cells(&group, c, options->request.by, row->group, &cells[1]);
         report_row(r, cells);
@@ -70,7 +74,7 @@ static void report_blocking(report *r, const catalog *c, const stats_options *op
     static const column layout[] = {{"name", "Lock"},           {"holder", NULL},           {"holder_id", NULL},
                                     {NULL, "Holder"},           {"holder_zone", "In zone"}, {"held_at", "Held at"},
                                     {"waiter", NULL},           {"waiter_id", NULL},        {NULL, "Waiter"},
-                                    {"waiter_zone", "In zone"}, {"wait_ns", "Wait"}};
+                                    {"waiter_zone", "In zone"}, {"waits", "Waits"}, {"wait_ns", "Wait"}};
     bytes spaces[3] = {{0}};
     report_table(r, "blocking", "Who blocked whom", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < further_rows(r, options, result->blocking.count); i++) {
@@ -85,6 +89,7 @@ static void report_blocking(report *r, const catalog *c, const stats_options *op
                         NO_CELL,
                         NO_CELL,
                         zone_cell(r, c, row->waiter_zone),
+                        COUNT_CELL(row->waits),
                         DURATION_CELL(row->wait_ns)};
         party_cells(&spaces[1], c, row->holder_track, &cells[1]);
         party_cells(&spaces[2], c, row->waiter_track, &cells[6]);

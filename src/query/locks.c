@@ -70,6 +70,7 @@ static void count_wait(void *context, const lock *l, const lock_party *waiter, u
     lock_work *work = context;
     lock_row *row = end_ns >= work->request->range.from_ns ? row_for(work, l, waiter) : NULL;
     if (row) {
+        row->waits++;
         row->gave_up += how == WAIT_GAVE_UP;
         row->wait_ns += time_in_range(work, waiter->since_ns, end_ns);
         row->longest_wait_ns = max_u64(row->longest_wait_ns, time_in_range(work, waiter->since_ns, end_ns));
@@ -81,6 +82,7 @@ static void count_hold(void *context, const lock *l, const lock_party *holder, u
     lock_work *work = context;
     lock_row *row = end_ns >= work->request->range.from_ns ? row_for(work, l, holder) : NULL;
     if (row) {
+        row->holds++;
         row->hold_ns += time_in_range(work, holder->since_ns, end_ns);
         row->longest_hold_ns = max_u64(row->longest_hold_ns, time_in_range(work, holder->since_ns, end_ns));
     }
@@ -99,10 +101,14 @@ static void add_blocking(lock_work *work, blocking_row row)
     }
     uint32_t place = ROW_PLACE(&work->blocking, pair_of(row.site, row.holder_place),
                                pair_of(row.holder_track, row.holder_zone), pair_of(row.waiter_track, row.waiter_zone));
-    if (place >= work->result->blocking.count)
+    if (place >= work->result->blocking.count) {
         *vec_add(&work->result->blocking) = row;
-    else
-        work->result->blocking.items[place].wait_ns += row.wait_ns;
+        return;
+    }
+    blocking_row *known = &work->result->blocking.items[place];
+    known->wait_ns += row.wait_ns;
+    known->waits += known->last_since_ns != row.last_since_ns;
+    known->last_since_ns = row.last_since_ns;
 }
 
 static void blame_holders(void *context, const lock *l, const lock_party *waiter, uint64_t from_ns, uint64_t to_ns)
@@ -113,13 +119,13 @@ static void blame_holders(void *context, const lock *l, const lock_party *waiter
     if (left_ns == 0 || site == NOT_REPORTED || !selects_track(&work->request->range, waiter->track))
         return;
     if (l->holders.count == 0)
-        add_blocking(work, (blocking_row){(uint32_t)site - 1, 0, 0, 0, waiter->track, waiter->zone, left_ns});
+        add_blocking(work, (blocking_row){(uint32_t)site - 1, 0, 0, 0, waiter->track, waiter->zone, left_ns, 1, waiter->since_ns});
     for (uint32_t i = l->holders.count; i > 0; i--) {
         const lock_party *holder = &l->holders.items[i - 1];
         uint64_t share_ns = left_ns / i;
         left_ns -= share_ns;
         add_blocking(work, (blocking_row){(uint32_t)site - 1, holder->track, holder->zone, holder->place, waiter->track,
-                                          waiter->zone, share_ns});
+                                          waiter->zone, share_ns, 1, waiter->since_ns});
     }
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t group; /* a track, the site of a zone or 0, or an address */
     uint64_t acquisitions, contended, gave_up;
     uint64_t wait_ns, longest_wait_ns, hold_ns, longest_hold_ns;
+    uint64_t waits, holds; /* that those times are of, finished or not */
 } lock_row;
 
 /* In place of a track, once there are too many pairs of them to list. */
@@ -21,7 +22,8 @@ typedef struct {
     uint32_t site;
     uint32_t holder_track, holder_zone, holder_place;
     uint32_t waiter_track, waiter_zone;
-    uint64_t wait_ns;
+    uint64_t wait_ns, waits;
+    uint64_t last_since_ns; /* of the wait that was counted last */
 } blocking_row;
 
 typedef struct {

@@ -235,3 +235,10 @@ test_the_examples_meet_their_rules() {
     done
     ((count >= 4)) || fail 'the rules are missing'
 }
+
+test_the_manuals_rules_can_be_read() {
+    record -- subject work 1
+    sed -n '/^# A rule a line/,/^$/{/```/!p}' "$SOURCE/docs/check.md" >rules
+    exits 1 zonetick check t.ztk --rules rules --json
+    holds out '.failures == 5'
+}

@@ -124,3 +124,12 @@ test_it_agrees_with_stats_on_real_programs() {
             done
     done
 }
+
+test_gpu_zones_are_explained_checked_and_compared_like_any() {
+    ZONETICK_CLOCK=monotonic record -- own_device nested
+    explains t.ztk frame '.kind == "gpu" and .total_ns == 600000 and .profiler_cost_ns == null
+        and phases(.total_ns) == {light: 400000, shadows: 100000, nothing: 0}'
+    exits 0 zonetick check t.ztk --zone shadows --budget 'light:max==400us'
+    exits 1 zonetick check t.ztk --budget 'light:max<400us'
+    report_holds diff t.ztk --vs t.ztk 'row("light") | .kind == "gpu" and .new_ns == 400000'
+}

@@ -84,3 +84,21 @@ test_files_share_a_meter_and_meters_nest() {
     grep -qE '^  in_cpp +1 ' out || fail "$(cat out)"
     lacks out DEFECT
 }
+
+# Builds the C in a page of the manual as ./snippet.
+build_snippet() {
+    # shellcheck disable=SC2016 # the backticks are Markdown's
+    sed -n '/^```c$/,/^```$/{/```/!p}' "$SOURCE/docs/$1.md" >snippet.c
+    gcc -Wall -Wextra -Werror -DZONETICK_ENABLE "-I$SOURCE/include" snippet.c "$BUILD/libzonetick.a" -pthread -o snippet
+}
+
+test_the_manuals_programs_run() {
+    skip_if_sanitized
+    build_snippet meter
+    exits 0 ./snippet
+    has out 'meter serve: 10 calls'
+    has out 'The longest query took'
+    build_snippet counters
+    exits 0 zonetick check --counter cache_hit --counter 'cache_miss==0' -- ./snippet
+    has out '10 hits'
+}

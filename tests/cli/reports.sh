@@ -213,3 +213,23 @@ test_the_example_packs_a_folder() {
     info t.ztk 'clean and .threads >= 2'
     stats t.ztk 'row("pack_file").count == 3 and row("compress").count >= 3'
 }
+
+test_what_never_ran_or_was_not_measured_is_not_0() {
+    ZONETICK_CLOCK=monotonic record -- timed lock_wait
+    stats t.ztk --of locks '(row("log") | .waits == 0 and .max_wait_ns == null and .holds == 1)
+        and (row("table") | .waits == 1 and .max_wait_ns == 12500000) and [.blocking[].waits] == [1, 1]'
+    report_holds explain t.ztk lookup true
+    local waiting=$(($(jq '.worst[0].begin_ns' report.json) + 1000))ns
+    stats t.ztk --of locks --thread timed --to "$waiting" 'row("table") | .wait_ns == 1000 and .hold_ns == null'
+    exits 0 zonetick stats t.ztk --of locks --thread timed --to "$waiting"
+    has out 'never ran'
+    exits 0 zonetick stats t.ztk --name absent
+    has out 'never ran'
+
+    echo '[{"name": "a", "ph": "X", "ts": 1, "dur": 2, "pid": 1, "tid": 1}]' >t.json
+    stats t.json 'row("a") | [.function, .file, .line] == [null, null, null]'
+    report_holds explain t.json a '.total_ns == 2000 and [.profiler_cost_ns, .control_ns, .timer_resolution_ns] == [null, null, null]'
+    exits 0 zonetick explain t.json a
+    has out 'control: n/a'
+    has out 'profiler cost: n/a'
+}

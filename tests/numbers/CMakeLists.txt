@@ -9,7 +9,11 @@ foreach(suite counters meter explain check diff)
   add_suite(${suite})
 endforeach()
 
+add_test_program(accounts accounts.c LINK unit_support)
+add_test(NAME explain.model COMMAND accounts)
+
 if(NOT sanitizer)
+  add_suite(explain_system)
   add_test_program(noise noise.c LINK unit_support)
   add_test(NAME diff.noise COMMAND noise)
 endif()

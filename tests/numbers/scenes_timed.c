@@ -228,3 +228,28 @@ SCENE(too_deep)
     descend(16500);
     return 0;
 }
+
+/* These two run by the real clock, for 30 ms of processor time each. */
+#define BURNER(name) \
+    static NOINLINE void name(void) \
+    { \
+        static volatile unsigned own; \
+        for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC * 30 / 1000;) { \
+            for (int i = 0; i < 200000; i++) \
+                own += __LINE__; \
+        } \
+    }
+BURNER(marked_loop)
+BURNER(unmarked_loop)
+
+SCENE(busy_frames)
+{
+    ZTK_ZONE("main");
+    for (int i = 0; i < 3; i++) {
+        unmarked_loop();
+        ZTK_ZONE("marked");
+        marked_loop();
+        ZTK_FRAME();
+    }
+    return 0;
+}
