@@ -82,6 +82,7 @@ void report_caveats(report *r, const reading *in, caveats found)
     report_field(r, "lost_events", NULL, COUNT_CELL(found.lost_events));
     report_field(r, "unfinished_zones", NULL, COUNT_CELL(found.unfinished_zones));
     report_field(r, "flagged_zones", NULL, COUNT_CELL(found.flagged_zones));
+    report_field(r, "stalls", NULL, COUNT_CELL(found.stalls));
     report_field(r, "stall_ns", NULL, DURATION_CELL(found.stall_ns));
     report_note(r, "%s lost event%s, %s unfinished zone%s.%s", spell_count(found.lost_events).chars,
                 plural(found.lost_events), spell_count(found.unfinished_zones).chars, plural(found.unfinished_zones),
@@ -90,8 +91,8 @@ void report_caveats(report *r, const reading *in, caveats found)
         report_note(r, "%s zone%s flagged for a mistake in the instrumentation; `zonetick info` says where.",
                     spell_count(found.flagged_zones).chars, plural(found.flagged_zones));
     if (found.stall_ns > 0)
-        report_note(r, "Threads waited %s for the recorder, which counts in the zones then open.",
-                    spell_duration((double)found.stall_ns).chars);
+        report_note(r, "Threads waited %s for the recorder in %s stall%s, which counts in the zones then open.",
+                    spell_duration((double)found.stall_ns).chars, spell_count(found.stalls).chars, plural(found.stalls));
 }
 
 cell color_cell(spelling *space, const site_record *site)

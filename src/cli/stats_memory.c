@@ -55,7 +55,7 @@ static void report_rows(report *r, const trace *t, const stats_options *options,
                         COUNT_CELL(row->live_blocks),
                         SIZE_CELL(row->live_bytes),
                         SIZE_CELL(row->peak_bytes),
-                        TIME_CELL(relative_time(t, row->peak_ns)),
+                        row->peak_bytes ? TIME_CELL(relative_time(t, row->peak_ns)) : NO_CELL,
                         usage_bars(&bars, row)};
         if (by_stack)
             stack_cells(stacks, (uint32_t)row->group, &cells[1]);

@@ -139,6 +139,7 @@ caveats caveats_in(trace *t, const selection *range, const tally *counted)
     vec_each (tally_row *, each, &counted->rows) {
         const tally_row *row = *each;
         event_kind kind = tag_kind(row->tag);
+        found.stalls += kind == EVENT_STALL ? row->count : 0;
         if (kind == EVENT_LOST)
             found.lost_events += row->whole.total;
         else if (kind == EVENT_STALL)

@@ -22,7 +22,7 @@ void tally_range(trace *t, const selection *wanted, bool by_track, tally *out);
 
 /* What every report states of its range. */
 typedef struct {
-    uint64_t lost_events, unfinished_zones, flagged_zones, stall_ns;
+    uint64_t lost_events, unfinished_zones, flagged_zones, stall_ns, stalls;
 } caveats;
 
 #define CAVEAT_KINDS \

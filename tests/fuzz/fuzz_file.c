@@ -2,7 +2,10 @@
 #include "fuzz.h"
 
 #include "convert/formats.h"
+#include "query/check.h"
+#include "query/diff.h"
 #include "query/events.h"
+#include "query/explain.h"
 #include "query/info.h"
 #include "query/locks.h"
 #include "query/memory.h"
@@ -40,6 +43,37 @@ static void ask_of_stacks(trace *t, const code_scope *scope)
     vec_free(&tree.nodes);
     vec_free(&code);
     sample_profile_free(&profile);
+}
+
+static void explain_check_and_compare(trace *t, selection range)
+{
+    error e;
+    rule_set rules = {0};
+    bytes words = {0};
+    const record_list *sites = &t->catalog.sites;
+    for (uint32_t i = 0; i < sites->records.count; i += 1 + sites->records.count / 16) {
+        const site_record *site = &sites->records.items[(i + t->file.size) % sites->records.count].site;
+        explanation x;
+        if (explain_query(t, &(explain_request){site->name, timed_kind_of(site), range, i % 2, 2}, &x, &e))
+            explain_verdict(&words, t, &x);
+        explanation_free(&x);
+        words.size = 0;
+        bytes_add(&words, site->name);
+        rule_add_line(&rules, bytes_text(&words), &e);
+        rule_add(&rules, RULE_COUNTER, bytes_text(&words), &e);
+        bytes_add(&words, text_of(i % 2 ? ":p90<1ms" : ":max<1ms"));
+        rule_add(&rules, RULE_BUDGET, bytes_text(&words), &e);
+    }
+    check_result result = {0};
+    check_trace(t, "input", &rules, &result);
+    check_result_free(&result);
+    rule_set_free(&rules);
+    ztk_bytes_free(&words);
+    diff *d = diff_open((diff_figure)(t->file.size % DIFF_FIGURES));
+    for (int run = 0; run < 4; run++)
+        diff_add_run(d, (diff_side)(run % 2), t, "input", &e);
+    diff_compare(d);
+    diff_close(d);
 }
 
 static void ask_everything(trace *t, selection range)
@@ -90,6 +124,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (size % 2)
             range = (selection){t->from_ns / 2 + t->end_ns / 2, t->end_ns, KINDS_ALL_EVENTS, NULL, false};
         ask_everything(t, range);
+        explain_check_and_compare(t, range);
         trace_info info;
         info_query(t, &info);
         info_free(&info);
