@@ -2,6 +2,7 @@
 #include "cli/capturing.h"
 #include "cli/progress.h"
 #include "cli/reading.h"
+#include "cli/runs.h"
 #include "cli/viewing.h"
 #include "format/wire.h"
 #include "platform/clock.h"
@@ -42,17 +43,37 @@ static bool open_feed(input *in, const char *path)
     return true;
 }
 
+static int serve_until_stopped(viewing *v, const arguments *given, server_options options)
+{
+    int status = announce(v, viewing_serve(v, given, options));
+    if (status == EXIT_DONE)
+        viewing_end(v, true);
+    return status;
+}
+
 static int view_file(const arguments *given, const char *path)
 {
     if (option_value(given, "output"))
         return usage_error(given, "-o is for a running program, and %s is not [HOST:]PORT", path);
     viewing v;
     input shown = {.file = &v.file};
-    if (!open_feed(&shown, path))
-        return EXIT_INPUT;
-    int status = announce(&v, viewing_serve(&v, given, (server_options){.feed = shown.feed}));
+    return open_feed(&shown, path) ? serve_until_stopped(&v, given, (server_options){.feed = shown.feed}) : EXIT_INPUT;
+}
+
+static int view_comparison(const arguments *given)
+{
+    if (option_value(given, "output"))
+        return usage_error(given, "-o is for a running program, and cannot go with --vs");
+    viewing v;
+    input shown = {.file = &v.file};
+    input base = {.file = &(file_feed){0}};
+    diff *d = diff_open(DIFF_MEAN);
+    int status = add_given_runs(given, d);
+    if (status == EXIT_DONE && !(open_feed(&shown, option_value(given, "vs")) && open_feed(&base, given->operands[0])))
+        status = EXIT_INPUT;
     if (status == EXIT_DONE)
-        viewing_end(&v, true);
+        status = serve_until_stopped(&v, given, (server_options){.feed = shown.feed, .comparison = diff_compare(d), .base = base.feed});
+    diff_close(d);
     return status;
 }
 
@@ -75,6 +96,10 @@ static int follow(const arguments *given, const capture_options *options)
 
 static int run(const arguments *given)
 {
+    if (option_value(given, "vs"))
+        return view_comparison(given);
+    if (given->operand_count > 1)
+        return usage_error(given, "view shows one trace; to compare, put --vs between the base runs and the new ones");
     const char *operand = given->operands[0];
     char host[OS_HOST_BYTES];
     capture_options options = capture_options_of(given, host);
@@ -99,7 +124,7 @@ static int run(const arguments *given)
 
 const command view_command = {
     .name = "view",
-    .operands = "FILE | [HOST:]PORT [OPTIONS]",
+    .operands = "FILE | [HOST:]PORT | BASE... --vs NEW... [OPTIONS]",
     .summary = "show a trace, or a running program, in the browser",
     .description = "Serves the viewer on 127.0.0.1, prints its address and opens a browser, until you press Ctrl-C.\n"
                    "It follows a file that is still growing.\n\n"
@@ -109,13 +134,14 @@ const command view_command = {
     .options =
         (const option[]){
             VIEWER_OPTIONS,
+            {"vs", 0, "FILE", "compare, as diff does: the new runs, from here on"},
             OUTPUT_OPTION("the trace to write of a running program (default: live.ztk)"),
             FORCE_OPTION,
             {"timeout", 0, "SECONDS", "how long to keep trying to reach a running program (default: 30)"},
             {0},
         },
     .fewest_operands = 1,
-    .most_operands = 1,
+    .most_operands = SIZE_MAX,
     .needs = "a trace, or a program's port",
     .run = run,
 };

@@ -76,6 +76,9 @@ static const route routes[] = {
     {"api/samples", JSON, answer_samples, NULL},
     {"api/sampleTree", JSON, answer_sample_tree, NULL},
     {"api/schedule", JSON, answer_schedule, NULL},
+    {"api/explain", JSON, answer_explain, NULL},
+    {"api/diff", JSON, answer_diff, NULL},
+    {"api/diffDurations", JSON, answer_diff_durations, NULL},
     {"api/sql", JSON, answer_sql, NULL},
 };
 

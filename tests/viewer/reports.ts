@@ -1,8 +1,8 @@
 // Counters, tracepoints, the GPU, samples, scheduling, call stacks, SQL, explain and comparisons, at chosen times.
 import assert from "node:assert/strict";
-import { after } from "node:test";
+import { after, test } from "node:test";
 import { busyThreads, eventually, launchBrowser } from "./harness";
-import { checksOn, MARKUP, MS, near, view, writeFixture } from "./scene";
+import { checksOn, MARKUP, MS, near, view, Viewer, writeFixture } from "./scene";
 
 const browser = await launchBrowser();
 const reports = await view(writeFixture("reports"));
@@ -100,3 +100,46 @@ check(
     await eventually(() => assert.equal(busyThreads(reports), 0));
   },
 );
+
+test("one click explains a frame or a zone", async (t) => {
+  const scene = await view(writeFixture("scene"));
+  t.after(() => scene.stop());
+  await Viewer.drive(browser, `${scene.address}#view=${590 * MS},${660 * MS}&panel=explain&thread=1`, async (v) => {
+    await v.says(".explain", /^frame .* 100 calls: accounted for 840 ms of 1\.04 s \(80\.8%\), on main /);
+    await v.page.mouse.click(...(await v.point("main", 630 * MS, 0)));
+    await v.says(
+      ".account tbody",
+      /^render 100 340 ms 40\.5% 43\.0 ms 1 update 100 200 ms .* unexplained 300 ms 35\.7% 0$/,
+    );
+    await v.says(".verdict", /render/);
+    await v.says(".excess tbody", /^tick 48\.0 ms 8\.00 ms \+40\.0 ms render 43\.0 ms 3\.00 ms \+40\.0 ms/);
+    await v.page.getByLabel("Slow from").fill("60ms");
+    await v.says(".explain", /0 slow calls, from 60\.0 ms up/);
+    await v.page.getByLabel("Slow from").fill("");
+    await v.says(".worst tbody", /^48\.0 ms 0\.600 s render/);
+    await v.page.locator(".worst tbody tr").first().click();
+    await v.sees((from, to) => near((from + to) / 2, 624 * MS, 1));
+    await v.page.mouse.click(...(await v.point("Frames", 630 * MS, 0)));
+    await v.says(".explain h2", /^frame$/);
+  });
+});
+
+test("view --vs tests each change, overlays the histograms, and shows either side", async (t) => {
+  const runs = (...us: number[]) => us.map((each) => writeFixture("run", String(each)));
+  const compared = await view(...runs(1990, 2000, 2010), "--vs", ...runs(2985, 3000, 3015));
+  t.after(() => compared.stop());
+  await Viewer.drive(browser, compared.address, async (v) => {
+    await v.says(
+      ".changes tbody",
+      /^render 2\.00 ms 3\.00 ms \+50\.0% \+4\d\.\d% to \+5\d\.\d% \+100 ms slower update .* within noise$/,
+    );
+    await v.says(".durations .key", /^Base 2\.00 ms New 3\.00 ms$/);
+    await v.page.locator(".overlaid .new").first().waitFor();
+    assert.ok((await v.box(".overlaid .base")).x + 100 < (await v.box(".overlaid .new")).x);
+    await v.says("h1", /^run2985\.ztk$/);
+    await v.page.getByRole("link", { name: "Base" }).click();
+    await v.says("h1", /^run1990\.ztk$/);
+    await v.press("Statistics", "tab");
+    await v.says(".stats tbody", /^render 100 199 ms/);
+  });
+});

@@ -44,7 +44,8 @@ test("it needs the token, its own host and its own origin", async () => {
   for (const Origin of ["null", "http://other.test", "http://127.0.0.1:1"])
     assert.equal(await statusOf(root, { Origin }), 403, Origin);
   assert.equal(await statusOf(root, {}, "POST"), 405);
-  assert.equal(await statusOf(`${root}../render.c`), 404);
+  for (const path of ["../render.c", "base/", "api/diff", "api/diffDurations?row=0"])
+    assert.equal(await statusOf(root + path), 404, path);
 });
 
 test("malformed questions get 400", async () => {
@@ -76,6 +77,7 @@ test("malformed questions get 400", async () => {
     "stack?track=1&site=1&time=x",
     "sql?statement=DROP+TABLE+zones",
     "sql",
+    "explain?from=0&to=1&site=1",
   ];
   for (const question of questions) assert.equal(await statusOf(`${root}api/${question}`), 400, question);
 });
@@ -200,6 +202,9 @@ test("bad input is refused with its cause", () => {
     [["view", "scene.ztk", "--port", port], 3, /cannot serve the viewer on port/],
     [["view", "scene.ztk", "--port", "70000"], 2, /--port "70000"/],
     [["view", "scene.ztk", "--source-root", "missing"], 3, /cannot use missing as the source root/],
+    [["view", "scene.ztk", "scene.ztk"], 2, /put --vs between/],
+    [["view", "scene.ztk", "--vs", "missing.ztk"], 3, /cannot open missing\.ztk/],
+    [["view", "scene.ztk", "--vs", "scene.ztk"], 3, /cannot compare: .*lost/],
     [["record", "--port", "0", "--", "true"], 2, /need --view/],
     [["record", "--view", "--keep", "1M", "--", "true"], 2, /cannot go with --keep/],
     [["record", "--view", "--no-open", "--", "./missing"], 127, /cannot run/],
