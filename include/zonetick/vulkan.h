@@ -34,7 +34,7 @@ typedef struct ztk_vk_options {
     VkInstance instance;
     VkPhysicalDevice physical_device;
     VkDevice device;
-    VkQueue queue;
+    VkQueue queue; /* may be null if the device has both calibrated timestamps and `host_query_reset` */
     uint32_t queue_family;
 
     const char *name;     /* NULL for the device's */
@@ -171,7 +171,7 @@ ZTK_I_FUNCTION int ztk_i_vk_make_objects(ztk_vk *vk)
     if (vk->vkCreateQueryPool(options->device, &queries, ZTK_I_NULL, &vk->pool) != VK_SUCCESS ||
         vk->vkCreateFence(options->device, &fence, ZTK_I_NULL, &vk->fence) != VK_SUCCESS)
         return 0;
-    if (options->command_buffer)
+    if (options->command_buffer || !options->queue)
         return 1;
     if (options->queue_family == VK_QUEUE_FAMILY_IGNORED ||
         vk->vkCreateCommandPool(options->device, &pool, ZTK_I_NULL, &vk->command_pool) != VK_SUCCESS)
@@ -213,6 +213,15 @@ ZTK_I_FUNCTION int ztk_i_vk_read_by_queue(ztk_vk *vk, uint32_t reset_from, ztk_i
         return 0;
     reading->latest_ns = ztk_gpu_now();
     return vk->vkResetFences(options->device, 1, &vk->fence) == VK_SUCCESS && ztk_i_vk_read(vk, last, &reading->ticks);
+}
+
+ZTK_I_FUNCTION int ztk_i_vk_reset_all(ztk_vk *vk)
+{
+    ztk_i_vk_reading unused;
+    if (!vk->reset_on_host || !vk->read_clock)
+        return vk->options.queue && ztk_i_vk_read_by_queue(vk, 0, &unused);
+    vk->reset_on_host(vk->options.device, vk->pool, 0, ztk_i_vk_last_query(vk) + 1);
+    return 1;
 }
 
 ZTK_I_FUNCTION int ztk_i_vk_read_directly(const ztk_vk *vk, ztk_i_vk_reading *reading)
@@ -320,12 +329,12 @@ ZTK_I_FUNCTION void ztk_vk_destroy(ztk_vk *vk)
     free(vk);
 }
 
-/* Submits to the queue, and waits for it. A queue that cannot be timed is noted in the trace. NULL if an option is
+/* May submit to the queue, and wait for it. A queue that cannot be timed is noted in the trace. NULL if an option is
  * missing or out of range, or memory has run out. */
 ZTK_I_FUNCTION ztk_vk *ztk_vk_create(const ztk_vk_options *options)
 {
     if (!options || !options->get_instance_proc_addr || !options->physical_device || !options->device ||
-        !options->queue || options->zones - 1 >= ZTK_GPU_MOST_ZONES || options->views - 1 >= 32 ||
+        options->zones - 1 >= ZTK_GPU_MOST_ZONES || options->views - 1 >= 32 ||
         !ZTK_I_VK_OF_INSTANCE(options, vkGetPhysicalDeviceProperties) ||
         !ZTK_I_VK_OF_INSTANCE(options, vkGetPhysicalDeviceQueueFamilyProperties))
         return ZTK_I_NULL;
@@ -340,11 +349,10 @@ ZTK_I_FUNCTION ztk_vk *ztk_vk_create(const ztk_vk_options *options)
     facts.ns_per_tick = ZTK_I_CAST(double, device.limits.timestampPeriod);
     facts.counter_bits = ztk_i_vk_counter_bits(options);
     facts.flags = ZTK_GPU_KEEP_QUERIES;
-    ztk_i_vk_reading unused;
     if (facts.counter_bits == 0) {
         facts.note = "The Vulkan queue has no timestamps, so there are no GPU zones.";
         vk->options.zones = 0;
-    } else if (!ztk_i_vk_load(vk) || !ztk_i_vk_make_objects(vk) || !ztk_i_vk_read_by_queue(vk, 0, &unused)) {
+    } else if (!ztk_i_vk_load(vk) || !ztk_i_vk_make_objects(vk) || !ztk_i_vk_reset_all(vk)) {
         facts.note = "Vulkan refused to make or to reset the timestamp queries, so there are no GPU zones.";
         vk->options.zones = 0;
     } else if (!vk->read_clock) {

@@ -85,7 +85,7 @@ test_opengl_leaves_a_query_buffer_alone() {
 }
 
 test_vulkan_records_from_several_threads() {
-    for enabled in - c h chv; do
+    for enabled in - c h chv chq; do
         record -- on_vulkan threads $enabled 128
         info t.ztk 'clean and .gpu_zones == 240 and .gpu_queues[0].tracks == 1'
         stats t.ztk --of gpu --by parent 'parents == {"null/part": 120, "part/fill": 120}'

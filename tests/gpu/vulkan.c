@@ -1,5 +1,6 @@
 /* Scenes on a real Vulkan driver, under the validation layers. The first argument of each says what the device has
- * enabled: "c" for calibrated timestamps and "h" for resetting queries on the host. */
+ * enabled: "c" for calibrated timestamps and "h" for resetting queries on the host. With "v" there may be two views,
+ * and with "q" the queue is not told. */
 #include "../programs/subject.h"
 
 #include <zonetick/vulkan.h>
@@ -113,7 +114,9 @@ static void open_device(const char *enabled, uint32_t zones)
         NULL, &o->device));
     vkGetDeviceQueue(o->device, 0, 0, &o->queue);
     make_objects(o->device);
-    the.vk = ztk_vk_create(o);
+    ztk_vk_options given = *o;
+    given.queue = strchr(enabled, 'q') ? VK_NULL_HANDLE : o->queue;
+    the.vk = ztk_vk_create(&given);
 }
 
 /* The layers complain of whatever is left. */

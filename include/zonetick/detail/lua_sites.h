@@ -1,0 +1,185 @@
+/* From a place in a script to a site, through a cache. */
+#ifndef ZTK_DETAIL_LUA_SITES_H
+#define ZTK_DETAIL_LUA_SITES_H
+
+/* NOLINTBEGIN */
+
+enum { ZTK_I_LUA_BUCKETS = 2048, ZTK_I_LUA_MOST_PLACES = 16384, ZTK_I_LUA_LEVELS_SEARCHED = 24 };
+
+/* Followed by its texts. Lua's strings can be collected and their addresses used again, and holding on to them would
+ * show in the script; so an address finds a place, and its text confirms it. */
+typedef struct ztk_i_lua_place {
+    struct ztk_i_lua_place *next;
+    const char *source;
+    int line, defined;
+    uint32_t function_hash;
+    ztk_site site;
+} ztk_i_lua_place;
+
+typedef struct ztk_i_lua_places {
+    ztk_i_lua_place *buckets[ZTK_I_LUA_BUCKETS];
+    int count;
+    int luajit;
+} ztk_i_lua_places;
+
+ZTK_I_FUNCTION uint32_t ztk_i_lua_hash(const char *text)
+{
+    uint32_t hash = 2166136261u;
+    while (text && *text)
+        hash = (hash ^ ZTK_I_CAST(unsigned char, *text++)) * 16777619u;
+    return hash;
+}
+
+ZTK_I_FUNCTION void ztk_i_lua_forget_places(ztk_i_lua_places *places)
+{
+    for (int i = 0; i < ZTK_I_LUA_BUCKETS; i++) {
+        for (ztk_i_lua_place *place; (place = places->buckets[i]) != ZTK_I_NULL; free(place))
+            places->buckets[i] = place->next;
+    }
+    places->count = 0;
+}
+
+/* ---- The names of functions. Lua knows only what the caller called one, and after a tail call not that. ---- */
+
+typedef struct ztk_i_lua_search {
+    int function; /* its place on the stack */
+    const char *said, *found;
+    int confirmed;
+} ztk_i_lua_search;
+
+/* These two pop the value that they look at. */
+ZTK_I_FUNCTION void ztk_i_lua_consider(lua_State *L, ztk_i_lua_search *search, const char *name)
+{
+    if (name && *name && *name != '(' && lua_rawequal(L, -1, search->function)) {
+        search->found = name;
+        search->confirmed |= search->said && strcmp(name, search->said) == 0;
+    }
+    lua_pop(L, 1);
+}
+
+ZTK_I_FUNCTION void ztk_i_lua_consider_fields(lua_State *L, ztk_i_lua_search *search, const char *name)
+{
+    const char *upvalue;
+    /* The function that made a tail call is gone from the stack, but its caller holds it. */
+    for (int i = 1; lua_isfunction(L, -1) && (upvalue = lua_getupvalue(L, -1, i)) != ZTK_I_NULL; i++)
+        ztk_i_lua_consider(L, search, upvalue);
+    if (lua_type(L, -1) == LUA_TTABLE) {
+        lua_pushnil(L);
+        /* A large table is data, and not a module. */
+        for (int left = 2000; lua_next(L, -2); left--) {
+            ztk_i_lua_consider(L, search, lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : ZTK_I_NULL);
+            if (left == 0) {
+                lua_pop(L, 1);
+                break;
+            }
+        }
+    }
+    ztk_i_lua_consider(L, search, name);
+}
+
+/* Later finds win, since the further out a function is held, the likelier that is its own name. */
+ZTK_I_FUNCTION void ztk_i_lua_search_everywhere(lua_State *L, ztk_i_lua_search *search)
+{
+    lua_Debug frame;
+    const char *name;
+    for (int level = 0, left = ZTK_I_LUA_LEVELS_SEARCHED; left > 0 && level < 100000 && lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "f", &frame);
+        left -= lua_isfunction(L, -1); /* Lua 5.1 has an empty level for each tail call */
+        if (lua_isfunction(L, -1) && !lua_iscfunction(L, -1)) {
+            for (int i = 1; (name = lua_getupvalue(L, -1, i)) != ZTK_I_NULL; i++)
+                ztk_i_lua_consider_fields(L, search, name);
+            for (int i = 1; (name = lua_getlocal(L, &frame, i)) != ZTK_I_NULL; i++)
+                ztk_i_lua_consider_fields(L, search, name);
+        }
+        lua_pop(L, 1);
+    }
+    lua_getfield(L, LUA_REGISTRYINDEX, "_LOADED");
+    if (lua_type(L, -1) == LUA_TTABLE) {
+        for (lua_pushnil(L); lua_next(L, -2);)
+            ztk_i_lua_consider_fields(L, search, ZTK_I_NULL);
+    }
+    lua_pop(L, 1);
+}
+
+/* After a tail call LuaJIT gives the name of the function that made it, so there its word needs checking. NULL if it
+ * has none. */
+ZTK_I_FUNCTION const char *ztk_i_lua_function_name(lua_State *L, lua_Debug *frame, int luajit, int tail_called)
+{
+    if (*frame->what != 'L')
+        return *frame->what == 'm' ? "main chunk" : "(C)";
+    lua_getinfo(L, "n", frame);
+    const char *said = !tail_called && frame->name && *frame->name != '?' ? frame->name : ZTK_I_NULL;
+    if ((said && !luajit) || !lua_checkstack(L, 8))
+        return said;
+    lua_getinfo(L, "f", frame);
+    ztk_i_lua_search search = {lua_gettop(L), said, said, 0};
+    ztk_i_lua_search_everywhere(L, &search);
+    lua_pop(L, 1);
+    return search.confirmed ? said : search.found;
+}
+
+/* ---- Places ---- */
+
+ZTK_I_FUNCTION const char *ztk_i_lua_copy(char **to, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    *to += size;
+    return ZTK_I_CAST(const char *, memcpy(*to - size, text, size));
+}
+
+ZTK_I_FUNCTION ztk_i_lua_place *ztk_i_lua_new_place(ztk_i_lua_places *places, const lua_Debug *frame, int line,
+                                                    const char *name, const char *function, const char *file)
+{
+    if (places->count == ZTK_I_LUA_MOST_PLACES)
+        ztk_i_lua_forget_places(places);
+    char where[80];
+    if (!function) {
+        const char *folder_end = strrchr(file, '/');
+        snprintf(where, sizeof where, "%.60s:%d", folder_end ? folder_end + 1 : file, frame->linedefined);
+        function = where;
+    }
+    size_t size = sizeof(ztk_i_lua_place) + (name ? strlen(name) : 0) + strlen(function) + strlen(file) + 3;
+    ztk_i_lua_place *place = ZTK_I_CAST(ztk_i_lua_place *, calloc(1, size));
+    if (!place)
+        return ZTK_I_NULL;
+    char *texts = ZTK_I_CAST(char *, ZTK_I_CAST(void *, place + 1));
+    place->source = frame->source;
+    place->line = line;
+    place->defined = frame->linedefined;
+    place->function_hash = ztk_i_lua_hash(function);
+    place->site.line = line > 0 ? ZTK_I_CAST(uint32_t, line) : 0;
+    place->site.file = ztk_i_lua_copy(&texts, file);
+    place->site.function = ztk_i_lua_copy(&texts, function);
+    place->site.name = name ? ztk_i_lua_copy(&texts, name) : ZTK_I_NULL;
+    places->count++;
+    return place;
+}
+
+/* `frame` has its "S" filled in. With a `name` of NULL the site has that of the function. The place lasts until the
+ * next call; NULL if memory has run out. */
+ZTK_I_FUNCTION ztk_i_lua_place *ztk_i_lua_place_at(lua_State *L, ztk_i_lua_places *places, lua_Debug *frame, int line,
+                                                   const char *name, int tail_called)
+{
+    const char *file = *frame->source == '@' || *frame->source == '=' ? frame->source + 1 : frame->short_src;
+    uintptr_t hash =
+        (ZTK_I_ADDRESS(frame->source) >> 4) + ZTK_I_CAST(uintptr_t, line) + (name ? ztk_i_lua_hash(name) : 0);
+    ztk_i_lua_place **bucket = &places->buckets[hash % ZTK_I_LUA_BUCKETS];
+    ztk_i_lua_place *place = *bucket;
+    for (; place; place = place->next) {
+        const char *its_name = place->site.name;
+        if (place->source == frame->source && place->line == line && place->defined == frame->linedefined &&
+            (name && its_name ? strcmp(name, its_name) == 0 : name == its_name) && strcmp(place->site.file, file) == 0)
+            return place;
+    }
+    place = ztk_i_lua_new_place(places, frame, line, name,
+                                ztk_i_lua_function_name(L, frame, places->luajit, tail_called), file);
+    if (place) {
+        place->next = *bucket;
+        *bucket = place;
+    }
+    return place;
+}
+
+/* NOLINTEND */
+
+#endif
