@@ -74,17 +74,20 @@ ZTK_I_FUNCTION int ztk_lua_open(lua_State *L)
 #endif
     };
 #if ZTK_I_WORKS
-    ztk_i_lua_push_state(L);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, ztk_i_lua_push_state(L)->closures);
 #else
+    lua_pushnil(L);
     lua_pushnil(L);
 #endif
     lua_newtable(L);
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
-        lua_pushvalue(L, -2);
-        lua_pushcclosure(L, functions[i].func, 1);
+        lua_pushvalue(L, -3);
+        lua_pushvalue(L, -3);
+        lua_pushcclosure(L, functions[i].func, 2);
         lua_setfield(L, -2, functions[i].name);
     }
-    lua_remove(L, -2);
+    lua_replace(L, -3);
+    lua_pop(L, 1);
     return 1;
 }
 

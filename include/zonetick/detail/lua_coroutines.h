@@ -16,7 +16,7 @@ ZTK_I_FUNCTION ztk_i_lua_watch ztk_i_lua_before_resume(ztk_i_lua_state *state, l
     ztk_i_lua_watch outer = state->watch;
     ztk_i_lua_watch watch = {ZTK_I_NULL, ZTK_I_NULL};
     int status = lua_status(coroutine);
-    if (!state->closed && coroutine != state->main &&
+    if (!state->closed && coroutine != state->places.main &&
         (status == LUA_YIELD || (status == 0 && !lua_getstack(coroutine, 0, &info)))) {
         watch.coroutine = coroutine;
         watch.stack = ztk_i_lua_find_stack(coroutine, state, 0);

@@ -73,6 +73,21 @@ ZTK_I_FUNCTION void ztk_i_lua_vacate(const ztk_i_lua_visit *visit, uintptr_t fra
     }
 }
 
+/* It leaves values pushed. */
+ZTK_I_FUNCTION ztk_i_lua_place *ztk_i_lua_place_of_function(lua_State *L, ztk_i_lua_state *state, lua_Debug *info,
+                                                            const void *function, int tail)
+{
+    lua_rawgeti(L, LUA_REGISTRYINDEX, state->closures);
+    int closures = lua_gettop(L);
+    ztk_i_lua_place *place = ztk_i_lua_recall(L, &state->places, closures, function, 0);
+    if (!place) {
+        lua_getinfo(L, "S", info);
+        place = ztk_i_lua_place_at(L, &state->places, info, info->linedefined, ZTK_I_NULL, tail);
+        ztk_i_lua_remember(L, &state->places, closures, info, 0, place);
+    }
+    return place;
+}
+
 ZTK_I_FUNCTION void ztk_i_lua_on_call(lua_State *L, ztk_i_lua_state *state, lua_Debug *info, int tail)
 {
     lua_Debug below;
@@ -95,8 +110,7 @@ ZTK_I_FUNCTION void ztk_i_lua_on_call(lua_State *L, ztk_i_lua_state *state, lua_
     }
     if (!frame.function)
         return;
-    lua_getinfo(L, "S", info);
-    ztk_i_lua_place *place = ztk_i_lua_place_at(L, &state->places, info, info->linedefined, ZTK_I_NULL, tail);
+    ztk_i_lua_place *place = ztk_i_lua_place_of_function(L, state, info, frame.function, tail);
     visit = ztk_i_lua_arrive(L, state, 1, ZTK_I_LUA_C_STACK(frame));
     size_t index = ztk_i_lua_begin(&visit, place, frame, ZTK_I_LUA_CALL, ZTK_I_NULL, 0);
     if (index > 0) {
@@ -106,7 +120,9 @@ ZTK_I_FUNCTION void ztk_i_lua_on_call(lua_State *L, ztk_i_lua_state *state, lua_
     ztk_i_lua_depart(&visit);
 }
 
-ZTK_I_FUNCTION void ztk_i_lua_on_hook(lua_State *L, lua_Debug *info)
+ZTK_I_FUNCTION void ztk_i_lua_on_hook(lua_State *L, lua_Debug *info);
+
+ZTK_I_FUNCTION void ztk_i_lua_on_event(lua_State *L, lua_Debug *info)
 {
     ztk_i_lua_state *state = ztk_i_lua_find_state(L);
     int hooked = state && state->hooked && !state->closed;
@@ -127,6 +143,13 @@ ZTK_I_FUNCTION void ztk_i_lua_on_hook(lua_State *L, lua_Debug *info)
 #else
     ztk_i_lua_on_call(L, state, info, info->event == LUA_HOOKTAILCALL);
 #endif
+}
+
+ZTK_I_FUNCTION void ztk_i_lua_on_hook(lua_State *L, lua_Debug *info)
+{
+    int top = lua_gettop(L);
+    ztk_i_lua_on_event(L, info);
+    lua_settop(L, top);
 }
 
 /* Pushes a library's table, or nil. Returns whether it is there. */
@@ -164,8 +187,8 @@ ZTK_I_FUNCTION void ztk_i_lua_set_hook(lua_State *L, ztk_i_lua_state *state, int
     }
     state->hooked = on;
     lua_sethook(L, ztk_i_lua_on_hook, on ? ZTK_I_LUA_MASK : 0, 0);
-    if (state->main)
-        lua_sethook(state->main, ztk_i_lua_on_hook, on ? ZTK_I_LUA_MASK : 0, 0);
+    if (state->places.main)
+        lua_sethook(state->places.main, ztk_i_lua_on_hook, on ? ZTK_I_LUA_MASK : 0, 0);
     if (!on && state->jit_was_on)
         ztk_i_lua_call_jit(L, "on");
 }

@@ -4,7 +4,12 @@
 
 /* NOLINTBEGIN */
 
-enum { ZTK_I_LUA_BUCKETS = 2048, ZTK_I_LUA_MOST_PLACES = 16384, ZTK_I_LUA_LEVELS_SEARCHED = 24 };
+enum {
+    ZTK_I_LUA_BUCKETS = 2048,
+    ZTK_I_LUA_RECENT = 2048,
+    ZTK_I_LUA_MOST_PLACES = 16384,
+    ZTK_I_LUA_LEVELS_SEARCHED = 24
+};
 
 /* Followed by its texts. Lua's strings can be collected and their addresses used again, and holding on to them would
  * show in the script; so an address finds a place, and its text confirms it. */
@@ -16,10 +21,20 @@ typedef struct ztk_i_lua_place {
     ztk_site site;
 } ztk_i_lua_place;
 
+/* A line of a closure, which spares asking for its source. A table with weak values holds the closure at the same
+ * index: while that has not been cleared, the address is still its own. */
+typedef struct ztk_i_lua_recent {
+    const void *function;
+    int line;
+    ztk_i_lua_place *place;
+} ztk_i_lua_recent;
+
 typedef struct ztk_i_lua_places {
+    ztk_i_lua_recent recent[ZTK_I_LUA_RECENT];
     ztk_i_lua_place *buckets[ZTK_I_LUA_BUCKETS];
     int count;
     int luajit;
+    lua_State *main; /* NULL until it is met */
 } ztk_i_lua_places;
 
 ZTK_I_FUNCTION uint32_t ztk_i_lua_hash(const char *text)
@@ -36,6 +51,7 @@ ZTK_I_FUNCTION void ztk_i_lua_forget_places(ztk_i_lua_places *places)
         for (ztk_i_lua_place *place; (place = places->buckets[i]) != ZTK_I_NULL; free(place))
             places->buckets[i] = place->next;
     }
+    memset(places->recent, 0, sizeof places->recent);
     places->count = 0;
 }
 
@@ -82,7 +98,8 @@ ZTK_I_FUNCTION void ztk_i_lua_search_everywhere(lua_State *L, ztk_i_lua_search *
 {
     lua_Debug frame;
     const char *name;
-    for (int level = 0, left = ZTK_I_LUA_LEVELS_SEARCHED; left > 0 && level < 100000 && lua_getstack(L, level, &frame); level++) {
+    for (int level = 0, left = ZTK_I_LUA_LEVELS_SEARCHED; left > 0 && level < 100000 && lua_getstack(L, level, &frame);
+         level++) {
         lua_getinfo(L, "f", &frame);
         left -= lua_isfunction(L, -1); /* Lua 5.1 has an empty level for each tail call */
         if (lua_isfunction(L, -1) && !lua_iscfunction(L, -1)) {
@@ -103,17 +120,25 @@ ZTK_I_FUNCTION void ztk_i_lua_search_everywhere(lua_State *L, ztk_i_lua_search *
 
 /* After a tail call LuaJIT gives the name of the function that made it, so there its word needs checking. NULL if it
  * has none. */
-ZTK_I_FUNCTION const char *ztk_i_lua_function_name(lua_State *L, lua_Debug *frame, int luajit, int tail_called)
+ZTK_I_FUNCTION const char *ztk_i_lua_function_name(lua_State *L, const ztk_i_lua_places *places, lua_Debug *frame,
+                                                   int tail_called)
 {
     if (*frame->what != 'L')
         return *frame->what == 'm' ? "main chunk" : "(C)";
     lua_getinfo(L, "n", frame);
     const char *said = !tail_called && frame->name && *frame->name != '?' ? frame->name : ZTK_I_NULL;
-    if ((said && !luajit) || !lua_checkstack(L, 8))
+    if ((said && !places->luajit) || !lua_checkstack(L, 8))
         return said;
     lua_getinfo(L, "f", frame);
     ztk_i_lua_search search = {lua_gettop(L), said, said, 0};
     ztk_i_lua_search_everywhere(L, &search);
+    /* A coroutine's body is held by whoever made it. */
+    if (!search.found && places->main && L != places->main && lua_checkstack(places->main, 8)) {
+        lua_xmove(L, places->main, 1);
+        L = places->main;
+        search.function = lua_gettop(L);
+        ztk_i_lua_search_everywhere(L, &search);
+    }
     lua_pop(L, 1);
     return search.confirmed ? said : search.found;
 }
@@ -171,13 +196,44 @@ ZTK_I_FUNCTION ztk_i_lua_place *ztk_i_lua_place_at(lua_State *L, ztk_i_lua_place
             (name && its_name ? strcmp(name, its_name) == 0 : name == its_name) && strcmp(place->site.file, file) == 0)
             return place;
     }
-    place = ztk_i_lua_new_place(places, frame, line, name,
-                                ztk_i_lua_function_name(L, frame, places->luajit, tail_called), file);
+    place =
+        ztk_i_lua_new_place(places, frame, line, name, ztk_i_lua_function_name(L, places, frame, tail_called), file);
     if (place) {
         place->next = *bucket;
         *bucket = place;
     }
     return place;
+}
+
+ZTK_I_INLINE int ztk_i_lua_recent_index(const void *function, int line)
+{
+    return ZTK_I_CAST(int, ((ZTK_I_ADDRESS(function) >> 4) * 31 + ZTK_I_CAST(uintptr_t, line)) % ZTK_I_LUA_RECENT);
+}
+
+/* `closures` is where the weak table is. NULL if the line is not among the recent ones. It may leave a value pushed. */
+ZTK_I_INLINE ztk_i_lua_place *ztk_i_lua_recall(lua_State *L, const ztk_i_lua_places *places, int closures,
+                                               const void *function, int line)
+{
+    int index = ztk_i_lua_recent_index(function, line);
+    const ztk_i_lua_recent *recent = &places->recent[index];
+    if (recent->function != function || recent->line != line)
+        return ZTK_I_NULL;
+#if LUA_VERSION_NUM >= 503
+    return lua_rawgeti(L, closures, index + 1) != LUA_TNIL ? recent->place : ZTK_I_NULL;
+#else
+    lua_rawgeti(L, closures, index + 1);
+    return lua_isnil(L, -1) ? ZTK_I_NULL : recent->place;
+#endif
+}
+
+ZTK_I_FUNCTION void ztk_i_lua_remember(lua_State *L, ztk_i_lua_places *places, int closures, lua_Debug *frame, int line,
+                                       ztk_i_lua_place *place)
+{
+    lua_getinfo(L, "f", frame);
+    ztk_i_lua_recent recent = {lua_topointer(L, -1), line, place};
+    int index = ztk_i_lua_recent_index(recent.function, line);
+    lua_rawseti(L, closures, index + 1);
+    places->recent[index] = recent;
 }
 
 /* NOLINTEND */

@@ -1,22 +1,50 @@
-/* The functions of the table `zonetick`. Each has the state as its upvalue, and checks its arguments also while nothing
- * is recorded. */
+/* The functions of the table `zonetick`. Each has the state and its recent closures as upvalues, and checks its
+ * arguments also while nothing is recorded. */
 #ifndef ZTK_DETAIL_LUA_TABLE_H
 #define ZTK_DETAIL_LUA_TABLE_H
 
 /* NOLINTBEGIN */
 
+/* The place of the calling line, with a name of its own or NULL. NULL if memory has run out. */
+ZTK_I_FUNCTION ztk_i_lua_place *ztk_i_lua_look_up_caller(lua_State *L, ztk_i_lua_state *state, const char *name,
+                                                         ztk_i_lua_frame *frame)
+{
+    lua_Debug info;
+    *frame = ztk_i_lua_caller(L, "Slf", &info);
+    ztk_i_lua_place *place = ztk_i_lua_place_at(L, &state->places, &info, info.currentline, name, 0);
+    if (!name && frame->function)
+        ztk_i_lua_remember(L, &state->places, lua_upvalueindex(2), &info, info.currentline, place);
+    return place;
+}
+
+/* The same with no name, and faster. Each call into Lua counts here, so what they push is left for the return to drop.
+ */
+ZTK_I_INLINE ztk_i_lua_place *ztk_i_lua_place_here(lua_State *L, ztk_i_lua_state *state, ztk_i_lua_frame *frame)
+{
+    lua_Debug info;
+    ztk_i_lua_place *place = ZTK_I_NULL;
+    if (lua_getstack(L, 1, &info)) {
+        lua_getinfo(L, "lf", &info);
+        frame->id = ztk_i_lua_frame_id(&info);
+        frame->function = lua_topointer(L, -1);
+        place = ztk_i_lua_recall(L, &state->places, lua_upvalueindex(2), frame->function, info.currentline);
+    }
+    return place ? place : ztk_i_lua_look_up_caller(L, state, ZTK_I_NULL, frame);
+}
+
 /* Returns the zone's index, from 1; or 0. */
 ZTK_I_INLINE size_t ztk_i_lua_begin_here(lua_State *L, int kind)
 {
     size_t size = 0;
-    const char *name = luaL_optlstring(L, 1, ZTK_I_NULL, &size);
+    const char *name = lua_tolstring(L, 1, &size);
+    if (!name)
+        luaL_optstring(L, 1, "");
     ztk_i_lua_state *state = ztk_i_lua_own_state(L);
     if (!ZTK_I_LUA_ACTIVE(state))
         return 0;
-    lua_Debug info;
-    ztk_i_lua_frame frame = ztk_i_lua_caller(L, "Slf", &info);
-    ztk_i_lua_place *place = ztk_i_lua_place_at(L, &state->places, &info, info.currentline, ZTK_I_NULL, 0);
-    ztk_i_lua_visit visit = ztk_i_lua_arrive(L, state, 1, ZTK_I_LUA_C_STACK(info));
+    ztk_i_lua_frame frame = {0, ZTK_I_NULL};
+    ztk_i_lua_place *place = ztk_i_lua_place_here(L, state, &frame);
+    ztk_i_lua_visit visit = ztk_i_lua_arrive(L, state, 1, ZTK_I_LUA_C_STACK(frame));
     size_t index = ztk_i_lua_begin(&visit, place, frame, kind, name, size);
     ztk_i_lua_depart(&visit);
     return index;
@@ -32,11 +60,10 @@ ZTK_I_FUNCTION int ztk_i_lua_zone_begin(lua_State *L)
 ZTK_I_FUNCTION ztk_site *ztk_i_lua_site_here(lua_State *L, const char *name, ztk_i_lua_frame *frame)
 {
     ztk_i_lua_state *state = ztk_i_lua_own_state(L);
-    lua_Debug info;
     if (!ZTK_I_LUA_ACTIVE(state))
         return ZTK_I_NULL;
-    *frame = ztk_i_lua_caller(L, "Slf", &info);
-    ztk_i_lua_place *place = ztk_i_lua_place_at(L, &state->places, &info, info.currentline, name, 0);
+    ztk_i_lua_place *place =
+        name ? ztk_i_lua_look_up_caller(L, state, name, frame) : ztk_i_lua_place_here(L, state, frame);
     return place ? &place->site : ZTK_I_NULL;
 }
 
@@ -69,7 +96,7 @@ ZTK_I_FUNCTION int ztk_i_lua_end_anothers(const ztk_i_lua_visit *visit, ztk_i_lu
     return 0;
 }
 
-ZTK_I_INLINE int ztk_i_lua_end_own(const ztk_i_lua_visit *visit, ztk_i_lua_frame frame)
+ZTK_I_FUNCTION int ztk_i_lua_end_own(const ztk_i_lua_visit *visit, ztk_i_lua_frame frame)
 {
     for (size_t i = visit->stack->count; i-- > 0;) {
         const ztk_i_lua_zone *zone = &visit->stack->zones[i];
@@ -83,15 +110,32 @@ ZTK_I_INLINE int ztk_i_lua_end_own(const ztk_i_lua_visit *visit, ztk_i_lua_frame
     return 0;
 }
 
+ZTK_I_FUNCTION int ztk_i_lua_end_unexpected(const ztk_i_lua_visit *visit)
+{
+    lua_Debug info;
+    ztk_i_lua_frame frame = ztk_i_lua_caller(visit->L, "f", &info);
+    return ztk_i_lua_end_own(visit, frame) || ztk_i_lua_end_anothers(visit, frame);
+}
+
+ZTK_I_INLINE int ztk_i_lua_end_innermost(const ztk_i_lua_visit *visit)
+{
+    size_t last = visit->stack->count - 1;
+    const ztk_i_lua_zone *zone = &visit->stack->zones[last];
+    if (zone->kind != ZTK_I_LUA_BY_HAND || zone->fate != ZTK_I_LUA_OPEN ||
+        !ztk_i_lua_frame_is_at(visit->L, zone->frame, 1))
+        return ztk_i_lua_end_unexpected(visit);
+    ztk_i_lua_end(visit, last);
+    return 1;
+}
+
 ZTK_I_FUNCTION int ztk_i_lua_zone_end(lua_State *L)
 {
     ztk_i_lua_state *state = ztk_i_lua_own_state(L);
     if (!ZTK_I_LUA_ACTIVE(state))
         return 0;
-    lua_Debug info;
-    ztk_i_lua_frame frame = ztk_i_lua_caller(L, "f", &info);
-    ztk_i_lua_visit visit = ztk_i_lua_arrive(L, state, 0, ZTK_I_LUA_C_STACK(info));
-    int had_zone = visit.stack && (ztk_i_lua_end_own(&visit, frame) || ztk_i_lua_end_anothers(&visit, frame));
+    ztk_i_lua_frame frame;
+    ztk_i_lua_visit visit = ztk_i_lua_arrive(L, state, 0, ZTK_I_LUA_C_STACK(frame));
+    int had_zone = visit.stack && ztk_i_lua_end_innermost(&visit);
     ztk_i_lua_depart(&visit);
     ztk_site *site = had_zone ? ZTK_I_NULL : ztk_i_lua_site_here(L, ZTK_I_NULL, &frame);
     if (site)
@@ -220,6 +264,16 @@ ZTK_I_FUNCTION void ztk_i_lua_push_finalizer(lua_State *L, lua_CFunction finaliz
     lua_setfield(L, -2, "__gc");
 }
 
+ZTK_I_FUNCTION int ztk_i_lua_keep_weak_table(lua_State *L, int length, const char *mode)
+{
+    lua_createtable(L, length, 0);
+    lua_newtable(L);
+    lua_pushstring(L, mode);
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+    return luaL_ref(L, LUA_REGISTRYINDEX);
+}
+
 ZTK_I_FUNCTION void ztk_i_lua_push_new_state(lua_State *L)
 {
     ztk_i_lua_state *state = ZTK_I_CAST(ztk_i_lua_state *, lua_newuserdata(L, sizeof *state));
@@ -227,16 +281,12 @@ ZTK_I_FUNCTION void ztk_i_lua_push_new_state(lua_State *L)
     state->stack.holders = state->holders;
     ztk_i_lua_push_finalizer(L, ztk_i_lua_collect_state);
     lua_setmetatable(L, -2);
-    state->main = lua_pushthread(L) ? L : ZTK_I_NULL;
+    state->places.main = lua_pushthread(L) ? L : ZTK_I_NULL;
     state->places.luajit = LUA_VERSION_NUM == 501 && ztk_i_lua_push_library(L, "jit");
     lua_pop(L, LUA_VERSION_NUM == 501 ? 2 : 1);
 
-    lua_newtable(L);
-    lua_newtable(L);
-    lua_pushliteral(L, "k");
-    lua_setfield(L, -2, "__mode");
-    lua_setmetatable(L, -2);
-    state->stacks = luaL_ref(L, LUA_REGISTRYINDEX);
+    state->stacks = ztk_i_lua_keep_weak_table(L, 0, "k");
+    state->closures = ztk_i_lua_keep_weak_table(L, ZTK_I_LUA_RECENT, "v");
     ztk_i_lua_push_finalizer(L, ztk_i_lua_collect_stack);
     state->stack_meta = luaL_ref(L, LUA_REGISTRYINDEX);
 #if LUA_VERSION_NUM >= 504

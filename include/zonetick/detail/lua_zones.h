@@ -50,11 +50,10 @@ typedef struct ztk_i_lua_watch {
 } ztk_i_lua_watch;
 
 typedef struct ztk_i_lua_state {
-    lua_State *main; /* NULL until it is met */
     ztk_i_lua_stack stack;
     ztk_i_lua_watch watch;
     int closed, hooked, jit_was_on;
-    int stacks, stack_meta, closers; /* references in the registry */
+    int closures, stacks, stack_meta, closers; /* references in the registry */
     ztk_zone holders[ZTK_I_LUA_HOLDERS];
     ztk_i_lua_places places;
 } ztk_i_lua_state;
@@ -120,6 +119,14 @@ ZTK_I_INLINE int ztk_i_lua_same_frame(ztk_i_lua_frame a, ztk_i_lua_frame b)
     return a.id == b.id && a.function == b.function;
 }
 
+/* It may leave a value pushed. */
+ZTK_I_INLINE int ztk_i_lua_frame_is_at(lua_State *L, ztk_i_lua_frame frame, int level)
+{
+    lua_Debug info;
+    return lua_getstack(L, level, &info) && ztk_i_lua_frame_id(&info) == frame.id && lua_getinfo(L, "f", &info) &&
+           lua_topointer(L, -1) == frame.function;
+}
+
 ZTK_I_FUNCTION int ztk_i_lua_frame_is_there(lua_State *L, ztk_i_lua_zone *zone)
 {
     lua_Debug info;
@@ -182,16 +189,16 @@ ZTK_I_FUNCTION ztk_i_lua_stack *ztk_i_lua_other_stack(lua_State *L, ztk_i_lua_st
         return state->watch.stack;
     }
     if (lua_pushthread(L))
-        state->main = L;
+        state->places.main = L;
     lua_pop(L, 1);
-    return L == state->main ? &state->stack : ztk_i_lua_find_stack(L, state, make);
+    return L == state->places.main ? &state->stack : ztk_i_lua_find_stack(L, state, make);
 }
 
 /* Puts the thread where L's events belong. Nothing may raise an error until ztk_i_lua_depart. Unless it is to `make` a
  * zone, the visit has no stack if none is open. */
 ZTK_I_INLINE ztk_i_lua_visit ztk_i_lua_arrive(lua_State *L, ztk_i_lua_state *state, int make, const void *c_stack)
 {
-    ztk_i_lua_visit visit = {L, state, L == state->main ? &state->stack : ztk_i_lua_other_stack(L, state, make),
+    ztk_i_lua_visit visit = {L, state, L == state->places.main ? &state->stack : ztk_i_lua_other_stack(L, state, make),
                              c_stack, 0};
     if (visit.stack && visit.stack->count == 0 && !make)
         visit.stack = ZTK_I_NULL;
@@ -311,7 +318,11 @@ ZTK_I_INLINE size_t ztk_i_lua_begin(const ztk_i_lua_visit *visit, ztk_i_lua_plac
     if (!stack || !place || (stack->count == stack->capacity && !ztk_i_lua_grow(stack)))
         return 0;
     ztk_i_lua_zone next = {0, frame, 0, place, name, place->function_hash, 2, ZTK_I_CAST(char, kind), ZTK_I_LUA_OPEN};
-    if (stack->count > 0) {
+    const ztk_i_lua_zone *outer = stack->count > 0 ? &stack->zones[stack->count - 1] : ZTK_I_NULL;
+    /* Most often the innermost zone is that of a caller, which is where it was the last time. */
+    if (outer && (outer->frame.id == frame.id || outer->fate != ZTK_I_LUA_OPEN ||
+                  (outer->kind == ZTK_I_LUA_CALL && !visit->state->hooked) ||
+                  !ztk_i_lua_frame_is_at(visit->L, outer->frame, outer->level))) {
         ztk_i_lua_tidy(visit, frame);
         ztk_i_lua_close_repeats(visit, &next);
     }
