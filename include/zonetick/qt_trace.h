@@ -2,7 +2,7 @@
 #ifndef ZTK_QT_TRACE_H
 #define ZTK_QT_TRACE_H
 
-#include "tracepoints.h"
+#include "../zonetick.h"
 
 /* NOLINTBEGIN: this header is both C and C++, and is linted by its users' rules, which cannot all be met at once. */
 

@@ -19,7 +19,8 @@
 /* All but ZTK_TRACE_ENABLED take (point, arguments...). The point is among the variable arguments so that there need be
  * no others, and whatever is pasted to those is pasted to it alone. */
 #define ZTK_I_FIRST_(first, ...) first
-#define ZTK_I_FIRST(...) ZTK_I_FIRST_(__VA_ARGS__, ~)
+#define ZTK_I_FIRST(...) ZTK_I_RESCAN(ZTK_I_FIRST_(__VA_ARGS__, ~))
+#define ZTK_I_RESCAN(tokens) tokens /* without which MSVC passes all the variable arguments on as one */
 
 #if ZTK_ENABLED
 
@@ -48,7 +49,7 @@
 /* A declaration that fires POINT_entry with the arguments now, and POINT_exit with none when the scope ends. */
 #define ZTK_TRACE_SCOPE(...) \
     ZTK_I_TRACE_SCOPE(ZTK_I_UNIQUE, ZTK_I_FIRST(ztk_i_enabled_##__VA_ARGS__), ZTK_I_FIRST(ztk_i_fire_##__VA_ARGS__), \
-                      ztk_i_tag_##__VA_ARGS__)
+                      ZTK_I_FIRST(ztk_i_end_##__VA_ARGS__), ztk_i_tag_##__VA_ARGS__)
 
 #define ZTK_I_TRACE(enabled, fire, ...) (enabled() ? fire(__VA_ARGS__) : (void)0)
 
@@ -78,7 +79,7 @@ private:
 #define ZTK_I_TRACE_EXIT(id, enabled, fire, ...) \
     auto ZTK_I_JOIN(id, _action) = [&]() { ZTK_I_TRACE(enabled, fire, __VA_ARGS__); }; \
     const ::ztk::detail::at_exit<decltype(ZTK_I_JOIN(id, _action))> id(ZTK_I_JOIN(id, _action))
-#define ZTK_I_TRACE_SCOPE(id, enabled, fire, ...) \
+#define ZTK_I_TRACE_SCOPE(id, enabled, fire, end, ...) \
     ZTK_I_TRACE(ZTK_I_JOIN(enabled, _entry), ZTK_I_JOIN(fire, _entry), __VA_ARGS__); \
     ZTK_I_TRACE_EXIT(id, ZTK_I_JOIN(enabled, _exit), ZTK_I_JOIN(fire, _exit), 0)
 
@@ -88,8 +89,8 @@ private:
 #define ZTK_I_TRACE_EXIT(id, enabled, keep, leave, ...) \
     struct keep id __attribute__((cleanup(leave), unused)) = enabled() ? keep(__VA_ARGS__) : (struct keep)ZTK_I_UNKEPT
 #define ZTK_I_UNKEPT {.ztk_i_kept = 0}
-#define ZTK_I_TRACE_SCOPE(id, enabled, fire, ...) \
-    char id __attribute__((cleanup(ZTK_I_JOIN(fire, _at_exit)), unused)) = \
+#define ZTK_I_TRACE_SCOPE(id, enabled, fire, end, ...) \
+    char id __attribute__((cleanup(end), unused)) = \
         (ZTK_I_TRACE(ZTK_I_JOIN(enabled, _entry), ZTK_I_JOIN(fire, _entry), __VA_ARGS__), (char)0)
 
 #endif
@@ -108,7 +109,8 @@ void ztk_i_trace_unused(int first, ...);
 #define ZTK_TRACE_ENABLED(point) 0
 #endif
 
-#define ZTK_I_TRACE_OFF(point, ...) ZTK_I_NEVER(ztk_i_trace_unused(0, __VA_ARGS__))
+#define ZTK_I_TRACE_OFF_(point, ...) (0 ? ztk_i_trace_unused(0, __VA_ARGS__) : (void)0)
+#define ZTK_I_TRACE_OFF(...) ZTK_I_RESCAN(ZTK_I_TRACE_OFF_(__VA_ARGS__))
 #define ZTK_TRACE(...) ZTK_I_TRACE_OFF(__VA_ARGS__, 0)
 #define ZTK_TRACE_UNCONDITIONAL(...) ZTK_I_TRACE_OFF(__VA_ARGS__, 0)
 #define ZTK_TRACE_EXIT(...) ZTK_I_TRACE_OFF(__VA_ARGS__, 0)

@@ -42,7 +42,7 @@ static inline bool glob_matches(const char *glob, const char *glob_end, const ch
 
 /* Patterns are [-][PROVIDER:]NAME, parted by commas or spaces, and the last that matches decides. If none does, the
  * point is chosen only if there are none, or the first begins with a minus. `zone` is a second name for it, or NULL. */
-static inline bool patterns_choose(const char *patterns, const char *provider, const char *name, const char *zone)
+static inline bool patterns_choose(const char *patterns, const char *owner, const char *name, const char *zone)
 {
     const char *at = patterns + strspn(patterns, ", ");
     bool chosen = *at == '\0' || *at == '-';
@@ -52,7 +52,7 @@ static inline bool patterns_choose(const char *patterns, const char *provider, c
         at += strcspn(at, ", ");
         const char *colon = memchr(start, ':', (size_t)(at - start));
         const char *last = colon ? colon + 1 : start;
-        if ((!colon || glob_matches(start, colon, provider)) &&
+        if ((!colon || glob_matches(start, colon, owner)) &&
             (glob_matches(last, at, name) || (zone && glob_matches(last, at, zone))))
             chosen = !excludes;
     }

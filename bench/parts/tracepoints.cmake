@@ -1,0 +1,10 @@
+add_bench(tracepoints_shared tracepoints.c zonetick::shared)
+add_bench(tracepoints_ctf tracepoints.c)
+zonetick_add_tracepoints(tracepoints_shared PROVIDER three.tracepoints BACKEND native)
+zonetick_add_tracepoints(tracepoints_ctf PROVIDER three.tracepoints BACKEND ctf ENABLED)
+
+pkg_check_modules(BENCH_LTTNG QUIET lttng-ust>=2.13)
+if(BENCH_LTTNG_FOUND)
+  add_bench(tracepoints_lttng tracepoints.c)
+  zonetick_add_tracepoints(tracepoints_lttng PROVIDER three.tracepoints BACKEND lttng ENABLED)
+endif()

@@ -1,0 +1,38 @@
+# The programs for the other back ends are compiled by the suites, from the same sources.
+foreach(backend native ctf)
+  add_test_program(fire_${backend} fire.c)
+  foreach(provider shop types typed-loosely)
+    zonetick_add_tracepoints(fire_${backend} PROVIDER providers/${provider}.tracepoints BACKEND ${backend} ENABLED)
+  endforeach()
+endforeach()
+
+add_test_program(fire_library library.cpp library_part.c)
+target_compile_features(fire_library PRIVATE cxx_std_17)
+zonetick_add_tracepoints(fire_library PROVIDER providers/library.tracepoints BACKEND native ENABLED)
+
+# Only so that the linter knows how to read it.
+pkg_check_modules(QT_CORE QUIET IMPORTED_TARGET Qt6Core)
+if(QT_CORE_FOUND)
+  add_test_program(canvas canvas.cpp LINK PkgConfig::QT_CORE)
+  set_target_properties(canvas PROPERTIES EXCLUDE_FROM_ALL ON POSITION_INDEPENDENT_CODE ON)
+  target_compile_features(canvas PRIVATE cxx_std_17)
+  foreach(provider canvas gallery)
+    zonetick_add_tracepoints(canvas PROVIDER providers/${provider}.tracepoints BACKEND native ENABLED)
+  endforeach()
+endif()
+
+foreach(suite providers scanning tracepoints)
+  add_suite(${suite})
+endforeach()
+if(NOT sanitizer)
+  add_suite(backends LABELS all)
+endif()
+
+if(ZONETICK_FUZZ)
+  foreach(name provider scan)
+    add_test_program(fuzz_${name} ../fuzz/fuzz_${name}.c LINK zonetick_tools)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME fuzz.${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/fuzz/run ${name} -seed=1 -runs=4000)
+    set_tests_properties(fuzz.${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
+  endforeach()
+endif()
