@@ -35,6 +35,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/switch.cmake)
+include(cmake/tracepoints.cmake)
 
 # Relative to the files themselves, so that an installation can be moved.
 file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -16,3 +16,5 @@ if(NOT TARGET zonetick::zonetick)
     "${CMAKE_CURRENT_LIST_DIR} was installed from a build without one")
 endif()
 cmake_policy(POP)
+
+include(${CMAKE_CURRENT_LIST_DIR}/tracepoints.cmake)

@@ -90,6 +90,7 @@ const command export_command = {
                    "  speedscope   speedscope's own JSON\n"
                    "  pprof        time by stack, for go tool pprof\n"
                    "  folded       time by stack as lines of text, for flame graph tools\n"
+                   "  ctf          a CTF 1.8 folder, for babeltrace2\n"
                    "  clickhouse   rows for the table of share/zonetick/clickhouse.sql, as TabSeparatedWithNames",
     .example = "zonetick export t.ztk --format chrome -o t.json",
     .options =

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/generating.h"
 #include "format/block.h"
 
 #include <zonetick.h>
@@ -8,10 +9,10 @@
 #include <stdio.h>
 
 const command *const commands[] = {
-    &record_command,   &capture_command, &view_command, &info_command,  &stats_command,
-    &messages_command, &sql_command, &import_command, &export_command, &trim_command, &merge_command, &symbolize_command,
-    &explain_command, &check_command, &diff_command,
-    &doctor_command, &manual_command, &completions_command,
+    &record_command,   &capture_command,   &view_command,    &info_command,   &stats_command,
+    &messages_command, &sql_command,       &import_command,  &export_command, &trim_command,
+    &merge_command,    &symbolize_command, &explain_command, &check_command,  &diff_command,
+    &gen_command,      &scan_command,      &doctor_command,  &manual_command, &completions_command,
 };
 
 const size_t command_count = COUNT_OF(commands);
@@ -27,8 +28,7 @@ const command *command_named(const char *name)
 
 static void print_overview(FILE *to)
 {
-    fputs(PRODUCT_SUMMARY "\n\nUsage: zonetick COMMAND [OPTIONS]\n\nCommands:\n",
-          to);
+    fputs(PRODUCT_SUMMARY "\n\nUsage: zonetick COMMAND [OPTIONS]\n\nCommands:\n", to);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(to, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExample:\n  zonetick record -o t.ztk -- ./program\n  zonetick stats t.ztk\n  zonetick view t.ztk\n\n"

@@ -1,6 +1,7 @@
 #include "convert/formats.h"
 
 #include "convert/clickhouse.h"
+#include "convert/ctf.h"
 #include "convert/profile.h"
 
 static int write_chrome(const export_job *job)
@@ -17,6 +18,7 @@ const export_format export_formats[] = {
     {.name = "speedscope", .write = export_speedscope, .options = profile_options, .check = check_profile_settings},
     {.name = "pprof", .write = export_pprof, .options = profile_options, .check = check_profile_settings},
     {.name = "folded", .write = export_folded, .options = folded_options, .check = check_profile_settings},
+    {.name = "ctf", .write = export_ctf, .writes_file = ctf_writes_file},
     {.name = "clickhouse", .write = export_clickhouse, .options = clickhouse_options, .check = check_clickhouse},
 };
 
