@@ -75,7 +75,7 @@ set(text [[
 #pragma GCC diagnostic ignored "-Wshadow"
 #pragma GCC diagnostic ignored "-Wunused-function"
 ]])
-zonetick_client_sources(portable portable)
+zonetick_client_sources(portable all)
 foreach(source ${portable})
   paste(${source})
 endforeach()

@@ -5,9 +5,6 @@
 #ifndef ZTK_PLATFORM_OS_H
 #define ZTK_PLATFORM_OS_H
 
-#ifndef _WIN32
-#include <pthread.h>
-#endif
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
