@@ -197,10 +197,12 @@ static void put_requests(exporter *x)
     requests_result_free(&all);
 }
 
-int export_chrome(trace *t, const selection *range, int fd)
+int export_chrome(const export_job *job)
 {
+    trace *t = job->trace;
+    const selection *range = job->range;
     exporter x = {.trace = t, .range = range};
-    export_output_open(&x.out, &(export_job){.trace = t, .fd = fd}, false);
+    export_output_open(&x.out, job, false);
     find_shown_ids(&t->catalog, &x.ids);
     put_chars(&x.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     put_names(&x);

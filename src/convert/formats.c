@@ -4,16 +4,11 @@
 #include "convert/ctf.h"
 #include "convert/profile.h"
 
-static int write_chrome(const export_job *job)
-{
-    return export_chrome(job->trace, job->range, job->fd);
-}
-
 static const char *const profile_options[] = {"of", NULL};
 static const char *const folded_options[] = {"of", "by", NULL};
 
 const export_format export_formats[] = {
-    {.name = "chrome", .write = write_chrome},
+    {.name = "chrome", .write = export_chrome},
     {.name = "perfetto", .write = export_perfetto},
     {.name = "speedscope", .write = export_speedscope, .options = profile_options, .check = check_profile_settings},
     {.name = "pprof", .write = export_pprof, .options = profile_options, .check = check_profile_settings},

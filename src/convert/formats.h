@@ -40,7 +40,7 @@ extern const size_t export_format_count;
 /* The last value given for the option, or NULL. */
 const char *export_setting_value(const export_settings *settings, const char *name);
 
-int export_chrome(trace *t, const selection *range, int fd);
+int export_chrome(const export_job *job);
 int export_perfetto(const export_job *job);
 int export_speedscope(const export_job *job);
 int export_pprof(const export_job *job);

@@ -6,6 +6,8 @@
 
 enum { STEPS_BETWEEN_ASKING = 20000, VALUE_LIMIT_BYTES = 64 << 20 };
 
+#define REFUSAL "the query is refused: it may only read, and only this trace"
+
 typedef struct {
     sql_session session;
     const sql_listener *to;
@@ -136,7 +138,7 @@ static bool prepare(query *q, text statement, sqlite3_stmt **out, error *e)
     int status = sqlite3_prepare_v2(q->db, statement.size ? statement.data : "", (int)statement.size, out, &rest);
     const char *why = sqlite3_errmsg(q->db);
     if (q->forbidden || strstr(why, "may not be") || (*out && !sqlite3_stmt_readonly(*out)))
-        return fail(e, "the query is refused: it may only read, and only this trace");
+        return fail(e, REFUSAL);
     if (status != SQLITE_OK)
         return fail(e, "the query is wrong: %s%s", why,
                     strstr(why, "no such table") || strstr(why, "no such column")
@@ -196,7 +198,10 @@ static sql_outcome give_rows(query *q, sqlite3_stmt *statement, error *e)
     free(values);
     if (status == SQLITE_ROW || status == SQLITE_DONE)
         return SQL_DONE;
-    fail(e, "the query failed: %s", q->session.failed ? q->session.error.message : sqlite3_errmsg(q->db));
+    if (q->forbidden)
+        fail(e, REFUSAL);
+    else
+        fail(e, "the query failed: %s", q->session.failed ? q->session.error.message : sqlite3_errmsg(q->db));
     return q->forbidden ? SQL_REFUSED : SQL_FAILED;
 }
 

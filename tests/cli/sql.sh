@@ -1,0 +1,133 @@
+# shellcheck shell=bash disable=SC2154,SC2016 # lib.sh sets $started, and record_arcade $first_ns
+# zonetick sql. tests/convert/conversions.c checks its conditions and joins against a model.
+# shellcheck source=tests/convert/lib.sh
+source "$SOURCE/tests/convert/lib.sh"
+
+for_ever='WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)'
+
+question() {
+    awk -v wanted="$1" '/^```$/ { inside = 0 } inside { print } /^```sql$/ { inside = ++seen == wanted }' "$SOURCE/docs/sql.md"
+}
+
+# The answers follow from the times in tests/convert/arcade.c.
+test_the_ten_questions_of_the_manual() {
+    record_arcade
+    same "$(grep -c '^```sql$' "$SOURCE/docs/sql.md")" 10
+    answers t.ztk "$(question 1)" 'physics 100 250000|render 100 200000|load 2 55000'
+    answers t.ztk "$(question 2)" '4500 10500 55500'
+    answers t.ztk "$(question 3)" 'boss.png 50000|tile.png 5000'
+    answers t.ztk "$(question 4)" '10 1000|20 2000|30 3000|40 4000'
+    answers t.ztk "$(question 5)" 'load 50000|physics 3000|render 2000|update 500'
+    answers t.ztk "$(question 6)" 'update > render > load'
+    answers t.ztk "$(question 7)" 'cache miss: boss.png load 50000'
+    answers t.ztk "$(question 8)" '0 5960|1 5140'
+    answers t.ztk "$(question 9)" 'physics 10 640'
+    record -- subject crowded_lock 8
+    answers t.ztk "$(question 10)" "$(zonetick stats t.ztk --of locks --json |
+        jq -r '.rows | sort_by(-.wait_ns) | map("\(.name) \(if .wait_ns > 0 then .wait_ns else null end) \(.hold_ns)") | join("|")')"
+}
+
+test_tables_agree_with_the_reports() {
+    record -- subject everything
+    answers t.ztk 'SELECT name, count(*), sum(duration_ns), sum(self_ns), percentile(duration_ns, 90), file, line FROM zones GROUP BY 1' \
+        "$(zonetick stats t.ztk --exact --json | jq -r '.rows | sort_by(.name)
+            | map([.name, .count, .total_ns, .self_ns, .p90_ns, .file, .line] | join(" ")) | join("|")')"
+    answers t.ztk 'SELECT time_ns, thread, thread_id, pid, zone, severity, text FROM messages ORDER BY 1' \
+        "$(zonetick messages t.ztk --json | jq -r '.rows | map([.time_ns, .thread, .thread_id, .pid, .zone, .severity, .text]
+            | map(tostring) | join(" ")) | join("|")')"
+    answers t.ztk 'SELECT name, count(*) FROM frames GROUP BY 1' 'frame 10|tick 2'
+    answers t.ztk "SELECT value FROM plots WHERE name = 'odd'" 'null|2.5'
+    answers t.ztk "SELECT args FROM zones WHERE name = 'exact'" \
+        '{"signed":-9223372036854775807,"unsigned":18446744073709551615,"real":0.1}'
+    answers t.ztk "SELECT count(*), p.name FROM threads t JOIN processes p ON p.id = t.process_id" '3 subject'
+    answers t.ztk "SELECT count(*) FROM zones z JOIN sites s ON s.id = z.site_id WHERE s.name = 'physics'" 10
+    record_arcade
+    answers t.ztk 'SELECT name, count, thread, may_be_short FROM counters' 'crashes 0 null 0|renders 100 main 0'
+    answers t.ztk 'SELECT state, count(*), sum(duration_ns) FROM allocations GROUP BY 1' 'freed 90 230000|live 10 null'
+    record -- subject requests
+    answers t.ztk 'SELECT name, zone, count(*), count(duration_ns) FROM spans' 'queued accept 4 3'
+    answers t.ztk "SELECT count(*) FROM zones, json_each(requests) WHERE value = '2'" 3
+}
+
+test_what_was_not_measured_is_null() {
+    exits 137 zonetick record -o t.ztk -- subject die kill
+    answers t.ztk "SELECT count(*), count(end_ns), count(self_ns), max(depth) FROM zones WHERE state = 'unfinished'" '3 0 0 2'
+    holds rows.json '.unfinished_zones == 3'
+    record -- subject skip_seen_late
+    answers t.ztk "SELECT ifnull(parent, 'null') || '/' || name, count(*) FROM zones WHERE state = 'finished' GROUP BY 1" \
+        "$(zonetick stats t.ztk --by parent --json | jq -r '.rows | map("\(.parent)/\(.name) \(.count)") | sort | join("|")')"
+}
+
+test_every_table_and_column_is_in_the_manual() {
+    record -- subject work 1
+    for name in $(rows t.ztk "SELECT table_name FROM schema WHERE table_name != 'schema' UNION
+        SELECT column_name FROM schema WHERE table_name != 'schema'" | tr '|' ' '); do
+        has "$SOURCE/docs/sql.md" "\`$name\`"
+    done
+}
+
+test_a_query_can_only_read_the_trace() {
+    record -- subject work 1
+    cp t.ztk before.ztk
+    while read -r query; do
+        exits 2 zonetick sql t.ztk "$query"
+        has err 'may only read'
+    done <<-'END'
+		ATTACH 'other.db' AS other
+		VACUUM INTO 'other.db'
+		CREATE TABLE mine(a)
+		CREATE TEMP VIEW mine AS SELECT 1
+		CREATE VIRTUAL TABLE mine USING zonetick(0)
+		DELETE FROM zones
+		UPDATE sqlite_master SET name = 'x'
+		DROP TABLE zones
+		PRAGMA temp_store_directory = '.'
+		SELECT * FROM pragma_database_list
+		SELECT load_extension('./other')
+		BEGIN
+	END
+    exits 2 zonetick sql t.ztk "SELECT readfile('before.ztk')"
+    exits 2 zonetick sql t.ztk "SELECT 1; ATTACH 'other.db' AS other"
+    [[ ! -e other.db ]] || fail 'a file was made'
+    cmp t.ztk before.ztk
+}
+
+test_a_wrong_query_says_why() {
+    record -- subject work 1
+    while IFS='|' read -r status query cause; do
+        exits "$status" zonetick sql t.ztk "$query" --json
+        has err "$cause"
+        same "$(cat out)" ''
+    done <<-'END'
+		2|SELEC 1|syntax error
+		2|SELECT * FROM zone|FROM schema lists
+		2|SELECT 1; SELECT 2|more than one statement
+		2|  /* nothing */|is empty
+		3|SELECT percentile(duration_ns, 101) FROM zones|from 0 to 100
+		3|SELECT json('{')|malformed JSON
+	END
+}
+
+test_a_long_query_can_be_cancelled() {
+    record -- subject work 1
+    exits 3 zonetick sql t.ztk "$for_ever SELECT count(*) FROM n" --timeout 0.05
+    has err 'cancelled: it took longer than --timeout'
+    start env --default-signal=INT zonetick sql t.ztk "$for_ever SELECT i FROM n WHERE i < 20000" --json >out 2>err
+    eventually test -s out
+    kill -INT "$started"
+    finishes 130 "$started"
+    has err 'the query was cancelled'
+    holds out '.all_rows == false and (.rows | length > 0)'
+}
+
+test_names_and_values_stay_text_in_every_output() {
+    record -- subject awkward_text
+    local query=$'SELECT text AS "a""\033,", -5 AS n, 0.25 AS n, NULL AS "=x", x\'00ff\' AS b FROM messages -- a comment'
+    zonetick sql t.ztk - --json <<<"$query;" >out
+    holds out '.rows[0] == {"a\"\u001b,": "=1+1", n: -5, "n:2": 0.25, "=x": null, b: "00ff"} and .rows[6]["a\"\u001b,"] == "a\u0000b"'
+    exits 0 zonetick sql t.ztk "$query" --csv
+    same "$(head -n 2 out)" $'"a""\\x1b,",n,n:2,"\'=x",b\n"\'=1+1",-5,0.25,,"00ff"'
+    exits 0 zonetick sql t.ztk "$query"
+    lacks out $'\033'
+    grep -qE '^=1\+1 +-5 +0.25 +n/a +00ff$' out || fail "$(cat out)"
+}
