@@ -94,6 +94,7 @@ typedef struct {
 
 typedef struct {
     uint64_t time_ns;
+    uint64_t order; /* of its coming, which settles ties: an end and the next begin can share a tick */
     uint32_t set;
     word_kind kind;
 } frame_mark;
@@ -110,6 +111,7 @@ typedef struct {
     frame_set *sets;
     uint32_t set_capacity;
     frame_mark *marks; /* a heap */
+    uint64_t marks_seen;
     uint32_t mark_count, mark_capacity;
 } frame_sorter;
 

@@ -5,6 +5,11 @@
 
 enum { MARK_LIMIT = 1 << 17 };
 
+static bool is_earlier_mark(const frame_mark *a, const frame_mark *b)
+{
+    return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->order < b->order;
+}
+
 static void push_mark(frame_sorter *f, frame_mark mark)
 {
     uint32_t at = f->mark_count++;
@@ -19,8 +24,8 @@ static frame_mark pop_earliest(frame_sorter *f)
     frame_mark moved = f->marks[--f->mark_count];
     uint32_t at = 0;
     for (uint32_t child = 1; child < f->mark_count; at = child, child = 2 * child + 1) {
-        child += child + 1 < f->mark_count && f->marks[child + 1].time_ns < f->marks[child].time_ns;
-        if (f->marks[child].time_ns >= moved.time_ns)
+        child += child + 1 < f->mark_count && is_earlier_mark(&f->marks[child + 1], &f->marks[child]);
+        if (!is_earlier_mark(&f->marks[child], &moved))
             break;
         f->marks[at] = f->marks[child];
     }
@@ -74,7 +79,7 @@ bool ztk_frames_add(source *s, const thread_reader *r, word_kind kind, uint32_t 
         take_earliest_mark(s);
     if (!ARRAY_RESERVE(f->marks, f->mark_capacity, f->mark_count + 1))
         return false;
-    push_mark(f, (frame_mark){time_ns, set, kind});
+    push_mark(f, (frame_mark){time_ns, f->marks_seen++, set, kind});
     return true;
 }
 

@@ -13,6 +13,7 @@
 #include "query/samples.h"
 #include "query/schedule.h"
 #include "query/stacked_zones.h"
+#include "query/sql.h"
 #include "query/stats.h"
 #include "query/timeline.h"
 #include "trace/rewrite.h"
@@ -103,7 +104,10 @@ static void ask_everything(trace *t, selection range)
     timeline_spans(t, &range, (t->end_ns - t->from_ns) / 4, &spans);
     vec_free(&spans);
     int fd = file_in_memory(text_of(""));
-    export_chrome(t, &range, fd);
+    for (const export_format *format = export_formats; format < export_formats + export_format_count; format++) {
+        if (!format->writes_file)
+            format->write(&(export_job){t, &range, "input", .fd = fd});
+    }
     trace_writer *w = trace_writer_open(fd, USUAL_INDEX_SHAPE);
     trace_trim(t, range.from_ns, range.to_ns, w);
     if (trace_can_merge(&(merge_input){t, 0}))
@@ -112,6 +116,33 @@ static void ask_everything(trace *t, selection range)
     close(fd);
     range.kinds = MESSAGE_KINDS;
     each_event_in_order(t, &range, read_message, t);
+}
+
+static void ignore_columns(void *context, const char *const *names, size_t count)
+{
+    (void)context, (void)names, (void)count;
+}
+
+static bool take_some_rows(void *taken, const sql_value *values, size_t count)
+{
+    (void)values, (void)count;
+    return ++*(size_t *)taken < 1000;
+}
+
+static void ask_in_sql(trace *t, size_t which)
+{
+    static const char *const queries[] = {
+        "SELECT * FROM zones p CROSS JOIN zones c ON c.parent_id = p.id",
+        "SELECT * FROM messages m JOIN zones z ON z.id = m.zone_id",
+        "SELECT * FROM frames, plots WHERE time_ns < end_ns AND plots.name LIKE '%a%'",
+        "SELECT * FROM spans, locks, allocations",
+        "SELECT * FROM samples, schedule",
+        "SELECT * FROM sites, threads, processes LEFT JOIN counters",
+        "SELECT * FROM gpu_zones",
+    };
+    error e;
+    sql_query(t, text_of(queries[which % COUNT_OF(queries)]),
+              &(sql_listener){ignore_columns, take_some_rows, NULL, &(size_t){0}}, &e);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -125,6 +156,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             range = (selection){t->from_ns / 2 + t->end_ns / 2, t->end_ns, KINDS_ALL_EVENTS, NULL, false};
         ask_everything(t, range);
         explain_check_and_compare(t, range);
+        ask_in_sql(t, size);
         trace_info info;
         info_query(t, &info);
         info_free(&info);
