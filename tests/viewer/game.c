@@ -2,6 +2,7 @@
  *
  *   game [FRAMES]      without a number it runs until its standard input closes, and logs each line that it reads */
 #include <zonetick.h>
+#include <zonetick/pthread.h>
 
 #include <math.h>
 #include <poll.h>
@@ -18,6 +19,7 @@ enum { WORKERS = 2, FRAME_US = 16000, HITCH_EVERY = 150 };
 
 static atomic_bool over;
 static pthread_barrier_t jobs_ready, jobs_done;
+static pthread_mutex_t assets = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local uint32_t seed = 1;
 
 static double now_us(void)
@@ -68,16 +70,19 @@ static void load_texture(int frame)
     ZTK_FUNCTION();
     ZTK_TEXTF("terrain/cliff_%02d.ktx", frame / HITCH_EVERY);
     ZTK_VALUE("bytes", 22369621);
-    ZTK_MESSAGE_LITERAL("texture cache miss: loading on the main thread");
+    ZTK_MESSAGEF_AS(ZTK_SEVERITY_WARNING, ZTK_NO_COLOR, "texture cache miss: loading on the main thread");
+    ZTK_MUTEX_LOCK(&assets);
     STEP("read_file", 5000);
     for (int level = 0; level < 5; level++)
         STEP("decode_mip", 9000 >> level);
     STEP("upload", 3000);
+    ZTK_MUTEX_UNLOCK(&assets);
 }
 
 static void render(int frame, int batches)
 {
     ZTK_FUNCTION();
+    static char commands[100];
     STEP("cull", 600);
     {
         ZTK_ZONE("shadow_pass");
@@ -90,11 +95,13 @@ static void render(int frame, int batches)
             ZTK_ZONE("draw_batch");
             if (frame % HITCH_EVERY == 97 && batch == 20)
                 load_texture(frame);
+            ZTK_ALLOC_NAMED(&commands[batch], 4096, "commands");
             STEP("bind", 8);
             STEP("submit", 30);
         }
     }
     STEP("post_process", 700);
+    ZTK_DISCARD("commands");
 }
 
 static void update(int bodies)
@@ -130,7 +137,9 @@ static void *run_audio(void *unused)
     ZTK_THREAD_NAME("audio");
     for (; !atomic_load(&over); rest(5000)) {
         ZTK_ZONE("mix");
+        ZTK_MUTEX_LOCK(&assets);
         STEP("voices", 300);
+        ZTK_MUTEX_UNLOCK(&assets);
         STEP("reverb", 150);
     }
     return unused;
@@ -149,7 +158,7 @@ static void play_frame(int frame)
         render(frame, batches);
     }
     ZTK_PLOT("bodies", bodies);
-    ZTK_PLOT("draw batches", batches);
+    ZTK_PLOT_AS("draw batches", batches, ZTK_PLOT_STEPS, 0xE0913D);
     if (frame % 45 == 0)
         ZTK_MESSAGEF("wave %d spawned, %d bodies in play", frame / 45 + 1, bodies);
     ZTK_ZONE_COLOR("vsync", 0x9AA3B2);

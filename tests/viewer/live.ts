@@ -35,6 +35,8 @@ test("record --view follows, pauses, searches, and shows the whole once the prog
     await v.says("header", /Live/);
     recorder.child.stdin.write("before the pause\n");
     await v.says(".words", /before the pause/);
+    await v.page.getByLabel("Filter tracks").fill("memory");
+    await v.says(".label", /^commands memory ≤ \d+ KiB$/);
     await v.press("Pause");
     await v.says("header", /Paused/);
     const summary = await v.page.locator(".summary").innerText();

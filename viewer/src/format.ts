@@ -66,6 +66,7 @@ export function real(value: number): string {
 
 export function percent(part: number, whole: number): string {
   if (whole <= 0) return "–";
+  if (part < whole && part > whole * 0.999) return ">99.9%";
   return part > 0 && part < whole / 1000 ? "<0.1%" : `${((100 * part) / whole).toFixed(1)}%`;
 }
 

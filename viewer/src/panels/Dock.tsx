@@ -4,7 +4,7 @@ import { isThread, TRACK_FIBER, TRACK_GPU } from "../api";
 import { clamp, duration } from "../format";
 import { IconButton } from "../Icon";
 import { trackName, update, useStore } from "../store";
-import { panelsNow } from "./panels";
+import { firstPanel, panelsNow } from "./panels";
 
 const TABS_HEIGHT = 34;
 
@@ -47,7 +47,7 @@ export function Dock() {
   const { panel } = useStore("panel", "trace");
   const panels = panelsNow();
   const [share, setShare] = useState(0.36);
-  const { id, Panel, limits } = panels.find((each) => each.id === panel) ?? panels[0];
+  const { id, Panel, limits } = panels.find((each) => each.id === panel) ?? firstPanel();
   return (
     <aside class="dock" style={{ height: `max(${100 * share}vh, ${TABS_HEIGHT}px)` }}>
       <div

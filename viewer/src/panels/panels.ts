@@ -47,6 +47,13 @@ const PANELS: PanelKind[] = [
   { id: "info", title: "Trace", Panel: InfoPanel, limits: [] },
 ];
 
+/** The one to open on: a trace without zones has nothing for the statistics. */
+export function firstPanel(): PanelKind {
+  const panels = panelsNow();
+  const bare = state.trace?.zones === 0 && !state.trace.has.comparison && !state.trace.has.counters;
+  return panels.find(({ id }) => bare && (id === "samples" || id === "tracepoints")) ?? panels[0];
+}
+
 export function panelsNow(): PanelKind[] {
   return PANELS.filter(({ needs }) => needs?.some((content) => state.trace?.has[content]) ?? true);
 }
