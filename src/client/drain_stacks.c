@@ -33,9 +33,10 @@ void ztk_mark_stack(source *s, track_builder *b, uint32_t site, text addresses, 
     code_address words[STACK_LIMIT];
     char stored[STACK_LIMIT * STORED_ADDRESS_MAX_BYTES];
     char *at = stored;
+    const uint64_t *in_pool = (const void *)addresses.data;
     size_t count = (size_t)min_u64(addresses.size / sizeof *words, STACK_LIMIT);
     for (size_t i = 0; i < count; i++) {
-        words[i] = read_word((const uint64_t *)(const void *)addresses.data + i);
+        words[i] = read_word(&in_pool[i]);
         uint32_t key = address_module(words[i]);
         bool met = key < s->site_capacity && s->sites[key] != SITE_UNKNOWN;
         at = put_address(at, address_of(LIKELY(met) ? s->sites[key] : meet_module(s, key), words[i]));

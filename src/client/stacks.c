@@ -120,9 +120,8 @@ static uint32_t place_stack(const uintptr_t *returns, size_t count, code_address
     size_t placed = 0;
     for (const placed_module *found; placed < count && (found = module_holding(returns[placed] - 1, &space));) {
         const placed_module module = *found;
-        do
+        for (; placed < count && returns[placed] - 1 - module.start < module.size; placed++)
             stack[placed] = address_of(module.site, returns[placed] - 1 - module.bias);
-        while (++placed < count && returns[placed] - 1 - module.start < module.size);
     }
     return (uint32_t)placed;
 }

@@ -16,9 +16,9 @@ void ztk_identity_of_build(const void *build_id, size_t size, char identity[IDEN
 
 void ztk_identity_of_code(const void *code, size_t size, char identity[IDENTITY_BYTES])
 {
-    uint32_t facts[] = {ztk_crc32c(code, size), (uint32_t)size};
+    uint64_t facts = (uint64_t)size << 32 | ztk_crc32c(code, size);
     memcpy(identity, IDENTITY_OF_CODE, sizeof IDENTITY_OF_CODE);
-    spell_bytes((const uint8_t *)facts, sizeof facts, identity + sizeof IDENTITY_OF_CODE - 1);
+    spell_bytes((const uint8_t *)&facts, sizeof facts, identity + sizeof IDENTITY_OF_CODE - 1);
 }
 
 const char *ztk_module_name(const char *path)

@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,7 +37,7 @@ static bool is_crash(int number)
 
 static long trace(int request, pid_t tid, uintptr_t data)
 {
-    return ptrace(request, tid, NULL, (void *)data); /* NOLINT(performance-no-int-to-ptr): as ptrace takes it */
+    return syscall(SYS_ptrace, (long)request, (long)tid, 0L, data);
 }
 
 static uint32_t process_of(pid_t tid)

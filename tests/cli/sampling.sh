@@ -138,6 +138,17 @@ test_a_refusal_names_the_setting_and_the_recording_goes_on() {
     as_each_user refused
 }
 
+with_little_locked_memory() {
+    exits 0 "${as_user[@]}" sh -c 'ulimit -l 64; exec zonetick record -o t.ztk --sample -- stacked shares 100'
+    # The allowance is the user's, so another test may be using it up.
+    grep -q perf_event_mlock_kb err || stats t.ztk --of samples '.rows[0].name == "heavy_loop"'
+}
+
+test_the_buffers_shrink_to_what_may_be_locked() {
+    need_sampling
+    as_each_user with_little_locked_memory
+}
+
 test_wrong_usage_is_explained() {
     for rate in 0 fast 100001 -5; do
         exits 2 zonetick record --sample=$rate -- true

@@ -211,7 +211,9 @@ SCENE(plugins)
             void (*run)(void (*)(void));
         } entry;
         void *library = dlopen(*arguments, RTLD_NOW);
-        EXPECT(library && (entry.found = dlsym(library, "run")));
+        entry.found = library ? dlsym(library, "run") : NULL;
+        if (!entry.found)
+            return 1;
         entry.run(called_back);
         printf("%p\n", entry.found);
         dlclose(library);

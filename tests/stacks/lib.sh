@@ -12,12 +12,15 @@ need_sampling() {
 # Calls a function, in a folder of its own; and as root, which is refused nothing, once more as an ordinary user.
 # In it, `user_records ARGUMENTS` is `zonetick record` to t.ztk.
 as_each_user() {
-    mkdir self && cd self || fail "no folder"
+    mkdir self
+    cd self || fail "no folder"
     as_user=()
     "$1"
     cd .. || fail "no folder"
     ((EUID == 0)) || return 0
-    mkdir -m 777 ordinary && chmod 755 . && cd ordinary || fail "no folder"
+    mkdir -m 777 ordinary
+    chmod 755 .
+    cd ordinary || fail "no folder"
     # That user may be unable to reach the build.
     cp "$BUILD/zonetick" "$BUILD"/tests/{stacked,stacked_plain,refusing} .
     as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups env "PATH=$PWD:/usr/bin:/bin")
