@@ -63,14 +63,14 @@ round_core() {
     done
     side_by_side memory
     side_by_side lock
-    sample idle "($(load_shared flat $((zones * 10))) - $(load_plain flat $((zones * 10)))) / $(load_floor flat $zones)"
+    sample idle "($(load_shared flat $((zones * 10))) - $(load_plain flat $((zones * 10)))) / $(load_floor flat "$zones")"
     for _ in 1 2 3 4 5; do start_up; done
 }
 
 once_core() {
-    long_run long $long
+    long_run long "$long"
     if [[ -n ${TRACY_PREFIX:-} ]]; then
-        with_tracy load nested $long
+        with_tracy load nested "$long"
         sample tracy.long.program "($(field program 3) - $(field plain 3)) / 1024"
         sample tracy.long.recorder "$(field all 3) / 1024"
     fi

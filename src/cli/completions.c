@@ -86,7 +86,8 @@ static void print_bash(bytes *choices)
            "    [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}\n"
            "    for ((i = 2; i < COMP_CWORD; i++)); do\n"
            "        if [[ ${COMP_WORDS[i]} == -- ]]; then\n"
-           "            ((i + 1 < COMP_CWORD)) || [[ $word == */* ]] || mapfile -t COMPREPLY < <(compgen -c -- \"$word\")\n"
+           "            ((i + 1 < COMP_CWORD)) || [[ $word == */* ]] || mapfile -t COMPREPLY < <(compgen -c -- "
+           "\"$word\")\n"
            "            return 0\n"
            "        fi\n"
            "    done\n"
@@ -129,7 +130,8 @@ static void print_zsh(bytes *choices)
     }
     printf("    )\n    _describe command commands\n    return\nfi\n"
            "local dashes=${words[(i)--]}\n"
-           "if ((dashes < CURRENT)); then\n    shift $dashes words\n    ((CURRENT -= dashes))\n    _normal\n    return\nfi\n"
+           "if ((dashes < CURRENT)); then\n    shift $dashes words\n    ((CURRENT -= dashes))\n    _normal\n    "
+           "return\nfi\n"
            "shift words\n((CURRENT--))\ncase $words[1] in\n");
     for (size_t i = 0; i < command_count; i++) {
         printf("%s)\n    _arguments '--help[show the help]'", commands[i]->name);

@@ -103,7 +103,8 @@ static void make_page(bytes *page, const command *c)
         line.size = 0;
         if (o->letter)
             bytes_printf(&line, "-%c, ", o->letter);
-        bytes_printf(&line, "--%s%s%s", o->name, o->value && !value_is_optional(o) ? " " : "", o->value ? o->value : "");
+        bytes_printf(&line, "--%s%s%s", o->name, o->value && !value_is_optional(o) ? " " : "",
+                     o->value ? o->value : "");
         add_item(page, bytes_c_string(&line), o->help);
     }
     line.size = 0;

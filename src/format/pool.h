@@ -231,7 +231,7 @@ typedef enum {
     WORD_FIBER_ENTER = 65,  /* the second word is the fiber's id */
     WORD_SCRIPT_CLOSE = 72, /* the second word is a script_close */
     WORD_RECOLOR = 77,      /* the second word is the new colour of the innermost open zone of that site */
-    WORD_COUNTER = 97,      /* the second word is where in the pool the thread's total is; 0 only declares the counter */
+    WORD_COUNTER = 97, /* the second word is where in the pool the thread's total is; 0 only declares the counter */
     /* 80 to 103 and 136 to 143 are the events that have numbers: see word_for_event. */
 
     WORD_FIRST_OF_THREE = 128,

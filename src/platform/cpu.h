@@ -33,8 +33,12 @@ static inline __attribute__((always_inline)) void prefetch_to_write(const void *
 #endif
 }
 
-typedef enum { CPU_CRC32 = 2, CPU_AVX2 = 4, CPU_BIT_INSTRUCTIONS = 8,
-    CPU_STEADY_COUNTER = 16 /* it runs at one rate, in every power state */ } cpu_feature;
+typedef enum {
+    CPU_CRC32 = 2,
+    CPU_AVX2 = 4,
+    CPU_BIT_INSTRUCTIONS = 8,
+    CPU_STEADY_COUNTER = 16 /* it runs at one rate, in every power state */
+} cpu_feature;
 
 bool ztk_cpu_has(cpu_feature feature);
 

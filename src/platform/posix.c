@@ -175,7 +175,8 @@ void ztk_posix_adopt(os_handle *handle, int fd)
     }
     struct stat status = {0};
     fstat(fd, &status);
-    *handle = (os_handle){fd, true, S_ISREG(status.st_mode), S_ISSOCK(status.st_mode), (uint64_t)status.st_dev, status.st_ino};
+    *handle = (os_handle){
+        fd, true, S_ISREG(status.st_mode), S_ISSOCK(status.st_mode), (uint64_t)status.st_dev, status.st_ino};
 }
 
 bool ztk_os_handle_intact(const os_handle *handle)

@@ -44,8 +44,8 @@ const char *ztk_error_text(int error)
     wchar_t wide[200];
     if (error >= 0)
         return strerror(error);
-    DWORD size = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL, (DWORD)-error, 0, wide,
-                                sizeof wide / sizeof *wide, NULL);
+    DWORD size = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL, (DWORD)-error, 0,
+                                wide, sizeof wide / sizeof *wide, NULL);
     while (size > 0 && wcschr(L". \r\n", wide[size - 1]))
         wide[--size] = 0;
     if (size > 0)

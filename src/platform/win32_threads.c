@@ -33,15 +33,20 @@ int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
     return error;
 }
 
+static HANDLE handle_of_thread(os_thread thread)
+{
+    return (HANDLE)thread; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 void ztk_os_thread_join(os_thread thread)
 {
-    WaitForSingleObject((HANDLE)thread, INFINITE);
-    CloseHandle((HANDLE)thread);
+    WaitForSingleObject(handle_of_thread(thread), INFINITE);
+    CloseHandle(handle_of_thread(thread));
 }
 
 bool ztk_os_thread_is_self(os_thread thread)
 {
-    return GetThreadId((HANDLE)thread) == GetCurrentThreadId();
+    return GetThreadId(handle_of_thread(thread)) == GetCurrentThreadId();
 }
 
 /* ---- Keys. Fiber-local storage has destructors, but would take the end of a fiber for that of its thread. ---- */

@@ -13,8 +13,8 @@
 /* As execvp would. */
 static void find_program(const char *program, bytes *path)
 {
-    const char *folders = strchr(program, '/') || !getenv("PATH") ? "" : getenv("PATH");
-    for (const char *end; *folders; folders = *end ? end + 1 : end) {
+    const char *folders = strchr(program, '/') ? NULL : getenv("PATH");
+    for (const char *end; folders && *folders; folders = *end ? end + 1 : end) {
         end = strchrnul(folders, ':');
         path->size = 0;
         bytes_printf(path, "%.*s%s%s", (int)(end - folders), folders, end == folders ? "" : "/", program);

@@ -124,6 +124,7 @@ test_the_deb_has_all_of_it_and_needs_no_node() {
 
 test_zsh_and_fish_complete() {
     zonetick completions fish >zonetick.fish
+    # shellcheck disable=SC2016 # for fish
     in_fish() { HOME=$PWD fish --no-config -c 'source zonetick.fish; complete -C $argv[1]' "$1" | cut -f1 | xargs; }
     same "$(in_fish 'zonetick rec')" record
     same "$(in_fish 'zonetick stats t.ztk --exa')" --exact

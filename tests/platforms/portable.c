@@ -113,8 +113,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         task *play;
-    } scenes[] = {{"everything", everything}, {"short_threads", short_threads}, {"from_code", from_code},
-                  {"plugins", plugins},       {"killed", killed}};
+    } scenes[] = {{"everything", everything},
+                  {"short_threads", short_threads},
+                  {"from_code", from_code},
+                  {"plugins", plugins},
+                  {"killed", killed}};
     arguments = argv + 2;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {

@@ -55,7 +55,8 @@ static int system_calls_thread_cafe(void)
 
 static void tell_system_a_name(void)
 {
-    ((HRESULT(WINAPI *)(HANDLE, const wchar_t *))described("SetThreadDescription"))(GetCurrentThread(), L"by the system");
+    ((HRESULT(WINAPI *)(HANDLE, const wchar_t *))described("SetThreadDescription"))(GetCurrentThread(),
+                                                                                    L"by the system");
 }
 
 static void die(void)
