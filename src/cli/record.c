@@ -55,7 +55,8 @@ static int parse_lookout(const arguments *given, lookout_options *asked)
     if (rate && !*rate && given->operand_count > 1 && strcmp(given->operands[1], "--") == 0 &&
         parse_count(program, &hz))
         return usage_error(given, "--sample takes its rate after an equals sign: --sample=%s", program);
-    *asked = (lookout_options){(uint32_t)hz, option_value(given, "crash-stack") != NULL};
+    *asked = (lookout_options){(uint32_t)hz, option_value(given, "unwind") != NULL,
+                               option_value(given, "crash-stack") != NULL};
     return EXIT_DONE;
 }
 
@@ -228,7 +229,7 @@ const command record_command = {
             {"tracepoints", 0, "PATTERNS", "enable only these tracepoints: 'shop:order_*,-*_packed' (default: all)"},
             {"sample", 0, "[=HZ]", "take samples of any program, and record its scheduling (default: 1000)"},
             {"crash-stack", 0, NULL, "store the stack of a thread that crashes"},
-            {"unwind", 0, NULL, "take the call stacks that macros ask for without frame pointers; far slower"},
+            {"unwind", 0, NULL, "take call stacks and samples without frame pointers, which costs more"},
             {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},
             {"save-if", 0, "ZONE>DURATION", "save the history after a slower zone or frame; may be repeated"},
             {"view", 0, NULL, "follow the recording in the browser, and show it until Ctrl-C once it has ended"},

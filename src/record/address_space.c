@@ -157,36 +157,58 @@ static void append_address(bytes *out, code_address address)
     ztk_bytes_append(out, stored, (size_t)(put_address(stored, address) - stored));
 }
 
-/* A function that has set up no frame hides its caller from a walk by frame pointers: so does a leaf, or most of the C
- * library, even in a program that is built with them. Its return address is still near the top of the stack.
- * Appends the callers that are found so, and returns how many addresses the stack then has. */
-static uint32_t add_hidden_callers(address_space *a, module_book *book, const raw_stack *stack, code_address inner,
-                                   bytes *out)
+/* A walk by frame pointers passes over the caller of a function that has no frame, such as a leaf or most of the C
+ * library, and is lost after one that uses the register otherwise. So the unwinding tables are followed for as far as
+ * the stack was copied, and the walk is taken up after that if it is still on the right track. */
+typedef struct {
+    const raw_stack *stack;
+    uint64_t stack_pointer, frame_pointer;
+    uint64_t walked_pointer; /* the frame pointer from which the walk got the address at `walked` */
+    uint32_t walked;
+} unwinder;
+
+static bool read_copied(const raw_stack *stack, uint64_t address, uint64_t *word)
 {
-    uint32_t count = 1;
-    for (uint64_t at = 0; count < STACK_LIMIT && stack->top.size > 0; count++) {
-        uint32_t frame_bytes = frameless_bytes_at(&book->rules, inner);
-        at += frame_bytes;
-        /* A function may say that it has no frame in the moment when it has one, and the walk then has its caller. */
-        if (frame_bytes < sizeof(uint64_t) || at > stack->top.size || stack->frame_pointer - stack->stack_pointer < at)
-            break;
-        inner = place(a, book, load_u64(stack->top.data + at - sizeof(uint64_t)) - 1);
-        if (inner == 0)
-            break;
-        append_address(out, inner);
-    }
-    return count;
+    uint64_t at = address - stack->stack_pointer;
+    bool copied = at < stack->top.size && stack->top.size - at >= sizeof *word;
+    if (copied)
+        *word = load_u64(stack->top.data + at);
+    return copied;
+}
+
+static bool step_out(unwinder *u, frame_rule rule, uint64_t *caller)
+{
+    uint64_t end = (rule.base == FRAME_BY_STACK_POINTER ? u->stack_pointer : u->frame_pointer) + rule.size;
+    if (rule.base < FRAME_BY_STACK_POINTER || end <= u->stack_pointer ||
+        !read_copied(u->stack, end - sizeof end, caller))
+        return false;
+    /* In an epilogue it has been restored already, and its place lies below the copy. */
+    if (rule.saved_pointer != 0)
+        read_copied(u->stack, end - rule.saved_pointer, &u->frame_pointer);
+    if (u->walked_pointer == end - 2 * sizeof end && read_copied(u->stack, u->walked_pointer, &u->walked_pointer))
+        u->walked++;
+    u->stack_pointer = end;
+    return true;
 }
 
 void address_space_place(address_space *a, module_book *book, const raw_stack *stack, bytes *out)
 {
+    unwinder u = {stack, stack->stack_pointer, stack->frame_pointer, stack->frame_pointer, 1};
+    bool by_tables = stack->top.size > 0;
     code_address address = stack->count > 0 ? place(a, book, stack->addresses[0]) : 0;
     append_address(out, address);
-    uint32_t count = add_hidden_callers(a, book, stack, address, out);
-    for (uint32_t i = 1; i < stack->count && count++ < STACK_LIMIT; i++) {
-        address = place(a, book, stack->addresses[i]);
+    for (uint32_t count = 1; count < STACK_LIMIT; count++) {
+        frame_rule rule = by_tables ? frame_rule_at(&book->rules, address) : (frame_rule){.base = FRAME_UNKNOWN};
+        uint64_t caller;
+        by_tables = step_out(&u, rule, &caller);
+        if (by_tables)
+            address = place(a, book, caller - 1);
+        else if (rule.base != FRAME_OUTERMOST && u.frame_pointer == u.walked_pointer && u.walked < stack->count)
+            address = place(a, book, stack->addresses[u.walked++]);
+        else
+            address = 0;
         if (address == 0)
-            break;
+            return;
         append_address(out, address);
     }
 }

@@ -14,8 +14,6 @@ typedef struct {
     uint64_t inode;
 } file_mapping;
 
-enum { STACK_TOP_BYTES = 256 };
-
 typedef struct {
     const uint64_t *addresses; /* innermost first; those of callers lie within their calls */
     uint32_t count;

@@ -13,7 +13,7 @@ static void start_sampler(lookout *l, pid_t child)
         hz = (uint32_t)most;
     }
     error cause;
-    l->sampler = sampler_open(&l->census, child, hz, &cause);
+    l->sampler = sampler_open(&l->census, child, hz, l->options.unwind, &cause);
     if (!l->sampler)
         l->tell->notice("recording without samples: %s", cause.message);
 }

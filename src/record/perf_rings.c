@@ -16,15 +16,19 @@
 
 enum {
     LEAST_RING_BYTES = 16 << 10,
+    STACK_COPY_BYTES = 512,
+    UNWIND_COPY_BYTES = 16 << 10,
+    UNWIND_RING_SHIFT = 2,
     READ_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
     TRAILER_BYTES = 16, /* the process, the thread and the time, which end all records but samples */
 };
 
 static const struct {
     size_t bytes;
-    size_t record_bytes; /* with less room than this, the ring may have dropped one */
+    size_t
+        record_bytes; /* with less room than this, the ring may have dropped one; only samples need no such warning */
 } ring_shapes[RING_KINDS] = {
-    [RING_SAMPLES] = {1 << 20, 2048}, [RING_SWITCHES] = {512 << 10, 64}, [RING_TASKS] = {128 << 10, 4352}};
+    [RING_SAMPLES] = {1 << 20, 0}, [RING_SWITCHES] = {512 << 10, 64}, [RING_TASKS] = {128 << 10, 4352}};
 
 typedef struct {
     int fd;
@@ -45,7 +49,7 @@ typedef struct {
 struct perf_rings {
     VEC(ring) rings;
     size_t page_bytes;
-    bool old_kernel;
+    bool unwind, old_kernel;
     bytes copies;
     VEC(found_record) found;
 };
@@ -118,7 +122,7 @@ static struct perf_event_attr attributes_of(const perf_rings *p, ring_kind kind,
 #if defined(__x86_64__)
         a.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         a.sample_regs_user = 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP;
-        a.sample_stack_user = STACK_TOP_BYTES;
+        a.sample_stack_user = p->unwind ? UNWIND_COPY_BYTES : STACK_COPY_BYTES;
 #endif
     }
     return a;
@@ -148,6 +152,7 @@ static bool map_rings(perf_rings *p, unsigned halvings)
 {
     vec_each (ring, r, &p->rings) {
         r->bytes = (size_t)max_u64(ring_shapes[r->kind].bytes >> halvings, max_u64(LEAST_RING_BYTES, p->page_bytes));
+        r->bytes <<= p->unwind && r->kind == RING_SAMPLES ? UNWIND_RING_SHIFT : 0;
         void *mapping = mmap(NULL, p->page_bytes + r->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, r->fd, 0);
         if (mapping == MAP_FAILED) {
             unmap_rings(p);
@@ -177,9 +182,10 @@ static bool open_rings(perf_rings *p, pid_t pid, uint64_t period_ns, error *e)
     return fail(e, "there is no locked memory left for its buffers: raise kernel.perf_event_mlock_kb, or `ulimit -l`");
 }
 
-perf_rings *perf_rings_open(pid_t pid, uint64_t period_ns, error *e)
+perf_rings *perf_rings_open(pid_t pid, uint64_t period_ns, bool unwind, error *e)
 {
     perf_rings *p = NEW(perf_rings);
+    p->unwind = unwind;
     p->page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     if (open_rings(p, pid, period_ns, e))
         return p;

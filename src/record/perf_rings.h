@@ -37,7 +37,7 @@ typedef struct {
 typedef struct perf_rings perf_rings;
 
 /* They start when the process next calls exec. NULL if the kernel refuses; the error then names the setting. */
-perf_rings *perf_rings_open(pid_t pid, uint64_t period_ns, error *e);
+perf_rings *perf_rings_open(pid_t pid, uint64_t period_ns, bool unwind, error *e);
 
 /* Hands on all up to now; a record's causes come before it. With `last`, also the losses that no record has told of.
  * Returns whether a ring was filling fast. */

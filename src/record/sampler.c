@@ -17,15 +17,15 @@ struct sampler {
 
 bool sampling_allowed(error *e)
 {
-    perf_rings *rings = perf_rings_open(getpid(), NS_PER_S / USUAL_SAMPLE_HZ, e);
+    perf_rings *rings = perf_rings_open(getpid(), NS_PER_S / USUAL_SAMPLE_HZ, false, e);
     bool allowed = rings != NULL;
     perf_rings_close(rings);
     return allowed;
 }
 
-sampler *sampler_open(census *c, pid_t child, uint32_t hz, error *e)
+sampler *sampler_open(census *c, pid_t child, uint32_t hz, bool unwind, error *e)
 {
-    perf_rings *rings = perf_rings_open(child, NS_PER_S / hz, e);
+    perf_rings *rings = perf_rings_open(child, NS_PER_S / hz, unwind, e);
     if (!rings)
         return NULL;
     sampler *s = NEW(sampler);

@@ -8,7 +8,7 @@
 typedef struct sampler sampler;
 
 /* For a child that has yet to call exec. */
-sampler *sampler_open(census *c, pid_t child, uint32_t hz, error *e);
+sampler *sampler_open(census *c, pid_t child, uint32_t hz, bool unwind, error *e);
 
 /* Takes all that has happened up to now. */
 pass_result sampler_pass(sampler *s);

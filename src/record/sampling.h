@@ -13,6 +13,7 @@ bool sampling_allowed(error *e);
 
 typedef struct {
     uint32_t sample_hz; /* 0 for no sampling */
+    bool unwind;        /* the program may lack frame pointers, so each sample copies far more of its stack */
     bool crash_stack;
 } lookout_options;
 

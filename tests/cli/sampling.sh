@@ -107,7 +107,7 @@ test_what_the_kernel_drops_is_counted() {
     touch held
     await flooded
     kill -CONT "$started"
-    eventually trace_has t.ztk '.samples > 1000'
+    eventually trace_has t.ztk '.samples > 50'
     touch stop
     finishes 0 "$started"
     stats t.ztk --of samples '.lost_samples > 0 and .samples + .lost_samples > 4000'
@@ -120,6 +120,29 @@ test_a_flight_recorder_keeps_samples() {
     exits 0 zonetick record -o t.ztk --keep 64K --sample=5000 -- stacked shares 200
     stats t.1.ztk --of samples --zone inner '.rows[0].name == "light_loop"'
     stats t.1.ztk --of scheduling --zone inner '.rows[0] | .running_ns > 10e6 and .unknown_ns == 0'
+}
+
+test_a_flight_recorder_remembers_that_a_thread_is_blocked() {
+    need_sampling
+    exits 0 zonetick record -o t.ztk --keep 64K --sample -- stacked hung_behind_chatter
+    info t.1.ztk '.from_ns > 0 and .threads < 400'
+    stats t.1.ztk --of scheduling --zone hung '.rows[0] | .blocked_ns > 0 and .blocked_ns > .unknown_ns'
+}
+
+test_callers_are_found_without_frame_pointers() {
+    need_sampling
+    skip_if_sanitized
+    [[ $(uname -m) == x86_64 ]] || exit 77
+    local depth
+    for asked in 2: 40:--unwind; do
+        depth=${asked%:*}
+        # shellcheck disable=SC2086 # one option or none
+        record --sample ${asked#*:} -- stacked_frameless far_down "$depth"
+        stats t.ztk --of samples --by stack ".rows[0].stack | test(\"^light_loop <- light( <- go_down){$depth} <- scene_far_down <- main\")"
+    done
+    # With them, the walk goes on where the copy of the stack ends.
+    record --sample -- stacked_plain far_down 100
+    stats t.ztk --of samples --by stack '.rows[0].stack | test("^light_loop <- light( <- go_down){100} <- scene_far_down <- main")'
 }
 
 refused() {

@@ -47,6 +47,23 @@ SCENE(shares)
     return 0;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a deep stack is the point */
+static NOINLINE void go_down(long levels)
+{
+    volatile char room[40] = {0};
+    if (levels > 1)
+        go_down(levels - 1);
+    else
+        light(50);
+    room[1] = room[0];
+}
+
+SCENE(far_down)
+{
+    go_down(number(arguments[0]));
+    return 0;
+}
+
 static void *light_thread(void *unused)
 {
     pthread_setname_np(pthread_self(), "helper");
@@ -124,6 +141,33 @@ SCENE(sampled_fiber)
     ZTK_FIBER_LEAVE();
     heavy(40);
     pthread_join(start_thread(finish_fiber, &zone), NULL);
+    return 0;
+}
+
+static void *hung_thread(void *unused)
+{
+    ZTK_ZONE("hung");
+    announce("hanging");
+    pause();
+    return unused;
+}
+
+static void *chatty_thread(void *unused)
+{
+    work(2000);
+    return unused;
+}
+
+/* One thread blocks for good, and then far more than a small history holds goes by. */
+SCENE(hung_behind_chatter)
+{
+    start_thread(hung_thread, NULL);
+    await("hanging");
+    for (int i = 0; i < 40; i++) {
+        for (int j = 0; j < 10; j++)
+            pthread_join(start_thread(chatty_thread, NULL), NULL);
+        sleep_ms(5);
+    }
     return 0;
 }
 
