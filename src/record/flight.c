@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/output.h"
 #include "base/units.h"
+#include "format/stacks.h"
 #include "platform/clock.h"
 #include "platform/os.h"
 #include "record/history.h"
@@ -42,6 +43,7 @@ struct flight {
     const observer *tell;
     history *history;
     walker walker;
+    bool thread_lives; /* the batch's last switch holds until the next, so its block must stay as a zone's begin does */
     trace_totals totals;
 
     VEC(watched_site) sites; /* by id */
@@ -135,15 +137,18 @@ static inline void check_other(void *context, const event *e)
         flight_trigger(f, e->site < f->sites.count ? f->sites.items[e->site].name.data : "", false);
     else if (e->kind == EVENT_LOST)
         f->totals.lost += event_word(e, 0);
+    else if (e->kind == EVENT_SWITCH)
+        f->thread_lives = switch_state(event_word(e, 0)) != THREAD_ENDED;
 }
 
 static void take_events(void *context, const batch *b)
 {
     flight *f = context;
+    f->thread_lives = false;
     walker_start(&f->walker, b);
     walker_run(&f->walker, check_zone, check_other, f);
     f->totals.events += b->count;
-    history_add_batch(f->history, b, f->walker.depth > 0);
+    history_add_batch(f->history, b, f->walker.depth > 0 || f->thread_lives);
 }
 
 static void end_track(void *context, uint32_t track)
