@@ -44,10 +44,11 @@ static void call_meter(void)
     }
 }
 
+/* The thread's own time, so that waiting for a core does not count. */
 static double now_ns(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
@@ -74,7 +75,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*loop)(void);
-    } kinds[] = {{"counter", tick_counter}, {"atomic", tick_atomic}, {"idle", call_meter}, {"meter", call_meter}, {"clock", read_clock}};
+    } kinds[] = {{"counter", tick_counter},
+                 {"atomic", tick_atomic},
+                 {"idle", call_meter},
+                 {"meter", call_meter},
+                 {"clock", read_clock}};
     for (size_t i = 0; argc == 4 && i < sizeof kinds / sizeof *kinds; i++)
         loop = strcmp(argv[1], kinds[i].name) == 0 ? kinds[i].loop : loop;
     long threads = loop ? strtol(argv[3], NULL, 10) : 0;

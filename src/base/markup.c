@@ -15,7 +15,8 @@ void escape_markdown(bytes *out, text t)
     bytes plain = {0};
     escape_terminal(&plain, t);
     for (const char *at = bytes_c_string(&plain); *at; at++) {
-        bytes_printf(out, "%s%c%s", strchr("\\`*_[]<>|~&#$!", *at) ? "\\" : "", *at, starts_link(at) ? WORD_JOINER : "");
+        bytes_printf(out, "%s%c%s", strchr("\\`*_[]<>|~&#$!", *at) ? "\\" : "", *at,
+                     starts_link(at) ? WORD_JOINER : "");
     }
     ztk_bytes_free(&plain);
 }

@@ -21,8 +21,8 @@ static bool read_whole(const char *path, bytes *out)
 {
     FILE *file = fopen(path, "re");
     char part[4096];
-    for (size_t size; file && out->size <= RULES_LIMIT_BYTES && (size = fread(part, 1, sizeof part, file)) > 0;)
-        bytes_add(out, (text){part, size});
+    while (file && !feof(file) && !ferror(file) && out->size <= RULES_LIMIT_BYTES)
+        bytes_add(out, (text){part, fread(part, 1, sizeof part, file)});
     int code = !file || ferror(file) ? errno : out->size > RULES_LIMIT_BYTES ? EFBIG : 0;
     if (file)
         fclose(file);
@@ -62,7 +62,8 @@ static int gather_rules(const arguments *given, rule_set *set, check_result *res
             read_rules(each->value, set, result);
         for (rule_kind kind = 0; kind < RULE_KINDS; kind++) {
             error e;
-            if (strcmp(each->option->name, rule_kind_names[kind]) == 0 && !rule_add(set, kind, text_of(each->value), &e)) {
+            if (strcmp(each->option->name, rule_kind_names[kind]) == 0 &&
+                !rule_add(set, kind, text_of(each->value), &e)) {
                 FAIL("unreadable_rule", true, "rules", "%s", e.message);
                 misused = true;
             }
@@ -101,24 +102,30 @@ static void judge_program(const char *program, const record_result *ran, uint64_
         FAIL("cannot_start", true, "program", "cannot start %s: %s%s", program, strerror(ran->launch_error),
              !strchr(program, '/') && access(program, X_OK) == 0 ? "; it is not on PATH, so put ./ before it" : "");
     else if (passed_limit_ns != 0)
-        FAIL("timed_out", false, "program", "%s timed out: it or a child did not exit within %s, and all were killed; --timeout sets the limit",
+        FAIL("timed_out", false, "program",
+             "%s timed out: it or a child did not exit within %s, and all were killed; --timeout sets the limit",
              program, spell_duration((double)passed_limit_ns).chars);
     else if (ran->interrupted_by != 0)
-        FAIL("interrupted", true, "program", "the check was interrupted by %s", spell_signal((uint64_t)ran->interrupted_by).chars);
+        FAIL("interrupted", true, "program", "the check was interrupted by %s",
+             spell_signal((uint64_t)ran->interrupted_by).chars);
     else if (ran->launched && WIFSIGNALED(status))
-        FAIL("killed", false, "program", "%s was killed by %s", program, spell_signal((uint64_t)WTERMSIG(status)).chars);
+        FAIL("killed", false, "program", "%s was killed by %s", program,
+             spell_signal((uint64_t)WTERMSIG(status)).chars);
     else if (ran->launched)
-        FAIL(WEXITSTATUS(status) ? "exit_status" : NULL, false, "program", "%s exited with status %d", program, WEXITSTATUS(status));
+        FAIL(WEXITSTATUS(status) ? "exit_status" : NULL, false, "program", "%s exited with status %d", program,
+             WEXITSTATUS(status));
 
     if (ran->failed)
         FAIL("recording_failed", true, "trace", "the recording failed; standard error has the cause");
     else if (ran->launched && ran->processes == 0)
-        FAIL("not_enabled", true, "trace", "nothing was recorded: %s was built without ZONETICK_ENABLE, or its environment was cleared", program);
+        FAIL("not_enabled", true, "trace",
+             "nothing was recorded: %s was built without ZONETICK_ENABLE, or its environment was cleared", program);
     else if (ran->launched && !ran->has_file)
         FAIL("no_zones", false, "trace", "%s has zonetick's library, but ran no zones", program);
 }
 
-static void check_program(const arguments *given, uint64_t limit_ns, bool keep_output_clean, const rule_set *set, check_result *result)
+static void check_program(const arguments *given, uint64_t limit_ns, bool keep_output_clean, const rule_set *set,
+                          check_result *result)
 {
     const char *kept = option_value(given, "output");
     const char *temporary = getenv("TMPDIR");
@@ -133,7 +140,10 @@ static void check_program(const arguments *given, uint64_t limit_ns, bool keep_o
     if (own_output >= 0)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     record_result ran;
-    record_options options = {.program = given->operands, .path = path.data, .replace = option_value(given, "force") != NULL, .tell = &terminal_observer};
+    record_options options = {.program = given->operands,
+                              .path = path.data,
+                              .replace = option_value(given, "force") != NULL,
+                              .tell = &terminal_observer};
     bool late = record_within(&options, limit_ns, &ran);
     if (own_output >= 0) {
         dup2(own_output, STDOUT_FILENO);
@@ -175,7 +185,9 @@ static int run(const arguments *given)
     int status = check_usage(given, runs, &limit_ns);
     if (status != EXIT_DONE)
         return status;
-    report_format format = option_value(given, "json") ? REPORT_JSON : option_value(given, "csv") ? REPORT_CSV : REPORT_TEXT;
+    report_format format = option_value(given, "json")  ? REPORT_JSON
+                           : option_value(given, "csv") ? REPORT_CSV
+                                                        : REPORT_TEXT;
     const char *junit_path = option_value(given, "junit");
     bool junit_on_output = junit_path && strcmp(junit_path, "-") == 0;
     output_file junit = {0};
@@ -220,9 +232,10 @@ const command check_command = {
     .name = "check",
     .operands = "FILE RULES | RULES -- PROGRAM [ARGUMENTS]",
     .summary = "fail unless zones ran, counters were reached and budgets were kept",
-    .description = "A gate for CI, which fails unless the trace shows that every rule holds. It reads a trace, or runs a\n"
-                   "program. Exits with 1 if a rule or the program failed, with 2 for a rule that makes no sense or none at\n"
-                   "all, and with 3 if there is no whole trace to judge by.",
+    .description =
+        "A gate for CI, which fails unless the trace shows that every rule holds. It reads a trace, or runs a\n"
+        "program. Exits with 1 if a rule or the program failed, with 2 for a rule that makes no sense or none at\n"
+        "all, and with 3 if there is no whole trace to judge by.",
     .example = "zonetick check --zone load --counter fast_path --budget 'draw:p99<2ms' -- ./program",
     .options =
         (const option[]){

@@ -6,20 +6,23 @@
 
 void report_outcomes(const check_result *result, report_format format)
 {
-    static const column layout[] = {{"passed", NULL}, {NULL, "Result"}, {"check", "Check"}, {"failure", NULL}, {"message", "Why"}};
+    static const column layout[] = {
+        {"passed", NULL}, {NULL, "Result"}, {"check", "Check"}, {"failure", NULL}, {"message", "Why"}};
     report r;
     report_begin(&r, format);
     report_field(&r, "passed", NULL, FLAG_CELL(result->failures == 0));
     report_field(&r, "failures", NULL, COUNT_CELL(result->failures));
     report_table(&r, "rows", NULL, layout, COUNT_OF(layout));
     vec_each (const check_outcome, each, &result->outcomes) {
-        report_row(&r, (cell[]){FLAG_CELL(!each->failure), WORD_CELL(each->failure ? "FAILED" : "ok"), TEXT_CELL(each->subject),
-                                each->failure ? WORD_CELL(each->failure) : NO_CELL, TEXT_CELL(each->message)});
+        report_row(&r, (cell[]){FLAG_CELL(!each->failure), WORD_CELL(each->failure ? "FAILED" : "ok"),
+                                TEXT_CELL(each->subject), each->failure ? WORD_CELL(each->failure) : NO_CELL,
+                                TEXT_CELL(each->message)});
     }
     report_table_end(&r);
     uint32_t count = result->outcomes.count;
     if (result->failures > 0)
-        report_note(&r, "FAILED: %s of %s check%s.", spell_count(result->failures).chars, spell_count(count).chars, plural(count));
+        report_note(&r, "FAILED: %s of %s check%s.", spell_count(result->failures).chars, spell_count(count).chars,
+                    plural(count));
     else
         report_note(&r, "Passed: all %s checks.", spell_count(count).chars);
     report_end(&r);

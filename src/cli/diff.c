@@ -16,7 +16,6 @@ typedef struct {
     double fail_above; /* HUGE_VAL likewise */
 } diff_options;
 
-
 static cell count_cell(const report *r, const diff_measure *m)
 {
     if (m->runs == 0 && report_is_for_people(r))
@@ -67,11 +66,27 @@ enum { ZONE_COLUMNS = 21, PATH_COLUMNS = 16, INTERVAL_COLUMN = 10 };
 
 static void choose_columns(const diff_result *result, const char *title, column out[ZONE_COLUMNS])
 {
-    static const column layout[ZONE_COLUMNS] = {
-        {"name", NULL}, {NULL, "Zone"}, {"kind", NULL}, {"base_count", "Base calls"}, {"new_count", "New calls"},
-        {"base_ns", "Base"}, {"new_ns", "New"}, {"change_percent", "Change"}, {"low_percent", NULL}, {"high_percent", NULL},
-        {NULL, "Interval"}, {"impact_ns", "In a run"}, {"verdict", NULL}, {NULL, "Verdict"}, {"base_runs", NULL},
-        {"new_runs", NULL}, {"regression", NULL}, {"function", NULL}, {"file", NULL}, {"line", NULL}, {NULL, "Where"}};
+    static const column layout[ZONE_COLUMNS] = {{"name", NULL},
+                                                {NULL, "Zone"},
+                                                {"kind", NULL},
+                                                {"base_count", "Base calls"},
+                                                {"new_count", "New calls"},
+                                                {"base_ns", "Base"},
+                                                {"new_ns", "New"},
+                                                {"change_percent", "Change"},
+                                                {"low_percent", NULL},
+                                                {"high_percent", NULL},
+                                                {NULL, "Interval"},
+                                                {"impact_ns", "In a run"},
+                                                {"verdict", NULL},
+                                                {NULL, "Verdict"},
+                                                {"base_runs", NULL},
+                                                {"new_runs", NULL},
+                                                {"regression", NULL},
+                                                {"function", NULL},
+                                                {"file", NULL},
+                                                {"line", NULL},
+                                                {NULL, "Where"}};
     memcpy(out, layout, sizeof layout);
     out[1].title = title;
     if (!result->noise_known)
@@ -121,14 +136,15 @@ static cell spelt_count(bytes *space, const diff_count *count)
     else if (count->least == count->most)
         spell_counter(space, count->most, count->may_be_short);
     else
-        bytes_printf(space, "%s%s to %s", count->may_be_short ? "at least " : "", spell_count(count->least).chars, spell_count(count->most).chars);
+        bytes_printf(space, "%s%s to %s", count->may_be_short ? "at least " : "", spell_count(count->least).chars,
+                     spell_count(count->most).chars);
     return FIGURE_CELL(bytes_text(space));
 }
 
 static void report_counts(report *r, const diff_result *result)
 {
-    static const column layout[] = {{"name", "Counter"}, {"base_count", NULL}, {"new_count", NULL}, {NULL, "Base"},
-                                    {NULL, "New"}, {"may_be_short", NULL}, {"change", NULL}, {NULL, "Change"}};
+    static const column layout[] = {{"name", "Counter"}, {"base_count", NULL},   {"new_count", NULL}, {NULL, "Base"},
+                                    {NULL, "New"},       {"may_be_short", NULL}, {"change", NULL},    {NULL, "Change"}};
     bytes spaces[SIDE_COUNT] = {{0}};
     report_table(r, "counters", "Counters, in a run", layout, COUNT_OF(layout));
     vec_each (const diff_counter, counter, &result->counters) {
@@ -164,8 +180,9 @@ static void report_summary(report *r, const diff_options *options, const diff_re
             bytes_printf(&words, "%s %s %s", words.size ? "," : ":", spell_count(counts[verdict]).chars,
                          verdict == VERDICT_NOISE_UNKNOWN ? "not tested" : diff_verdict_name(verdict));
     }
-    report_note(r, "The %s of each zone, in %u base run%s against %u new%s.", figures[options->figure], result->runs[SIDE_BASE],
-                plural(result->runs[SIDE_BASE]), result->runs[SIDE_NEW], bytes_c_string(&words));
+    report_note(r, "The %s of each zone, in %u base run%s against %u new%s.", figures[options->figure],
+                result->runs[SIDE_BASE], plural(result->runs[SIDE_BASE]), result->runs[SIDE_NEW],
+                bytes_c_string(&words));
     ztk_bytes_free(&words);
 }
 
@@ -178,10 +195,13 @@ static int print(const diff_options *options, const diff_result *result)
     report_paths(&r, options, result);
     report_counts(&r, result);
     if (result->noise_known)
-        report_note(&r, "Intervals are from the spread across runs, and hold with %d%% confidence for all %s zone%s at once.",
-                    DIFF_CONFIDENCE_PERCENT, spell_count(result->compared).chars, plural(result->compared));
+        report_note(
+            &r, "Intervals are from the spread across runs, and hold with %d%% confidence for all %s zone%s at once.",
+            DIFF_CONFIDENCE_PERCENT, spell_count(result->compared).chars, plural(result->compared));
     else
-        report_note(&r, "With one run on a side, noise is unknown: any of these changes may be chance. Give several runs a side.");
+        report_note(
+            &r,
+            "With one run on a side, noise is unknown: any of these changes may be chance. Give several runs a side.");
     report_field(&r, "unfinished_zones", NULL, COUNT_CELL(result->unfinished_zones));
     report_field(&r, "flagged_zones", NULL, COUNT_CELL(result->flagged_zones));
     if (result->unfinished_zones + result->flagged_zones > 0)
@@ -190,8 +210,8 @@ static int print(const diff_options *options, const diff_result *result)
     bool gated = isfinite(options->fail_above);
     report_field(&r, "regressions", NULL, gated ? COUNT_CELL(regressions) : NO_CELL);
     if (gated && result->compared > 0)
-        report_note(&r, "%s: %s regression%s above %g%%.", regressions ? "FAILED" : "Passed", spell_count(regressions).chars,
-                    plural(regressions), options->fail_above);
+        report_note(&r, "%s: %s regression%s above %g%%.", regressions ? "FAILED" : "Passed",
+                    spell_count(regressions).chars, plural(regressions), options->fail_above);
     report_end(&r);
     if (result->compared > 0)
         return regressions ? EXIT_CHECK_FAILED : EXIT_DONE;
@@ -238,9 +258,10 @@ const command diff_command = {
     .name = "diff",
     .operands = "BASE... --vs NEW... [OPTIONS]",
     .summary = "compare runs, and tell real changes from noise",
-    .description = "Compares the zones, frames and counters of two sides, and names the call paths whose self time changed.\n"
-                   "With several runs a side it tests each change against the spread across runs, allowing for the number\n"
-                   "of zones. Exits with 1 for a regression, and with 3 if a trace is incomplete or has lost events.",
+    .description =
+        "Compares the zones, frames and counters of two sides, and names the call paths whose self time changed.\n"
+        "With several runs a side it tests each change against the spread across runs, allowing for the number\n"
+        "of zones. Exits with 1 for a regression, and with 3 if a trace is incomplete or has lost events.",
     .example = "zonetick diff base-*.ztk --vs new-*.ztk --fail-above 10",
     .options =
         (const option[]){

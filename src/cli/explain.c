@@ -53,7 +53,8 @@ static void print_account(printing *p, text name)
         if (i < apart)
             escape_terminal(&out, (text){whole->phases[i].name, whole->phases[i].name_size});
         else
-            bytes_printf(&out, "(%s other%s)", spell_count(whole->phase_count - apart).chars, plural(whole->phase_count - apart));
+            bytes_printf(&out, "(%s other%s)", spell_count(whole->phase_count - apart).chars,
+                         plural(whole->phase_count - apart));
         row->name = arena_copy(&names, bytes_text(&out)).data;
         row->name_size = out.size;
         row->name_width = terminal_width(bytes_text(&out));
@@ -90,7 +91,8 @@ static cell percent_of(uint64_t part, uint64_t whole)
 
 static void report_account(report *r, const explanation *x, text name)
 {
-    static const char *const verdicts[] = {[CONTROL_SOUND] = "sound", [CONTROL_ZERO] = "zero", [CONTROL_ABSURD] = "absurd"};
+    static const char *const verdicts[] = {
+        [CONTROL_SOUND] = "sound", [CONTROL_ZERO] = "zero", [CONTROL_ABSURD] = "absurd"};
     const account *a = &x->account;
     const account_sums *whole = &a->totals.whole;
     control_verdict control = ztk_account_control(&a->control);
@@ -127,9 +129,10 @@ static void report_account(report *r, const explanation *x, text name)
 
 static void report_phases(printing *p)
 {
-    static const column layout[] = {{"name", NULL},    {"calls", NULL},         {"total_ns", NULL},
-                                    {"mean_ns", NULL}, {"max_ns", NULL},        {"share_percent", NULL},
-                                    {"below_resolution", NULL}, {"dominated_slow_calls", NULL}, {"flagged", NULL}};
+    static const column layout[] = {
+        {"name", NULL},   {"calls", NULL},         {"total_ns", NULL},         {"mean_ns", NULL},
+        {"max_ns", NULL}, {"share_percent", NULL}, {"below_resolution", NULL}, {"dominated_slow_calls", NULL},
+        {"flagged", NULL}};
     report *r = &p->report;
     const account *a = &p->x->account;
     uint64_t total_ns = a->totals.whole.total_ns;
@@ -156,12 +159,17 @@ static void report_phases(printing *p)
 
 static void report_steps(printing *p)
 {
-    static const char *const kinds[] = {[STEP_IN_ZONE] = "zone", [STEP_OWN_TIME] = "own_time", [STEP_LOCK_WAIT] = "lock_wait",
-                                        [STEP_STALL] = "stall", [STEP_OTHERS] = "others"};
-    static const column layout[] = {{"depth", NULL},          {"kind", NULL},           {"name", NULL},
-                                    {NULL, "Path"},           {"slow_ns", "Slow"},      {"typical_ns", "Typical"},
-                                    {"excess_ns", "Excess"},  {"share_percent", "Share"}, {"slow_count", NULL},
-                                    {"typical_count", NULL},  {NULL, "Runs a call"},    {"culprit", NULL}};
+    static const char *const kinds[] = {[STEP_IN_ZONE] = "zone",
+                                        [STEP_OWN_TIME] = "own_time",
+                                        [STEP_LOCK_WAIT] = "lock_wait",
+                                        [STEP_STALL] = "stall",
+                                        [STEP_OTHERS] = "others"};
+    static const column layout[] = {{"depth", NULL},         {"kind", NULL},
+                                    {"name", NULL},          {NULL, "Path"},
+                                    {"slow_ns", "Slow"},     {"typical_ns", "Typical"},
+                                    {"excess_ns", "Excess"}, {"share_percent", "Share"},
+                                    {"slow_count", NULL},    {"typical_count", NULL},
+                                    {NULL, "Runs a call"},   {"culprit", NULL}};
     const explanation *x = p->x;
     char heading[160];
     snprintf(heading, sizeof heading, "The mean of %s slow call%s against that of %s typical",
@@ -178,13 +186,16 @@ static void report_steps(printing *p)
         char runs[80] = "";
         if (i > 0 && step->slow_count >= 0)
             snprintf(runs, sizeof runs, "%.4g against %.4g", step->slow_count, step->typical_count);
-        report_row(&p->report,
-                   (cell[]){ID_CELL(step->depth), WORD_CELL(kinds[step->kind]), TEXT_CELL(step->name), TEXT_CELL(bytes_text(&path)),
-                            step->slow_count + step->slow_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->slow_ns),
-                            step->typical_count + step->typical_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->typical_ns),
-                            DURATION_CHANGE_CELL(excess_ns),
-                            PERCENT_CELL(100 * excess_ns / (x->steps.items[0].slow_ns - x->steps.items[0].typical_ns)),
-                            REAL_CELL(step->slow_count), REAL_CELL(step->typical_count), WORD_CELL(runs), FLAG_CELL(i == x->culprit)});
+        report_row(
+            &p->report,
+            (cell[]){ID_CELL(step->depth), WORD_CELL(kinds[step->kind]), TEXT_CELL(step->name),
+                     TEXT_CELL(bytes_text(&path)),
+                     step->slow_count + step->slow_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->slow_ns),
+                     step->typical_count + step->typical_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->typical_ns),
+                     DURATION_CHANGE_CELL(excess_ns),
+                     PERCENT_CELL(100 * excess_ns / (x->steps.items[0].slow_ns - x->steps.items[0].typical_ns)),
+                     REAL_CELL(step->slow_count), REAL_CELL(step->typical_count), WORD_CELL(runs),
+                     FLAG_CELL(i == x->culprit)});
     }
     report_table_end(&p->report);
     ztk_bytes_free(&path);
@@ -192,9 +203,15 @@ static void report_steps(printing *p)
 
 static void report_holders(printing *p)
 {
-    static const column layout[] = {{"lock", "Lock"},       {"holder", NULL},           {"holder_id", NULL},
-                                    {NULL, "Holder"},       {"holder_zone", "In zone"}, {"held_at", "Held at"},
-                                    {"waits", "Waits"},     {"wait_ns", "Wait"},        {"holder_mostly_in", "Holder mostly in"},
+    static const column layout[] = {{"lock", "Lock"},
+                                    {"holder", NULL},
+                                    {"holder_id", NULL},
+                                    {NULL, "Holder"},
+                                    {"holder_zone", "In zone"},
+                                    {"held_at", "Held at"},
+                                    {"waits", "Waits"},
+                                    {"wait_ns", "Wait"},
+                                    {"holder_mostly_in", "Holder mostly in"},
                                     {"holder_waited_for", "Holder waited for"}};
     report *r = &p->report;
     const catalog *c = &p->trace->catalog;
@@ -203,9 +220,15 @@ static void report_holders(printing *p)
     report_table(r, "holders", "Who held the locks that slow calls waited for", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < rows_shown(p, p->x->holders.count, ROWS_SHOWN); i++) {
         const lock_holder *h = &p->x->holders.items[i];
-        cell cells[] = {TEXT_CELL(lock_name(c, h->lock)), NO_CELL, NO_CELL, WORD_CELL("(nobody: being handed over)"),
-                        zone_cell(r, c, h->zone), place_cell(&place, h->place ? catalog_site(c, h->place) : NULL, false),
-                        COUNT_CELL(h->waits), DURATION_CELL(h->wait_ns), zone_cell(r, c, h->doing_waits ? SITE_UNKNOWN : h->doing),
+        cell cells[] = {TEXT_CELL(lock_name(c, h->lock)),
+                        NO_CELL,
+                        NO_CELL,
+                        WORD_CELL("(nobody: being handed over)"),
+                        zone_cell(r, c, h->zone),
+                        place_cell(&place, h->place ? catalog_site(c, h->place) : NULL, false),
+                        COUNT_CELL(h->waits),
+                        DURATION_CELL(h->wait_ns),
+                        zone_cell(r, c, h->doing_waits ? SITE_UNKNOWN : h->doing),
                         h->doing_waits ? TEXT_CELL(lock_name(c, h->doing)) : zone_cell(r, c, SITE_UNKNOWN)};
         if (h->track != 0)
             numbered_group_cells(&thread, c, BY_THREAD, h->track, &cells[1]);
@@ -226,7 +249,11 @@ static void report_worst(printing *p)
     report_table(r, "worst", "The slowest calls", layout, COUNT_OF(layout));
     vec_each (const worst_call, call, &p->x->worst) {
         cell none = r->format == REPORT_TEXT ? WORD_CELL("(no one phase)") : NO_CELL;
-        cell cells[] = {TIME_CELL(relative_time(p->trace, call->begin_ns)), DURATION_CELL(call->duration_ns), NO_CELL, NO_CELL, NO_CELL,
+        cell cells[] = {TIME_CELL(relative_time(p->trace, call->begin_ns)),
+                        DURATION_CELL(call->duration_ns),
+                        NO_CELL,
+                        NO_CELL,
+                        NO_CELL,
                         call->phase ? zone_cell(r, &p->trace->catalog, call->phase) : none,
                         call->phase ? DURATION_CELL(call->phase_ns) : NO_CELL};
         numbered_group_cells(&thread, &p->trace->catalog, BY_THREAD, call->track, &cells[2]);
@@ -240,8 +267,12 @@ static void report_worst(printing *p)
 
 static void report_wall_time(printing *p)
 {
-    static const column layout[] = {{"of", "Of"}, {"calls", "Calls"}, {"running_ns", "Running"}, {"preempted_ns", "Preempted"},
-                                    {"blocked_ns", "Blocked"}, {"unknown_ns", "Unknown"}};
+    static const column layout[] = {{"of", "Of"},
+                                    {"calls", "Calls"},
+                                    {"running_ns", "Running"},
+                                    {"preempted_ns", "Preempted"},
+                                    {"blocked_ns", "Blocked"},
+                                    {"unknown_ns", "Unknown"}};
     report *r = &p->report;
     const explanation *x = p->x;
     const account_sums *whole = &x->account.totals.whole;
@@ -260,8 +291,9 @@ static void report_wall_time(printing *p)
 
 static void report_functions(printing *p)
 {
-    static const column layout[] = {{"name", "Function"}, {"file", NULL}, {"line", NULL}, {"samples", "Samples"},
-                                    {"cpu_ns", "Time, about"}, {"share_percent", "Share"}, {NULL, "Where"}};
+    static const column layout[] = {
+        {"name", "Function"},       {"file", NULL}, {"line", NULL}, {"samples", "Samples"}, {"cpu_ns", "Time, about"},
+        {"share_percent", "Share"}, {NULL, "Where"}};
     report *r = &p->report;
     const explanation *x = p->x;
     bytes place = {0};
@@ -270,8 +302,9 @@ static void report_functions(printing *p)
     report_table(r, "sampled_functions", "What ran in the unexplained time", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < rows_shown(p, x->functions.count, 2 * ROWS_SHOWN); i++) {
         const unexplained_function *f = &x->functions.items[i];
-        report_row(r, (cell[]){TEXT_CELL(f->name), f->file.size ? TEXT_CELL(f->file) : NO_CELL, f->line ? ID_CELL(f->line) : NO_CELL,
-                               COUNT_CELL(f->samples), DURATION_CELL(f->cpu_ns), percent_of(f->samples, x->samples),
+        report_row(r, (cell[]){TEXT_CELL(f->name), f->file.size ? TEXT_CELL(f->file) : NO_CELL,
+                               f->line ? ID_CELL(f->line) : NO_CELL, COUNT_CELL(f->samples), DURATION_CELL(f->cpu_ns),
+                               percent_of(f->samples, x->samples),
                                place_cell(&place, &(site_record){.line = f->line, .file = f->file}, false)});
     }
     end_table_of(r, x->functions.count);
@@ -288,22 +321,28 @@ static void report_notes(printing *p)
     text thread = catalog_track(&p->trace->catalog, x->thread)->name;
     report_field(r, "thread", NULL, x->thread ? TEXT_CELL(thread) : NO_CELL);
     if (x->thread != 0)
-        report_note(r, "The phases are the outermost zones of thread \"%.*s\"; --thread chooses another.", (int)thread.size, thread.data);
+        report_note(r, "The phases are the outermost zones of thread \"%.*s\"; --thread chooses another.",
+                    (int)thread.size, thread.data);
     if (x->slow_is_p99 && totals->whole.calls > 0)
         report_note(r, "Slow calls are those above the p99, or else the longest; --slow sets a duration.");
     if (x->recursive > 0)
-        report_note(r, "%s zone%s of this name inside another count as part of that call.", spell_count(x->recursive).chars, plural(x->recursive));
+        report_note(r, "%s zone%s of this name inside another count as part of that call.",
+                    spell_count(x->recursive).chars, plural(x->recursive));
     if (x->cut_calls > 0)
-        report_note(r, "%s call%s left out for beginning before the trace does.", spell_count(x->cut_calls).chars, plural(x->cut_calls));
+        report_note(r, "%s call%s left out for beginning before the trace does.", spell_count(x->cut_calls).chars,
+                    plural(x->cut_calls));
     if (!x->sampled && x->kind != TIMED_GPU && account_unexplained_ns(totals) > totals->whole.total_ns / 5)
-        report_note(r, "Not sampled: after `zonetick record --sample`, this names the functions in the unexplained time.");
+        report_note(r,
+                    "Not sampled: after `zonetick record --sample`, this names the functions in the unexplained time.");
 }
 
 static int print(const arguments *given, reading *in, void *context)
 {
     printing *p = context;
-    explain_request request = {.name = text_of(given->operands[1]), .range = in->range,
-                               .worst = (uint32_t)(p->limit == UINT64_MAX ? ROWS_SHOWN : min_u64(p->limit, MOST_WORST))};
+    explain_request request = {.name = text_of(given->operands[1]),
+                               .range = in->range,
+                               .worst =
+                                   (uint32_t)(p->limit == UINT64_MAX ? ROWS_SHOWN : min_u64(p->limit, MOST_WORST))};
     static const char *const kinds[TIMED_KINDS] = {"zones", "frames", "gpu"};
     size_t kind = TIMED_KINDS;
     int64_t slow_ns = 0;
@@ -360,9 +399,10 @@ const command explain_command = {
     .name = "explain",
     .operands = "FILE ZONE [OPTIONS]",
     .summary = "split a zone's time into phases, and tell why its slow calls were slow",
-    .description = "Accounts for the time of a zone or a set of frames, with its children as phases, and shows what they\n"
-                   "leave unexplained. Then it sets the slow calls against typical ones, and follows the excess down the\n"
-                   "call tree and through waits for locks to their holders.",
+    .description =
+        "Accounts for the time of a zone or a set of frames, with its children as phases, and shows what they\n"
+        "leave unexplained. Then it sets the slow calls against typical ones, and follows the excess down the\n"
+        "call tree and through waits for locks to their holders.",
     .example = "zonetick explain t.ztk handle_request --slow 20ms",
     .options =
         (const option[]){

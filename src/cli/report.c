@@ -31,7 +31,6 @@ static bool is_missing(cell c)
     return c.kind == CELL_NONE || c.kind == CELL_NEVER || (c.kind >= CELL_FINE_DURATION && !isfinite(c.real));
 }
 
-
 static void spell_for_people(const report *r, bytes *out, cell c)
 {
     cell_kind kind = is_missing(c) && c.kind != CELL_NEVER ? CELL_NONE : c.kind;
@@ -184,6 +183,8 @@ static void hold_cell(report *r, size_t index, cell c)
 
 static text take_held_cell(scanner *held)
 {
+    if (!held->at)
+        return text_of("");
     const char *end = memchr(held->at, '\n', scanner_left(held));
     text content = {held->at, (size_t)(end - held->at)};
     held->at = end + 1;

@@ -14,7 +14,7 @@ typedef enum {
     CELL_FLAG,
     CELL_NEVER,  /* a figure of what never ran, which is not 0; for programs it is as CELL_NONE */
     CELL_FIGURE, /* text that stands among numbers */
-    CELL_ID, /* a number that people do not want commas in */
+    CELL_ID,     /* a number that people do not want commas in */
     CELL_COUNT,
     CELL_SIZE,
     CELL_DURATION,

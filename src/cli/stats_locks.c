@@ -74,7 +74,7 @@ static void report_blocking(report *r, const catalog *c, const stats_options *op
     static const column layout[] = {{"name", "Lock"},           {"holder", NULL},           {"holder_id", NULL},
                                     {NULL, "Holder"},           {"holder_zone", "In zone"}, {"held_at", "Held at"},
                                     {"waiter", NULL},           {"waiter_id", NULL},        {NULL, "Waiter"},
-                                    {"waiter_zone", "In zone"}, {"waits", "Waits"}, {"wait_ns", "Wait"}};
+                                    {"waiter_zone", "In zone"}, {"waits", "Waits"},         {"wait_ns", "Wait"}};
     bytes spaces[3] = {{0}};
     report_table(r, "blocking", "Who blocked whom", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < further_rows(r, options, result->blocking.count); i++) {

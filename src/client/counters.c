@@ -59,7 +59,8 @@ static bool keep_declaration(const ztk_site *site)
         if (atomic_load(&declared[i].ready) && strcmp(declared[i].site.name, site->name) == 0)
             return true;
     }
-    ztk_site copy = {.line = site->line, .name = copy_declared_text(site->name), .file = copy_declared_text(site->file)};
+    ztk_site copy = {
+        .line = site->line, .name = copy_declared_text(site->name), .file = copy_declared_text(site->file)};
     uint32_t place = copy.name && copy.file ? atomic_fetch_add(&declared_count, 1) : DECLARED_LIMIT;
     if (place >= DECLARED_LIMIT)
         return false;

@@ -33,8 +33,8 @@ void check_note(check_result *result, const char *failure, bool unusable, text s
     va_start(values, format);
     bytes_vprintf(&message, format, values);
     va_end(values);
-    *vec_add(&result->outcomes) =
-        (check_outcome){failure, unusable, arena_copy(&result->texts, subject), arena_copy(&result->texts, bytes_text(&message))};
+    *vec_add(&result->outcomes) = (check_outcome){failure, unusable, arena_copy(&result->texts, subject),
+                                                  arena_copy(&result->texts, bytes_text(&message))};
     result->failures += failure != NULL;
     ztk_bytes_free(&message);
 }
@@ -68,8 +68,9 @@ static void begin_measuring(checking *c, const rule *r, timed_kind kind)
             map_set(&m.sites, record->id, 1);
     }
     if (r->statistic == STAT_PERCENTILE && row->count > 0)
-        rank_search_start(&m.search, &row->histogram, (uint64_t)(((uint128)row->count * r->millionths + 999999) / 1000000),
-                          row->whole.min, row->whole.max);
+        rank_search_start(&m.search, &row->histogram,
+                          (uint64_t)(((uint128)row->count * r->millionths + 999999) / 1000000), row->whole.min,
+                          row->whole.max);
     *vec_add(&c->measures) = m;
 }
 
@@ -80,7 +81,8 @@ static void take_duration(void *context, const event *e, text unused)
     vec_each (measuring, m, &((checking *)context)->measures) {
         if (e->kind == EVENT_END_UNFINISHED && map_get(&m->sites, e->site))
             m->longest_open_ns = max_u64(m->longest_open_ns, duration_ns);
-        else if (m->search.low != m->search.high && m->search.bucket == duration_bucket(duration_ns) && map_get(&m->sites, e->site))
+        else if (m->search.low != m->search.high && m->search.bucket == duration_bucket(duration_ns) &&
+                 map_get(&m->sites, e->site))
             rank_search_add(&m->search, m->search.bucket, duration_ns);
     }
 }
@@ -148,7 +150,8 @@ static const char *judge_budget(const measuring *m, bytes *message)
     long double at_least = (long double)m->longest_open_ns + (r->statistic == STAT_MAX ? 0 : value);
     if ((r->statistic != STAT_MAX && r->statistic != STAT_TOTAL) || at_least <= value || meets(r, at_least))
         return NULL;
-    bytes_printf(message, ", but one that never finished broke it by running for %s", spell_duration((double)m->longest_open_ns).chars);
+    bytes_printf(message, ", but one that never finished broke it by running for %s",
+                 spell_duration((double)m->longest_open_ns).chars);
     return "over_budget";
 }
 
@@ -185,8 +188,9 @@ static void judge_timed(const checking *c, const rule *r)
     if (found)
         return;
     bytes message = {0};
-    bytes_printf(&message, r->kind == RULE_BUDGET ? "the budget has nothing to measure, since \"%.*s\" never ran"
-                                                  : "the zone \"%.*s\" never ran: it is absent from the trace",
+    bytes_printf(&message,
+                 r->kind == RULE_BUDGET ? "the budget has nothing to measure, since \"%.*s\" never ran"
+                                        : "the zone \"%.*s\" never ran: it is absent from the trace",
                  (int)r->name.size, r->name.data);
     suggest_names(&message, &c->trace->catalog, &c->all, r->name);
     conclude(c->result, r, r->kind == RULE_BUDGET ? "budget_never_ran" : "zone_absent", &message);
@@ -213,7 +217,8 @@ static void judge_counter(const checking *c, const rule *r)
     if (r->comparison == 0) {
         failure = row->count ? NULL : "counter_never_reached";
     } else if (!meets(r, (long double)row->count) || (row->may_be_short && !(r->comparison & MAY_BE_ABOVE))) {
-        bytes_printf(&message, row->may_be_short ? ", which may be short, and cannot show that the rule holds" : ", which breaks the rule");
+        bytes_printf(&message, row->may_be_short ? ", which may be short, and cannot show that the rule holds"
+                                                 : ", which breaks the rule");
         failure = "counter_out_of_range";
     }
     conclude(c->result, r, failure, &message);
@@ -252,7 +257,8 @@ void check_trace(trace *t, const char *name, const rule_set *set, check_result *
     uint64_t damaged = t->file.damage.count;
     read_durations(&c);
     if (faults.count == 0 && t->file.damage.count > damaged)
-        check_note(result, "damaged_trace", true, text_of("trace"), "%s has a damaged index, or changed while it was read", name);
+        check_note(result, "damaged_trace", true, text_of("trace"),
+                   "%s has a damaged index, or changed while it was read", name);
     vec_each (const rule, r, &set->rules)
         (r->kind == RULE_COUNTER ? judge_counter : judge_timed)(&c, r);
 

@@ -7,7 +7,16 @@
 typedef enum { RULE_ZONE, RULE_COUNTER, RULE_BUDGET, RULE_KINDS } rule_kind;
 extern const char *const rule_kind_names[RULE_KINDS];
 
-typedef enum { STAT_COUNT, STAT_TOTAL, STAT_SELF, STAT_MEAN, STAT_STDDEV, STAT_MIN, STAT_MAX, STAT_PERCENTILE } statistic;
+typedef enum {
+    STAT_COUNT,
+    STAT_TOTAL,
+    STAT_SELF,
+    STAT_MEAN,
+    STAT_STDDEV,
+    STAT_MIN,
+    STAT_MAX,
+    STAT_PERCENTILE
+} statistic;
 
 /* A comparison is the set of orders that meet it. */
 enum { MAY_BE_BELOW = 1, MAY_EQUAL = 2, MAY_BE_ABOVE = 4 };

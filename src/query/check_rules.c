@@ -38,8 +38,9 @@ static bool parse_statistic(rule *r, text word, arena *texts)
     static const struct {
         const char *name;
         statistic statistic;
-    } names[] = {{"count", STAT_COUNT}, {"calls", STAT_COUNT},   {"total", STAT_TOTAL}, {"self", STAT_SELF}, {"mean", STAT_MEAN},
-                 {"stddev", STAT_STDDEV}, {"min", STAT_MIN},     {"max", STAT_MAX},     {"median", STAT_PERCENTILE}};
+    } names[] = {{"count", STAT_COUNT}, {"calls", STAT_COUNT}, {"total", STAT_TOTAL},
+                 {"self", STAT_SELF},   {"mean", STAT_MEAN},   {"stddev", STAT_STDDEV},
+                 {"min", STAT_MIN},     {"max", STAT_MAX},     {"median", STAT_PERCENTILE}};
     r->statistic_name = word;
     r->millionths = 500000;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -48,7 +49,8 @@ static bool parse_statistic(rule *r, text word, arena *texts)
             return true;
     }
     double percent;
-    if (word.size < 2 || (word.data[0] | ' ') != 'p' || !parse_percent(arena_copy(texts, after(word, 1)).data, &percent) || percent > 100)
+    if (word.size < 2 || (word.data[0] | ' ') != 'p' ||
+        !parse_percent(arena_copy(texts, after(word, 1)).data, &percent) || percent > 100)
         return false;
     r->statistic = STAT_PERCENTILE;
     r->millionths = (uint32_t)lround(percent * 10000);
@@ -61,8 +63,12 @@ static bool parse_comparison(rule *r, const char *rest, error *e)
     static const struct {
         const char *sign;
         unsigned comparison;
-    } signs[] = {{"<=", MAY_BE_BELOW | MAY_EQUAL}, {">=", MAY_BE_ABOVE | MAY_EQUAL}, {"==", MAY_EQUAL},
-                 {"<", MAY_BE_BELOW},              {">", MAY_BE_ABOVE},              {"=", MAY_EQUAL}};
+    } signs[] = {{"<=", MAY_BE_BELOW | MAY_EQUAL},
+                 {">=", MAY_BE_ABOVE | MAY_EQUAL},
+                 {"==", MAY_EQUAL},
+                 {"<", MAY_BE_BELOW},
+                 {">", MAY_BE_ABOVE},
+                 {"=", MAY_EQUAL}};
     for (size_t i = 0; i < COUNT_OF(signs) && r->comparison == 0; i++) {
         if (strncmp(rest, signs[i].sign, strlen(signs[i].sign)) == 0) {
             r->comparison = signs[i].comparison;
@@ -96,8 +102,10 @@ static bool parse_rule(rule *r, arena *texts, error *e)
         return fail(e, "it has no name");
     text word = colon ? trimmed((text){colon + 1, (size_t)(sign - colon - 1)}) : text_of("count");
     if (!parse_statistic(r, word, texts))
-        return fail(e, "\"%.*s\" is not one of: count, total, self, mean, stddev, min, max, median, or a percentile such as p99",
-                    (int)min_u64(word.size, 100), word.data);
+        return fail(
+            e,
+            "\"%.*s\" is not one of: count, total, self, mean, stddev, min, max, median, or a percentile such as p99",
+            (int)min_u64(word.size, 100), word.data);
     return (!colon && !*sign) || parse_comparison(r, sign, e);
 }
 
@@ -106,7 +114,8 @@ bool rule_add(rule_set *set, rule_kind kind, text given, error *e)
     rule r = {.kind = kind, .given = arena_copy(&set->texts, kind == RULE_ZONE ? given : trimmed(given))};
     error cause;
     if (!parse_rule(&r, &set->texts, &cause))
-        return fail(e, "cannot read the %s rule \"%.200s\": %.500s", rule_kind_names[kind], r.given.data, cause.message);
+        return fail(e, "cannot read the %s rule \"%.200s\": %.500s", rule_kind_names[kind], r.given.data,
+                    cause.message);
     *vec_add(&set->rules) = r;
     return true;
 }
@@ -144,12 +153,14 @@ bool rule_add_line(rule_set *set, text line, error *e)
     text given = trimmed(after(word, size + (size < word.size)));
     for (rule_kind kind = 0; kind < RULE_KINDS; kind++) {
         if (is_word((text){word.data, size}, rule_kind_names[kind]))
-            return unquote(&given) ? rule_add(set, kind, given, e)
-                                   : fail(e, "cannot read the rule \"%.*s\": quotes must stand around all that follows \"%s\"",
-                                          (int)min_u64(line.size, 200), line.data, rule_kind_names[kind]);
+            return unquote(&given)
+                       ? rule_add(set, kind, given, e)
+                       : fail(e, "cannot read the rule \"%.*s\": quotes must stand around all that follows \"%s\"",
+                              (int)min_u64(line.size, 200), line.data, rule_kind_names[kind]);
     }
-    return fail(e, "cannot read the rule \"%.*s\": it must begin with zone, counter or budget%s", (int)min_u64(line.size, 200),
-                line.data, memchr(line.data, '\0', line.size) ? ", in UTF-8 and not UTF-16" : "");
+    return fail(e, "cannot read the rule \"%.*s\": it must begin with zone, counter or budget%s",
+                (int)min_u64(line.size, 200), line.data,
+                memchr(line.data, '\0', line.size) ? ", in UTF-8 and not UTF-16" : "");
 }
 
 void rule_set_free(rule_set *set)

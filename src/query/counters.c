@@ -55,10 +55,10 @@ static void take_edge(void *context, const event *e, text unused)
 static void add_unreached(counting *c)
 {
     map reached = {0};
-    vec_each (const counter_row, row, c->rows)
-        map_set(&reached, ztk_intern_find(&c->names, row->site->name), 1);
+    for (uint32_t i = 0; i < c->rows->count; i++)
+        map_set(&reached, (uintptr_t)c->rows->items[i].site, 1);
     for (uint32_t i = 0; i < c->first_sites.count; i++) {
-        if (!map_get(&reached, i + 1)) {
+        if (!map_get(&reached, (uintptr_t)c->first_sites.items[i])) {
             *vec_add(c->rows) = (counter_row){.site = c->first_sites.items[i]};
             *vec_add(&c->edges) = (edges){0};
         }

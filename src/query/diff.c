@@ -59,7 +59,7 @@ static void match_across_folders(item_table *zones)
         ztk_bytes_sized(&key, item->row.function);
         bytes_add(&key, last_part(item->row.file));
         uint32_t id = ztk_intern(&keys, bytes_text(&key));
-        if (id > found.count)
+        while (id > found.count || found.count == 0)
             *vec_add(&found) = (lookalikes){0};
         diff_item **place = &found.items[id - 1].only[item->logs[SIDE_NEW].count > 0];
         found.items[id - 1].ambiguous |= *place != NULL;

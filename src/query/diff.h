@@ -65,7 +65,7 @@ typedef struct {
      * each call of the path's outermost zone. Where noise is unknown, all that differ. */
     VEC(diff_row) paths;
     uint32_t paths_changed; /* of which at most 1,000 are listed */
-    bool paths_pruned; /* there were too many, and the rest count as their parents' own time */
+    bool paths_pruned;      /* there were too many, and the rest count as their parents' own time */
     VEC(diff_counter) counters;
     uint64_t unfinished_zones, flagged_zones; /* left out, in all runs */
 } diff_result;

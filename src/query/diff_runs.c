@@ -71,9 +71,10 @@ static uint32_t item_for(diff *d, item_table *table, const diff_row *like, uint3
     uint32_t id = ztk_intern(&table->keys, bytes_text(&key));
     ztk_bytes_free(&key);
     if (id > table->items.count)
-        *vec_add(&table->items) = (diff_item){.row = {like->kind, arena_copy(&d->texts, like->name), arena_copy(&d->texts, like->function),
-                                                      arena_copy(&d->texts, like->file), .line = like->line},
-                                              .parent = parent};
+        *vec_add(&table->items) =
+            (diff_item){.row = {like->kind, arena_copy(&d->texts, like->name), arena_copy(&d->texts, like->function),
+                                arena_copy(&d->texts, like->file), .line = like->line},
+                        .parent = parent};
     return id;
 }
 
@@ -92,7 +93,8 @@ static void take_paths(diff *d, diff_side side, const path_scan *s)
     for (uint32_t i = 1; i < s->paths.count; i++) {
         const run_path *path = &s->paths.items[i];
         const site_record *site = catalog_site(s->catalog, path->site);
-        diff_row like = {site->kind == SITE_GPU ? TIMED_GPU : TIMED_ZONE, site->name, text_of(""), text_of(""), .line = 0};
+        diff_row like = {site->kind == SITE_GPU ? TIMED_GPU : TIMED_ZONE, site->name, text_of(""), text_of(""),
+                         .line = 0};
         ids[i] = item_for(d, &d->paths, &like, ids[path->parent]);
         tally_row *row = tally_row_for(&sums, ids[i], 0);
         row->count += path->count;
@@ -102,9 +104,11 @@ static void take_paths(diff *d, diff_side side, const path_scan *s)
         uint32_t outermost = (*each)->group;
         while (d->paths.items.items[outermost - 1].parent != 0)
             outermost = d->paths.items.items[outermost - 1].parent;
-        double calls = (double)max_u64(((const tally_row *)map_find(&sums.by_key, (uint64_t)outermost << 32))->count, 1);
+        double calls =
+            (double)max_u64(((const tally_row *)map_find(&sums.by_key, (uint64_t)outermost << 32))->count, 1);
         if ((*each)->count > 0)
-            add_figure(&d->paths.items.items[(*each)->group - 1], side, (double)(*each)->whole.self / calls, (*each)->count, calls);
+            add_figure(&d->paths.items.items[(*each)->group - 1], side, (double)(*each)->whole.self / calls,
+                       (*each)->count, calls);
     }
     d->result.paths_pruned |= s->pruned;
     tally_free(&sums);

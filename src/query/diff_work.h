@@ -8,10 +8,10 @@
 
 /* A zone, a set of frames or a path, over all the runs so far. */
 typedef struct {
-    diff_row row;                  /* its counts are sums as yet */
-    sample_sums logs[SIDE_COUNT];  /* of each run's figure */
-    double units[SIDE_COUNT];      /* how many times the figure is spent, summed over the runs */
-    uint32_t parent;               /* of a path: one more than its place, or 0 */
+    diff_row row;                 /* its counts are sums as yet */
+    sample_sums logs[SIDE_COUNT]; /* of each run's figure */
+    double units[SIDE_COUNT];     /* how many times the figure is spent, summed over the runs */
+    uint32_t parent;              /* of a path: one more than its place, or 0 */
 } diff_item;
 
 typedef struct {

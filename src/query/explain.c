@@ -101,7 +101,8 @@ static void list_phases(const explain_work *work)
     out->account.phases = ztk_heap_zeroed((phases.count + 1) * sizeof *out->account.phases);
     vec_each (const path_node *, each, &phases) {
         const path_node *node = *each;
-        text name = node->kind == STEP_OTHERS ? text_of("(all others)") : catalog_site(&work->trace->catalog, node->site)->name;
+        text name =
+            node->kind == STEP_OTHERS ? text_of("(all others)") : catalog_site(&work->trace->catalog, node->site)->name;
         account_phase *phase = &out->account.phases[out->account.phase_count++];
         *phase = (account_phase){name.data, name.size, name.size, node->sums, node->flawed};
         *vec_add(&out->sites) = node->site;

@@ -86,7 +86,8 @@ static uint32_t thread_of_frames(const explain_work *work, uint32_t frames_track
     int best_rank = -1;
     vec_each (const meta_record, record, &c->tracks.records) {
         const track_record *track = &record->track;
-        bool eligible = work->request->range.tracks ? selects_track(&work->request->range, record->id) : runs_code(track);
+        bool eligible =
+            work->request->range.tracks ? selects_track(&work->request->range, record->id) : runs_code(track);
         if (!eligible || track->process != frames->process)
             continue;
         bool is_thread = track->kind == TRACK_THREAD;
@@ -102,13 +103,14 @@ static uint32_t thread_of_frames(const explain_work *work, uint32_t frames_track
 
 static frame_series *series_on(explain_work *work, uint32_t track)
 {
-    vec_each (frame_series, series, &work->series) {
-        if (series->track == track)
-            return series;
+    for (uint32_t i = 0; i < work->series.count; i++) {
+        if (work->series.items[i].track == track)
+            return &work->series.items[i];
     }
     frame_series series = {.track = track, .thread = thread_of_frames(work, track)};
-    *vec_add(&work->series) = series;
-    return &work->series.items[work->series.count - 1];
+    frame_series *added = vec_add(&work->series);
+    *added = series;
+    return added;
 }
 
 static bool may_hold_calls(void *context, const extent *block)

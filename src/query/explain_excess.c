@@ -53,7 +53,8 @@ static excess_step step_of(const explain_work *work, uint32_t place, uint32_t de
 static void list_children(const descent *d, uint32_t parent, excess_step own)
 {
     explanation *out = d->work->out;
-    own = (excess_step){STEP_OWN_TIME, own.depth + 1, own.site, text_of("(own time)"), own.slow_ns, own.typical_ns, NAN, NAN};
+    own = (excess_step){STEP_OWN_TIME, own.depth + 1,  own.site, text_of("(own time)"),
+                        own.slow_ns,   own.typical_ns, NAN,      NAN};
     excess_step others = {STEP_OTHERS, own.depth, SITE_UNKNOWN, text_of("(the rest)"), 0, 0, NAN, NAN};
     VEC(candidate) all = {0};
     for (uint32_t child = d->first_child[parent]; child != 0; child = d->next_sibling[child]) {
@@ -159,9 +160,10 @@ void explain_verdict(bytes *out, const trace *t, const explanation *x)
 {
     const account_sums *whole = &x->account.totals.whole;
     if (x->steps.count == 0) {
-        bytes_printf(out, "%s", whole->calls == 0        ? "No call ran to its end here."
-                                : whole->slow_calls == 0 ? "No call was slow."
-                                                         : "There are no typical calls to set the slow ones against.");
+        bytes_printf(out, "%s",
+                     whole->calls == 0        ? "No call ran to its end here."
+                     : whole->slow_calls == 0 ? "No call was slow."
+                                              : "There are no typical calls to set the slow ones against.");
         return;
     }
     const excess_step *call = &x->steps.items[0];
@@ -181,7 +183,8 @@ void explain_verdict(bytes *out, const trace *t, const explanation *x)
     if (culprit->kind == STEP_IN_ZONE && culprit->typical_count + culprit->typical_ns == 0)
         bytes_printf(out, ", which never ran in a typical call");
     else if (culprit->kind == STEP_IN_ZONE && culprit->slow_count >= 1.5 * culprit->typical_count)
-        bytes_printf(out, ", which ran %.4g times a call rather than %.4g", culprit->slow_count, culprit->typical_count);
+        bytes_printf(out, ", which ran %.4g times a call rather than %.4g", culprit->slow_count,
+                     culprit->typical_count);
     bytes_printf(out, ".");
     if (culprit->kind == STEP_LOCK_WAIT)
         add_holder(out, &t->catalog, x, culprit->site);

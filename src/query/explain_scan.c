@@ -175,7 +175,9 @@ static void keep_if_worst(const explain_work *work, const worst_call *call)
     uint32_t at = out->worst.count;
     if (at < work->request->worst)
         *vec_add(&out->worst) = *call;
-    else if (at == 0 || out->worst.items[--at].duration_ns >= call->duration_ns)
+    else if (at > 0 && out->worst.items[at - 1].duration_ns < call->duration_ns)
+        at--;
+    else
         return;
     for (; at > 0 && out->worst.items[at - 1].duration_ns < call->duration_ns; at--)
         out->worst.items[at] = out->worst.items[at - 1];
@@ -205,8 +207,12 @@ static void finish_call(const scan *s, const lane *l, uint64_t end_ns)
 {
     explain_work *work = s->work;
     account *a = &work->out->account;
-    worst_call call = {l->begin_ns, end_ns - l->begin_ns, l->series ? l->series->track : l->track,
-                       l->series ? 0 : l->base - 1, SITE_UNKNOWN, 0};
+    worst_call call = {l->begin_ns,
+                       end_ns - l->begin_ns,
+                       l->series ? l->series->track : l->track,
+                       l->series ? 0 : l->base - 1,
+                       SITE_UNKNOWN,
+                       0};
     uint32_t bucket = duration_bucket(call.duration_ns);
     call_class class = bucket >= work->typical_from && bucket <= work->typical_to ? CALL_TYPICAL : CALL_CLASSES;
     if (account_call(&a->totals, call.duration_ns, a->resolution_ns, a->slow_ns))

@@ -70,9 +70,9 @@ static void list_functions(asking *a, code_scope scope)
     sampled_code_of(&a->profile, SAMPLES_BY_FUNCTION, &code);
     vec_each (const sampled_code, each, &code) {
         if (each->self_samples > 0)
-            *vec_add(&out->functions) =
-                (unexplained_function){arena_copy(&out->texts, each->frame.function), arena_copy(&out->texts, each->frame.file),
-                                       each->frame.line, each->self_samples, each->self_ns};
+            *vec_add(&out->functions) = (unexplained_function){arena_copy(&out->texts, each->frame.function),
+                                                               arena_copy(&out->texts, each->frame.file),
+                                                               each->frame.line, each->self_samples, each->self_ns};
     }
     vec_free(&code);
 }
@@ -84,7 +84,8 @@ void explain_ask_system(explain_work *work)
     if (out->kind == TIMED_GPU || totals->whole.calls == 0)
         return;
     asking a = {.work = work, .profile.stacks.trace = work->trace};
-    code_scope scope = {.range = {work->first_ns, work->last_ns, 0, work->request->range.tracks, false}, .sites = &work->sites};
+    code_scope scope = {.range = {work->first_ns, work->last_ns, 0, work->request->range.tracks, false},
+                        .sites = &work->sites};
     map threads = {0};
     vec_each (const frame_series, series, &work->series) {
         map_set(&threads, series->thread, 1);

@@ -51,7 +51,7 @@ static inline bool stretch_before(const stretch_list *list, const stretch *s, ui
 
 typedef struct {
     uint32_t track;
-    uint32_t thread;     /* whose zones are the phases, or 0 */
+    uint32_t thread; /* whose zones are the phases, or 0 */
     stretch_list frames;
 } frame_series;
 

@@ -119,7 +119,8 @@ static void blame_holders(void *context, const lock *l, const lock_party *waiter
     if (left_ns == 0 || site == NOT_REPORTED || !selects_track(&work->request->range, waiter->track))
         return;
     if (l->holders.count == 0)
-        add_blocking(work, (blocking_row){(uint32_t)site - 1, 0, 0, 0, waiter->track, waiter->zone, left_ns, 1, waiter->since_ns});
+        add_blocking(work, (blocking_row){(uint32_t)site - 1, 0, 0, 0, waiter->track, waiter->zone, left_ns, 1,
+                                          waiter->since_ns});
     for (uint32_t i = l->holders.count; i > 0; i--) {
         const lock_party *holder = &l->holders.items[i - 1];
         uint64_t share_ns = left_ns / i;
@@ -155,7 +156,8 @@ void locks_query(trace *t, const stats_request *request, locks_result *result)
     *result = (locks_result){0};
     lock_work work = {.catalog = &t->catalog, .request = request, .result = result};
     replay_locks(t, request->range.to_ns,
-                 &(lock_listener){count_obtained, count_wait, count_hold, blame_holders, note_deadlock, &work, request->replay_from_ns});
+                 &(lock_listener){count_obtained, count_wait, count_hold, blame_holders, note_deadlock, &work,
+                                  request->replay_from_ns});
     vec_sort(&result->rows, by_wait);
     vec_sort(&result->blocking, by_blocking);
     ztk_intern_free(&work.identities);

@@ -63,7 +63,8 @@ static size_t edits_between(text a, text b)
         const size_t *last = rows[(i - 1) % 3];
         row[0] = i;
         for (size_t j = 1; j <= b.size; j++) {
-            row[j] = (size_t)min_u64(min_u64(row[j - 1], last[j]) + 1, last[j - 1] + !alike(a.data[i - 1], b.data[j - 1]));
+            row[j] =
+                (size_t)min_u64(min_u64(row[j - 1], last[j]) + 1, last[j - 1] + !alike(a.data[i - 1], b.data[j - 1]));
             if (i > 1 && j > 1 && alike(a.data[i - 1], b.data[j - 2]) && alike(a.data[i - 2], b.data[j - 1]))
                 row[j] = (size_t)min_u64(row[j], rows[(i - 2) % 3][j - 2] + 1);
         }
@@ -102,7 +103,10 @@ static void consider(nearest *n, text name)
 static void append_nearest(bytes *out, const nearest *n)
 {
     for (size_t i = 0; i < n->count; i++) {
-        bytes_printf(out, "%s\"%.*s\"", i == 0 ? "; did you mean " : i + 1 < n->count ? ", " : " or ",
+        bytes_printf(out, "%s\"%.*s\"",
+                     i == 0             ? "; did you mean "
+                     : i + 1 < n->count ? ", "
+                                        : " or ",
                      (int)min_u64(n->best[i].name.size, COMPARED_BYTES), n->best[i].name.data);
     }
     bytes_add(out, text_of(n->count > 0 ? "?" : ""));

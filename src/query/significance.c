@@ -25,7 +25,8 @@ static double beta_below(double x, double a, double b)
         fraction = 1 + above * x / ((a + term - 1) * (a + term)) / fraction;
     }
     int sign;
-    return exp(a * log(x) + b * log1p(-x) + lgamma_r(a + b, &sign) - lgamma_r(a, &sign) - lgamma_r(b, &sign)) / a / fraction;
+    return exp(a * log(x) + b * log1p(-x) + lgamma_r(a + b, &sign) - lgamma_r(a, &sign) - lgamma_r(b, &sign)) / a /
+           fraction;
 }
 
 static double student_chance(double t, double freedom)

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lib.sh sets $started
 # Reachability counters.
 
 all_counts='counts == {taken: 1011, declined: 1, impossible: 0, in_a_namespace: 1}'

@@ -49,9 +49,11 @@ static expected model(const step *steps, uint32_t name, selection range, uint64_
         for (size_t i = 0, depth = 0; i < STEPS; i++) {
             if (steps[i].thread != thread)
                 continue;
-            if (steps[i].kind == STEP_BEGIN && (depth > 0 || steps[i].number == name) && depth++ == 0)
-                begin = i;
-            if (steps[i].kind == STEP_END && depth > 0 && --depth == 0 && selects_time(&range, START_NS + steps[i].time_ns))
+            bool ends_call = steps[i].kind == STEP_END && depth == 1;
+            begin = depth == 0 ? i : begin;
+            depth += steps[i].kind == STEP_BEGIN && (depth > 0 || steps[i].number == name);
+            depth -= steps[i].kind == STEP_END && depth > 0;
+            if (ends_call && selects_time(&range, START_NS + steps[i].time_ns))
                 add_call(&e, steps, begin, i, slow_ns);
         }
     }

@@ -102,7 +102,7 @@ TEST(a_fifth_more_is_caught_and_lies_in_its_interval)
 
 TEST(critical_values_are_those_of_the_tables)
 {
-    static const double table[][3] = {{0.05, 1, 12.706}, {0.05, 8, 2.306},   {0.01, 2, 9.925},   {0.01, 4, 4.604},
+    static const double table[][3] = {{0.05, 1, 12.706}, {0.05, 8, 2.306},   {0.01, 2, 9.925}, {0.01, 4, 4.604},
                                       {0.001, 8, 5.041}, {0.001, 30, 3.646}, {0.5, 10, 0.700}, {0.05, 120, 1.980}};
     for (size_t i = 0; i < COUNT_OF(table); i++)
         assert_true(fabs(student_critical(table[i][0], table[i][1]) - table[i][2]) < 0.0006);
