@@ -34,7 +34,8 @@ struct ztk_gpu {
     _Atomic uint32_t serial, disjoints;
     _Atomic uint32_t told_session;
     _Atomic uint32_t calibrated_ms;
-    _Atomic uint32_t lock; /* over `facts` */
+    _Atomic uint32_t lock; /* over the next two */
+    uint32_t noted_session;
     context_facts facts;
     char note[GPU_TEXT_LIMIT + 1];
     _Atomic uint32_t taken[GPU_SLOT_LIMIT / 32];
@@ -93,10 +94,12 @@ static uint32_t told_session(ztk_gpu *gpu)
         return session;
     lock_facts(gpu);
     const context_facts *facts = &gpu->facts;
-    if (put(gpu, session, NULL, facts->description, text_to_store(facts->name, facts->name_size)) &&
-        (!gpu->note[0] ||
-         put(gpu, session, NULL, (gpu_record){.step = GPU_NOTE}, text_to_store(gpu->note, strlen(gpu->note)))) &&
-        (facts->calibration.step != GPU_CALIBRATE || put_plain(gpu, session, facts->calibration)))
+    bool told = put(gpu, session, NULL, facts->description, text_to_store(facts->name, facts->name_size));
+    if (told && gpu->note[0] && gpu->noted_session != session) {
+        told = put(gpu, session, NULL, (gpu_record){.step = GPU_NOTE}, text_to_store(gpu->note, strlen(gpu->note)));
+        gpu->noted_session = told ? session : 0;
+    }
+    if (told && (facts->calibration.step != GPU_CALIBRATE || put_plain(gpu, session, facts->calibration)))
         atomic_store(&gpu->told_session, session);
     unlock_facts(gpu);
     return session;

@@ -14,4 +14,9 @@ if(NOT sanitizer)
     endif()
   endforeach()
   add_suite(gpu_drivers LABELS all)
+  add_suite(optional_headers LABELS all)
 endif()
+
+# tests/cli/optional_headers.sh compiles it in every way. This is for the linter.
+add_library(gpu_every_macro OBJECT EXCLUDE_FROM_ALL every_macro.c)
+target_link_libraries(gpu_every_macro PRIVATE zonetick::static)

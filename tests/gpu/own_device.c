@@ -171,6 +171,7 @@ SCENE(misused)
     options.note = "It has no timer.";
     ztk_gpu *untimed = ztk_gpu_create(&options);
     EXPECT(untimed && issue(untimed, "untimed") == ZTK_GPU_NONE && issue(NULL, "none") == ZTK_GPU_NONE);
+    ztk_gpu_rename(untimed, "renamed", 7);
     ztk_gpu_destroy(untimed);
     ztk_gpu_destroy(NULL);
 

@@ -1,0 +1,15 @@
+# Included rather than added as a folder, since the program has the folder's name.
+pkg_check_modules(render_gl QUIET IMPORTED_TARGET egl opengl)
+if(NOT render_gl_FOUND OR NOT zonetick_luas)
+  message(STATUS "zonetick: building without examples/render, which needs EGL, OpenGL and Lua")
+  return()
+endif()
+
+set(lua 5.4)
+if(NOT lua IN_LIST zonetick_luas)
+  list(GET zonetick_luas -1 lua)
+endif()
+add_executable(render render/main.c render/canvas.c)
+zonetick_own_code(render)
+target_compile_definitions(render PRIVATE "DEFAULT_SCRIPT=\"${CMAKE_CURRENT_LIST_DIR}/scene.lua\"")
+target_link_libraries(render PRIVATE zonetick::enabled PkgConfig::render_gl PkgConfig::zonetick_lua_${lua})
