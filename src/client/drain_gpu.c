@@ -205,7 +205,7 @@ void ztk_gpu_settle(source *s, uint64_t until_ns)
                 oldest = zone;
         }
         uint64_t open_ns = oldest ? oldest->submit_ns : until_ns;
-        int64_t open = ztk_gpu_clock_count(&c->clock, open_ns - min_u64(open_ns, EARLY_NS));
+        int64_t open = ztk_gpu_clock_count(&c->clock, open_ns - min_u64(open_ns, EARLY_NS + c->clock.base_error_ns));
         while (c->whole.count > 0 && c->whole.items[0].key < open && c->whole.items[0].zone.submit_ns <= open_ns)
             place_earliest(s, c);
         ztk_gpu_close_until(c, c->whole.count > 0 && c->whole.items[0].key < open ? c->whole.items[0].key : open);

@@ -17,7 +17,7 @@ enum {
 /* Within a range in which sums cannot overflow. */
 static int64_t whole(double value)
 {
-    const double limit = (double)(TIME_LIMIT_NS / 4);
+    const double limit = (double)TIME_LIMIT_NS / 4;
     return (int64_t)(value < -limit ? -limit : value < limit ? value + (value < 0 ? -0.5 : 0.5) : limit);
 }
 

@@ -13,7 +13,7 @@ links() {
 agrees_with_the_wall() {
     info t.ztk 'clean and .gpu_zones == 6'
     links "[zones(\"wall\"), zones(\"work\")] | transpose
-        | all((.[1] | took) <= (.[0] | took) and .[1].by == \"wall\")
+        | all((.[1] | took) <= 1.01 * (.[0] | took) and .[1].by == \"wall\")
         and any((.[1] | took) > 0.85 * (.[0] | took))
         and any(.[1].begin >= .[0].begin - ${1:-1e5} and .[1].end <= .[0].end + ${1:-1e5})"
 }

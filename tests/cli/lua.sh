@@ -185,7 +185,7 @@ test_a_zone_that_is_to_be_closed() {
 
 module() {
     local version=${lua#lua}
-    export LUA_CPATH=$BUILD/lua/${version/jit/5.1}/?.so
+    export LUA_CPATH="$BUILD/lua/${version/jit/5.1}/?.so"
     exits 0 recorded "$lua" -e 'zonetick, host = require "zonetick", {zone = function() end, yield = coroutine.yield}' \
         -e "local scenes = dofile('$scenes') scenes.coroutines() scenes.hooked()"
     info t.ztk 'clean and .fibers == 2'
