@@ -23,5 +23,7 @@ if(CMAKE_CXX_COMPILER)
   target_link_libraries(server PRIVATE zonetick::enabled)
 endif()
 
+include(render/render.cmake)
+
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 zonetick_add_folders()

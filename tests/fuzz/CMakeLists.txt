@@ -5,7 +5,7 @@ endif()
 
 target_compile_options(zonetick_tools PRIVATE -fsanitize=fuzzer-no-link)
 
-foreach(name file wire pool)
+foreach(name file wire pool gpu)
   add_test_program(fuzz_${name} fuzz_${name}.c fuzz.c LINK zonetick_tools)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   add_test(NAME fuzz.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${name} -seed=1 -runs=6000)
