@@ -19,9 +19,10 @@ static __attribute__((noinline)) void counting(uint64_t i)
 
 static __attribute__((noinline)) void scattered(uint64_t i)
 {
-    uint64_t bits = (i ^ i << 29) * 0x9E3779B97F4A7C15U;
-    ZTK_TRACE(three, (int)(bits ^ bits >> 31), (int)(bits >> 32),
-              (int)((bits ^ bits >> 27) * 0xBF58476D1CE4E5B9U >> 32));
+    uint64_t bits = i * 0x9E3779B97F4A7C15U;
+    bits = (bits ^ bits >> 32) * 0xD6E8FEB86659FD93U;
+    uint64_t more = (bits ^ bits >> 32) * 0xD6E8FEB86659FD93U;
+    ZTK_TRACE(three, (int)(bits >> 32), (int)(more >> 32), (int)(more ^ more >> 32));
 }
 
 static double now_ns(void)

@@ -15,6 +15,18 @@ test_native_carries_every_type() {
     both_ways every_type
 }
 
+# With this many, the recorder stores the short ones transposed.
+test_many_of_mixed_sizes_come_back_as_they_went() {
+    local scenes=()
+    for _ in {1..41}; do
+        scenes+=(shop types)
+        shop_events
+    done >wanted
+    record -- fire_native "${scenes[@]}"
+    native_events t.ztk >got
+    reads got <wanted
+}
+
 test_native_carries_the_types_of_cpp() {
     record -- fire_library
     native_events t.ztk >got
