@@ -94,6 +94,47 @@ static inline size_t copy_payload(const source *s, batch *b, uint32_t kind, cons
     return *becomes == EVENT_END ? 0 : copy_numbers(&b->numbers, 1U + (*becomes >= EVENT_FIRST_PAIR), at, end);
 }
 
+typedef struct {
+    const uint64_t *at;
+    size_t count;   /* of the batch */
+    uint64_t ticks; /* of the last event */
+} loop_place;
+
+/* Takes the short tracepoints that follow one another from here. Apart from the main loop, they take half the time. */
+static __attribute__((noinline)) loop_place copy_tracepoints(const source *s, batch *b, stretch clock, loop_place here,
+                                                             const uint64_t *end)
+{
+    enum { MOST_WORDS = 4, MOST_BYTES = MOST_WORDS * sizeof(uint64_t) };
+    const uint32_t *sites = s->sites;
+    const size_t site_count = s->site_capacity;
+    uint32_t *tags = b->tags;
+    uint64_t *times_ns = b->times_ns;
+    char *to = b->payload.data + b->payload.size;
+    size_t limit = (size_t)min_u64(b->payload.capacity, BATCH_FULL_PAYLOAD_BYTES);
+    size_t room = (limit - (size_t)min_u64(limit, b->payload.size)) / (1 + MOST_BYTES);
+    size_t stop = here.count + (size_t)min_u64(min_u64(room, b->capacity - here.count),
+                                               (uint64_t)(end - here.at) / (2 + MOST_WORDS));
+    for (; here.count < stop; here.count++) {
+        uint64_t word = read_word(here.at);
+        uint64_t size = read_word(here.at + 1);
+        size_t key = tag_site((uint32_t)word);
+        if (UNLIKELY((uint8_t)word != WORD_TRACEPOINT) || UNLIKELY(size > MOST_BYTES) ||
+            UNLIKELY(word >> 32 < here.ticks) || UNLIKELY(word >> 32 >= clock.end) || UNLIKELY(key >= site_count) ||
+            UNLIKELY(sites[key] == SITE_UNKNOWN))
+            break;
+        __builtin_prefetch((const char *)here.at + READ_AHEAD_BYTES);
+        here.ticks = word >> 32;
+        times_ns[here.count] = stretch_ns(&clock, here.ticks);
+        tags[here.count] = tag_of(EVENT_TRACEPOINT, sites[key]);
+        *to = (char)size;
+        memcpy(to + 1, here.at + 2, MOST_BYTES);
+        to += 1 + size;
+        here.at += 2 + (size + 7) / 8;
+    }
+    b->payload.size = (size_t)(to - b->payload.data);
+    return here;
+}
+
 const uint64_t *ztk_read_common_records(const source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
 {
     track_builder *b = builder_of(r);
@@ -150,6 +191,12 @@ const uint64_t *ztk_read_common_records(const source *s, thread_reader *r, const
             break;
         tags[count] = tag_of(becomes, sites[key]);
         at += words;
+        if (becomes == EVENT_TRACEPOINT && at < stop && (uint8_t)read_word(at) == WORD_TRACEPOINT) {
+            loop_place after = copy_tracepoints(s, &b->batch, clock, (loop_place){at, count + 1, least_ticks}, stop);
+            at = after.at;
+            count = after.count - 1;
+            least_ticks = after.ticks;
+        }
     }
     if (count > b->batch.count)
         b->last_ns = times_ns[count - 1];

@@ -7,27 +7,32 @@
 
 enum { SMALLEST_WORTH_PACKING = 96, LARGE_COLUMN_BYTES = 16 << 10, BLOCKS_BETWEEN_TRIALS = 32, EASY_RATIO = 16 };
 
-typedef enum { BY_FREQUENCIES, BY_REPEATS } packing_way;
+typedef enum { BY_FREQUENCIES, BY_REPEATS, BY_REPEATS_ALONE, WAY_COUNT } packing_way;
 
-/* For a column with common values but no long repeats, the search for repeats is all but turned off. */
-static ZSTD_CCtx *context_for(packer *p, bool has_repeats)
+_Static_assert(WAY_COUNT == COUNT_OF((packer){0}.contexts), "one for each way");
+
+/* For a column with common values but no long repeats, the search for repeats is all but turned off. Planes either
+ * repeat or are noise, which is not worth the time of coding. */
+static ZSTD_CCtx *context_for(packer *p, packing_way way)
 {
-    ZSTD_CCtx **context = has_repeats ? &p->repeats : &p->frequencies;
+    static const int levels[WAY_COUNT] = {[BY_FREQUENCIES] = -1000, [BY_REPEATS] = 1, [BY_REPEATS_ALONE] = -3};
+    ZSTD_CCtx **context = &p->contexts[way];
     if (*context)
         return *context;
     *context = ZSTD_createCCtx();
     if (!*context)
         return NULL;
     ZSTD_CCtx_setParameter(*context, ZSTD_c_contentSizeFlag, 0);
-    bool codes_literals = !ZSTD_isError(ZSTD_CCtx_setParameter(*context, ZSTD_c_literalCompressionMode, 1));
-    ZSTD_CCtx_setParameter(*context, ZSTD_c_compressionLevel, has_repeats || !codes_literals ? 1 : -1000);
+    bool as_meant =
+        way == BY_REPEATS_ALONE || !ZSTD_isError(ZSTD_CCtx_setParameter(*context, ZSTD_c_literalCompressionMode, 1));
+    ZSTD_CCtx_setParameter(*context, ZSTD_c_compressionLevel, as_meant ? levels[way] : 1);
     ZSTD_CCtx_setParameter(*context, ZSTD_c_minMatch, 7);
     return *context;
 }
 
 static void pack_column(packer *p, bytes *out, text column, packing_way way)
 {
-    ZSTD_CCtx *context = column.size >= SMALLEST_WORTH_PACKING ? context_for(p, way == BY_REPEATS) : NULL;
+    ZSTD_CCtx *context = column.size >= SMALLEST_WORTH_PACKING ? context_for(p, way) : NULL;
     size_t prefix = 2 * (size_t)VARINT_MAX_BYTES;
     if (context && bytes_reserve(out, prefix + ZSTD_compressBound(column.size))) {
         char *packed = out->data + out->size + prefix;
@@ -67,10 +72,10 @@ block_header pack_block(packer *p, bytes *out, block_header header, const column
     size_t start = out->size;
     ztk_bytes_append(out, &header, sizeof header);
     for (size_t i = 0; i < body->count; i++) {
-        if (header.kind == BLOCK_EVENTS)
+        if (header.kind == BLOCK_EVENTS && i < EVENT_COLUMN_COUNT)
             pack_event_column(p, out, body->column[i], i);
         else
-            pack_column(p, out, body->column[i], BY_REPEATS);
+            pack_column(p, out, body->column[i], header.kind == BLOCK_EVENTS ? BY_REPEATS_ALONE : BY_REPEATS);
     }
     header.codec = CODEC_ZSTD;
     ztk_block_seal(out, start, &header);
@@ -82,14 +87,17 @@ block_header pack_batch(packer *p, bytes *out, const batch *b)
     block_header header = {0};
     columns body = {0};
     ztk_columns_encode(&p->encoder, b, &header, &body);
+    if (header.kinds & (KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_ZONE_TRACEPOINT)))
+        split_planes(&p->planes, b, &body);
     return pack_block(p, out, header, &body);
 }
 
 void packer_free(packer *p)
 {
-    ZSTD_freeCCtx(p->repeats);
-    ZSTD_freeCCtx(p->frequencies);
+    for (size_t way = 0; way < WAY_COUNT; way++)
+        ZSTD_freeCCtx(p->contexts[way]);
     ztk_column_encoder_free(&p->encoder);
+    plane_space_free(&p->planes);
     *p = (packer){0};
 }
 
@@ -124,12 +132,13 @@ bool unpack_block(unpacker *u, const block_header *header, const char *body, col
 bool unpack_batch(unpacker *u, const block_header *header, const char *body, batch *out)
 {
     columns in;
-    return unpack_block(u, header, body, &in) && ztk_columns_decode(header, &in, out);
+    return unpack_block(u, header, body, &in) && join_planes(&u->planes, &in) && ztk_columns_decode(header, &in, out);
 }
 
 void unpacker_free(unpacker *u)
 {
     ZSTD_freeDCtx(u->zstd);
     ztk_bytes_free(&u->unpacked);
+    plane_space_free(&u->planes);
     *u = (unpacker){0};
 }

@@ -2,11 +2,12 @@
 #ifndef ZTK_TRACE_PACKING_H
 #define ZTK_TRACE_PACKING_H
 
-#include "format/columns.h"
+#include "trace/planes.h"
 
 typedef struct {
-    struct ZSTD_CCtx_s *repeats, *frequencies;
+    struct ZSTD_CCtx_s *contexts[3];
     column_encoder encoder;
+    plane_space planes;
     uint32_t without_search[EVENT_COLUMN_COUNT]; /* blocks to go before a search for repeats is tried again */
 } packer;
 
@@ -18,6 +19,7 @@ void packer_free(packer *p);
 typedef struct {
     struct ZSTD_DCtx_s *zstd;
     bytes unpacked;
+    plane_space planes;
 } unpacker;
 
 /* Checks the body against a sound header. The columns point into the body or the unpacker, until its next use. */

@@ -81,6 +81,10 @@ walker_run_either_way(walker *w, zone_handler *take_zone, other_handler *take_ot
             texts_behind++;
             take_other(context,
                        &(event){EVENT_MESSAGE, tag_site(tag), b->track, depth, top->site, times_ns[i], 0, 0, {0}});
+        } else if (!with_texts && tag_kind(tag) == EVENT_TRACEPOINT) {
+            texts_behind++;
+            take_other(context,
+                       &(event){EVENT_TRACEPOINT, tag_site(tag), b->track, depth, top->site, times_ns[i], 0, 0, {0}});
         } else if (tag_kind(tag) >= EVENT_FIRST_NUMBER) {
             for (; texts_behind > 0 && tag_kind(tag) >= EVENT_FIRST_SIZED; texts_behind--)
                 walker_take_payload(w, EVENT_TEXT);
@@ -104,7 +108,7 @@ walker_run_either_way(walker *w, zone_handler *take_zone, other_handler *take_ot
  * begins to the other. It is in line so that the handlers can be. */
 #define walker_run(w, take_zone, take_other, ...) walker_run_either_way(w, take_zone, take_other, __VA_ARGS__, true)
 
-/* The same, but a zone's text and a message come with no payload. */
+/* The same, but a zone's text, a message and a lone tracepoint come with no payload. */
 #define walker_run_without_texts(w, take_zone, take_other, ...) \
     walker_run_either_way(w, take_zone, take_other, __VA_ARGS__, false)
 
