@@ -14,6 +14,7 @@ add_test(NAME explain.model COMMAND accounts)
 
 if(NOT sanitizer)
   add_suite(explain_system)
+  add_suite(counters_windows LABELS all)
   add_test_program(noise noise.c LINK unit_support)
   add_test(NAME diff.noise COMMAND noise)
 endif()

@@ -6,12 +6,15 @@
 
 #if defined(_MSC_VER)
 #define ZTK_I_ONE_OF_MANY __declspec(selectany)
+#define ZTK_I_ONE_OF_MANY_AHEAD
 #define ZTK_I_THREAD_LOCAL __declspec(thread)
 #elif defined(_WIN32)
 #define ZTK_I_ONE_OF_MANY __attribute__((selectany))
+#define ZTK_I_ONE_OF_MANY_AHEAD ZTK_I_ONE_OF_MANY /* MinGW heeds only the first declaration */
 #define ZTK_I_THREAD_LOCAL __thread
 #else
 #define ZTK_I_ONE_OF_MANY __attribute__((weak))
+#define ZTK_I_ONE_OF_MANY_AHEAD
 #define ZTK_I_THREAD_LOCAL __thread
 #endif
 
@@ -19,18 +22,18 @@
 #ifdef __cplusplus
 #define ZTK_I_MERGED(type, variable, ...) \
     extern "C" { \
-    extern type variable; \
+    extern ZTK_I_ONE_OF_MANY_AHEAD type variable; \
     ZTK_I_ONE_OF_MANY type variable = __VA_ARGS__; \
     }
 #else
 #define ZTK_I_MERGED(type, variable, ...) \
-    extern type variable; \
+    extern ZTK_I_ONE_OF_MANY_AHEAD type variable; \
     ZTK_I_ONE_OF_MANY type variable = __VA_ARGS__;
 #endif
 
 #if defined(__GNUC__) || defined(__clang__)
 #define ZTK_I_AT_LOAD(function, call) \
-    __attribute__((constructor)) static void function(void) \
+    __attribute__((constructor, unused)) static void function(void) \
     { \
         call; \
     }
