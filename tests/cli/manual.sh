@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# The manual's code and links.
+
+test_every_block_of_c_and_cpp_compiles() {
+    blocks_of c
+    blocks_of cpp
+    local count=0
+    for block in *.c *.cpp; do
+        # What is not a whole file is the body of a function.
+        if ! grep -q '^{' "$block" || ! grep -q '^#include' "$block"; then
+            { grep '^#include' "$block" || true; } >whole
+            printf '#include "context.h"\ntask fragment(void)\n{\n%s\n}\n' "$(grep -v '^#include' "$block")" >>whole
+            mv whole "$block"
+        fi
+        local compiler=(gcc)
+        [[ $block == *.c ]] || compiler=(g++ -std=c++20 -Wno-return-type)
+        for switch in -UZONETICK_ENABLE -DZONETICK_ENABLE; do
+            quietly "${compiler[@]}" $switch -Werror -I"$SOURCE/include" -I"$SOURCE/tests/manual" \
+                -I"$SOURCE/include/zonetick-tracy" -fsyntax-only "$block"
+        done
+        count=$((count + 1))
+    done
+    ((count >= 10)) || fail "only $count blocks were found"
+}
+
+# As GitHub makes them from headings.
+anchors_of() {
+    sed -n 's/^##* //p' "$1" | tr '[:upper:]' '[:lower:]' | tr -cd 'a-z0-9 _\n-' | tr ' ' -
+}
+
+test_every_link_leads_somewhere() {
+    local count=0
+    for page in "$SOURCE"/{README,CONTRIBUTING}.md "$SOURCE"/docs/*.md; do
+        while IFS='#' read -r file anchor; do
+            local target=$page
+            [[ -z $file ]] || target=$(dirname "$page")/$file
+            [[ -e $target ]] || fail "$page links to $file"
+            [[ -z $anchor ]] || grep -qxF -- "$anchor" <(anchors_of "$target") || fail "$page links to $file#$anchor"
+            count=$((count + 1))
+        done < <(grep -o '\]([^): ]*)' "$page" | sed 's/^..//; s/.$//')
+    done
+    ((count >= 50)) || fail "only $count links were found"
+}
+
+test_the_readme_lists_every_page() {
+    for page in "$SOURCE"/docs/*.md; do
+        has "$SOURCE/README.md" "(docs/${page##*/})"
+    done
+}
+
+test_every_variable_is_in_the_manual() {
+    cat "$SOURCE"/docs/*.md >all
+    for variable in $(grep -rhoE '"ZONETICK_[A-Z_]+"' "$SOURCE/src" | tr -d '"' | sort -u); do
+        has all "$variable"
+    done
+}
