@@ -1,7 +1,8 @@
 /* chrome_json MEGABYTES: prints that much of Chrome's trace JSON, and then on standard error how many zones it has.
  *
  * It is as hard on an importer as real files are. Each thread's events come in long stretches, so the file is far from
- * sorted; children come before their parents; and there are arguments, counters, async pairs, flows and zones that cross. */
+ * sorted; children come before their parents; and there are arguments, counters, async pairs, flows and zones that
+ * cross. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,8 +14,8 @@ static uint64_t written;
 static void begin_event(char phase, const char *name, unsigned variant, unsigned thread, uint64_t time_us)
 {
     written += (uint64_t)printf(
-        ",\n{\"ph\":\"%c\",\"cat\":\"bench\",\"name\":\"%s %u\",\"pid\":%u,\"tid\":%u,\"ts\":%" PRIu64 ".%03u", phase, name,
-        variant, 100 + thread / 8, thread, time_us, (unsigned)(time_us * 7919 % 1000));
+        ",\n{\"ph\":\"%c\",\"cat\":\"bench\",\"name\":\"%s %u\",\"pid\":%u,\"tid\":%u,\"ts\":%" PRIu64 ".%03u", phase,
+        name, variant, 100 + thread / 8, thread, time_us, (unsigned)(time_us * 7919 % 1000));
 }
 
 static void end_event(const char *key, uint64_t number, const char *after)

@@ -30,9 +30,10 @@ static bool may_take_name(const output_folder *folder, error *e)
     if (!listing)
         return (errno == ENOENT && *path) || cannot_write(folder, e);
     bool may = true;
+    int fd = dirfd(listing);
     for (const char *name; may && (name = next_name(listing));) {
         struct stat status;
-        if (!folder->is_ours(name) || fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        if (!folder->is_ours(name) || fd < 0 || fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             !S_ISREG(status.st_mode))
             may = fail(e, "%s holds %s, which is no part of an export; name a new or empty folder", path, name);
         else if (!folder->replace)
@@ -47,8 +48,9 @@ static void remove_folder(const char *path)
     DIR *listing = opendir(path);
     if (!listing)
         return;
-    for (const char *name; (name = next_name(listing));)
-        unlinkat(dirfd(listing), name, 0);
+    int fd = dirfd(listing);
+    for (const char *name; fd >= 0 && (name = next_name(listing));)
+        unlinkat(fd, name, 0);
     closedir(listing);
     rmdir(path);
 }

@@ -1,4 +1,5 @@
-/* Each time memory is full, its records are sorted and written as a run of compressed pieces. Reading merges the runs. */
+/* Each time memory is full, its records are sorted and written as a run of compressed pieces. Reading merges the runs.
+ */
 #include "base/sorter.h"
 
 #include "base/scratch_file.h"
@@ -189,7 +190,7 @@ bool sorter_next(sorter *s, sort_key *key, text *record)
             s->entries.items[0] = s->entries.items[--s->entries.count];
         sink_first(s);
     }
-    if (s->error || s->next == s->entries.count)
+    if (s->error || !s->entries.items || s->next == s->entries.count)
         return false;
     const entry *e = &s->entries.items[s->next];
     *key = (sort_key){e->first, e->second, e->third};

@@ -102,9 +102,10 @@ const command import_command = {
     .name = "import",
     .operands = "FILE -o FILE [OPTIONS]",
     .summary = "make a trace of Chrome's trace JSON",
-    .description = "Reads Chrome's trace JSON, plain or gzipped, from a file or from - for standard input. Each repair and\n"
-                   "each skipped event is counted and reported.\n\n"
-                   "Every other command takes such a file directly, and imports it each time.",
+    .description =
+        "Reads Chrome's trace JSON, plain or gzipped, from a file or from - for standard input. Each repair and\n"
+        "each skipped event is counted and reported.\n\n"
+        "Every other command takes such a file directly, and imports it each time.",
     .example = "zonetick import build.json -o build.ztk",
     .options = (const option[]){OUTPUT_OPTION("the trace to write"), FORCE_OPTION, FORMAT_OPTIONS, {0}},
     .fewest_operands = 1,

@@ -40,8 +40,8 @@ bool progress_show(const char *format, ...)
 
 static void show_progress(const trace_totals *so_far, uint64_t elapsed_ns)
 {
-    progress_show("recording: %.1f s, %s zones, %s, %s lost", (double)elapsed_ns / 1e9, spell_count(so_far->zones).chars,
-                  spell_size(so_far->bytes).chars, spell_count(so_far->lost).chars);
+    progress_show("recording: %.1f s, %s zones, %s, %s lost", (double)elapsed_ns / 1e9,
+                  spell_count(so_far->zones).chars, spell_size(so_far->bytes).chars, spell_count(so_far->lost).chars);
 }
 
 static void add_shell_word(bytes *out, const char *word)

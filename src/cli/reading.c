@@ -92,7 +92,8 @@ void report_caveats(report *r, const reading *in, caveats found)
                     spell_count(found.flagged_zones).chars, plural(found.flagged_zones));
     if (found.stall_ns > 0)
         report_note(r, "Threads waited %s for the recorder in %s stall%s, which counts in the zones then open.",
-                    spell_duration((double)found.stall_ns).chars, spell_count(found.stalls).chars, plural(found.stalls));
+                    spell_duration((double)found.stall_ns).chars, spell_count(found.stalls).chars,
+                    plural(found.stalls));
 }
 
 cell color_cell(spelling *space, const site_record *site)

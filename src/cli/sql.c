@@ -110,7 +110,8 @@ static int ask(const arguments *given, reading *in, void *context)
     /* A second Ctrl-C ends it outright. One that we were told to ignore stays ignored. */
     struct sigaction before;
     if (sigaction(SIGINT, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = note_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)}, NULL);
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = note_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
+                  NULL);
     error e;
     sql_outcome outcome =
         sql_query(in->trace, bytes_text(&a->statement), &(sql_listener){take_columns, take_row, is_cancelled, a}, &e);

@@ -123,15 +123,21 @@ static unsigned member_named(text key)
     static const struct {
         text key;
         unsigned member;
-    } members[] = {
-        {LITERAL_TEXT("ph"), FIELD_PHASE},        {LITERAL_TEXT("name"), FIELD_NAME},
-        {LITERAL_TEXT("ts"), FIELD_TIME},         {LITERAL_TEXT("pid"), FIELD_PID},
-        {LITERAL_TEXT("tid"), FIELD_TID},         {LITERAL_TEXT("cat"), FIELD_CATEGORY},
-        {LITERAL_TEXT("dur"), FIELD_DURATION},    {LITERAL_TEXT("args"), IN_ARGUMENTS},
-        {LITERAL_TEXT("id"), FIELD_ID},           {LITERAL_TEXT("id2"), IN_ID2},
-        {LITERAL_TEXT("scope"), FIELD_SCOPE},     {LITERAL_TEXT("bp"), FIELD_BINDING_POINT},
-        {LITERAL_TEXT("bind_id"), FIELD_BIND_ID}, {LITERAL_TEXT("flow_in"), FIELD_FLOW_IN},
-        {LITERAL_TEXT("flow_out"), FIELD_FLOW_OUT}};
+    } members[] = {{LITERAL_TEXT("ph"), FIELD_PHASE},
+                   {LITERAL_TEXT("name"), FIELD_NAME},
+                   {LITERAL_TEXT("ts"), FIELD_TIME},
+                   {LITERAL_TEXT("pid"), FIELD_PID},
+                   {LITERAL_TEXT("tid"), FIELD_TID},
+                   {LITERAL_TEXT("cat"), FIELD_CATEGORY},
+                   {LITERAL_TEXT("dur"), FIELD_DURATION},
+                   {LITERAL_TEXT("args"), IN_ARGUMENTS},
+                   {LITERAL_TEXT("id"), FIELD_ID},
+                   {LITERAL_TEXT("id2"), IN_ID2},
+                   {LITERAL_TEXT("scope"), FIELD_SCOPE},
+                   {LITERAL_TEXT("bp"), FIELD_BINDING_POINT},
+                   {LITERAL_TEXT("bind_id"), FIELD_BIND_ID},
+                   {LITERAL_TEXT("flow_in"), FIELD_FLOW_IN},
+                   {LITERAL_TEXT("flow_out"), FIELD_FLOW_OUT}};
     for (size_t i = 0; i < COUNT_OF(members); i++) {
         if (key.size == members[i].key.size && key.data[0] == members[i].key.data[0] && text_equal(key, members[i].key))
             return members[i].member;
@@ -208,8 +214,8 @@ static int close_array(void *p)
 }
 
 static const yajl_callbacks callbacks = {
-    take_null, take_boolean, NULL,         NULL,       take_number, take_string,
-    open_object, take_key,   close_object, open_array, close_array,
+    take_null,   take_boolean, NULL,         NULL,       take_number, take_string,
+    open_object, take_key,     close_object, open_array, close_array,
 };
 
 /* ---- Whole events ---- */

@@ -190,7 +190,7 @@ static void put_requests(exporter *x)
         for (uint32_t i = 0; r->phase_count > 1 && i < r->phase_count; i++) {
             const phase *p = &r->phases[i];
             if (selects_track(range, p->track) && p->end_ns >= range->from_ns && p->begin_ns < range->to_ns)
-                put_flow(x, "stf"[(i > 0) + (i + 1 == r->phase_count)], p->track, p->begin_ns, "request",
+                put_flow(x, "stf"[(i > 0) + (i + 1 == r->phase_count)], p -> track, p -> begin_ns, "request",
                          ztk_intern_key(&all.ids, r->id), r->id);
         }
     }

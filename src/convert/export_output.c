@@ -15,8 +15,8 @@ void export_output_open(export_output *o, const export_job *job, bool gzipped)
 {
     *o = (export_output){.fd = job->fd, .trace = job->trace, .gzipped = gzipped};
     o->trace->canceller = (trace_canceller){has_failed, o};
-    if (gzipped &&
-        deflateInit2(&o->zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, AS_GZIP, USUAL_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (gzipped && deflateInit2(&o->zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, AS_GZIP, USUAL_MEMORY_LEVEL,
+                                Z_DEFAULT_STRATEGY) != Z_OK)
         o->error = ENOMEM;
 }
 

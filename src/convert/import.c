@@ -118,7 +118,8 @@ static bool read_file(importer *im, json_splitter *in, const char *name, error *
         return fail(e, "%s is compressed with gzip, and %s", name,
                     in->source.broken ? "is damaged or cut short" : "holds no JSON; if it is a trace, unpack it first");
     if (first != '{' && first != '[')
-        return fail(e, "%s is %s", name, first < 0 ? "empty" : "not Chrome's trace JSON: it does not begin with { or [");
+        return fail(e, "%s is %s", name,
+                    first < 0 ? "empty" : "not Chrome's trace JSON: it does not begin with { or [");
     if (with_phase == 0 && cut_short)
         return fail(e, "%s is cut short: it ends before its first whole event", name);
     if (with_phase == 0 && (!in->has_events || im->report->events > 0 || im->report->changes[SKIP_STRAY] > 0))
@@ -143,8 +144,9 @@ static void describe_recording(importer *im)
     uint64_t wall_ns = im->wall_ns + start_ns - FILE_ZERO_NS;
     if (wall_ns >= TIME_LIMIT_NS)
         wall_ns = start_ns - min_u64(start_ns, FILE_ZERO_NS);
-    ztk_stream_describe(&im->stream, &(meta_record){META_RECORDING, 0,
-                                                    .recording = {start_ns, wall_ns, im->last_ns, 0, bytes_text(&note)}});
+    ztk_stream_describe(
+        &im->stream,
+        &(meta_record){META_RECORDING, 0, .recording = {start_ns, wall_ns, im->last_ns, 0, bytes_text(&note)}});
     ztk_bytes_free(&note);
 }
 

@@ -337,10 +337,9 @@ typedef struct {
 static const phase_rule *rule_for(text phase)
 {
     static const phase_rule rules[] = {
-        {"X", take_complete, 0},   {"BE", take_half, 0},    {"iIRnTp", take_instant, 0},
-        {"C", take_counter, 0},    {"beSF", take_async, 0}, {"stf", take_flow, 0},
-        {"P", NULL, SKIP_SAMPLE},  {"NOD", NULL, SKIP_OBJECT}, {"Vv", NULL, SKIP_MEMORY_DUMP},
-        {"", NULL, SKIP_PHASE},
+        {"X", take_complete, 0},        {"BE", take_half, 0},   {"iIRnTp", take_instant, 0}, {"C", take_counter, 0},
+        {"beSF", take_async, 0},        {"stf", take_flow, 0},  {"P", NULL, SKIP_SAMPLE},    {"NOD", NULL, SKIP_OBJECT},
+        {"Vv", NULL, SKIP_MEMORY_DUMP}, {"", NULL, SKIP_PHASE},
     };
     const phase_rule *rule = rules;
     while (*rule->phases && (phase.size != 1 || !phase.data[0] || !strchr(rule->phases, phase.data[0])))

@@ -17,7 +17,7 @@ typedef struct open_id {
         struct {
             uint32_t site;
             bool keeps_id;
-        };                    /* of a span */
+        }; /* of a span */
         uint64_t finished_ns; /* of a flow, or 0 */
     };
     uint32_t name, thread;
@@ -85,8 +85,8 @@ static open_id *span_for(const importer *im, uint64_t key, const record_head *en
     int best_nearness = -1;
     open_id *each = map_find(&im->spans, key);
     for (int i = 0; each && i < SEARCH_LENGTH && best_nearness < 2; each = each->earlier, i++) {
-        int nearness =
-            (each->thread == end->thread) + (thread_at(im, each->thread)->process == thread_at(im, end->thread)->process);
+        int nearness = (each->thread == end->thread) +
+                       (thread_at(im, each->thread)->process == thread_at(im, end->thread)->process);
         if ((end->name == 0 || end->name == each->name) && nearness > best_nearness) {
             best = each;
             best_nearness = nearness;

@@ -99,7 +99,8 @@ uint32_t site_of_series(importer *im, uint32_t series)
     if (c->many_processes && !c->is_ours)
         bytes_printf(&name, " (process %s)", im->processes.items[s->process - 1].id.data);
     uint64_t style = c->is_ours ? 0 : PLOT_STEPPED;
-    s->site = ztk_stream_site(&im->stream, &(site_record){.color = style << SITE_STYLE_SHIFT, .name = bytes_text(&name)});
+    s->site =
+        ztk_stream_site(&im->stream, &(site_record){.color = style << SITE_STYLE_SHIFT, .name = bytes_text(&name)});
     ztk_bytes_free(&name);
     return s->site;
 }
@@ -250,8 +251,9 @@ void describe_tracks(importer *im)
         uint64_t tid = spell_name(&im->scratch, "thread", each->thread->id, each->thread->name);
         for (uint32_t i = 0; i < each->thread->lanes.count; i++) {
             track_record track = {each->process->number, i ? TRACK_LANE : TRACK_THREAD, tid, bytes_text(&im->scratch)};
-            ztk_stream_describe(&im->stream, &(meta_record){META_TRACK, each->thread->lanes.items[i]->builder.batch.track,
-                                                            .track = track});
+            ztk_stream_describe(
+                &im->stream,
+                &(meta_record){META_TRACK, each->thread->lanes.items[i]->builder.batch.track, .track = track});
         }
     }
     vec_free(&placed);

@@ -225,8 +225,8 @@ void play_records(importer *im)
             continue;
         }
         equals.key = key;
-        equals.reversed = r.head.flags & RECORD_AFTER_CHILDREN ||
-                          (thread_at(im, r.head.thread)->children_first > 0 && !im->is_ours);
+        equals.reversed =
+            r.head.flags & RECORD_AFTER_CHILDREN || (thread_at(im, r.head.thread)->children_first > 0 && !im->is_ours);
         *vec_add(&equals.starts) = equals.records.size;
         bytes_add(&equals.records, encoded);
     }

@@ -108,7 +108,7 @@ typedef struct {
     bool has_base;
     int64_t base_us; /* taken from every time, if they are too large otherwise */
     uint64_t first_ns, last_ns;
-    uint64_t wall_ns;           /* of the file's time 0, if it says */
+    uint64_t wall_ns;    /* of the file's time 0, if it says */
     bool is_ours;        /* an export of ours, whose time 0 is kept */
     bool was_incomplete; /* as such an export says */
 

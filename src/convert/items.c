@@ -34,9 +34,15 @@ static void take_trouble(item_walk *w, const event *e)
 {
     bool lost = e->kind == EVENT_LOST;
     bool of_system = lost && (e->site == LOSS_SAMPLES || e->site == LOSS_SWITCHES);
-    set_argument(&w->arguments, text_of(of_system ? "records" : lost ? "count" : "duration_ns"), ARGUMENT_UNSIGNED,
-                 event_word(e, 0), text_of(""));
-    give_instant(w, e, "zonetick", text_of(of_system ? "lost samples" : lost ? "lost events" : "waited for the recorder"));
+    set_argument(&w->arguments,
+                 text_of(of_system ? "records"
+                         : lost    ? "count"
+                                   : "duration_ns"),
+                 ARGUMENT_UNSIGNED, event_word(e, 0), text_of(""));
+    give_instant(w, e, "zonetick",
+                 text_of(of_system ? "lost samples"
+                         : lost    ? "lost events"
+                                   : "waited for the recorder"));
 }
 
 static void take_event(void *context, const event *e, text unused)
@@ -56,15 +62,16 @@ static void take_event(void *context, const event *e, text unused)
     } else if (e->kind == EVENT_PLOT) {
         /* A counter takes only finite numbers. */
         set_argument(&w->arguments, text_of("value"), ARGUMENT_REAL, event_word(e, 0), text_of(""));
-        give_item(w, (item){isfinite(real_of_bits(event_word(e, 0))) ? ITEM_COUNTER : ITEM_INSTANT, e->track, e->time_ns,
-                            .category = "plot", .name = site->name});
+        give_item(w, (item){isfinite(real_of_bits(event_word(e, 0))) ? ITEM_COUNTER : ITEM_INSTANT, e->track,
+                            e->time_ns, .category = "plot", .name = site->name});
     } else if (e->kind == EVENT_TRACEPOINT) {
         arguments_of_tracepoint(&w->arguments, c, e);
         w->name.size = 0;
         bytes_printf(&w->name, "%s:%s", site->function.data, site->name.data);
         give_instant(w, e, "tracepoint", bytes_text(&w->name));
     } else if (e->kind == EVENT_GPU_SUBMIT) {
-        give_item(w, (item){ITEM_FLOW_OUT, e->track, e->time_ns, 0, gpu_flow_id(c, e->track, e), "gpu", site->name, NULL});
+        give_item(w,
+                  (item){ITEM_FLOW_OUT, e->track, e->time_ns, 0, gpu_flow_id(c, e->track, e), "gpu", site->name, NULL});
     } else {
         take_trouble(w, e);
     }
@@ -83,7 +90,8 @@ void each_item(item_walk *w)
 
     wanted.tracks = w->range->tracks;
     wanted.kinds = FLAWED_KINDS | MESSAGE_KINDS | KIND_BIT(EVENT_END_SUSPENSION) | KIND_BIT(EVENT_PLOT) |
-                   KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_GPU_SUBMIT) | KIND_BIT(EVENT_LOST) | KIND_BIT(EVENT_STALL);
+                   KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_GPU_SUBMIT) | KIND_BIT(EVENT_LOST) |
+                   KIND_BIT(EVENT_STALL);
     each_event(w->trace, &wanted, false, take_event, w);
     give_items_across_threads(w);
     argument_list_free(&w->arguments);

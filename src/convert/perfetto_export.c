@@ -9,8 +9,22 @@
 
 /* The numbers of the fields, by message, from perfetto_trace.proto. */
 enum { TRACE_PACKET = 1 };
-enum { PACKET_TIME = 8, PACKET_SEQUENCE = 10, PACKET_EVENT = 11, PACKET_INTERNED = 12, PACKET_FLAGS = 13, PACKET_TRACK = 60 };
-enum { DESCRIPTOR_UUID = 1, DESCRIPTOR_NAME = 2, DESCRIPTOR_PROCESS = 3, DESCRIPTOR_THREAD = 4, DESCRIPTOR_PARENT = 5, DESCRIPTOR_COUNTER = 8 };
+enum {
+    PACKET_TIME = 8,
+    PACKET_SEQUENCE = 10,
+    PACKET_EVENT = 11,
+    PACKET_INTERNED = 12,
+    PACKET_FLAGS = 13,
+    PACKET_TRACK = 60
+};
+enum {
+    DESCRIPTOR_UUID = 1,
+    DESCRIPTOR_NAME = 2,
+    DESCRIPTOR_PROCESS = 3,
+    DESCRIPTOR_THREAD = 4,
+    DESCRIPTOR_PARENT = 5,
+    DESCRIPTOR_COUNTER = 8
+};
 enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
 enum { THREAD_PID = 1, THREAD_TID = 2, THREAD_NAME = 5 };
 enum {
@@ -25,7 +39,14 @@ enum {
     EVENT_FLOW = 47,
     EVENT_FLOW_END = 48,
 };
-enum { ANNOTATION_UNSIGNED = 3, ANNOTATION_SIGNED = 4, ANNOTATION_REAL = 5, ANNOTATION_STRING = 6, ANNOTATION_JSON = 9, ANNOTATION_NAME = 10 };
+enum {
+    ANNOTATION_UNSIGNED = 3,
+    ANNOTATION_SIGNED = 4,
+    ANNOTATION_REAL = 5,
+    ANNOTATION_STRING = 6,
+    ANNOTATION_JSON = 9,
+    ANNOTATION_NAME = 10
+};
 enum { INTERNED_NAME = 2, INTERNED_SOURCE = 4 };
 enum { ENTRY_ID = 1, ENTRY_NAME = 2, SOURCE_FILE = 2, SOURCE_FUNCTION = 3, SOURCE_LINE = 4 };
 
@@ -195,7 +216,8 @@ static void put_annotations(exporter *x, const argument_list *a)
         else if (each->type == ARGUMENT_REAL)
             proto_fixed(out, ANNOTATION_REAL, each->bits);
         else
-            proto_string(out, each->type == ARGUMENT_TEXT ? ANNOTATION_STRING : ANNOTATION_JSON, argument_text(a, each));
+            proto_string(out, each->type == ARGUMENT_TEXT ? ANNOTATION_STRING : ANNOTATION_JSON,
+                         argument_text(a, each));
         proto_close(out, opened);
     }
     if (a->lines.size > 0) {
@@ -214,7 +236,8 @@ static void put_item(void *context, const item *i)
     open_event(x, i->kind == ITEM_COUNTER ? COUNTER : i->kind == ITEM_STRETCH ? SLICE_BEGIN : INSTANT, track, 0);
     if (i->kind == ITEM_COUNTER) {
         const argument *value = i->arguments->list.items;
-        proto_fixed(out, EVENT_REAL_VALUE, value->type == ARGUMENT_REAL ? value->bits : bits_of_real((double)value->bits));
+        proto_fixed(out, EVENT_REAL_VALUE,
+                    value->type == ARGUMENT_REAL ? value->bits : bits_of_real((double)value->bits));
     } else {
         proto_string(out, EVENT_CATEGORY, text_of(i->category));
         proto_string(out, EVENT_NAME, i->name);
@@ -269,7 +292,8 @@ static void put_flows(exporter *x, const nested_zone *zone)
 
 static bool is_suspension(const exporter *x, const nested_zone *zone)
 {
-    return zone->ending == EVENT_END_SUSPENSION || catalog_site(&x->trace->catalog, zone->site)->kind == SITE_SUSPENSION;
+    return zone->ending == EVENT_END_SUSPENSION ||
+           catalog_site(&x->trace->catalog, zone->site)->kind == SITE_SUSPENSION;
 }
 
 static void open_zone_slice(void *context, const nested_zone *zone)

@@ -1,4 +1,5 @@
-/* pprof's gzipped protocol buffer. Its lists may be interleaved, so each string and function is written at first use. */
+/* pprof's gzipped protocol buffer. Its lists may be interleaved, so each string and function is written at first use.
+ */
 #include "base/units.h"
 #include "convert/export_output.h"
 #include "convert/profile.h"
@@ -7,7 +8,17 @@
 #include "query/range.h"
 
 /* The numbers of the fields, by message, from profile.proto. */
-enum { PPROF_TYPE = 1, PPROF_SAMPLE = 2, PPROF_MAPPING = 3, PPROF_LOCATION = 4, PPROF_FUNCTION = 5, PPROF_STRING = 6, PPROF_START = 9, PPROF_DURATION = 10, PPROF_COMMENT = 13 };
+enum {
+    PPROF_TYPE = 1,
+    PPROF_SAMPLE = 2,
+    PPROF_MAPPING = 3,
+    PPROF_LOCATION = 4,
+    PPROF_FUNCTION = 5,
+    PPROF_STRING = 6,
+    PPROF_START = 9,
+    PPROF_DURATION = 10,
+    PPROF_COMMENT = 13
+};
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
 enum { ANY_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINES = 10 };
 enum { LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
@@ -87,7 +98,8 @@ static void put_stack(void *context, const profile_stack *stack)
     bytes *out = &x->out.held;
     const catalog *c = &x->walk.job->trace->catalog;
     const track_record *track = catalog_track(c, stack->track);
-    const text labels[] = {text_of("thread"), track->name, text_of("process"), catalog_process(c, track->process)->name};
+    const text labels[] = {text_of("thread"), track->name, text_of("process"),
+                           catalog_process(c, track->process)->name};
     uint64_t strings[COUNT_OF(labels)];
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         strings[i] = string_of(x, labels[i]);

@@ -96,8 +96,8 @@ static void hand_on(tree *t, uint32_t track)
         uint32_t at = depth;
         for (const node *up = leaf; at > 0; up = &t->nodes.items[up->parent])
             t->path.items[--at] = up->frame;
-        t->walk->take(t->walk->context,
-                      &(profile_stack){t->walk->by_track ? track : 0, t->path.items, depth, leaf->count, leaf->self_ns});
+        t->walk->take(t->walk->context, &(profile_stack){t->walk->by_track ? track : 0, t->path.items, depth,
+                                                         leaf->count, leaf->self_ns});
     }
     t->nodes.count = 1;
     map_free(&t->places);
@@ -119,7 +119,8 @@ static void open_zone_frame(void *context, const nested_zone *zone)
     uint32_t frame = (uint32_t)map_get(&t->frame_of_site, zone->site);
     if (frame == 0) {
         const site_record *site = catalog_site(&t->walk->job->trace->catalog, zone->site);
-        map_set(&t->frame_of_site, zone->site, frame = number_for(t, (profile_frame){site->name, site->file, site->line}));
+        map_set(&t->frame_of_site, zone->site,
+                frame = number_for(t, (profile_frame){site->name, site->file, site->line}));
     }
     if (t->nodes.count >= NODE_LIMIT)
         hand_on(t, zone->track);
@@ -166,7 +167,8 @@ static void add_samples(tree *t)
     vec_sort(&profile.rows, by_track_and_stack);
     vec_each (const sampled_stack, row, &profile.rows) {
         stack_frames(&profile.stacks, row->stack, &frames);
-        uint32_t place = frames.count ? 0 : child_of(t, 0, number_for(t, (profile_frame){.name = text_of("(unknown)")}));
+        uint32_t place =
+            frames.count ? 0 : child_of(t, 0, number_for(t, (profile_frame){.name = text_of("(unknown)")}));
         for (uint32_t i = frames.count; i-- > 0;) {
             const stack_frame *frame = &frames.items[i];
             place = child_of(t, place, number_for(t, (profile_frame){frame->function, frame->file, frame->line}));

@@ -28,7 +28,8 @@ static void begin_profile(exporter *x, uint32_t id, const char *type, const char
     bytes_add(&name, track->name);
     if (c->processes.records.count > 1)
         bytes_printf(&name, " (%s)", catalog_process(c, track->process)->name.data);
-    bytes_printf(&x->out.held, "%s\n{\"type\":\"%s\",\"unit\":\"nanoseconds\",\"name\":", x->profiles++ ? "," : "", type);
+    bytes_printf(&x->out.held, "%s\n{\"type\":\"%s\",\"unit\":\"nanoseconds\",\"name\":", x->profiles++ ? "," : "",
+                 type);
     escape_json(&x->out.held, bytes_text(&name));
     bytes_printf(&x->out.held, ",\"%s\":[\n", list);
     ztk_bytes_free(&name);
@@ -140,7 +141,9 @@ int export_speedscope(const export_job *job)
     exporter x = {.walk = {job, true, false, put_stack, .context = &x}};
     export_output_open(&x.out, job, false);
     const char *slash = strrchr(job->trace_path, '/');
-    put_chars(&x.out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"zonetick\",\"name\":");
+    put_chars(
+        &x.out,
+        "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"zonetick\",\"name\":");
     escape_json(&x.out.held, text_of(slash ? slash + 1 : job->trace_path));
     put_chars(&x.out, ",\"profiles\":[");
     profile_subject subject = subject_of(job);
@@ -148,11 +151,10 @@ int export_speedscope(const export_job *job)
         each_stack(&x.walk);
         end_samples(&x);
     } else {
-        each_zone_nested(job->trace, job->range,
-                         &(nesting_listener){put_open, put_close, end_events, &x,
-                                             .without_threads = subject == PROFILE_GPU,
-                                             .without_gpu = subject != PROFILE_GPU && job->settings.count > 0,
-                                             .clipped = true});
+        each_zone_nested(
+            job->trace, job->range,
+            &(nesting_listener){put_open, put_close, end_events, &x, .without_threads = subject == PROFILE_GPU,
+                                .without_gpu = subject != PROFILE_GPU && job->settings.count > 0, .clipped = true});
     }
     /* It needs a profile to show. */
     if (x.profiles == 0)

@@ -97,11 +97,8 @@ static uint32_t innermost(const decoded_block *b)
 
 static void add_zone(decoded_block *b, uint32_t site, uint64_t begin_ns)
 {
-    *vec_add(&b->zones) = (block_zone){.begin_ns = begin_ns,
-                                       .site = site,
-                                       .depth = b->open.count,
-                                       .parent = innermost(b),
-                                       .first_note = NO_PLACE};
+    *vec_add(&b->zones) = (block_zone){
+        .begin_ns = begin_ns, .site = site, .depth = b->open.count, .parent = innermost(b), .first_note = NO_PLACE};
     *vec_add(&b->open) = b->zones.count - 1;
 }
 
@@ -153,10 +150,11 @@ decoded_block *store_take(block_store *s, uint32_t place)
 {
     decoded_block *found = NULL;
     decoded_block *stalest = NULL;
-    vec_each (decoded_block *, each, &s->kept) {
-        found = (*each)->place == place ? *each : found;
-        if ((*each)->users == 0 && (!stalest || (*each)->last_used < stalest->last_used))
-            stalest = *each;
+    for (uint32_t i = 0; i < s->kept.count; i++) {
+        decoded_block *each = s->kept.items[i];
+        found = each->place == place ? each : found;
+        if (each->users == 0 && (!stalest || each->last_used < stalest->last_used))
+            stalest = each;
     }
     if (!found) {
         const batch *b = place < s->list.count ? trace_read_batch(s->trace, &s->list.items[place].extent) : NULL;

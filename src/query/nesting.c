@@ -44,8 +44,8 @@ static void open_zone_at(nesting *n, decoded_block *b, uint32_t place)
     const block_zone *found = &b->zones.items[place];
     int64_t id = zone_id(&n->store, b, place);
     nested_zone zone = {b->track, found->site, n->depth, found->begin_ns, found->end_ns, found->ending, text_of("")};
-    bool told = id != 0 && zone.end_ns >= range->from_ns && kind_has_duration(zone.ending) &&
-                zone.ending != EVENT_END_TWICE;
+    bool told =
+        id != 0 && zone.end_ns >= range->from_ns && kind_has_duration(zone.ending) && zone.ending != EVENT_END_TWICE;
     if (n->to->clipped) {
         zone.begin_ns = max_u64(zone.begin_ns, range->from_ns);
         zone.end_ns = min_u64(zone.end_ns, range->to_ns);

@@ -3,7 +3,16 @@
 
 #include <stdio.h>
 
-enum { HOLDS_KIND = HOLDS_ITS_OWN, HOLDS_COLOR, HOLDS_PROCESS_ID, HOLDS_PROCESS, HOLDS_OWN_PID, HOLDS_PARENT_PID, HOLDS_HOST, HOLDS_INFO };
+enum {
+    HOLDS_KIND = HOLDS_ITS_OWN,
+    HOLDS_COLOR,
+    HOLDS_PROCESS_ID,
+    HOLDS_PROCESS,
+    HOLDS_OWN_PID,
+    HOLDS_PARENT_PID,
+    HOLDS_HOST,
+    HOLDS_INFO
+};
 
 static const meta_record *next_record(sql_cursor *c, const record_list *list)
 {
@@ -33,7 +42,9 @@ static void give_site(sql_cursor *c, sqlite3_context *out, int holds)
 {
     static const char *const kinds[] = {[SITE_PLAIN] = "plain",           [SITE_FRAME] = "frame",
                                         [SITE_PROBLEM] = "problem",       [SITE_SUSPENSION] = "suspension",
-                                        [SITE_TRACEPOINT] = "tracepoint", [SITE_ARGUMENT] = "argument", [SITE_COUNTER] = "counter", [SITE_GPU] = "gpu", [SITE_MODULE] = "module"};
+                                        [SITE_TRACEPOINT] = "tracepoint", [SITE_ARGUMENT] = "argument",
+                                        [SITE_COUNTER] = "counter",       [SITE_GPU] = "gpu",
+                                        [SITE_MODULE] = "module"};
     const site_record *site = catalog_site(&c->session->trace->catalog, c->row.site);
     char color[8];
     if (holds == HOLDS_KIND)
@@ -56,7 +67,11 @@ const sql_table_kind sites_table = {"sites", site_columns, COUNT_OF(site_columns
 
 /* ---- Threads and processes ---- */
 
-static const char *const thread_kinds[] = {[TRACK_THREAD] = "thread", [TRACK_FIBER] = "fiber", [TRACK_GPU] = "gpu", [TRACK_LANE] = "lane", [TRACK_SYSTEM] = "system"};
+static const char *const thread_kinds[] = {[TRACK_THREAD] = "thread",
+                                           [TRACK_FIBER] = "fiber",
+                                           [TRACK_GPU] = "gpu",
+                                           [TRACK_LANE] = "lane",
+                                           [TRACK_SYSTEM] = "system"};
 
 static bool next_thread(sql_cursor *c)
 {
@@ -83,7 +98,8 @@ static void give_thread(sql_cursor *c, sqlite3_context *out, int holds)
 static const sql_column thread_columns[] = {
     {"id", "INTEGER", HOLDS_TRACK, "unique in this file, as the system's ids need not be"},
     {"name", "TEXT", HOLDS_THREAD, "the thread's name"},
-    {"kind", "TEXT", HOLDS_KIND, "thread, fiber, gpu, lane (imported zones that cross their thread's) or system (samples)"},
+    {"kind", "TEXT", HOLDS_KIND,
+     "thread, fiber, gpu, lane (imported zones that cross their thread's) or system (samples)"},
     {"thread_id", "INTEGER", HOLDS_THREAD_ID, "the system's id for the thread"},
     {"pid", "INTEGER", HOLDS_PID, "the system's id for the process"},
     {"process_id", "INTEGER", HOLDS_PROCESS_ID, "processes.id"},

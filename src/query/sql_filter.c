@@ -114,7 +114,8 @@ static void narrow_by_pattern(sql_cursor *c, char test, text pattern)
         spelt->size = 0;
         bytes_add(spelt, name ? ztk_intern_key(names, name) : text_of(""));
         const char *chars = bytes_c_string(spelt);
-        char matches = (char)((test == LIKE ? sqlite3_strlike(pattern.data, chars, 0) : sqlite3_strglob(pattern.data, chars)) == 0);
+        char matches = (char)((test == LIKE ? sqlite3_strlike(pattern.data, chars, 0)
+                                            : sqlite3_strglob(pattern.data, chars)) == 0);
         ztk_bytes_append(&c->matches, &matches, 1);
     }
 }

@@ -27,8 +27,8 @@ static void write_rows(sql_session *session, sql_table *table)
 
 void keep_row(sql_table *to, sql_row row, const void *facts, size_t size, text rest)
 {
-    const uint64_t numbers[] = {row.begin_ns, row.end_ns - row.begin_ns, row.site,        row.track,
-                                row.zone_site + 1U, row.has_end,         size + rest.size};
+    const uint64_t numbers[] = {row.begin_ns, row.end_ns - row.begin_ns, row.site, row.track, row.zone_site + 1U,
+                                row.has_end,  size + rest.size};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         ztk_bytes_varint(&to->rows, numbers[i]);
     ztk_bytes_append(&to->rows, facts, size);

@@ -130,7 +130,8 @@ static const char *unused_name(sql_session *session, map *taken, text first, tex
     for (;; bytes_add(name, text_of("_"))) {
         bytes lower = {0};
         for (size_t i = 0; i < name->size; i++)
-            bytes_printf(&lower, "%c", name->data[i] >= 'A' && name->data[i] <= 'Z' ? name->data[i] | 0x20 : name->data[i]);
+            bytes_printf(&lower, "%c",
+                         name->data[i] >= 'A' && name->data[i] <= 'Z' ? name->data[i] | 0x20 : name->data[i]);
         uint64_t key = ztk_hash(bytes_text(&lower));
         ztk_bytes_free(&lower);
         if (!map_get(taken, key)) {
@@ -142,16 +143,16 @@ static const char *unused_name(sql_session *session, map *taken, text first, tex
 
 static void add_fields(sql_session *session, sql_table *table, const tracepoint *point)
 {
-    static const char *const types[] = {[FORM_SIGNED] = "INTEGER", [FORM_UNSIGNED] = "INTEGER", [FORM_REAL] = "REAL",
-                                        [FORM_BOOL] = "INTEGER",   [FORM_TEXT] = "TEXT",        [FORM_BYTES] = "BLOB",
-                                        [FORM_SPELT] = "TEXT"};
+    static const char *const types[] = {
+        [FORM_SIGNED] = "INTEGER", [FORM_UNSIGNED] = "INTEGER", [FORM_REAL] = "REAL", [FORM_BOOL] = "INTEGER",
+        [FORM_TEXT] = "TEXT",      [FORM_BYTES] = "BLOB",       [FORM_SPELT] = "TEXT"};
     map taken = {0};
-    vec_each (const sql_column, column, &table->own_columns)
-        unused_name(session, &taken, text_of(""), text_of(column->name));
+    for (uint32_t i = 0; i < table->own_columns.count; i++)
+        unused_name(session, &taken, text_of(""), text_of(table->own_columns.items[i].name));
     vec_each (const ztk_field, field, &point->fields) {
         bool known = table->fields.count == FIELD_LIMIT;
-        vec_each (const text, name, &table->fields)
-            known |= text_equal(*name, text_of(field->name));
+        for (uint32_t i = 0; i < table->fields.count; i++)
+            known |= text_equal(table->fields.items[i], text_of(field->name));
         if (known)
             continue;
         *vec_add(&table->own_columns) =
@@ -170,13 +171,14 @@ static sql_table *add_tracepoint_table(sql_session *session, map *taken, const s
     text provider = site->function;
     /* SQLite keeps that prefix for itself. */
     session->notes.size = 0;
-    bytes_printf(&session->notes, "%s%s", sqlite3_strnicmp(provider.size ? provider.data : site->name.data, "sqlite", 6) ? "" : "_",
+    bytes_printf(&session->notes, "%s%s",
+                 sqlite3_strnicmp(provider.size ? provider.data : site->name.data, "sqlite", 6) ? "" : "_",
                  provider.data);
-    sql_table *table =
-        add_table(session, &(sql_table_kind){.name = unused_name(session, taken, bytes_text(&session->notes), site->name),
-                                             .next = next_tracepoint,
-                                             .column = give_field,
-                                             .kinds = TRACEPOINT_KINDS});
+    sql_table *table = add_table(
+        session, &(sql_table_kind){.name = unused_name(session, taken, bytes_text(&session->notes), site->name),
+                                   .next = next_tracepoint,
+                                   .column = give_field,
+                                   .kinds = TRACEPOINT_KINDS});
     table->provider = provider;
     table->point = site->name;
     for (size_t i = 0; i < COUNT_OF(first_columns); i++)

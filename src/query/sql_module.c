@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 static const sql_table_kind *const fixed_tables[] = {
-    &zones_table, &frames_table,      &spans_table,    &gpu_zones_table, &messages_table, &plots_table,
-    &locks_table, &allocations_table, &counters_table, &samples_table, &schedule_table, &sites_table,     &threads_table,  &processes_table,
-    &schema_table,
+    &zones_table,    &frames_table, &spans_table,       &gpu_zones_table, &messages_table,
+    &plots_table,    &locks_table,  &allocations_table, &counters_table,  &samples_table,
+    &schedule_table, &sites_table,  &threads_table,     &processes_table, &schema_table,
 };
 
 typedef struct {
@@ -84,7 +84,7 @@ static void give_of_track(const sql_cursor *c, sqlite3_context *out, int holds)
     else
         give_unsigned(out, holds == HOLDS_TRACK       ? c->row.track
                            : holds == HOLDS_THREAD_ID ? track->system_id
-                                                   : catalog_process(all, track->process)->pid);
+                                                      : catalog_process(all, track->process)->pid);
 }
 
 static void give_of_time(const sql_cursor *c, sqlite3_context *out, int holds)
@@ -94,7 +94,7 @@ static void give_of_time(const sql_cursor *c, sqlite3_context *out, int holds)
         sqlite3_result_int64(out, relative_time(c->session->trace, row->begin_ns));
     else if (row->has_end)
         sqlite3_result_int64(out, holds == HOLDS_END ? relative_time(c->session->trace, row->end_ns)
-                                                  : (int64_t)(row->end_ns - row->begin_ns));
+                                                     : (int64_t)(row->end_ns - row->begin_ns));
 }
 
 static void give_of_zone_round(const sql_cursor *c, sqlite3_context *out, int holds)

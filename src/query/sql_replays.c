@@ -63,8 +63,8 @@ static const sql_column span_columns[] = {
     SITE_COLUMNS,
 };
 
-const sql_table_kind spans_table = {"spans", span_columns, COUNT_OF(span_columns), next_kept_row, give_fact,
-                                    .replay = replay_spans};
+const sql_table_kind spans_table = {"spans",       span_columns, COUNT_OF(span_columns),
+                                    next_kept_row, give_fact,    .replay = replay_spans};
 
 /* ---- Locks ---- */
 
@@ -72,7 +72,8 @@ static void keep_lock_time(sql_table *table, const lock *l, const lock_party *pa
 {
     uint64_t named_at = l->site;
     keep(table, (sql_row){party->since_ns, end_ns, party->place, party->track, zone_or_none(party->zone), true},
-         (row_facts){l->address, party->shared, state, party->contended}, (text){(const char *)&named_at, sizeof named_at});
+         (row_facts){l->address, party->shared, state, party->contended},
+         (text){(const char *)&named_at, sizeof named_at});
 }
 
 static void keep_wait(void *table, const lock *l, const lock_party *waiter, uint64_t end_ns, wait_ending how)
@@ -103,8 +104,8 @@ static const sql_column lock_columns[] = {
     SITE_COLUMNS,
 };
 
-const sql_table_kind locks_table = {"locks", lock_columns, COUNT_OF(lock_columns), next_kept_row, give_fact,
-                                    .replay = replay_lock_times};
+const sql_table_kind locks_table = {"locks",       lock_columns, COUNT_OF(lock_columns),
+                                    next_kept_row, give_fact,    .replay = replay_lock_times};
 
 /* ---- Allocations ---- */
 
@@ -160,5 +161,5 @@ static const sql_column counter_columns[] = {
     SITE_COLUMNS,
 };
 
-const sql_table_kind counters_table = {"counters", counter_columns, COUNT_OF(counter_columns), next_kept_row, give_fact,
-                                       .replay = replay_counters};
+const sql_table_kind counters_table = {"counters",    counter_columns, COUNT_OF(counter_columns),
+                                       next_kept_row, give_fact,       .replay = replay_counters};

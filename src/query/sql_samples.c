@@ -3,7 +3,16 @@
 #include "query/schedule.h"
 #include "query/sql_tables.h"
 
-enum { HOLDS_PERIOD = HOLDS_ITS_OWN, HOLDS_CORE, HOLDS_STATE, HOLDS_INNERMOST, HOLDS_SOURCE, HOLDS_SOURCE_LINE, HOLDS_MODULE, HOLDS_STACK };
+enum {
+    HOLDS_PERIOD = HOLDS_ITS_OWN,
+    HOLDS_CORE,
+    HOLDS_STATE,
+    HOLDS_INNERMOST,
+    HOLDS_SOURCE,
+    HOLDS_SOURCE_LINE,
+    HOLDS_MODULE,
+    HOLDS_STACK
+};
 
 typedef struct {
     uint64_t period_ns;

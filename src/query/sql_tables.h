@@ -59,10 +59,10 @@ typedef struct {
 /* All that can be told at once of the rows that are wanted. SQLite checks each row again. Times are both included. */
 typedef struct {
     uint64_t begin_from_ns, begin_to_ns, end_from_ns, end_to_ns;
-    int64_t id, parent_id; /* 0 for any */
-    uint32_t depth;        /* that a parent's children have; 0 for any */
-    uint32_t name;         /* as the store numbers them; 0 for any */
-    const bytes *names;    /* for each of those numbers, whether a pattern takes it; or NULL */
+    int64_t id, parent_id;               /* 0 for any */
+    uint32_t depth;                      /* that a parent's children have; 0 for any */
+    uint32_t name;                       /* as the store numbers them; 0 for any */
+    const bytes *names;                  /* for each of those numbers, whether a pattern takes it; or NULL */
     int64_t site, track, thread_id, pid; /* negative for any */
     bytes thread;
     bool has_thread, impossible;
@@ -87,9 +87,9 @@ typedef struct {
     bool (*next)(sql_cursor *c); /* sets the row; false after the last */
     void (*column)(sql_cursor *c, sqlite3_context *out, int holds);
 
-    kind_set kinds;                                      /* for a table that is read from the blocks */
-    bool (*takes_track)(const track_record *track);      /* likewise; NULL for all */
-    void (*replay)(sql_table *to); /* for one whose rows are kept with keep_row */
+    kind_set kinds;                                 /* for a table that is read from the blocks */
+    bool (*takes_track)(const track_record *track); /* likewise; NULL for all */
+    void (*replay)(sql_table *to);                  /* for one whose rows are kept with keep_row */
 } sql_table_kind;
 
 struct sql_table {
@@ -140,7 +140,8 @@ struct sql_cursor {
 };
 
 extern const sql_table_kind zones_table, frames_table, gpu_zones_table, messages_table, plots_table, spans_table,
-    locks_table, allocations_table, counters_table, samples_table, schedule_table, sites_table, threads_table, processes_table, schema_table;
+    locks_table, allocations_table, counters_table, samples_table, schedule_table, sites_table, threads_table,
+    processes_table, schema_table;
 
 /* ---- sql_module.c ---- */
 

@@ -5,7 +5,15 @@
 
 #define CLOSING_KINDS (KIND_BIT(EVENT_FIRST_MARK) - 1 - KIND_BIT(EVENT_BEGIN))
 
-enum { HOLDS_SELF = HOLDS_ITS_OWN, HOLDS_DEPTH, HOLDS_STATE, HOLDS_TEXT, HOLDS_ARGUMENTS, HOLDS_REQUESTS, HOLDS_SUSPENDED };
+enum {
+    HOLDS_SELF = HOLDS_ITS_OWN,
+    HOLDS_DEPTH,
+    HOLDS_STATE,
+    HOLDS_TEXT,
+    HOLDS_ARGUMENTS,
+    HOLDS_REQUESTS,
+    HOLDS_SUSPENDED
+};
 
 /* The first place in the cursor's order with a time that is not before `time_ns`. */
 static uint32_t first_from(const sql_cursor *c, uint64_t time_ns)
@@ -73,7 +81,8 @@ static bool take_zone(sql_cursor *c)
     c->zone = zone->parent;
     c->row_id = zone->id;
     return zone->closes && (c->filter.depth == 0 || c->filter.depth == zone->depth) && wants_row(c, &c->row) &&
-           (zone->ending == EVENT_END || catalog_site(&c->session->trace->catalog, zone->site)->kind != SITE_SUSPENSION);
+           (zone->ending == EVENT_END ||
+            catalog_site(&c->session->trace->catalog, zone->site)->kind != SITE_SUSPENSION);
 }
 
 static bool next_zone(sql_cursor *c)
@@ -87,7 +96,7 @@ static bool next_zone(sql_cursor *c)
         return false;
     }
     for (;; enter_block(c)) {
-        while (c->at < c->until) {
+        while (c->block && c->at < c->until) {
             if (take_zone(c))
                 return true;
         }
@@ -226,7 +235,7 @@ static bool holds_zones(const track_record *track)
 
 const sql_table_kind zones_table = {
     "zones", zone_columns, COUNT_OF(zone_columns), next_zone, give_zone, CLOSING_KINDS, holds_zones, NULL};
-const sql_table_kind gpu_zones_table = {
-    "gpu_zones", zone_columns, COUNT_OF(zone_columns), next_zone, give_zone, CLOSING_KINDS, is_gpu_queue, NULL};
+const sql_table_kind gpu_zones_table = {"gpu_zones", zone_columns,  COUNT_OF(zone_columns), next_zone,
+                                        give_zone,   CLOSING_KINDS, is_gpu_queue,           NULL};
 const sql_table_kind frames_table = {
     "frames", frame_columns, COUNT_OF(frame_columns), next_zone, give_zone, CLOSING_KINDS, holds_frames, NULL};

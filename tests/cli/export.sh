@@ -21,7 +21,7 @@ test_folded_stacks_have_self_times() {
 }
 
 test_folded_names_cannot_break_a_line() {
-    echo '[{"ph":"X","name":"a;b\nc","ts":0,"dur":2},{"ph":"X","name":"job 12","ts":0,"dur":1}]' >t.ztk
+    printf %s '[{"ph":"X","name":"a;b\nc","ts":0,"dur":2},{"ph":"X","name":"job 12","ts":0,"dur":1}]' >t.ztk
     exported folded
     same "$(cat out)" $'a:b\\nc 1000\na:b\\nc;job_12 1000'
 }

@@ -198,7 +198,8 @@ TEST(ids_lead_to_parents_and_to_children)
             rows expected = {0};
             vec_each (const model_zone, z, &r.model.zones) {
                 bytes line = {0};
-                bytes_printf(&line, "thread%u %" PRIu64 " z%u z%d", z->thread, z->begin_ns - START_NS, z->number, z->parent);
+                bytes_printf(&line, "thread%u %" PRIu64 " z%u z%d", z->thread, z->begin_ns - START_NS, z->number,
+                             z->parent);
                 if (z->parent >= 0)
                     add_line(&expected, &line);
                 ztk_bytes_free(&line);
@@ -248,7 +249,8 @@ TEST(a_query_is_cancelled_whether_it_reads_or_only_thinks)
     for (size_t i = 0; i < COUNT_OF(queries); i++) {
         rows given = {.cancel_after = 5};
         error e;
-        assert_int_equal(sql_query(r.trace, text_of(queries[i]), &(sql_listener){ignore_columns, take_row, count_asking, &given}, &e),
+        assert_int_equal(sql_query(r.trace, text_of(queries[i]),
+                                   &(sql_listener){ignore_columns, take_row, count_asking, &given}, &e),
                          SQL_CANCELLED);
         assert_int_equal(given.lines.count, 0);
         assert_int_equal(given.asked, 5);
@@ -302,8 +304,9 @@ TEST(chrome_out_and_in_again_keeps_every_zone)
         rows all = answer(again, EVERY_ZONE);
         assert_int_equal(all.lines.count, r.model.zones.count);
         assert_same_rows(all, answer(r.trace, EVERY_ZONE));
-        static const char others[] = "SELECT time_ns, text FROM messages WHERE text LIKE 'm%' UNION ALL "
-                                     "SELECT time_ns, name || printf(' %!.17g', value) FROM plots WHERE abs(value) < 9e999";
+        static const char others[] =
+            "SELECT time_ns, text FROM messages WHERE text LIKE 'm%' UNION ALL "
+            "SELECT time_ns, name || printf(' %!.17g', value) FROM plots WHERE abs(value) < 9e999";
         assert_same_rows(answer(again, others), answer(r.trace, others));
         trace_close(again);
         ztk_bytes_free(&json);
@@ -322,7 +325,7 @@ TEST(shuffled_begins_and_ends_pair_as_they_were)
             for (int end = 0; end < 2 && z->finished; end++) {
                 bytes line = {0};
                 bytes_printf(&line, "{\"ph\":\"%c\",\"tid\":%u,\"name\":\"z%u/%u\",\"ts\":%" PRIu64 "e-3},", "BE"[end],
-                             z->thread, z->number, z->depth, end ? z->end_ns : z->begin_ns);
+                             z -> thread, z -> number, z -> depth, end ? z -> end_ns : z -> begin_ns);
                 add_line(&halves, &line);
             }
             bytes line = {0};
@@ -339,7 +342,8 @@ TEST(shuffled_begins_and_ends_pair_as_they_were)
         }
         import_report report;
         trace *t = imported(bytes_text(&json), &report);
-        assert_same_rows(answer(t, "SELECT thread_id, name, duration_ns FROM zones WHERE duration_ns IS NOT 0"), expected);
+        assert_same_rows(answer(t, "SELECT thread_id, name, duration_ns FROM zones WHERE duration_ns IS NOT 0"),
+                         expected);
         assert_true(report.changes[REPAIR_ORDER] > 0);
         assert_int_equal(report.changes[REPAIR_LANE] + report.changes[SKIP_NO_BEGIN], 0);
         trace_close(t);
