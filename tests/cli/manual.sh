@@ -1,27 +1,5 @@
 # shellcheck shell=bash
-# The manual's code and links.
-
-test_every_block_of_c_and_cpp_compiles() {
-    blocks_of c
-    blocks_of cpp
-    local count=0
-    for block in *.c *.cpp; do
-        # What is not a whole file is the body of a function.
-        if ! grep -q '^{' "$block" || ! grep -q '^#include' "$block"; then
-            { grep '^#include' "$block" || true; } >whole
-            printf '#include "context.h"\ntask fragment(void)\n{\n%s\n}\n' "$(grep -v '^#include' "$block")" >>whole
-            mv whole "$block"
-        fi
-        local compiler=(gcc)
-        [[ $block == *.c ]] || compiler=(g++ -std=c++20 -Wno-return-type)
-        for switch in -UZONETICK_ENABLE -DZONETICK_ENABLE; do
-            quietly "${compiler[@]}" $switch -Werror -I"$SOURCE/include" -I"$SOURCE/tests/manual" \
-                -I"$SOURCE/include/zonetick-tracy" -fsyntax-only "$block"
-        done
-        count=$((count + 1))
-    done
-    ((count >= 10)) || fail "only $count blocks were found"
-}
+# The manual's links, and that it leaves nothing out.
 
 # As GitHub makes them from headings.
 anchors_of() {

@@ -1,5 +1,5 @@
 if(NOT sanitizer)
   add_test_program(manual_program program.c LINK zonetick::static)
   add_suite(manual)
-  add_suite(manual_commands LABELS all)
+  add_suite(snippets LABELS all)
 endif()

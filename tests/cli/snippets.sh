@@ -1,11 +1,47 @@
 # shellcheck shell=bash
-# Runs the manual's zonetick commands as they are written, in a network of their own, since some name other machines.
+# Compiles the manual's code, and runs its zonetick commands as they are written.
+
+# blocks_of LANGUAGE writes each such block of the manual to PAGE.LINE.LANGUAGE. Those that follow a comment with a
+# file's name belong together, and have tests of their own.
+blocks_of() {
+    awk -v language="$1" '
+        /^```/ {
+            page = FILENAME; sub(/.*\//, "", page)
+            to = $0 == "```" language && before !~ /^<!-- .* -->$/ ? page "." FNR "." language : ""
+            next
+        }
+        to { print >to }
+        NF { before = $0 }' "$SOURCE"/{README,CONTRIBUTING}.md "$SOURCE"/docs/*.md
+}
+
+test_every_block_of_c_and_cpp_compiles() {
+    blocks_of c
+    blocks_of cpp
+    local count=0
+    for block in *.c *.cpp; do
+        # What is not a whole file is the body of a function.
+        if ! grep -q '^{' "$block" || ! grep -q '^#include' "$block"; then
+            { grep '^#include' "$block" || true; } >whole
+            printf '#include "context.h"\ntask fragment(void)\n{\n%s\n}\n' "$(grep -v '^#include' "$block")" >>whole
+            mv whole "$block"
+        fi
+        local compiler=(gcc)
+        [[ $block == *.c ]] || compiler=(g++ -std=c++20 -Wno-return-type)
+        for switch in -UZONETICK_ENABLE -DZONETICK_ENABLE; do
+            quietly "${compiler[@]}" $switch -Werror -I"$SOURCE/include" -I"$SOURCE/tests/manual" \
+                -I"$SOURCE/include/zonetick-tracy" "$(pkg-config --cflags-only-I lua5.4 | xargs)" -fsyntax-only "$block"
+        done
+        count=$((count + 1))
+    done
+    ((count >= 10)) || fail "only $count blocks were found"
+}
 
 # What the commands speak of.
 set_the_scene() {
     for name in program game old new; do
         ln -s "$BUILD/tests/manual_program" $name
     done
+    ln -s "$BUILD" build
     cp "$scene"/* .
 }
 
@@ -15,7 +51,8 @@ run_line() {
     # A trace that is about to be recorded is not there yet.
     [[ ! $1 =~ \ (record|capture)\ .*-o\ ([a-z]+\.ztk) ]] || rm -f "${BASH_REMATCH[2]}"
     if [[ ${words[1]} =~ ^(view|capture)$ || $1 == *--view* ]]; then
-        # These wait for a person or a program. It is enough that they take their arguments and get that far.
+        # These wait for a person or a program. It is enough that they take their arguments and get that far. Some
+        # name other machines, so they get a network of their own.
         HOME=$PWD timeout -k 20 1 unshare --user --map-root-user --net bash -c "ip link set lo up; exec $1" >out 2>err || status=$?
         [[ $status == 124 ]] || grep -q "cannot find the host" err || fail "$block: \`$1\` exited $status: $(cat err)"
         return
