@@ -98,15 +98,15 @@ ZTK_I_HELPERS_END
 
 #include <lttng/tracepoint.h>
 
-/* In C99, each of LTTng's assertions is a typedef of the same name. */
-#if defined(__clang__)
-#pragma clang diagnostic push
+/* In C99 each of LTTng's assertions is a typedef of the same name, and in C++ it narrows a negative enumerator. */
+#pragma GCC diagnostic push
+#if defined(__cplusplus)
+#pragma GCC diagnostic ignored "-Wnarrowing"
+#elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wtypedef-redefinition"
 #endif
 ZTK_I_LTTNG_EVENTS
-#if defined(__clang__)
-#pragma clang diagnostic pop
-#endif
+#pragma GCC diagnostic pop
 
 #include <lttng/tracepoint-event.h>
 
