@@ -126,13 +126,13 @@ bool unpack_block(unpacker *u, const block_header *header, const char *body, col
             return false;
         out->column[i] = (text){to, sizes[i]};
     }
-    return true;
+    return header->kind != BLOCK_EVENTS || join_planes(&u->planes, out);
 }
 
 bool unpack_batch(unpacker *u, const block_header *header, const char *body, batch *out)
 {
     columns in;
-    return unpack_block(u, header, body, &in) && join_planes(&u->planes, &in) && ztk_columns_decode(header, &in, out);
+    return unpack_block(u, header, body, &in) && ztk_columns_decode(header, &in, out);
 }
 
 void unpacker_free(unpacker *u)
