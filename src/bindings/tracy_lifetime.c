@@ -95,4 +95,10 @@ int ___tracy_begin_sampling_profiling(void)
     return 0;
 }
 
+int ___tracy_begin_sampling_profiler(void)
+{
+    return 0;
+}
+
 void ___tracy_end_sampling_profiling(void) {}
+void ___tracy_end_sampling_profiler(void) {}

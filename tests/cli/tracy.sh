@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lib.sh sets $started
 # Programs written for Tracy's API.
 
 unset "${!TRACY_@}"
@@ -114,6 +114,23 @@ test_the_functions_of_c_in_their_old_and_new_forms() {
         and (row("call 1") | [.function, .file, .line] == ["run", "script.js", 7])'
     stats t.ztk --of memory 'row("default").live_bytes == 1 and row("pool").live_bytes == 8'
     messages t.ztk '[.rows[] | [.text, .severity]] == [["bad", "error"]]'
+}
+
+test_gpu_zones_whose_queries_the_program_numbers() {
+    record -- tracy_c gpu
+    info t.ztk 'clean'
+    stats t.ztk --of gpu --by thread '[.rows[] | [.thread, .name, .total_ns, .self_ns]]
+        == [["copy", "outer", 10000, 10000], ["draw", "outer", 2000, 1400], ["draw", "inner", 600, 600]]'
+}
+
+test_call_stacks_start_in_the_program() {
+    local starts='[.stack_frames[0, 1].function | sub(".*::"; "") | sub("[(].*"; "")] == ["stacks", "main"]'
+    for program in tracy_cpp tracy_c; do
+        record -- $program stacks
+        stats t.ztk --by stack "$starts"
+        stats t.ztk --of memory --by stack "$starts"
+        messages t.ztk "$starts"
+    done
 }
 
 test_a_binding_with_its_own_declarations() {

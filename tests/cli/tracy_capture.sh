@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lib.sh sets $started
 # Scripts written for tracy-capture, and the defines that have a program listen.
 
 unset "${!TRACY_@}"

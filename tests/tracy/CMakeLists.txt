@@ -15,4 +15,6 @@ add_suite(tracy)
 add_suite(tracy_capture RESOURCE_LOCK ports)
 if(NOT sanitizer)
   add_suite(tracy_building LABELS all)
+  # Its tests build their own programs.
+  add_suite(tracy_drivers LABELS all)
 endif()

@@ -107,6 +107,37 @@ static void functions(void)
     ___tracy_emit_logString(TracyMessageSeverityError, 0, 0, 3, "bad");
 }
 
+/* Two contexts at once, of 2 and 10 ns a tick, whose timestamps come out of order. */
+static void gpu(void)
+{
+    static const struct ___tracy_source_location_data outer = {"outer", "f", "a.c", 1, 0};
+    for (uint8_t context = 0; context < 2; context++) {
+        ___tracy_emit_gpu_new_context((struct ___tracy_gpu_new_context_data){1000, context ? 10 : 2, context, 0, 2});
+        ___tracy_emit_gpu_context_name((struct ___tracy_gpu_context_name_data){context, context ? "copy" : "draw", 4});
+        ___tracy_emit_gpu_zone_begin((struct ___tracy_gpu_zone_begin_data){(uintptr_t)&outer, 65535, context});
+    }
+    uint64_t inner = ___tracy_alloc_srcloc_name(2, "a.c", 3, "f", 1, "inner", 5, 0);
+    ___tracy_emit_gpu_zone_begin_alloc_callstack_serial(
+        (struct ___tracy_gpu_zone_begin_callstack_data){inner, 4, 0, 0});
+    ___tracy_emit_gpu_time((struct ___tracy_gpu_time_data){2100, 0, 0});
+    ___tracy_emit_gpu_zone_end_serial((struct ___tracy_gpu_zone_end_data){1, 0});
+    for (uint8_t context = 0; context < 3; context++) {
+        ___tracy_emit_gpu_zone_end((struct ___tracy_gpu_zone_end_data){2, context});
+        ___tracy_emit_gpu_time((struct ___tracy_gpu_time_data){3000, 2, context});
+        ___tracy_emit_gpu_time_serial((struct ___tracy_gpu_time_data){2000, 65535, context});
+        ___tracy_emit_gpu_time((struct ___tracy_gpu_time_data){2400, 1, context});
+    }
+}
+
+static __attribute__((noinline)) void stacks(void)
+{
+    static char block;
+    TracyCZoneNS(zone, "with a stack", 8, 1);
+    TracyCMessageLS("with a stack", 8);
+    TracyCAllocNS(&block, 1, 8, "pool");
+    TracyCZoneEnd(zone);
+}
+
 /* More names than there is room for. */
 static void many_names(void)
 {
@@ -125,9 +156,14 @@ int main(int argc, char **argv)
         const char *name;
         void (*play)(void);
     } scenes[] = {
-        {"macros", macros}, {"locks", locks},
+        {"macros", macros},
+        {"locks", locks},
 #ifdef TRACY_ENABLE
-        {"fibers", fibers}, {"functions", functions}, {"many_names", many_names},
+        {"gpu", gpu},
+        {"stacks", stacks},
+        {"fibers", fibers},
+        {"functions", functions},
+        {"many_names", many_names},
 #endif
     };
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {

@@ -104,7 +104,16 @@ void events()
     auto second = TracySectionEnterCategory(2, "music");
     TracySectionLeave(first);
     TracySectionLeave(second);
-    static_cast<void>(first + second + blocks[0]);
+    static_cast<void>(first + second);
+}
+
+__attribute__((noinline)) void stacks()
+{
+    static char block;
+    ZoneScopedNS("with a stack", 8);
+    TracyMessageLS("with a stack", 8);
+    TracyAllocNS(&block, 1, 8, "pool");
+    static_cast<void>(block);
 }
 
 struct cannot_be_tried {
@@ -153,8 +162,8 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         void (*play)();
-    } scenes[] = {{"zones", zones},   {"restyled", restyled}, {"renamed_late", renamed_late},
-                  {"events", events}, {"locks", locks},       {"contended", contended}};
+    } scenes[] = {{"zones", zones},   {"stacks", stacks}, {"restyled", restyled},  {"renamed_late", renamed_late},
+                  {"events", events}, {"locks", locks},   {"contended", contended}};
     for (const auto &scene : scenes) {
         if (argc == 2 && std::string(argv[1]) == scene.name) {
             scene.play();

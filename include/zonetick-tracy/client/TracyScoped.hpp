@@ -11,11 +11,12 @@ namespace tracy
 class ScopedZone
 {
 public:
-    /* The macros have a site of their own, and so skip the look-up that the other constructors make. */
-    tracy_force_inline ScopedZone(ztk_site &site, int32_t depth, bool active)
+    /* The macros have a site of their own, and so skip the look-up that the other constructors make. Null is no zone.
+     */
+    tracy_force_inline explicit ScopedZone(ztk_site *site)
     {
-        if (active && ztk_i_tracy_on())
-            zone_ = ztk_zone_begin(detail::stacked(&site, depth), &zone_);
+        if (site)
+            zone_ = ztk_zone_begin(site, &zone_);
     }
 
     tracy_force_inline ScopedZone(const SourceLocationData *location, int32_t depth = -1, bool active = true)

@@ -61,6 +61,9 @@ ZTK_API uint32_t ztk_tracy_section_enter(const char *format, ...) ZTK_I_PRINTF(1
 ZTK_API void ztk_tracy_section_leave(uint32_t section);
 ZTK_API void ztk_tracy_program_name(const char *name);
 
+/* Room for one pointer of the calling thread's, which all modules share: that to its OpenGL context. */
+ZTK_API void *ztk_tracy_thread_pointer(void);
+
 ZTK_I_INLINE int ztk_i_tracy_on(void)
 {
 #if defined(__GNUC__)
@@ -208,6 +211,8 @@ ZTK_API void ___tracy_emit_frame_image(const void *image, uint16_t width, uint16
                                        int32_t flip);
 ZTK_API int ___tracy_begin_sampling_profiling(void);
 ZTK_API void ___tracy_end_sampling_profiling(void);
+ZTK_API int ___tracy_begin_sampling_profiler(void); /* their names in 0.13 */
+ZTK_API void ___tracy_end_sampling_profiler(void);
 
 #ifdef __cplusplus
 }

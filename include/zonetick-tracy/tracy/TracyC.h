@@ -11,7 +11,7 @@
 
 #ifdef TRACY_ENABLE
 
-#include "../detail/functions.h"
+#include "../detail/gpu_functions.h"
 
 #define ZTK_I_TRACY_C(...) __VA_ARGS__
 #define ZTK_I_TRACY_C_ELSE(off, ...) __VA_ARGS__

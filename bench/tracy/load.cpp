@@ -1,1 +1,0 @@
-#include "../load.c" /* NOLINT(bugprone-suspicious-include): the same source, as C++ */
