@@ -59,7 +59,7 @@ in_lua() {
     for hook in hook chained; do
         record -- ./program plain.lua $hook
         info t.ztk 'clean'
-        stats t.ztk --by parent 'parents["outer/inner"] == 3'
+        stats t.ztk --by parent 'parents["outer/inner"] >= 3 and ([.rows[] | select(.name == "inner").count] | add) == 6'
     done
 }
 
@@ -89,11 +89,12 @@ test_lua_in_each_version() {
 		tracy.SectionLeave(section)
 	END
     cat >plain.lua <<-'END'
-		local function inner() return 1 end
+		local function inner(...) return 1 end
 		local function outer() for _ = 1, 3 do inner() end end
-		outer()
+		local function tail() return outer() end
+		outer() tail()
 	END
-    for lua in lua5.1 lua5.4 luajit; do
+    for lua in lua5.1 lua5.3 lua5.4 luajit; do
         in_lua $lua
     done
 }

@@ -18,3 +18,11 @@ if(NOT sanitizer)
   # Its tests build their own programs.
   add_suite(tracy_drivers LABELS all)
 endif()
+
+# Never built. It tells the linter where Lua's headers are.
+if(zonetick_luas)
+  list(GET zonetick_luas 0 lua)
+  add_tracy_program(tracy_lua lua.cpp static)
+  target_link_libraries(tracy_lua PRIVATE PkgConfig::zonetick_lua_${lua})
+  set_target_properties(tracy_lua PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <common/TracySystem.hpp>
 #include <cstdio>
+#include <mutex>
 #include <shared_mutex>
 #include <string>
 #include <thread>
@@ -47,8 +48,10 @@ void zones()
         std::string name = "job " + std::to_string(i % 2);
         ZoneTransientN(transient, name.c_str(), true);
     }
+#ifdef TRACY_ENABLE
     static constexpr tracy::SourceLocationData by_hand = {"by hand", "f()", "made.cpp", 12, 0x123456};
     tracy::ScopedZone zone(&by_hand);
+#endif
 }
 
 void restyled()

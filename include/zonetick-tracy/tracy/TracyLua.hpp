@@ -83,6 +83,35 @@ static inline int lua_leave_section(lua_State *L)
     return 0;
 }
 
+#if LUA_VERSION_NUM == 501
+/* Here a frame is not in its place until its function's first instruction, for which zonetick's hook asks by setting
+ * itself. The program's is put back straight after. That would start its count of instructions afresh, so where it has
+ * one, the frame is taken as it is; then tail calls, and LuaJIT's functions with varargs, may be flagged. */
+static inline void lua_on_call(lua_State *L, ztk_i_lua_state *state, lua_Debug *event)
+{
+    static thread_local lua_Hook own;
+    static thread_local int own_mask;
+    own = lua_gethook(L);
+    own_mask = lua_gethookmask(L);
+    if (own_mask & LUA_MASKCOUNT) {
+        const int top = lua_gettop(L);
+        ztk_i_lua_on_call(L, state, event, 0);
+        lua_settop(L, top);
+        return;
+    }
+    ztk_i_lua_on_hook(L, event);
+    const lua_Hook at_first_instruction = [](lua_State *running, lua_Debug *next) {
+        if (next->event == LUA_HOOKCOUNT)
+            ztk_i_lua_on_hook(running, next);
+        lua_sethook(running, own, own_mask, 0);
+        if (next->event != LUA_HOOKCOUNT)
+            own(running, next);
+    };
+    if (lua_gethook(L) != own)
+        lua_sethook(L, at_first_instruction, own_mask | LUA_MASKCOUNT, 1);
+}
+#endif
+
 /* Outside a manual lifetime it does nothing. */
 template <lua_CFunction function>
 static int lua_while_started(lua_State *L)
@@ -107,15 +136,20 @@ static inline void LuaRegister(lua_State *L)
         {"SectionEnter", detail::lua_enter_section},
         {"SectionLeave", detail::lua_leave_section},
     };
-    ztk_i_lua_push_state(L);
+    /* They call the functions of zonetick's table in place, and so need the upvalues of those. */
+    ztk_lua_open(L);
+    lua_getfield(L, -1, "zone_begin");
+    const int model = lua_gettop(L);
     lua_newtable(L);
     for (const luaL_Reg &each : functions) {
-        lua_pushvalue(L, -2);
-        lua_pushcclosure(L, each.func, 1);
+        int upvalues = 0;
+        while (lua_getupvalue(L, model, upvalues + 1))
+            upvalues++;
+        lua_pushcclosure(L, each.func, upvalues);
         lua_setfield(L, -2, each.name);
     }
     lua_setglobal(L, "tracy");
-    lua_pop(L, 1);
+    lua_pop(L, 2);
 }
 
 static inline void LuaRemove(char *) {}
@@ -125,15 +159,15 @@ static inline void LuaHook(lua_State *L, lua_Debug *event)
 {
     if (!ztk_i_tracy_on() || event->event == LUA_HOOKLINE || event->event == LUA_HOOKCOUNT)
         return;
+    const int top = lua_gettop(L);
     ztk_i_lua_state *state = ztk_i_lua_push_state(L);
-    lua_pop(L, 1);
+    lua_settop(L, top);
     if (state->closed)
         return;
     state->hooked = 1;
 #if LUA_VERSION_NUM == 501
-    /* Here zonetick's hook would put itself in place of the one that is set, which is right only if that is this. */
-    if (lua_gethook(L) != LuaHook && event->event == LUA_HOOKCALL) {
-        ztk_i_lua_on_call(L, state, event, 0);
+    if (event->event == LUA_HOOKCALL) {
+        detail::lua_on_call(L, state, event);
         return;
     }
 #endif
