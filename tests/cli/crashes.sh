@@ -89,7 +89,7 @@ test_signals_and_job_control_pass_through() {
 }
 
 test_a_refusal_is_told_and_the_recording_goes_on() {
-    exits 139 refusing zonetick record -o t.ztk --crash-stack -- stacked crash plain
+    exits 139 refusing ptrace zonetick record -o t.ztk --crash-stack -- stacked crash plain
     has err 'recording without crash stacks'
     info t.ztk '.complete and .unfinished_zones == 1'
 }

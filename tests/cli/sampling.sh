@@ -146,14 +146,14 @@ test_callers_are_found_without_frame_pointers() {
 }
 
 refused() {
-    exits 0 "${as_user[@]}" refusing zonetick record -o t.ztk --sample -- stacked shares 10
+    exits 0 "${as_user[@]}" refusing perf zonetick record -o t.ztk --sample -- stacked shares 10
     has err 'recording without samples'
     has err kernel.perf_event_paranoid
     info t.ztk 'clean and .zones == 3 and .samples == null'
     stats t.ztk --of samples '.samples == null and .lost_samples == null and .rows == []'
-    exits 125 "${as_user[@]}" refusing zonetick record -o none.ztk --sample -- true
+    exits 125 "${as_user[@]}" refusing perf zonetick record -o none.ztk --sample -- true
     has err 'nothing was recorded'
-    exits 0 "${as_user[@]}" refusing zonetick doctor --json
+    exits 0 "${as_user[@]}" refusing perf zonetick doctor --json
     holds out '.sampling == false and (.sampling_refusal | test("perf_event_paranoid"))'
 }
 

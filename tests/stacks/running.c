@@ -6,6 +6,15 @@
 #include <sys/wait.h>
 #include <time.h>
 
+/* LeakSanitizer checks from a process of its own, which would be sampled like any other. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+    return 1;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+
 static double cpu_ms(void)
 {
     struct timespec now;
