@@ -72,7 +72,8 @@ static int view_comparison(const arguments *given)
     if (status == EXIT_DONE && !(open_feed(&shown, option_value(given, "vs")) && open_feed(&base, given->operands[0])))
         status = EXIT_INPUT;
     if (status == EXIT_DONE)
-        status = serve_until_stopped(&v, given, (server_options){.feed = shown.feed, .comparison = diff_compare(d), .base = base.feed});
+        status = serve_until_stopped(
+            &v, given, (server_options){.feed = shown.feed, .comparison = diff_compare(d), .base = base.feed});
     diff_close(d);
     return status;
 }

@@ -29,7 +29,8 @@ static inline void take_link(void *context, const event *e)
     if (!matches || e->depth == 0)
         return;
     zone_span zone = {.begin_ns = work->walker.stack[e->depth].begin_ns, .track = e->track, .depth = e->depth - 1};
-    vec_each (const zone_span, known, &work->out->zones) {
+    for (uint32_t i = 0; i < work->out->zones.count; i++) {
+        const zone_span *known = &work->out->zones.items[i];
         if (known->track == zone.track && known->depth == zone.depth && known->begin_ns == zone.begin_ns)
             return;
     }

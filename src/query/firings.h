@@ -6,7 +6,7 @@
 #include "trace/walker.h"
 
 typedef struct {
-    event event; /* its payload is `fields` */
+    event event;    /* its payload is `fields` */
     uint64_t place; /* in the file, which settles ties */
     bytes fields;
 } firing;

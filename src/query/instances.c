@@ -16,8 +16,8 @@ static bool counts_as(const catalog *c, uint32_t site, uint32_t wanted)
     const site_record *a = catalog_site(c, site);
     const site_record *b = catalog_site(c, wanted);
     return site == wanted || (a->kind == b->kind && text_equal(a->name, b->name) &&
-                              (a->kind == SITE_FRAME ||
-                               (a->line == b->line && text_equal(a->function, b->function) && text_equal(a->file, b->file))));
+                              (a->kind == SITE_FRAME || (a->line == b->line && text_equal(a->function, b->function) &&
+                                                         text_equal(a->file, b->file))));
 }
 
 static bool row_counts_as(const catalog *c, const tally_row *row, uint32_t site)

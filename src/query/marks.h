@@ -5,7 +5,15 @@
 #include "query/outline.h"
 #include "trace/mark_runs.h"
 
-typedef enum { MARK_PLOT = 0, MARK_MESSAGE = 1, MARK_STALL = 2, MARK_GAP = 3, MARK_TRACEPOINT = 4, MARK_SAMPLE = 5, MARK_CRASH = 6 } mark_kind;
+typedef enum {
+    MARK_PLOT = 0,
+    MARK_MESSAGE = 1,
+    MARK_STALL = 2,
+    MARK_GAP = 3,
+    MARK_TRACEPOINT = 4,
+    MARK_SAMPLE = 5,
+    MARK_CRASH = 6
+} mark_kind;
 
 /* Neighbouring events of one kind and owner. A run of messages has the tag of the most severe. */
 typedef struct {

@@ -60,8 +60,9 @@ static void count_events(trace *t, outline *out)
     vec_each (tally_row *, each, &plots.rows) {
         const tally_row *row = *each;
         uint32_t style = (uint32_t)map_get(&styled, tag_site(row->tag));
-        *vec_add(&out->plots) =
-            (plot_outline){tag_site(row->tag), style ? style : tag_site(row->tag), row->count, row->real.count, row->real.min, row->real.max};
+        *vec_add(&out->plots) = (plot_outline){tag_site(row->tag), style ? style : tag_site(row->tag),
+                                               row->count,         row->real.count,
+                                               row->real.min,      row->real.max};
     }
     vec_sort(&out->plots, by_site);
     map_free(&known);

@@ -72,7 +72,8 @@ static uint32_t row_for(replaying *work, replayed_kind kind, uint32_t track, uin
 static track_builder *numbered_lane(replaying *work, uint32_t row, uint32_t thread, uint32_t number)
 {
     replay_legend *legend = work->legend;
-    uint32_t lane = place_of(&legend->lane_places, (uint64_t[]){row, thread, number}, legend->lanes.count == LANE_LIMIT);
+    uint32_t lane =
+        place_of(&legend->lane_places, (uint64_t[]){row, thread, number}, legend->lanes.count == LANE_LIMIT);
     if (lane == NO_PLACE)
         return NULL;
     if (lane == legend->lanes.count)
@@ -116,7 +117,8 @@ static track_builder *lane_for(replaying *work, uint32_t row, uint32_t thread, u
 
 static uint32_t site_for(replay_legend *legend, replayed_meaning meaning)
 {
-    uint64_t key[] = {(uint64_t)meaning.state << 32 | meaning.zone, (uint64_t)meaning.other_track << 32 | meaning.other_zone, meaning.core};
+    uint64_t key[] = {(uint64_t)meaning.state << 32 | meaning.zone,
+                      (uint64_t)meaning.other_track << 32 | meaning.other_zone, meaning.core};
     uint32_t place = place_of(&legend->meaning_places, key, legend->meanings.count >= MEANING_LIMIT);
     if (place == NO_PLACE) {
         meaning = (replayed_meaning){.state = meaning.state};
@@ -127,7 +129,8 @@ static uint32_t site_for(replay_legend *legend, replayed_meaning meaning)
     return site_of_meaning(place);
 }
 
-static void add_lock_zone(replaying *work, const lock *l, const lock_party *party, uint64_t end_ns, replayed_meaning meaning)
+static void add_lock_zone(replaying *work, const lock *l, const lock_party *party, uint64_t end_ns,
+                          replayed_meaning meaning)
 {
     uint32_t row = row_for(work, REPLAYED_LOCK, party->track, l->site);
     if (row == NO_PLACE)
@@ -241,7 +244,9 @@ static void take_slice(void *context, const thread_slice *slice)
     replaying *work = context;
     if (slice->state != THREAD_RUNNING && slice->state != THREAD_PREEMPTED && slice->state != THREAD_BLOCKED)
         return;
-    replayed_state state = slice->state == THREAD_RUNNING ? CORE_RUNNING : slice->state == THREAD_PREEMPTED ? CORE_PREEMPTED : CORE_BLOCKED;
+    replayed_state state = slice->state == THREAD_RUNNING     ? CORE_RUNNING
+                           : slice->state == THREAD_PREEMPTED ? CORE_PREEMPTED
+                                                              : CORE_BLOCKED;
     uint32_t row = row_for(work, REPLAYED_SCHEDULE, slice->track, SITE_UNKNOWN);
     if (row == NO_PLACE)
         return;

@@ -1,15 +1,22 @@
 /* Locks, memory, spans and scheduling, as a second trace that the timeline can draw like any other.
  *
  * What one of their events means depends on all before it, so no index can be written of them as they are recorded. One
- * replay turns holds, waits, spans and threads' states into zones on tracks of their own, and each pool's use into a plot. That trace has
- * no names: a legend tells what its tracks and sites stand for. They are numbered down from the highest id. */
+ * replay turns holds, waits, spans and threads' states into zones on tracks of their own, and each pool's use into a
+ * plot. That trace has no names: a legend tells what its tracks and sites stand for. They are numbered down from the
+ * highest id. */
 #ifndef ZTK_QUERY_REPLAYED_H
 #define ZTK_QUERY_REPLAYED_H
 
 #include "format/intern.h"
 #include "trace/trace.h"
 
-typedef enum { REPLAYED_LOCK = 0, REPLAYED_SPANS = 1, REPLAYED_MEMORY = 2, REPLAYED_SCHEDULE = 3, REPLAYED_KINDS = 4 } replayed_kind;
+typedef enum {
+    REPLAYED_LOCK = 0,
+    REPLAYED_SPANS = 1,
+    REPLAYED_MEMORY = 2,
+    REPLAYED_SCHEDULE = 3,
+    REPLAYED_KINDS = 4
+} replayed_kind;
 
 /* All of one name in one process. */
 typedef struct {
@@ -27,7 +34,15 @@ typedef struct {
     bool used;
 } replayed_lane;
 
-typedef enum { LOCK_HELD = 0, LOCK_HELD_SHARED = 1, LOCK_BLOCKING = 2, LOCK_WAITING = 3, CORE_RUNNING = 4, CORE_PREEMPTED = 5, CORE_BLOCKED = 6 } replayed_state;
+typedef enum {
+    LOCK_HELD = 0,
+    LOCK_HELD_SHARED = 1,
+    LOCK_BLOCKING = 2,
+    LOCK_WAITING = 3,
+    CORE_RUNNING = 4,
+    CORE_PREEMPTED = 5,
+    CORE_BLOCKED = 6
+} replayed_state;
 
 /* A waiter's other party is the holder that it waited longest for, and a holder's the first of its waiters. */
 typedef struct {

@@ -40,7 +40,9 @@ static void add_note(zone_scan *scan, const event *e)
         scan->out->notes_left_out++;
         return;
     }
-    event_kind kind = MESSAGE_KINDS & KIND_BIT(e->kind) ? EVENT_MESSAGE : LINK_KINDS & KIND_BIT(e->kind) ? EVENT_LINK : e->kind;
+    event_kind kind = MESSAGE_KINDS & KIND_BIT(e->kind) ? EVENT_MESSAGE
+                      : LINK_KINDS & KIND_BIT(e->kind)  ? EVENT_LINK
+                                                        : e->kind;
     scan->words.size = 0;
     if (kind == EVENT_MESSAGE || kind == EVENT_TEXT)
         bytes_add(&scan->words, kind == EVENT_MESSAGE ? message_text(scan->trace, e) : e->payload);
@@ -50,8 +52,8 @@ static void add_note(zone_scan *scan, const event *e)
         spell_link(&scan->words, e);
     else
         spell_value(&scan->words, e);
-    *vec_add(&scan->out->notes) = (zone_note){kind, e->site, e->time_ns,
-                                              arena_copy(&scan->out->texts, bytes_text(&scan->words))};
+    *vec_add(&scan->out->notes) =
+        (zone_note){kind, e->site, e->time_ns, arena_copy(&scan->out->texts, bytes_text(&scan->words))};
 }
 
 static void take_event(zone_scan *scan, const event *e)
@@ -137,7 +139,8 @@ uint32_t depth_of_zone(trace *t, uint32_t track, uint32_t site, uint64_t begin_n
     zones_at(t, track, begin_ns, &spans);
     uint32_t depth = 0;
     for (uint32_t i = spans.count; i-- > 0;)
-        depth = spans.items[i].begin_ns == begin_ns && spans.items[i].longest_site == site ? spans.items[i].depth : depth;
+        depth =
+            spans.items[i].begin_ns == begin_ns && spans.items[i].longest_site == site ? spans.items[i].depth : depth;
     vec_free(&spans);
     return depth;
 }

@@ -21,15 +21,16 @@ static void reply_legend(page_request *r, const replay_legend *legend)
               row->count, row->amount, row->left_out);
         for (uint32_t lane = 0; lane < legend->lanes.count; lane++) {
             if (legend->lanes.items[lane].row == i && legend->lanes.items[lane].used)
-                reply(r, "{'track':%i,'thread':%i,'number':%i},", track_of_lane(lane), legend->lanes.items[lane].thread, legend->lanes.items[lane].number);
+                reply(r, "{'track':%i,'thread':%i,'number':%i},", track_of_lane(lane), legend->lanes.items[lane].thread,
+                      legend->lanes.items[lane].number);
         }
         reply(r, "]},");
     }
     reply(r, "],'meanings':[");
     for (uint32_t i = 0; i < legend->meanings.count; i++) {
         const replayed_meaning *m = &legend->meanings.items[i];
-        reply(r, "{'site':%i,'state':%i,'zone':%i,'other':%i,'otherZone':%i,'core':%i},", site_of_meaning(i), (uint32_t)m->state,
-              m->zone, m->other_track, m->other_zone, m->core);
+        reply(r, "{'site':%i,'state':%i,'zone':%i,'other':%i,'otherZone':%i,'core':%i},", site_of_meaning(i),
+              (uint32_t)m->state, m->zone, m->other_track, m->other_zone, m->core);
     }
     reply(r, "]}");
 }

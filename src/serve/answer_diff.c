@@ -8,9 +8,11 @@ enum { MOST_ROWS = 2000, MOST_PATHS = 50 };
 
 static void reply_row(page_request *r, const diff_row *row)
 {
-    reply(r, "{'kind':%s,'name':%s,'file':%s,'line':%u,'verdict':%s,'change':%r,'low':%r,'high':%r,'impact':%r,'sides':[",
-          text_of(timed_kind_names[row->kind < TIMED_KINDS ? row->kind : TIMED_ZONE]), row->name, row->file.data ? row->file : text_of(""), row->line,
-          text_of(diff_verdict_name(row->verdict)), row->change_percent, row->low_percent, row->high_percent, row->impact_ns);
+    reply(r,
+          "{'kind':%s,'name':%s,'file':%s,'line':%u,'verdict':%s,'change':%r,'low':%r,'high':%r,'impact':%r,'sides':[",
+          text_of(timed_kind_names[row->kind < TIMED_KINDS ? row->kind : TIMED_ZONE]), row->name,
+          row->file.data ? row->file : text_of(""), row->line, text_of(diff_verdict_name(row->verdict)),
+          row->change_percent, row->low_percent, row->high_percent, row->impact_ns);
     for (size_t i = 0; i < SIDE_COUNT; i++)
         reply(r, "{'runs':%i,'count':%r,'time':%r},", row->side[i].runs, row->side[i].count, row->side[i].ns);
     reply(r, "]},");
@@ -33,8 +35,8 @@ void answer_diff(page_request *r)
         refuse(r, MHD_HTTP_NOT_FOUND, "there is nothing to compare with; run zonetick view BASE --vs NEW");
         return;
     }
-    reply(r, "{'runs':[%i,%i],'noiseKnown':%b,'confidence':%i,'rowCount':%i,'rows':[", d->runs[SIDE_BASE], d->runs[SIDE_NEW],
-          d->noise_known, (uint32_t)DIFF_CONFIDENCE_PERCENT, d->rows.count);
+    reply(r, "{'runs':[%i,%i],'noiseKnown':%b,'confidence':%i,'rowCount':%i,'rows':[", d->runs[SIDE_BASE],
+          d->runs[SIDE_NEW], d->noise_known, (uint32_t)DIFF_CONFIDENCE_PERCENT, d->rows.count);
     for (uint32_t i = 0; i < d->rows.count && i < MOST_ROWS; i++)
         reply_row(r, &d->rows.items[i]);
     reply(r, "],'paths':[");

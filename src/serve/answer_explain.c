@@ -10,8 +10,9 @@ enum { WORST_LISTED = 10 };
 static void reply_account(page_request *r, const explanation *x)
 {
     const account_totals *totals = &x->account.totals;
-    reply(r, "'calls':%u,'total':%u,'max':%u,'accounted':%u,'unexplained':%u,'cost':%r,'slow':%u,'slowCalls':%u,"
-             "'slowTotal':%u,'slowUnexplained':%u,'thread':%i,'cutCalls':%u,'phases':[",
+    reply(r,
+          "'calls':%u,'total':%u,'max':%u,'accounted':%u,'unexplained':%u,'cost':%r,'slow':%u,'slowCalls':%u,"
+          "'slowTotal':%u,'slowUnexplained':%u,'thread':%i,'cutCalls':%u,'phases':[",
           totals->whole.calls, totals->whole.total_ns, totals->whole.max_ns, totals->accounted_ns,
           account_unexplained_ns(totals), x->cost_known ? (double)x->profiler_cost_ns : (double)NAN, x->account.slow_ns,
           totals->whole.slow_calls, totals->slow_total_ns, account_slow_unexplained(totals), x->thread, x->cut_calls);
@@ -29,8 +30,8 @@ static void reply_excess(page_request *r, const explanation *x)
     const catalog *c = &r->trace->catalog;
     reply(r, "'typicalCalls':%u,'culprit':%i,'steps':[", x->typical_calls, x->culprit);
     vec_each (const excess_step, step, &x->steps) {
-        reply(r, "{'kind':%i,'depth':%i,'site':%i,'name':%s,'slow':%r,'typical':%r},", (uint32_t)step->kind, step->depth,
-              step->site, step->name.data ? step->name : text_of(""), step->slow_ns, step->typical_ns);
+        reply(r, "{'kind':%i,'depth':%i,'site':%i,'name':%s,'slow':%r,'typical':%r},", (uint32_t)step->kind,
+              step->depth, step->site, step->name.data ? step->name : text_of(""), step->slow_ns, step->typical_ns);
     }
     reply(r, "],'holders':[");
     vec_each (const lock_holder, holder, &x->holders) {
@@ -41,15 +42,16 @@ static void reply_excess(page_request *r, const explanation *x)
     }
     reply(r, "],'worst':[");
     vec_each (const worst_call, call, &x->worst) {
-        reply(r, "{'track':%i,'depth':%i,'begin':%t,'duration':%u,'phase':%i},", call->track, call->depth, call->begin_ns,
-              call->duration_ns, call->phase);
+        reply(r, "{'track':%i,'depth':%i,'begin':%t,'duration':%u,'phase':%i},", call->track, call->depth,
+              call->begin_ns, call->duration_ns, call->phase);
     }
     reply(r, "]");
 }
 
 void answer_explain(page_request *r)
 {
-    explain_request asked = {.range = request_range(r), .slow_ns = request_number(r, "slow", TIME_LIMIT_NS), .worst = WORST_LISTED};
+    explain_request asked = {
+        .range = request_range(r), .slow_ns = request_number(r, "slow", TIME_LIMIT_NS), .worst = WORST_LISTED};
     uint32_t id = (uint32_t)request_number(r, "site", SITE_LIMIT - 1);
     if (r->status)
         return;

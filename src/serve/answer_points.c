@@ -42,7 +42,8 @@ void answer_tracepoints(page_request *r)
     uint32_t count = 0;
     reply(r, "{'lost':%u,'rows':[", result.caveats.lost_events);
     vec_each (const stats_row, row, &result.rows) {
-        bool wanted = !only || (text_equal(row->site->name, only->name) && text_equal(row->site->function, only->function));
+        bool wanted =
+            !only || (text_equal(row->site->name, only->name) && text_equal(row->site->function, only->function));
         if (wanted && count++ < MOST_ROWS)
             reply(r, "{'site':%i,'value':%s,'count':%u},", id_of_site(r->trace, row->site),
                   row->group.data ? row->group : text_of(""), row->count);

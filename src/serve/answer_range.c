@@ -112,7 +112,8 @@ void answer_messages(page_request *r)
     log_query(r->trace, &range, request_text(r, "filter"), last, limit, &page);
     reply(r, "{'more':%b,'lines':[", page.more);
     vec_each (const log_line, line, &page.lines)
-        reply(r, "{'time':%t,'track':%i,'site':%i,'text':%s},", line->time_ns, line->track, line->site, bytes_text(&line->words));
+        reply(r, "{'time':%t,'track':%i,'site':%i,'text':%s},", line->time_ns, line->track, line->site,
+              bytes_text(&line->words));
     reply(r, "]}");
     log_page_free(&page);
 }

@@ -53,7 +53,8 @@ static bool page_has_left(void *context)
 void answer_sql(page_request *r)
 {
     answering a = {.request = r};
-    if (sql_query(r->trace, request_text(r, "statement"), &(sql_listener){take_columns, take_row, page_has_left, &a}, &r->why) == SQL_DONE)
+    if (sql_query(r->trace, request_text(r, "statement"), &(sql_listener){take_columns, take_row, page_has_left, &a},
+                  &r->why) == SQL_DONE)
         reply(r, "],'more':%b}", a.more);
     else
         r->status = MHD_HTTP_BAD_REQUEST;

@@ -64,7 +64,8 @@ static void reply_crash(void *context, const event *e, text notes)
     page_request *r = context;
     stacked_payload crash = split_stacked(e->kind, e->payload);
     stack_table stacks = {.trace = r->trace};
-    reply(r, "{'track':%i,'time':%t,'signal':%u,'address':'%u','frames':", e->track, e->time_ns, crash.first, crash.second);
+    reply(r, "{'track':%i,'time':%t,'signal':%u,'address':'%u','frames':", e->track, e->time_ns, crash.first,
+          crash.second);
     reply_stack(r, &stacks, stack_number(&stacks, crash.stack));
     reply(r, "},");
     stack_table_free(&stacks);
@@ -131,10 +132,11 @@ void answer_sample_tree(page_request *r)
 
 static void reply_split(page_request *r, const time_split *split, const schedule_result *result)
 {
-    reply(r, "{'track':%i,'running':%u,'preempted':%u,'blocked':%u,'unknown':%u,'preemptions':%u,'blocks':%u,"
-             "'migrations':%u,'cores':[",
-          split->track, split->running_ns, split->preempted_ns, split->blocked_ns, split->unknown_ns, split->preemptions,
-          split->blocks, split->migrations);
+    reply(r,
+          "{'track':%i,'running':%u,'preempted':%u,'blocked':%u,'unknown':%u,'preemptions':%u,'blocks':%u,"
+          "'migrations':%u,'cores':[",
+          split->track, split->running_ns, split->preempted_ns, split->blocked_ns, split->unknown_ns,
+          split->preemptions, split->blocks, split->migrations);
     uint32_t listed = 0;
     vec_each (const core_use, use, &result->cores) {
         if (use->track == split->track && listed++ < MOST_CORES)

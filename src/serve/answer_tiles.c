@@ -65,7 +65,9 @@ void answer_marks(page_request *r)
         reply_doubles(r, (double[]){series->kind, series->owner, end - first}, 3);
         for (const mark *m = series; m < marks.items + end; m++) {
             const mark_run *run = &m->run;
-            double fields[] = {moment(r, run->begin_ns), moment(r, run->end_ns), (double)run->amount, run->min, run->max, run->last, tag_site(run->tag)};
+            double fields[] = {
+                moment(r, run->begin_ns), moment(r, run->end_ns), (double)run->amount, run->min, run->max, run->last,
+                tag_site(run->tag)};
             reply_doubles(r, fields, COUNT_OF(fields));
         }
     }

@@ -37,15 +37,17 @@ static void reply_catalog(page_request *r, const outline *o, uint64_t sites_know
     reply(r, "],'tracks':[");
     vec_each (const meta_record, record, &c->tracks.records) {
         const track_record *track = &record->track;
-        reply(r, "{'id':%i,'process':%u,'kind':%u,'systemId':%u,'name':%s,'depth':%u,'own':%u},", record->id, track->process,
-              track->kind, track->system_id, track->name, map_get(&o->depths, record->id), map_get(&own_tracks, record->id));
+        reply(r, "{'id':%i,'process':%u,'kind':%u,'systemId':%u,'name':%s,'depth':%u,'own':%u},", record->id,
+              track->process, track->kind, track->system_id, track->name, map_get(&o->depths, record->id),
+              map_get(&own_tracks, record->id));
     }
     map_free(&own_tracks);
     reply(r, "],'sites':[");
     for (uint64_t i = sites_known; i < c->sites.records.count; i++) {
         const site_record *site = &c->sites.records.items[i].site;
-        reply(r, "{'id':%i,'kind':%u,'name':%s,'function':%s,'file':%s,'line':%u,'color':%r,'style':%i},", c->sites.records.items[i].id,
-              site->kind, site->name, site->function, site->file, site->line, color_of(site), site_style(site));
+        reply(r, "{'id':%i,'kind':%u,'name':%s,'function':%s,'file':%s,'line':%u,'color':%r,'style':%i},",
+              c->sites.records.items[i].id, site->kind, site->name, site->function, site->file, site->line,
+              color_of(site), site_style(site));
     }
     reply(r, "],");
 }

@@ -83,7 +83,8 @@ static void reply_submissions(page_request *r, const zone_span *zone)
     gpu_link own;
     uint64_t count = 0;
     if (catalog_track(&r->trace->catalog, zone->track)->kind != TRACK_GPU)
-        count = gpu_links_from(r->trace, zone->track, zone->depth, zone->begin_ns, zone->end_ns, SUBMISSIONS_LISTED, &links);
+        count = gpu_links_from(r->trace, zone->track, zone->depth, zone->begin_ns, zone->end_ns, SUBMISSIONS_LISTED,
+                               &links);
     else if ((count = gpu_link_of(r->trace, zone->track, zone->depth, zone->begin_ns, &own)))
         *vec_add(&links) = own;
     reply(r, "'submissionCount':%u,'submissions':[", count);

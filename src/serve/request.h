@@ -48,8 +48,8 @@ void reply_doubles(page_request *r, const double *values, size_t count);
 uint32_t id_of_site(const trace *t, const site_record *site);
 
 /* Parts that several answers share. */
-void reply_zone(page_request *r, const zone_span *zone);       /* an item of a list */
-void reply_timings(page_request *r, const stats_row *row);     /* the rest of an item of a list */
+void reply_zone(page_request *r, const zone_span *zone);   /* an item of a list */
+void reply_timings(page_request *r, const stats_row *row); /* the rest of an item of a list */
 void reply_histogram(page_request *r, const histogram *durations);
 void reply_fields(page_request *r, tracepoint_book *book, const event *e);
 void reply_stack(page_request *r, stack_table *stacks, uint32_t stack);

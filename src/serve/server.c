@@ -111,7 +111,8 @@ static bool wait_for_change(server *s, readers *of, const page_request *r)
 static readers *readers_for(shown_trace *shown, const page_request *r, const route *to)
 {
     bool of_timeline = to->answer == answer_spans || to->answer == answer_marks || to->answer == answer_zone;
-    return of_timeline && text_equal(request_text(r, "in"), text_of("replay")) ? &shown->replays.readers : &shown->readers;
+    return of_timeline && text_equal(request_text(r, "in"), text_of("replay")) ? &shown->replays.readers
+                                                                               : &shown->readers;
 }
 
 static void follow_route(server *s, page_request *r, const route *to)
@@ -204,7 +205,8 @@ static bool listen_on(server *s, uint16_t port, error *e)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     s->daemon = MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
                                  NULL, handle, s, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-                                 CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_LIMIT_BYTES, MHD_OPTION_END);
+                                 CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+                                 MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_LIMIT_BYTES, MHD_OPTION_END);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return s->daemon || fail(e, "cannot start the viewer's threads");
 }

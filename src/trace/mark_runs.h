@@ -1,4 +1,5 @@
-/* The timeline index's other unit: a run of neighbouring plot points, messages, stalls or the like, with one track and tag. */
+/* The timeline index's other unit: a run of neighbouring plot points, messages, stalls or the like, with one track and
+ * tag. */
 #ifndef ZTK_TRACE_MARK_RUNS_H
 #define ZTK_TRACE_MARK_RUNS_H
 
@@ -10,7 +11,8 @@
 
 #define MARK_RUN_KINDS \
     (KIND_BIT(EVENT_PLOT) | KIND_BIT(EVENT_MESSAGE) | KIND_BIT(EVENT_MESSAGE_LITERAL) | KIND_BIT(EVENT_SNAPSHOT) | \
-     KIND_BIT(EVENT_STALL) | KIND_BIT(EVENT_LOST) | KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_SAMPLE) | KIND_BIT(EVENT_CRASH))
+     KIND_BIT(EVENT_STALL) | KIND_BIT(EVENT_LOST) | KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_SAMPLE) | \
+     KIND_BIT(EVENT_CRASH))
 
 enum { MARK_RUN_LIMIT = 50000 /* in one block */, RECENT_RUNS = 32 };
 

@@ -133,7 +133,8 @@ batch_facts summary_add_batch(summary *s, summariser *tools, const batch *b)
     span_maker_start(&tools->spans, b->track, grain_of(&load), &s->spans);
     mark_run_maker_start(&tools->marks, grain_of(&load), &s->marks);
     walker_start(&tools->walker, b);
-    walk(&tools->walker, (summarising){&s->tally, s->tracks_folded ? 0 : b->track, &tools->spans, &tools->marks, &facts});
+    walk(&tools->walker,
+         (summarising){&s->tally, s->tracks_folded ? 0 : b->track, &tools->spans, &tools->marks, &facts});
     span_maker_finish(&tools->spans);
 
     for (uint32_t i = first_span; i < s->spans.count; i++) {
@@ -144,7 +145,8 @@ batch_facts summary_add_batch(summary *s, summariser *tools, const batch *b)
     load.weight += BLOCK_AS_EVENTS;
     add_load(s, load);
     /* Measuring takes a look at every row, so a batch that is small beside the tally goes unmeasured. */
-    if (b->count >= rows_before / 8 || s->tally.rows.count / 1024 != rows_before / 1024 || s->spans.count > SPAN_LIMIT || s->marks.count > MARK_RUN_LIMIT)
+    if (b->count >= rows_before / 8 || s->tally.rows.count / 1024 != rows_before / 1024 ||
+        s->spans.count > SPAN_LIMIT || s->marks.count > MARK_RUN_LIMIT)
         keep_within_bounds(s);
     return facts;
 }

@@ -17,7 +17,10 @@ async function speedscope(page: Page, file: string): Promise<string> {
   const refusal = new Promise<never>((_, reject) => page.on("dialog", (dialog) => reject(new Error(dialog.message()))));
   await page.goto(pathToFileURL(join(HERE, "node_modules/speedscope/dist/release/index.html")).href);
   await page.locator("input[type=file]").first().setInputFiles(file);
-  const [download] = await Promise.race([refusal, Promise.all([page.waitForEvent("download"), page.getByText("Export").click()])]);
+  const [download] = await Promise.race([
+    refusal,
+    Promise.all([page.waitForEvent("download"), page.getByText("Export").click()]),
+  ]);
   return readFileSync(await download.path(), "utf8");
 }
 
@@ -51,7 +54,8 @@ async function devtools(page: Page, file: string): Promise<string> {
         for (const child of node.children) walk(child, thread, node.entry.name);
       };
       for (const process of model.parsedTrace().data.Renderer.processes.values()) {
-        for (const thread of process.threads.values()) thread.tree?.roots.forEach((root) => walk(root, thread.name, null));
+        for (const thread of process.threads.values())
+          thread.tree?.roots.forEach((root) => walk(root, thread.name, null));
       }
       return JSON.stringify({ rows });
     },

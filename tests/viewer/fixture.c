@@ -151,7 +151,8 @@ static void add_across(script *s)
     add_words(&a, tag_of(EVENT_ALLOC, heap), at_ms(30), (uint64_t[]){0x2000, 3072}, 2);
     add_number(&a, EVENT_LOCK_RELEASE, gate, 50, 0x100);
     ztk_builder_close(&a, EVENT_END, at_ms(55));
-    ztk_builder_mark(&a, tag_of(EVENT_MESSAGE, site_in(s, "", "", styled(SEVERITY_ERROR))), at_ms(60), text_of("disk full"));
+    ztk_builder_mark(&a, tag_of(EVENT_MESSAGE, site_in(s, "", "", styled(SEVERITY_ERROR))), at_ms(60),
+                     text_of("disk full"));
     ztk_builder_open(&a, script_site(s, "accept"), 0, at_ms(66));
     add_number(&a, EVENT_LINK, 0, 66, 42);
     ztk_builder_close(&a, EVENT_END, at_ms(70));
@@ -179,7 +180,8 @@ static uint32_t site_of_kind(script *s, site_kind kind, const char *name)
 }
 
 /* In a module that has no names, so that its functions go by their offsets. The stack ends at an offset of 0. */
-static void add_stacked(track_builder *b, uint32_t tag, uint64_t time_ns, uint64_t first, uint32_t module, const uint64_t *offsets)
+static void add_stacked(track_builder *b, uint32_t tag, uint64_t time_ns, uint64_t first, uint32_t module,
+                        const uint64_t *offsets)
 {
     char payload[100];
     char *at = tag_kind(tag) == EVENT_STACK ? payload : put_varint(put_varint(payload, first), 0);
@@ -204,7 +206,10 @@ static void add_system(script *s, const track_builder *thread, uint32_t module)
     ztk_stream_describe(&s->stream, &(meta_record){META_TRACK, id, .track = track});
     ztk_builder_init(&b, &s->stream, id);
     for (uint64_t ms = 0; ms <= 100; ms++) {
-        thread_state now = ms == 100 ? THREAD_ENDED : ms < 20 || ms >= 35 ? THREAD_RUNNING : ms < 30 ? THREAD_PREEMPTED : THREAD_BLOCKED;
+        thread_state now = ms == 100             ? THREAD_ENDED
+                           : ms < 20 || ms >= 35 ? THREAD_RUNNING
+                           : ms < 30             ? THREAD_PREEMPTED
+                                                 : THREAD_BLOCKED;
         if (ms % 5 == 0)
             add_number(&b, EVENT_SWITCH, 0, ms, 3 << SWITCH_CORE_SHIFT | now);
         if (now == THREAD_RUNNING && ms % 5 == 2)
@@ -225,14 +230,17 @@ static void add_reports(script *s)
     uint32_t pass = site_of_kind(s, SITE_GPU, "shadows");
     uint32_t draw = script_site(s, "draw");
     uint32_t warning = site_in(s, "", "", styled(SEVERITY_WARNING));
-    site_record schema = {.kind = SITE_SCHEMA, .name = text_of("B 0 0 id\ns 0 0 customer\n"), .function = text_of("shop")};
-    site_record point = {.kind = SITE_TRACEPOINT, .base = ztk_stream_site(&s->stream, &schema), .name = text_of("order")};
+    site_record schema = {
+        .kind = SITE_SCHEMA, .name = text_of("B 0 0 id\ns 0 0 customer\n"), .function = text_of("shop")};
+    site_record point = {
+        .kind = SITE_TRACEPOINT, .base = ztk_stream_site(&s->stream, &schema), .name = text_of("order")};
     uint32_t order = ztk_stream_site(&s->stream, &point);
     point.name = text_of("draw_entry");
     uint32_t entry = ztk_stream_site(&s->stream, &point);
 
     add_number(&b, EVENT_COUNT, site_of_kind(s, SITE_COUNTER, "slow_path"), 0, 0);
-    add_words(&b, tag_of(EVENT_COUNT_EDGE, site_of_kind(s, SITE_COUNTER, "fast_path")), at_ms(0), (uint64_t[]){COUNT_BEGINS, 0}, 2);
+    add_words(&b, tag_of(EVENT_COUNT_EDGE, site_of_kind(s, SITE_COUNTER, "fast_path")), at_ms(0),
+              (uint64_t[]){COUNT_BEGINS, 0}, 2);
     add_stacked(&b, tag_of(EVENT_STACK, draw), at_ms(10), 0, module, (uint64_t[]){0x44, 0x99, 0});
     ztk_builder_open(&b, draw, 0, at_ms(10));
     add_order(&b, tag_of(EVENT_ZONE_TRACEPOINT, entry), 10, 9, "Eve");
@@ -246,7 +254,8 @@ static void add_reports(script *s)
     add_stacked(&b, tag_of(EVENT_STACK, warning), at_ms(90), 0, module, (uint64_t[]){0x55, 0});
     ztk_builder_mark(&b, tag_of(EVENT_MESSAGE, warning), at_ms(90), text_of("running low"));
     add_number(&b, EVENT_COUNT, site_of_kind(s, SITE_COUNTER, "fast_path"), 95, 1204);
-    add_words(&b, tag_of(EVENT_COUNT_EDGE, site_of_kind(s, SITE_COUNTER, "fast_path")), at_ms(95), (uint64_t[]){COUNT_ENDS, 1204}, 2);
+    add_words(&b, tag_of(EVENT_COUNT_EDGE, site_of_kind(s, SITE_COUNTER, "fast_path")), at_ms(95),
+              (uint64_t[]){COUNT_ENDS, 1204}, 2);
 
     ztk_builder_open(&gpu, pass, 0, at_ms(56));
     add_words(&gpu, tag_of(EVENT_GPU_ORIGIN, pass), at_ms(56), (uint64_t[]){1, 18000000}, 2);
