@@ -63,6 +63,13 @@ spelling spell_count(uint64_t count)
     return s;
 }
 
+spelling spell_mean(double count)
+{
+    spelling s;
+    snprintf(s.chars, sizeof s.chars, "%.3g", count);
+    return count >= 999.5 && count < 1e18 ? spell_count((uint64_t)llround(count)) : s;
+}
+
 spelling spell_signal(uint64_t number)
 {
 #define NAMED(signal) [signal] = #signal

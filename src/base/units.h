@@ -13,6 +13,7 @@ typedef struct {
 spelling spell_duration(double ns); /* three figures and a unit: 1.52 ms */
 spelling spell_time(int64_t ns);    /* to the nanosecond: 1.250000017 s */
 spelling spell_count(uint64_t count);
+spelling spell_mean(double count); /* of counts: 0.25, 37.8 or 1,204 */
 spelling spell_size(uint64_t size);
 
 spelling spell_signal(uint64_t number); /* SIGKILL */

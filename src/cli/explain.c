@@ -183,9 +183,10 @@ static void report_steps(printing *p)
         path.size = 0;
         bytes_printf(&path, "%*s%s", 2 * (int)step->depth, "", step->kind == STEP_LOCK_WAIT ? "waiting for " : "");
         bytes_add(&path, step->name);
-        char runs[80] = "";
+        char runs[128] = "";
         if (i > 0 && step->slow_count >= 0)
-            snprintf(runs, sizeof runs, "%.4g against %.4g", step->slow_count, step->typical_count);
+            snprintf(runs, sizeof runs, "%s against %s", spell_mean(step->slow_count).chars,
+                     spell_mean(step->typical_count).chars);
         report_row(
             &p->report,
             (cell[]){ID_CELL(step->depth), WORD_CELL(kinds[step->kind]), TEXT_CELL(step->name),
@@ -319,12 +320,15 @@ static void report_notes(printing *p)
     const explanation *x = p->x;
     const account_totals *totals = &x->account.totals;
     text thread = catalog_track(&p->trace->catalog, x->thread)->name;
+    report_field(r, "fibers_left_out", NULL, FLAG_CELL(x->fibers_left_out));
     report_field(r, "thread", NULL, x->thread ? TEXT_CELL(thread) : NO_CELL);
     if (x->thread != 0)
         report_note(r, "The phases are the outermost zones of thread \"%.*s\"; --thread chooses another.",
                     (int)thread.size, thread.data);
     if (x->slow_is_p99 && totals->whole.calls > 0)
         report_note(r, "Slow calls are those above the p99, or else the longest; --slow sets a duration.");
+    if (x->fibers_left_out)
+        report_note(r, "Its fibers have too many events to hold, and count as unexplained; try a shorter range.");
     if (x->recursive > 0)
         report_note(r, "%s zone%s of this name inside another count as part of that call.",
                     spell_count(x->recursive).chars, plural(x->recursive));

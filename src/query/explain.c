@@ -130,6 +130,7 @@ bool explain_query(trace *t, const explain_request *request, explanation *out, e
     if (found) {
         uint64_t zone_cost_ps = describe_clock(&t->catalog, out);
         explain_find_calls(&work, finished);
+        explain_collect_fibers(&work);
         explain_add_up(&work);
         list_phases(&work);
         estimate_cost(&work, zone_cost_ps);
@@ -142,6 +143,7 @@ bool explain_query(trace *t, const explain_request *request, explanation *out, e
     vec_each (frame_series, series, &work.series)
         vec_free(&series->frames);
     vec_free(&work.series);
+    vec_free(&work.fiber_events);
     vec_free(&work.nodes);
     vec_free(&work.slow_calls);
     vec_free(&work.slow_waits);

@@ -1,8 +1,8 @@
 /* Where the time of a zone or a set of frames went, and why the slow calls were slow.
  *
  * A call is a finished zone of that name which no other of that name encloses, or a frame. It belongs to the range in
- * which it ends. Its phases are its children, by name. A frame's children are the outermost zones of one thread, cut
- * to the frame, leaving aside any that spans a whole frame. It reads every event of the range. */
+ * which it ends. Its phases are its children, by name. A frame's children are the outermost zones of one thread and its
+ * fibers, cut to the frame, leaving aside any that spans a whole frame. It reads every event of the range. */
 #ifndef ZTK_QUERY_EXPLAIN_H
 #define ZTK_QUERY_EXPLAIN_H
 
@@ -67,13 +67,14 @@ typedef struct {
 
 typedef struct {
     timed_kind kind;
-    account account;     /* phases by total time, largest first; their names are the trace's own, unescaped */
-    VEC(uint32_t) sites; /* one for each phase */
-    bool slow_is_p99;    /* else it was asked for */
-    uint64_t recursive;  /* zones of the same name inside a call; they count as its phases */
-    uint64_t cut_calls;  /* left out, since the trace does not have their beginnings */
-    uint32_t thread;     /* for frames, the track whose zones are the phases; 0 if there is none, or several */
-    bool cost_known;     /* then `profiler_cost_ns` is an estimate, and lies inside the total */
+    account account;      /* phases by total time, largest first; their names are the trace's own, unescaped */
+    VEC(uint32_t) sites;  /* one for each phase */
+    bool slow_is_p99;     /* else it was asked for */
+    uint64_t recursive;   /* zones of the same name inside a call; they count as its phases */
+    uint64_t cut_calls;   /* left out, since the trace does not have their beginnings */
+    uint32_t thread;      /* for frames, the track whose zones are the phases; 0 if there is none, or several */
+    bool fibers_left_out; /* it ran fibers with too many events to hold, so their time is unexplained */
+    bool cost_known;      /* then `profiler_cost_ns` is an estimate, and lies inside the total */
     uint64_t profiler_cost_ns, zones_inside;
 
     /* Typical calls are the middle half of those that are not slow. With none of either, there are no steps. */

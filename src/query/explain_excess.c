@@ -7,6 +7,11 @@
 
 /* A step is listed from this share of the whole excess up, and followed further from twice that. */
 #define LISTED_SHARE 0.05
+
+/* Of the excess. One step can have more than all of it, where others have grown shorter. */
+#define ALL_PERCENT 99.5
+#define SPREAD_PERCENT 25
+
 enum { MOST_SIBLINGS = 8, MOST_DEPTH = 200, NAMES_IN_VERDICT = 6 };
 
 typedef struct {
@@ -168,9 +173,16 @@ void explain_verdict(bytes *out, const trace *t, const explanation *x)
     }
     const excess_step *call = &x->steps.items[0];
     const excess_step *culprit = &x->steps.items[x->culprit];
-    bytes_printf(out, "Slow calls took %s, and typical ones %s. Of the excess, %.0f%% is ",
-                 spell_duration(call->slow_ns).chars, spell_duration(call->typical_ns).chars,
-                 100 * excess_ns(culprit) / excess_ns(call));
+    double percent = 100 * excess_ns(culprit) / excess_ns(call);
+    bytes_printf(out, "Slow calls took %s, and typical ones %s. ", spell_duration(call->slow_ns).chars,
+                 spell_duration(call->typical_ns).chars);
+    if (percent >= ALL_PERCENT)
+        bytes_printf(out, "All of the excess is ");
+    else
+        bytes_printf(out,
+                     percent < SPREAD_PERCENT ? "The excess is spread out; its largest part, %.0f%%, is "
+                                              : "Of the excess, %.0f%% is ",
+                     percent);
     if (culprit->kind == STEP_LOCK_WAIT)
         add_quoted(out, "waiting for the lock ", culprit->name);
     static const char *const places[] = {[STEP_IN_ZONE] = "in ",
@@ -183,8 +195,8 @@ void explain_verdict(bytes *out, const trace *t, const explanation *x)
     if (culprit->kind == STEP_IN_ZONE && culprit->typical_count + culprit->typical_ns == 0)
         bytes_printf(out, ", which never ran in a typical call");
     else if (culprit->kind == STEP_IN_ZONE && culprit->slow_count >= 1.5 * culprit->typical_count)
-        bytes_printf(out, ", which ran %.4g times a call rather than %.4g", culprit->slow_count,
-                     culprit->typical_count);
+        bytes_printf(out, ", which ran %s times a call rather than %s", spell_mean(culprit->slow_count).chars,
+                     spell_mean(culprit->typical_count).chars);
     bytes_printf(out, ".");
     if (culprit->kind == STEP_LOCK_WAIT)
         add_holder(out, &t->catalog, x, culprit->site);

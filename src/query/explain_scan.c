@@ -27,6 +27,8 @@ typedef struct {
     uint64_t next_sequence;
     VEC(level) stack;
     frame_series *series;
+    uint64_t last_ns;
+    uint32_t next_fiber_event;
     uint32_t next_frame; /* or the open one */
     uint32_t hosts;      /* how many of the open zones span some frame, and so are no frame's phases */
 
@@ -38,7 +40,7 @@ typedef struct {
     stretch_list waits;
 
     bool waiting;
-    uint32_t wait_site, wait_depth;
+    uint32_t wait_track, wait_site, wait_depth;
     uint64_t wait_ns, in_wait_ns; /* since when; how much of that was in zones, as when a fiber is suspended */
 } lane;
 
@@ -166,7 +168,8 @@ static void add_wait(scan *s, lane *l, uint64_t time_ns)
     uint64_t waited_ns = time_ns - l->wait_ns;
     add_time(s, l, child_of(s, node_at(l, l->wait_depth), STEP_LOCK_WAIT, l->wait_site),
              waited_ns - min_u64(waited_ns, l->in_wait_ns));
-    *vec_add(&l->waits) = (stretch){l->track, first_site_like(s, STEP_LOCK_WAIT, l->wait_site), l->wait_ns, time_ns};
+    *vec_add(&l->waits) =
+        (stretch){l->wait_track, first_site_like(s, STEP_LOCK_WAIT, l->wait_site), l->wait_ns, time_ns};
 }
 
 static void keep_if_worst(const explain_work *work, const worst_call *call)
@@ -343,6 +346,7 @@ static void take_other(scan *s, lane *l, const event *e)
 {
     if ((e->kind == EVENT_LOCK_WAIT || e->kind == EVENT_LOCK_ASK) && !l->waiting) {
         l->waiting = true;
+        l->wait_track = e->track;
         l->wait_site = e->site;
         l->wait_depth = l->stack.count;
         l->wait_ns = e->time_ns;
@@ -360,6 +364,35 @@ static void take_other(scan *s, lane *l, const event *e)
         if (l->stack.count - after_end >= l->base)
             add_time(s, l, child_of(s, node_at(l, l->stack.count - after_end), STEP_STALL, SITE_UNKNOWN),
                      event_word(e, 0));
+    }
+}
+
+static inline void take_event(scan *s, lane *l, uint32_t track, uint32_t tag, uint64_t time_ns, text payload)
+{
+    event_kind kind = tag_kind(tag);
+    if (l->series) {
+        /* A thread's times and its fibers' may disagree by a little. */
+        time_ns = l->last_ns = max_u64(time_ns, l->last_ns);
+        /* On the edge of a frame, what begins is the later frame's and what ends the earlier one's. */
+        pass_frames(s, l, time_ns + (kind == EVENT_BEGIN));
+    }
+    if (kind == EVENT_BEGIN)
+        begin_zone(s, l, tag_site(tag), time_ns);
+    else if (kind_closes(kind))
+        end_zone(s, l, kind, time_ns);
+    else
+        take_other(s, l, &(event){kind, tag_site(tag), track, .time_ns = time_ns, .payload = payload});
+}
+
+/* Takes whole each run of a fiber that began before that time. */
+static void pass_fibers(scan *s, lane *l, uint64_t time_ns)
+{
+    for (; l->next_fiber_event < s->work->fiber_events.count; l->next_fiber_event++) {
+        const fiber_event *e = &s->work->fiber_events.items[l->next_fiber_event];
+        if (e->thread > l->track || (e->thread == l->track && e->resumed_ns >= time_ns))
+            return;
+        if (e->thread == l->track)
+            take_event(s, l, e->fiber, e->tag, e->time_ns, text_of(""));
     }
 }
 
@@ -400,18 +433,10 @@ static void scan_batch(void *context, const batch *b)
     walker_start(&s->walker, b);
     for (uint32_t i = 0; i < b->count; i++) {
         event_kind kind = tag_kind(b->tags[i]);
-        uint64_t time_ns = b->times_ns[i];
-        /* On the edge of a frame, what begins is the later frame's and what ends the earlier one's. */
+        text payload = kind >= EVENT_FIRST_NUMBER ? walker_take_payload(&s->walker, kind) : (text){"", 0};
         if (l->series)
-            pass_frames(s, l, time_ns + (kind == EVENT_BEGIN));
-        if (kind == EVENT_BEGIN) {
-            begin_zone(s, l, tag_site(b->tags[i]), time_ns);
-        } else if (kind_closes(kind)) {
-            end_zone(s, l, kind, time_ns);
-        } else {
-            text payload = kind >= EVENT_FIRST_NUMBER ? walker_take_payload(&s->walker, kind) : text_of("");
-            take_other(s, l, &(event){kind, tag_site(b->tags[i]), .time_ns = time_ns, .payload = payload});
-        }
+            pass_fibers(s, l, b->times_ns[i]);
+        take_event(s, l, b->track, b->tags[i], b->times_ns[i], payload);
     }
 }
 
@@ -434,8 +459,10 @@ static void scan_all(explain_work *work, bool measuring, map *hosts)
         lane *l = entry->value.pointer;
         for (uint32_t i = 0; i < l->parts.count; i++)
             work->nodes.items[l->parts.items[i].node].part = i;
-        if (l->series)
+        if (l->series) {
+            pass_fibers(&s, l, UINT64_MAX);
             pass_frames(&s, l, UINT64_MAX);
+        }
         vec_free(&l->stack);
         vec_free(&l->parts);
         vec_free(&l->waits);

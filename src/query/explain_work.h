@@ -56,6 +56,12 @@ typedef struct {
 } frame_series;
 
 typedef struct {
+    uint64_t resumed_ns, time_ns;
+    uint32_t thread, fiber, tag;
+    uint32_t place; /* keeps a fiber's events in order */
+} fiber_event;
+
+typedef struct {
     trace *trace;
     const explain_request *request;
     explanation *out;
@@ -64,6 +70,7 @@ typedef struct {
     uint64_t first_ns, last_ns;        /* the calls' earliest begin and latest end */
     uint32_t typical_from, typical_to; /* buckets of duration, both included */
     VEC(frame_series) series;
+    VEC(fiber_event) fiber_events; /* by thread, and then a run at a time */
 
     VEC(path_node) nodes;
     stretch_list slow_calls; /* on the tracks that hold their zones */
@@ -80,6 +87,7 @@ static inline bool call_is_whole(const trace *t, uint64_t begin_ns)
 
 /* Each fills in its part of the work and the explanation, in this order. */
 void explain_find_calls(explain_work *work, uint64_t at_most);
+void explain_collect_fibers(explain_work *work);
 void explain_add_up(explain_work *work);
 void explain_follow_excess(explain_work *work);
 void explain_find_holders(explain_work *work);

@@ -75,6 +75,14 @@ test_frames_have_the_zones_of_the_thread_that_marks_them() {
     explains t.ztk frame --of frames --thread loader 'phases(.total_ns) == {load: 2000000, frame: 1000}'
 }
 
+test_the_fibers_that_a_frames_thread_runs_are_among_its_phases() {
+    timed_scene frames_with_fibers
+    explains t.ztk frame '.unexplained_ns == 10000000 and phases([.calls, .total_ns]) == {script: [10, 30000000], update: [10, 10000000]}
+        and (.verdict | endswith("All of the excess is in \"frame\" > \"script\" > \"spawn\", which never ran in a typical call."))'
+    explains t.ztk frame --from "$(($(jq '.worst[0].begin_ns' report.json) + 1))ns" '.calls == 7 and phases(.total_ns).script == 27000000'
+    explains t.ztk script 'phases(.calls).spawn == 1 and .unexplained_ns == 10000000'
+}
+
 test_long_recursive_and_unfinished_calls() {
     timed_scene odd_calls
     explains t.ztk long '.calls == 2 and phases(.calls) == {tiny: 200000, descend: 2} and .unexplained_ns == 0'

@@ -1,4 +1,4 @@
-/* explain against a plain model, on seeded scripts in blocks of random size. */
+/* explain against a plain model, on seeded scripts in blocks of random size; and what no clock here makes it print. */
 #include "../unit/synthetic.h"
 #include "../unit/unit.h"
 #include "query/explain.h"
@@ -117,8 +117,26 @@ TEST(an_account_equals_a_plain_scans)
     assert_true(calls > 1000);
 }
 
+static void keep_chars(void *out, const char *chars, size_t size)
+{
+    bytes_add(out, (text){chars, size});
+}
+
+TEST(a_control_outside_its_limits_draws_a_warning)
+{
+    static const uint64_t readings_ns[] = {99, 100, 900, 901};
+    for (size_t i = 0; i < COUNT_OF(readings_ns); i++) {
+        bytes out = {0};
+        ztk_account_print(&(account){.control = {"work", readings_ns[i], 100, 900}},
+                          &(account_printer){keep_chars, NULL, &out});
+        assert_int_equal(strstr(bytes_c_string(&out), "WARNING: the control reads absurd") != NULL, i == 0 || i == 3);
+        ztk_bytes_free(&out);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(an_account_equals_a_plain_scans)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(an_account_equals_a_plain_scans),
+                                       cmocka_unit_test(a_control_outside_its_limits_draws_a_warning)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

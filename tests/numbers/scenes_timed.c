@@ -143,6 +143,39 @@ SCENE(frames)
     return 0;
 }
 
+static void *run_elsewhere(void *unused)
+{
+    virtual_ns = origin_ns;
+    ZTK_FIBER_ENTER(2, "elsewhere");
+    SPEND("not ours", 5000 * US);
+    ZTK_FIBER_LEAVE();
+    return unused;
+}
+
+/* In each frame of 3 ms, a fiber runs for 1 ms inside a zone that it keeps open. In the fourth it spawns for 20 ms. */
+SCENE(frames_with_fibers)
+{
+    stop_the_clock();
+    pthread_join(start_thread(run_elsewhere, NULL), NULL);
+    ZTK_FRAME_BEGIN("frame");
+    ztk_site site = {0, __LINE__, 0, "script", "f", "f.c"};
+    ztk_zone script = 0;
+    for (int i = 0; i < 10; i++) {
+        SPEND("update", 1000 * US);
+        ZTK_FIBER_ENTER(1, "level");
+        script = i == 0 ? ztk_zone_begin(&site, NULL) : script;
+        virtual_ns += 1000 * US;
+        if (i == 3)
+            SPEND("spawn", 20000 * US);
+        if (i == 9)
+            ztk_zone_end(script);
+        ZTK_FIBER_LEAVE();
+        virtual_ns += 1000 * US;
+        ZTK_FRAME();
+    }
+    return 0;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void descend(int levels)
 {
