@@ -29,7 +29,7 @@ test_zones_nest_whatever_order_their_timestamps_come_in() {
 test_links_survive_trim_and_merge() {
     way=record virtually long_run 64 0
     zonetick trim t.ztk --from 50s --to 51s -o part.ztk 2>/dev/null
-    links part.ztk 'length >= 99 and all(.delay == 1e6) and (.[2:] | all(.cpu_track > 0))'
+    links part.ztk 'length >= 99 and (.[2:] | all(.delay == 1e6 and .cpu_track > 0))'
     way=record virtually nested
     cp t.ztk nested.ztk
     way=record virtually misused

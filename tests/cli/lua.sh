@@ -3,6 +3,9 @@
 
 scenes=$SOURCE/tests/lua/scenes.lua
 
+# A C zone that a Lua error has jumped out of is found by where its handle lies on the stack.
+export ASAN_OPTIONS=detect_stack_use_after_return=0
+
 # Calls a function once for each version, which is $lua.
 on_each() {
     for lua in lua5.1 lua5.3 lua5.4 luajit; do
