@@ -112,6 +112,17 @@ test_vulkan_commands_that_are_never_submitted() {
     info t.ztk '.gpu_zones == 0 and .unfinished_zones == 2'
 }
 
+test_vulkan_in_a_render_pass_with_two_views() {
+    record -- on_vulkan two_views cv
+    info t.ztk clean
+    stats t.ztk --of gpu --by parent 'parents == {"null/around": 10, "around/inside": 10}'
+}
+
+test_vulkan_without_timestamps_is_noted() {
+    record -- on_vulkan timed n
+    info t.ztk 'clean and .zones == 6 and .gpu_zones == 0 and (.gpu_notes[0].text | test("has no timestamps"))'
+}
+
 test_vulkan_is_being_validated() {
     exits 97 on_vulkan invalid
     has err VUID-vkCmdFillBuffer

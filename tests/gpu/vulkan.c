@@ -1,6 +1,6 @@
 /* Scenes on a real Vulkan driver, under the validation layers. The first argument of each says what the device has
  * enabled: "c" for calibrated timestamps and "h" for resetting queries on the host. With "v" there may be two views,
- * and with "q" the queue is not told. */
+ * with "q" the queue is not told, and with "n" it has no timestamps. */
 #include "../programs/subject.h"
 
 #include <zonetick/vulkan.h>
@@ -89,22 +89,36 @@ static void make_objects(VkDevice device)
                          NULL, &the.fences[i]));
 }
 
+static void families_without_timestamps(VkPhysicalDevice device, uint32_t *count, VkQueueFamilyProperties *families)
+{
+    vkGetPhysicalDeviceQueueFamilyProperties(device, count, families);
+    families[0].timestampValidBits = 0;
+}
+
+static PFN_vkVoidFunction load_without_timestamps(VkInstance instance, const char *name)
+{
+    return strstr(name, "QueueFamilyProperties") ? (PFN_vkVoidFunction)families_without_timestamps
+                                                 : vkGetInstanceProcAddr(instance, name);
+}
+
 static void open_device(const char *enabled, uint32_t zones)
 {
     ztk_vk_options *o = &the.options;
     open_instance();
-    o->get_instance_proc_addr = vkGetInstanceProcAddr;
+    o->get_instance_proc_addr = strchr(enabled, 'n') ? load_without_timestamps : vkGetInstanceProcAddr;
     o->name = "queue";
     o->zones = zones;
     o->views = strchr(enabled, 'v') ? 2 : 1;
     o->host_query_reset = strchr(enabled, 'h') != NULL;
+    VkPhysicalDeviceMultiviewFeatures multiview = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES,
+                                                   .multiview = VK_TRUE};
     DO(vkCreateDevice(
         o->physical_device,
         &(VkDeviceCreateInfo){
             .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
             .pNext =
                 &(VkPhysicalDeviceHostQueryResetFeatures){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
-                                                          NULL, (VkBool32)o->host_query_reset},
+                                                          &multiview, (VkBool32)o->host_query_reset},
             .queueCreateInfoCount = 1,
             .pQueueCreateInfos = &(VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                                             .queueCount = 1,
@@ -211,6 +225,44 @@ SCENE(timed)
         ZTK_END(wall);
     }
     ztk_vk_calibrate(the.vk);
+    return close_device();
+}
+
+SCENE(two_views)
+{
+    VkRenderPass pass;
+    VkFramebuffer framebuffer;
+    open_device(arguments[0], 8);
+    VkDevice device = the.options.device;
+    VkRenderPassMultiviewCreateInfo views = {
+        .sType = VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO, .subpassCount = 1, .pViewMasks = &(uint32_t){3}};
+    DO(vkCreateRenderPass(device,
+                          &(VkRenderPassCreateInfo){.sType = VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
+                                                    .pNext = &views,
+                                                    .subpassCount = 1,
+                                                    .pSubpasses = &(VkSubpassDescription){0}},
+                          NULL, &pass));
+    DO(vkCreateFramebuffer(
+        device,
+        &(VkFramebufferCreateInfo){VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, NULL, 0, pass, 0, NULL, 64, 64, 1}, NULL,
+        &framebuffer));
+    VkRenderPassBeginInfo begin = {
+        VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO, NULL, pass, framebuffer, {{0, 0}, {64, 64}}, 0, NULL};
+    for (int frame = 0; frame < 10; frame++) {
+        VkCommandBuffer commands = begin_commands(the.commands[0][0]);
+        ztk_vk_collect(the.vk, commands);
+        ZTK_VK_BEGIN(around, the.vk, commands, "around");
+        vkCmdBeginRenderPass(commands, &begin, VK_SUBPASS_CONTENTS_INLINE);
+        ZTK_VK_BEGIN(inside, the.vk, commands, "inside");
+        ZTK_VK_END(inside);
+        vkCmdEndRenderPass(commands);
+        ZTK_VK_END(around);
+        DO(vkEndCommandBuffer(commands));
+        submit(&commands, 1, the.fences[0]);
+        wait_for(the.fences[0]);
+    }
+    vkDestroyFramebuffer(device, framebuffer, NULL);
+    vkDestroyRenderPass(device, pass, NULL);
     return close_device();
 }
 
