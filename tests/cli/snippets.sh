@@ -77,6 +77,7 @@ test_every_zonetick_command_in_the_manual_runs() {
 
     export PATH=$PATH:/usr/sbin
     blocks_of sh
+    rm tracepoints.md.* # these need the files that the page gives, and are run with them in the suites for tracepoints
     local count=0
     for block in *.sh; do
         mkdir "$block.d"
