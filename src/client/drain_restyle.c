@@ -38,8 +38,8 @@ static bool recolored_site(drain *d, uint32_t color, uint32_t *site)
     return id != SITE_UNKNOWN;
 }
 
-/* False if there are too many names. */
-static bool restyled_site(source *s, text name, uint32_t color, uint32_t *site)
+/* `base` is the site without its run-time name. False if there are too many names. */
+static bool restyled_site(source *s, text name, uint32_t color, uint32_t *site, uint32_t *base)
 {
     bytes space = {0};
     site_record now;
@@ -48,11 +48,20 @@ static bool restyled_site(source *s, text name, uint32_t color, uint32_t *site)
         *site = now.base ? (uint32_t)now.base : *site;
         if (!name.data)
             room = recolored_site(s->drain, color, site);
+        *base = *site;
         if (name.data || now.base)
             room &= ztk_source_named_site(s, *site, name.data ? name : now.name, site);
     }
     ztk_bytes_free(&space);
     return room;
+}
+
+/* A call stack comes just before its zone, and finds that by their site. */
+static void retag_begin(batch *b, const building_zone *zone, uint32_t base)
+{
+    b->tags[zone->index] = tag_of(EVENT_BEGIN, zone->site);
+    if (zone->index > 0 && tag_kind(b->tags[zone->index - 1]) == EVENT_STACK)
+        b->tags[zone->index - 1] = tag_of(EVENT_STACK, base);
 }
 
 void ztk_restyle_zone(source *s, track_builder *b, uint32_t key, text name, uint32_t color, uint64_t time_ns)
@@ -63,11 +72,12 @@ void ztk_restyle_zone(source *s, track_builder *b, uint32_t key, text name, uint
     if (depth == 0 || b->stack[depth].site == SITE_UNKNOWN || s->drain->stream.failed)
         return;
     building_zone *zone = &b->stack[depth];
-    bool room = restyled_site(s, name, color, &zone->site);
+    uint32_t base = zone->site;
+    bool room = restyled_site(s, name, color, &zone->site, &base);
     if (zone->index == NOT_IN_BATCH)
         b->batch.opening[depth - 1].site = zone->site;
     else
-        b->batch.tags[zone->index] = tag_of(EVENT_BEGIN, zone->site);
+        retag_begin(&b->batch, zone, base);
     if (!room)
         ztk_mark_problem(b, PROBLEM_TOO_MANY_NAMES, ztk_source_site(s, key), time_ns);
 }

@@ -1,11 +1,8 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lib.sh sets $port
 # The export for ClickHouse, and its manual, against a real server of the test's own.
 
 start_server() {
-    port=$((10000 + $$ % 20000))
-    while grep -qi ":$(printf %04X $port) " /proc/net/tcp /proc/net/tcp6 2>/dev/null; do
-        port=$((port + 1))
-    done
+    pick_port
     mkdir data
     cat >config.xml <<-END
 		<yandex>
@@ -23,7 +20,7 @@ start_server() {
 		    </default></users>
 		</yandex>
 	END
-    PATH=$PATH:/usr/sbin start clickhouse-server --config-file="$PWD/config.xml" >server.log 2>&1
+    PATH=$SOURCE/build-unpacked/usr/sbin:$PATH:/usr/sbin start clickhouse-server --config-file="$PWD/config.xml" >server.log 2>&1
     eventually ask 'SELECT 1'
 }
 

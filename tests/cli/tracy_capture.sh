@@ -3,13 +3,6 @@
 
 unset "${!TRACY_@}"
 
-pick_port() {
-    port=$((10000 + $$ % 20000))
-    while grep -qi ":$(printf %04X $port) " /proc/net/tcp /proc/net/tcp6 2>/dev/null; do
-        port=$((port + 1))
-    done
-}
-
 # It has made its only zone before the capture starts.
 is_held_for_a_capture() {
     rm -f ready

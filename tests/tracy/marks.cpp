@@ -114,6 +114,8 @@ __attribute__((noinline)) void stacks()
 {
     static char block;
     ZoneScopedNS("with a stack", 8);
+    ZoneName("renamed", 7);
+    ZoneColor(0x123456);
     TracyMessageLS("with a stack", 8);
     TracyAllocNS(&block, 1, 8, "pool");
     static_cast<void>(block);
