@@ -1,5 +1,6 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # for eval
+# The server's package would start a service, so it is only unpacked. The client's brings all that it links to.
 all_needs+=(
-    'clickhouse-server:command -v clickhouse-server || test -x /usr/sbin/clickhouse-server'
+    'unpacked/clickhouse-server:PATH=$PATH:/usr/sbin:build-unpacked/usr/sbin command -v clickhouse-server'
     'clickhouse-client:command -v clickhouse-client'
 )
