@@ -73,9 +73,15 @@ missing_of() {
     done | sort -u
 }
 
-# Installs whichever of the needs are missing, or lists them where it cannot.
+# Puts a package's files under build-unpacked, and runs none of its scripts.
+unpack() {
+    mkdir -p build-unpacked
+    (cd build-unpacked && apt-get -qq download "$1" && dpkg-deb --extract "$1"_*.deb . && rm "$1"_*.deb)
+}
+
+# Installs whichever of the needs are missing, or lists them where it cannot. One named unpacked/NAME is only unpacked.
 provide() {
-    local missing sudo=() llvm=''
+    local missing sudo=() llvm='' package installed=()
     mapfile -t missing < <(missing_of "$@")
     ((${#missing[@]} > 0)) || return 0
     ((EUID == 0)) || sudo=(sudo)
@@ -88,8 +94,15 @@ provide() {
     if apt-cache show clang-19 >/dev/null 2>&1; then
         llvm=-19
     fi
+    for package in "${missing[@]/-LLVM/$llvm}"; do
+        if [[ $package == unpacked/* ]]; then
+            unpack "${package#*/}"
+        else
+            installed+=("$package")
+        fi
+    done
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=300 \
-        install --no-install-recommends "${missing[@]/-LLVM/$llvm}" >/dev/null
+        install --no-install-recommends "${installed[@]}" >/dev/null
 }
 
 # Configures and builds a preset, and shows the output only if that fails.
