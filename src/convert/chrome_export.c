@@ -81,9 +81,10 @@ static void put_names(exporter *x)
 static void end_with_arguments(exporter *x, const argument_list *a)
 {
     bytes *out = &x->out.held;
+    bool has_source = out->data[out->size - 1] != '{';
     vec_each (const argument, each, &a->list) {
         put_chars(&x->out, out->data[out->size - 1] == '{' ? "" : ",");
-        if (text_equal(each->key, text_of("text")) || text_equal(each->key, text_of("source")))
+        if (text_equal(each->key, text_of("text")) || (has_source && text_equal(each->key, text_of("source"))))
             bytes_printf(out, "\"value.%.*s\"", (int)each->key.size, each->key.data);
         else
             escape_json(out, each->key);

@@ -5,7 +5,7 @@
 
 enum {
     THREAD_LIMIT = 100000, /* also of processes, and of counters' series */
-    NAME_LIMIT = 1 << 18,
+    NAME_LIMIT = 1 << 19,
     NAMES_LIMIT_BYTES = 32 << 20, /* of sites; and again of all the rest */
     INFO_LIMIT_BYTES = 32 << 10,
     INFO_LINE_BYTES = 1000,

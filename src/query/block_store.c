@@ -2,7 +2,7 @@
 
 #include "query/outline.h"
 
-enum { BLOCKS_KEPT = 12 };
+enum { FEWEST_KEPT = 6, MOST_KEPT = 1024, KEPT_LIMIT_BYTES = 128 << 20 };
 
 #define KEPT_WITH_ZONE (NOTE_KINDS | KIND_BIT(EVENT_GPU_ORIGIN))
 
@@ -37,7 +37,7 @@ static bool list_block(void *context, const extent *block)
     if (earlier != NO_PLACE)
         s->list.items[earlier].later = s->list.count;
     bool in_node = block->offset >= l->node.start && block->offset < l->node.offset;
-    *vec_add(&s->list) = (listed_block){*block, earlier, NO_PLACE, in_node ? s->nodes.count - 1 : NO_PLACE};
+    *vec_add(&s->list) = (listed_block){*block, earlier, NO_PLACE, in_node ? s->nodes.count - 1 : NO_PLACE, NULL, 0};
     map_set(&l->last_of_track, block->track, s->list.count);
     return false;
 }
@@ -146,26 +146,47 @@ static void decode(block_store *s, const batch *from, uint32_t place, decoded_bl
     }
 }
 
-decoded_block *store_take(block_store *s, uint32_t place)
+static size_t memory_of(const decoded_block *b)
 {
-    decoded_block *found = NULL;
+    return b->zones.capacity * (sizeof(block_zone) + 2 * sizeof(uint32_t)) + b->marks.capacity * sizeof(block_mark) +
+           b->payloads.capacity + sizeof *b;
+}
+
+/* A scan needs only a few blocks. More are kept once some are asked for again, as by a join over many threads. */
+static decoded_block *room_for(block_store *s, const listed_block *wanted)
+{
     decoded_block *stalest = NULL;
+    size_t memory = 0;
     for (uint32_t i = 0; i < s->kept.count; i++) {
         decoded_block *each = s->kept.items[i];
-        found = each->place == place ? each : found;
+        memory += memory_of(each);
         if (each->users == 0 && (!stalest || each->last_used < stalest->last_used))
             stalest = each;
     }
-    if (!found) {
-        const batch *b = place < s->list.count ? trace_read_batch(s->trace, &s->list.items[place].extent) : NULL;
+    bool was_just_dropped = wanted->dropped_at != 0 && s->dropped - wanted->dropped_at < MOST_KEPT;
+    if (!stalest || s->kept.count < FEWEST_KEPT ||
+        (was_just_dropped && s->kept.count < MOST_KEPT && memory < KEPT_LIMIT_BYTES))
+        return *vec_add(&s->kept) = NEW(decoded_block);
+    s->list.items[stalest->place].decoded = NULL;
+    s->list.items[stalest->place].dropped_at = ++s->dropped;
+    return stalest;
+}
+
+decoded_block *store_take(block_store *s, uint32_t place)
+{
+    if (place >= s->list.count)
+        return NULL;
+    listed_block *listed = &s->list.items[place];
+    if (!listed->decoded) {
+        const batch *b = trace_read_batch(s->trace, &listed->extent);
         if (!b)
             return NULL;
-        found = stalest && s->kept.count >= BLOCKS_KEPT ? stalest : (*vec_add(&s->kept) = NEW(decoded_block));
-        decode(s, b, place, found);
+        listed->decoded = room_for(s, listed);
+        decode(s, b, place, listed->decoded);
     }
-    found->users++;
-    found->last_used = ++s->uses;
-    return found;
+    listed->decoded->users++;
+    listed->decoded->last_used = ++s->uses;
+    return listed->decoded;
 }
 
 void store_let_go(decoded_block *b)

@@ -44,6 +44,8 @@ typedef struct {
     extent extent;
     uint32_t earlier, later; /* of its track */
     uint32_t node;           /* among the nodes, if it has one with statistics */
+    decoded_block *decoded;  /* while it is kept */
+    uint64_t dropped_at;     /* the store's count, when it last stopped being */
 } listed_block;
 
 typedef struct {
@@ -59,7 +61,7 @@ typedef struct {
     VEC(listed_block) list; /* in the order of the file */
     VEC(listed_node) nodes;
     VEC(decoded_block *) kept;
-    uint64_t uses;
+    uint64_t uses, dropped;
     map closings;
     walker walker;
 

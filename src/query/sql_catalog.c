@@ -14,9 +14,12 @@ enum {
     HOLDS_INFO
 };
 
-static const meta_record *next_record(sql_cursor *c, const record_list *list)
+/* `id` is the only one that is wanted, or negative. */
+static const meta_record *next_record(sql_cursor *c, const record_list *list, int64_t id)
 {
-    const meta_record *record = c->place < list->records.count ? &list->records.items[c->place++] : NULL;
+    size_t place = id < 0 ? c->place : c->place == 0 ? (size_t)map_get(&list->places, (uint64_t)id) - 1 : SIZE_MAX;
+    const meta_record *record = place < list->records.count ? &list->records.items[place] : NULL;
+    c->place++;
     c->row_id = record ? record->id : 0;
     return record;
 }
@@ -32,7 +35,7 @@ static bool next_site(sql_cursor *c)
 {
     const meta_record *record;
     do {
-        record = next_record(c, &c->session->trace->catalog.sites);
+        record = next_record(c, &c->session->trace->catalog.sites, c->filter.site);
     } while (record && record->site.kind == SITE_SCHEMA);
     c->row.site = (uint32_t)c->row_id;
     return record != NULL;
@@ -77,7 +80,7 @@ static bool next_thread(sql_cursor *c)
 {
     const meta_record *record;
     do {
-        record = next_record(c, &c->session->trace->catalog.tracks);
+        record = next_record(c, &c->session->trace->catalog.tracks, c->filter.track);
     } while (record && (record->track.kind >= COUNT_OF(thread_kinds) || !thread_kinds[record->track.kind]));
     c->row.track = (uint32_t)c->row_id;
     return record != NULL;
@@ -111,7 +114,7 @@ const sql_table_kind threads_table = {"threads", thread_columns, COUNT_OF(thread
 
 static bool next_process(sql_cursor *c)
 {
-    return next_record(c, &c->session->trace->catalog.processes) != NULL;
+    return next_record(c, &c->session->trace->catalog.processes, -1) != NULL;
 }
 
 static void give_process(sql_cursor *c, sqlite3_context *out, int holds)

@@ -6,12 +6,19 @@
 /* A plan is two letters for each condition: what its column holds, and one of these. */
 enum { IS = '=', FROM = '>', TO = '<', LIKE = 'l', GLOB = 'g', FIRST_LETTER = 'A' };
 
+/* Of a table of metadata, whose first column is its id. */
+static bool is_key(const sql_table *table, int holds)
+{
+    return !table->kind.kinds && !table->kind.replay && holds == table->kind.columns[0].holds;
+}
+
 static char test_for(const sql_table *table, int holds, sqlite3_index_info *plan, int i)
 {
     int op = plan->aConstraint[i].op;
     bool is_time = holds >= HOLDS_BEGIN && holds <= HOLDS_TIME;
     bool is_text = holds == HOLDS_NAME || holds == HOLDS_THREAD;
-    if (!plan->aConstraint[i].usable || holds > HOLDS_PID || !(table->kind.kinds || table->kind.replay))
+    if (!plan->aConstraint[i].usable || holds > HOLDS_PID ||
+        !(table->kind.kinds || table->kind.replay || is_key(table, holds)))
         return 0;
     if (op == SQLITE_INDEX_CONSTRAINT_EQ)
         return !is_text || sqlite3_stricmp(sqlite3_vtab_collation(plan, i), "BINARY") == 0 ? IS : 0;
@@ -46,18 +53,17 @@ int plan_filter(const sql_table *table, sqlite3_index_info *plan)
             continue;
         bytes_printf(&letters, "%c%c", FIRST_LETTER + holds, test);
         plan->aConstraintUsage[i].argvIndex = (int)letters.size / 2;
-        if (holds <= HOLDS_PARENT_ID)
-            read = fmin(read, holds == HOLDS_ID ? 1 : 30);
+        if (holds <= HOLDS_PARENT_ID || is_key(table, holds))
+            read = fmin(read, holds == HOLDS_PARENT_ID ? 30 : 1);
         else if (holds <= HOLDS_TIME)
             bounds |= test == IS ? 3U : test == FROM ? 1U : 2U;
         else
             rows /= 10;
     }
-    /* What was kept of a replay is read whole, whatever is wanted of it. */
     double share = bounds == 3 ? 1e-5 : bounds ? 0.5 : 1;
     rows = fmax(1, fmin(read, rows * share));
     plan->estimatedRows = (sqlite3_int64)rows;
-    plan->estimatedCost = rows + (table->kind.replay ? read : fmin(read, rows_to_expect(table) * share)) / 10;
+    plan->estimatedCost = rows + fmin(read, rows_to_expect(table) * share) / 10;
     plan->idxStr = sqlite3_mprintf("%s", bytes_c_string(&letters));
     plan->needToFreeIdxStr = 1;
     ztk_bytes_free(&letters);

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { IN_MEMORY_BYTES = 16 << 20 };
+enum { IN_MEMORY_BYTES = 16 << 20, STRETCH_ROWS = 512, STRETCHES_BETWEEN_ASKING = 128 };
 
 static void note_failure(sql_session *session, int code)
 {
@@ -33,6 +33,11 @@ void keep_row(sql_table *to, sql_row row, const void *facts, size_t size, text r
         ztk_bytes_varint(&to->rows, numbers[i]);
     ztk_bytes_append(&to->rows, facts, size);
     bytes_add(&to->rows, rest);
+    if (to->stretches.count == 0 || to->stretches.items[to->stretches.count - 1].count == STRETCH_ROWS)
+        *vec_add(&to->stretches) = (kept_stretch){.first_ns = UINT64_MAX};
+    kept_stretch *last = &to->stretches.items[to->stretches.count - 1];
+    *last = (kept_stretch){to->written + to->rows.size, min_u64(last->first_ns, row.begin_ns),
+                           max_u64(last->last_ns, row.end_ns), last->count + 1};
     if (to->rows.size >= IN_MEMORY_BYTES)
         write_rows(to->session, to);
 }
@@ -54,13 +59,27 @@ static void replay(sql_session *session, sql_table *table)
         table->kept = (text){mapped, table->written};
 }
 
+/* Moves the cursor's place on, if it is at the end of a stretch, to the next that may have rows for it. */
+static bool is_in_stretch(sql_cursor *c)
+{
+    const kept_stretch *all = c->table->stretches.items;
+    while (c->at == 0 || c->place == all[c->at - 1].end) {
+        if (c->at == c->table->stretches.count ||
+            ((c->at + 1) % STRETCHES_BETWEEN_ASKING == 0 && trace_cancelled(c->session->trace)))
+            return false;
+        const kept_stretch *next = &all[c->at++];
+        if (next->last_ns < c->filter.end_from_ns || next->first_ns > c->filter.begin_to_ns)
+            c->place = next->end;
+    }
+    return true;
+}
+
 bool next_kept_row(sql_cursor *c)
 {
-    enum { ROWS_BETWEEN_ASKING = 1 << 16 };
     sql_table *table = c->table;
     if (!table->replayed)
         replay(c->session, table);
-    while (c->place < table->kept.size && (++c->at % ROWS_BETWEEN_ASKING != 0 || !trace_cancelled(c->session->trace))) {
+    while (c->place < table->kept.size && is_in_stretch(c)) {
         scanner in = {table->kept.data + c->place, table->kept.data + table->kept.size, false};
         c->row.begin_ns = scan_varint(&in);
         c->row.end_ns = c->row.begin_ns + scan_varint(&in);
@@ -84,4 +103,5 @@ void free_kept_rows(sql_table *table)
     if (table->fd >= 0)
         close(table->fd);
     ztk_bytes_free(&table->rows);
+    vec_free(&table->stretches);
 }

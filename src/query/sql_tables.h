@@ -92,6 +92,13 @@ typedef struct {
     void (*replay)(sql_table *to);                  /* for one whose rows are kept with keep_row */
 } sql_table_kind;
 
+/* Some rows that were kept one after another, so that a condition on time can pass over them together. */
+typedef struct {
+    size_t end; /* of its bytes */
+    uint64_t first_ns, last_ns;
+    uint32_t count;
+} kept_stretch;
+
 struct sql_table {
     sql_table_kind kind;
     sql_session *session;
@@ -101,6 +108,7 @@ struct sql_table {
 
     /* Rows from a replay: in memory while they are few, then in a scratch file that is mapped. */
     bool replayed;
+    VEC(kept_stretch) stretches;
     bytes rows;
     int fd;
     size_t written;

@@ -126,3 +126,30 @@ test_a_formats_options_are_its_own() {
     exits 2 zonetick export t.ztk --format folded --by parent -o x
     [[ ! -e x ]] || fail 'an output was left'
 }
+
+test_tracepoints_are_instants_and_arguments() {
+    record -- fire_native shop
+    exported chrome
+    holds out '[.traceEvents[] | select(.name == "shop:order_placed").args][0] == {id: 7, customer: "Zoë", price: 19.5, first: true}
+        and (.traceEvents[] | select(.name == "checkout").args | [.cart, .lane]) == [-5, 200]'
+    exported perfetto
+    protoc --decode_raw <out >decoded
+    has decoded '23: "shop:order_placed"'
+    has decoded '6: "Gift|Express"'
+}
+
+test_a_folder_replaces_only_an_earlier_export() {
+    record -- subject work 1
+    mkdir empty mine
+    touch mine/metadata mine/notes.txt file
+    exits 0 zonetick export t.ztk --format ctf -o empty/
+    exits 3 zonetick export t.ztk --format ctf -o empty
+    has err 'add -f'
+    exits 0 zonetick export t.ztk --format ctf -o empty -f
+    has empty/metadata 'CTF 1.8'
+    exits 3 zonetick export t.ztk --format ctf -o mine -f
+    has err 'holds notes.txt'
+    exits 3 zonetick export t.ztk --format ctf -o file -f
+    exits 2 zonetick export t.ztk --format ctf -o -
+    same "$(echo ./* mine/*)" './empty ./err ./file ./mine ./out ./t.ztk mine/metadata mine/notes.txt'
+}

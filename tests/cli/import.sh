@@ -289,3 +289,12 @@ test_progress_shows_on_a_terminal() {
     exits 0 zonetick import t.json -f -o t.ztk
     lacks err $'\033'
 }
+
+# Such names pack so well that a reader could take the trace for one made to fill its memory.
+test_names_past_the_limit_are_kept_as_text() {
+    seq 2200 | sed "s/.*/{\"ph\":\"X\",\"name\":\"$(head -c 16000 /dev/zero | tr '\0' x)&\",\"ts\":&,\"dur\":1}/" >t.json
+    exits 0 zonetick import t.json -o t.ztk --json
+    answers t.ztk "SELECT count(DISTINCT ifnull(text, name)), count(text) = sum(name = '(too many names)'), count(text) FROM zones" \
+        "2200 1 $(jq '.rows[] | select(.kind == "too_many_names").count' out)"
+    holds rows.json .complete
+}

@@ -131,3 +131,30 @@ test_names_and_values_stay_text_in_every_output() {
     lacks out $'\033'
     grep -qE '^=1\+1 +-5 +0.25 +n/a +00ff$' out || fail "$(cat out)"
 }
+
+test_each_tracepoint_is_a_table() {
+    record -- fire_native shop types
+    answers t.ztk 'SELECT id, customer, price, first FROM shop_order_placed' '7 Zoë 19.5 1|4294967295 null -0.25 0'
+    answers t.ztk "SELECT options FROM shop_order_changed WHERE state = 'Refunded'" 'Gift|Express'
+    answers t.ztk 'SELECT sum(value) FROM shop_order_packed, json_each(size_mm)' 40
+    answers t.ztk 'SELECT ull, ll + 9223372036854775807 FROM types_large' '18446744073709551615 -1'
+    answers t.ztk 'SELECT count(*) FROM shop_shop_opened' 1
+    answers t.ztk 'SELECT z.name, z.args, w.l FROM shop_wide w JOIN zones z ON z.id = w.zone_id' 'checkout {"cart":-5,"lane":200} 0.5'
+}
+
+test_a_replay_with_many_rows_goes_through_a_file() {
+    skip_if_sanitized
+    awk 'BEGIN { for (i = 0; i < 2000; i++) printf "{\"ph\":\"b\",\"name\":\"s\",\"id\":%d,\"ts\":0,\"args\":{\"text\":\"%9000d\"}}\n", i, i }' >t.json
+    exits 0 zonetick import t.json -o t.ztk
+    answers t.ztk "SELECT count(*), sum(span_id = CAST(text AS INTEGER)) FROM spans" '2000 2000'
+    TMPDIR=$PWD/missing exits 3 zonetick sql t.ztk 'SELECT count(*) FROM spans'
+    has err 'TMPDIR can name another folder'
+}
+
+test_conditions_narrow_a_replay_and_find_metadata() {
+    seq 3000 | sed 's/.*/{"ph":"b","name":"s&","id":1,"tid":&,"ts":&0}{"ph":"e","id":1,"tid":&,"ts":&5}/' >t.json
+    answers t.json 'SELECT count(*), min(thread_id) FROM spans WHERE end_ns >= 5115000 AND begin_ns < 20000000' '1489 512'
+    answers t.json "SELECT count(*) FROM spans CROSS JOIN threads t ON t.id = track_id CROSS JOIN sites s ON s.id = site_id
+        WHERE s.name = 's' || t.thread_id" 3000
+    answers t.json 'SELECT count(*) FROM sites WHERE id IN (0, -1, 1, 99999)' 1
+}
