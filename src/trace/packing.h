@@ -27,4 +27,10 @@ bool unpack_block(unpacker *u, const block_header *header, const char *body, col
 bool unpack_batch(unpacker *u, const block_header *header, const char *body, batch *out);
 void unpacker_free(unpacker *u);
 
+/* How much metadata a reader unpacks from a file of that size, so that a small file cannot fill its memory. */
+static inline uint64_t metadata_limit(uint64_t file_bytes)
+{
+    return (16 << 20) + 64 * file_bytes;
+}
+
 #endif

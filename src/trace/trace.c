@@ -7,7 +7,7 @@
 #include <fcntl.h>
 
 /* Limits on what a small file can make a reader hold. */
-enum { ROOT_LIMIT = 4096, OPEN_ZONE_LIMIT = 1 << 20, METADATA_LIMIT_BYTES = 16 << 20, METADATA_PER_FILE_BYTE = 64 };
+enum { ROOT_LIMIT = 4096, OPEN_ZONE_LIMIT = 1 << 20 };
 
 typedef struct {
     trace *trace;
@@ -61,7 +61,7 @@ static bool read_metadata(void *context, const extent *block)
     block_header header;
     columns body;
     note_times(o, block);
-    if (block->kind != BLOCK_METADATA || o->metadata_bytes > METADATA_LIMIT_BYTES + f->size * METADATA_PER_FILE_BYTE ||
+    if (block->kind != BLOCK_METADATA || o->metadata_bytes > metadata_limit(f->size) ||
         !trace_file_read(f, block->offset, BLOCK_METADATA, &header, &body)) {
         if (block->kind == BLOCK_METADATA)
             trace_file_note_damage(f, block->offset);

@@ -16,7 +16,7 @@ struct trace_writer {
     int fd, error;
     index_shape shape;
     bytes out;
-    uint64_t written;
+    uint64_t written, metadata_bytes;
     packer packer;
     summariser tools;
     bytes encoded, encoded_marks;
@@ -114,7 +114,14 @@ void trace_write_metadata(trace_writer *w, text records)
         if (record.kind == META_TRACK && record.track.kind == TRACK_FRAMES)
             map_set(&w->frame_tracks, record.id, 1);
     }
-    uint64_t offset = write_one_column(w, (block_header){.kind = BLOCK_METADATA, .kinds = KINDS_METADATA}, records);
+    /* Names that are long and alike can pack so well that a reader would refuse them. */
+    block_header header = {.kind = BLOCK_METADATA, .kinds = KINDS_METADATA};
+    uint64_t offset = next_offset(w);
+    w->metadata_bytes += records.size;
+    if (w->metadata_bytes > metadata_limit(offset))
+        ztk_block_append(&w->out, header, &(columns){{records}, 1});
+    else
+        write_one_column(w, header, records);
     add_to_index(w, (extent){.offset = offset, .start = offset, .kinds = KINDS_METADATA, .kind = BLOCK_METADATA});
 }
 
