@@ -13,6 +13,7 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -121,6 +122,27 @@ static void unwind(pid_t tid, unwinding *u)
     dwfl_end(modules);
 }
 
+/* A call through a bad pointer leads where no table says how to go on, but has just pushed its return address. The
+ * thread will not run again, and its core has been dumped, so it is put back in that call. */
+static bool undo_call(pid_t tid)
+{
+#if defined(__x86_64__)
+    enum { CODE_SEGMENT_32_BIT = 0x23 };
+    struct user_regs_struct registers;
+    uint64_t pushed;
+    if (trace(PTRACE_GETREGS, tid, (uintptr_t)&registers) != 0 ||
+        syscall(SYS_ptrace, (long)PTRACE_PEEKDATA, (long)tid, registers.rsp, &pushed) != 0)
+        return false;
+    bool narrow = registers.cs == CODE_SEGMENT_32_BIT;
+    registers.rip = (narrow ? (uint32_t)pushed : pushed) - 1;
+    registers.rsp += narrow ? sizeof(uint32_t) : sizeof pushed;
+    return trace(PTRACE_SETREGS, tid, (uintptr_t)&registers) == 0;
+#else
+    (void)tid;
+    return false;
+#endif
+}
+
 /* It has crashed if its signal is killing it, or if it is ending inside that signal's handler. */
 static void note_exit(tracing *t, pid_t tid)
 {
@@ -131,6 +153,11 @@ static void note_exit(tracing *t, pid_t tid)
         unwinding u = {report, 0};
         unwind(tid, &u);
         bool killed = WIFSIGNALED((int)status) && (uint32_t)WTERMSIG((int)status) == report->signal;
+        if (killed && report->count > 0 && report->signal == SIGSEGV && report->addresses[0] == report->fault_address &&
+            undo_call(tid)) {
+            report->count = 1;
+            unwind(tid, &u);
+        }
         bool in_handler = u.interrupted > 0 && u.interrupted < report->count;
         if (!killed && in_handler) {
             report->count -= u.interrupted;

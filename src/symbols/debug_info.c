@@ -12,6 +12,7 @@ enum { SCOPE_LIMIT = 1024 };
 typedef struct {
     Dwarf_Die die;
     bool indexed;
+    uint64_t discarded_end; /* below it, the lines of discarded functions lie among those of real ones */
     VEC(Dwarf_Die) functions;
     code_spans spans;
 } unit;
@@ -23,7 +24,7 @@ struct debug_info {
 };
 
 /* A linker moves what it has discarded to 0 or 1, where a large function would seem to cover real code. */
-static bool add_spans(code_spans *spans, Dwarf_Die *die, uint64_t owner)
+static bool add_spans(code_spans *spans, Dwarf_Die *die, uint64_t owner, uint64_t *discarded_end)
 {
     uint32_t before = spans->count;
     Dwarf_Addr base;
@@ -32,6 +33,8 @@ static bool add_spans(code_spans *spans, Dwarf_Die *die, uint64_t owner)
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
         if (start > 1 && end > start)
             *vec_add(spans) = (code_span){start, end, owner, 0};
+        else if (start <= 1)
+            *discarded_end = max_u64(*discarded_end, end);
     }
     return spans->count > before;
 }
@@ -45,7 +48,7 @@ debug_info *debug_info_open(const elf_file *f)
     d->dwarf = dwarf;
     Dwarf_Die die;
     for (Dwarf_CU *next = NULL; dwarf_get_units(dwarf, next, &next, NULL, NULL, &die, NULL) == 0;) {
-        if (die.addr && add_spans(&d->spans, &die, d->units.count))
+        if (die.addr && add_spans(&d->spans, &die, d->units.count, &(uint64_t){0}))
             *vec_add(&d->units) = (unit){.die = die};
     }
     code_spans_sort(&d->spans);
@@ -55,7 +58,7 @@ debug_info *debug_info_open(const elf_file *f)
 static int add_function(Dwarf_Die *die, void *context)
 {
     unit *u = context;
-    if (add_spans(&u->spans, die, u->functions.count))
+    if (add_spans(&u->spans, die, u->functions.count, &u->discarded_end))
         *vec_add(&u->functions) = *die;
     return DWARF_CB_OK;
 }
@@ -97,10 +100,8 @@ static bool enter_scope(Dwarf_Die *scope, uint64_t address)
 }
 
 /* Outermost first. */
-static uint32_t calls_at(unit *u, uint64_t address, Dwarf_Die calls[INLINE_LIMIT])
+static uint32_t calls_at(const unit *u, uint64_t address, Dwarf_Die calls[INLINE_LIMIT])
 {
-    if (!u->indexed)
-        index_unit(u);
     const code_span *function = code_span_at(&u->spans, address);
     if (!function)
         return 0;
@@ -133,7 +134,9 @@ uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[I
         return 0;
     unit *u = &d->units.items[span->owner];
     const char *folder = string_of(&u->die, DW_AT_comp_dir);
-    Dwarf_Line *row = dwarf_getsrc_die(&u->die, address);
+    if (!u->indexed)
+        index_unit(u);
+    Dwarf_Line *row = address >= u->discarded_end ? dwarf_getsrc_die(&u->die, address) : NULL;
     int line = 0;
     frames[0] = (debug_frame){0};
     if (row && dwarf_lineno(row, &line) == 0)

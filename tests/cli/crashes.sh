@@ -45,6 +45,14 @@ test_an_abort_and_an_overflow_have_stacks() {
     info t.ztk '(.stack_frames | length) >= 128 and all(.stack_frames[]; .function == "bottomless")'
 }
 
+test_a_call_through_a_null_pointer_has_its_callers() {
+    need_tracing
+    [[ $(uname -m) == x86_64 ]] || exit 77
+    exits 139 zonetick record -f -o t.ztk --crash-stack -- stacked_frameless crash null
+    info t.ztk "(.crashes[0].stack | test(\"^.unknown. <- scene_crash.* <- main\"))
+        and .stack_frames[1].line == $(source_line crashes.c 'the null call')"
+}
+
 test_the_programs_own_handler_runs_and_decides() {
     need_tracing
     for how in exiting:42 raising:139; do

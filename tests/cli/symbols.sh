@@ -98,6 +98,17 @@ test_each_kind_of_dwarf_is_read() {
     done
 }
 
+test_discarded_code_lends_neither_its_name_nor_its_lines() {
+    {
+        echo 'volatile int v; __attribute__((visibility("hidden"))) void discarded(void) {'
+        seq -f 'v += %g;' 2000
+        echo '}'
+    } >discarded.h
+    library a -include discarded.h -ffunction-sections -Wl,--gc-sections
+    own_file ./a.so
+    stats t.ztk --by stack '[.stack_frames[2:4][] | [.function, .line]] == [["in_a", null], ["run", null]]'
+}
+
 test_cpp_names_are_demangled() {
     cat >a.cpp <<'END'
 namespace shop {

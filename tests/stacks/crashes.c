@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 static volatile int *volatile nowhere = (int *)16; /* NOLINT(performance-no-int-to-ptr) */
+static void (*volatile no_function)(void);
 static sigjmp_buf recovery;
 
 static NOINLINE void fault(void)
@@ -67,6 +68,8 @@ SCENE(crash)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (strcmp(how, "abort") == 0)
         abort();
+    if (strcmp(how, "null") == 0)
+        no_function(); /* the null call */
     if (strcmp(how, "overflow") == 0) {
         setrlimit(RLIMIT_STACK, &(struct rlimit){1 << 20, 1 << 20});
         return bottomless("");
