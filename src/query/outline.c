@@ -1,6 +1,8 @@
 #include "query/outline.h"
 
+#include "format/stacks.h"
 #include "query/events.h"
+#include "query/marks.h"
 #include "query/timeline.h"
 
 uint32_t plot_site(const catalog *c, map *known, uint32_t site)
@@ -88,12 +90,38 @@ void outline_free(outline *o)
     vec_free(&o->plots);
 }
 
+static void take_period(void *context, const event *sample, text notes)
+{
+    (void)notes;
+    *(uint64_t *)context = split_stacked(sample->kind, sample->payload).first;
+}
+
+/* One recording samples at one rate, so the first sample's period stands for all. */
+static void add_samples(trace *t, double *busy, uint32_t count, double part_ns)
+{
+    mark_list marks = {0};
+    uint64_t period_ns = 0;
+    marks_query(t, t->from_ns, t->end_ns + 1, (uint64_t)(part_ns / 4), 0, &marks);
+    vec_each (const mark, m, &marks) {
+        if (m->kind != MARK_SAMPLE)
+            continue;
+        selection first = {m->run.begin_ns, m->run.begin_ns + 1, KIND_BIT(EVENT_SAMPLE), NULL, false};
+        if (period_ns == 0)
+            each_event(t, &first, false, take_period, &period_ns);
+        double part = (double)(max_u64(m->run.begin_ns, t->from_ns) - t->from_ns) / part_ns;
+        busy[(uint32_t)fmin(part, count - 1)] += (double)m->run.count * (double)period_ns / part_ns;
+    }
+    vec_free(&marks);
+}
+
 void activity_query(trace *t, double *busy, uint32_t count)
 {
     memset(busy, 0, count * sizeof *busy);
     double part_ns = (double)max_u64(t->end_ns - t->from_ns, 1) / count;
     span_list spans = {0};
     timeline_outermost_spans(t, &EVERYTHING, (uint64_t)part_ns, &spans);
+    if (spans.count == 0 && t->kinds & KIND_BIT(EVENT_SAMPLE))
+        add_samples(t, busy, count, part_ns);
     vec_each (const zone_span, span, &spans) {
         if (span->end_ns <= max_u64(span->begin_ns, t->from_ns) ||
             catalog_track(&t->catalog, span->track)->kind != TRACK_THREAD)

@@ -24,7 +24,8 @@ void outline_free(outline *o);
 /* A plot goes by name: this is the first site with that site's name. `known` remembers the answers. */
 uint32_t plot_site(const catalog *c, map *known, uint32_t site);
 
-/* Cuts the trace into `count` equal parts, and gives for each the mean number of threads that were inside a zone. */
+/* Cuts the trace into `count` equal parts, and gives for each the mean number of threads that were inside a zone;
+ * or, in a trace without zones, that samples found running. */
 void activity_query(trace *t, double *busy, uint32_t count);
 
 /* Reads a node's statistics into an empty tally, which the caller frees. False if it has none that are sound. */

@@ -1,6 +1,6 @@
 /* Writes the traces that the page's tests look at, to standard output.
  *
- *   fixture scene|crowd|across|reports|locks|empty
+ *   fixture scene|crowd|across|reports|sampled|locks|empty
  *   fixture run RENDER_US      one run of a comparison */
 #include "script.h"
 
@@ -198,11 +198,11 @@ static void add_order(track_builder *b, uint32_t tag, uint64_t ms, uint8_t id, c
 }
 
 /* The thread runs on core 3 but for 20 to 30 ms, when it is preempted, and 30 to 35, when it is blocked. */
-static void add_system(script *s, const track_builder *thread, uint32_t module)
+static void add_system(script *s, uint64_t thread_id, uint32_t module)
 {
     track_builder b;
     uint32_t id = ztk_stream_new_track(&s->stream);
-    track_record track = {s->process, TRACK_SYSTEM, 100 + thread->batch.track, text_of("main")};
+    track_record track = {s->process, TRACK_SYSTEM, thread_id, text_of("main")};
     ztk_stream_describe(&s->stream, &(meta_record){META_TRACK, id, .track = track});
     ztk_builder_init(&b, &s->stream, id);
     for (uint64_t ms = 0; ms <= 100; ms++) {
@@ -260,7 +260,7 @@ static void add_reports(script *s)
     ztk_builder_open(&gpu, pass, 0, at_ms(56));
     add_words(&gpu, tag_of(EVENT_GPU_ORIGIN, pass), at_ms(56), (uint64_t[]){1, 18000000}, 2);
     ztk_builder_close(&gpu, EVENT_END, at_ms(76));
-    add_system(s, &b, module);
+    add_system(s, 100 + b.batch.track, module);
     script_end_track(&b);
     script_end_track(&gpu);
 }
@@ -314,6 +314,8 @@ int main(int argc, char **argv)
         add_reports(&s);
     } else if (argc == 2 && strcmp(argv[1], "locks") == 0) {
         add_busy_locks(&s);
+    } else if (argc == 2 && strcmp(argv[1], "sampled") == 0) {
+        add_system(&s, 101, site_of_kind(&s, SITE_MODULE, "app"));
     } else if (argc == 3 && strcmp(argv[1], "run") == 0) {
         add_run(&s, strtoull(argv[2], NULL, 10));
     }

@@ -5,12 +5,18 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { busyThreads, eventually, serve, ZONETICK } from "./harness";
+import { busyThreads, eventually, type Running, serve, ZONETICK } from "./harness";
 import { FOLDER, MS, OUTSIDE, view, writeFixture } from "./scene";
 
 const scene = await view(writeFixture("scene"));
 const { port, pathname: root } = new URL(scene.address);
-after(() => scene.stop());
+after(() => stopCleanly(scene));
+
+/** A sanitizer's finding shows in the exit status. */
+async function stopCleanly(server: Running): Promise<void> {
+  await eventually(() => assert.match(server.output(), /press Ctrl-C/));
+  assert.equal(await server.stop("SIGINT"), 0, server.output());
+}
 
 function statusOf(path: string, headers: Record<string, string> = {}, method = "GET"): Promise<number | undefined> {
   return new Promise((resolve, reject) => {
@@ -113,7 +119,7 @@ test("odd but sound questions get an answer", async () => {
 
 test("a range's locks are the same when read from the replay's hint as from the trace's start", async (t) => {
   const busy = await view(writeFixture("locks"));
-  t.after(() => busy.stop());
+  t.after(() => stopCleanly(busy));
   const ranges = [
     [0, 50],
     [300, 400],
@@ -145,7 +151,7 @@ test("many questions at once about a growing file are all answered", async (t) =
     "sql?statement=SELECT+count(*)+FROM+zones",
     `spans?${all}&grain=1000000&tracks=16777215&in=replay`,
   ];
-  t.after(() => growing.stop());
+  t.after(() => stopCleanly(growing));
   const answer = async (question: string) => {
     const response = await fetch(`${growing.address}api/${question}`);
     assert.equal(response.status, 200, question);
@@ -157,23 +163,61 @@ test("many questions at once about a growing file are all answered", async (t) =
     await Promise.all(questions.map(answer));
   }
   assert.match(await answer("trace?sites=0"), /"ended":true/);
-  assert.equal(await growing.stop("SIGINT"), 0, growing.output());
 });
 
 test("Ctrl-C ends it in the middle of a query that would never end", async () => {
   const server = await view("scene.ztk");
   const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n";
   const asked = fetch(`${server.address}api/sql?statement=${encodeURIComponent(endless)}`).catch(() => null);
-  await eventually(() => assert.match(server.output(), /Ctrl-C/));
   await eventually(() => assert.ok(busyThreads(server) > 0));
-  assert.equal(await server.stop("SIGINT"), 0, server.output());
+  await stopCleanly(server);
   await asked;
+});
+
+test("every report is sound JSON, with what the trace holds", async (t) => {
+  const servers = { reports: await view(writeFixture("reports")), across: await view(writeFixture("across")) };
+  t.after(() => Promise.all(Object.values(servers).map(stopCleanly)));
+  const all = `from=0&to=${1000 * MS}`;
+  const draw = `track=1&depth=0&begin=${10 * MS}`;
+  const cases: [keyof typeof servers, string, RegExp][] = [
+    ["reports", `zone?${draw}`, /"fields":\[\["id","9"\],\["customer","Eve"\]\]/],
+    ["reports", `ties?${draw}`, /"delay":18000000/],
+    ["reports", `counters?${all}`, /"never reached"/],
+    ["reports", `firings?${all}&site=0&limit=2`, /"more":true.*"Ada"/],
+    ["reports", `sampleTree?${all}&inside=0&up=1`, /"total":85000000/],
+    ["reports", `schedule?${all}&inside=0`, /"running":85000000/],
+    ["reports", `memory?${all}`, /app\+0x77/],
+    ["reports", "crashes", /app\+0x66/],
+    ["across", "replay", /"name":"gate".*"count":2,"amount":31000000/],
+    ["across", `requests?${all}`, /"id":"42","latency":24000000/],
+    ["across", `ties?track=2&depth=0&begin=${80 * MS}`, /"id":"42".*"begin":66000000/],
+  ];
+  for (const [name, question, expected] of cases)
+    assert.match(JSON.stringify(await (await fetch(`${servers[name].address}api/${question}`)).json()), expected);
+});
+
+test("without zones, a trace's activity comes from its samples", async (t) => {
+  const sampled = await view(writeFixture("sampled"));
+  t.after(() => stopCleanly(sampled));
+  const { busy } = (await (await fetch(`${sampled.address}api/activity?parts=2`)).json()) as { busy: number[] };
+  assert.deepEqual(busy, [0.7, 1]);
+});
+
+test("explain and a comparison are answered from the side that is asked", async (t) => {
+  const compared = await view(writeFixture("run", "2000"), "--vs", writeFixture("run", "3000"));
+  t.after(() => stopCleanly(compared));
+  const answer = async (path: string) => (await fetch(compared.address + path)).text();
+  const explain = "api/explain?from=0&to=9999999999&site=2&slow=0";
+  assert.match(await answer(explain), /"calls":100,"total":300000000,/);
+  assert.match(await answer(`base/${explain}`), /"calls":100,"total":200000000,/);
+  assert.match(await answer("base/api/diff"), /"noiseKnown":false.*"name":"render".*"verdict":"noise unknown"/);
+  assert.match(await answer("api/diffDurations?row=0"), /^\[\[{"least":19\d+,.*"count":100}\],\[{"least":29\d+,/);
 });
 
 test("a file in Chrome's JSON is shown as it is", async (t) => {
   writeFileSync(join(FOLDER, "chrome.json"), '[{"name":"parse","ph":"X","ts":1,"dur":5,"pid":1,"tid":1}]');
   const imported = await view("chrome.json");
-  t.after(() => imported.stop());
+  t.after(() => stopCleanly(imported));
   const trace = await (await fetch(`${imported.address}api/trace?sites=0`)).text();
   assert.match(trace, /"name":"chrome\.json".*"live":false.*"zones":1,.*"name":"parse"/);
 });

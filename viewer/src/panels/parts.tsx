@@ -6,7 +6,7 @@ import { colorOfMessage, paintOf, SEVERITIES } from "../colors";
 import { counted } from "../format";
 import type { Query } from "../query";
 import type { Fields } from "../reports";
-import { siteOf, useStore } from "../store";
+import { siteOf, state, useStore } from "../store";
 
 export function Empty({ children }: { children: ComponentChildren }) {
   return (
@@ -68,7 +68,7 @@ export function useInside() {
 }
 
 export function InsideChoice({ inside: { site, on, setOn } }: { inside: ReturnType<typeof useInside> }) {
-  if (!site) return <span class="detail">Click a zone to look only inside it.</span>;
+  if (!site) return state.trace?.zones ? <span class="detail">Click a zone to look only inside it.</span> : null;
   return (
     <label>
       <input type="checkbox" checked={on} onChange={() => setOn(!on)} />
