@@ -115,12 +115,14 @@ static void judge_program(const char *program, const record_result *ran, uint64_
         FAIL(WEXITSTATUS(status) ? "exit_status" : NULL, false, "program", "%s exited with status %d", program,
              WEXITSTATUS(status));
 
+    /* A program that was cut off may just not have got as far as recording. */
+    bool had_its_chance = ran->launched && passed_limit_ns == 0 && ran->interrupted_by == 0;
     if (ran->failed)
         FAIL("recording_failed", true, "trace", "the recording failed; standard error has the cause");
-    else if (ran->launched && ran->processes == 0)
+    else if (had_its_chance && ran->processes == 0)
         FAIL("not_enabled", true, "trace",
              "nothing was recorded: %s was built without ZONETICK_ENABLE, or its environment was cleared", program);
-    else if (ran->launched && !ran->has_file)
+    else if (had_its_chance && !ran->has_file)
         FAIL("no_zones", false, "trace", "%s has zonetick's library, but ran no zones", program);
 }
 

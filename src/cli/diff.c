@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { QUIET_ROWS_SHOWN = 20, PATHS_SHOWN = 10 };
+enum { QUIET_ROWS_SHOWN = 25, PATHS_SHOWN = 10 };
 
 typedef struct {
     report_format format;
@@ -93,22 +93,20 @@ static void choose_columns(const diff_result *result, const char *title, column 
         out[INTERVAL_COLUMN].title = NULL;
 }
 
-/* Whatever changed is shown, and of the rest the first few. Returns how many regressed. */
+/* What is slower or faster is shown, and of each other verdict the first few. Returns how many regressed. */
 static uint32_t report_zones(report *r, const diff_options *options, const diff_result *result)
 {
     column layout[ZONE_COLUMNS];
     choose_columns(result, "Zone", layout);
     uint64_t room = options->limit == UINT64_MAX && report_is_for_people(r) ? QUIET_ROWS_SHOWN : options->limit;
+    uint64_t shown[VERDICT_VANISHED + 1] = {0};
     uint32_t regressions = 0;
     report_table(r, "rows", NULL, layout, ZONE_COLUMNS);
     vec_each (const diff_row, row, &result->rows) {
         bool regressed = diff_regressed(result, row, options->fail_above);
-        bool quiet = !regressed && (row->verdict == VERDICT_WITHIN_NOISE || row->verdict == VERDICT_NOISE_UNKNOWN);
         regressions += regressed;
-        if (quiet && room == 0)
-            continue;
-        room -= quiet;
-        report_one(r, row, regressed);
+        if (regressed || row->verdict <= VERDICT_FASTER || shown[row->verdict]++ < room)
+            report_one(r, row, regressed);
     }
     end_table_of(r, result->rows.count);
     return regressions;
@@ -209,6 +207,14 @@ static int print(const diff_options *options, const diff_result *result)
                     spell_count(result->flagged_zones).chars);
     bool gated = isfinite(options->fail_above);
     report_field(&r, "regressions", NULL, gated ? COUNT_CELL(regressions) : NO_CELL);
+    uint32_t doubtful = 0;
+    vec_each (const diff_row, row, &result->rows)
+        doubtful += row->change_percent > options->fail_above && !diff_regressed(result, row, options->fail_above);
+    report_field(&r, "inconclusive", NULL, gated ? COUNT_CELL(doubtful) : NO_CELL);
+    if (doubtful > 0)
+        report_note(
+            &r, "%s zone%s read slower by more than %g%%, which these runs cannot tell from noise; more runs would.",
+            spell_count(doubtful).chars, plural(doubtful), options->fail_above);
     if (gated && result->compared > 0)
         report_note(&r, "%s: %s regression%s above %g%%.", regressions ? "FAILED" : "Passed",
                     spell_count(regressions).chars, plural(regressions), options->fail_above);
@@ -268,7 +274,7 @@ const command diff_command = {
             {"vs", 0, "FILE", "the new runs, from here on"},
             {"fail-above", 0, "PERCENT", "fail if a zone is slower by more than this, and beyond its noise"},
             {"stat", 0, "STATISTIC", "mean (the default), self, total, p50, p90 or p99"},
-            {"limit", 'n', "ROWS", "how many paths, and zones without a clear change, to show"},
+            {"limit", 'n', "ROWS", "how many paths to show, and zones of each verdict but slower and faster"},
             FORMAT_OPTIONS,
             {"markdown", 0, NULL, "write Markdown, for a pull request"},
             {0},

@@ -207,7 +207,7 @@ test_a_program_that_never_exits_is_ended_with_its_children() {
 
 test_a_process_that_it_did_not_start_is_spared() {
     # shellcheck disable=SC2016 # for the inner shell
-    exits 3 sh -c 'sleep 100 >/dev/null 2>&1 & echo $! >id; exec zonetick check --zone work --timeout 0.1 -- sleep 100'
+    exits 1 sh -c 'sleep 100 >/dev/null 2>&1 & echo $! >id; exec zonetick check --zone work --timeout 0.1 -- sleep 100'
     ! gone "$(<id)" || fail 'it was killed'
     kill "$(<id)"
 }

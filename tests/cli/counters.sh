@@ -84,6 +84,8 @@ test_a_part_of_a_trace_has_its_own_counts_and_says_that_they_may_be_short() {
     start zonetick record -o t.ztk -- counting counters_in_steps
     eventually counted 100
     touch second
+    eventually trace_has t.ztk '.messages == 1'
+    touch third
     finishes 0 "$started"
     info t.ztk 'clean'
     messages t.ztk '.rows | length == 1'
@@ -97,7 +99,7 @@ test_a_part_of_a_trace_has_its_own_counts_and_says_that_they_may_be_short() {
 }
 
 test_a_flight_recorder_keeps_counters() {
-    touch second
+    touch second third
     exits 0 zonetick record -o t.ztk --keep 1M -- counting counters_in_steps 1
     stats t.1.ztk --of counters "row(\"taken\").count == 130 and row(\"impossible\").count == 0 and $exact"
     exits 0 zonetick record -o long.ztk --keep 64K -- counting counters_in_steps 1000000

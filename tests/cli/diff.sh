@@ -39,6 +39,7 @@ test_it_fails_only_beyond_both_the_limit_and_the_noise() {
     exits 0 zonetick diff base?.ztk --vs new?.ztk --fail-above 51
     exits 0 zonetick diff new?.ztk --vs base?.ztk --fail-above 0
     exits 0 zonetick diff base?.ztk --vs noisy?.ztk --fail-above 10
+    has out '2 zones read slower by more than 10%, which these runs cannot tell from noise'
 }
 
 test_with_one_run_noise_is_unknown() {

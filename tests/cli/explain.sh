@@ -12,7 +12,7 @@ explains() {
         def culprit: .excess[] | select(.culprit);
         (.calls == 0 or .total_ns == .accounted_ns + .unexplained_ns and .accounted_ns == ([.phases[].total_ns] | add // 0))
         and .slow_calls == .slow_unexplained + ([.phases[].dominated_slow_calls] | add // 0)
-        and (.excess == [] or ([.excess[] | select(.depth == 1).excess_ns] | add) - .excess[0].excess_ns < 1)
+        and (.excess == [] or (([.excess[] | select(.depth == 1).excess_ns] | add) - .excess[0].excess_ns | fabs) < 1)
         and (${!#})"
 }
 

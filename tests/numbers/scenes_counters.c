@@ -95,6 +95,7 @@ SCENE(counters_in_steps)
     take(100);
     await("second");
     ZTK_MESSAGE_LITERAL("second");
+    await("third");
     take(30);
     ZTK_COUNT(declined);
     work(number(arguments[0]));
