@@ -173,7 +173,9 @@ test_every_command_has_help_with_an_example_and_is_in_the_manual() {
         local pages
         mapfile -t pages < <(grep -lx "## $command" "$SOURCE"/docs/*.md)
         ((${#pages[@]} > 0)) || fail "no page of the manual has the heading \"## $command\""
-        # The options that commands have in common are described once.
+        # Its section may leave the options to the pages that it links to, and those in common are described once.
+        mapfile -t -O "${#pages[@]}" pages < <(sed -n "/^## $command\$/,/^## /p" "${pages[@]}" |
+            grep -oE '\([a-z_-]+\.md' | sed "s|^(|$SOURCE/docs/|")
         cat "${pages[@]}" "$SOURCE/docs/commands.md" >manual
         sed -n '/^Options:/,/^$/s/^ \{2,6\}\(-., \)\?\(--[a-z-]*\).*/\2/p' out | while read -r option; do
             has manual "$option"
