@@ -103,6 +103,17 @@ test_a_mistake_in_every_frame_does_not_pile_up() {
     on_each every_frame
 }
 
+at_random() {
+    record -- "host_$lua" "$SOURCE/tests/lua/random.lua"
+    mv out wanted.json
+    stats t.ztk --by parent "parents == $(jq -c .parents wanted.json)"
+    info t.ztk "kinds == {missing_end: $(jq .flagged wanted.json)} and .unfinished_zones == 0"
+}
+
+test_random_mistakes_agree_with_the_scripts_own_account() {
+    on_each at_random
+}
+
 reloaded() {
     play reloaded
     stats t.ztk '(.rows | length) == 20000 and all(.rows[]; .count == 1 and .function == "main chunk")'

@@ -30,7 +30,7 @@ typedef struct ztk_i_lua_zone {
     ztk_i_lua_frame frame;
     uintptr_t caller;         /* of a call */
     const void *place, *name; /* only to be compared */
-    uint32_t function_hash;
+    uint32_t function_hash, line;
     short level; /* at which its frame was last found */
     char kind, fate;
 } ztk_i_lua_zone;
@@ -292,7 +292,10 @@ ZTK_I_FUNCTION void ztk_i_lua_close_repeats(const ztk_i_lua_visit *visit, const 
         const ztk_i_lua_zone *zone = &stack->zones[i];
         if (zone->place == next->place && zone->kind == next->kind && zone->fate == ZTK_I_LUA_OPEN &&
             next->frame.id != 0 && (zone->name == next->name || ++alike == ZTK_I_LUA_MOST_ALIKE)) {
-            ztk_i_lua_condemn_from(stack, i);
+            /* Those inside it go with it, up to where the lines start again: that is the new call. */
+            do
+                stack->zones[i].fate = ZTK_I_LUA_DEAD;
+            while (++i < stack->count && stack->zones[i].line >= stack->zones[i - 1].line);
             ztk_i_lua_tidy(visit, next->frame);
             return;
         }
@@ -317,7 +320,8 @@ ZTK_I_INLINE size_t ztk_i_lua_begin(const ztk_i_lua_visit *visit, ztk_i_lua_plac
     ztk_i_lua_stack *stack = visit->stack;
     if (!stack || !place || (stack->count == stack->capacity && !ztk_i_lua_grow(stack)))
         return 0;
-    ztk_i_lua_zone next = {0, frame, 0, place, name, place->function_hash, 2, ZTK_I_CAST(char, kind), ZTK_I_LUA_OPEN};
+    ztk_i_lua_zone next = {
+        0, frame, 0, place, name, place->function_hash, place->site.line, 2, ZTK_I_CAST(char, kind), ZTK_I_LUA_OPEN};
     const ztk_i_lua_zone *outer = stack->count > 0 ? &stack->zones[stack->count - 1] : ZTK_I_NULL;
     /* Most often the innermost zone is that of a caller, which is where it was the last time. */
     if (outer && (outer->frame.id == frame.id || outer->fate != ZTK_I_LUA_OPEN ||
