@@ -170,6 +170,17 @@ void ztk_reader_close_zone(thread_reader *r, event_kind how, uint64_t time_ns)
         add_suspended(f, suspended_ns);
 }
 
+bool ztk_fiber_find_zone(const fiber *f, uint32_t key, uint32_t alike, uint64_t *inside)
+{
+    const track_builder *b = &f->builder;
+    for (uint32_t depth = 1; depth <= b->depth; depth++) {
+        *inside = b->depth - depth;
+        if ((b->stack[depth].key & ~KEY_WAS_SUSPENDED) == tag_of(0, key) && alike-- == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Calls `visit` for each fiber and each spare track. It may free the one that it is given, or make it spare. */
 static void each_fiber(source *s, void (*visit)(source *s, fiber *f, bool spare, uint64_t now_ns), uint64_t now_ns)
 {

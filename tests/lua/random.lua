@@ -46,9 +46,15 @@ local function two_zones(parent, depth, may_yield, ...)
     end
 end
 
+-- A C zone that is jumped out of has limits of its own, in a fiber and with no zone around it.
 local function in_c(parent, depth)
     local zone = note("in C", parent)
-    host.zone("in C", act, zone, depth, false)
+    local co, is_main = coroutine.running()
+    if parent and (is_main or not co) then
+        host.zone("in C", act, zone, depth, false)
+    else
+        host.zone("in C", pcall, act, zone, depth, false)
+    end
     zone.finished = true
 end
 

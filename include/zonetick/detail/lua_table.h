@@ -285,6 +285,15 @@ ZTK_I_FUNCTION void ztk_i_lua_push_new_state(lua_State *L)
     state->places.luajit = LUA_VERSION_NUM == 501 && ztk_i_lua_push_library(L, "jit");
     lua_pop(L, LUA_VERSION_NUM == 501 ? 2 : 1);
 
+    for (int i = 0; i < 2; i++) {
+        if (ztk_i_lua_push_library(L, "_G")) {
+            lua_pushstring(L, i == 0 ? "pcall" : "xpcall");
+            lua_rawget(L, -2);
+            state->protectors[i] = lua_topointer(L, -1);
+            lua_pop(L, 1);
+        }
+        lua_pop(L, 1);
+    }
     state->stacks = ztk_i_lua_keep_weak_table(L, 0, "k");
     state->closures = ztk_i_lua_keep_weak_table(L, ZTK_I_LUA_RECENT, "v");
     ztk_i_lua_push_finalizer(L, ztk_i_lua_collect_stack);

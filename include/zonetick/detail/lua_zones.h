@@ -52,6 +52,7 @@ typedef struct ztk_i_lua_watch {
 typedef struct ztk_i_lua_state {
     ztk_i_lua_stack stack;
     ztk_i_lua_watch watch;
+    const void *protectors[2]; /* pcall and xpcall, which open no zones */
     int closed, hooked, jit_was_on;
     int closures, stacks, stack_meta, closers; /* references in the registry */
     ztk_zone holders[ZTK_I_LUA_HOLDERS];
@@ -224,19 +225,38 @@ ZTK_I_INLINE ztk_zone *ztk_i_lua_holder(const ztk_i_lua_stack *stack, size_t ind
 }
 
 /* Returns 0 if a C zone is still open inside it. */
-ZTK_I_FUNCTION int ztk_i_lua_close_innermost(ztk_i_lua_stack *stack, const void *c_stack, int how)
+ZTK_I_FUNCTION int ztk_i_lua_close_at(ztk_i_lua_stack *stack, size_t index, const void *c_stack, int how)
 {
-    size_t last = stack->count - 1;
-    if (!ztk_script_close(stack->zones[last].handle, ztk_i_lua_holder(stack, last), c_stack, how))
+    ztk_zone handle = stack->zones[index].handle;
+    uint32_t alike = 0;
+    for (size_t i = 0; !stack->holders && i < index; i++)
+        alike += stack->zones[i].handle == handle;
+    if (!ztk_script_close(handle, ztk_i_lua_holder(stack, index), c_stack, alike, how))
         return 0;
-    stack->count = last;
+    stack->count = index;
     return 1;
+}
+
+/* In a fiber the library cannot tell whether a C zone is open inside one of ours. One can be only while the coroutine
+ * is in a function in C. */
+ZTK_I_FUNCTION int ztk_i_lua_may_be_buried(const ztk_i_lua_visit *visit)
+{
+    const void *const *protectors = visit->state->protectors;
+    lua_Debug info;
+    for (int level = 1; level < ZTK_I_LUA_REACH && lua_getstack(visit->L, level, &info); level++) {
+        lua_getinfo(visit->L, "f", &info);
+        const void *in_c = lua_iscfunction(visit->L, -1) ? lua_topointer(visit->L, -1) : ZTK_I_NULL;
+        lua_pop(visit->L, 1);
+        if (in_c && in_c != protectors[0] && in_c != protectors[1])
+            return 1;
+    }
+    return 0;
 }
 
 ZTK_I_FUNCTION void ztk_i_lua_close_all(ztk_i_lua_stack *stack, const void *c_stack, int how)
 {
     while (stack->count > 0) {
-        if (!ztk_i_lua_close_innermost(stack, c_stack, how))
+        if (!ztk_i_lua_close_at(stack, stack->count - 1, c_stack, how))
             stack->count--;
     }
 }
@@ -257,7 +277,8 @@ ZTK_I_FUNCTION void ztk_i_lua_tidy(const ztk_i_lua_visit *visit, ztk_i_lua_frame
         int how = zone->fate == ZTK_I_LUA_DUE    ? ZTK_I_CLOSE_ENDED
                   : zone->fate == ZTK_I_LUA_DEAD ? ZTK_I_CLOSE_SKIPPED
                                                  : ZTK_I_CLOSE_UNFINISHED;
-        if (!ztk_i_lua_close_innermost(stack, visit->c_stack, how))
+        if ((!stack->holders && ztk_i_lua_may_be_buried(visit)) ||
+            !ztk_i_lua_close_at(stack, stack->count - 1, visit->c_stack, how))
             return;
     }
 }
@@ -274,7 +295,10 @@ ZTK_I_FUNCTION void ztk_i_lua_condemn_from(ztk_i_lua_stack *stack, size_t index)
 ZTK_I_INLINE void ztk_i_lua_end(const ztk_i_lua_visit *visit, size_t index)
 {
     ztk_i_lua_stack *stack = visit->stack;
-    ztk_zone_end(stack->zones[index].handle);
+    if (stack->holders || index + 1 == stack->count)
+        ztk_zone_end(stack->zones[index].handle);
+    else
+        ztk_i_lua_close_at(stack, index, visit->c_stack, ZTK_I_CLOSE_ENDED);
     stack->count = index;
     if (index > 0 && stack->zones[index - 1].fate != ZTK_I_LUA_OPEN)
         ztk_i_lua_tidy(visit, stack->zones[index].frame);

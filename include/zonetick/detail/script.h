@@ -12,10 +12,13 @@ extern "C" {
 
 enum { ZTK_I_CLOSE_ENDED, ZTK_I_CLOSE_SKIPPED, ZTK_I_CLOSE_UNFINISHED };
 
-/* Closes a zone, unless the end of one around it has done so already. `holder` is the one that it was begun with. Zones
- * inside it whose handles lie below `stack` were skipped too; if others are open there, it does nothing and returns 0.
- */
-ZTK_API int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, int how) ZTK_I_NOEXCEPT;
+/* Closes a zone, unless the end of one around it has done so already.
+ *
+ * On a thread it is known by the `holder` that it was begun with. Zones inside it whose handles lie below `stack` were
+ * skipped too; if others are open there, it does nothing and returns 0. In a fiber it is known by how many zones around
+ * it have a handle `alike`, and all inside it were skipped. */
+ZTK_API int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, uint32_t alike,
+                             int how) ZTK_I_NOEXCEPT;
 
 /* Reports an end that has no zone, unless that zone may have begun before the recording. */
 ZTK_API void ztk_script_stray_end(ztk_site *site) ZTK_I_NOEXCEPT;
