@@ -236,6 +236,9 @@ void ztk_fiber_suspend(source *s, thread_reader *r, uint64_t time_ns);
 
 /* Closes the innermost zone of the thread's present track, with the time for which it was suspended. */
 void ztk_reader_close_zone(thread_reader *r, event_kind how, uint64_t time_ns);
+
+/* How many zones are open inside the one with that key that has `alike` more such around it. False if there is none. */
+bool ztk_fiber_find_zone(const fiber *f, uint32_t key, uint32_t alike, uint64_t *inside);
 void ztk_fibers_flush(source *s);
 void ztk_fibers_finish(source *s, uint64_t now_ns);
 

@@ -114,16 +114,20 @@ static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside,
 /* A zone that is not found has been closed by the end of one around it. */
 static void close_for_script(source *s, thread_reader *r, const pool_record *record, uint32_t site)
 {
+    uint32_t how = (uint32_t)record->value;
     uint64_t inside;
-    if (record->value == CLOSE_STRAY && !s->joined_late)
+    if (how == CLOSE_STRAY && !s->joined_late)
         ztk_mark_problem(builder_of(r), PROBLEM_END_WITHOUT_BEGIN, site, record->time_ns);
-    if (record->value == CLOSE_STRAY || !find_zone(builder_of(r), record->key, &inside))
+    if (how == CLOSE_STRAY)
         return;
-    if (record->value == CLOSE_ENDED)
+    bool ranked = r->fiber && ztk_fiber_find_zone(r->fiber, record->key, (uint32_t)(record->value >> 32), &inside);
+    if (!ranked && ((r->fiber && how != CLOSE_ENDED) || !find_zone(builder_of(r), record->key, &inside)))
+        return;
+    if (how == CLOSE_ENDED)
         end_zone(s, r, record->key, inside, record->time_ns);
-    else if (record->value == CLOSE_SKIPPED)
+    else if (how == CLOSE_SKIPPED)
         skip_zones(s, r, inside + 1, record->time_ns);
-    for (uint64_t i = 0; record->value == CLOSE_UNFINISHED && i <= inside; i++)
+    for (uint64_t i = 0; how == CLOSE_UNFINISHED && i <= inside; i++)
         ztk_reader_close_zone(r, EVENT_END_UNFINISHED, record->time_ns);
 }
 

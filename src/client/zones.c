@@ -237,7 +237,7 @@ void ztk_zone_end_once(ztk_zone *zone)
 _Static_assert((int)ZTK_I_CLOSE_SKIPPED == CLOSE_SKIPPED && (int)ZTK_I_CLOSE_UNFINISHED == CLOSE_UNFINISHED,
                "the header states the pool's");
 
-int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, int how)
+int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, uint32_t alike, int how)
 {
     pool_writer *w = enter_to_end(zone, stack_pointer());
     if (!w)
@@ -254,7 +254,8 @@ int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, int h
         record r;
         bool recorded = ztk_record_reserve(w, 16, RECORD_TIME_FIRST, &r);
         if (recorded)
-            fill_and_commit(w, &r, WORD_SCRIPT_CLOSE, (uint32_t)zone, (uint64_t)how, 0, NO_TEXT);
+            fill_and_commit(w, &r, WORD_SCRIPT_CLOSE, (uint32_t)zone, (uint64_t)alike << 32 | (uint32_t)how, 0,
+                            NO_TEXT);
         leave_zones(w, !of_fiber && depth == depth_of(w), recorded);
     }
     writer_leave(w);

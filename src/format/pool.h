@@ -229,7 +229,7 @@ typedef enum {
     WORD_FIRST_OF_TWO = 64,
     WORD_END_OUTER = 64,    /* the second word is how many zones are still open inside the one that ends */
     WORD_FIBER_ENTER = 65,  /* the second word is the fiber's id */
-    WORD_SCRIPT_CLOSE = 72, /* the second word is a script_close */
+    WORD_SCRIPT_CLOSE = 72, /* the second word is a script_close, and above bit 32 ztk_script_close's `alike` */
     WORD_RECOLOR = 77,      /* the second word is the new colour of the innermost open zone of that site */
     WORD_COUNTER = 97, /* the second word is where in the pool the thread's total is; 0 only declares the counter */
     /* 80 to 103 and 136 to 143 are the events that have numbers: see word_for_event. */
