@@ -194,11 +194,14 @@ void ztk_tracepoint_write(ztk_tracepoint *point, const ztk_value *values)
 {
     payload out;
     put_values(&out, point, values);
+    /* Before its zone begins, which would otherwise hold the time that this takes. */
+    if (POINT_BITS(point) == 0 && register_point(point) == 0)
+        return;
     word_kind kind = WORD_TRACEPOINT;
     ztk_zone ending = point->role == ZTK_I_EXIT ? open_zone_of(point->zone) : 0;
     /* A zone whose exit is not enabled would never end. */
-    if (point->role == ZTK_I_ENTRY && ztk_i_is_enabled(point->partner, ZTK_I_PEEK_WORD(ztk_active), ztk_tracepoint_ask) &&
-        begin_zone(point->zone))
+    if (point->role == ZTK_I_ENTRY &&
+        ztk_i_is_enabled(point->partner, ZTK_I_PEEK_WORD(ztk_active), ztk_tracepoint_ask) && begin_zone(point->zone))
         kind = WORD_TRACEPOINT_ENTRY;
     write_record(point, ending ? WORD_TRACEPOINT_EXIT : kind, (stored_text){out.data, (uint32_t)out.size, out.flags});
     if (ending)

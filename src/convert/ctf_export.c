@@ -4,7 +4,7 @@
 #include "ctf/writer.h"
 #include "query/tracepoints.h"
 
-#define FIELD(label, kind) {.name = label, .type = ZTK_FIELD_##kind}
+#define FIELD(label, kind) {.name = (label), .type = ZTK_FIELD_##kind}
 #define LOCK(name) \
     { \
         name, \

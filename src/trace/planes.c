@@ -4,7 +4,8 @@
 #include <emmintrin.h>
 #endif
 
-enum { COLUMN_SIZES = EVENT_COLUMN_COUNT, COLUMN_PLANES, WORD = sizeof(uint64_t) };
+enum { COLUMN_SIZES = EVENT_COLUMN_COUNT, COLUMN_PLANES };
+enum { WORD = sizeof(uint64_t) };
 
 /* With fewer, the columns cost more than they save. */
 enum { FEWEST_MOVED = 64 };

@@ -25,6 +25,11 @@ static constant typed(uint64_t bits, bool is_unsigned, bool is_wide)
     return (constant){bits, true, is_unsigned, is_wide};
 }
 
+static constant truth(bool holds)
+{
+    return typed(holds ? 1 : 0, false, false);
+}
+
 constant constant_after(constant before)
 {
     uint64_t bits = before.bits + 1;
@@ -81,7 +86,7 @@ constant constant_as(constant c, const known_type *type)
         return c;
     unsigned width = ztk_i_width(type->field);
     bool is_signed = ztk_i_is_signed(type->field);
-    if (type->header || type->field == ZTK_FIELD_FLOAT || type->field == ZTK_FIELD_DOUBLE)
+    if (width == 0 || type->header || type->field == ZTK_FIELD_FLOAT || type->field == ZTK_FIELD_DOUBLE)
         return UNKNOWN;
     uint64_t bits = type->field == ZTK_FIELD_BOOL ? c.bits != 0 : c.bits & UINT64_MAX >> (64 - 8 * width);
     return typed(is_signed ? ztk_i_sign_extended(bits, width) : bits, !is_signed && width >= 4, width == 8);
@@ -92,7 +97,7 @@ static constant unary(const operation *op, constant c)
     if (op->is_cast || !c.known)
         return constant_as(c, op->type);
     if (token_is(op->token, "!"))
-        return typed(c.bits == 0, false, false);
+        return truth(c.bits == 0);
     /* No literal is the least number of 64 bits, but people write it as one. */
     if (token_is(op->token, "-") && c.bits == UINT64_C(1) << 63)
         return typed(c.bits, false, true);
@@ -103,8 +108,8 @@ static constant unary(const operation *op, constant c)
 static constant logical(bool is_or, constant a, constant b)
 {
     if ((a.known && (a.bits != 0) == is_or) || (b.known && (b.bits != 0) == is_or))
-        return typed(is_or, false, false);
-    return a.known && b.known ? typed(!is_or, false, false) : UNKNOWN;
+        return truth(is_or);
+    return a.known && b.known ? truth(!is_or) : UNKNOWN;
 }
 
 static constant shifted(bool left, constant a, constant b)
@@ -146,7 +151,7 @@ static constant binary(const token *op, constant a, constant b)
         return typed(results[which - arithmetic], is_unsigned, is_wide);
     int order = is_unsigned ? COMPARE(a.bits, b.bits) : COMPARE((int64_t)a.bits, (int64_t)b.bits);
     static const char *const true_of[] = {"< <= !=", "<= >= ==", "> >= !="};
-    return typed(token_is_any(op, true_of[order + 1]), false, false);
+    return truth(token_is_any(op, true_of[order + 1]));
 }
 
 static constant pop(evaluation *e)
@@ -191,7 +196,7 @@ static const token *take_name(evaluation *e, const token *at, const token *end)
     spell_type(&name, (token_span){at, after});
     constant value = e->rules->look_up && !called ? e->rules->look_up(e->rules->context, bytes_text(&name)) : UNKNOWN;
     if (token_is_any(at, "true false"))
-        value = typed(token_is(at, "true"), false, false);
+        value = truth(token_is(at, "true"));
     *vec_add(&e->values) = value;
     ztk_bytes_free(&name);
     return called ? closer_of(after, end - 1) + 1 : after;

@@ -177,12 +177,21 @@ static void put_class_headers(bytes *out, const provider *p)
     ztk_bytes_free(&line);
 }
 
+static bool holds(text code, const char *words)
+{
+    return memmem(code.data, code.size, words, strlen(words)) != NULL;
+}
+
 static void put_prefix(bytes *out, text prefix)
 {
     for (; prefix.size > 0 && strchr(" \t\n", prefix.data[0]); prefix.size--)
         prefix.data++;
     while (prefix.size > 0 && strchr(" \t\n", prefix.data[prefix.size - 1]))
         prefix.size--;
+    /* Qt's own providers count on this, which its generator includes for them. */
+    if (holds(prefix, "QT_BEGIN_NAMESPACE") && !holds(prefix, "define QT_BEGIN_NAMESPACE"))
+        put(out, "\n#if !defined(QT_BEGIN_NAMESPACE) && __has_include(<QtCore/qglobal.h>)\n#include "
+                 "<QtCore/qglobal.h>\n#endif\n");
     put(out, "\n");
     bytes_add(out, prefix);
     put(out, "\n");

@@ -30,6 +30,7 @@ static enumeration *enumeration_named(workspace *w, const provider *p, token_spa
 static void classify(workspace *w, const provider *p, const parameter *given, argument *a)
 {
     token_span base = span_of(&given->base);
+    place type_at = base.first->at;
     enumeration *named = enumeration_named(w, p, base);
     a->type = kept_type(w, base);
     a->known = known_type_of(base);
@@ -46,10 +47,10 @@ static void classify(workspace *w, const provider *p, const parameter *given, ar
     } else if (a->known) {
         a->kind = a->known->header ? ARGUMENT_CLASS : ARGUMENT_NUMBER;
     } else if (strcmp(a->type, "void") == 0) {
-        error_at(w, base.first->at, "an argument cannot be void");
+        error_at(w, type_at, "an argument cannot be void");
     } else {
         a->kind = ARGUMENT_UNDECLARED;
-        warning_at(w, base.first->at,
+        warning_at(w, type_at,
                    "the type %s is not declared: %s is recorded as a number if it converts to one, else through a "
                    "conversion of yours, else as omitted",
                    a->type, a->name);
@@ -164,7 +165,7 @@ static void add_fields(workspace *w, declared_point *point)
     vec_each (const argument, a, &point->arguments) {
         declared_field field = field_of(a);
         schema_bytes += a->named ? a->named->schema_bytes : 0;
-        if (a->kind != ARGUMENT_CLASS) {
+        if (!a->known || a->kind != ARGUMENT_CLASS) {
             add_field(w, point, field);
             continue;
         }

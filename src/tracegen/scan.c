@@ -21,7 +21,7 @@ static void put_parts(assembly *a, const part_list *parts, const char *before)
     VEC(const scanned_part *) firsts = {0};
     vec_each (const scanned_part, part, parts) {
         uint32_t id = ztk_intern(&names, part->name);
-        const scanned_part *first = id <= firsts.count ? firsts.items[id - 1] : NULL;
+        const scanned_part *first = firsts.items && id <= firsts.count ? firsts.items[id - 1] : NULL;
         if (first && !text_equal(first->lines, part->lines))
             error_at(a->w, part->at, "%.*s is declared otherwise at %s:%u", SPELT(part->name), first->at.file->path,
                      line_of(first->at));

@@ -180,8 +180,8 @@ token_span take_until_comma(token_span *rest, bool angles)
         /* In a value, < is a comparison unless something closes it before the next value. */
         bool opens = angles && token_is(at, "<");
         const token *later = at;
-        while (opens && in_value && ++later < rest->end && !token_is_any(later, "= > >>"))
-            continue;
+        while (opens && in_value && later < rest->end && !token_is_any(later, "= > >>"))
+            later++;
         if (opens && later < rest->end && !token_is(later, "="))
             depth++;
         else if (depth > 0)

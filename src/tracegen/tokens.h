@@ -53,7 +53,8 @@ bool token_is_any(const token *t, const char *spellings);
 static inline token_span span_of(const token_list *list)
 {
     static const token none;
-    return list->count > 0 ? (token_span){list->items, list->items + list->count} : (token_span){&none, &none};
+    return list->items && list->count > 0 ? (token_span){list->items, list->items + list->count}
+                                          : (token_span){&none, &none};
 }
 
 /* What closes the bracket at `open`, of any of the three kinds; or `end`. */

@@ -123,7 +123,7 @@ parameter split_parameter(token_span tokens)
     long angles = 0;
     for (const token *t = tokens.first; t < p.whole.end; t++) {
         angles += token_is(t, "<") - token_is(t, ">") - 2 * token_is(t, ">>");
-        if (angles > 0 || token_is_any(t, "> >>")) {
+        if (angles > 0 || !token_is_any(t, "= __attribute__ ( [ * " QUALIFIERS)) {
             *vec_add(&p.base) = *(last = t);
         } else if (token_is(t, "=")) {
             p.whole.end = t;
@@ -133,8 +133,6 @@ parameter split_parameter(token_span tokens)
             t = take_bracket(&p, t);
         } else if (token_is(t, "*")) {
             p.stars++;
-        } else if (!token_is_any(t, QUALIFIERS)) {
-            *vec_add(&p.base) = *(last = t);
         }
     }
     if (!p.name && !p.is_function && last && p.base.count > 1 && last->kind == TOKEN_NAME &&

@@ -70,6 +70,23 @@ END
     same "$(probed './fire evaluation' types:step_entry %d @0 | xargs)" '2 has=1 enabled=0 evaluated=1 unconditional=1'
 }
 
+test_the_types_of_cpp_reach_gdb_and_lttng() {
+    build() {
+        generate "$1" library
+        gcc "${on[@]}" -c "$points/library_part.c"
+        g++ -std=c++17 "${on[@]}" "$points/library.cpp" library_part.o "${@:2}" -o library
+    }
+    build usdt
+    same "$(probed ./library library:lent '%s/%s/%d/%s' @0@1@2@3 library:described '%s %lu' @0@1 | xargs)" \
+        'Emma/Ada/200/ <Emma> 18446744073709551615'
+    build lttng -llttng-ust -ldl
+    "$points/with_lttng" lttng 'library:*' ./library
+    events lttng >got
+    has got "$(library_events | head -n 1)"
+    has got 'book_text = "<Emma>", serial = -1, serial_text = "18446744073709551615"'
+    has got '{ titles = "[Emma, ]", books = "[<Emma>, <Kim>]", shelves = "[Science, Fiction]", count = 2 }'
+}
+
 test_usdt_goes_past_twelve_arguments() {
     echo "many($(printf 'int %s, ' {a..m}) const char *n)" >many.tracepoints
     exits 0 zonetick gen many.tracepoints --backend usdt
@@ -80,7 +97,9 @@ test_usdt_goes_past_twelve_arguments() {
 }
 
 test_etw_writes_tracelogging_under_wine() {
-    generate etw shop types typed-loosely
+    generate etw shop types typed-loosely library
+    x86_64-w64-mingw32-gcc "${on[@]}" -c "$points/library_part.c"
+    x86_64-w64-mingw32-g++ -std=c++17 -static "${on[@]}" -include "$points/etw_listener.h" "$points/library.cpp" library_part.o -o library.exe
     x86_64-w64-mingw32-gcc -O2 "${on[@]}" -include "$points/etw_listener.h" "$points/fire.c" -o heard.exe
     x86_64-w64-mingw32-gcc "${on[@]}" "$points/fire.c" -o plain.exe
     export WINEPREFIX=$PWD/wine WINEDLLOVERRIDES='mscoree,mshtml=' WINEDEBUG=-all
@@ -121,6 +140,9 @@ types:arrays 0 longs=fixed[-1,2] floats=[0.1,-2] bools=fixed[true,false] levels=
 types:undeclared 0 p=443 r=0.5 h=0x20 where="left" hidden="(omitted: struct secret)" ports=fixed[80,65535]
 types:keywords 0 event=1 string=2 class=3 stream=4
 END
+    LISTEN_AT_LEVEL=0 wine library.exe >got
+    has got 'library:lent 0 title="Emma" reader="Ada" shelf="Science" nobody=""'
+    has got 'library:listed 0 titles=["Emma",""] books=["<Emma>","<Kim>"] shelves=["Science","Fiction"] count=2'
     LISTEN_AT_LEVEL=0 wine heard.exe long >got
     has got 'é[cut]" second="short" numbers[cut]=[0,1,2,'
     has got '] count=100000 last=42'
@@ -149,6 +171,7 @@ test_scan_finds_the_values_of_real_qt_enumerations() {
     read -ra qt < <(pkg-config --cflags-only-I Qt6Core)
     cat >a.cpp <<'END'
 #include <QtCore/qcoreevent.h>
+Q_TRACE_PREFIX(p, "QT_BEGIN_NAMESPACE" "class QEvent;" "QT_END_NAMESPACE")
 Q_TRACE_METADATA(p, "ENUM { AUTO, RANGE User ... MaxUser } QEvent::Type;");
 Q_TRACE_METADATA(p, "ENUM { } Qt::Key;" "FLAGS { } Qt::Alignment;" "FLAGS { } Qt::WindowType;");
 Q_TRACE_POINT(p, posted, QObject *receiver, QEvent::Type type, Qt::Key key, Qt::Alignment alignment, Qt::WindowType window)
@@ -159,7 +182,8 @@ END
     tac p.tracepoints | awk '/^}/ { scope = $2; sub("::.*", "", scope) }
         sub(/^    (# )?/, "") && $2 == "=" { sub(",", "", $3); printf "static_assert((unsigned)%s::%s == %s);\n", scope, $1, $3 }' >check.cpp
     (($(wc -l <check.cpp) > 600)) || fail 'too few values were found'
-    g++ -std=c++17 -fPIC -fsyntax-only -w "${qt[@]}" -include QtCore/qcoreevent.h check.cpp
+    g++ -std=c++17 -fPIC -fsyntax-only -w "${qt[@]}" -DZONETICK_ENABLE -DZTK_TRACE_DEFINE "-I$SOURCE/include" \
+        -include p_tracepoints.h -include QtCore/qcoreevent.h check.cpp
 }
 
 # build_till OPTION...: the manual's project, with zonetick from where `line` says.

@@ -59,6 +59,21 @@ test_entries_and_exits_are_zones() {
     stats t.ztk --of tracepoints 'row("call_exit").count == 4'
 }
 
+test_pairs_nest_with_zones_and_follow_their_fibers() {
+    record -- fire_among_zones nesting
+    info t.ztk 'kinds == {missing_end: 1} and .lost_events == 0 and .unfinished_zones == 0'
+    stats t.ztk --by parent 'parents == {"null/outer": 1, "null/careless": 1, "outer/step": 1, "step/inner": 1, "null/call": 2}'
+    stats t.ztk --name call --by result 'counts(.value) == {"1": 1, "2": 1}'
+}
+
+test_each_recording_of_a_process_chooses_afresh() {
+    exits 0 fire_among_zones twice
+    stats first.ztk --of tracepoints 'counts == {count: 1, step_entry: 1}'
+    stats second.ztk --of tracepoints 'counts == {keywords: 1, step_exit: 1}'
+    info second.ztk 'clean'
+    same "$(native_events second.ztk | head -n 1)" 'types:keywords: { event = 1, string = 2, class = 3, stream = 4 }'
+}
+
 test_patterns_choose_them() {
     record --tracepoints 'shop:order_*,-*_packed wide' -- fire_native shop
     stats t.ztk --of tracepoints 'counts == {order_placed: 2, order_changed: 3, wide: 1}'

@@ -6,6 +6,9 @@ foreach(backend native ctf)
   endforeach()
 endforeach()
 
+add_test_program(fire_among_zones among_zones.c)
+zonetick_add_tracepoints(fire_among_zones PROVIDER providers/types.tracepoints BACKEND native DEFINE C ENABLED)
+
 add_test_program(fire_library library.cpp library_part.c)
 target_compile_features(fire_library PRIVATE cxx_std_17)
 zonetick_add_tracepoints(fire_library PROVIDER providers/library.tracepoints BACKEND native ENABLED)

@@ -85,7 +85,12 @@ ZTK_I_HELPERS_END
 
 #endif
 
-#ifndef LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ
+#ifdef LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ
+
+ZTK_I_LTTNG_EVENTS
+
+#else
+
 #undef LTTNG_UST_TRACEPOINT_INCLUDE
 #define LTTNG_UST_TRACEPOINT_INCLUDE <zonetick/detail/trace_lttng.h>
 #ifndef LTTNG_UST_TRACEPOINT_DEFINE
@@ -94,9 +99,6 @@ ZTK_I_HELPERS_END
 #ifndef LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #endif
-#endif
-
-#include <lttng/tracepoint.h>
 
 /* In C99 each of LTTng's assertions is a typedef of the same name, and in C++ it narrows a negative enumerator. */
 #pragma GCC diagnostic push
@@ -105,9 +107,15 @@ ZTK_I_HELPERS_END
 #elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wtypedef-redefinition"
 #endif
+
+#include <lttng/tracepoint.h>
+
 ZTK_I_LTTNG_EVENTS
-#pragma GCC diagnostic pop
 
 #include <lttng/tracepoint-event.h>
+
+#pragma GCC diagnostic pop
+
+#endif
 
 /* NOLINTEND */
