@@ -78,7 +78,7 @@ twins_are_kept_apart() {
 whole_ranks_are_those_of_stats() {
     jq -n '[range(1; 201) | {ph: "X", name: "work", ts: (. * 1000), dur: ., pid: 1, tid: 1}]' >ranks.json
     load ranks.json --label version=0.9
-    same "$(ask "$(manual sql 1)" | head -n 1)" $'0.9\t200\t100000\t180000\t198000'
+    same "$(ask "$(manual sql 1)" | grep ^0.9)" $'0.9\t200\t100000\t180000\t198000'
     same "$(exact_figures ranks.json)" $'200\t100000\t180000\t198000'
 }
 
