@@ -323,8 +323,17 @@ static void take_flow(const reading *r)
     head.flags = r->phase == 'f' && !is(field(r, FIELD_BINDING_POINT), "e") ? RECORD_BINDS_NEXT : 0;
     if (is(field(r, FIELD_SCOPE), "zonetick") && is(field(r, FIELD_CATEGORY), "request")) {
         head.flags |= RECORD_OWN_LABEL;
-        bytes_add(body, r->name);
+        add_note(body, EVENT_LINK_TEXT, SITE_UNKNOWN, r->name);
     }
+    bytes key = {0};
+    scanner in = scanner_of(r->event->arguments);
+    for (chrome_argument a; next_argument(&in, &a); key.size = 0) {
+        bytes_add(&key, text_of("flow."));
+        bytes_add(&key, a.key);
+        a.key = bytes_text(&key);
+        add_argument(r->im, &a);
+    }
+    ztk_bytes_free(&key);
     add_mark(r, head, bytes_text(body));
 }
 

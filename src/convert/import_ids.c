@@ -4,6 +4,7 @@
 #include "query/events.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* Of open spans, and of open flows. An end looks at no more than SEARCH_LENGTH that share its id. */
 enum { OPEN_LIMIT = 500000, SEARCH_LENGTH = 1024 };
@@ -180,19 +181,21 @@ static open_id *flow_for(const importer *im, uint64_t key, const record_head *st
     return step->kind == RECORD_FLOW_START ? NULL : latest;
 }
 
-static void spell_flow(bytes *link, const record *r, text label, const open_id *flow)
+static void spell_flow(bytes *notes, const record *r, text own_notes, const open_id *flow)
 {
-    link->size = 0;
-    if (r->head.flags & RECORD_OWN_LABEL)
-        bytes_add(link, label);
-    else
-        bytes_printf(link, "flow %" PRIu64, flow->number);
+    char label[32];
+    notes->size = 0;
+    if (!(r->head.flags & RECORD_OWN_LABEL)) {
+        ztk_bytes_varint(notes, tag_of(EVENT_LINK_TEXT, SITE_UNKNOWN));
+        ztk_bytes_sized(notes, (text){label, (size_t)snprintf(label, sizeof label, "flow %" PRIu64, flow->number)});
+    }
+    bytes_add(notes, own_notes);
 }
 
-void follow_flow(importer *im, uint64_t time_ns, const record *r, bytes *link)
+void follow_flow(importer *im, uint64_t time_ns, const record *r, bytes *notes)
 {
-    text label;
-    uint64_t key = id_of(r, &label).key;
+    text own_notes;
+    uint64_t key = id_of(r, &own_notes).key;
     if (im->open_flows == OPEN_LIMIT)
         forget_flows(im);
     bool starts = r->head.kind == RECORD_FLOW_START;
@@ -216,7 +219,7 @@ void follow_flow(importer *im, uint64_t time_ns, const record *r, bytes *link)
         flow->number = ++im->flow_count;
         flow->finished_ns = 0;
     }
-    spell_flow(link, r, label, flow);
+    spell_flow(notes, r, own_notes, flow);
     if (r->head.kind == RECORD_FLOW_FINISH)
         flow->finished_ns = time_ns;
     if (completes || (r->head.kind == RECORD_FLOW_FINISH && had_started && !may_repeat)) {

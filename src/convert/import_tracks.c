@@ -9,7 +9,7 @@ enum {
     /* All lanes are flushed together, so that each stretch of the file is one of time, as its index wants. */
     HELD_LIMIT_EVENTS = 512 << 10,
     HELD_LIMIT_BYTES = 16 << 20,
-    WAITING_LIMIT_BYTES = 16 << 10,
+    WAITING_LIMIT_BYTES = 16 << 20,
     EQUALS_LIMIT_BYTES = 1 << 20,
 };
 
@@ -91,6 +91,15 @@ static lane *lane_for_zone(importer *im, imported_thread *thread, uint64_t begin
     return NULL;
 }
 
+static void put_notes(importer *im, lane *l, uint64_t time_ns, text notes)
+{
+    scanner in = scanner_of(notes);
+    for (event note; next_note(&in, &note);) {
+        if (note.kind != EVENT_LINK)
+            put_on_lane(im, l, tag_of(note.kind, note.site), time_ns, note.payload);
+    }
+}
+
 static void play_zone(importer *im, uint64_t begin_ns, uint64_t end_ns, const record *zone)
 {
     imported_thread *thread = thread_at(im, zone->head.thread);
@@ -103,17 +112,17 @@ static void play_zone(importer *im, uint64_t begin_ns, uint64_t end_ns, const re
     use_lane(im, l);
     im->open_zones++;
     ztk_builder_open(&l->builder, zone->head.site, end_ns, begin_ns);
+    put_notes(im, l, begin_ns, zone->body);
     scanner notes = scanner_of(zone->body);
     for (event note; next_note(&notes, &note);) {
         if (note.kind == EVENT_LINK) {
             record flow = record_of(note.payload);
             follow_flow(im, begin_ns, &flow, &im->scratch);
-            note = (event){.kind = EVENT_LINK_TEXT, .payload = bytes_text(&im->scratch)};
+            put_notes(im, l, begin_ns, bytes_text(&im->scratch));
         }
-        put_on_lane(im, l, tag_of(note.kind, note.site), begin_ns, note.payload);
     }
-    for (scanner links = scanner_of(bytes_text(&thread->waiting)); scanner_more(&links);)
-        put_on_lane(im, l, tag_of(EVENT_LINK_TEXT, SITE_UNKNOWN), begin_ns, ztk_scan_sized(&links));
+    put_notes(im, l, begin_ns, bytes_text(&thread->waiting));
+    im->waiting_bytes -= thread->waiting.size;
     ztk_bytes_free(&thread->waiting);
 }
 
@@ -160,19 +169,22 @@ static void play_flow(importer *im, uint64_t time_ns, const record *flow)
     lane *l = lane_at(im, thread, time_ns);
     follow_flow(im, time_ns, flow, &im->scratch);
     bool waits = flow->head.flags & RECORD_BINDS_NEXT && !(l && l->builder.stack[l->builder.depth].begin_ns == time_ns);
-    if (waits && thread->waiting.size < WAITING_LIMIT_BYTES)
-        ztk_bytes_sized(&thread->waiting, bytes_text(&im->scratch));
-    else if (!waits && l)
-        put_on_lane(im, l, tag_of(EVENT_LINK_TEXT, SITE_UNKNOWN), time_ns, bytes_text(&im->scratch));
-    else
+    if (waits && im->waiting_bytes < WAITING_LIMIT_BYTES) {
+        bytes_add(&thread->waiting, bytes_text(&im->scratch));
+        im->waiting_bytes += im->scratch.size;
+    } else if (!waits && l) {
+        put_notes(im, l, time_ns, bytes_text(&im->scratch));
+    } else {
         count_change(im, SKIP_FLOW_NO_ZONE);
+    }
 }
 
 static void count_waiting_flows(importer *im)
 {
     vec_each (const imported_thread, thread, &im->threads) {
-        for (scanner links = scanner_of(bytes_text(&thread->waiting)); scanner_more(&links); ztk_scan_sized(&links))
-            count_change(im, SKIP_FLOW_NO_ZONE);
+        scanner notes = scanner_of(bytes_text(&thread->waiting));
+        for (event note; next_note(&notes, &note);)
+            im->report->changes[SKIP_FLOW_NO_ZONE] += note.kind == EVENT_LINK_TEXT;
     }
 }
 

@@ -23,7 +23,7 @@ typedef enum {
     RECORD_POINT,       /* a double; its site is a series */
     RECORD_SPAN_BEGIN,  /* an id_record, and notes */
     RECORD_SPAN_END,    /* the same */
-    RECORD_FLOW_START,  /* an id_record, and the flow's label if it has one */
+    RECORD_FLOW_START,  /* an id_record, and notes for its zone */
     RECORD_FLOW_STEP,   /* the same */
     RECORD_FLOW_FINISH, /* the same */
 } record_kind;
@@ -32,7 +32,7 @@ enum {
     RECORD_AFTER_CHILDREN = 1, /* a zone that comes after those inside it, which settles which of two equals is which */
     RECORD_BINDS_NEXT = 2,     /* a flow that belongs to the next zone, and not to the one round it */
     RECORD_MAY_REPEAT = 4,     /* a flow that may finish many times */
-    RECORD_OWN_LABEL = 8,      /* a flow that goes by its label, and not by a number of ours */
+    RECORD_OWN_LABEL = 8,      /* a flow with its link among its notes, which needs no number of ours */
 };
 
 typedef struct {
@@ -75,7 +75,7 @@ typedef struct {
     int64_t children_first; /* how many more of its zones came after one inside them than before */
 
     VEC(lane *) lanes; /* the first is the thread itself */
-    bytes waiting;     /* the links for its next zone */
+    bytes waiting;     /* the notes of the flows that belong to its next zone */
 } imported_thread;
 
 typedef struct {
@@ -113,7 +113,7 @@ typedef struct {
     bool was_incomplete; /* as such an export says */
 
     VEC(lane *) lanes_in_use;
-    uint64_t open_zones, held_events, held_bytes;
+    uint64_t open_zones, held_events, held_bytes, waiting_bytes;
     map spans, span_ids, flows;
     uint64_t open_spans, open_flows, made_up_ids, flow_count;
     bool forgot_spans;
@@ -168,8 +168,8 @@ void free_tracks(importer *im);
 
 void play_span(importer *im, uint64_t time_ns, const record *r);
 
-/* Replaces `link` with the id that the zone of this step is to carry. */
-void follow_flow(importer *im, uint64_t time_ns, const record *r, bytes *link);
+/* Replaces the notes with those that the zone of this step is to carry: its link, and its arguments. */
+void follow_flow(importer *im, uint64_t time_ns, const record *r, bytes *notes);
 
 /* Counts the spans and flows that are still open, and forgets them. */
 void end_ids(importer *im);

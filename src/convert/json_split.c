@@ -127,11 +127,24 @@ static json_piece take_element(json_splitter *s)
 static bool is_bare_event(json_splitter *s)
 {
     fill(s, FIRST_LOOK_BYTES);
-    const char *start = s->buffer.data + s->at;
-    size_t size = (size_t)min_u64(s->buffer.size - s->at, FIRST_LOOK_BYTES);
-    const char *phase = memmem(start, size, "\"ph\"", 4);
-    return phase && !memmem(start, (size_t)(phase - start), "\"traceEvents\"", 13) &&
-           !memchr(start, '[', (size_t)(phase - start));
+    const char *at = s->buffer.data + s->at;
+    const char *end = at + min_u64(s->buffer.size - s->at, FIRST_LOOK_BYTES);
+    for (int depth = 0, before = 0; at < end; before = is_space(*at) ? before : *at, at++) {
+        depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+        if (depth == 0)
+            break;
+        if (*at != '"')
+            continue;
+        const char *start = at++;
+        while (at + 1 < end && *at != '"')
+            at += 1 + (*at == '\\');
+        if (at >= end)
+            break;
+        text key = {start, depth == 1 && before != ':' ? (size_t)(at + 1 - start) : 0};
+        if (text_equal(key, text_of("\"ph\"")) || text_equal(key, text_of("\"traceEvents\"")))
+            return key.size == strlen("\"ph\"");
+    }
+    return s->had_bare_event;
 }
 
 /* False if it was the one that holds the events, which come next. */
@@ -173,7 +186,8 @@ json_piece json_split_next(json_splitter *s)
         } else if (c == '{' && outermost && !is_bare_event(s)) {
             s->in_object = true;
         } else {
-            s->has_events |= c == '{' && outermost;
+            s->had_bare_event |= c == '{' && outermost;
+            s->has_events |= s->had_bare_event;
             if (outermost || s->open_arrays > 0)
                 piece = take_element(s);
             else if (!take_member(s, &piece))

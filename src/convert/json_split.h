@@ -36,7 +36,7 @@ typedef struct {
     bytes buffer, key;
     size_t start, at;
     uint64_t open_arrays;
-    bool in_object, too_large;
+    bool in_object, had_bare_event, too_large;
 } json_splitter;
 
 /* The first byte that is not a space, or -1. */

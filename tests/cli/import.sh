@@ -37,11 +37,11 @@ test_public_traces_have_the_right_zones() {
 
 test_every_wrapping_gives_the_same_zones() {
     echo "[$two_zones]" >bare
-    echo "{\"before\":{\"traceEvents\":1},\"traceEvents\":[$two_zones],\"after\":[1]}" >object
+    echo "{\"before\":{\"traceEvents\":1,\"ph\":2},\"about\":\"ph\",\"traceEvents\":[$two_zones],\"after\":[1]}" >object
     echo "[$two_zones," >unclosed
     echo "[$two_zones,]" >spare_comma
     echo "[$two_zones,{}]" >empty_last
-    echo "${two_zones/\},/\}}" >lines
+    echo "${two_zones/\},/\}}" | sed 's/^{/{"args":{"traceEvents":[]},"cat":"traceEvents",/' >lines
     echo "[${two_zones/\},/\}][}]" >two_arrays
     { printf '\357\273\277' && sed 's/$/\r/' object; } >marked
     { printf '\377\376' && iconv -f UTF-8 -t UTF-16LE object; } >little
@@ -151,7 +151,7 @@ test_async_events_become_spans() {
 test_flows_become_requests() {
     imports '{flow_without_start: 1, flow_without_finish: 1, flow_without_zone: 1}' <<-'END'
 		[{"ph":"X","name":"post","tid":1,"ts":0,"dur":2}, {"ph":"s","name":"f","id":1,"tid":1,"ts":1},
-		 {"ph":"X","name":"around","tid":2,"ts":2,"dur":8}, {"ph":"f","name":"f","id":1,"tid":2,"ts":3},
+		 {"ph":"X","name":"around","tid":2,"ts":2,"dur":8}, {"ph":"f","name":"f","id":1,"tid":2,"ts":3,"args":{"queued":2}},
 		 {"ph":"X","name":"next","tid":2,"ts":4,"dur":1},
 		 {"ph":"X","name":"again","tid":1,"ts":6,"dur":1}, {"ph":"s","name":"f","id":1,"tid":1,"ts":6},
 		 {"ph":"f","name":"f","id":1,"tid":2,"ts":8,"bp":"e"},
@@ -162,6 +162,7 @@ test_flows_become_requests() {
 	END
     answers t.ztk "SELECT group_concat(name) AS names FROM (SELECT name, value FROM zones, json_each(requests) ORDER BY name)
         GROUP BY value ORDER BY names" 'again,around|in,out|next,post|orphan'
+    answers t.ztk 'SELECT name, args FROM zones WHERE args NOT NULL' 'next {"flow.queued":2}'
 }
 
 test_zones_that_cross_go_on_lanes() {
