@@ -6,7 +6,7 @@
 
 #define STALL_REACH_NS MILLISECONDS(10000)
 
-enum { LOOK_BESIDE_EVENTS = 1 << 20, BLOCK_AS_EVENTS = 256, TRACKS_LOOKED_AROUND = 64 };
+enum { LOOK_BESIDE_EVENTS = 1 << 20, BLOCK_AS_EVENTS = 256, TRACKS_LOOKED_AROUND = 64, CROWD_EVENTS = 512 };
 
 typedef enum { BEFORE, AFTER, SIDE_COUNT } side;
 
@@ -68,6 +68,12 @@ static void keep_if_nearest(marking *work, const mark_run *run)
         *kept = m;
 }
 
+static bool is_fine(const marking *work, const mark_run *run)
+{
+    bool crowded = run->count >= CROWD_EVENTS || tag_kind(run->tag) == EVENT_STALL;
+    return run->count == 1 || (run->end_ns - run->begin_ns) >> crowded <= work->grain_ns;
+}
+
 /* Takes the runs that touch the range only if all of them are fine enough. */
 static bool take_runs(marking *work, const mark_run *run, const mark_run *end)
 {
@@ -76,7 +82,7 @@ static bool take_runs(marking *work, const mark_run *run, const mark_run *end)
     for (; run < end; run++) {
         if (!touches(work, run->begin_ns, run->end_ns))
             keep_if_nearest(work, run);
-        else if ((fine &= run->count == 1 || run->end_ns - run->begin_ns <= work->grain_ns))
+        else if ((fine &= is_fine(work, run)))
             *vec_add(work->out) = mark_of(work, run);
     }
     work->out->count = fine ? work->out->count : before;

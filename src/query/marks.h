@@ -24,7 +24,8 @@ typedef struct {
 
 typedef VEC(mark) mark_list;
 
-/* Gives the marks sorted by kind, owner and time. Each that touches the range is one event, or no wider than the grain.
+/* Gives the marks sorted by kind, owner and time. Each that touches the range is one event, or no wider than the grain;
+ * or than two, if it holds stalls or hundreds of events.
  * Each of up to `plot_count` plots also gets its last points before the range and its first after it; where the trace
  * has no index of them, only if that takes reading no more than about a million events. */
 void marks_query(trace *t, uint64_t from_ns, uint64_t to_ns, uint64_t grain_ns, uint32_t plot_count, mark_list *out);

@@ -228,6 +228,9 @@ static void add_reports(script *s)
     script_track(s, &gpu, TRACK_GPU, "graphics");
     uint32_t module = site_of_kind(s, SITE_MODULE, "app");
     uint32_t pass = site_of_kind(s, SITE_GPU, "shadows");
+    ztk_stream_site(
+        &s->stream,
+        &(site_record){.kind = SITE_GPU_NOTE, .name = text_of("no timer queries"), .function = text_of("old card")});
     uint32_t draw = script_site(s, "draw");
     uint32_t warning = site_in(s, "", "", styled(SEVERITY_WARNING));
     site_record schema = {

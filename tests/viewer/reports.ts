@@ -73,6 +73,7 @@ check("a message, an allocation and a crash have their call stacks", "panel=mess
   await v.page.locator(".stacks summary").click();
   await v.says(".stacks tbody", /^heap 1 512 B 512 B app\+0x77 app app\+0x99 app$/);
   await v.press("crashed");
+  await v.says(".info", /GPU old card: no timer queries/);
   await v.says(".info", /main crashed at 0\.100000 s, by signal 11 at address 0x0 app\+0x66 app app\+0x99/);
 });
 

@@ -55,6 +55,8 @@ export const TRACK_SYSTEM = 6;
 
 export const SITE_FRAME = 1;
 export const SITE_GPU = 7;
+/** Its name is a note on the GPU context that its function names. */
+export const SITE_GPU_NOTE = 11;
 
 /** A thread that has no instrumentation has only the system's track. */
 export function isThread({ kind, own }: Track): boolean {

@@ -177,7 +177,8 @@ function Explained({ site }: { site: number }) {
 
 export function ExplainPanel() {
   const { explained } = useStore("explained");
-  const site = explained || [...state.sites.values()].find((each) => each.kind === SITE_FRAME)?.id;
+  const frames = [...state.sites.values()].filter((each) => each.kind === SITE_FRAME);
+  const site = explained || (frames.find((each) => each.name === "frame") ?? frames.at(0))?.id;
   if (!site)
     return <Empty>Click a zone on the timeline, to see where its time goes and why its slow calls are slow.</Empty>;
   return <Explained key={site} site={site} />;

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
-import type { Process, Trace } from "../api";
+import { type Process, SITE_GPU_NOTE, type Trace } from "../api";
 import { count, duration, moment, size } from "../format";
 import { useQuery } from "../query";
-import { placeOf, trackName, useStore } from "../store";
+import { placeOf, state, trackName, useStore } from "../store";
 import { Frames } from "./code";
 import { Empty, Facts } from "./parts";
 
@@ -94,6 +94,13 @@ export function InfoPanel() {
             <button onClick={() => setAsked(true)}>Check all {size(trace.bytes)}</button>
           </p>
         )}
+        {[...state.sites.values()]
+          .filter((site) => site.kind === SITE_GPU_NOTE)
+          .map((note) => (
+            <p key={note.id} class="caveat">
+              GPU {note.function}: {note.name}
+            </p>
+          ))}
         <h3>Processes</h3>
         <table aria-label="Processes">
           <thead>
