@@ -150,8 +150,8 @@ static declared_field field_of(const argument *a)
 
 static void add_field(workspace *w, declared_point *point, declared_field field)
 {
-    vec_each (const declared_field, old, &point->fields) {
-        if (strcmp(old->name, field.name) == 0) {
+    for (uint32_t i = 0; i < point->fields.count; i++) {
+        if (strcmp(point->fields.items[i].name, field.name) == 0) {
             error_at(w, field.argument->at, "%s already has a field named %s", point->name, field.name);
             return;
         }

@@ -138,7 +138,7 @@ types:pointers 0 p=0x10 argv=0x0 none="(null)" callback=0x0
 types:named 0 least="Least" most="Most" top="Top" bits="First|Last" nameless="-7"
 types:arrays 0 longs=fixed[-1,2] floats=[0.1,-2] bools=fixed[true,false] levels=fixed["Low","High"] words=["one","(null)"] n=2
 types:undeclared 0 p=443 r=0.5 h=0x20 where="left" hidden="(omitted: struct secret)" ports=fixed[80,65535]
-types:keywords 0 event=1 string=2 class=3 stream=4
+types:keywords 0 event=1 string=2 class=3 errno=4
 END
     LISTEN_AT_LEVEL=0 wine library.exe >got
     has got 'library:lent 0 title="Emma" reader="Ada" shelf="Science" nobody=""'

@@ -71,7 +71,7 @@ test_each_recording_of_a_process_chooses_afresh() {
     stats first.ztk --of tracepoints 'counts == {count: 1, step_entry: 1}'
     stats second.ztk --of tracepoints 'counts == {keywords: 1, step_exit: 1}'
     info second.ztk 'clean'
-    same "$(native_events second.ztk | head -n 1)" 'types:keywords: { event = 1, string = 2, class = 3, stream = 4 }'
+    same "$(native_events second.ztk | head -n 1)" 'types:keywords: { event = 1, string = 2, class = 3, errno = 4 }'
 }
 
 test_patterns_choose_them() {

@@ -59,7 +59,7 @@ types:pointers: { p = 0x10, argv = 0x0, none = "(null)", callback = 0x0 }
 types:named: { least = ( "Least" -9223372036854775808 ), most = ( "Most" 9223372036854775807 ), top = ( "Top" 18446744073709551615 ), bits = ( "First|Last" 9223372036854775809 ), nameless = ( <unknown> -7 ) }
 types:arrays: { longs = [ -1, 2 ], floats = [ 0.1, -2 ], bools = [ 1, 0 ], levels = [ ( "Low" -1 ), ( "High" 1 ) ], words = [ "one", "(null)" ], n = 2 }
 types:undeclared: { p = 443, r = 0.5, h = 0x20, where = "left", hidden = "(omitted: struct secret)", ports = [ 80, 65535 ] }
-types:keywords: { event = 1, string = 2, class = 3, stream = 4 }
+types:keywords: { event = 1, string = 2, class = 3, errno = 4 }
 END
 }
 

@@ -108,12 +108,24 @@ ZTK_I_LTTNG_EVENTS
 #pragma clang diagnostic ignored "-Wtypedef-redefinition"
 #endif
 
+#include <errno.h>
 #include <lttng/tracepoint.h>
+
+/* LTTng would name a field by what such a macro stands for. */
+#pragma push_macro("errno")
+#pragma push_macro("linux")
+#pragma push_macro("unix")
+#undef errno
+#undef linux
+#undef unix
 
 ZTK_I_LTTNG_EVENTS
 
 #include <lttng/tracepoint-event.h>
 
+#pragma pop_macro("errno")
+#pragma pop_macro("linux")
+#pragma pop_macro("unix")
 #pragma GCC diagnostic pop
 
 #endif
