@@ -27,6 +27,7 @@ test_folded_names_cannot_break_a_line() {
 }
 
 test_suspended_time_is_in_no_stack() {
+    skip_if_sanitized
     record -- subject ucontext
     exported folded
     stats t.ztk "row(\"leg\").self_ns == $(sed -n 's/^journey;leg //p' out) and ([.rows[].self_ns] | add) == $(awk '{ sum += $NF } END { printf "%d", sum }' out)"

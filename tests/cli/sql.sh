@@ -143,7 +143,6 @@ test_each_tracepoint_is_a_table() {
 }
 
 test_a_replay_with_many_rows_goes_through_a_file() {
-    skip_if_sanitized
     awk 'BEGIN { for (i = 0; i < 2000; i++) printf "{\"ph\":\"b\",\"name\":\"s\",\"id\":%d,\"ts\":0,\"args\":{\"text\":\"%9000d\"}}\n", i, i }' >t.json
     exits 0 zonetick import t.json -o t.ztk
     answers t.ztk "SELECT count(*), sum(span_id = CAST(text AS INTEGER)) FROM spans" '2000 2000'
