@@ -104,10 +104,9 @@ static void ask_everything(trace *t, selection range)
     timeline_spans(t, &range, (t->end_ns - t->from_ns) / 4, &spans);
     vec_free(&spans);
     int fd = file_in_memory(text_of(""));
-    for (const export_format *format = export_formats; format < export_formats + export_format_count; format++) {
-        if (!format->writes_file)
-            format->write(&(export_job){t, &range, "input", .fd = fd});
-    }
+    const export_format *format = &export_formats[t->file.size / 2 % export_format_count];
+    if (!format->writes_file)
+        format->write(&(export_job){t, &range, "input", .fd = fd});
     trace_writer *w = trace_writer_open(fd, USUAL_INDEX_SHAPE);
     trace_trim(t, range.from_ns, range.to_ns, w);
     if (trace_can_merge(&(merge_input){t, 0}))
