@@ -55,12 +55,15 @@ all_needs=(
     'mount:command -v mount'
 )
 
+bench_needs=()
+
 # Each part of the project adds its own.
 for needs in scripts/needs/*.sh; do
     # shellcheck source=/dev/null
     [[ ! -e $needs ]] || source "$needs"
 done
 test_needs+=("${build_needs[@]}" "${viewer_needs[@]}")
+bench_needs+=("${build_needs[@]}" "${viewer_needs[@]}")
 
 llvm_tool() {
     command -v "$1-19" || command -v "$1"

@@ -26,13 +26,14 @@ uint32_t ztk_crc32c_portable(const void *data, size_t size)
 }
 
 #if defined(__x86_64__)
-__attribute__((target("sse4.2"))) static uint32_t crc32c_sse42(const uint8_t *at, size_t size)
+/* In assembly, since compilers disagree about the name of the feature that their built-in functions need. */
+static uint32_t crc32c_sse42(const uint8_t *at, size_t size)
 {
     uint64_t crc = UINT32_MAX;
     for (; size >= 8; size -= 8, at += 8)
-        crc = __builtin_ia32_crc32di(crc, load_u64(at));
+        __asm__("crc32q %1, %0" : "+r"(crc) : "r"(load_u64(at)));
     for (; size > 0; size--)
-        crc = __builtin_ia32_crc32qi((uint32_t)crc, *at++);
+        __asm__("crc32b %1, %k0" : "+r"(crc) : "q"(*at++));
     return ~(uint32_t)crc;
 }
 #endif
