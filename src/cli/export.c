@@ -1,7 +1,7 @@
 #include "base/units.h"
 #include "cli/reading.h"
 #include "cli/writing.h"
-#include "convert/formats.h"
+#include "convert/profile.h"
 
 enum { FORMAT_LIMIT = 16 };
 
@@ -17,6 +17,15 @@ static int write_format(int fd, void *context)
     return x->format->write(&x->job);
 }
 
+static bool has_option(const export_format *format, const char *name)
+{
+    for (const char *const *own = format->options; own && *own; own++) {
+        if (strcmp(*own, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static int export_trace(const arguments *given, reading *in, void *context)
 {
     exporting *x = context;
@@ -26,21 +35,15 @@ static int export_trace(const arguments *given, reading *in, void *context)
     int status = x->format->writes_file ? write_folder(given, x->format->writes_file, write_format, x)
                                         : write_file(given, write_format, x);
     if (status == EXIT_DONE) {
+        const char *why_empty = has_option(x->format, "of") ? why_profile_is_empty(&x->job) : NULL;
+        if (why_empty)
+            say("warning: the export is empty: %s", why_empty);
         caveats found = caveats_of_range(in->trace, &in->range);
         say("wrote %s; %s lost event%s, %s unfinished zone%s", option_value(given, "output"),
             spell_count(found.lost_events).chars, plural(found.lost_events), spell_count(found.unfinished_zones).chars,
             plural(found.unfinished_zones));
     }
     return status;
-}
-
-static bool has_option(const export_format *format, const char *name)
-{
-    for (const char *const *own = format->options; own && *own; own++) {
-        if (strcmp(*own, name) == 0)
-            return true;
-    }
-    return false;
 }
 
 static int take_settings(const arguments *given, exporting *x)

@@ -1,5 +1,6 @@
 /* Chrome's Trace Event Format. Times are microseconds with three decimals, which is exact. */
 #include "base/escape.h"
+#include "base/sorter.h"
 #include "convert/export_output.h"
 #include "convert/items.h"
 #include "query/nesting.h"
@@ -8,11 +9,15 @@
 
 #include <inttypes.h>
 
+enum { PHASES_IN_MEMORY_BYTES = 16 << 20 };
+
 typedef struct {
     trace *trace;
     const selection *range;
     export_output out;
-    uint64_t events, pairs;
+    uint64_t events, ids_given;
+    sorter *phases; /* of requests: by id and begin, the track, the depth and the id */
+    bytes scratch;
     shown_ids ids;
     argument_list arguments;
     map sites; /* what all zones of each have in common, as JSON */
@@ -138,6 +143,18 @@ static void put_flow(exporter *x, char letter, uint32_t track, uint64_t time_ns,
     put_chars(&x->out, "}");
 }
 
+static void keep_phase(exporter *x, const nested_zone *zone, const event *link)
+{
+    bytes *kept = &x->scratch;
+    kept->size = 0;
+    ztk_bytes_varint(kept, zone->track);
+    ztk_bytes_varint(kept, zone->depth);
+    size_t id_at = kept->size;
+    spell_link(kept, link);
+    sorter_add(x->phases, (sort_key){ztk_hash((text){kept->data + id_at, kept->size - id_at}), zone->begin_ns, 0},
+               bytes_text(kept));
+}
+
 /* An unfinished zone is not drawn as if it had a duration: it only begins. */
 static void put_zone(void *context, const nested_zone *zone)
 {
@@ -153,7 +170,9 @@ static void put_zone(void *context, const nested_zone *zone)
     end_with_arguments(x, &x->arguments);
     scanner in = scanner_of(zone->notes);
     for (event note; next_note(&in, &note);) {
-        if (note.kind == EVENT_GPU_ORIGIN)
+        if (LINK_KINDS & KIND_BIT(note.kind))
+            keep_phase(x, zone, &note);
+        else if (note.kind == EVENT_GPU_ORIGIN)
             put_flow(x, 'f', zone->track, zone->begin_ns, "gpu", catalog_site(c, note.site)->name,
                      gpu_flow_id(c, zone->track, &note));
     }
@@ -171,38 +190,50 @@ static void put_item(void *context, const item *i)
     }
     begin_named(x, letters[i->kind], i->track, i->time_ns, i->category, i->name);
     if (i->kind == ITEM_STRETCH)
-        put_number(x, ",\"id\":", ++x->pairs);
+        put_number(x, ",\"id\":", ++x->ids_given);
     put_chars(&x->out, i->kind == ITEM_INSTANT ? ",\"s\":\"t\",\"args\":{" : ",\"args\":{");
     end_with_arguments(x, i->arguments);
     if (i->kind == ITEM_STRETCH && i->end_ns != 0) {
         begin_named(x, 'e', i->track, i->end_ns, i->category, i->name);
-        put_number(x, ",\"id\":", x->pairs);
+        put_number(x, ",\"id\":", x->ids_given);
         put_chars(&x->out, "}");
     }
 }
 
-/* Each is a flow, with a step at the begin of each phase. */
+/* Each is a flow, with a step at the begin of each phase. A step is held back until the next shows if it is the last. */
 static void put_requests(exporter *x)
 {
-    const selection *range = x->range;
-    requests_result all;
-    requests_query(x->trace, &(stats_request){.range = EVERYTHING}, &all);
-    vec_each (const request, r, &all.requests) {
-        for (uint32_t i = 0; r->phase_count > 1 && i < r->phase_count; i++) {
-            const phase *p = &r->phases[i];
-            if (selects_track(range, p->track) && p->end_ns >= range->from_ns && p->begin_ns < range->to_ns)
-                put_flow(x, "stf"[(i > 0) + (i + 1 == r->phase_count)], p -> track, p -> begin_ns, "request",
-                         ztk_intern_key(&all.ids, r->id), r->id);
+    bytes held = {0};
+    sort_key held_key = {0};
+    uint64_t steps = 0;
+    for (bool more = true; more;) {
+        sort_key key = {0};
+        text next = {0};
+        more = sorter_next(x->phases, &key, &next);
+        bool goes_on = more && held.size > 0 && key.first == held_key.first;
+        if (goes_on && key.second == held_key.second && text_equal(next, bytes_text(&held)))
+            continue;
+        if (goes_on || steps > 0) {
+            scanner in = scanner_of(bytes_text(&held));
+            uint32_t track = (uint32_t)scan_varint(&in);
+            scan_varint(&in);
+            x->ids_given += steps == 0;
+            put_flow(x, "stf"[(steps > 0) + !goes_on], track, held_key.second, "request",
+                     (text){in.at, scanner_left(&in)}, x->ids_given);
         }
+        steps = goes_on ? steps + 1 : 0;
+        held.size = 0;
+        bytes_add(&held, next);
+        held_key = key;
     }
-    requests_result_free(&all);
+    ztk_bytes_free(&held);
 }
 
 int export_chrome(const export_job *job)
 {
     trace *t = job->trace;
     const selection *range = job->range;
-    exporter x = {.trace = t, .range = range};
+    exporter x = {.trace = t, .range = range, .phases = sorter_new(PHASES_IN_MEMORY_BYTES)};
     export_output_open(&x.out, job, false);
     find_shown_ids(&t->catalog, &x.ids);
     put_chars(&x.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
@@ -218,6 +249,9 @@ int export_chrome(const export_job *job)
                  t->catalog.recording.start_wall_ns, trace_complete(t) ? "true" : "false", missing.lost_events,
                  missing.unfinished_zones);
 
+    x.out.error = x.out.error ? x.out.error : sorter_error(x.phases);
+    sorter_free(x.phases);
+    ztk_bytes_free(&x.scratch);
     shown_ids_free(&x.ids);
     argument_list_free(&x.arguments);
     map_free(&x.sites);

@@ -33,6 +33,17 @@ profile_subject subject_of(const export_job *job)
     return has_samples(job->trace) && !(job->trace->kinds & KIND_BIT(EVENT_BEGIN)) ? PROFILE_SAMPLES : PROFILE_ZONES;
 }
 
+const char *why_profile_is_empty(const export_job *job)
+{
+    const trace *t = job->trace;
+    profile_subject subject = subject_of(job);
+    if (subject == PROFILE_SAMPLES)
+        return has_samples(t) ? NULL : "this trace was not sampled; zonetick record --sample does that";
+    if (subject == PROFILE_GPU)
+        return t->kinds & KIND_BIT(EVENT_GPU_ORIGIN) ? NULL : "this trace has no GPU zones";
+    return t->kinds & (KIND_BIT(EVENT_END) | KIND_BIT(EVENT_END_UNFINISHED)) ? NULL : "this trace has no zones";
+}
+
 uint32_t frame_number(intern_table *frames, profile_frame frame)
 {
     bytes key = {0};

@@ -13,6 +13,9 @@ bool check_profile_settings(const export_settings *settings, error *e);
 /* What --of says; or else zones, unless the trace has only samples. */
 profile_subject subject_of(const export_job *job);
 
+/* A sentence that says why the profile is empty, if the trace has nothing of its subject; else NULL. */
+const char *why_profile_is_empty(const export_job *job);
+
 typedef struct {
     text name, file;
     uint64_t line;

@@ -126,6 +126,12 @@ test_a_formats_options_are_its_own() {
     has err 'zones, gpu, samples'
     exits 2 zonetick export t.ztk --format folded --by parent -o x
     [[ ! -e x ]] || fail 'an output was left'
+    exported folded --of samples
+    has err 'the export is empty: this trace was not sampled'
+    exported pprof --of gpu
+    has err 'no GPU zones'
+    exported speedscope
+    lacks err empty
 }
 
 test_tracepoints_are_instants_and_arguments() {
