@@ -50,8 +50,10 @@ static _Thread_local struct {
 
 static void complain_once(const char *what, const char *path, const char *cause)
 {
+    int held = ctf_hold_cancel();
     if (!atomic_exchange(&shared.complained, true))
         dprintf(STDERR_FILENO, "zonetick: %s %s: %s\n", what, path, cause);
+    ctf_restore_cancel(held);
 }
 
 static uint64_t now_ns(clockid_t clock)
@@ -170,7 +172,9 @@ static void start(void)
 __attribute__((constructor)) static void construct(void)
 {
     int saved_errno = errno;
+    int held = ctf_hold_cancel();
     pthread_once(&shared.once, start);
+    ctf_restore_cancel(held);
     errno = saved_errno;
 }
 
@@ -194,12 +198,14 @@ int ztk_ctf_ask(ztk_tracepoint *point)
 
 static int declare(ztk_tracepoint *point, uint32_t *id)
 {
+    int held = ctf_hold_cancel();
     pthread_mutex_lock(&shared.lock);
     *id = __atomic_load_n(&point->id, __ATOMIC_RELAXED);
     int code = *id ? 0 : ztk_ctf_declare(FOLDER, point->provider, point->name, point->fields, point->field_count, id);
     if (code == 0)
         __atomic_store_n(&point->id, *id, __ATOMIC_RELAXED);
     pthread_mutex_unlock(&shared.lock);
+    ctf_restore_cancel(held);
     return code;
 }
 
@@ -235,9 +241,8 @@ void ztk_ctf_write(ztk_tracepoint *point, const ztk_value *values)
     atomic_store_explicit(&own.busy, true, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
     int saved_errno = errno;
-    int cancelling;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-    pthread_once(&shared.once, start);
+    if (!own.lent)
+        construct();
     if (!own.lent && *shared.path)
         take_stream();
     if (own.lent) {
@@ -245,7 +250,6 @@ void ztk_ctf_write(ztk_tracepoint *point, const ztk_value *values)
         if (atomic_load_explicit(&own.interrupted, memory_order_relaxed) > 0)
             ztk_ctf_discard(&own.lent->stream, atomic_exchange(&own.interrupted, 0));
     }
-    pthread_setcancelstate(cancelling, &cancelling);
     errno = saved_errno;
     atomic_signal_fence(memory_order_seq_cst);
     atomic_store_explicit(&own.busy, false, memory_order_relaxed);

@@ -121,11 +121,15 @@ int ztk_ctf_close(ctf_stream *s, bool trim)
 
 /* ---- Events ---- */
 
-static void put_single(ztk_i_buffer *out, const ztk_field *field, ztk_value value)
+static inline void put_single(ztk_i_buffer *out, const ztk_field *field, ztk_value value)
 {
     if (field->type == ZTK_FIELD_TEXT) {
         ztk_i_put_text(out, value, EVENT_LIMIT_BYTES);
         ztk_i_put(out, "", 1);
+    } else if (LIKELY(out->size + sizeof value.bits <= out->capacity)) {
+        /* One store of a whole word is quicker. What is left of it lies past the content. */
+        memcpy(out->data + out->size, &value.bits, sizeof value.bits);
+        out->size += ztk_i_width(field->type);
     } else {
         ztk_i_put(out, &value.bits, ztk_i_width(field->type));
     }
@@ -134,7 +138,9 @@ static void put_single(ztk_i_buffer *out, const ztk_field *field, ztk_value valu
 static void put_event(ztk_i_buffer *out, const ctf_event *event, uint64_t time_ns)
 {
     uint32_t head[] = {event->id, (uint32_t)time_ns, (uint32_t)(time_ns >> 32), event->process_id, event->thread_id};
-    ztk_i_put(out, head, sizeof head);
+    if (LIKELY(sizeof head <= out->capacity))
+        memcpy(out->data, head, sizeof head);
+    out->size = sizeof head;
     for (uint32_t i = 0; i < event->count; i++) {
         const ztk_field *field = &event->fields[i];
         const ztk_value *value = &event->values[i];
@@ -166,7 +172,9 @@ int ztk_ctf_append(ctf_stream *s, const ctf_event *event)
     put_event(&out, event, s->last_ns);
     /* Twice only if another thread made a text longer meanwhile. */
     while (!s->packet || out.size > out.capacity) {
+        int held = ctf_hold_cancel();
         int code = out.size > EVENT_LIMIT_BYTES ? E2BIG : next_packet(s, out.size);
+        ctf_restore_cancel(held);
         if (code != 0)
             return code;
         out = room_in(s->packet);

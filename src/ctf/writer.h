@@ -8,6 +8,7 @@
 
 #include <zonetick/detail/trace_types.h>
 
+#include <pthread.h>
 #include <stdbool.h>
 
 #define CTF_METADATA_NAME "metadata"
@@ -60,6 +61,19 @@ void ztk_ctf_discard(ctf_stream *stream, uint64_t count);
 int ztk_ctf_close(ctf_stream *stream, bool trim);
 
 /* ---- Between the writer's own files ---- */
+
+/* Around system calls, so that a tracepoint is no place for pthread_cancel to act. */
+static inline int ctf_hold_cancel(void)
+{
+    int held;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &held);
+    return held;
+}
+
+static inline void ctf_restore_cancel(int held)
+{
+    pthread_setcancelstate(held, &held);
+}
 
 /* -1, with errno set, on failure. */
 int ztk_ctf_open_file(ctf_folder folder, const char *name, int flags);

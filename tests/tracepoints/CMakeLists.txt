@@ -32,7 +32,7 @@ if(NOT sanitizer)
 endif()
 
 if(ZONETICK_FUZZ)
-  foreach(name provider scan)
+  foreach(name provider scan fields)
     add_test_program(fuzz_${name} ../fuzz/fuzz_${name}.c LINK zonetick_tools)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     add_test(NAME fuzz.${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/fuzz/run ${name} -seed=1 -runs=4000)
