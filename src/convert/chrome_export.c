@@ -200,7 +200,8 @@ static void put_item(void *context, const item *i)
     }
 }
 
-/* Each is a flow, with a step at the begin of each phase. A step is held back until the next shows if it is the last. */
+/* Each is a flow, with a step at the begin of each phase. A step is held back until the next shows if it is the last.
+ */
 static void put_requests(exporter *x)
 {
     bytes held = {0};

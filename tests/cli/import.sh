@@ -41,7 +41,7 @@ test_every_wrapping_gives_the_same_zones() {
     echo "[$two_zones," >unclosed
     echo "[$two_zones,]" >spare_comma
     echo "[$two_zones,{}]" >empty_last
-    echo "${two_zones/\},/\}}" | sed 's/^{/{"args":{"traceEvents":[]},"cat":"traceEvents",/' >lines
+    sed 's/,$//; s/^{/{"args":{"traceEvents":[]},"cat":"traceEvents",/' <<<"$two_zones" >lines
     echo "[${two_zones/\},/\}][}]" >two_arrays
     { printf '\357\273\277' && sed 's/$/\r/' object; } >marked
     { printf '\377\376' && iconv -f UTF-8 -t UTF-16LE object; } >little
