@@ -13,18 +13,19 @@
 
 /* Declares a meter and its phases, at file scope. All are identifiers. All files that declare one name share the meter,
  * so this may stand in a header. */
-#define ZTK_METER(name, ...) ZTK_I_METER(ztk_i_meter_##name, ztk_i_phases_##name, #name, #__VA_ARGS__, __VA_ARGS__)
+#define ZTK_METER(name, ...) ZTK_I_METER(ztk_i_meter_##name, ztk_i_phases_##name, #name, __VA_ARGS__)
 
 /* A call, and a phase of the calling thread's open call, from here to the end of the scope. Both are declarations. */
 #define ZTK_METER_CALL(name) ZTK_I_BRACKET(ZTK_I_UNIQUE, ztk_i_meter_##name, #name, ZTK_I_WHOLE(name))
 #define ZTK_METER_PHASE(name, phase) \
-    ZTK_I_BRACKET(ZTK_I_UNIQUE, ztk_i_meter_##name, #phase, ZTK_I_PHASE(ztk_i_phases_##name, phase))
+    ZTK_I_BRACKET(ZTK_I_UNIQUE, ztk_i_meter_##name, ZTK_I_PHASE_NAME(phase), ZTK_I_PHASE(ztk_i_phases_##name, phase))
 
 /* The same for C compilers without scope clean-up. They declare `handle`; end it while it is still in scope. */
 #define ZTK_METER_CALL_BEGIN(handle, name) \
     ZTK_I_BRACKET_BEGIN(ZTK_I_UNIQUE, handle, ztk_i_meter_##name, #name, ZTK_I_WHOLE(name))
 #define ZTK_METER_PHASE_BEGIN(handle, name, phase) \
-    ZTK_I_BRACKET_BEGIN(ZTK_I_UNIQUE, handle, ztk_i_meter_##name, #phase, ZTK_I_PHASE(ztk_i_phases_##name, phase))
+    ZTK_I_BRACKET_BEGIN(ZTK_I_UNIQUE, handle, ztk_i_meter_##name, ZTK_I_PHASE_NAME(phase), \
+                        ZTK_I_PHASE(ztk_i_phases_##name, phase))
 #define ZTK_METER_END(handle) ZTK_I_BRACKET_END(handle)
 
 /* Has all meters run without a recording too, or not. */
@@ -57,8 +58,8 @@ typedef enum ztk_figure {
     ZTK_FIGURE_SHARE = 4,            /* of the total, from 0 to 1: the phase's, or all that is accounted for */
     ZTK_FIGURE_BELOW_RESOLUTION = 5, /* samples no longer than one step of the timer */
     ZTK_FIGURE_SLOW_CALLS = 6,       /* of a phase: those of which it took more than half */
-    ZTK_FIGURE_DEFECTS = 7,          /* brackets that nested, overlapped, lay outside a call or never ended */
-    ZTK_FIGURE_DROPPED = 8,          /* intervals that were negative, or above the bound */
+    ZTK_FIGURE_DEFECTS = 7, /* brackets that nested, overlapped, lay outside a call, never ended or are undeclared */
+    ZTK_FIGURE_DROPPED = 8, /* intervals that were negative, or above the bound */
 
     /* Of the meter alone. */
     ZTK_FIGURE_ACCOUNTED_NS = 32,
@@ -104,12 +105,13 @@ ZTK_API int ztk_meter_get(ztk_meter *meter, size_t phase, ztk_figure figure, dou
 
 /* A struct with a char for each phase numbers them, and has the compiler check their names. */
 #define ZTK_I_PHASE(phases, phase) (offsetof(struct phases, phase) + 1)
+#define ZTK_I_PHASE_NAME(phase) #phase /* after macros are expanded, as in the declaration */
 #define ZTK_I_WHOLE(name) (0 * sizeof(struct ztk_i_phases_##name))
 
 #if ZTK_ENABLED
 
-#define ZTK_I_METER(meter, phases, name, names, ...) \
-    ZTK_I_MERGED(ztk_meter, meter, {name, names, ZTK_I_NULL}) \
+#define ZTK_I_METER(meter, phases, name, ...) \
+    ZTK_I_MERGED(ztk_meter, meter, {name, #__VA_ARGS__, ZTK_I_NULL}) \
     struct phases { \
         char __VA_ARGS__; \
     }
@@ -172,7 +174,7 @@ public:
 
 #else
 
-#define ZTK_I_METER(meter, phases, name, names, ...) \
+#define ZTK_I_METER(meter, phases, name, ...) \
     enum { meter }; \
     struct phases { \
         char __VA_ARGS__; \

@@ -53,11 +53,15 @@ static OUT_OF_LINE meter_state *create_state(ztk_meter *meter)
     uint32_t count = 1;
     for (const char *at = meter->phases; *at; at++)
         count += *at == ',';
-    size_t size = sizeof(meter_state) + count * sizeof(phase_flaws);
+    size_t size = sizeof(meter_state) + count * sizeof(meter_phase);
     meter_state *state = map_quietly(size);
     if (!state)
         return NULL;
     state->phase_count = count;
+    for (uint32_t i = 0, at = 0; i < count; at += state->phases[i++].name_size) {
+        state->phases[i].name_at = at += (uint32_t)strspn(meter->phases + at, ", ");
+        state->phases[i].name_size = (uint32_t)strcspn(meter->phases + at, ", ");
+    }
     state->resolution_ns = ztk_clock_resolution(CLOCK_KIND_MONOTONIC);
     POKE(state->slow_ns, USUAL_SLOW_NS);
     POKE(state->bound_ns, USUAL_BOUND_NS);
@@ -90,7 +94,7 @@ static OUT_OF_LINE void note_flaw(meter_state *meter, size_t phase, account_flaw
     atomic_fetch_add_explicit(&meter->flaws[flaw], 1, memory_order_relaxed);
     if (phase - 1 >= meter->phase_count)
         return;
-    phase_flaws *of_phase = &meter->phases[phase - 1];
+    meter_phase *of_phase = &meter->phases[phase - 1];
     atomic_fetch_add_explicit(flaw >= FLAW_NEGATIVE ? &of_phase->dropped : &of_phase->defects, 1, memory_order_relaxed);
 }
 
@@ -194,11 +198,19 @@ static void begin_call(bracket *b, uintptr_t stack)
     thread.open = slot;
 }
 
+/* Two files may have declared the meter with different phases, and the linker has kept one list. */
+static bool is_declared(const bracket *b, const char *names, const char *name)
+{
+    if (b->phase > b->meter->phase_count)
+        return false;
+    const meter_phase *declared = &b->meter->phases[b->phase - 1];
+    return strncmp(name, names + declared->name_at, declared->name_size) == 0 && name[declared->name_size] == '\0';
+}
+
 static void begin_phase(bracket *b)
 {
     meter_slot *slot = b->slot = open_call_of(b->meter);
-    /* Two files may have declared the meter with different phases. */
-    if (!slot || b->phase > b->meter->phase_count) {
+    if (!slot) {
         note_flaw(b->meter, b->phase, FLAW_PHASE_OUTSIDE_CALL);
         return;
     }
@@ -224,8 +236,10 @@ OUT_OF_LINE ztk_bracket *ztk_meter_begin(ztk_meter *meter, size_t phase, ztk_sit
     b->role = AS_DEFECT;
     if (phase == 0)
         begin_call(b, CALLER_STACK());
-    else
+    else if (LIKELY(site && is_declared(b, meter->phases, site->name)))
         begin_phase(b);
+    else
+        note_flaw(state, 0, FLAW_UNDECLARED_PHASE);
     if (recording)
         b->zone = ztk_zone_begin(site, &b->zone);
     b->begin_ns = ztk_os_monotonic_ns();

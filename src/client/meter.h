@@ -35,7 +35,8 @@ typedef struct meter_slot {
 typedef struct {
     POOL_U64 defects;
     POOL_U64 dropped;
-} phase_flaws;
+    uint32_t name_at, name_size; /* in the meter's list of phases */
+} meter_phase;
 
 typedef struct meter_state {
     uint32_t phase_count;
@@ -44,7 +45,7 @@ typedef struct meter_state {
     POOL_U64 bound_ns;
     meter_slot *_Atomic slots;
     alignas(64) _Atomic uint64_t flaws[FLAW_COUNT];
-    phase_flaws phases[];
+    meter_phase phases[];
 } meter_state;
 
 /* Made at first use. NULL if there is no memory. */

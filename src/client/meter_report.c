@@ -70,11 +70,9 @@ static void print_account(const ztk_meter *meter, meter_state *state, account_ph
 {
     account a = {.control = ztk_meter_control(), .phases = phases, .phase_count = state->phase_count};
     gather(state, 0, &a);
-    const char *at = meter->phases;
-    for (uint32_t i = 0; i < a.phase_count; at += phases[i++].name_size) {
-        at += strspn(at, ", ");
-        phases[i].name = at;
-        phases[i].name_size = phases[i].name_width = strcspn(at, ", ");
+    for (uint32_t i = 0; i < a.phase_count; i++) {
+        phases[i].name = meter->phases + state->phases[i].name_at;
+        phases[i].name_size = phases[i].name_width = state->phases[i].name_size;
         phases[i].flawed = PEEK(state->phases[i].defects) + PEEK(state->phases[i].dropped);
     }
     ztk_account_print(&a, &(account_printer){write_to_stream, NULL, stream});

@@ -10,6 +10,7 @@ static const char *const flaw_phrases[FLAW_COUNT] = {
     [FLAW_NESTED_PHASE] = "phases nested in another phase",
     [FLAW_OVERLAPPING_PHASE] = "phases that overlap another phase",
     [FLAW_PHASE_OUTSIDE_CALL] = "phases outside any call",
+    [FLAW_UNDECLARED_PHASE] = "phases from a file that declares this meter differently",
     [FLAW_NESTED_CALL] = "calls nested in another call",
     [FLAW_UNENDED_CALL] = "calls without a sound end",
     [FLAW_UNENDED_PHASE] = "phases without a sound end inside their call",
@@ -175,7 +176,7 @@ void ztk_account_print(const account *a, const account_printer *to)
     else
         print(to, "%s, total %s, mean %s, max %s", number(whole->calls, calls(whole->calls)).chars, figures[1].chars,
               figures[2].chars, figures[3].chars);
-    if (whole->below_resolution > 0)
+    if (whole->below_resolution > 0 && a->resolution_ns > 0)
         print(to, ", %s below resolution", figures[5].chars);
     print(to, "\n");
     if (a->phase_count > 0)

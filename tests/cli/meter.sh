@@ -85,6 +85,34 @@ test_files_share_a_meter_and_meters_nest() {
     lacks out DEFECT
 }
 
+test_phases_may_come_from_macros_and_files_that_disagree_are_a_defect() {
+    skip_if_sanitized
+    cat >a.c <<-'END'
+		#include <zonetick.h>
+		#include <stdio.h>
+		#define LAST save
+		#define PHASES load, work, LAST
+		ZTK_METER(m, PHASES);
+		void elsewhere(void);
+		int main(void) {
+		    ZTK_METERS_ENABLE(1);
+		    { ZTK_METER_CALL(m); elsewhere(); ZTK_METER_PHASE(m, LAST); }
+		    ZTK_METER_REPORT(m, stdout);
+		}
+	END
+    echo '#include <zonetick.h>
+        ZTK_METER(m, loader, wor, other, more);
+        void elsewhere(void) { { ZTK_METER_PHASE(m, loader); } { ZTK_METER_PHASE(m, wor); } ZTK_METER_PHASE(m, more); }' >b.c
+    gcc -DZONETICK_ENABLE "-I$SOURCE/include" a.c b.c "$BUILD/libzonetick.a" -pthread -o a
+    exits 0 ./a
+    grep -qE '^  save +1 ' out || fail "$(cat out)"
+    lines <<-'END'
+		load never ran
+		work never ran
+		DEFECT: phases from a file that declares this meter differently: 3, not summed
+	END
+}
+
 # Builds the C in a page of the manual as ./snippet.
 build_snippet() {
     # shellcheck disable=SC2016 # the backticks are Markdown's
