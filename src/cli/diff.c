@@ -19,8 +19,15 @@ typedef struct {
 static cell count_cell(const report *r, const diff_measure *m)
 {
     if (m->runs == 0 && report_is_for_people(r))
-        return NEVER_CELL;
+        return m->unsound ? FIGURE_CELL(text_of("no sound end")) : NEVER_CELL;
+    if (m->unsound)
+        return NO_CELL;
     return report_is_for_people(r) ? COUNT_CELL((uint64_t)(m->count + 0.5)) : REAL_CELL(m->count);
+}
+
+static cell time_cell(const diff_measure *m)
+{
+    return m->unsound ? NO_CELL : if_ran(m->runs, FINE_DURATION_CELL(m->ns));
 }
 
 static void report_one(report *r, const diff_row *row, bool regressed)
@@ -30,7 +37,11 @@ static void report_one(report *r, const diff_row *row, bool regressed)
     char interval[80];
     char verdict[80];
     snprintf(interval, sizeof interval, "%+.1f%% to %+.1f%%", row->low_percent, fmin(row->high_percent, 1e15));
-    snprintf(verdict, sizeof verdict, "%s%s", diff_verdict_name(row->verdict), regressed ? ": REGRESSION" : "");
+    snprintf(verdict, sizeof verdict, "%s%s",
+             row->median_percent > 0   ? "median slower"
+             : row->median_percent < 0 ? "median faster"
+                                       : diff_verdict_name(row->verdict),
+             regressed ? ": REGRESSION" : "");
     bytes name = {0};
     bytes place = {0};
     bytes_add(&name, row->name);
@@ -41,13 +52,13 @@ static void report_one(report *r, const diff_row *row, bool regressed)
                            WORD_CELL(timed_kind_names[row->kind]),
                            count_cell(r, base),
                            count_cell(r, now),
-                           if_ran(base->runs, FINE_DURATION_CELL(base->ns)),
-                           if_ran(now->runs, FINE_DURATION_CELL(now->ns)),
+                           time_cell(base),
+                           time_cell(now),
                            PERCENT_CHANGE_CELL(row->change_percent),
                            PERCENT_CELL(row->low_percent),
                            PERCENT_CELL(row->high_percent),
                            isnan(row->low_percent) ? NO_CELL : FIGURE_CELL(text_of(interval)),
-                           DURATION_CHANGE_CELL(row->impact_ns),
+                           base->unsound || now->unsound ? NO_CELL : DURATION_CHANGE_CELL(row->impact_ns),
                            WORD_CELL(diff_verdict_name(row->verdict)),
                            WORD_CELL(verdict),
                            COUNT_CELL(base->runs),
@@ -62,7 +73,7 @@ static void report_one(report *r, const diff_row *row, bool regressed)
 }
 
 /* A path has all but the last few. */
-enum { ZONE_COLUMNS = 21, PATH_COLUMNS = 16, INTERVAL_COLUMN = 10 };
+enum { ZONE_COLUMNS = 21, PATH_COLUMNS = 16, INTERVAL_COLUMN = 10, REGRESSION_COLUMN = 16 };
 
 static void choose_columns(const diff_result *result, const char *title, column out[ZONE_COLUMNS])
 {
@@ -105,11 +116,22 @@ static uint32_t report_zones(report *r, const diff_options *options, const diff_
     vec_each (const diff_row, row, &result->rows) {
         bool regressed = diff_regressed(result, row, options->fail_above);
         regressions += regressed;
-        if (regressed || row->verdict <= VERDICT_FASTER || shown[row->verdict]++ < room)
+        if (regressed || row->verdict <= VERDICT_FASTER || row->median_percent != 0 || shown[row->verdict]++ < room)
             report_one(r, row, regressed);
     }
     end_table_of(r, result->rows.count);
     return regressions;
+}
+
+static void report_medians(report *r, const diff_result *result)
+{
+    column layout[ZONE_COLUMNS];
+    choose_columns(result, "Zone", layout);
+    layout[REGRESSION_COLUMN].key = NULL;
+    report_table(r, "medians", "Where the mean is too noisy to tell, but the median changed", layout, ZONE_COLUMNS);
+    vec_each (const diff_row, row, &result->medians)
+        report_one(r, row, false);
+    report_table_end(r);
 }
 
 static void report_paths(report *r, const diff_options *options, const diff_result *result)
@@ -178,6 +200,8 @@ static void report_summary(report *r, const diff_options *options, const diff_re
             bytes_printf(&words, "%s %s %s", words.size ? "," : ":", spell_count(counts[verdict]).chars,
                          verdict == VERDICT_NOISE_UNKNOWN ? "not tested" : diff_verdict_name(verdict));
     }
+    if (result->medians.count > 0)
+        bytes_printf(&words, "; the median of %s changed", spell_count(result->medians.count).chars);
     report_note(r, "The %s of each zone, in %u base run%s against %u new%s.", figures[options->figure],
                 result->runs[SIDE_BASE], plural(result->runs[SIDE_BASE]), result->runs[SIDE_NEW],
                 bytes_c_string(&words));
@@ -190,6 +214,7 @@ static int print(const diff_options *options, const diff_result *result)
     report_begin(&r, options->format);
     report_summary(&r, options, result);
     uint32_t regressions = report_zones(&r, options, result);
+    report_medians(&r, result);
     report_paths(&r, options, result);
     report_counts(&r, result);
     if (result->noise_known)
@@ -221,8 +246,11 @@ static int print(const diff_options *options, const diff_result *result)
     report_end(&r);
     if (result->compared > 0)
         return regressions ? EXIT_CHECK_FAILED : EXIT_DONE;
-    say("nothing was compared: no zone or frame finished on both sides");
-    return gated || result->rows.count == 0 ? EXIT_INPUT : EXIT_DONE;
+    bool counted = false;
+    vec_each (const diff_counter, counter, &result->counters)
+        counted |= counter->side[SIDE_BASE].reached + counter->side[SIDE_NEW].reached > 0;
+    say("%s was compared: no zone or frame finished on both sides", counted && !gated ? "no time" : "nothing");
+    return gated || (result->rows.count == 0 && !counted) ? EXIT_INPUT : EXIT_DONE;
 }
 
 static int parse_options(const arguments *given, diff_options *options)

@@ -92,7 +92,7 @@ static void judge_item(diff_item *item, double margin)
         if (m->runs == 0)
             continue;
         m->count /= m->runs;
-        m->ns = exp(item->logs[side].mean);
+        m->ns = item->logs[side].mean > log(LEAST_NS) + ROUNDING ? exp(item->logs[side].mean) : 0;
         item->units[side] /= m->runs;
         spent_ns[side] = m->ns * item->units[side];
     }
@@ -111,6 +111,11 @@ static void judge_item(diff_item *item, double margin)
     row->change_percent = 100 * expm1(change);
     row->low_percent = 100 * expm1(change - margin);
     row->high_percent = 100 * expm1(change + margin);
+    /* A ratio to the stand-in for 0 would be made up. */
+    if (change != 0 && (row->side[SIDE_BASE].ns == 0 || row->side[SIDE_NEW].ns == 0)) {
+        row->change_percent = change > 0 ? INFINITY : -100;
+        row->low_percent = row->high_percent = NAN;
+    }
     row->impact_ns = (row->side[SIDE_NEW].ns - row->side[SIDE_BASE].ns) * item->units[SIDE_NEW];
     if (isnan(margin))
         row->verdict = VERDICT_NOISE_UNKNOWN;
@@ -165,21 +170,63 @@ static void spell_path(bytes *out, const item_table *paths, const diff_item *ite
     bytes_add(out, item->row.name);
 }
 
+static void mark_unsound(const diff *d, diff_row *row)
+{
+    for (diff_side side = 0; side < SIDE_COUNT; side++)
+        row->side[side].unsound = row->side[side].runs == 0 && ztk_intern_find(&d->unsound[side], row->name) != 0;
+}
+
+static void list_medians(diff *d)
+{
+    match_across_folders(&d->medians);
+    judge(&d->medians, LEAST_PERCENTILE_NOISE);
+    for (uint32_t i = 0; i < d->medians.items.count; i++) {
+        diff_row *mean = &d->zones.items.items[i].row;
+        diff_row *median = &d->medians.items.items[i].row;
+        if (mean->verdict != VERDICT_WITHIN_NOISE || median->verdict > VERDICT_FASTER ||
+            mean->change_percent * median->change_percent <= 0)
+            continue;
+        mean->median_percent = median->change_percent;
+        median->line = mean->line;
+        *vec_add(&d->result.medians) = *median;
+    }
+    vec_sort(&d->result.medians, by_verdict);
+}
+
+/* Whether the path makes up most of what the median of some zone on it has changed by. `names` are those medians'. */
+static bool explains_a_median(const diff *d, const intern_table *names, const double *impacts_ns, const diff_item *path)
+{
+    for (const diff_item *step = path;; step = &d->paths.items.items[step->parent - 1]) {
+        uint32_t id = ztk_intern_find(names, step->row.name);
+        if (id != 0 && path->row.impact_ns / impacts_ns[id] > 0.5)
+            return true;
+        if (step->parent == 0)
+            return false;
+    }
+}
+
 static void list_paths(diff *d)
 {
+    intern_table moved = {0};
+    double *impacts_ns = ztk_heap_zeroed((d->result.medians.count + 1) * sizeof *impacts_ns);
+    vec_each (const diff_row, median, &d->result.medians)
+        impacts_ns[ztk_intern(&moved, median->name)] += median->impact_ns;
     VEC(const diff_item *) changed = {0};
     vec_each (const diff_item, item, &d->paths.items) {
         diff_verdict verdict = item->row.verdict;
-        if (ran(&item->row) && verdict != VERDICT_WITHIN_NOISE &&
+        if (ran(&item->row) && (verdict != VERDICT_WITHIN_NOISE || explains_a_median(d, &moved, impacts_ns, item)) &&
             (verdict != VERDICT_NOISE_UNKNOWN || (!d->result.noise_known && item->row.impact_ns != 0)))
             *vec_add(&changed) = item;
     }
+    ztk_intern_free(&moved);
+    free(impacts_ns);
     vec_sort(&changed, items_by_impact);
     d->result.paths_changed = changed.count;
     bytes name = {0};
     for (uint32_t i = 0; i < changed.count && i < PATHS_LISTED; i++) {
         diff_row *row = vec_add(&d->result.paths);
         *row = changed.items[i]->row;
+        mark_unsound(d, row);
         name.size = 0;
         spell_path(&name, &d->paths, changed.items[i]);
         row->name = arena_copy(&d->texts, bytes_text(&name));
@@ -209,7 +256,9 @@ const diff_result *diff_compare(diff *d)
     match_across_folders(&d->zones);
     judge(&d->zones, d->figure >= DIFF_P50 ? LEAST_PERCENTILE_NOISE : LEAST_NOISE);
     judge(&d->paths, LEAST_NOISE);
-    vec_each (const diff_item, item, &d->zones.items) {
+    list_medians(d);
+    vec_each (diff_item, item, &d->zones.items) {
+        mark_unsound(d, &item->row);
         if (ran(&item->row))
             *vec_add(&result->rows) = item->row;
         result->compared += item->row.verdict < VERDICT_APPEARED;
@@ -225,7 +274,8 @@ const diff_result *diff_compare(diff *d)
 bool diff_regressed(const diff_result *result, const diff_row *row, double above_percent)
 {
     return row->change_percent > above_percent &&
-           (row->verdict == VERDICT_SLOWER || (row->verdict == VERDICT_NOISE_UNKNOWN && !result->noise_known));
+           (row->verdict == VERDICT_SLOWER || row->median_percent > above_percent ||
+            (row->verdict == VERDICT_NOISE_UNKNOWN && !result->noise_known));
 }
 
 static void free_table(item_table *table)
@@ -244,8 +294,12 @@ void diff_close(diff *d)
         return;
     free_table(&d->zones);
     free_table(&d->paths);
+    free_table(&d->medians);
+    for (diff_side side = 0; side < SIDE_COUNT; side++)
+        ztk_intern_free(&d->unsound[side]);
     ztk_intern_free(&d->counter_names);
     vec_free(&d->result.rows);
+    vec_free(&d->result.medians);
     vec_free(&d->result.paths);
     vec_free(&d->result.counters);
     arena_free(&d->texts);

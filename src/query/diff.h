@@ -27,7 +27,8 @@ const char *diff_verdict_name(diff_verdict verdict);
 #define DIFF_CONFIDENCE_PERCENT 99
 
 typedef struct {
-    uint32_t runs;       /* that have it; with 0 it never ran, and the rest means nothing */
+    uint32_t runs;       /* that have it; with 0 the figures mean nothing */
+    bool unsound;        /* then it did run, but never to a sound end */
     double count;        /* calls in one of those runs, on average */
     double ns;           /* the geometric mean of their figures */
     histogram durations; /* of all its calls; empty for a path */
@@ -39,7 +40,8 @@ typedef struct {
     uint64_t line;             /* on the new side, if it is there */
     diff_measure side[SIDE_COUNT];
     diff_verdict verdict;
-    double change_percent, low_percent, high_percent; /* NaN where there is none */
+    double change_percent, low_percent, high_percent; /* NaN where there is none; a rise from 0 is infinite */
+    double median_percent;                            /* its change in the result's `medians`, or 0 */
     double impact_ns;                                 /* what the change comes to in one run */
 } diff_row;
 
@@ -61,8 +63,12 @@ typedef struct {
     bool noise_known;   /* both sides have several runs */
     uint32_t compared;  /* rows that both sides have */
     VEC(diff_row) rows; /* by verdict, and then largest impact first */
+    /* A few stalled calls make a run's mean noisy and leave its median alone. These are the medians of the rows whose
+     * mean is within noise, where they moved the same way and beyond their own noise. */
+    VEC(diff_row) medians;
     /* Call paths whose self time changed, appeared or vanished, largest impact first. Their figure is the self time for
-     * each call of the path's outermost zone. Where noise is unknown, all that differ. */
+     * each call of the path's outermost zone. Where noise is unknown, all that differ. Also those within noise that
+     * make up most of the change of a zone in `medians`. */
     VEC(diff_row) paths;
     uint32_t paths_changed; /* of which at most 1,000 are listed */
     bool paths_pruned;      /* there were too many, and the rest count as their parents' own time */
@@ -82,7 +88,8 @@ bool diff_add_run(diff *d, diff_side side, trace *t, const char *name, error *e)
 const diff_result *diff_compare(diff *d);
 void diff_close(diff *d);
 
-/* Whether the row is slower by more than that, and beyond its noise unless no noise is known at all. */
+/* Whether the row is slower by more than that, and beyond its noise unless no noise is known at all. Where its mean is
+ * within noise, its median must be both. */
 bool diff_regressed(const diff_result *result, const diff_row *row, double above_percent);
 
 #endif

@@ -8,9 +8,6 @@
 enum { PATH_LIMIT = 100000, PATH_DEPTH_LIMIT = 256 };
 #define NO_PATH UINT32_MAX
 
-/* Stands in for a figure of 0, which has no logarithm. */
-#define LEAST_NS 0.001
-
 typedef struct {
     uint32_t parent, site;
     uint64_t count, self_ns;
@@ -133,11 +130,18 @@ static void take_zones(diff *d, diff_side side, const catalog *c, const tally *a
     vec_each (tally_row *, each, &all->rows) {
         const site_record *site = catalog_site(c, tag_site((*each)->tag));
         diff_row like = {timed_kind_of(site), site->name, site->function, site->file, .line = site->line};
-        if (tag_kind((*each)->tag) != EVENT_END || (*each)->count == 0 || like.kind == TIMED_KINDS)
+        event_kind how = tag_kind((*each)->tag);
+        if ((*each)->count == 0 || like.kind == TIMED_KINDS)
+            continue;
+        if (how == EVENT_SKIPPED_ZONE || (kind_closes(how) && how != EVENT_END))
+            ztk_intern(&d->unsound[side], site->name);
+        if (how != EVENT_END)
             continue;
         if (like.kind == TIMED_FRAME)
             like = (diff_row){TIMED_FRAME, site->name, text_of(""), text_of(""), .line = 0};
         uint32_t id = item_for(d, &d->zones, &like, 0);
+        if (d->figure == DIFF_MEAN)
+            item_for(d, &d->medians, &like, 0);
         row_merge(tally_row_for(&sums, id, EVENT_END), *each);
         if (side == SIDE_NEW)
             d->zones.items.items[id - 1].row.line = like.line;
@@ -146,6 +150,9 @@ static void take_zones(diff *d, diff_side side, const catalog *c, const tally *a
         const tally_row *row = *each;
         diff_item *item = &d->zones.items.items[row->group - 1];
         add_figure(item, side, figure_of(row, d->figure), row->count, d->figure == DIFF_TOTAL ? 1 : (double)row->count);
+        if (d->figure == DIFF_MEAN)
+            add_figure(&d->medians.items.items[row->group - 1], side, figure_of(row, DIFF_P50), row->count,
+                       (double)row->count);
         histogram_merge(&item->row.side[side].durations, &row->histogram);
     }
     tally_free(&sums);

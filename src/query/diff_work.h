@@ -6,6 +6,9 @@
 #include "query/diff.h"
 #include "query/significance.h"
 
+/* Stands in for a figure of 0, which has no logarithm. */
+#define LEAST_NS 0.001
+
 /* A zone, a set of frames or a path, over all the runs so far. */
 typedef struct {
     diff_row row;                 /* its counts are sums as yet */
@@ -22,6 +25,8 @@ typedef struct {
 struct diff {
     diff_figure figure;
     item_table zones, paths;
+    item_table medians;               /* of `zones`, place for place; only when means are compared */
+    intern_table unsound[SIDE_COUNT]; /* the names of zones that were unfinished or flagged */
     intern_table counter_names;
     arena texts;
     diff_result result;

@@ -82,3 +82,55 @@ test_it_refuses_what_it_cannot_judge() {
         exits 2 zonetick diff $words
     done
 }
+
+test_the_median_decides_where_stalls_drown_the_mean() {
+    for stall in 0 900 3000; do
+        for side in base:100 same:100 new:200; do
+            ZONETICK_CLOCK=monotonic exits 0 zonetick record -o "${side%:*}$stall.ztk" -- timed stalled "${side#*:}" $stall
+        done
+    done
+    exits 1 zonetick diff base*.ztk --vs new*.ztk --fail-above 10 --json
+    holds out '.regressions == 2 and .inconclusive == 0 and (row("hash") | .verdict == "within noise" and .regression)
+        and ([.medians[].name] | sort) == ["hash", "job"] and all(.medians[]; .verdict == "slower" and .low_percent > 50)
+        and [.paths[].path] == ["job > hash"]'
+    exits 1 zonetick diff base*.ztk --vs new*.ztk --fail-above 10
+    has out 'median slower: REGRESSION'
+    exits 0 zonetick diff base*.ztk --vs new*.ztk --fail-above 80
+    exits 0 zonetick diff new*.ztk --vs base*.ztk --fail-above 0
+    has out 'median faster'
+    report_holds diff base*.ztk --vs same*.ztk --fail-above 0 '.medians == [] and .paths == []'
+}
+
+test_a_zone_that_hung_is_not_said_never_to_have_run() {
+    ZONETICK_CLOCK=monotonic exits 0 zonetick record -o base.ztk -- timed hanging 3
+    ZONETICK_CLOCK=monotonic exits 0 zonetick record -o new.ztk -- timed hanging 0
+    exits 0 zonetick diff base.ztk --vs new.ztk
+    grep -qE '^call +3 +no sound end +1.00 us +n/a +n/a +n/a +vanished' out || fail "$(cat out)"
+    lacks out 'never ran'
+    report_holds diff base.ztk --vs new.ztk 'row("call") | .new_count == null and .impact_ns == null'
+}
+
+test_counters_alone_are_compared_but_pass_no_gate() {
+    echo '#include <zonetick.h>
+        ZTK_COUNTER(a); int main(int count, char **words) { while (--count) ZTK_COUNT(a); return !words; }' >a.c
+    skip_if_sanitized
+    gcc -DZONETICK_ENABLE "-I$SOURCE/include" a.c "$BUILD/libzonetick.a" -pthread -o a
+    exits 0 zonetick record -o none.ztk -- ./a
+    exits 0 zonetick record -o two.ztk -- ./a 1 2
+    report_holds diff none.ztk --vs two.ztk '.counters[0] | .new_count == 2 and .change == "appeared"'
+    exits 3 zonetick diff none.ztk --vs two.ztk --fail-above 10
+    exits 3 zonetick diff none.ztk --vs none.ztk
+}
+
+test_a_time_of_zero_is_zero() {
+    for us in 0 5; do
+        echo "[{\"name\": \"z\", \"ph\": \"X\", \"ts\": 1, \"dur\": $us, \"pid\": 1, \"tid\": 1}]" >$us.json
+        exits 0 zonetick import $us.json -o $us.ztk
+    done
+    report_holds diff 0.ztk --vs 0.ztk 'row("z") | .base_ns == 0 and .new_ns == 0 and .change_percent == 0'
+    report_holds diff 5.ztk --vs 0.ztk 'row("z").change_percent == -100'
+    exits 1 zonetick diff 0.ztk --vs 5.ztk --fail-above 1000 --json
+    holds out 'row("z") | .base_ns == 0 and .change_percent == null and .impact_ns == 5000 and .regression'
+    exits 0 zonetick explain 0.ztk z
+    lacks out 'below resolution'
+}

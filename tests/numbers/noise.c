@@ -68,7 +68,7 @@ static score play(uint64_t seed, noise n, bool regress)
         }
         const diff_result *result = diff_compare(d);
         assert_int_equal(result->compared, ZONES);
-        bool alarm = !regress && result->paths.count > 0;
+        bool alarm = !regress && result->paths.count + result->medians.count > 0;
         vec_each (const diff_row, row, &result->rows) {
             bool is_it = strtoull(row->name.data, NULL, 10) == slower_zone;
             alarm |= !is_it && row->verdict != VERDICT_WITHIN_NOISE;

@@ -243,6 +243,30 @@ SCENE(build)
     return 0;
 }
 
+/* stalled US STALL_US. Each of 20 jobs hashes for that long, and the system stalls one of them. */
+SCENE(stalled)
+{
+    stop_the_clock();
+    for (int i = 0; i < 20; i++) {
+        ZTK_ZONE("job");
+        SPEND("steady", 10 * US);
+        SPEND("hash", (uint64_t)(number(arguments[0]) + (i == 7 ? number(arguments[1]) : 0)) * US);
+    }
+    return 0;
+}
+
+/* hanging CALLS. So many calls of 1 us finish, and the next has run for 5 ms when the program ends. */
+SCENE(hanging)
+{
+    stop_the_clock();
+    SPEND("start", US);
+    for (int i = 0; i < number(arguments[0]); i++)
+        SPEND("call", US);
+    ZTK_ZONE("call");
+    SPEND("last", 5000 * US);
+    exit(0);
+}
+
 /* Leaves a child in a session of its own, which ignores what it can. Each writes its id. */
 SCENE(never_exits)
 {
