@@ -1,12 +1,14 @@
 #include "cli/check_report.h"
 #include "cli/progress.h"
 #include "cli/reading.h"
+#include "format/block.h"
 #include "platform/clock.h"
 #include "record/limited.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -164,6 +166,38 @@ static void check_program(const arguments *given, uint64_t limit_ns, bool keep_o
     ztk_bytes_free(&path);
 }
 
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    if (stat(a, &first) != 0)
+        return strcmp(a, b) == 0;
+    return stat(b, &second) == 0 && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool begins_as_a_trace(const char *path)
+{
+    struct stat status;
+    char start[sizeof PREAMBLE_MAGIC - 1];
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    bool found = file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, PREAMBLE_MAGIC, sizeof start) == 0;
+    if (file)
+        fclose(file);
+    return found;
+}
+
+/* The report replaces a file unasked, so a slip must not cost a trace, the rules or the program. */
+static bool junit_would_destroy(const arguments *given, const char *path)
+{
+    bool found = begins_as_a_trace(path) || same_file(path, given->operands[0]);
+    vec_each (const given_option, each, &given->options) {
+        if (strcmp(each->option->name, "rules") == 0 || strcmp(each->option->name, "output") == 0)
+            found |= same_file(path, each->value);
+    }
+    return found;
+}
+
 static int check_usage(const arguments *given, bool runs, uint64_t *limit_ns)
 {
     const char *output = option_value(given, "output");
@@ -175,6 +209,9 @@ static int check_usage(const arguments *given, bool runs, uint64_t *limit_ns)
         return usage_error(given, "--timeout and -o go with -- PROGRAM");
     if (output && strcmp(output, "-") == 0)
         return usage_error(given, "the trace is read again, so -o must be a file");
+    const char *junit = option_value(given, "junit");
+    if (junit && strcmp(junit, "-") != 0 && junit_would_destroy(given, junit))
+        return usage_error(given, "--junit would replace %s, which is a trace or one of this check's own files", junit);
     if (!option_seconds(given, "timeout", limit_ns))
         return EXIT_USAGE;
     return *limit_ns > 0 ? EXIT_DONE : usage_error(given, "--timeout must be longer than 0");

@@ -14,8 +14,11 @@ typedef struct {
     timed_kind kind;
     named_sums sums;
     map sites;
-    rank_search search;       /* for a percentile */
-    uint64_t longest_open_ns; /* of those that never finished */
+    rank_search search; /* for a percentile */
+
+    /* A call that never finished has no duration, but is known to take at least as long as it had run. */
+    uint64_t open_total_ns, longest_open_ns;
+    uint64_t open_too_long, too_long; /* those calls, and finished ones, that an upper limit rules out */
 } measuring;
 
 typedef struct {
@@ -53,7 +56,18 @@ static bool meets(const rule *r, long double value)
     return r->comparison >> (COMPARE(value, (long double)r->limit) + 1) & 1;
 }
 
+static bool is_too_much(const rule *r, long double value)
+{
+    return r->kind == RULE_BUDGET && value >= (long double)r->limit && !meets(r, value) &&
+           !(r->comparison & MAY_BE_ABOVE);
+}
+
 /* ---- Measuring ---- */
+
+static uint64_t rank_of(const rule *r, uint64_t count)
+{
+    return (uint64_t)(((uint128)count * r->millionths + 999999) / 1000000);
+}
 
 static void begin_measuring(checking *c, const rule *r, timed_kind kind)
 {
@@ -68,9 +82,7 @@ static void begin_measuring(checking *c, const rule *r, timed_kind kind)
             map_set(&m.sites, record->id, 1);
     }
     if (r->statistic == STAT_PERCENTILE && row->count > 0)
-        rank_search_start(&m.search, &row->histogram,
-                          (uint64_t)(((uint128)row->count * r->millionths + 999999) / 1000000), row->whole.min,
-                          row->whole.max);
+        rank_search_start(&m.search, &row->histogram, rank_of(r, row->count), row->whole.min, row->whole.max);
     *vec_add(&c->measures) = m;
 }
 
@@ -79,11 +91,23 @@ static void take_duration(void *context, const event *e, text unused)
     (void)unused;
     uint64_t duration_ns = e->time_ns - e->begin_ns;
     vec_each (measuring, m, &((checking *)context)->measures) {
-        if (e->kind == EVENT_END_UNFINISHED && map_get(&m->sites, e->site))
-            m->longest_open_ns = max_u64(m->longest_open_ns, duration_ns);
-        else if (m->search.low != m->search.high && m->search.bucket == duration_bucket(duration_ns) &&
-                 map_get(&m->sites, e->site))
+        if (m->search.low != m->search.high && m->search.bucket == duration_bucket(duration_ns) &&
+            map_get(&m->sites, e->site))
             rank_search_add(&m->search, m->search.bucket, duration_ns);
+    }
+}
+
+static void take_against_limit(void *context, const event *e, text unused)
+{
+    (void)unused;
+    uint64_t duration_ns = e->time_ns - e->begin_ns;
+    vec_each (measuring, m, &((checking *)context)->measures) {
+        if (!map_get(&m->sites, e->site))
+            continue;
+        bool open = e->kind == EVENT_END_UNFINISHED;
+        *(open ? &m->open_too_long : &m->too_long) += is_too_much(m->rule, (long double)duration_ns);
+        m->open_total_ns += open ? duration_ns : 0;
+        m->longest_open_ns = max_u64(m->longest_open_ns, open ? duration_ns : 0);
     }
 }
 
@@ -91,8 +115,13 @@ static void read_durations(checking *c)
 {
     selection wanted = EVERYTHING;
     wanted.kinds = KIND_BIT(EVENT_END_UNFINISHED);
-    each_event(c->trace, &wanted, false, take_duration, c);
+    each_event(c->trace, &wanted, false, take_against_limit, c);
     wanted.kinds = KIND_BIT(EVENT_END);
+    bool rank_may_move = false;
+    vec_each (const measuring, m, &c->measures)
+        rank_may_move |= m->rule->statistic == STAT_PERCENTILE && m->open_too_long > 0;
+    if (rank_may_move)
+        each_event(c->trace, &wanted, false, take_against_limit, c);
     for (;;) {
         bool found = true;
         vec_each (const measuring, m, &c->measures)
@@ -127,6 +156,26 @@ static long double value_of(const measuring *m)
 
 /* ---- Judging ---- */
 
+/* Whether the budget is broken however soon the calls that never finished would have. */
+static bool broken_by_open_calls(const measuring *m)
+{
+    const rule *r = m->rule;
+    uint64_t count = m->sums.finished.count + m->sums.unfinished;
+    long double total_ns = (long double)m->sums.finished.whole.total + (long double)m->open_total_ns;
+    switch (r->statistic) {
+    case STAT_MAX:
+        return m->open_too_long > 0;
+    case STAT_TOTAL:
+        return is_too_much(r, total_ns);
+    case STAT_MEAN:
+        return m->open_too_long > 0 && is_too_much(r, total_ns / (long double)count);
+    case STAT_PERCENTILE:
+        return m->open_too_long > 0 && m->too_long + m->open_too_long + rank_of(r, count) > count;
+    default:
+        return false;
+    }
+}
+
 static const char *judge_budget(const measuring *m, bytes *message)
 {
     const rule *r = m->rule;
@@ -146,11 +195,9 @@ static const char *judge_budget(const measuring *m, bytes *message)
     bytes_printf(message, ", %s", met ? "within budget" : "which breaks the budget");
     if (!met)
         return "over_budget";
-    /* A call that hangs has no duration, but is known to have passed the limit. */
-    long double at_least = (long double)m->longest_open_ns + (r->statistic == STAT_MAX ? 0 : value);
-    if ((r->statistic != STAT_MAX && r->statistic != STAT_TOTAL) || at_least <= value || meets(r, at_least))
+    if (!broken_by_open_calls(m))
         return NULL;
-    bytes_printf(message, ", but one that never finished broke it by running for %s",
+    bytes_printf(message, ", but what never finished broke it by running for up to %s",
                  spell_duration((double)m->longest_open_ns).chars);
     return "over_budget";
 }
@@ -177,6 +224,26 @@ static void judge_measure(check_result *result, const measuring *m)
     conclude(result, r, failure, &message);
 }
 
+/* For a name that a rule of the wrong kind has asked for. */
+static void hint_at_kind(const checking *c, const rule *r, bytes *message)
+{
+    const char *what = NULL;
+    vec_each (tally_row *, row, &c->all.rows) {
+        const site_record *site = catalog_site(&c->trace->catalog, tag_site((*row)->tag));
+        event_kind kind = tag_kind((*row)->tag);
+        if (!text_equal(site->name, r->name))
+            continue;
+        if (kind == EVENT_END)
+            what = "a zone or frame, which --zone checks";
+        else if (kind == EVENT_COUNT)
+            what = "a counter, which --counter checks";
+        else if (kind == EVENT_SPAN_BEGIN && !what)
+            what = "a span, which no rule covers";
+    }
+    if (what)
+        bytes_printf(message, "; that is the name of %s", what);
+}
+
 static void judge_timed(const checking *c, const rule *r)
 {
     bool found = false;
@@ -192,6 +259,7 @@ static void judge_timed(const checking *c, const rule *r)
                  r->kind == RULE_BUDGET ? "the budget has nothing to measure, since \"%.*s\" never ran"
                                         : "the zone \"%.*s\" never ran: it is absent from the trace",
                  (int)r->name.size, r->name.data);
+    hint_at_kind(c, r, &message);
     suggest_names(&message, &c->trace->catalog, &c->all, r->name);
     conclude(c->result, r, r->kind == RULE_BUDGET ? "budget_never_ran" : "zone_absent", &message);
 }
@@ -206,6 +274,7 @@ static void judge_counter(const checking *c, const rule *r)
     bytes_printf(&message, "the counter \"%.*s\" ", (int)r->name.size, r->name.data);
     if (!row) {
         bytes_printf(&message, "is not declared in the trace");
+        hint_at_kind(c, r, &message);
         suggest_counters(&message, &c->trace->catalog, r->name);
         conclude(c->result, r, "counter_absent", &message);
         return;

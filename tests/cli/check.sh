@@ -59,6 +59,34 @@ test_a_call_that_hangs_breaks_a_budget() {
     fails 1 never_finished 'never ran to a sound end' t.ztk --zone 'never ends'
 }
 
+test_a_call_that_hangs_counts_in_a_mean_and_in_a_percentile() {
+    timed_scene hanging 9
+    fails 1 over_budget 'never finished' t.ztk --budget 'call:p99<1ms'
+    fails 1 over_budget 'never finished' t.ztk --budget 'call:p91<=1us'
+    fails 1 over_budget 'never finished' t.ztk --budget 'call:mean<500us'
+    exits 0 zonetick check t.ztk --budget 'call:p90<=1us' --budget 'call:p99<6ms' --budget 'call:mean<501us' \
+        --budget 'call:min<2us' --budget 'call:p99>0ns' --budget 'call:count==9' --zone call
+}
+
+test_a_name_of_another_kind_is_pointed_out() {
+    timed_scene requests
+    fails 1 zone_absent 'the name of a counter' t.ztk --zone cache_hit
+    fails 1 counter_absent 'the name of a zone' t.ztk --counter request
+}
+
+test_junit_replaces_no_trace_and_no_input() {
+    record -- subject work 1
+    cp t.ztk other.ztk
+    echo 'zone work' >rules
+    for path in t.ztk ./t.ztk other.ztk rules; do
+        exits 2 zonetick check t.ztk --rules rules --junit $path
+        has err "would replace $path"
+    done
+    exits 2 zonetick check --rules rules -o new.ztk --junit new.ztk -- subject work 1
+    cmp t.ztk other.ztk
+    exits 0 zonetick check t.ztk --rules rules --junit /dev/null
+}
+
 test_every_failure_is_listed_with_near_names_and_in_junit() {
     timed_scene odd_calls
     echo 'an old report' >report.xml
