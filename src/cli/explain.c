@@ -64,10 +64,11 @@ static void print_account(printing *p, text name)
     escape_terminal(&out, name);
     bytes_add(&out, text_of(": "));
     ztk_account_print(&shown, &(account_printer){add_chars, duration_word, &out});
+    double cost_percent = 100 * (double)p->x->profiler_cost_ns / (double)max_u64(whole->totals.whole.total_ns, 1);
     if (p->x->cost_known)
-        bytes_printf(&out, "profiler cost: about %s (%.2f%%) for %s zones, an estimate inside the figures above\n",
-                     spell_duration((double)p->x->profiler_cost_ns).chars,
-                     100 * (double)p->x->profiler_cost_ns / (double)max_u64(whole->totals.whole.total_ns, 1),
+        bytes_printf(&out, "profiler cost: about %s (%s%.2f%%) for %s zones, an estimate inside the figures above\n",
+                     spell_duration((double)p->x->profiler_cost_ns).chars, cost_percent < 0.01 ? "<" : "",
+                     cost_percent < 0.01 ? 0.01 : cost_percent,
                      spell_count(p->x->zones_inside + whole->totals.whole.calls).chars);
     else
         bytes_printf(&out, "profiler cost: n/a\n");

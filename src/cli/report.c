@@ -71,7 +71,7 @@ static void spell_for_people(const report *r, bytes *out, cell c)
         bytes_printf(out, fabs(c.real) >= 1e6 && fabs(c.real) < 1e15 ? "%.0f" : "%.6g", c.real);
         break;
     case CELL_PERCENT:
-        bytes_printf(out, c.real > 0 && c.real < 0.05 ? "<0.1%%" : "%.1f%%", c.real);
+        bytes_printf(out, c.real != 0 && fabs(c.real) < 0.05 ? "<0.1%%" : "%.1f%%", c.real + 0.0);
         break;
     case CELL_PERCENT_CHANGE:
         bytes_printf(out, "%+.1f%%", c.real);

@@ -58,7 +58,7 @@ int report_counters(report *r, trace *t, const stats_options *options, caveats *
     counters_query(t, &request->range, request->name, request->by == BY_THREAD, &rows);
     report_list(r, &t->catalog, &rows, main_rows(options, rows.count), request->by == BY_THREAD, NULL);
     if (rows.count == 0)
-        report_note(r, "The program declares no %scounter.", request->name.size ? "such " : "");
+        report_note(r, "The trace has no %scounter.", request->name.size ? "such " : "");
     vec_free(&rows);
     *found = caveats_of_range(t, &request->range);
     return EXIT_DONE;

@@ -111,6 +111,12 @@ test_a_plugins_ticks_outlive_it() {
     stats t.ztk --of counters "row(\"taken\").count == 150 and row(\"in_a_namespace\").count == 50 and $exact"
 }
 
+test_a_trace_without_counters_says_nothing_of_the_program() {
+    record -- subject work 1
+    exits 0 zonetick stats t.ztk --of counters --name absent
+    has out 'The trace has no such counter'
+}
+
 test_off_they_read_as_minus_one_and_a_wrong_name_does_not_compile() {
     echo '#include <zonetick.h>
         ZTK_COUNTER(a); ZTK_METER(m, p);

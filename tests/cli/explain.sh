@@ -141,3 +141,9 @@ test_gpu_zones_are_explained_checked_and_compared_like_any() {
     exits 1 zonetick check t.ztk --budget 'light:max<400us'
     report_holds diff t.ztk --vs t.ztk 'row("light") | .kind == "gpu" and .new_ns == 400000'
 }
+
+test_a_tiny_share_does_not_read_as_nothing() {
+    ZONETICK_CLOCK=monotonic record -- timed stalled 10000000 1000000
+    exits 0 zonetick explain t.ztk job
+    has out '(<0.01%) for 60 zones'
+}
