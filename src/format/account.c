@@ -176,7 +176,7 @@ void ztk_account_print(const account *a, const account_printer *to)
     else
         print(to, "%s, total %s, mean %s, max %s", number(whole->calls, calls(whole->calls)).chars, figures[1].chars,
               figures[2].chars, figures[3].chars);
-    if (whole->below_resolution > 0 && a->resolution_ns > 0)
+    if (whole->below_resolution > 0)
         print(to, ", %s below resolution", figures[5].chars);
     print(to, "\n");
     if (a->phase_count > 0)

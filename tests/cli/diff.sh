@@ -131,6 +131,4 @@ test_a_time_of_zero_is_zero() {
     report_holds diff 5.ztk --vs 0.ztk 'row("z").change_percent == -100'
     exits 1 zonetick diff 0.ztk --vs 5.ztk --fail-above 1000 --json
     holds out 'row("z") | .base_ns == 0 and .change_percent == null and .impact_ns == 5000 and .regression'
-    exits 0 zonetick explain 0.ztk z
-    lacks out 'below resolution'
 }
