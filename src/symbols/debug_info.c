@@ -2,6 +2,7 @@
  * units and functions are indexed here. */
 #include "symbols/debug_info.h"
 
+#include "symbols/scoped_names.h"
 #include "symbols/spans.h"
 
 #include <dwarf.h>
@@ -15,12 +16,14 @@ typedef struct {
     uint64_t discarded_end; /* below it, the lines of discarded functions lie among those of real ones */
     VEC(Dwarf_Die) functions;
     code_spans spans;
+    map copies; /* an address in each function, by its declaration */
 } unit;
 
 struct debug_info {
     Dwarf *dwarf;
     VEC(unit) units;
     code_spans spans;
+    scoped_names names;
 };
 
 /* A linker moves what it has discarded to 0 or 1, where a large function would seem to cover real code. */
@@ -58,8 +61,10 @@ debug_info *debug_info_open(const elf_file *f)
 static int add_function(Dwarf_Die *die, void *context)
 {
     unit *u = context;
-    if (add_spans(&u->spans, die, u->functions.count, &u->discarded_end))
+    if (add_spans(&u->spans, die, u->functions.count, &u->discarded_end)) {
         *vec_add(&u->functions) = *die;
+        map_set(&u->copies, (uintptr_t)declaration_of(*die).addr, u->spans.items[u->spans.count - 1].start);
+    }
     return DWARF_CB_OK;
 }
 
@@ -152,6 +157,11 @@ uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[I
         frames[i].linkage_name = string_of(call, DW_AT_linkage_name);
         if (!frames[i].linkage_name)
             frames[i].linkage_name = string_of(call, DW_AT_MIPS_linkage_name);
+        if (frames[i].linkage_name || !frames[i].name)
+            continue;
+        frames[i].scoped_name = scoped_name(&d->names, call, frames[i].name);
+        if (call != calls)
+            frames[i].copy_address = map_get(&u->copies, (uintptr_t)declaration_of(*call).addr);
     }
     return count > 0 ? count : 1;
 }
@@ -163,9 +173,11 @@ void debug_info_close(debug_info *d)
     vec_each (unit, u, &d->units) {
         vec_free(&u->functions);
         vec_free(&u->spans);
+        map_free(&u->copies);
     }
     vec_free(&d->units);
     vec_free(&d->spans);
+    scoped_names_free(&d->names);
     dwarf_end(d->dwarf);
     free(d);
 }

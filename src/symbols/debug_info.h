@@ -10,6 +10,8 @@ typedef struct debug_info debug_info;
 /* Each may be NULL. They last as long as the debug_info. */
 typedef struct {
     const char *name, *linkage_name;
+    const char *scoped_name;   /* for one without the second */
+    uint64_t copy_address;     /* if that one is inlined here: where it also stands alone, or 0 */
     const char *folder, *file; /* the first is what the second is relative to, if it is */
     uint32_t line;
 } debug_frame;

@@ -121,14 +121,26 @@ static text limited(const bytes *b)
     return (text){bytes_text(b).data, (size_t)min_u64(b->size, TEXT_LIMIT)};
 }
 
+/* So that a function has one name, inlined or not. A linker may have folded that copy into another function. */
+static bool add_name_of_copy(bytes *out, const open_module *m, const debug_frame *frame)
+{
+    const code_span *copy = frame->copy_address ? code_span_at(&m->functions, frame->copy_address) : NULL;
+    if (copy && add_demangled(out, m->names.items[copy->owner]) &&
+        !memmem(out->data, out->size, frame->name, strcspn(frame->name, "<")))
+        out->size = 0;
+    return out->size > 0;
+}
+
 /* `listed` is the symbol table's name for the function, or NULL. */
-static void add_frame(resolver *r, const debug_frame *frame, const char *listed)
+static void add_frame(resolver *r, const open_module *m, const debug_frame *frame, const char *listed)
 {
     bytes *function = &r->functions[r->found.count];
     bytes *file = &r->files[r->found.count];
     function->size = file->size = 0;
-    if (!add_demangled(function, frame->linkage_name) && !add_demangled(function, listed))
-        bytes_add(function, text_of(frame->name && *frame->name ? frame->name : listed));
+    const char *name = frame->scoped_name ? frame->scoped_name : frame->name;
+    if (!add_demangled(function, frame->linkage_name) && !add_demangled(function, listed) &&
+        !add_name_of_copy(function, m, frame))
+        bytes_add(function, text_of(name && *name ? name : listed));
     if (frame->file && *frame->file != '/' && frame->folder && *frame->folder == '/')
         bytes_printf(file, "%s/", frame->folder);
     bytes_add(file, text_of(frame->file));
@@ -152,7 +164,7 @@ const symbol *resolve(resolver *r, const site_record *module, uint64_t offset)
     uint32_t count = (uint32_t)max_u64(m->lines ? debug_info_frames(m->lines, address, frames) : 0, 1);
     const code_span *listed = code_span_at(&m->functions, address);
     for (uint32_t i = 0; i < count; i++)
-        add_frame(r, &frames[i], listed && i == count - 1 ? m->names.items[listed->owner] : NULL);
+        add_frame(r, m, &frames[i], listed && i == count - 1 ? m->names.items[listed->owner] : NULL);
     if (r->found.count > 0)
         r->found.state = SYMBOL_NAMED;
     return &r->found;
