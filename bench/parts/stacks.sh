@@ -17,6 +17,7 @@ slowdown() {
 round_stacks() {
     TRACY_PREFIX='' zones=$((zones / 2)) against_floor stack flat 1 stacks frames
     TRACY_PREFIX='' zones=$((zones / 2)) against_floor stack.apart flat 1 stacks_apart frames
+    TRACY_PREFIX='' zones=$((zones / 2)) against_floor stack.plugin flat 1 stacks_plugin frames
     TRACY_PREFIX='' zones=$((zones / 32)) against_floor stack.unwind flat 1 stacks unwind
     slowdown sampled.work work $((zones * 40))
     slowdown sampled.switches switches $((zones / 400))
@@ -27,6 +28,7 @@ rows_stacks() {
     row '  CPU of program and recorder' stack.cpu 'x floor'
     row '  file size' stack.bytes 'B/zone'
     row '  in a shared library' stack.apart.wall 'x floor' 4
+    row '  in one loaded by dlopen' stack.plugin.wall 'x floor' 4
     row '  by the unwinder' stack.unwind.wall 'x floor'
     row 'sampled at 1 kHz: arithmetic slows by' sampled.work % 3
     row '  two threads that only wake each other' sampled.switches %

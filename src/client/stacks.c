@@ -7,7 +7,14 @@
 
 _Static_assert(ZTK_STACK_LIMIT == STACK_LIMIT, "the header states the format's limit");
 
-enum { KNOWN_MODULES = 64, RECENT_MODULES = 256, SAMPLED_CODE_BYTES = 256, MODULE_PATH_BYTES = 1024 };
+enum {
+    KNOWN_MODULES = 64,
+    RECENT_MODULES = 256,
+    HOMES = 256,
+    LINE_BYTES = 64,
+    SAMPLED_CODE_BYTES = 256,
+    MODULE_PATH_BYTES = 1024
+};
 
 typedef struct {
     uintptr_t start, size, bias;
@@ -16,8 +23,8 @@ typedef struct {
 
 typedef struct {
     placed_module module;
-    /* For one that can be unloaded: where it starts, and the first word of its build id, which lies in that page. */
-    uintptr_t base;
+    /* For one that can be unloaded: where it lies, and the first word of its build id, which is in its first page. */
+    uintptr_t base, size;
     const void *build_id;
     uint64_t build_word;
     _Atomic bool ready;
@@ -29,6 +36,11 @@ static _Atomic uint32_t known_module_count;
 
 /* Sites, each above the rest of the module's fingerprint, as a code_address has it above the offset. */
 static POOL_U64 recent_modules[RECENT_MODULES];
+
+/* Asking the loader whether a plug-in is still the same one takes longer than the walk. But a macro's site lies in its
+ * plug-in, and starts without an id each time that is loaded; so it is asked once for each. These are addresses of such
+ * sites, each times KNOWN_MODULES and plus the index of its home. */
+static POOL_U64 homes[HOMES];
 
 static _Atomic bool always_unwind;
 
@@ -76,6 +88,7 @@ static void remember_module(const os_module *module, placed_module placed)
     known->module = placed;
     if (!module->permanent) {
         known->base = module->base;
+        known->size = module->mapped_size;
         known->build_id = module->build_id;
         known->build_word = load_u64(module->build_id);
     }
@@ -100,44 +113,71 @@ static OUT_OF_LINE const placed_module *ask_loader(uintptr_t address, placed_mod
     return space;
 }
 
+static _Atomic uint64_t *home_slot(const ztk_site *site)
+{
+    return &homes[(uintptr_t)site / sizeof *site % HOMES];
+}
+
+/* `site` is a macro's, or NULL. */
+static bool is_still_loaded(const known_module *known, uintptr_t address, const ztk_site *site)
+{
+    uint64_t home = (uint64_t)(uintptr_t)site * KNOWN_MODULES + (uint64_t)(known - known_modules);
+    if (site && PEEK(*home_slot(site)) == home)
+        return true;
+    if (ztk_os_module_base(address) != known->base || load_u64(known->build_id) != known->build_word)
+        return false;
+    if (site && (uintptr_t)site - known->base < known->size)
+        POKE(*home_slot(site), home);
+    return true;
+}
+
 /* NULL if the address is in no module's code. */
-static const placed_module *module_holding(uintptr_t address, placed_module *space)
+static const placed_module *module_holding(uintptr_t address, const ztk_site *site, placed_module *space)
 {
     for (const known_module *known = known_modules;
          known < known_modules + KNOWN_MODULES && atomic_load_explicit(&known->ready, memory_order_acquire); known++) {
         if (address - known->module.start < known->module.size &&
-            (known->base == 0 ||
-             (ztk_os_module_base(address) == known->base && load_u64(known->build_id) == known->build_word)))
+            (known->base == 0 || is_still_loaded(known, address, site)))
             return &known->module;
     }
     return ask_loader(address, space);
 }
 
 /* The stack ends before the first address that is in no module's code. */
-static uint32_t place_stack(const uintptr_t *returns, size_t count, code_address *stack)
+static uint32_t place_stack(const uintptr_t *returns, size_t count, const ztk_site *site, code_address *stack)
 {
     placed_module space;
     size_t placed = 0;
-    for (const placed_module *found; placed < count && (found = module_holding(returns[placed] - 1, &space));) {
-        const placed_module module = *found;
-        for (; placed < count && returns[placed] - 1 - module.start < module.size; placed++)
-            stack[placed] = address_of(module.site, returns[placed] - 1 - module.bias);
+    for (const placed_module *found; placed < count && (found = module_holding(returns[placed] - 1, site, &space));) {
+        const uintptr_t start = found->start + 1;
+        const uintptr_t size = found->size;
+        const code_address first = address_of(found->site, found->start - found->bias);
+        for (uintptr_t within; placed < count && (within = returns[placed] - start) < size; placed++)
+            stack[placed] = first + within;
     }
     return (uint32_t)placed;
 }
 
 OUT_OF_LINE ztk_site *ztk_with_stack(ztk_site *site, int depth, const void *frame)
 {
+    /* Before the site gets its id, whose release orders this for other threads. */
+    if (UNLIKELY(site_bits(site) == 0))
+        POKE(*home_slot(site), 0);
     size_t limit = depth > 0 ? (size_t)min_u64((unsigned)depth & ~(unsigned)ZTK_UNWIND, STACK_LIMIT) : 0;
     uint32_t session = limit > 0 ? ztk_current_session() : 0;
     if (session == 0)
         return site;
+    /* Each record asks for one line ahead, and this one may be several long. */
+    const char *next = (const char *)ztk_thread.writer + PEEK(ztk_thread.writer->cursor);
+    for (size_t ahead = 0; ahead < limit * sizeof(code_address); ahead += LINE_BYTES)
+        prefetch_to_write(next + ahead + LINE_BYTES, PREFETCH_BYTES);
     uintptr_t returns[STACK_LIMIT];
     code_address stack[STACK_LIMIT];
+    const ztk_site *of_macro = frame ? NULL : site;
     frame = frame ? frame : __builtin_frame_address(0);
     size_t count = depth & ZTK_UNWIND || PEEK(always_unwind) ? ztk_os_unwind(frame, returns, limit)
                                                              : ztk_os_walk_frames(frame, returns, limit);
-    uint32_t size = place_stack(returns, count, stack) * (uint32_t)sizeof *stack;
+    uint32_t size = place_stack(returns, count, of_macro, stack) * (uint32_t)sizeof *stack;
     if (size > 0)
         emit_text(WORD_STACK, site, (stored_text){(const char *)stack, size, 0});
     return site;

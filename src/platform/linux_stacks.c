@@ -245,6 +245,21 @@ static int try_module(struct dl_phdr_info *loaded, size_t size, void *context)
     return describe_module(loaded, search->address, search->module);
 }
 
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+/* The loader's own entry stands among the libraries that the program started with, which are never unloaded, and dlopen
+ * adds only to the end of the list. So the part before that entry never changes, and can be read without the lock. */
+static bool came_with_program(const struct link_map *library)
+{
+    struct dl_find_object loader;
+    if (_dl_find_object((void *)getauxval(AT_BASE), &loader) != 0)
+        return false;
+    const struct link_map *earlier = loader.dlfo_link_map;
+    while (earlier && earlier != library)
+        earlier = earlier->l_prev;
+    return earlier != NULL;
+}
+#endif
+
 bool ztk_os_module_at(uintptr_t address, os_module *module)
 {
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
@@ -265,6 +280,8 @@ bool ztk_os_module_at(uintptr_t address, os_module *module)
     if (loaded.dlpi_phdr) {
         bool in_code = describe_module(&loaded, address, module);
         module->base = (uintptr_t)found.dlfo_map_start;
+        module->mapped_size = (uintptr_t)found.dlfo_map_end - module->base;
+        module->permanent = module->permanent || came_with_program(found.dlfo_link_map);
         return in_code;
     }
 #endif
@@ -282,12 +299,26 @@ uintptr_t ztk_os_module_base(uintptr_t address)
 #endif
 }
 
+/* As in `ld.so ./program`: it asks for a loader, but the kernel loaded none. The process's file is then the loader. */
+static bool was_started_by_loader(void)
+{
+    const ElfW(Phdr) *segments = (const void *)getauxval(AT_PHDR);
+    bool asks = false;
+    for (size_t i = 0; i < getauxval(AT_PHNUM); i++)
+        asks |= segments[i].p_type == PT_INTERP;
+    return asks && getauxval(AT_BASE) == 0;
+}
+
 void ztk_os_module_path(const os_module *module, char *path, size_t capacity)
 {
     static const char deleted[] = " (deleted)";
     int saved_errno = errno;
     bool is_program = getauxval(AT_ENTRY) - (uintptr_t)module->first_code < module->first_code_size || !*module->name;
     const char *name = is_program ? "" : module->name;
+    if (is_program && was_started_by_loader() && getauxval(AT_EXECFN)) {
+        is_program = false;
+        name = (const char *)getauxval(AT_EXECFN);
+    }
     ssize_t found = 0;
     if (is_program || (*name != '/' && strchr(name, '/')))
         found = readlink(is_program ? "/proc/self/exe" : "/proc/self/cwd", path, capacity - 2);

@@ -21,8 +21,9 @@ typedef struct {
     const char *name;      /* as the loader has it */
     const void *build_id, *first_code;
     size_t build_id_size, first_code_size;
-    uintptr_t base; /* as ztk_os_module_base gives it */
-    bool permanent; /* it is never unloaded */
+    uintptr_t base;        /* as ztk_os_module_base gives it */
+    uintptr_t mapped_size; /* from there, with its data */
+    bool permanent;        /* it is never unloaded */
 } os_module;
 
 /* False if the address is in no module's code. What the result points to lasts while the module is loaded. */
