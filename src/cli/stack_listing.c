@@ -4,6 +4,7 @@
 #include "query/events.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 
 enum { BRIEF_FRAMES = 3, BRIEF_NAME_BYTES = 40, NOTES_SHOWN = 8 };
@@ -142,7 +143,7 @@ static void list_crash(void *context, const event *e, text unused)
                                      TEXT_CELL(thread->name),
                                      ID_CELL(thread->system_id),
                                      WORD_CELL(signal.chars),
-                                     WORD_CELL(address.chars)};
+                                     crash.first == SIGABRT ? NO_CELL : WORD_CELL(address.chars)};
     stack_cells(&l->stacks, stack_number(l->stacks.table, crash.stack), &cells[6]);
     report_row(l->report, cells);
 }

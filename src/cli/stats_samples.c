@@ -189,7 +189,8 @@ static void report_threads(report *r, const catalog *c, const stats_options *opt
                                DURATION_CELL(s->running_ns + s->preempted_ns + s->blocked_ns + s->unknown_ns),
                                DURATION_CELL(s->running_ns), DURATION_CELL(s->preempted_ns),
                                DURATION_CELL(s->blocked_ns), DURATION_CELL(s->unknown_ns), COUNT_CELL(s->preemptions),
-                               COUNT_CELL(s->blocks), COUNT_CELL(s->migrations), s->longest_preempted_ns ? DURATION_CELL(s->longest_preempted_ns) : NO_CELL,
+                               COUNT_CELL(s->blocks), COUNT_CELL(s->migrations),
+                               s->longest_preempted_ns ? DURATION_CELL(s->longest_preempted_ns) : NO_CELL,
                                s->longest_blocked_ns ? DURATION_CELL(s->longest_blocked_ns) : NO_CELL});
     }
     end_table_of(r, matching);

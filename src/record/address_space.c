@@ -89,6 +89,23 @@ static bool parse_code_mapping(char *line, file_mapping *mapping)
     return true;
 }
 
+/* A file that has been deleted or rebuilt since it was mapped keeps its path. The program's own can still be opened,
+ * for the identity by which a copy of it is found. */
+static void recall_deleted(char *path, uint32_t thread_id, file_mapping *mapping)
+{
+    static const char mark[] = " (deleted)";
+    size_t size = strlen(path);
+    if (size < sizeof mark || strcmp(path + size - strlen(mark), mark) != 0)
+        return;
+    path[size - strlen(mark)] = '\0';
+    char program[40];
+    snprintf(program, sizeof program, "/proc/%u/exe", thread_id);
+    elf_file f;
+    if (elf_file_open(&f, program) && f.inode == mapping->inode)
+        memcpy(mapping->identity, f.identity, sizeof mapping->identity);
+    elf_file_close(&f);
+}
+
 void address_space_read(address_space *a, module_book *book, uint32_t thread_id)
 {
     char path[40];
@@ -100,8 +117,10 @@ void address_space_read(address_space *a, module_book *book, uint32_t thread_id)
     char *line = NULL;
     file_mapping mapping;
     for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
-        if (parse_code_mapping(line, &mapping))
-            address_space_add(a, book, &mapping);
+        if (!parse_code_mapping(line, &mapping))
+            continue;
+        recall_deleted(line + (mapping.path - line), thread_id, &mapping);
+        address_space_add(a, book, &mapping);
     }
     free(line);
     fclose(file);

@@ -19,15 +19,24 @@
 
 /* ---- The tracer's process ---- */
 
+/* The kernel backs up this far, at most, to repeat a system call that a signal has interrupted. */
+enum { SYSTEM_CALL_BYTES = 4 };
+
+typedef struct {
+    crash_report report;
+    uint64_t faulted_at, signalled_at; /* where its last fault and its last signal of a crash found it */
+} suspect;
+
 typedef struct {
     int socket;
-    map suspects; /* for each thread whose last signal was one of a crash, its report so far */
+    map suspects; /* each thread that has had the signal of a crash */
     map latest;   /* for each process, the last thread that became one */
 } tracing;
 
 typedef struct {
-    crash_report *report;
-    uint32_t interrupted; /* the place of the first frame that a signal interrupted, or 0 */
+    suspect *thread;
+    uint32_t interrupted; /* the place of the frame that the signal of the crash interrupted, or 0 */
+    bool last_was_exact;
 } unwinding;
 
 static bool is_crash(int number)
@@ -56,13 +65,25 @@ static uint32_t process_of(pid_t tid)
     return pid;
 }
 
+/* Where a stopped thread is, or 0. On every processor the line ends with it. */
+static uint64_t instruction_of(pid_t tid)
+{
+    char line[256];
+    snprintf(line, sizeof line, "/proc/%d/syscall", (int)tid);
+    FILE *file = fopen(line, "re");
+    const char *last = file && fgets(line, sizeof line, file) ? strrchr(line, ' ') : NULL;
+    if (file)
+        fclose(file);
+    return last ? strtoull(last, NULL, 16) : 0;
+}
+
 static void clear_suspect(tracing *t, pid_t tid)
 {
-    crash_report *report = map_find(&t->suspects, (uint64_t)tid);
-    if (report && map_get(&t->latest, report->pid) == (uint64_t)tid)
-        map_remove(&t->latest, report->pid);
+    suspect *s = map_find(&t->suspects, (uint64_t)tid);
+    if (s && map_get(&t->latest, s->report.pid) == (uint64_t)tid)
+        map_remove(&t->latest, s->report.pid);
     map_remove(&t->suspects, (uint64_t)tid);
-    free(report);
+    free(s);
 }
 
 /* The program may yet handle it and carry on, as runtimes do all the time. So nothing is unwound until a thread ends.
@@ -70,16 +91,18 @@ static void clear_suspect(tracing *t, pid_t tid)
 static void note_signal(tracing *t, pid_t tid, int number)
 {
     siginfo_t info;
-    if (!is_crash(number) || trace(PTRACE_GETSIGINFO, tid, (uintptr_t)&info) != 0) {
-        clear_suspect(t, tid);
+    if (!is_crash(number) || trace(PTRACE_GETSIGINFO, tid, (uintptr_t)&info) != 0)
         return;
+    suspect *s = map_find(&t->suspects, (uint64_t)tid);
+    if (!s) {
+        map_put(&t->suspects, (uint64_t)tid, s = NEW(suspect));
+        s->report.pid = process_of(tid);
+        s->report.tid = (uint32_t)tid;
     }
-    crash_report *report = map_find(&t->suspects, (uint64_t)tid);
-    if (!report) {
-        map_put(&t->suspects, (uint64_t)tid, report = NEW(crash_report));
-        report->pid = process_of(tid);
-        report->tid = (uint32_t)tid;
-    }
+    crash_report *report = &s->report;
+    s->signalled_at = instruction_of(tid);
+    if (info.si_code > 0)
+        s->faulted_at = s->signalled_at;
     /* A handler that raises its signal again does not change where the fault was. */
     if (info.si_code > 0 || report->signal != (uint32_t)number)
         report->fault_address = info.si_code > 0 ? (uintptr_t)info.si_addr : 0;
@@ -88,17 +111,25 @@ static void note_signal(tracing *t, pid_t tid, int number)
     map_set(&t->latest, report->pid, (uint64_t)tid);
 }
 
+/* A handler may itself be interrupted, as by the end of a child that it has started. */
+static bool is_where_it_crashed(const suspect *s, uint64_t address)
+{
+    return s->signalled_at == 0 || s->signalled_at - address <= SYSTEM_CALL_BYTES || address == s->faulted_at;
+}
+
 static int take_frame(Dwfl_Frame *frame, void *context)
 {
     unwinding *u = context;
-    crash_report *report = u->report;
+    crash_report *report = &u->thread->report;
     Dwarf_Addr address;
     bool exact;
     if (!dwfl_frame_pc(frame, &address, &exact))
         return DWARF_CB_ABORT;
     /* Besides the first, that is so of the code that a handler returns to, and then of the code that it interrupted. */
-    if (exact && report->count > 0 && u->interrupted == 0)
-        u->interrupted = report->count + 1;
+    if (exact && u->last_was_exact && report->count > 1 && u->interrupted == 0 &&
+        is_where_it_crashed(u->thread, address))
+        u->interrupted = report->count;
+    u->last_was_exact = exact;
     report->addresses[report->count++] = address - !exact;
     return report->count < STACK_LIMIT ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
@@ -146,11 +177,12 @@ static bool undo_call(pid_t tid)
 /* It has crashed if its signal is killing it, or if it is ending inside that signal's handler. */
 static void note_exit(tracing *t, pid_t tid)
 {
-    crash_report *report = map_find(&t->suspects, (uint64_t)tid);
+    suspect *s = map_find(&t->suspects, (uint64_t)tid);
+    crash_report *report = s ? &s->report : NULL;
     unsigned long status = 0;
     if (report && map_get(&t->latest, report->pid) == (uint64_t)tid &&
         trace(PTRACE_GETEVENTMSG, tid, (uintptr_t)&status) == 0) {
-        unwinding u = {report, 0};
+        unwinding u = {.thread = s};
         unwind(tid, &u);
         bool killed = WIFSIGNALED((int)status) && (uint32_t)WTERMSIG((int)status) == report->signal;
         if (killed && report->count > 0 && report->signal == SIGSEGV && report->addresses[0] == report->fault_address &&
@@ -158,7 +190,7 @@ static void note_exit(tracing *t, pid_t tid)
             report->count = 1;
             unwind(tid, &u);
         }
-        bool in_handler = u.interrupted > 0 && u.interrupted < report->count;
+        bool in_handler = u.interrupted > 0;
         if (!killed && in_handler) {
             report->count -= u.interrupted;
             memmove(report->addresses, report->addresses + u.interrupted, report->count * sizeof *report->addresses);

@@ -70,6 +70,9 @@ bool kernel_setting(const char *name, long *value)
 
 static bool explain_refusal(int code, error *e)
 {
+    /* First, since no setting can be read then either. */
+    if (code == EMFILE)
+        return fail(e, "it takes %d descriptors for each core, which is more than `ulimit -n` allows", RING_KINDS);
     long paranoid;
     if (!kernel_setting("perf_event_paranoid", &paranoid))
         return fail(e,
@@ -85,8 +88,6 @@ static bool explain_refusal(int code, error *e)
                     "perf_event_open was refused (%s), though kernel.perf_event_paranoid is %ld: a container's seccomp "
                     "profile or a security module forbids it; in Docker, add --cap-add PERFMON",
                     strerror(code), paranoid);
-    if (code == EMFILE)
-        return fail(e, "it takes %d descriptors for each core, which is more than `ulimit -n` allows", RING_KINDS);
     return fail(e,
                 "perf_event_open failed (%s); sampling needs Linux 4.17 or later, and kernel.perf_event_paranoid, now "
                 "%ld, at 2 or less",

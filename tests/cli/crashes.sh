@@ -40,7 +40,7 @@ test_it_needs_neither_frame_pointers_nor_the_client() {
 test_an_abort_and_an_overflow_have_stacks() {
     need_tracing
     exits 134 zonetick record -f -o t.ztk --crash-stack -- stacked crash abort
-    info t.ztk '.crashes[0] | .signal == "SIGABRT" and (.stack | test("abort <- scene_crash.* <- main"))'
+    info t.ztk '.crashes[0] | .signal == "SIGABRT" and .address == null and (.stack | test("abort <- scene_crash.* <- main"))'
     exits 139 zonetick record -f -o t.ztk --crash-stack -- stacked crash overflow
     info t.ztk '(.stack_frames | length) >= 128 and all(.stack_frames[]; .function == "bottomless")'
 }
@@ -55,13 +55,30 @@ test_a_call_through_a_null_pointer_has_its_callers() {
 
 test_the_programs_own_handler_runs_and_decides() {
     need_tracing
-    for how in exiting:42 raising:139; do
+    for how in exiting:42 interrupted:42 raising:139; do
         exits "${how#*:}" zonetick record -f -o t.ztk --crash-stack -- stacked crash "${how%:*}"
         rm handled
         at_the_fault scene_crash
     done
     exits 3 zonetick record -f -o t.ztk --crash-stack -- stacked crash recovering
     info t.ztk '.crashes == null'
+}
+
+test_an_exit_in_another_signals_handler_is_no_crash() {
+    need_tracing
+    exits 42 zonetick record -f -o t.ztk --crash-stack -- stacked crash recovering later
+    info t.ztk '.crashes == null'
+    exits 125 zonetick record -f -o t.ztk --crash-stack -- true
+    has err 'no crash of true was seen'
+}
+
+test_a_program_deleted_while_it_ran_is_named_from_a_copy() {
+    need_tracing
+    cp "$BUILD/tests/stacked_plain" .
+    exits 139 zonetick record -o gone.ztk --crash-stack -- ./stacked_plain crash deleted stacked_plain
+    info gone.ztk '.crashes[0].stack | startswith("stacked_plain+0x")'
+    exits 0 zonetick symbolize gone.ztk --debug-dir "$BUILD/tests" -o t.ztk
+    at_the_fault scene_crash
 }
 
 test_no_stack_is_stored_unasked() {

@@ -91,6 +91,8 @@ states() {
     done
     holds asleep.json '.rows[0] | .blocks >= 1 and .blocked_ns > .running_ns and .blocked_ns + .preempted_ns > 90e6'
     holds crowded.json '.rows[0] | .running_ns > 70e6 and .preempted_ns > 10e6 and .preemptions > 0 and .migrations == 0'
+    stats t.ztk --of scheduling --zone crowded '.rows[0] | .longest_preempted_ns > 0 and (.longest_blocked_ns == null) == (.blocked_ns == 0)'
+    stats t.ztk --of scheduling --zone asleep '.rows[0] | .longest_blocked_ns > 0 and (.longest_preempted_ns == null) == (.preempted_ns == 0)'
 }
 
 test_wall_time_is_split_into_running_preempted_and_blocked() {
@@ -159,6 +161,17 @@ refused() {
 
 test_a_refusal_names_the_setting_and_the_recording_goes_on() {
     as_each_user refused
+}
+
+test_too_few_descriptors_are_named_as_the_cause() {
+    need_sampling
+    local limit
+    # It is the first limit at which the recorder gets that far.
+    for ((limit = 6; limit < 64; limit++)); do
+        sh -c "ulimit -n $limit; exec zonetick record -f -o t.ztk --sample -- true" 2>err || true
+        ! grep -q 'without samples' err || break
+    done
+    has err 'ulimit -n'
 }
 
 with_little_locked_memory() {

@@ -28,6 +28,20 @@ test_so_do_libraries_without_a_build_id() {
     both_ways one_after_another
 }
 
+test_so_do_those_whose_own_zones_take_the_stacks() {
+    for name in a b; do
+        cat >$name.c <<END
+#include <zonetick.h>
+static __attribute__((noinline)) void in_$name(int depth) { ZTK_ZONE_STACK("own", depth); }
+void run(void (*back)(void)) { for (volatile int depth = 0; depth < 4; depth++) in_$name(depth > 0); }
+END
+        cc -shared -fPIC -g -O1 -DZONETICK_ENABLE -I"$SOURCE/include" -Wl,--build-id $name.c "$BUILD/libzonetick.so" -o $name.so
+    done
+    record -- stacked_frameless plugins ./a.so ./b.so ./a.so
+    same "$(sort -u out | wc -l)" 1
+    stats t.ztk --by stack '[.rows[] | select(.stack) | [.stack, .count]] | sort == [["in_a", 6], ["in_b", 3]]'
+}
+
 test_a_rebuilt_or_missing_binary_gives_offsets_and_a_note() {
     for id in sha1 none; do
         library a -Wl,--build-id=$id
@@ -49,6 +63,12 @@ test_a_rebuilt_or_missing_binary_gives_offsets_and_a_note() {
         has out 'a.so was not found'
         rm a.so
     done
+}
+
+test_a_program_started_through_the_loader_is_not_taken_for_it() {
+    library a
+    record -- "$(readelf -l "$BUILD/tests/stacked" | sed -n 's/.*interpreter: \(.*\)]/\1/p')" "$BUILD/tests/stacked" plugins ./a.so
+    stats t.ztk --by stack '.rows[0].stack | test("called_back <- in_a <- run <- scene_plugins")'
 }
 
 test_a_stripped_function_does_not_take_its_neighbours_name() {
@@ -125,6 +145,32 @@ END
     record -- stacked plugins ./a.so
     stats t.ztk --by stack '[.stack_frames[2:5][] | [.function, .line, .inlined]] == [
         ["shop::cart<int>::add(void (*)())", 3, true], ["shop::(anonymous namespace)::pay(void (*)())", 6, false], ["run", 9, false]]'
+}
+
+test_private_cpp_functions_are_told_apart_and_keep_one_name() {
+    cat >a.cpp <<'END'
+#define INLINE inline __attribute__((always_inline))
+typedef void (*callback)();
+namespace {
+struct cart { INLINE void go(callback back) { back(); } };
+struct till { void go(callback back); };
+INLINE void till::go(callback back) { back(); }
+}
+namespace shop { static INLINE void both(callback back) { back(); } }
+void (*volatile apart)(callback) = shop::both;
+extern "C" void run(callback back) {
+    auto first = [=]() __attribute__((always_inline)) { back(); };
+    auto second = [=]() __attribute__((always_inline)) { back(); };
+    first(), second(), cart().go(back), till().go(back), shop::both(back), apart(back);
+}
+END
+    for compiler in c++ "$CLANG -xc++"; do
+        $compiler -shared -fPIC -g -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-exceptions a.cpp -o a.so
+        record -- stacked plugins ./a.so
+        stats t.ztk --by stack '[.stack_frames[] | select(.depth == 2).function] | unique | length == 5
+            and (.[0] | startswith("(anonymous namespace)::cart::go")) and (.[1] | startswith("(anonymous namespace)::till::go"))
+            and all(.[2:4][]; test("^run::.*::operator")) and .[4] == "shop::both(void (*)())"'
+    done
 }
 
 test_the_manuals_example_works() {

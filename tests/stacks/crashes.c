@@ -49,6 +49,20 @@ static void raising_handler(int number)
     raise(number);
 }
 
+static void ignoring_handler(int unused)
+{
+    (void)unused;
+}
+
+static void interrupted_handler(int number)
+{
+    signal(SIGUSR1, ignoring_handler);
+    raise(SIGUSR1);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = exiting_handler}, NULL);
+    raise(SIGUSR1);
+    _exit(number);
+}
+
 static void recovering_handler(int unused)
 {
     (void)unused;
@@ -84,10 +98,17 @@ SCENE(crash)
         handle(exiting_handler);
     if (strcmp(how, "raising") == 0)
         handle(raising_handler);
+    if (strcmp(how, "interrupted") == 0)
+        handle(interrupted_handler);
+    if (strcmp(how, "deleted") == 0)
+        EXPECT(unlink(arguments[1]) == 0);
     if (strcmp(how, "recovering") == 0) {
         handle(recovering_handler);
-        if (sigsetjmp(recovery, 1) != 0)
+        if (sigsetjmp(recovery, 1) != 0) {
+            if (arguments[1])
+                interrupted_handler(1);
             return 3;
+        }
     }
     doomed();
     return 0;
