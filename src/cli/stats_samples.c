@@ -149,9 +149,11 @@ int report_samples(report *r, trace *t, const stats_options *options, caveats *f
         report_nameless(r, &p.stacks);
     bool sampled = has_samples(t) || has_schedule(t);
     report_field(r, "samples", NULL, sampled ? COUNT_CELL(p.samples) : NO_CELL);
-    report_field(r, "cpu_ns", NULL, sampled ? DURATION_CELL(p.cpu_ns) : NO_CELL);
+    report_field(r, "cpu_ns", NULL, p.samples > 0 ? DURATION_CELL(p.cpu_ns) : NO_CELL);
     report_field(r, "lost_samples", NULL, sampled ? COUNT_CELL(p.lost) : NO_CELL);
-    if (sampled)
+    if (sampled && p.samples == 0)
+        report_note(r, "No sample fell there, so what ran is not known; %s lost.", spell_count(p.lost).chars);
+    else if (sampled)
         report_note(r, "%s sample%s, for %s of running outside the kernel; %s lost.", spell_count(p.samples).chars,
                     plural(p.samples), spell_duration((double)p.cpu_ns).chars, spell_count(p.lost).chars);
     else
@@ -225,6 +227,8 @@ int report_scheduling(report *r, trace *t, const stats_options *options, caveats
     else if (result.lost > 0)
         report_note(r, "%s record%s lost; the time is counted as unknown.", spell_count(result.lost).chars,
                     result.lost == 1 ? " of the kernel's was" : "s of the kernel's were");
+    else if (result.threads.count == 0)
+        report_note(r, "No thread has scheduling records there.");
     schedule_result_free(&result);
     *found = caveats_of_range(t, &options->request.range);
     return EXIT_DONE;

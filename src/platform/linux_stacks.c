@@ -192,6 +192,13 @@ void ztk_os_prepare_unwinder(void)
 
 /* ---- Modules ---- */
 
+/* Zig's headers declare _dl_find_object even for a glibc that lacks it. */
+#if defined(DLFO_STRUCT_HAS_EH_DBASE) && __GLIBC_MINOR__ >= 35
+#define HAS_FIND_OBJECT 1
+#else
+#define HAS_FIND_OBJECT 0
+#endif
+
 static void find_build_id(const char *at, size_t size, size_t alignment, os_module *module)
 {
     for (const char *end = at + size; at + sizeof(ElfW(Nhdr)) <= end;) {
@@ -245,7 +252,7 @@ static int try_module(struct dl_phdr_info *loaded, size_t size, void *context)
     return describe_module(loaded, search->address, search->module);
 }
 
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
+#if HAS_FIND_OBJECT
 /* The loader's own entry stands among the libraries that the program started with, which are never unloaded, and dlopen
  * adds only to the end of the list. So the part before that entry never changes, and can be read without the lock. */
 static bool came_with_program(const struct link_map *library)
@@ -262,7 +269,7 @@ static bool came_with_program(const struct link_map *library)
 
 bool ztk_os_module_at(uintptr_t address, os_module *module)
 {
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
+#if HAS_FIND_OBJECT
     /* Unlike the walk of the loader's list below, this takes no lock. */
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
@@ -290,7 +297,7 @@ bool ztk_os_module_at(uintptr_t address, os_module *module)
 
 uintptr_t ztk_os_module_base(uintptr_t address)
 {
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
+#if HAS_FIND_OBJECT
     struct dl_find_object found;
     return _dl_find_object((void *)address, &found) == 0 ? (uintptr_t)found.dlfo_map_start : 0;
 #else

@@ -50,6 +50,9 @@ test_samples_are_found_inside_zones_and_ranges() {
     done
     exits 0 zonetick merge t.ztk late.ztk -o both.ztk
     stats both.ztk --of samples --zone all ".samples == 2 * $whole - $part and row(\"light_loop\").self_samples > 0"
+    stats t.ztk --of samples --to 1ns '.samples == 0 and .cpu_ns == null'
+    exits 0 zonetick stats t.ztk --of scheduling --thread stacked --zone inner --to 1ns
+    has out 'No thread has scheduling records'
     exits 2 zonetick stats t.ztk --of samples --zone blond
     has err 'no zone is named "blond"'
 }
