@@ -30,8 +30,9 @@ static void reply_excess(page_request *r, const explanation *x)
     const catalog *c = &r->trace->catalog;
     reply(r, "'typicalCalls':%u,'culprit':%i,'steps':[", x->typical_calls, x->culprit);
     vec_each (const excess_step, step, &x->steps) {
-        reply(r, "{'kind':%i,'depth':%i,'site':%i,'name':%s,'slow':%r,'typical':%r},", (uint32_t)step->kind,
-              step->depth, step->site, step->name.data ? step->name : text_of(""), step->slow_ns, step->typical_ns);
+        reply(r, "{'kind':%i,'depth':%i,'site':%i,'name':%s,'slow':%r,'typical':%r,'ran':[%b,%b]},",
+              (uint32_t)step->kind, step->depth, step->site, step->name.data ? step->name : text_of(""), step->slow_ns,
+              step->typical_ns, step->slow_count > 0, step->typical_count > 0);
     }
     reply(r, "],'holders':[");
     vec_each (const lock_holder, holder, &x->holders) {

@@ -65,7 +65,7 @@ export interface Explanation extends LeftOut {
   phases: { site: number; name: string; calls: number; total: number; max: number; dominated: number }[];
   typicalCalls: number;
   culprit: number;
-  steps: { kind: Step; depth: number; site: number; name: string; slow: number; typical: number }[];
+  steps: { kind: Step; depth: number; site: number; name: string; slow: number; typical: number; ran: boolean[] }[];
   holders: { lock: string; track: number; zone: number; wait: number; doing: string; doingWaits: boolean }[];
   worst: (ZoneId & { duration: number; phase: number })[];
 }

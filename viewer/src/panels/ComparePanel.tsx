@@ -8,6 +8,7 @@ import { placeOf, state, update } from "../store";
 import { Axis, axisOf } from "./Histogram";
 import { Choice, choosable, Empty, Pending, Search, Table } from "./parts";
 
+const MOST_BINS = 32;
 const SIDES = ["Base", "New"];
 
 function signedPercent(value: number): string {
@@ -20,7 +21,10 @@ function timeOf({ runs, time }: DiffRow["sides"][number]): string {
 
 /** Each side's bars are shares of its own calls, so that their numbers need not be equal. */
 function Overlaid({ sides }: { sides: Bucket[][] }) {
-  const axis = axisOf(sides.flat().sort((a, b) => a.least - b.least));
+  const axis = axisOf(
+    sides.flat().sort((a, b) => a.least - b.least),
+    MOST_BINS,
+  );
   const counts = sides.map((buckets) =>
     axis.group(buckets).map((bin) => bin.reduce((sum, each) => sum + each.count, 0)),
   );

@@ -81,9 +81,14 @@ function Excess({ x }: { x: Explanation }) {
               <td class="name" style={{ paddingLeft: `${12 + 12 * step.depth}px` }}>
                 <StepName step={step} />
               </td>
-              <td class="number">{duration(step.slow)}</td>
-              <td class="number">{duration(step.typical)}</td>
-              <Share part={Math.max(excessOf(step), 0)} whole={excessOf(x.steps[0])}>
+              {[step.slow, step.typical].map((ns, side) =>
+                step.kind === Step.Zone && !step.ran[side] && ns === 0 ? (
+                  <td class="number faint">never ran</td>
+                ) : (
+                  <td class="number">{duration(ns)}</td>
+                ),
+              )}
+              <Share part={Math.max(excessOf(step), 0)} whole={Math.max(...x.steps.map(excessOf))}>
                 {signedDuration(excessOf(step))}
               </Share>
             </tr>

@@ -19,10 +19,10 @@ function joined(buckets: Bucket[]): Bucket | null {
 }
 
 /** Fits the buckets, which are in order. A place runs from 0 to 1. */
-export function axisOf(buckets: Bucket[]) {
+export function axisOf(buckets: Bucket[], mostBins = MOST_BINS) {
   const [low, high] = [Math.log2(Math.max(buckets[0].least, 0.5)), Math.log2(buckets[buckets.length - 1].most + 1)];
   const placeOf = (ns: number) => clamp((Math.log2(Math.max(ns, 0.5)) - low) / (high - low), 0, 1);
-  const size = clamp(Math.round((high - low) * 22), 1, MOST_BINS);
+  const size = clamp(Math.round((high - low) * 22), 1, mostBins);
   const binAt = (place: number) => clamp(Math.floor(place * size), 0, size - 1);
   const group = (some: Bucket[]) => {
     const groups = Array.from({ length: size }, (): Bucket[] => []);

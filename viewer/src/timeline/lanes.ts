@@ -44,7 +44,8 @@ function labelOf(site: number): string {
   const meaning = state.meanings.get(site);
   if (!meaning) return siteOf(site).name;
   if (meaning.state === Doing.Waiting) return meaning.other ? `waits for ${trackName(meaning.other)}` : "waits";
-  if (meaning.state === Doing.Blocking) return meaning.other ? `blocks ${trackName(meaning.other)}` : "blocks";
+  if (meaning.state === Doing.Blocking)
+    return meaning.other ? `held, blocking ${trackName(meaning.other)}` : "held, blocking";
   return meaning.state === Doing.Shared ? "shared" : "held";
 }
 
