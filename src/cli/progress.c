@@ -66,9 +66,11 @@ static void add_if_any(bytes *line, uint64_t count, const char *what)
 void say_written(const char *done, const char *path, const trace_totals *totals)
 {
     bytes line = {0};
-    bytes_printf(&line, "%s %s zone%s to %s (%s), %s event%s lost", done, spell_count(totals->zones).chars,
-                 plural(totals->zones), path, spell_size(totals->bytes).chars, spell_count(totals->lost).chars,
-                 plural(totals->lost));
+    bytes_printf(&line, "%s %s zone%s", done, spell_count(totals->zones).chars, plural(totals->zones));
+    if (totals->zones == 0 && totals->events > 0)
+        bytes_printf(&line, " and %s other event%s", spell_count(totals->events).chars, plural(totals->events));
+    bytes_printf(&line, " to %s (%s), %s event%s lost", path, spell_size(totals->bytes).chars,
+                 spell_count(totals->lost).chars, plural(totals->lost));
     add_if_any(&line, totals->unfinished, "unfinished zone");
     add_if_any(&line, totals->problems, "problem");
     if (totals->stall_ns > 0)

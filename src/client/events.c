@@ -31,8 +31,9 @@ OUT_OF_LINE void ztk_message(ztk_site *site, const char *data, size_t size)
     emit_text(WORD_MESSAGE, site, text_to_store(size > 0 ? data : "", size));
 }
 
-ZTK_I_PRINTF(3, 0) static void format_and_emit(void (*take_text)(ztk_site *, const char *, size_t),
-                                                                  ztk_site *site, const char *format, va_list arguments)
+ZTK_I_PRINTF(3, 0)
+static void format_and_emit(void (*take_text)(ztk_site *, const char *, size_t), ztk_site *site, const char *format,
+                            va_list arguments)
 {
     char buffer[TEXT_LIMIT + 1];
     int saved_errno = errno;

@@ -231,7 +231,8 @@ void replay_locks(trace *t, uint64_t to_ns, const lock_listener *to)
     if (!(t->kinds & LOCK_KINDS))
         return;
     replay r = {.trace = t, .to = to};
-    each_event_in_order(t, &(selection){to->from_ns, to_ns, LOCK_KINDS | KIND_BIT(EVENT_LOST), NULL, false}, take_event, &r);
+    each_event_in_order(t, &(selection){to->from_ns, to_ns, LOCK_KINDS | KIND_BIT(EVENT_LOST), NULL, false}, take_event,
+                        &r);
     if (to->deadlocked && to_ns > t->end_ns)
         find_deadlocks(&r);
     vec_each (lock *, each, &r.locks) {

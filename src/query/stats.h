@@ -25,8 +25,8 @@ typedef struct {
     selection range; /* its kinds are ignored */
     text name;       /* only names that contain it, in any case */
     stats_grouping by;
-    text value_key; /* or the name of a tracepoint's field */
-    bool exact;     /* else percentiles come from histograms, and are within 1.6% */
+    text value_key;          /* or the name of a tracepoint's field */
+    bool exact;              /* else percentiles come from histograms, and are within 1.6% */
     uint64_t replay_from_ns; /* of locks: 0, or a time before all holds and waits that reach into the range */
 } stats_request;
 

@@ -74,7 +74,8 @@ static bool name_foreign_file(const char *name, text start, error *e)
     }
     const char *extension = strrchr(name, '.');
     return fail(e, "%s is not a zonetick trace: %s", name,
-                extension && strcmp(extension, ".tracy") == 0 ? "by its name " TRACY_CAPTURE : "it does not begin as one");
+                extension && strcmp(extension, ".tracy") == 0 ? "by its name " TRACY_CAPTURE
+                                                              : "it does not begin as one");
 }
 
 static bool check_preamble(trace_file *f, const char *name, error *e)
