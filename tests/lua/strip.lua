@@ -14,6 +14,11 @@ local cases = {
     "local zonetick = require 'zonetick' <zonetick.frame()>",
     "local zonetick = require(\"zonetick\")\nif zonetick then <zonetick.frame()> end",
     "local zonetick = zonetick <zonetick.frame()>",
+    "local zonetick = require [[zonetick]] _G.zonetick = require 'zonetick' <zonetick.frame()>",
+    -- These only look at the table, or have a field of the same name.
+    "assert(zonetick) assert(type(zonetick) == 'table') for _ in pairs(zonetick) do <zonetick.frame()> end",
+    "x = { 1, zonetick.frame, zonetick['frame'] } pcall(type, zonetick.frame, 1) <zonetick.frame()>",
+    "x = { zonetick = { frame = count } } y = { 1, zonetick = 2 } x.zonetick.frame() <zonetick.frame()>",
 
     -- The value is used.
     "x = zonetick.frame() y = { zonetick.frame() } z = not zonetick.frame() return zonetick.zone_end()",
@@ -23,6 +28,7 @@ local cases = {
     -- The arguments have effects.
     "zonetick.message(count()) zonetick.plot('a', math.random()) zonetick.message(object:next())",
     "zonetick.message(object.tostring(1)) zonetick.message((count)()) zonetick.message(count 'x') zonetick.message(count {})",
+    "x = { reverse = count } zonetick.message(x:reverse()) zonetick.message((x or 'text'):reverse())",
     -- What follows would become a call.
     "x = type zonetick.frame(); (count)()",
     -- It is something else.
@@ -31,6 +37,11 @@ local cases = {
     "local function f(zonetick) zonetick.frame() end f(object.zonetick)",
     "for _, zonetick in ipairs { object.zonetick } do zonetick.frame() end",
     "zonetick.frame = count zonetick.frame()",
+    "rawset(zonetick, 'frame', count) zonetick.frame()",
+    "x = { function() y, zonetick = 1, object.zonetick end } x[1]() zonetick.frame()",
+    "function object.print(zonetick) zonetick.frame() end object.print(object.zonetick)",
+    "(_ENV or getfenv()).zonetick = object.zonetick zonetick.frame()",
+    "x = setfenv local _ENV = { zonetick = object.zonetick } if x then x(1, _ENV) end zonetick.frame()",
     "function zonetick.frame() count() end zonetick.frame()",
 }
 
@@ -73,4 +84,6 @@ end
 
 assert(host.strip("#!/bin/lua don't\nzonetick.frame()") == "#!/bin/lua don't\n" .. blank("zonetick.frame()"))
 assert(host.strip("local z <close> = zonetick.zone('a')") == "local z <close> = nil               ")
-assert(host.strip("zonetick.frame(") == "zonetick.frame(")
+for _, broken in ipairs { "zonetick.frame(", "zonetick.frame(x]", "do zonetick.frame(x end" } do
+    assert(host.strip(broken) == broken)
+end

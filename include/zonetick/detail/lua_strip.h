@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum { ZTK_I_TOKEN_END, ZTK_I_TOKEN_WORD, ZTK_I_TOKEN_NUMBER, ZTK_I_TOKEN_STRING, ZTK_I_TOKEN_SYMBOL };
-enum { ZTK_I_LUA_MOST_NESTING = 256 };
+enum { ZTK_I_LUA_MOST_NESTING = 256, ZTK_I_LUA_LOOK_BACK = 5 };
 
 #define ZTK_I_LUA_KEYWORDS \
     " and break do else elseif end false for function goto if in local nil not or repeat return then true until " \
@@ -20,6 +20,7 @@ enum { ZTK_I_LUA_MOST_NESTING = 256 };
 
 /* Calls that are taken to have no effect but their results, so that an argument with them may go. */
 #define ZTK_I_LUA_PURE_GLOBALS " rawequal rawget rawlen select tonumber tostring type "
+#define ZTK_I_LUA_ONLY_LOOKING " assert next pairs print rawequal rawget tostring type "
 #define ZTK_I_LUA_PURE_OF_STRINGS " byte char find format len lower match rep reverse sub upper "
 #define ZTK_I_LUA_PURE_OF_MATH " abs ceil cos exp floor fmod log max min sin sqrt tan tointeger "
 
@@ -27,6 +28,13 @@ typedef struct ztk_i_token {
     int kind;
     char *start, *end;
 } ztk_i_token;
+
+/* Where a reading has come to. In brackets, as against a block, there are only expressions and fields. */
+typedef struct ztk_i_reading {
+    ztk_i_token before[ZTK_I_LUA_LOOK_BACK]; /* the nearest first */
+    int depth;
+    char in_brackets[ZTK_I_LUA_MOST_NESTING + 1];
+} ztk_i_reading;
 
 ZTK_I_FUNCTION int ztk_i_is_word_char(char c)
 {
@@ -119,11 +127,32 @@ ZTK_I_FUNCTION int ztk_i_carries_on(ztk_i_token token)
     return ztk_i_opens_arguments(token) || ztk_i_among(token, " . : [ ");
 }
 
-/* Given the four tokens before a call's arguments, the nearest first. */
-ZTK_I_FUNCTION int ztk_i_is_pure_call(const ztk_i_token before[4])
+ZTK_I_FUNCTION void ztk_i_read_from(ztk_i_reading *reading, ztk_i_token last)
 {
-    if (ztk_i_among(before[1], " : "))
-        return ztk_i_among(before[0], ZTK_I_LUA_PURE_OF_STRINGS);
+    for (int i = 0; i < ZTK_I_LUA_LOOK_BACK; i++)
+        reading->before[i] = last;
+    reading->depth = reading->in_brackets[0] = 0;
+}
+
+/* Returns 0 if the script nests too deep to go on. */
+ZTK_I_FUNCTION int ztk_i_pass(ztk_i_reading *reading, ztk_i_token token)
+{
+    if (ztk_i_among(token, " ( [ { function do if repeat "))
+        reading->in_brackets[++reading->depth] = token.kind == ZTK_I_TOKEN_SYMBOL;
+    else if (ztk_i_among(token, " ) ] } end until ") && reading->depth > 0)
+        reading->depth--;
+    memmove(reading->before + 1, reading->before, (ZTK_I_LUA_LOOK_BACK - 1) * sizeof token);
+    reading->before[0] = token;
+    return reading->depth < ZTK_I_LUA_MOST_NESTING;
+}
+
+/* Given the tokens before a call's arguments. Only a literal is known to have the methods of strings. */
+ZTK_I_FUNCTION int ztk_i_is_pure_call(const ztk_i_token *before)
+{
+    if (ztk_i_among(before[1], " : ")) {
+        return ztk_i_among(before[0], ZTK_I_LUA_PURE_OF_STRINGS) && ztk_i_among(before[2], " ) ") &&
+               before[3].kind == ZTK_I_TOKEN_STRING && ztk_i_among(before[4], " ( ");
+    }
     if (!ztk_i_among(before[1], " . "))
         return ztk_i_among(before[0], ZTK_I_LUA_PURE_GLOBALS);
     return !ztk_i_among(before[3], " . : ") &&
@@ -138,20 +167,18 @@ ZTK_I_FUNCTION char *ztk_i_skip_harmless_arguments(ztk_i_token token)
 {
     if (!ztk_i_among(token, " ( "))
         return token.kind == ZTK_I_TOKEN_STRING ? token.end : ZTK_I_NULL;
-    ztk_i_token before[4] = {token, token, token, token};
-    for (size_t depth = 1; depth > 0;) {
+    ztk_i_reading reading;
+    const ztk_i_token *before = reading.before;
+    ztk_i_read_from(&reading, token);
+    for (ztk_i_pass(&reading, token); reading.depth > 0;) {
         token = ztk_i_after(token);
         int is_call = ztk_i_opens_arguments(token) && (ztk_i_is_name(before[0]) || ztk_i_among(before[0], " ) ] } ") ||
                                                        before[0].kind == ZTK_I_TOKEN_STRING);
         if (token.kind == ZTK_I_TOKEN_END || ztk_i_among(token, " function ") ||
-            (is_call && !ztk_i_is_pure_call(before)))
+            (is_call && !ztk_i_is_pure_call(before)) || !ztk_i_pass(&reading, token))
             return ZTK_I_NULL;
-        depth += ZTK_I_CAST(size_t, ztk_i_among(token, " ( "));
-        depth -= ZTK_I_CAST(size_t, ztk_i_among(token, " ) "));
-        memmove(before + 1, before, 3 * sizeof *before);
-        before[0] = token;
     }
-    return token.end;
+    return ztk_i_among(token, " ) ") ? token.end : ZTK_I_NULL;
 }
 
 /* The end of the call that starts with the table's name; NULL unless it is one of `functions`, whole and harmless. */
@@ -170,7 +197,9 @@ ZTK_I_FUNCTION int ztk_i_gives_the_table(ztk_i_token token, const char *table)
     if (ztk_i_among(token, " require ")) {
         int parenthesis = ztk_i_among(token = ztk_i_after(token), " ( ");
         token = parenthesis ? ztk_i_after(token) : token;
-        if (token.kind != ZTK_I_TOKEN_STRING || !ztk_i_spells(token.start + 1, token.end - 1, table))
+        int quotes = *token.start == '[' ? 2 : 1;
+        if (token.kind != ZTK_I_TOKEN_STRING || token.end - token.start < 2 * quotes ||
+            !ztk_i_spells(token.start + quotes, token.end - quotes, table))
             return 0;
         token = parenthesis ? ztk_i_after(token) : token;
     } else if (!ztk_i_spells(token.start, token.end, table)) {
@@ -180,23 +209,49 @@ ZTK_I_FUNCTION int ztk_i_gives_the_table(ztk_i_token token, const char *table)
     return !ztk_i_carries_on(token) && !ztk_i_among(token, " and or , ");
 }
 
-/* Whether the script may give the name, or one of the table's fields, a meaning of its own. */
-ZTK_I_FUNCTION int ztk_i_may_redefine(ztk_i_token last, ztk_i_token name, const char *table)
+/* Whether this mention may give the name, or one of the table's fields, a meaning of its own. */
+ZTK_I_FUNCTION int ztk_i_may_redefine(const ztk_i_reading *reading, ztk_i_token name, const char *table)
 {
+    const ztk_i_token *before = reading->before;
     ztk_i_token next = ztk_i_after(name);
+    if (reading->in_brackets[reading->depth]) {
+        int looked_at = ztk_i_among(before[0], " ( ") && ztk_i_among(before[1], ZTK_I_LUA_ONLY_LOOKING) &&
+                        !ztk_i_among(before[2], " function . : ");
+        if (looked_at || ztk_i_among(next, " . [ = "))
+            return 0;
+    }
     if (ztk_i_among(next, " . ")) {
         ztk_i_token after_field = ztk_i_after(ztk_i_after(next));
-        return ztk_i_among(last, " function ") || ztk_i_among(after_field, " = ") ||
-               (ztk_i_among(after_field, " , ") && !ztk_i_among(last, " ( = "));
+        return ztk_i_among(before[0], " function ") || ztk_i_among(after_field, " = ") ||
+               (ztk_i_among(after_field, " , ") && !ztk_i_among(before[0], " = return "));
     }
     if (ztk_i_among(next, " = "))
-        return ztk_i_among(last, " , ") || !ztk_i_gives_the_table(ztk_i_after(next), table);
-    return !ztk_i_among(last, " if elseif not and or return = == ~= ");
+        return ztk_i_among(before[0], " , ") || !ztk_i_gives_the_table(ztk_i_after(next), table);
+    return !ztk_i_among(before[0], " if elseif not and or return = == ~= ");
 }
 
 ZTK_I_FUNCTION int ztk_i_names_the_table(ztk_i_token last, ztk_i_token token, const char *table)
 {
     return token.kind == ZTK_I_TOKEN_WORD && ztk_i_spells(token.start, token.end, table) && !ztk_i_among(last, " . : ");
+}
+
+/* A field of that name is another thing, unless the script has a way to make it a global. */
+ZTK_I_FUNCTION int ztk_i_leaves_the_table_be(ztk_i_token start, const char *table)
+{
+    int sets_field = 0, reaches_globals = 0;
+    ztk_i_reading reading;
+    ztk_i_read_from(&reading, start);
+    for (ztk_i_token token; (token = ztk_i_after(reading.before[0])).kind != ZTK_I_TOKEN_END;) {
+        reaches_globals |= ztk_i_among(token, " _G _ENV getfenv setfenv ");
+        if (ztk_i_spells(token.start, token.end, table) && ztk_i_among(ztk_i_after(token), " = ")) {
+            sets_field |= (reading.in_brackets[reading.depth] || ztk_i_among(reading.before[0], " . ")) &&
+                          !ztk_i_gives_the_table(ztk_i_after(ztk_i_after(token)), table);
+        }
+        if ((ztk_i_names_the_table(reading.before[0], token, table) && ztk_i_may_redefine(&reading, token, table)) ||
+            !ztk_i_pass(&reading, token))
+            return 0;
+    }
+    return !(sets_field && reaches_globals);
 }
 
 ZTK_I_FUNCTION int ztk_i_ends_statement(ztk_i_token token)
@@ -230,35 +285,28 @@ ZTK_I_FUNCTION void ztk_i_lua_strip(char *script, const char *table, const char 
     script += strncmp(script, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     script += *script == '#' ? strcspn(script, "\n") : 0;
     const ztk_i_token start = {ZTK_I_TOKEN_END, script, script};
-    for (ztk_i_token last = start, token; (token = ztk_i_after(last)).kind != ZTK_I_TOKEN_END; last = token) {
-        if (ztk_i_names_the_table(last, token, table) && ztk_i_may_redefine(last, token, table))
-            return;
-    }
+    if (!ztk_i_leaves_the_table_be(start, table))
+        return;
 
-    /* In brackets, as against a block, a semicolon parts fields. */
-    char in_brackets[ZTK_I_LUA_MOST_NESTING + 1] = {0};
-    int depth = 0;
-    ztk_i_token earlier = start, last = start;
-    for (ztk_i_token token; (token = ztk_i_after(last)).kind != ZTK_I_TOKEN_END && depth < ZTK_I_LUA_MOST_NESTING;) {
+    ztk_i_reading reading;
+    ztk_i_read_from(&reading, start);
+    for (ztk_i_token token; (token = ztk_i_after(reading.before[0])).kind != ZTK_I_TOKEN_END;) {
+        ztk_i_token last = reading.before[0];
         char *end = ZTK_I_NULL;
-        if (ztk_i_names_the_table(last, token, table) && !in_brackets[depth]) {
+        if (ztk_i_names_the_table(last, token, table) && !reading.in_brackets[reading.depth]) {
             if (ztk_i_ends_statement(last) && (end = ztk_i_skip_statement(token, functions)) != ZTK_I_NULL) {
                 ztk_i_blank(token.start, end);
                 continue;
             }
-            if (ztk_i_among(earlier, " > ") && ztk_i_among(last, " = ") && token.end - token.start >= 3 &&
+            if (ztk_i_among(reading.before[1], " > ") && ztk_i_among(last, " = ") && token.end - token.start >= 3 &&
                 (end = ztk_i_skip_call(token, " zone ")) != ZTK_I_NULL) {
                 ztk_i_blank(token.start, end);
                 memcpy(token.start, "nil", 3);
                 continue;
             }
         }
-        if (ztk_i_among(token, " ( [ { function do if repeat "))
-            in_brackets[++depth] = token.kind == ZTK_I_TOKEN_SYMBOL;
-        else if (ztk_i_among(token, " ) ] } end until ") && depth > 0)
-            depth--;
-        earlier = last;
-        last = token;
+        if (!ztk_i_pass(&reading, token))
+            return;
     }
 }
 
