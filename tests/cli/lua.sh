@@ -189,6 +189,16 @@ test_the_hook_makes_a_zone_of_every_call() {
     on_each hooked
 }
 
+on_one_line() {
+    play on_one_line
+    info t.ztk clean
+    stats t.ztk --by parent 'parents == {"null/two": 1, "two/one": 1, "null/one": 1, "null/three": 2, "three/four": 4}'
+}
+
+test_functions_on_one_line_are_told_apart() {
+    on_each on_one_line
+}
+
 test_a_zone_that_is_to_be_closed() {
     record -- host_lua5.4 "$SOURCE/tests/lua/to_be_closed.lua"
     stats t.ztk --by parent 'parents == {"null/main chunk": 1, "main chunk/work": 3, "null/work": 2, "work/clean up": 5}'

@@ -343,4 +343,13 @@ function scenes.hooked_with_errors()
     host.hook(false)
 end
 
+-- As in a script that is minified, or written as a string in C.
+function scenes.on_one_line()
+    local script = [[local function one() zonetick.zone_begin() zonetick.zone_end() return 1 end
+        local function two() zonetick.zone_begin() one() zonetick.zone_end() end
+        local function three() local function four() return 4 end four() four() end
+        two() one() zonetick.hook(true) three() three() zonetick.hook(false)]]
+    assert((loadstring or load)((script:gsub("\n", " "))))()
+end
+
 return scenes

@@ -8,7 +8,8 @@ enum {
     ZTK_I_LUA_BUCKETS = 1024,
     ZTK_I_LUA_RECENT = 1024,
     ZTK_I_LUA_MOST_PLACES = 16384,
-    ZTK_I_LUA_LEVELS_SEARCHED = 24
+    ZTK_I_LUA_LEVELS_SEARCHED = 24,
+    ZTK_I_LUA_CODE_HASHED = 256
 };
 
 /* Followed by its texts. Lua's strings can be collected and their addresses used again, and holding on to them would
@@ -17,7 +18,7 @@ typedef struct ztk_i_lua_place {
     struct ztk_i_lua_place *next;
     const char *source;
     int line, defined;
-    uint32_t function_hash;
+    uint32_t shape, function_hash;
     ztk_site site;
 } ztk_i_lua_place;
 
@@ -180,25 +181,56 @@ ZTK_I_FUNCTION ztk_i_lua_place *ztk_i_lua_new_place(ztk_i_lua_places *places, co
     return place;
 }
 
+/* Only a block's end is read, since one holds the chunk's name, which can be all of its source. */
+ZTK_I_FUNCTION int ztk_i_lua_hash_code(lua_State *L, const void *block, size_t size, void *context)
+{
+    uint32_t *hash = ZTK_I_CAST(uint32_t *, context);
+    (void)L;
+    for (size_t i = size > ZTK_I_LUA_CODE_HASHED ? size - ZTK_I_LUA_CODE_HASHED : 0; i < size; i++)
+        *hash = (*hash ^ ZTK_I_CAST(const unsigned char *, block)[i]) * 16777619u;
+    return 0;
+}
+
+/* Tells apart functions that begin on the same line: by the line on which they end, or else by their code. */
+ZTK_I_FUNCTION uint32_t ztk_i_lua_shape(lua_State *L, lua_Debug *frame)
+{
+    if (*frame->what != 'L')
+        return 0;
+    uint32_t shape = ZTK_I_CAST(uint32_t, frame->lastlinedefined);
+    if (frame->lastlinedefined == frame->linedefined) {
+        lua_getinfo(L, "f", frame);
+#if LUA_VERSION_NUM >= 503
+        lua_dump(L, ztk_i_lua_hash_code, &shape, 1);
+#else
+        lua_dump(L, ztk_i_lua_hash_code, &shape);
+#endif
+        lua_pop(L, 1);
+    }
+    return shape;
+}
+
 /* `frame` has its "S" filled in. With a `name` of NULL the site has that of the function. The place lasts until the
  * next call; NULL if memory has run out. */
 ZTK_I_FUNCTION ztk_i_lua_place *ztk_i_lua_place_at(lua_State *L, ztk_i_lua_places *places, lua_Debug *frame, int line,
                                                    const char *name, int tail_called)
 {
     const char *file = *frame->source == '@' || *frame->source == '=' ? frame->source + 1 : frame->short_src;
+    uint32_t shape = name ? 0 : ztk_i_lua_shape(L, frame);
     uintptr_t hash =
-        (ZTK_I_ADDRESS(frame->source) >> 4) + ZTK_I_CAST(uintptr_t, line) + (name ? ztk_i_lua_hash(name) : 0);
+        (ZTK_I_ADDRESS(frame->source) >> 4) + ZTK_I_CAST(uintptr_t, line) + shape + (name ? ztk_i_lua_hash(name) : 0);
     ztk_i_lua_place **bucket = &places->buckets[hash % ZTK_I_LUA_BUCKETS];
     ztk_i_lua_place *place = *bucket;
     for (; place; place = place->next) {
         const char *its_name = place->site.name;
         if (place->source == frame->source && place->line == line && place->defined == frame->linedefined &&
-            (name && its_name ? strcmp(name, its_name) == 0 : name == its_name) && strcmp(place->site.file, file) == 0)
+            place->shape == shape && (name && its_name ? strcmp(name, its_name) == 0 : name == its_name) &&
+            strcmp(place->site.file, file) == 0)
             return place;
     }
     place =
         ztk_i_lua_new_place(places, frame, line, name, ztk_i_lua_function_name(L, places, frame, tail_called), file);
     if (place) {
+        place->shape = shape;
         place->next = *bucket;
         *bucket = place;
     }
