@@ -20,6 +20,33 @@ test_the_headers_draw_no_warning_and_off_needs_no_library() {
     ! nm off | grep -E 'ztk_|___tracy' || fail 'off, it has symbols of ours'
 }
 
+test_a_new_block_is_marked_without_a_warning() {
+    cat >blocks.c <<-'END'
+		#include <stdlib.h>
+		#include <tracy/TracyC.h>
+		#define NEW(mark) { void *block = malloc(size); mark; TracyCFree(block); free(block); }
+		void mark_blocks(size_t size)
+		{
+		    NEW(TracyCAlloc(block, size))
+		    NEW(TracyCAllocN(block, size, "pool"))
+		    NEW(TracyCAlloc(block, 0))
+		    NEW(___tracy_emit_memory_alloc(block, size, 0))
+		    NEW(___tracy_emit_memory_alloc_named(block, size, "pool"))
+		    NEW(TracyCFreeN(block, "pool"))
+		#ifdef __cplusplus
+		    NEW(TracyAlloc(block, size))
+		    NEW(tracy::Profiler::MemAlloc(block, size, false))
+		    NEW(tracy::Profiler::MemAllocCallstackNamed(block, size, 4, false, "pool"))
+		    NEW(tracy::Profiler::MemFree(block, false))
+		#endif
+		}
+	END
+    for level in -O0 -O2; do
+        gcc $level -DTRACY_ENABLE "${warnings[@]}" -c blocks.c
+        g++ $level -DTRACY_ENABLE "${warnings[@]}" -include tracy/Tracy.hpp -c blocks.c
+    done
+}
+
 test_files_for_tracy_and_for_zonetick_share_a_trace() {
     printf '#include <tracy/Tracy.hpp>\nvoid ours(); int main() { ZoneScoped; ours(); }\n' >theirs.cpp
     printf '#include <zonetick.h>\nvoid ours() { ZTK_FUNCTION(); }\n' >ours.cpp

@@ -55,6 +55,7 @@ inline void EndSamplingProfiling() {}
 inline void *tracy_malloc(size_t size) { return malloc(size); }
 inline void *tracy_malloc_fast(size_t size) { return malloc(size); }
 inline void tracy_free(void *pointer) { free(pointer); }
+inline void tracy_free_fast(void *pointer) { free(pointer); }
 
 /* A last `bool`, or one before the pool's name, is the flag `secure` that Tracy had until 0.13. */
 class Profiler
@@ -85,22 +86,34 @@ public:
     { ___tracy_emit_messageLC(text, color, depth); }
     static void MessageAppInfo(const char *text, size_t size) { ___tracy_emit_message_appinfo(text, size); }
 
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemAlloc(const void *pointer, size_t size, bool = false) { ___tracy_emit_memory_alloc(pointer, size); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemAllocCallstack(const void *pointer, size_t size, int32_t depth, bool = false)
     { ___tracy_emit_memory_alloc_callstack(pointer, size, depth); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemAllocNamed(const void *pointer, size_t size, const char *pool)
     { ___tracy_emit_memory_alloc_named(pointer, size, pool); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemAllocNamed(const void *pointer, size_t size, bool, const char *pool)
     { ___tracy_emit_memory_alloc_named(pointer, size, pool); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemAllocCallstackNamed(const void *pointer, size_t size, int32_t depth, const char *pool)
     { ___tracy_emit_memory_alloc_callstack_named(pointer, size, depth, pool); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemAllocCallstackNamed(const void *pointer, size_t size, int32_t depth, bool, const char *pool)
     { ___tracy_emit_memory_alloc_callstack_named(pointer, size, depth, pool); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemFree(const void *pointer, bool = false) { ___tracy_emit_memory_free(pointer); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemFreeCallstack(const void *pointer, int32_t, bool = false) { MemFree(pointer); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemFreeNamed(const void *pointer, const char *pool) { ___tracy_emit_memory_free_named(pointer, pool); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemFreeNamed(const void *pointer, bool, const char *pool) { MemFreeNamed(pointer, pool); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemFreeCallstackNamed(const void *pointer, int32_t, const char *pool) { MemFreeNamed(pointer, pool); }
+    ZTK_I_TRACY_ADDRESS_ONLY
     static void MemFreeCallstackNamed(const void *pointer, int32_t, bool, const char *pool)
     { MemFreeNamed(pointer, pool); }
     static void MemDiscard(const char *pool, bool = false) { ___tracy_emit_memory_discard(pool); }

@@ -137,18 +137,28 @@ ZTK_I_EVENT void ___tracy_fiber_leave(void);
 
 /* ---- Memory ---- */
 
+/* Otherwise GCC takes a new block to be read, and warns that it has no value yet. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+#define ZTK_I_TRACY_ADDRESS_ONLY __attribute__((access(none, 1)))
+#else
+#define ZTK_I_TRACY_ADDRESS_ONLY
+#endif
+
 /* Until Tracy 0.13 each of these took a flag, `secure`, last or before the pool's name. The library tells the two forms
  * apart for bindings that have their own declarations, and the macros do so for callers of these. */
 #ifndef ZTK_I_TRACY_MEMORY_DEFINED_HERE
-ZTK_I_EVENT void ___tracy_emit_memory_alloc(const void *pointer, size_t size);
-ZTK_I_EVENT void ___tracy_emit_memory_alloc_callstack(const void *pointer, size_t size, int32_t depth);
-ZTK_I_EVENT void ___tracy_emit_memory_alloc_named(const void *pointer, size_t size, const char *pool);
+ZTK_I_EVENT void ___tracy_emit_memory_alloc(const void *pointer, size_t size) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_EVENT void ___tracy_emit_memory_alloc_callstack(const void *pointer, size_t size,
+                                                      int32_t depth) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_EVENT void ___tracy_emit_memory_alloc_named(const void *pointer, size_t size,
+                                                  const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
 ZTK_I_EVENT void ___tracy_emit_memory_alloc_callstack_named(const void *pointer, size_t size, int32_t depth,
-                                                            const char *pool);
-ZTK_I_EVENT void ___tracy_emit_memory_free(const void *pointer);
-ZTK_I_EVENT void ___tracy_emit_memory_free_callstack(const void *pointer, int32_t depth);
-ZTK_I_EVENT void ___tracy_emit_memory_free_named(const void *pointer, const char *pool);
-ZTK_I_EVENT void ___tracy_emit_memory_free_callstack_named(const void *pointer, int32_t depth, const char *pool);
+                                                            const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_EVENT void ___tracy_emit_memory_free(const void *pointer) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_EVENT void ___tracy_emit_memory_free_callstack(const void *pointer, int32_t depth) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_EVENT void ___tracy_emit_memory_free_named(const void *pointer, const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_EVENT void ___tracy_emit_memory_free_callstack_named(const void *pointer, int32_t depth,
+                                                           const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
 ZTK_I_EVENT void ___tracy_emit_memory_discard(const char *pool);
 ZTK_I_EVENT void ___tracy_emit_memory_discard_callstack(const char *pool, int32_t depth);
 
