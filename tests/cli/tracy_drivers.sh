@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Tracy's headers for OpenGL, Vulkan and Lua, on real drivers and interpreters.
+# Tracy's headers for OpenGL, Vulkan, OpenCL and Lua, on real drivers and interpreters.
 
 unset "${!TRACY_@}"
 
@@ -39,6 +39,15 @@ test_vulkan_in_each_kind_of_context() {
             info t.ztk "any(.gpu_notes[]; .text | test(\"no calibrated\")) == (\"$kind\" == \"plain\")"
         done
     done
+}
+
+test_opencl_with_two_queues() {
+    build opencl.cpp OpenCL
+    record -- ./program
+    info t.ztk 'clean'
+    stats t.ztk --of gpu --thread 'main queue' 'counts == {fill: 4, "pass 0": 2, "pass 1": 2} and row("fill").function == "compute"'
+    read_trace t.ztk events 8 name=fill >fills.json
+    holds fills.json "all(.rows[]; .color == $((0xFF0000)))"
 }
 
 in_lua() {
