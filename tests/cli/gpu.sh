@@ -18,6 +18,8 @@ nested() {
     stats t.ztk --of gpu --thread renamed "row(\"frame\") | .total_ns == 600000 and .self_ns == 100000
         and .function == \"scene_nested\" and .line == $(line_of ../gpu/own_device.c '"frame", 0x336699')"
     stats t.ztk 'counts == {submit: 1}'
+    exits 0 zonetick stats t.ztk --name shadows
+    has out 'GPU zones are not among these'
     links t.ztk '(zone("frame") | .by == "submit" and .delay == 200000) and (zone("after") | .by == "" and .cpu_track > 0)
         and zone("submit").submitted == [["frame", 200000], ["shadows", 199999], ["nothing", 399998], ["light", 399997]]'
 }
