@@ -2,6 +2,7 @@
 #include "cli/stats.h"
 
 #include "base/units.h"
+#include "cli/info_gpu.h"
 
 #include <math.h>
 
@@ -272,6 +273,8 @@ int report_timings(report *r, trace *t, const stats_options *options, caveats *f
         report_tracy_rows(r, t, options, &result);
     else
         report_timing_rows(r, options, result.rows.items, result.rows.count);
+    if (options->request.of == OF_ZONES)
+        point_to_gpu_zones(r, &t->catalog);
     report_left_out(r, &result);
     if (options->request.of != OF_PLOTS)
         report_counters_beside(r, t, options);
