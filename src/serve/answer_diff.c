@@ -9,12 +9,14 @@ enum { MOST_ROWS = 2000, MOST_PATHS = 50 };
 static void reply_row(page_request *r, const diff_row *row)
 {
     reply(r,
-          "{'kind':%s,'name':%s,'file':%s,'line':%u,'verdict':%s,'change':%r,'low':%r,'high':%r,'impact':%r,'sides':[",
+          "{'kind':%s,'name':%s,'file':%s,'line':%u,'verdict':%s,'change':%r,'low':%r,'high':%r,'impact':%r,'median':%"
+          "r,'sides':[",
           text_of(timed_kind_names[row->kind < TIMED_KINDS ? row->kind : TIMED_ZONE]), row->name,
           row->file.data ? row->file : text_of(""), row->line, text_of(diff_verdict_name(row->verdict)),
-          row->change_percent, row->low_percent, row->high_percent, row->impact_ns);
+          row->change_percent, row->low_percent, row->high_percent, row->impact_ns, row->median_percent);
     for (size_t i = 0; i < SIDE_COUNT; i++)
-        reply(r, "{'runs':%i,'count':%r,'time':%r},", row->side[i].runs, row->side[i].count, row->side[i].ns);
+        reply(r, "{'runs':%i,'unsound':%b,'count':%r,'time':%r},", row->side[i].runs, row->side[i].unsound,
+              row->side[i].count, row->side[i].ns);
     reply(r, "]},");
 }
 

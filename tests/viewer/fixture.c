@@ -298,6 +298,11 @@ static void add_run(script *s, uint64_t render_us)
         add_zone(&b, script_site(s, "update"), at_us(us), at_us(us + 1000));
         add_zone(&b, script_site(s, "render"), at_us(us + 1000), at_us(us + 1000 + render_us));
     }
+    /* One stalled call, of a length that differs from run to run, drowns the change of this one's mean. */
+    for (uint64_t i = 0; i < FRAMES; i++) {
+        uint64_t stall_us = i == 0 ? render_us % 7 * 30000 : 0;
+        add_zone(&b, script_site(s, "save"), b.last_ns, b.last_ns + (render_us / 2 + stall_us) * 1000);
+    }
     script_end_track(&b);
 }
 

@@ -132,7 +132,7 @@ test("view --vs tests each change, overlays the histograms, and shows either sid
   await Viewer.drive(browser, compared.address, async (v) => {
     await v.says(
       ".changes tbody",
-      /^render 2\.00 ms 3\.00 ms \+50\.0% \+4\d\.\d% to \+5\d\.\d% \+100 ms slower update .* within noise$/,
+      /^render 2\.00 ms 3\.00 ms \+50\.0% \+4\d\.\d% to \+5\d\.\d% \+100 ms slower save .* median \+\d\d\.\d% update .* within noise$/,
     );
     await v.says(".durations .key", /^Base 2\.00 ms New 3\.00 ms$/);
     await v.page.locator(".overlaid .new").first().waitFor();

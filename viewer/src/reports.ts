@@ -77,7 +77,9 @@ export interface DiffRow extends Record<"change" | "low" | "high" | "impact", nu
   file: string;
   line: number;
   verdict: string;
-  sides: { runs: number; count: number | null; time: number | null }[];
+  /** The median's change in percent, where that is beyond its noise and the mean's is not; else 0. */
+  median: number | null;
+  sides: { runs: number; unsound: boolean; count: number | null; time: number | null }[];
 }
 export interface Diff {
   runs: number[];

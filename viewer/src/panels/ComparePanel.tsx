@@ -15,8 +15,22 @@ function signedPercent(value: number): string {
   return `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}%`;
 }
 
-function timeOf({ runs, time }: DiffRow["sides"][number]): string {
-  return !runs ? "never ran" : time === null ? "n/a" : duration(time);
+function timeOf({ runs, unsound, time }: DiffRow["sides"][number]): string {
+  if (!runs) return unsound ? "never finished" : "never ran";
+  return time === null ? "n/a" : duration(time);
+}
+
+function Verdict({ row: { verdict, median } }: { row: DiffRow }) {
+  const way = !median ? verdict : median > 0 ? "slower" : "faster";
+  return (
+    <span
+      class="severity"
+      data-verdict={way}
+      title={median ? "The mean is too noisy to tell, but the median changed" : undefined}
+    >
+      {median ? `median ${signedPercent(median)}` : verdict}
+    </span>
+  );
 }
 
 /** Each side's bars are shares of its own calls, so that their numbers need not be equal. */
@@ -103,9 +117,7 @@ function Rows({
           </td>
           <td class="number">{row.impact === null ? "n/a" : signedDuration(row.impact)}</td>
           <td>
-            <span class="severity" data-verdict={row.verdict}>
-              {row.verdict}
-            </span>
+            <Verdict row={row} />
           </td>
         </tr>
       ))}
