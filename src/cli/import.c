@@ -35,9 +35,9 @@ static void report_changes(const import_job *job, report_format format)
 {
     static const column layout[] = {{"action", NULL}, {"kind", NULL}, {"count", NULL}, {"description", NULL}};
     const uint64_t *counts = job->changes.changes;
-    uint64_t sums[2] = {0};
+    uint64_t sums[IMPORT_ACTION_COUNT] = {0};
     for (import_change change = 0; change < IMPORT_CHANGE_COUNT; change++)
-        sums[change_is_skip(change)] += counts[change];
+        sums[action_of(change)] += counts[change];
     report r;
     report_begin(&r, format);
     report_field(&r, "complete", NULL, FLAG_CELL(job->changes.complete));
@@ -45,12 +45,12 @@ static void report_changes(const import_job *job, report_format format)
     report_field(&r, "zones", NULL, COUNT_CELL(job->totals.zones));
     report_field(&r, "unfinished_zones", NULL, COUNT_CELL(job->totals.unfinished));
     report_field(&r, "lost_events", NULL, COUNT_CELL(job->totals.lost));
-    report_field(&r, "repaired", NULL, COUNT_CELL(sums[false]));
-    report_field(&r, "skipped", NULL, COUNT_CELL(sums[true]));
+    for (import_action action = 0; action < IMPORT_ACTION_COUNT; action++)
+        report_field(&r, import_action_names[action], NULL, COUNT_CELL(sums[action]));
     report_table(&r, "rows", NULL, layout, COUNT_OF(layout));
     for (import_change change = 0; change < IMPORT_CHANGE_COUNT; change++) {
         if (counts[change] > 0)
-            report_row(&r, (cell[]){WORD_CELL(change_is_skip(change) ? "skipped" : "repaired"),
+            report_row(&r, (cell[]){WORD_CELL(import_action_names[action_of(change)]),
                                     WORD_CELL(import_change_names[change].key), COUNT_CELL(counts[change]),
                                     WORD_CELL(import_change_names[change].what)});
     }

@@ -41,7 +41,7 @@ void say_changes(const char *path, const import_report *changes)
     progress_clear();
     for (import_change change = 0; change < IMPORT_CHANGE_COUNT; change++) {
         if (changes->changes[change] > 0)
-            say("%s: %s %s: %s", path, change_is_skip(change) ? "skipped" : "repaired",
+            say("%s: %s %s: %s", path, import_action_names[action_of(change)],
                 spell_count(changes->changes[change]).chars, import_change_names[change].what);
     }
 }

@@ -14,6 +14,7 @@ struct chrome_parser {
     yajl_handle yajl;
     bytes fields[FIELD_COUNT], arguments, mended;
     bool has_field[FIELD_COUNT], cut;
+    unsigned extras;
 
     size_t depth;
     unsigned member, id2_member; /* a chrome_field or a member_kind */
@@ -137,12 +138,29 @@ static unsigned member_named(text key)
                    {LITERAL_TEXT("bp"), FIELD_BINDING_POINT},
                    {LITERAL_TEXT("bind_id"), FIELD_BIND_ID},
                    {LITERAL_TEXT("flow_in"), FIELD_FLOW_IN},
-                   {LITERAL_TEXT("flow_out"), FIELD_FLOW_OUT}};
+                   {LITERAL_TEXT("flow_out"), FIELD_FLOW_OUT},
+                   {LITERAL_TEXT("s"), FIELD_INSTANT_SCOPE}};
     for (size_t i = 0; i < COUNT_OF(members); i++) {
         if (key.size == members[i].key.size && key.data[0] == members[i].key.data[0] && text_equal(key, members[i].key))
             return members[i].member;
     }
     return IN_OTHER;
+}
+
+static unsigned extra_named(text key)
+{
+    static const struct {
+        text key;
+        unsigned extra;
+    } extras[] = {{LITERAL_TEXT("tts"), HAS_THREAD_TIME}, {LITERAL_TEXT("tdur"), HAS_THREAD_TIME},
+                  {LITERAL_TEXT("cname"), HAS_COLOR},     {LITERAL_TEXT("sf"), HAS_STACK},
+                  {LITERAL_TEXT("stack"), HAS_STACK},     {LITERAL_TEXT("esf"), HAS_STACK},
+                  {LITERAL_TEXT("estack"), HAS_STACK}};
+    for (size_t i = 0; i < COUNT_OF(extras); i++) {
+        if (text_equal(key, extras[i].key))
+            return extras[i].extra;
+    }
+    return 0;
 }
 
 static int take_key(void *context, const unsigned char *chars, size_t size)
@@ -154,6 +172,7 @@ static int take_key(void *context, const unsigned char *chars, size_t size)
         add_json(p, text_of(":"), false);
     } else if (p->depth == 1) {
         p->member = member_named(key);
+        p->extras |= p->member == IN_OTHER ? extra_named(key) : 0;
     } else if (p->member == IN_ID2) {
         p->id2_member = text_equal(key, text_of("local"))    ? FIELD_LOCAL_ID
                         : text_equal(key, text_of("global")) ? FIELD_GLOBAL_ID
@@ -231,6 +250,7 @@ static bool parse(chrome_parser *p, text object)
     p->arguments.size = p->depth = p->json_depth = 0;
     p->member = p->id2_member = IN_OTHER;
     p->cut = false;
+    p->extras = 0;
     if (yajl_parse(p->yajl, (const unsigned char *)object.data, object.size) == yajl_status_ok && p->depth == 0)
         return true;
     yajl_free(p->yajl);
@@ -253,6 +273,7 @@ bool chrome_parse(chrome_parser *p, text object, bool has_surrogate, chrome_even
         out->fields[i] = p->has_field[i] ? (text){bytes_c_string(&p->fields[i]), p->fields[i].size} : (text){0};
     out->arguments = bytes_text(&p->arguments);
     out->cut = p->cut;
+    out->extras = p->extras;
     return true;
 }
 

@@ -18,6 +18,7 @@ typedef enum {
     FIELD_BIND_ID,
     FIELD_FLOW_IN,
     FIELD_FLOW_OUT,
+    FIELD_INSTANT_SCOPE,
     FIELD_LOCAL_ID, /* these two are the members of id2 */
     FIELD_GLOBAL_ID,
     FIELD_COUNT
@@ -26,9 +27,13 @@ typedef enum {
 /* Longer texts are cut, and end in [cut]. */
 enum { FIELD_LIMIT_BYTES = 16 << 10, ARGUMENTS_LIMIT_BYTES = 48 << 10 };
 
+/* Members of which only the presence is noted. */
+enum { HAS_THREAD_TIME = 1, HAS_COLOR = 2, HAS_STACK = 4 };
+
 typedef struct {
     text fields[FIELD_COUNT]; /* each ends in a NUL; one that is absent or null has no data */
     text arguments;           /* for next_argument */
+    unsigned extras;
     bool mended, cut;
 } chrome_event;
 
@@ -37,6 +42,13 @@ typedef struct {
     text key, value;
     bool is_number;
 } chrome_argument;
+
+/* Whether it is among the keys by which our own export tells a zone's source. */
+static inline bool is_source_key(text key)
+{
+    return text_equal(key, text_of("source")) ||
+           text_equal((text){key.data, (size_t)min_u64(key.size, strlen("source."))}, text_of("source."));
+}
 
 typedef struct chrome_parser chrome_parser;
 

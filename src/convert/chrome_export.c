@@ -1,6 +1,7 @@
 /* Chrome's Trace Event Format. Times are microseconds with three decimals, which is exact. */
 #include "base/escape.h"
 #include "base/sorter.h"
+#include "convert/chrome_event.h"
 #include "convert/export_output.h"
 #include "convert/items.h"
 #include "query/nesting.h"
@@ -9,14 +10,15 @@
 
 #include <inttypes.h>
 
-enum { PHASES_IN_MEMORY_BYTES = 16 << 20 };
+enum { SORT_BYTES = 16 << 20 };
 
 typedef struct {
     trace *trace;
     const selection *range;
     export_output out;
     uint64_t events, ids_given;
-    sorter *phases; /* of requests: by id and begin, the track, the depth and the id */
+    sorter *phases;    /* of requests: by id and begin, the track, the depth and the id */
+    sorter *gpu_flows; /* their ends: by id, whether it is the finish, and track, the time and the name */
     bytes scratch;
     shown_ids ids;
     argument_list arguments;
@@ -89,10 +91,11 @@ static void end_with_arguments(exporter *x, const argument_list *a)
     bool has_source = out->data[out->size - 1] != '{';
     vec_each (const argument, each, &a->list) {
         put_chars(&x->out, out->data[out->size - 1] == '{' ? "" : ",");
-        if (text_equal(each->key, text_of("text")) || (has_source && text_equal(each->key, text_of("source"))))
-            bytes_printf(out, "\"value.%.*s\"", (int)each->key.size, each->key.data);
-        else
-            escape_json(out, each->key);
+        x->scratch.size = 0;
+        if (text_equal(each->key, text_of("text")) || (has_source && is_source_key(each->key)))
+            bytes_add(&x->scratch, text_of("value."));
+        bytes_add(&x->scratch, each->key);
+        escape_json(out, bytes_text(&x->scratch));
         put_chars(&x->out, ":");
         spell_argument_json(out, a, each);
     }
@@ -143,6 +146,14 @@ static void put_flow(exporter *x, char letter, uint32_t track, uint64_t time_ns,
     put_chars(&x->out, "}");
 }
 
+static void keep_gpu_flow(exporter *x, uint64_t id, bool finishes, uint32_t track, uint64_t time_ns, text name)
+{
+    x->scratch.size = 0;
+    ztk_bytes_varint(&x->scratch, time_ns);
+    bytes_add(&x->scratch, name);
+    sorter_add(x->gpu_flows, (sort_key){id, finishes, track}, bytes_text(&x->scratch));
+}
+
 static void keep_phase(exporter *x, const nested_zone *zone, const event *link)
 {
     bytes *kept = &x->scratch;
@@ -173,8 +184,8 @@ static void put_zone(void *context, const nested_zone *zone)
         if (LINK_KINDS & KIND_BIT(note.kind))
             keep_phase(x, zone, &note);
         else if (note.kind == EVENT_GPU_ORIGIN)
-            put_flow(x, 'f', zone->track, zone->begin_ns, "gpu", catalog_site(c, note.site)->name,
-                     gpu_flow_id(c, zone->track, &note));
+            keep_gpu_flow(x, gpu_flow_id(c, zone->track, &note), true, zone->track, zone->begin_ns,
+                          catalog_site(c, note.site)->name);
     }
 }
 
@@ -185,7 +196,8 @@ static void put_item(void *context, const item *i)
     static const char letters[] = {[ITEM_INSTANT] = 'i', [ITEM_COUNTER] = 'C', [ITEM_STRETCH] = 'b'};
     exporter *x = context;
     if (i->kind == ITEM_FLOW_OUT) {
-        put_flow(x, 's', i->track, i->time_ns, i->category, i->name, i->id);
+        if (i->in_zone)
+            keep_gpu_flow(x, i->id, false, i->track, i->time_ns, i->name);
         return;
     }
     begin_named(x, letters[i->kind], i->track, i->time_ns, i->category, i->name);
@@ -230,11 +242,36 @@ static void put_requests(exporter *x)
     ztk_bytes_free(&held);
 }
 
+static void put_gpu_flow_end(exporter *x, sort_key key, text kept)
+{
+    scanner in = scanner_of(kept);
+    uint64_t time_ns = scan_varint(&in);
+    put_flow(x, key.second ? 'f' : 's', key.third, time_ns, "gpu", (text){in.at, scanner_left(&in)}, key.first);
+}
+
+/* Readers take a flow for an error unless it has both ends, and each lies in a slice. */
+static void put_gpu_flows(exporter *x)
+{
+    bytes start = {0};
+    sort_key start_key = {0};
+    sort_key key;
+    for (text next; sorter_next(x->gpu_flows, &key, &next); start_key = key) {
+        if (key.second && start.size > 0 && key.first == start_key.first) {
+            put_gpu_flow_end(x, start_key, bytes_text(&start));
+            put_gpu_flow_end(x, key, next);
+        }
+        start.size = 0;
+        if (!key.second)
+            bytes_add(&start, next);
+    }
+    ztk_bytes_free(&start);
+}
+
 int export_chrome(const export_job *job)
 {
     trace *t = job->trace;
     const selection *range = job->range;
-    exporter x = {.trace = t, .range = range, .phases = sorter_new(PHASES_IN_MEMORY_BYTES)};
+    exporter x = {.trace = t, .range = range, .phases = sorter_new(SORT_BYTES), .gpu_flows = sorter_new(SORT_BYTES)};
     export_output_open(&x.out, job, false);
     find_shown_ids(&t->catalog, &x.ids);
     put_chars(&x.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
@@ -243,6 +280,7 @@ int export_chrome(const export_job *job)
     each_item(&(item_walk){t, range, put_item, .context = &x});
     each_zone_nested(t, range, &(nesting_listener){put_zone, .context = &x, .with_notes = true});
     put_requests(&x);
+    put_gpu_flows(&x);
     caveats missing = caveats_of_range(t, range);
     bytes_printf(&x.out.held,
                  "\n],\"otherData\":{\"zonetick_start_ns\":\"%" PRIu64 "\",\"complete\":%s,\"lost_events\":%" PRIu64
@@ -251,7 +289,9 @@ int export_chrome(const export_job *job)
                  missing.unfinished_zones);
 
     x.out.error = x.out.error ? x.out.error : sorter_error(x.phases);
+    x.out.error = x.out.error ? x.out.error : sorter_error(x.gpu_flows);
     sorter_free(x.phases);
+    sorter_free(x.gpu_flows);
     ztk_bytes_free(&x.scratch);
     shown_ids_free(&x.ids);
     argument_list_free(&x.arguments);

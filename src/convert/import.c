@@ -39,7 +39,13 @@ const import_change_name import_change_names[IMPORT_CHANGE_COUNT] = {
     [SKIP_MEMORY_DUMP] = {"memory_dump", "memory dumps"},
     [SKIP_PHASE] = {"other_phase", "events of other phases, such as clock syncs and contexts"},
     [SKIP_SECTION] = {"section", "sections beside the events: samples, stack frames, system traces"},
+    [OMIT_THREAD_TIME] = {"thread_time", "thread times (tts, tdur) of events that are otherwise kept"},
+    [OMIT_COLOR] = {"color", "colours (cname) of events that are otherwise kept"},
+    [OMIT_STACK] = {"stack", "call stacks (sf, stack) of events that are otherwise kept"},
+    [OMIT_SCOPE] = {"instant_scope", "global or process scopes of instants, which are kept on their threads"},
 };
+
+const char *const import_action_names[IMPORT_ACTION_COUNT] = {"repaired", "skipped", "omitted"};
 
 void tell_progress(const importer *im, import_stage stage, uint64_t done, uint64_t total)
 {
@@ -136,8 +142,8 @@ static void describe_recording(importer *im)
     bytes_printf(&note, "imported from Chrome's trace JSON");
     for (import_change change = 0; change < IMPORT_CHANGE_COUNT; change++) {
         if (im->report->changes[change] > 0)
-            bytes_printf(&note, "; %s %s: %s", change_is_skip(change) ? "skipped" : "repaired",
-                         import_change_names[change].key, spell_count(im->report->changes[change]).chars);
+            bytes_printf(&note, "; %s %s: %s", import_action_names[action_of(change)], import_change_names[change].key,
+                         spell_count(im->report->changes[change]).chars);
     }
     uint64_t start_ns = im->is_ours ? min_u64(im->first_ns, FILE_ZERO_NS) : im->first_ns;
     /* A file that does not say when it began is placed by its own times, so that two from one clock can be merged. */
@@ -196,6 +202,7 @@ bool import_chrome(int fd, const char *name, const import_options *options, trac
     ztk_bytes_free(&im.scratch);
     ztk_bytes_free(&im.body);
     ztk_bytes_free(&im.encoded);
+    ztk_bytes_free(&im.early_ends);
     return done;
 }
 

@@ -39,6 +39,12 @@ typedef enum {
     SKIP_MEMORY_DUMP,
     SKIP_PHASE,
     SKIP_SECTION,
+
+    /* Parts of events that are otherwise kept. */
+    OMIT_THREAD_TIME,
+    OMIT_COLOR,
+    OMIT_STACK,
+    OMIT_SCOPE,
     IMPORT_CHANGE_COUNT
 } import_change;
 
@@ -49,9 +55,13 @@ typedef struct {
 
 extern const import_change_name import_change_names[IMPORT_CHANGE_COUNT];
 
-static inline bool change_is_skip(import_change change)
+typedef enum { ACTION_REPAIRED, ACTION_SKIPPED, ACTION_OMITTED, IMPORT_ACTION_COUNT } import_action;
+
+extern const char *const import_action_names[IMPORT_ACTION_COUNT];
+
+static inline import_action action_of(import_change change)
 {
-    return change >= SKIP_UNREADABLE;
+    return change >= OMIT_THREAD_TIME ? ACTION_OMITTED : change >= SKIP_UNREADABLE ? ACTION_SKIPPED : ACTION_REPAIRED;
 }
 
 typedef struct {

@@ -12,6 +12,7 @@ typedef struct {
     const chrome_event *event;
     char phase;
     uint64_t time_ns;
+    int32_t rest_fs;
     uint32_t thread;
     text name;
 } reading;
@@ -126,8 +127,12 @@ static void add_argument(importer *im, const chrome_argument *a)
 /* True if the argument was our own way of telling part of the site. */
 static bool take_own_argument(chrome_argument *a, site_record *site)
 {
-    if (is(a->key, "value.text") || is(a->key, "value.source"))
-        a->key = (text){a->key.data + strlen("value."), a->key.size - strlen("value.")};
+    text prefix = {a->key.data, (size_t)min_u64(a->key.size, strlen("value."))};
+    text rest = {prefix.data + prefix.size, a->key.size - prefix.size};
+    if (is(prefix, "value.") && (is(rest, "text") || is_source_key(rest))) {
+        a->key = rest;
+        return false;
+    }
     if (is(a->key, "source.function"))
         site->function = a->value;
     else if (is(a->key, "source.file"))
@@ -166,8 +171,8 @@ static void add_id(const reading *r, bytes *out, text category, chrome_field usu
     ztk_bytes_append(out, &made, sizeof made);
 }
 
-/* The newer kind of flow, which a zone carries itself. */
-static void add_bound_flow(const reading *r)
+/* The newer kind of flow, which an event carries itself. A zone's is among its notes; any other's is bound by time. */
+static void add_bound_flow(const reading *r, bool of_zone)
 {
     bool in = is_set(field(r, FIELD_FLOW_IN));
     bool out = is_set(field(r, FIELD_FLOW_OUT));
@@ -179,7 +184,10 @@ static void add_bound_flow(const reading *r)
     head.name = 0;
     flow->size = 0;
     add_id(r, flow, text_of("bind_id"), FIELD_BIND_ID);
-    add_note(&r->im->body, EVENT_LINK, SITE_UNKNOWN, encode(r->im, head, bytes_text(flow)));
+    if (of_zone)
+        add_note(&r->im->body, EVENT_LINK, SITE_UNKNOWN, encode(r->im, head, bytes_text(flow)));
+    else
+        add_mark(r, head, bytes_text(flow));
 }
 
 /* ---- The phases ---- */
@@ -194,7 +202,7 @@ static uint32_t read_zone(const reading *r)
         if (!ours || !take_own_argument(&a, &site))
             add_argument(r->im, &a);
     }
-    add_bound_flow(r);
+    add_bound_flow(r, true);
     return r->phase == 'E' ? SITE_UNKNOWN : named_site(r, &site);
 }
 
@@ -211,6 +219,16 @@ static void take_half(const reading *r)
     sorter_add(r->im->halves, (sort_key){r->thread, r->time_ns, 0}, encode(r->im, head, bytes_text(&r->im->body)));
 }
 
+/* The end is rounded, and not the duration, so that zones which meet in the file still meet. */
+static int64_t nanoseconds_to_end(const reading *r, microseconds duration)
+{
+    int32_t rest_fs = r->rest_fs + duration.rest_fs;
+    int64_t ns = duration.us * NS_PER_US + duration.ns;
+    if (duration.rest_fs != 0)
+        ns += (rest_fs >= FS_PER_NS / 2) - (rest_fs < -FS_PER_NS / 2);
+    return ns < 0 ? 0 : ns;
+}
+
 static void take_complete(const reading *r)
 {
     importer *im = r->im;
@@ -219,7 +237,7 @@ static void take_complete(const reading *r)
     uint64_t end_ns = NEVER_NS;
     if (parse_microseconds(field(r, FIELD_DURATION), &duration) && duration.us >= 0 && duration.ns >= 0 &&
         duration.us < US_LIMIT)
-        end_ns = r->time_ns + (uint64_t)duration.us * NS_PER_US + (uint64_t)duration.ns;
+        end_ns = r->time_ns + (uint64_t)nanoseconds_to_end(r, duration);
     if (end_ns >= TIME_LIMIT_NS) {
         count_change(im, REPAIR_NO_DURATION);
         end_ns = NEVER_NS;
@@ -266,6 +284,8 @@ static void take_instant(const reading *r)
     }
     bytes_add(&im->body, text_of(count ? ")" : ""));
     add_mark(r, head_of(r, RECORD_MARK, tag_of(EVENT_MESSAGE, site_of(im, &site))), bytes_text(&im->body));
+    add_bound_flow(r, false);
+    im->report->changes[OMIT_SCOPE] += is(field(r, FIELD_INSTANT_SCOPE), "g") || is(field(r, FIELD_INSTANT_SCOPE), "p");
 }
 
 static void take_counter(const reading *r)
@@ -308,7 +328,13 @@ static void take_async(const reading *r)
         else
             add_note(&im->body, EVENT_TEXT, SITE_UNKNOWN, spell_argument(&im->scratch, &a));
     }
-    add_mark(r, head_of(r, begins ? RECORD_SPAN_BEGIN : RECORD_SPAN_END, site), bytes_text(&im->body));
+    imported_thread *thread = thread_at(im, r->thread);
+    thread->async_run += r->time_ns < thread->last_async_ns;
+    thread->last_async_ns = r->time_ns;
+    record_head head = head_of(r, begins ? RECORD_SPAN_BEGIN : RECORD_SPAN_END, site);
+    head.run = thread->async_run;
+    add_mark(r, head, bytes_text(&im->body));
+    add_bound_flow(r, false);
 }
 
 static void take_flow(const reading *r)
@@ -357,7 +383,7 @@ static const phase_rule *rule_for(text phase)
 }
 
 /* Some producers give nanoseconds since 1970 as microseconds. Then times count from the first. */
-static bool read_time(importer *im, text number, uint64_t *time_ns)
+static bool read_time(importer *im, text number, reading *r)
 {
     microseconds time;
     if (!parse_microseconds(number, &time))
@@ -368,7 +394,8 @@ static bool read_time(importer *im, text number, uint64_t *time_ns)
     int64_t us = time.us - im->base_us;
     if (us <= 1 - FILE_ZERO_US || us >= US_LIMIT - FILE_ZERO_US - 2)
         return false;
-    *time_ns = FILE_ZERO_NS + (uint64_t)(us * NS_PER_US + time.ns);
+    r->time_ns = FILE_ZERO_NS + (uint64_t)(us * NS_PER_US + time.ns);
+    r->rest_fs = time.rest_fs;
     return true;
 }
 
@@ -382,7 +409,7 @@ void take_event(importer *im, const chrome_event *e)
         take_metadata(im, e);
     } else if (!rule->take) {
         count_change(im, phase.data ? rule->skipped_as : SKIP_STRAY);
-    } else if (!read_time(im, e->fields[FIELD_TIME], &r.time_ns)) {
+    } else if (!read_time(im, e->fields[FIELD_TIME], &r)) {
         count_change(im, SKIP_NO_TIME);
     } else if ((r.thread = thread_of(im, e)) == 0) {
         count_change(im, SKIP_LIMIT);
@@ -393,6 +420,9 @@ void take_event(importer *im, const chrome_event *e)
             r.name = text_of("(unnamed)");
         }
         im->report->changes[REPAIR_TEXT_CUT] += e->cut;
+        im->report->changes[OMIT_THREAD_TIME] += (e->extras & HAS_THREAD_TIME) != 0;
+        im->report->changes[OMIT_COLOR] += (e->extras & HAS_COLOR) != 0;
+        im->report->changes[OMIT_STACK] += (e->extras & HAS_STACK) != 0;
         im->first_ns = min_u64(im->first_ns, r.time_ns);
         im->last_ns = max_u64(im->last_ns, r.time_ns);
         im->body.size = 0;

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Of open spans, and of open flows. An end looks at no more than SEARCH_LENGTH that share its id. */
-enum { OPEN_LIMIT = 500000, SEARCH_LENGTH = 1024 };
+enum { OPEN_LIMIT = 500000, SEARCH_LENGTH = 1024, EARLY_LIMIT_BYTES = 16 << 10 };
 
 #define FIRST_MADE_UP_ID (UINT64_C(1) << 48)
 
@@ -16,7 +16,8 @@ typedef struct open_id {
     uint64_t number;
     union {
         struct {
-            uint32_t site;
+            uint64_t begin_ns;
+            uint32_t site, run;
             bool keeps_id;
         }; /* of a span */
         uint64_t finished_ns; /* of a flow, or 0 */
@@ -79,16 +80,24 @@ static uint64_t identity_of(const importer *im, uint32_t thread, uint32_t name, 
     return ztk_hash((text){(const char *)parts, sizeof parts});
 }
 
-/* The latest of that name; but one of the end's own thread, or else of its process, before any other. */
-static open_id *span_for(const importer *im, uint64_t key, const record_head *end)
+/* The latest of that name; but one of the end's own thread, or else of its process, before any other. In a file that is
+ * not in order, a begin of this very moment is likelier to follow the end than to match it; and of two begins of one
+ * moment, the end goes with the one that was written in the same run. */
+static open_id *span_for(const importer *im, uint64_t key, const record_head *end, uint64_t time_ns)
 {
+    enum { NEAREST = 5 };
     open_id *best = NULL;
     int best_nearness = -1;
     open_id *each = map_find(&im->spans, key);
-    for (int i = 0; each && i < SEARCH_LENGTH && best_nearness < 2; each = each->earlier, i++) {
-        int nearness = (each->thread == end->thread) +
-                       (thread_at(im, each->thread)->process == thread_at(im, end->thread)->process);
-        if ((end->name == 0 || end->name == each->name) && nearness > best_nearness) {
+    for (int i = 0; each && i < SEARCH_LENGTH; each = each->earlier, i++) {
+        if (best_nearness == NEAREST && (best->run == end->run || each->begin_ns != best->begin_ns))
+            break;
+        bool same_thread = each->thread == end->thread;
+        bool same_run = same_thread && each->run == end->run;
+        bool same_process = thread_at(im, each->thread)->process == thread_at(im, end->thread)->process;
+        int nearness = 2 * (same_thread + same_process) + (same_run || each->begin_ns != time_ns);
+        if ((end->name == 0 || end->name == each->name) &&
+            (nearness > best_nearness || (best_nearness == NEAREST && same_run))) {
             best = each;
             best_nearness = nearness;
         }
@@ -120,7 +129,9 @@ static void begin_span(importer *im, uint64_t time_ns, const record *r, id_recor
     uint64_t identity = identity_of(im, r->head.thread, r->head.name, id.number);
     bool made_up = may_clash || map_get(&im->span_ids, identity);
     open_id *span = add_open(&im->spans, id.key, r, made_up ? FIRST_MADE_UP_ID + im->made_up_ids++ : id.number);
+    span->begin_ns = time_ns;
     span->site = r->head.site;
+    span->run = r->head.run;
     span->keeps_id = !made_up;
     if (span->keeps_id)
         map_set(&im->span_ids, identity, 1);
@@ -136,29 +147,61 @@ static void forget_spans(importer *im)
     im->open_spans = 0;
 }
 
-void play_span(importer *im, uint64_t time_ns, const record *r)
+static bool end_span(importer *im, uint64_t time_ns, const record *r)
 {
     text notes;
-    id_record id = id_of(r, &notes);
+    uint64_t key = id_of(r, &notes).key;
+    open_id *span = span_for(im, key, &r->head, time_ns);
+    if (!span)
+        return false;
+    put_span_texts(im, span, time_ns, notes);
+    put_half(im, EVENT_SPAN_END, span, time_ns);
+    if (span->keeps_id)
+        map_remove(&im->span_ids, identity_of(im, span->thread, span->name, span->number));
+    remove_open(&im->spans, key, span);
+    im->open_spans--;
+    return true;
+}
+
+/* A span of no length may have had its end written first, unless both are of one thread that is in order. */
+static void try_early_ends(importer *im, uint64_t time_ns, const record *begin, uint64_t key)
+{
+    for (scanner in = scanner_of(bytes_text(&im->early_ends)); scanner_more(&in);) {
+        size_t start = im->early_ends.size - scanner_left(&in);
+        text notes;
+        record end = record_of(ztk_scan_sized(&in));
+        bool in_order = end.head.thread == begin->head.thread && thread_at(im, end.head.thread)->async_run == 0;
+        if (!in_order && id_of(&end, &notes).key == key && end_span(im, time_ns, &end)) {
+            im->report->changes[SKIP_SPAN_NO_BEGIN]--;
+            memmove(im->early_ends.data + start, in.at, scanner_left(&in));
+            im->early_ends.size = start + scanner_left(&in);
+            return;
+        }
+    }
+}
+
+void play_span(importer *im, uint64_t time_ns, const record *r)
+{
+    if (time_ns != im->early_ns)
+        im->early_ends.size = 0;
+    im->early_ns = time_ns;
     if (r->head.kind == RECORD_SPAN_BEGIN) {
         if (im->open_spans == OPEN_LIMIT) {
             forget_spans(im);
             im->forgot_spans = true;
         }
+        text notes;
+        id_record id = id_of(r, &notes);
         begin_span(im, time_ns, r, id, notes);
-        return;
-    }
-    open_id *span = span_for(im, id.key, &r->head);
-    if (!span) {
+        try_early_ends(im, time_ns, r, id.key);
+    } else if (!end_span(im, time_ns, r)) {
         count_change(im, SKIP_SPAN_NO_BEGIN);
-        return;
+        if (im->early_ends.size < EARLY_LIMIT_BYTES) {
+            ztk_bytes_varint(&im->early_ends, sizeof r->head + r->body.size);
+            ztk_bytes_append(&im->early_ends, &r->head, sizeof r->head);
+            bytes_add(&im->early_ends, r->body);
+        }
     }
-    put_span_texts(im, span, time_ns, notes);
-    put_half(im, EVENT_SPAN_END, span, time_ns);
-    if (span->keeps_id)
-        map_remove(&im->span_ids, identity_of(im, span->thread, span->name, span->number));
-    remove_open(&im->spans, id.key, span);
-    im->open_spans--;
 }
 
 /* ---- Flows ---- */

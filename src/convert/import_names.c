@@ -34,9 +34,15 @@ static uint32_t number_of(importer *im, intern_table *table, uint64_t owner, tex
     return ztk_intern(table, bytes_text(&im->scratch));
 }
 
+/* Producers that have only one type of number write 7 as 7.0. */
 static text id_in(const chrome_event *e, chrome_field field)
 {
-    return e->fields[field].data ? e->fields[field] : text_of("0");
+    text id = e->fields[field].data ? e->fields[field] : text_of("0");
+    const char *point = memchr(id.data, '.', id.size);
+    if (point && point > id.data && id.data + strspn(id.data, "-0123456789") == point &&
+        point + 1 + strspn(point + 1, "0") == id.data + id.size)
+        id.size = (size_t)(point - id.data);
+    return id;
 }
 
 uint32_t process_of(importer *im, const chrome_event *e)
@@ -237,6 +243,24 @@ static int as_chrome_shows_them(const void *left, const void *right)
     return COMPARE(a->thread, b->thread);
 }
 
+/* What is said of a process with no events is said of the file. Chrome tells of the machine as pid 0. */
+static void adopt_lone_info(importer *im)
+{
+    bool *has_events = ztk_heap_zeroed(im->processes.count + 1);
+    vec_each (const imported_thread, thread, &im->threads)
+        has_events[thread->process - 1] |= thread->lanes.count > 0;
+    for (uint32_t i = 0; i < im->processes.count; i++) {
+        text info = bytes_text(&im->processes.items[i].info);
+        if (has_events[i] || info.size == 0)
+            continue;
+        if (im->info.size + info.size > INFO_LIMIT_BYTES)
+            count_change(im, REPAIR_TEXT_CUT);
+        else
+            bytes_add(&im->info, info);
+    }
+    free(has_events);
+}
+
 void describe_tracks(importer *im)
 {
     VEC(placed_thread) placed = {0};
@@ -245,6 +269,7 @@ void describe_tracks(importer *im)
             *vec_add(&placed) = (placed_thread){&im->processes.items[thread->process - 1], thread};
     }
     vec_sort(&placed, as_chrome_shows_them);
+    adopt_lone_info(im);
     vec_each (const placed_thread, each, &placed) {
         if (each->process->number == 0)
             describe_process(im, each->process);

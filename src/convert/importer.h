@@ -39,7 +39,7 @@ typedef struct {
     uint16_t kind, flags;
     uint32_t thread, site;
     uint32_t name; /* a hash; 0 for none */
-    uint32_t run;  /* of a begin or an end: how often its thread's had gone back in time by then */
+    uint32_t run;  /* of a begin or an end: how often its thread's of that kind had gone back in time by then */
 } record_head;
 
 typedef struct {
@@ -70,8 +70,8 @@ typedef struct {
     double sort_index;
 
     /* As the file is read. */
-    uint64_t last_half_ns, last_begin_ns, last_end_ns;
-    uint32_t run;
+    uint64_t last_half_ns, last_async_ns, last_begin_ns, last_end_ns;
+    uint32_t run, async_run;
     int64_t children_first; /* how many more of its zones came after one inside them than before */
 
     VEC(lane *) lanes; /* the first is the thread itself */
@@ -117,6 +117,8 @@ typedef struct {
     map spans, span_ids, flows;
     uint64_t open_spans, open_flows, made_up_ids, flow_count;
     bool forgot_spans;
+    bytes early_ends; /* of spans: those of one moment that matched nothing, and may yet match a begin of it */
+    uint64_t early_ns;
 } importer;
 
 static inline void count_change(importer *im, import_change change)

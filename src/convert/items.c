@@ -70,8 +70,8 @@ static void take_event(void *context, const event *e, text unused)
         bytes_printf(&w->name, "%s:%s", site->function.data, site->name.data);
         give_instant(w, e, "tracepoint", bytes_text(&w->name));
     } else if (e->kind == EVENT_GPU_SUBMIT) {
-        give_item(w,
-                  (item){ITEM_FLOW_OUT, e->track, e->time_ns, 0, gpu_flow_id(c, e->track, e), "gpu", site->name, NULL});
+        give_item(w, (item){ITEM_FLOW_OUT, e->track, e->time_ns, 0, gpu_flow_id(c, e->track, e), "gpu", site->name,
+                            NULL, e->depth > 0});
     } else {
         take_trouble(w, e);
     }

@@ -20,6 +20,7 @@ typedef struct {
     const char *category;
     text name;
     const argument_list *arguments;
+    bool in_zone; /* of a flow */
 } item;
 
 typedef struct {

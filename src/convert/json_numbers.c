@@ -60,16 +60,17 @@ bool parse_microseconds(text number, microseconds *out)
 
     point = (point < 0 ? count : point) + exponent;
     int64_t us = 0;
-    int32_t tenths_of_ns = 0;
+    int32_t fraction = 0;
     for (int64_t at = 0; at < point; at++) {
         if (us > (INT64_C(1) << 62) / 10 - 1)
             return false;
         us = us * 10 + (at < count ? digits[at] : 0);
     }
-    for (int64_t at = point; at < point + 4; at++)
-        tenths_of_ns = tenths_of_ns * 10 + (at >= 0 && at < count ? digits[at] : 0);
-    int32_t ns = (tenths_of_ns + 5) / 10;
-    *out = negative ? (microseconds){-us, -ns} : (microseconds){us, ns};
+    for (int64_t at = point; at < point + 9; at++)
+        fraction = fraction * 10 + (at >= 0 && at < count ? digits[at] : 0);
+    int32_t ns = (fraction + FS_PER_NS / 2) / FS_PER_NS;
+    int32_t rest_fs = fraction - ns * FS_PER_NS;
+    *out = negative ? (microseconds){-us, -ns, -rest_fs} : (microseconds){us, ns, rest_fs};
     return true;
 }
 

@@ -6,8 +6,11 @@
 
 typedef struct {
     int64_t us;
-    int32_t ns; /* of the same sign, and up to 1,000 */
+    int32_t ns;      /* of the same sign, and up to 1,000 */
+    int32_t rest_fs; /* what rounding to the nanosecond left out */
 } microseconds;
+
+enum { FS_PER_NS = 1000000 };
 
 /* Decimal, with or without an exponent, to the nearest nanosecond and by no way of a double. At most 2^62. */
 bool parse_microseconds(text number, microseconds *out);

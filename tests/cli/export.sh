@@ -80,6 +80,13 @@ test_chrome_out_and_in_again() {
     stats out --of requests ".rows == $(zonetick stats t.ztk --of requests --json | jq .rows)"
 }
 
+test_values_with_our_own_keys_come_back_from_chrome() {
+    echo '[{"ph":"X","cat":"zone","name":"a","ts":1,"dur":1,
+        "args":{"source":{"file":"a.c","line":9},"value.source.line":5,"value.source.\"":6,"value.text":7}}]' >t.ztk
+    exported chrome
+    answers out 'SELECT line, args FROM zones' '9 {"source.line":5,"source.\"":6,"text":7}'
+}
+
 test_what_is_missing_is_still_missing_after_chrome() {
     echo '[{"ph":"X","name":"a","ts":1,"dur":1},{"ph":"X"},{"ph' >t.ztk
     exported chrome
@@ -92,7 +99,14 @@ test_gpu_zones_have_their_own_track_and_a_flow() {
     exported chrome
     holds out "(.traceEvents[] | select(.args.name == \"renamed\").tid) as \$queue | $(jq '[.rows[].count] | add' gpu.json) as \$zones
         | ([.traceEvents[] | select(.ph == \"X\" and .tid == \$queue)] | length) == \$zones
-        and ([.traceEvents[] | select(.cat == \"gpu\")] | group_by(.id) | map(map(.ph)) == [range(\$zones) | [\"s\", \"f\"]])"
+        and ([.traceEvents[] | select(.cat == \"gpu\")] | group_by(.id) | map(map(.ph)) == [range(\$zones - 1) | [\"s\", \"f\"]])"
+    # That one was submitted outside any zone.
+    holds out '[.traceEvents[] | select(.name == "after").ph] == ["X"]'
+    mv out t.json
+    exits 0 zonetick import t.json -o again.ztk
+    lacks err flow
+    exported chrome --thread renamed
+    holds out '[.traceEvents[] | select(.ph == "s" or .ph == "f")] == []'
     exported folded --of gpu
     holds gpu.json "row(\"shadows\").self_ns == $(sed -n 's/^frame;shadows //p' out)"
     exported folded

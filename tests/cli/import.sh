@@ -86,6 +86,35 @@ test_times_are_exact() {
     answers t.ztk 'SELECT duration_ns FROM zones' 3000
 }
 
+test_zones_that_meet_between_nanoseconds_do_not_cross() {
+    imports <<-'END'
+		[{"ph":"X","name":"outer","ts":1.0004,"dur":1.0004}, {"ph":"X","name":"inner","ts":1.5006,"dur":0.5002},
+		 {"ph":"X","name":"first","ts":3.0006,"dur":1.0006}, {"ph":"X","name":"next","ts":4.0012,"dur":1}]
+	END
+    answers t.ztk 'SELECT name, begin_ns, end_ns, parent FROM zones ORDER BY 2' \
+        'outer 0 1001 null|inner 501 1001 outer|first 2001 3001 null|next 3001 4001 null'
+}
+
+test_whole_ids_with_a_point_and_metadata_with_no_events() {
+    imports <<-'END'
+		[{"ph":"M","name":"num_cpus","pid":0,"args":{"number":8}}, {"ph":"M","name":"thread_name","pid":7,"tid":8,"args":{"name":"main"}},
+		 {"ph":"X","name":"a","pid":7.0,"tid":8.00,"ts":0,"dur":1}, {"ph":"X","name":"b","pid":7,"tid":"8.01","ts":0,"dur":1}]
+	END
+    answers t.ztk 'SELECT pid, name, thread_id FROM threads' '7 main 8|7 thread 8.01 0'
+    info t.ztk '[.app_info[].text] == ["num_cpus.number: 8"]'
+}
+
+test_details_that_are_omitted_are_counted() {
+    imports '{thread_time: 2, color: 1, stack: 2, instant_scope: 2}' <<-'END'
+		[{"ph":"X","name":"a","ts":0,"dur":9,"tts":1,"tdur":2,"cname":"good","sf":1,"args":{"cname":1}},
+		 {"ph":"i","name":"b","ts":1,"tts":1,"s":"g","stack":["0x1"]}, {"ph":"i","name":"c","ts":2,"s":"p"},
+		 {"ph":"i","name":"d","ts":3,"s":"t","args":{"tts":1}}]
+	END
+    holds out '[.repaired, .skipped, .omitted, .lost_events] == [0, 0, 7, 0]'
+    has err 'omitted 1: colours'
+    info t.ztk '.zones == 1 and .messages == 3 and (.note | contains("omitted thread_time: 2"))'
+}
+
 test_ids_names_and_metadata() {
     imports <<-'END'
 		{"otherData":{"build":"abc"},"traceEvents":[
@@ -105,7 +134,7 @@ test_ids_names_and_metadata() {
 }
 
 test_arguments_are_kept() {
-    imports <<-'END'
+    imports '{instant_scope: 1}' <<-'END'
 		[{"ph":"B","name":"a","cat":"io","ts":0,"args":{"n":-3,"big":18446744073709551615,"r":0.5,"s":"x\ny",
 		   "data":{"url":"u","deep":{"on":true}},"list":[1,{"k":"\""},[]],"none":null}},
 		 {"ph":"E","ts":5,"args":{"n":4}}, {"ph":"i","name":"tick","ts":2,"s":"g","args":{"n":1,"s":"x"}}]
@@ -146,6 +175,33 @@ test_async_events_become_spans() {
     info t.ztk '.problems == [] and .messages == 1'
     exits 0 zonetick merge t.ztk -o merged.ztk
     answers merged.ztk 'SELECT count(text) FROM spans' 3
+}
+
+test_async_events_of_one_moment_pair_in_any_order() {
+    imports <<-'END'
+		[{"ph":"b","name":"again","id":1,"ts":2}, {"ph":"e","name":"again","id":1,"ts":4},
+		 {"ph":"b","name":"again","id":1,"ts":1}, {"ph":"e","name":"again","id":1,"ts":2},
+		 {"ph":"e","name":"empty","id":2,"ts":5}, {"ph":"b","name":"empty","id":2,"ts":5},
+		 {"ph":"b","name":"source","id":0,"ts":6,"args":{"file":"inner"}}, {"ph":"e","name":"source","id":0,"ts":7},
+		 {"ph":"b","name":"source","id":0,"ts":6,"args":{"file":"outer"}}, {"ph":"e","name":"source","id":0,"ts":9}]
+	END
+    answers t.ztk 'SELECT name, duration_ns, text FROM spans ORDER BY 1, 2' \
+        'again 1000 null|again 2000 null|empty 0 null|source 1000 file: inner|source 3000 file: outer'
+    # In order, an end is of what began before it.
+    imports '{async_without_begin: 1}' <<-'END'
+		[{"ph":"e","name":"a","id":1,"ts":1}, {"ph":"b","name":"a","id":1,"ts":1}, {"ph":"b","name":"a","id":1,"ts":2},
+		 {"ph":"e","name":"a","id":1,"ts":2}, {"ph":"e","name":"a","id":1,"ts":9}]
+	END
+    answers t.ztk 'SELECT duration_ns FROM spans ORDER BY 1' '0|8000'
+}
+
+test_instants_and_async_events_carry_flows_too() {
+    imports <<-'END'
+		[{"ph":"X","name":"post","ts":0,"dur":2}, {"ph":"i","name":"i","ts":1,"bind_id":5,"flow_out":true},
+		 {"ph":"X","name":"run","ts":3,"dur":3}, {"ph":"b","name":"s","id":1,"ts":4,"bind_id":5,"flow_in":true},
+		 {"ph":"e","name":"s","id":1,"ts":5}]
+	END
+    answers t.ztk 'SELECT name, requests FROM zones ORDER BY 1' 'post ["flow 1"]|run ["flow 1"]'
 }
 
 test_flows_become_requests() {
@@ -210,7 +266,7 @@ test_each_repair_and_skip_is_counted() {
     info t.ztk '.complete and .zones == 7 and .unfinished_zones == 3 and .lost_events == 5
         and .losses == [{cause: "imported", count: 5}] and (.note | contains("skipped sample: 1"))'
     # The manual has every kind.
-    sed -n 's/^ *\[\(REPAIR\|SKIP\)_[A-Z_]*\] = {"\([a-z_]*\)".*/\2/p' "$SOURCE/src/convert/import.c" >kinds
+    sed -n 's/^ *\[\(REPAIR\|SKIP\|OMIT\)_[A-Z_]*\] = {"\([a-z_]*\)".*/\2/p' "$SOURCE/src/convert/import.c" >kinds
     (($(wc -l <kinds) > 20)) || fail 'the kinds were not found'
     while read -r kind; do has "$SOURCE/docs/import.md" "\`$kind\`"; done <kinds
 }
