@@ -98,7 +98,7 @@ const command export_command = {
     .example = "zonetick export t.ztk --format chrome -o t.json",
     .options =
         (const option[]){
-            {"format", 0, "FORMAT", "one of those above"},
+            {"format", 0, "FORMAT", "chrome, perfetto, speedscope, pprof, folded, ctf or clickhouse"},
             OUTPUT_OPTION("the file to write, or - for standard output"),
             FORCE_OPTION,
             RANGE_OPTIONS,
