@@ -177,7 +177,8 @@ static void at_quick_exit_stop(void)
     ztk_stop();
 }
 
-static void destruct(void);
+/* gcc heeds the priority only on the first declaration. */
+__attribute__((destructor(101))) static void destruct(void);
 
 static void install_hooks(void)
 {
@@ -310,7 +311,7 @@ __attribute__((constructor(101))) static void construct(void)
 
 /* Runs at exit and at unload, and cannot tell which. So the last copy leaves a whole trace, but in such a way that a
  * copy which is loaded later can carry on with it. */
-__attribute__((destructor(101))) static void destruct(void)
+static void destruct(void)
 {
     if (atomic_load(&ztk_this_copy.stage) == COPY_UNLOADED)
         return;

@@ -234,7 +234,7 @@ void ztk_zone_end_once(ztk_zone *zone)
     end(open);
 }
 
-_Static_assert((int)ZTK_I_CLOSE_SKIPPED == CLOSE_SKIPPED && (int)ZTK_I_CLOSE_UNFINISHED == CLOSE_UNFINISHED,
+_Static_assert(+ZTK_I_CLOSE_SKIPPED == +CLOSE_SKIPPED && +ZTK_I_CLOSE_UNFINISHED == +CLOSE_UNFINISHED,
                "the header states the pool's");
 
 int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, uint32_t alike, int how)

@@ -5,19 +5,21 @@ here=$(dirname "$(readlink -f "$0")")
 PATH=$BUILD:$BUILD/tests:$BUILD/examples:$PATH
 unset "${!ZONETICK_@}"
 
-folder=$(mktemp -d)
+# Read-only, so that no local variable of a test can stand in for it when it is removed.
+test_sandbox=$(mktemp -d)
+readonly test_sandbox
 background=()
 clean_up() {
-    touch "$folder/stop"
+    touch "$test_sandbox/stop"
     for pid in $(jobs -p); do
         if [[ " ${background[*]} " == *" $pid "* ]]; then
             kill -KILL "$pid" 2>/dev/null || true
         fi
     done
-    rm -rf "$folder"
+    rm -rf "$test_sandbox"
 }
 trap clean_up EXIT
-cd "$folder"
+cd "$test_sandbox"
 
 # shellcheck source=tests/cli/lib.sh
 source "$here/lib.sh"
