@@ -40,9 +40,10 @@ test_speedscope_reads_its_own_format_and_folded_and_chrome() {
         holds read.json "($self_times) == $arcade_self_times"
     done
     read_by speedscope chrome
-    # It takes a zone's arguments for part of its name.
-    holds read.json "$self_times | to_entries | map(.key |= gsub(\" [{][^;]*\"; \"\")) | group_by(.key)
-        | map({key: .[0].key, value: (map(.value) | add * 1000 | round)}) | from_entries == $arcade_self_times"
+    # It takes a zone's arguments for part of its name. And it adds microseconds as floating point, so that zones which
+    # touch, as these do, may nest either way.
+    holds read.json "($self_times | add * 1000 | round) == 555000
+        and ([.shared.frames[].name | sub(\" [{].*\"; \"\")] | unique) == [\"load\", \"physics\", \"render\", \"update\"]"
 }
 
 test_devtools_reads_chrome() {

@@ -177,6 +177,9 @@ SCENE(hung_behind_chatter)
             pthread_join(start_thread(chatty_thread, NULL), NULL);
         sleep_ms(5);
     }
+    /* While it is still blocked: exit wakes it, and then its last switch is a newer one. */
+    ZTK_SNAPSHOT("it hangs");
+    await("t.1.ztk");
     return 0;
 }
 

@@ -91,7 +91,7 @@ TEST(recorded_programs_agree_with_the_model)
         model m = model_of(steps, count, ztk_os_monotonic_ns() + MILLISECONDS(3600000));
         char command[512];
         snprintf(command, sizeof command,
-                 "ZONETICK_CLOCK=monotonic %s \"$BUILD/tests/unit/player\" %" PRIu64 " %zu %" PRIu64,
+                 "ZONETICK_CLOCK=monotonic %s \"$BUILD/tests/player\" %" PRIu64 " %zu %" PRIu64,
                  ways[seed % 3].command, seed, count, m.start_ns);
         run(command);
         error e;
