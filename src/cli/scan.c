@@ -33,10 +33,12 @@ static bool load_sources(const arguments *given, workspace *w, source_list *sour
 static int write_dependencies(const workspace *w, const char *path, const char *output)
 {
     bytes rule = {0};
+    intern_table listed = {0};
     for (uint32_t i = 0; i <= w->files.count; i++) {
         const char *name = i == 0 ? output : w->files.items[i - 1]->path;
-        if (strcmp(name, DEFINITIONS_PATH) == 0)
+        if (strcmp(name, DEFINITIONS_PATH) == 0 || ztk_intern_find(&listed, text_of(name)) > 0)
             continue;
+        ztk_intern(&listed, text_of(name));
         for (; *name; name++)
             bytes_printf(&rule, "%s%c", *name == '$' ? "$" : strchr(" #", *name) ? "\\" : "", *name);
         bytes_add(&rule, text_of(i == 0 ? ": \\\n " : " \\\n "));
@@ -44,6 +46,7 @@ static int write_dependencies(const workspace *w, const char *path, const char *
     bytes_add(&rule, text_of("\n"));
     int status = write_generated(path, bytes_text(&rule));
     ztk_bytes_free(&rule);
+    ztk_intern_free(&listed);
     return status;
 }
 
@@ -98,7 +101,7 @@ const command scan_command = {
     .options =
         (const option[]){
             OUTPUT_OPTION("the provider file to write (default: PROVIDER.tracepoints)"),
-            {"include", 'I', "DIR", "look here for the headers that hold enumerations; may be repeated"},
+            {"include", 'I', "DIR", "look here for the headers that declare types; may be repeated"},
             {"define", 'D', "NAME[=VALUE]", "define a macro for those headers; may be repeated"},
             {"undefine", 'U', "NAME", "say that one of the compiler's own macros is not defined; may be repeated"},
             {"depfile", 0, "FILE", "also write which files were read, as a rule for make"},

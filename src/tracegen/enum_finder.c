@@ -56,6 +56,29 @@ static void take_constant(enum_finder *f, token_span statement)
     vec_free(&expanded);
 }
 
+/* ---- Types ---- */
+
+static void add_type(enum_finder *f, const token *name)
+{
+    if (name->kind == TOKEN_NAME && innermost_scope(&f->scopes).kind != SCOPE_OTHER)
+        ztk_intern(&f->types, keep_printf(f->pp.w, "%s%.*s", bytes_c_string(&f->scopes.path), SPELT(name->text)));
+}
+
+/* A typedef, an alias, or a class that is only declared. */
+static void take_type(enum_finder *f, token_span all)
+{
+    for (const token *t = all.first; all.end - t > 1 && !token_is(t, "friend"); t++) {
+        if (token_is(t, "typedef")) {
+            parameter declared = split_parameter((token_span){t + 1, all.end});
+            add_type(f, declared.name ? declared.name : all.end - 1);
+            vec_free(&declared.base);
+            return;
+        }
+        if (all.end - t == 2 ? token_is_any(t, "class struct union") : token_is(t, "using") && token_is(t + 2, "="))
+            add_type(f, t + 1);
+    }
+}
+
 /* ---- Enumerations ---- */
 
 static void add_name(enum_finder *f, token_span name, uint32_t index)
@@ -64,6 +87,8 @@ static void add_name(enum_finder *f, token_span name, uint32_t index)
     bytes_add(&whole, bytes_text(&f->scopes.path));
     spell_type(&whole, name);
     *vec_add(&f->names) = (enum_name){arena_copy(&f->pp.w->texts, bytes_text(&whole)), index};
+    if (innermost_scope(&f->scopes).kind != SCOPE_OTHER)
+        ztk_intern(&f->types, f->names.items[f->names.count - 1].name);
     ztk_bytes_free(&whole);
 }
 
@@ -145,7 +170,7 @@ static void take_enum(enum_finder *f, place end)
 
 /* ---- Other names for them ---- */
 
-static bool name_ends_in(text whole, text end)
+bool name_ends_in(text whole, text end)
 {
     size_t before = whole.size - end.size;
     return whole.size >= end.size && text_equal((text){whole.data + before, end.size}, end) &&
@@ -181,6 +206,7 @@ static void take_statement(enum_finder *f, token_span all)
     if (f->after_typedef && name.first < name.end)
         add_name(f, name, f->enums.count - 1);
     f->after_typedef = false;
+    take_type(f, all);
     if (innermost_scope(&f->scopes).kind != SCOPE_OTHER)
         take_constant(f, all);
 }
@@ -231,6 +257,9 @@ static void take_code(void *context, token_span code)
             else if (token_is(t, ")"))
                 take_qt_flags(f, span_of(&f->scopes.head));
             scopes_take(&f->scopes, t);
+            scope inner = innermost_scope(&f->scopes);
+            if (token_is(t, "{") && inner.kind == SCOPE_CLASS && inner.name.size > 0)
+                ztk_intern(&f->types, (text){bytes_text(&f->scopes.path).data, f->scopes.path.size - strlen("::")});
         }
     }
 }
@@ -280,5 +309,6 @@ void enum_finder_free(enum_finder *f)
     vec_free(&f->body);
     vec_free(&f->unexpanded);
     ztk_intern_free(&f->constant_names);
+    ztk_intern_free(&f->types);
     preprocessor_free(&f->pp);
 }

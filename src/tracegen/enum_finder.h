@@ -1,4 +1,4 @@
-/* The enumerations of a source file and its headers, with their values. */
+/* The enumerations of a source file and its headers, with their values, and the names of their other types. */
 #ifndef ZTK_TRACEGEN_ENUM_FINDER_H
 #define ZTK_TRACEGEN_ENUM_FINDER_H
 
@@ -28,6 +28,7 @@ typedef struct {
     preprocessor pp;
     VEC(found_enum) enums;
     VEC(enum_name) names;
+    intern_table types; /* the names of all, with their scopes */
 
     scopes scopes;
     intern_table constant_names;
@@ -38,6 +39,9 @@ typedef struct {
 } enum_finder;
 
 void enum_finder_read(enum_finder *f, const source_file *file);
+
+/* Whether `end` is `whole`, or that less some outer scopes. */
+bool name_ends_in(text whole, text end);
 
 /* By a name that may lack outer scopes. NULL if there is none; `other` is another that differs from it, or NULL. */
 const found_enum *enum_named(const enum_finder *f, text name, const found_enum **other);

@@ -13,6 +13,40 @@ typedef struct {
     VEC(origin) origins;
 } assembly;
 
+uint32_t source_index(const scanned *found, const source_file *file)
+{
+    uint32_t index = 0;
+    while (found->request->sources.items[index] != file)
+        index++;
+    return index;
+}
+
+static bool is_c_source(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, ".c") == 0;
+}
+
+/* What the provider's prefix includes is seen from every source, as it will be by the compiler. */
+const enum_finder *finder_for(const scanned *found, uint32_t index)
+{
+    const scan_request *request = found->request;
+    const source_file *file = request->sources.items[index];
+    workspace *w = found->w;
+    enum_finder *f = &found->finders[index];
+    if (f->pp.w)
+        return f;
+    bytes prefix = {0};
+    vec_each (const scanned_part, each, &found->prefixes)
+        bytes_add(&prefix, each->lines);
+    f->pp = (preprocessor){.w = w, .folders = request->folders, .is_cpp = !is_c_source(file->path)};
+    enum_finder_read(f, source_add(w, DEFINITIONS_PATH, request->definitions));
+    enum_finder_read(f, file);
+    enum_finder_read(f, source_add(w, file->path, bytes_text(&prefix)));
+    ztk_bytes_free(&prefix);
+    return f;
+}
+
 /* A header that several sources share may be given more than once, and a function be marked where it is declared too.
  */
 static void put_parts(assembly *a, const part_list *parts, const char *before)
@@ -59,7 +93,12 @@ uint32_t scan_sources(workspace *w, const scan_request *request, bytes *out)
     vec_each (const source_file *, file, &request->sources)
         scan_marks(&found, *file);
     part_list enumerations = {0};
+    found.finders = ztk_heap_zeroed((request->sources.count + 1) * sizeof *found.finders);
     resolve_metadata(&found, &enumerations);
+    qualify_types(&found, &enumerations);
+    for (uint32_t i = 0; i < request->sources.count; i++)
+        enum_finder_free(&found.finders[i]);
+    free(found.finders);
 
     assembly a = {.w = w, .out = out};
     bytes_add(out, text_of(SCANNED_FILE_MARK ", from marks in the sources. Do not edit.\n"));
@@ -77,5 +116,6 @@ uint32_t scan_sources(workspace *w, const scan_request *request, bytes *out)
     vec_free(&found.prefixes);
     vec_free(&found.metadata);
     vec_free(&found.points);
+    vec_free(&found.imports);
     return marks;
 }

@@ -6,7 +6,7 @@
 
 #define IS_MARK(t, name) token_is_any(t, "ZTK_TRACE_" name " Q_TRACE_" name)
 
-enum { REPLACEMENT_LIMIT = 256 };
+enum { REPLACEMENT_LIMIT = 256, IMPORT_LIMIT = 64, QUALIFIER_LIMIT = 32 };
 
 typedef struct {
     const token *mark;
@@ -20,6 +20,8 @@ typedef struct {
     const token *end;
     scopes scopes;
     VEC(replacement) replacements; /* of the function in hand */
+    bytes qualifiers;              /* of its name: Outer::Class:: */
+    uint32_t imports_before;       /* those of other files */
     const token *function_end;     /* of the last that is instrumented, for any provider */
 } marks;
 
@@ -103,7 +105,8 @@ static void add_point(marks *m, const token *mark, text name, token_span paramet
         put_parameter(m, &line, each, count);
     }
     bytes_add(&line, text_of(")\n"));
-    *vec_add(&m->found->points) = (scanned_part){mark->at, name, kept(m, &line)};
+    text path = keep_printf(m->found->w, "%s%s", bytes_c_string(&m->scopes.path), bytes_c_string(&m->qualifiers));
+    *vec_add(&m->found->points) = (scanned_part){mark->at, name, kept(m, &line), path, m->found->imports.count};
 }
 
 /* ---- Functions ---- */
@@ -159,6 +162,8 @@ static bool spell_function(marks *m, bytes *out, const token *first, const token
     while (parts.count-- > 0) {
         text part = parts.count == 0 && destructs ? text_of("destructor") : parts.items[parts.count].text;
         bytes_printf(out, "%.*s%s", SPELT(part), parts.count > 0 ? "_" : "");
+        if (parts.count > 0 && parts.count < QUALIFIER_LIMIT)
+            bytes_printf(&m->qualifiers, "%.*s::", SPELT(part));
     }
     vec_free(&parts);
     return named;
@@ -214,6 +219,7 @@ static void take_function(marks *m, const token *mark, const token *first, bool 
             warning_at(w, each->mark->at, "no parameter of this function has the type %s", each->in.data);
     }
     m->replacements.count = 0;
+    m->qualifiers.size = 0;
     ztk_bytes_free(&name);
 }
 
@@ -232,7 +238,7 @@ static void take_text(marks *m, const token *mark, token_span literals, part_lis
     }
     text all = kept(m, &lines);
     if (sound)
-        *vec_add(to) = (scanned_part){mark->at, all, all};
+        *vec_add(to) = (scanned_part){.at = mark->at, .name = all, .lines = all};
     else
         error_at(m->found->w, mark->at, "expected %.*s(provider, \"text\")", SPELT(mark->text));
 }
@@ -268,15 +274,32 @@ static const token *take_mark(marks *m, const token *mark)
     return close;
 }
 
+static void take_import(marks *m, const token *first)
+{
+    token_span name = qualified_name((token_span){first + token_is(first, "::"), m->end});
+    if (name.first == name.end || innermost_scope(&m->scopes).kind == SCOPE_OTHER ||
+        m->found->imports.count - m->imports_before >= IMPORT_LIMIT)
+        return;
+    bytes path = {0};
+    spell_type(&path, name);
+    bytes_add(&path, text_of("::"));
+    *vec_add(&m->found->imports) = (import){first->at.file, kept(m, &path)};
+}
+
 void scan_marks(scanned *found, const source_file *file)
 {
     token_list code = {0};
     take_code(file, &code);
-    marks m = {.found = found, .end = &code.items[code.count - 1], .function_end = code.items};
+    marks m = {.found = found,
+               .end = &code.items[code.count - 1],
+               .function_end = code.items,
+               .imports_before = found->imports.count};
     for (const token *t = code.items; t < m.end; t++) {
         bool is_mark = t->kind == TOKEN_NAME && token_is(t + 1, "(") &&
                        (IS_MARK(t, "INSTRUMENT") || IS_MARK(t, "PARAM_REPLACE") || IS_MARK(t, "POINT") ||
                         IS_MARK(t, "PREFIX") || IS_MARK(t, "METADATA"));
+        if (token_is(t, "using") && token_is(t + 1, "namespace"))
+            take_import(&m, t + 2);
         if (is_mark)
             t = take_mark(&m, t);
         else if (t->kind == TOKEN_OPEN_COMMENT)
@@ -286,5 +309,6 @@ void scan_marks(scanned *found, const source_file *file)
     }
     scopes_free(&m.scopes);
     vec_free(&m.replacements);
+    ztk_bytes_free(&m.qualifiers);
     vec_free(&code);
 }

@@ -1,8 +1,6 @@
 /* The ENUM and FLAGS of METADATA marks, and the values that they take from headers. */
 #include "tracegen/scan.h"
 
-#include "tracegen/enum_finder.h"
-
 #include <inttypes.h>
 
 enum { UNFOUND_SHOWN = 4 };
@@ -13,8 +11,6 @@ typedef struct {
 
 typedef struct {
     const scanned *found;
-    enum_finder *finders; /* one for each source, read when first asked */
-    bytes prefix;
 
     /* The block in hand. */
     place mark;
@@ -25,28 +21,6 @@ typedef struct {
 } resolver;
 
 /* ---- Finding ---- */
-
-static bool is_c_source(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcmp(dot, ".c") == 0;
-}
-
-/* What the provider's prefix includes is seen from every source, as it will be by the compiler. */
-static const enum_finder *finder_for(resolver *r, uint32_t index)
-{
-    const scan_request *request = r->found->request;
-    const source_file *file = request->sources.items[index];
-    workspace *w = r->found->w;
-    enum_finder *f = &r->finders[index];
-    if (!f->pp.w) {
-        f->pp = (preprocessor){.w = w, .folders = request->folders, .is_cpp = !is_c_source(file->path)};
-        enum_finder_read(f, source_add(w, DEFINITIONS_PATH, request->definitions));
-        enum_finder_read(f, file);
-        enum_finder_read(f, source_add(w, file->path, bytes_text(&r->prefix)));
-    }
-    return f;
-}
 
 static void report_unfound(resolver *r, const enum_finder *f)
 {
@@ -65,15 +39,13 @@ static void report_unfound(resolver *r, const enum_finder *f)
 static const found_enum *find_enum(resolver *r)
 {
     const source_list *sources = &r->found->request->sources;
-    uint32_t own = 0;
-    while (sources->items[own] != r->mark.file)
-        own++;
+    uint32_t own = source_index(r->found, r->mark.file);
     const found_enum *found = NULL;
     const found_enum *other = NULL;
     for (uint32_t i = 0; i < sources->count && !found; i++)
-        found = enum_named(finder_for(r, (own + i) % sources->count), r->name, &other);
+        found = enum_named(finder_for(r->found, (own + i) % sources->count), r->name, &other);
     if (!found)
-        report_unfound(r, finder_for(r, own));
+        report_unfound(r, finder_for(r->found, own));
     else if (other)
         error_at(r->found->w, r->mark,
                  "%s may be the enumeration at %s:%u or that at %s:%u; qualify it, or give -D or -U", r->name.data,
@@ -223,17 +195,15 @@ static const token *take_block(resolver *r, const token *keyword, const token *e
     else
         put_given_values(r, body);
     if (w->errors == errors)
-        *vec_add(out) =
-            (scanned_part){r->mark, r->name, keep_printf(w, "%s} %s;\n", bytes_c_string(&r->lines), r->name.data)};
+        *vec_add(out) = (scanned_part){.at = r->mark,
+                                       .name = r->name,
+                                       .lines = keep_printf(w, "%s} %s;\n", bytes_c_string(&r->lines), r->name.data)};
     return last + 1 + token_is(last + 1, ";");
 }
 
 void resolve_metadata(const scanned *found, part_list *out)
 {
-    uint32_t count = found->request->sources.count;
-    resolver r = {.found = found, .finders = ztk_heap_zeroed((count + 1) * sizeof *r.finders)};
-    vec_each (const scanned_part, prefix, &found->prefixes)
-        bytes_add(&r.prefix, prefix->lines);
+    resolver r = {.found = found};
     token_list tokens = {0};
     vec_each (const scanned_part, given, &found->metadata) {
         tokens.count = 0;
@@ -242,11 +212,7 @@ void resolve_metadata(const scanned *found, part_list *out)
         for (const token *t = tokens.items; t->kind != TOKEN_END;)
             t = take_block(&r, t, &tokens.items[tokens.count - 1], out);
     }
-    for (uint32_t i = 0; i < count; i++)
-        enum_finder_free(&r.finders[i]);
-    free(r.finders);
     vec_free(&tokens);
     vec_free(&r.ranges);
-    ztk_bytes_free(&r.prefix);
     ztk_bytes_free(&r.lines);
 }

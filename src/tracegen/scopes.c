@@ -4,6 +4,14 @@
 
 enum { PATH_LIMIT_BYTES = 1024 };
 
+token_span qualified_name(token_span tokens)
+{
+    const token *end = tokens.first + (tokens.first < tokens.end && tokens.first->kind == TOKEN_NAME);
+    while (end > tokens.first && tokens.end - end > 1 && token_is(end, "::") && end[1].kind == TOKEN_NAME)
+        end += 2;
+    return (token_span){tokens.first, end};
+}
+
 token_span name_in_head(token_span head)
 {
     token_span name = {head.first, head.first};

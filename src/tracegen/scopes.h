@@ -27,6 +27,9 @@ static inline scope innermost_scope(const scopes *s)
     return s->open.count > 0 ? s->open.items[s->open.count - 1] : (scope){SCOPE_NONE, {"", 0}, 0};
 }
 
+/* The A::B::C that they begin with, or nothing. */
+token_span qualified_name(token_span tokens);
+
 /* The last name, with its qualifiers, before a list of bases: of `class EXPORT A::B final : C`, A::B. */
 token_span name_in_head(token_span after_keyword);
 

@@ -47,6 +47,63 @@ Canvas_destructor_exit()
 END
 }
 
+test_types_get_the_scopes_that_the_source_leaves_out() {
+    cat >a.h <<'END'
+#include <string>
+#include <vector>
+struct Port { int number; };
+typedef int Level;
+namespace app {
+struct Event { enum Type { Key = 7 }; };
+typedef unsigned char Level;
+namespace net {
+class Peer;
+using Id = short;
+struct Link {
+    friend struct ::Port;
+    enum State { Up = 1 };
+    enum Type { Wired = 2 };
+    void set(State, Event::Type, Type);
+    void copy(const Link &, Link *);
+};
+} }
+END
+    cat >a.cpp <<'END'
+#include "p_tracepoints.h"
+ZTK_TRACE_PREFIX(p, "#include \"a.h\"")
+ZTK_TRACE_METADATA(p, "ENUM { } app::Event::Type;" "ENUM { } Link::State;")
+namespace app { namespace net {
+void ZTK_TRACE_INSTRUMENT(p) Link::set(State state, Event::Type event, Type Id) { typedef int Port; }
+ZTK_TRACE_POINT(p, seen, const Peer &peer, Port port, Level inner, ::Level outer, std::vector<Id> ids, const Id[n] all, int n)
+} }
+ZTK_TRACE_POINT(p, outside, app::net::Link::State state, Level level)
+using namespace std;
+using namespace app::net;
+void ZTK_TRACE_INSTRUMENT(p) Link::copy(const Link &from, Link *to) {}
+void ZTK_TRACE_INSTRUMENT(p) named(const string &name, long id) { ZTK_TRACE_PARAM_REPLACE(long, Id); }
+END
+    scans_to a.cpp <<'END'
+{
+#include "a.h"
+}
+ENUM {
+    Key = 7,
+} app::Event::Type;
+ENUM {
+    Up = 1,
+} Link::State;
+Link_set_entry(Link::State state, app::Event::Type event, app::net::Link::Type Id)
+Link_set_exit()
+seen(const app::net::Peer &peer, Port port, app::Level inner, ::Level outer, std::vector<app::net::Id> ids, const app::net::Id[n] all, int n)
+outside(Link::State state, Level level)
+Link_copy_entry(const app::net::Link &from, Link *to)
+Link_copy_exit()
+named_entry(const std::string &name, app::net::Id id)
+named_exit()
+END
+    g++ -fsyntax-only -DZONETICK_ENABLE -DZTK_TRACE_DEFINE "-I$SOURCE/include" a.cpp
+}
+
 test_comments_strings_and_directives_do_not_fool_it() {
     cat >a.cpp <<'END'
 // ZTK_TRACE_POINT(p, in_comment) \
