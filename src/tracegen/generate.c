@@ -157,12 +157,19 @@ static void put_tags(bytes *out, const provider *p)
     put(out, "};\n");
 }
 
+static bool is_named_as_in_qt(const char *type)
+{
+    return type[0] == 'Q' && ((type[1] >= 'A' && type[1] <= 'Z') || strncmp(type, "Qt::", strlen("Qt::")) == 0);
+}
+
 static void put_class_headers(bytes *out, const provider *p)
 {
     bytes lines = {0};
     bytes line = {0};
+    bool counts_on_qt = false;
     vec_each (const declared_point, point, &p->points) {
         vec_each (const argument, a, &point->arguments) {
+            counts_on_qt |= a->kind == ARGUMENT_UNDECLARED && is_named_as_in_qt(a->type);
             if (a->kind != ARGUMENT_CLASS)
                 continue;
             line.size = 0;
@@ -171,6 +178,10 @@ static void put_class_headers(bytes *out, const provider *p)
                 bytes_add(&lines, bytes_text(&line));
         }
     }
+    /* Qt's generator includes these unasked, so its providers use what they declare, such as QPoint, with no prefix. */
+    if (counts_on_qt)
+        put(&lines, "#if __has_include(<QtCore/QUrl>)\n#include <QtCore/QByteArray>\n#include <QtCore/QRect>\n"
+                    "#include <QtCore/QString>\n#include <QtCore/QUrl>\n#endif\n");
     if (lines.size > 0)
         bytes_printf(out, "#ifdef __cplusplus\n%s#endif\n", bytes_c_string(&lines));
     ztk_bytes_free(&lines);

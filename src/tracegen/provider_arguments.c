@@ -52,7 +52,7 @@ static void classify(workspace *w, const provider *p, const parameter *given, ar
         a->kind = ARGUMENT_UNDECLARED;
         warning_at(w, type_at,
                    "the type %s is not declared: %s is recorded as a number if it converts to one, else through a "
-                   "conversion of yours, else as omitted",
+                   "conversion of yours, else as omitted; the prefix must make it known to the compiler",
                    a->type, a->name);
     }
 }

@@ -160,10 +160,22 @@ test_real_qt_types_are_carried() {
     native_events t.ztk >got
     canvas_events | reads got
     stats t.ztk --by changed 'counts("\(.name) \(.value)") == {"Canvas_resize true": 1}'
+    build ctf "$BUILD/libzonetick-ctf.a"
+    ZONETICK_CTF_DIR=ctf ./canvas
+    events ctf >got
+    canvas_events | reads got
     build lttng -llttng-ust -ldl
     "$points/with_lttng" lttng 'canvas:*' ./canvas
     events lttng | sed 's/ mode_text = "1", undeclared_type = 0, undeclared_type_text/ undeclared_type/' >got
     canvas_events | grep ^canvas | reads got
+}
+
+test_the_types_that_qt_includes_unasked_need_no_prefix() {
+    local qt
+    read -ra qt < <(pkg-config --cflags Qt6Core | sed 's/-I/-isystem /g')
+    echo 'moved(const QPoint &to, Qt::Alignment alignment)' >bare.tracepoints
+    exits 0 zonetick gen bare.tracepoints
+    g++ -std=c++17 -fPIC "${on[@]}" "${qt[@]}" -DZTK_TRACE_DEFINE -fsyntax-only -x c++ bare_tracepoints.h
 }
 
 test_scan_finds_the_values_of_real_qt_enumerations() {
