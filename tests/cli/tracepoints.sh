@@ -85,6 +85,8 @@ test_patterns_choose_them() {
     record --tracepoints checkout_entry -- fire_native shop
     info t.ztk 'clean and .zones == 0'
     stats t.ztk --of tracepoints 'counts == {checkout_entry: 1}'
+    exits 125 zonetick record -f -o t.ztk --tracepoints mistyped -- fire_native shop
+    has err 'no tracepoint that matches "mistyped"'
     ZONETICK_TRACEPOINTS='*:nothing' ZONETICK_CTF_DIR=ctf fire_ctf shop
     same "$(events ctf)" 'typed_loosely:nothing: { }'
 }
