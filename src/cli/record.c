@@ -149,6 +149,7 @@ static int conclude(const record_options *options, const record_result *result)
         say_written("recorded", options->path, &result->totals);
     if (result->totals.events > 0)
         return status;
+    const char *patterns = getenv("ZONETICK_TRACEPOINTS");
     if (result->processes == 0 && options->lookout.crash_stack)
         say("nothing was recorded: no crash of %s was seen, and it has no zonetick to record zones", program);
     else if (result->processes == 0)
@@ -156,6 +157,8 @@ static int conclude(const record_options *options, const record_result *result)
             "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON). If it has "
             "zonetick, then its environment was cleared or has a bad ZONETICK_ value",
             program);
+    else if (patterns && *patterns)
+        say("nothing was recorded: %s reached no zone, and no tracepoint that matches \"%s\"", program, patterns);
     else
         say("nothing was recorded: %s has zonetick's library, but reached no zone; are the files that mark zones "
             "compiled with -DZONETICK_ENABLE?",
