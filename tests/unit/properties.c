@@ -91,8 +91,8 @@ TEST(recorded_programs_agree_with_the_model)
         model m = model_of(steps, count, ztk_os_monotonic_ns() + MILLISECONDS(3600000));
         char command[512];
         snprintf(command, sizeof command,
-                 "ZONETICK_CLOCK=monotonic %s \"$BUILD/tests/player\" %" PRIu64 " %zu %" PRIu64,
-                 ways[seed % 3].command, seed, count, m.start_ns);
+                 "ZONETICK_CLOCK=monotonic %s \"$BUILD/tests/player\" %" PRIu64 " %zu %" PRIu64, ways[seed % 3].command,
+                 seed, count, m.start_ns);
         run(command);
         error e;
         ask_questions(&m, trace_open(path, &e), seed, 5);
