@@ -1,7 +1,8 @@
 #include "serve/guard.h"
 
+#include "serve/http.h"
+
 #include <errno.h>
-#include <microhttpd.h>
 #include <sys/random.h>
 
 bool token_make(char token[TOKEN_CHARS + 1], error *e)
@@ -40,8 +41,8 @@ static bool has_token(const char *path, const char *token)
 
 const char *guard_admit(page_request *r, const char *token, const char *method, const char *path)
 {
-    const char *host = MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, "Host");
-    const char *origin = MHD_lookup_connection_value(r->connection, MHD_HEADER_KIND, "Origin");
+    const char *host = http.lookup_connection_value(r->connection, MHD_HEADER_KIND, "Host");
+    const char *origin = http.lookup_connection_value(r->connection, MHD_HEADER_KIND, "Origin");
     if (!names_loopback(host))
         refuse(r, MHD_HTTP_FORBIDDEN, "the viewer answers only to 127.0.0.1 and localhost");
     else if (origin && (strncmp(origin, "http://", 7) != 0 || strcmp(origin + 7, host) != 0))

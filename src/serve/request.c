@@ -2,10 +2,10 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "serve/http.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <microhttpd.h>
 #include <poll.h>
 #include <stdio.h>
 
@@ -25,13 +25,13 @@ void refuse(page_request *r, unsigned status, const char *format, ...)
 bool request_abandoned(void *context)
 {
     page_request *r = context;
-    int socket = MHD_get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    int socket = http.get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     return r->abandoned = r->abandoned || poll(&(struct pollfd){socket, POLLRDHUP, 0}, 1, 0) > 0;
 }
 
 text request_text(const page_request *r, const char *name)
 {
-    const char *value = MHD_lookup_connection_value(r->connection, MHD_GET_ARGUMENT_KIND, name);
+    const char *value = http.lookup_connection_value(r->connection, MHD_GET_ARGUMENT_KIND, name);
     return text_of(value ? value : "");
 }
 

@@ -3,12 +3,12 @@
 #include "platform/clock.h"
 #include "platform/os.h"
 #include "serve/guard.h"
+#include "serve/http.h"
 #include "serve/page.h"
 #include "serve/readers.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <microhttpd.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
@@ -143,16 +143,16 @@ static enum MHD_Result send_answer(page_request *r, const char *type)
         r->body.size = 0;
         bytes_printf(&r->body, "%s\n", r->why.message);
     }
-    struct MHD_Response *response = MHD_create_response_from_buffer(r->body.size, r->body.data, MHD_RESPMEM_MUST_FREE);
+    struct MHD_Response *response = http.create_response_from_buffer(r->body.size, r->body.data, MHD_RESPMEM_MUST_FREE);
     if (!response) {
         ztk_bytes_free(&r->body);
         return MHD_NO;
     }
-    MHD_add_response_header(response, "Content-Type", r->status ? "text/plain; charset=utf-8" : type);
+    http.add_response_header(response, "Content-Type", r->status ? "text/plain; charset=utf-8" : type);
     for (size_t i = 0; i < COUNT_OF(headers); i++)
-        MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    enum MHD_Result result = MHD_queue_response(r->connection, r->status ? r->status : MHD_HTTP_OK, response);
-    MHD_destroy_response(response);
+        http.add_response_header(response, headers[i][0], headers[i][1]);
+    enum MHD_Result result = http.queue_response(r->connection, r->status ? r->status : MHD_HTTP_OK, response);
+    http.destroy_response(response);
     return result;
 }
 
@@ -203,10 +203,10 @@ static bool listen_on(server *s, uint16_t port, error *e)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    s->daemon = MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
-                                 NULL, handle, s, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-                                 CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-                                 MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_LIMIT_BYTES, MHD_OPTION_END);
+    s->daemon = http.start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
+                                  NULL, handle, s, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
+                                  CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+                                  MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_LIMIT_BYTES, MHD_OPTION_END);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return s->daemon || fail(e, "cannot start the viewer's threads");
 }
@@ -220,7 +220,7 @@ server *server_start(const server_options *options, error *e)
         readers_open(&s->traces[i].readers, i == 0 ? options->feed : options->base);
         replays_open(&s->traces[i].replays);
     }
-    if (source_roots_open(&s->roots, options->source_root, e) && token_make(s->token, e) &&
+    if (http_load(e) && source_roots_open(&s->roots, options->source_root, e) && token_make(s->token, e) &&
         listen_on(s, options->port, e))
         return s;
     server_stop(s);
@@ -236,7 +236,7 @@ void server_stop(server *s)
 {
     atomic_store(&s->stopping, true);
     if (s->daemon)
-        MHD_stop_daemon(s->daemon);
+        http.stop_daemon(s->daemon);
     for (size_t i = 0; i < s->trace_count; i++) {
         replays_close(&s->traces[i].replays);
         readers_close(&s->traces[i].readers);

@@ -1,7 +1,7 @@
 // The command and its server, without a browser.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -258,4 +258,15 @@ test("bad input is refused with its cause", () => {
     assert.match(result.stderr, message);
     assert.equal(result.status, status);
   }
+});
+
+test("only the viewer needs libmicrohttpd", () => {
+  mkdirSync(join(FOLDER, "broken"));
+  writeFileSync(join(FOLDER, "broken", "libmicrohttpd.so.12"), "");
+  const env = { ...process.env, LD_LIBRARY_PATH: join(FOLDER, "broken") };
+  const run = (...args: string[]) => spawnSync(ZONETICK, args, { cwd: FOLDER, env, encoding: "utf8", timeout: 60_000 });
+  assert.equal(run("info", "scene.ztk").status, 0);
+  const viewed = run("view", "scene.ztk", "--no-open", "--port", "0");
+  assert.match(viewed.stderr, /the viewer needs libmicrohttpd, which cannot be loaded: .*broken/);
+  assert.equal(viewed.status, 3);
 });
