@@ -67,6 +67,10 @@ round_core() {
     for _ in 1 2 3 4 5; do start_up; done
 }
 
+code_and_data() {
+    size "$source_folder/build-bench/$1" | awk 'NR == 2 { print $1 + $2 }'
+}
+
 once_core() {
     long_run long "$long"
     if [[ -n ${TRACY_PREFIX:-} ]]; then
@@ -75,7 +79,8 @@ once_core() {
         sample tracy.long.recorder "$(field all 3) / 1024"
     fi
     [[ $length != long ]] || long_run longest $((long * 10))
-    sample code "$(size "$source_folder/build-bench/libzonetick.so" | awk 'NR == 2 { print $1 + $2 }') / 1000"
+    sample code "$(code_and_data libzonetick.so) / 1000"
+    sample code.zones "($(code_and_data bench/load_static) - $(code_and_data bench/load_plain)) / 1000"
 }
 
 rows_core() {
@@ -103,7 +108,8 @@ rows_core() {
     row 'start-up and exit added: idle' start.idle ms
     row 'start-up and exit added: own file' start.output ms 10
     row 'start-up and exit added: zonetick record' start.recorded ms 10
-    row 'client code' code KB 80
+    row 'client code: the whole shared library' code KB 80
+    row '  what zones alone link of the static one' code.zones KB
     long_rows long "$((long / 1000000))M"
     [[ $length != long ]] || long_rows longest 1,000M
 }
