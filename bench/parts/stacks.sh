@@ -19,7 +19,8 @@ round_stacks() {
     TRACY_PREFIX='' zones=$((zones / 2)) against_floor stack.apart flat 1 stacks_apart frames
     TRACY_PREFIX='' zones=$((zones / 2)) against_floor stack.plugin flat 1 stacks_plugin frames
     TRACY_PREFIX='' zones=$((zones / 32)) against_floor stack.unwind flat 1 stacks unwind
-    slowdown sampled.work work $((zones * 40))
+    # Many short runs, since the machine's own speed changes within seconds by more than is looked for here.
+    for _ in {1..12}; do slowdown sampled.work work $((zones * 4)); done
     slowdown sampled.switches switches $((zones / 400))
 }
 
