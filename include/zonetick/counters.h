@@ -74,7 +74,7 @@ ZTK_I_INLINE void ztk_i_count(ztk_counter *counter, ztk_counter_cell *cell) ZTK_
 
 #define ZTK_I_COUNTER(counter, cell, declare, name) enum { cell = -1 }
 #define ZTK_I_COUNT(counter, cell) ((void)cell)
-#define ZTK_I_COUNTER_RESET(cell) ((void)cell)
+#define ZTK_I_COUNTER_RESET(cell) ((void)+cell)
 #define ZTK_I_COUNTER_READ(cell) ZTK_I_CAST(int64_t, cell)
 
 #endif

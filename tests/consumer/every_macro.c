@@ -69,8 +69,10 @@ static void across_threads(const char *text, size_t size)
     ZTK_SPAN_END("a name", request);
     ZTK_FIBER_ENTER(request, "a name");
     ZTK_FIBER_LEAVE();
-    ZTK_FRAME_BEGIN("a name");
-    ZTK_FRAME_END("a name");
+    if (size > 2)
+        ZTK_FRAME_BEGIN("a name");
+    else
+        ZTK_FRAME_END("a name");
     ZTK_PLOT_AS("a name", size, ZTK_UNIT_BYTES | ZTK_PLOT_STEPS, ZTK_NO_COLOR);
     ZTK_MESSAGE_AS(ZTK_SEVERITY_FATAL, ZTK_COLOR_RED, text, size);
     ZTK_MESSAGEF_AS(ZTK_SEVERITY_TRACE, ZTK_NO_COLOR, "a name %s", text);
