@@ -67,8 +67,7 @@ static bool still_recording(const client_state *state)
 static void close_if_recorder_gone(client_state *state)
 {
     static const char message[] = "zonetick: the recorder has gone; the program runs on without recording\n";
-    if (state->settings.mode == MODE_RECORDER && ztk_os_recorder_gone(state->settings.recorder + RECORDER_KEY_BYTES) &&
-        atomic_exchange(&state->pool.header->closed, 1) == 0)
+    if (pool_recorder_died(state->pool.header) && atomic_exchange(&state->pool.header->closed, 1) == 0)
         ztk_os_print_error(message, sizeof message - 1);
 }
 

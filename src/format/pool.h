@@ -82,7 +82,15 @@ typedef struct {
     /* Written by the drain. */
     alignas(64) _Atomic uint32_t heartbeat; /* changes with every pass */
     _Atomic uint32_t closed;                /* nobody will drain this pool again */
+    _Atomic uint32_t lifeline;              /* the recorder's id, until the kernel sets LIFELINE_CUT at its death */
 } pool_header;
+
+enum { LIFELINE_CUT = 1 << 30 };
+
+static inline bool pool_recorder_died(const pool_header *header)
+{
+    return (PEEK(header->lifeline) & LIFELINE_CUT) != 0;
+}
 
 typedef enum { WRITER_FREE = 0, WRITER_LIVE = 1, WRITER_GONE = 2 } writer_state;
 

@@ -22,9 +22,9 @@ socklen_t ztk_os_recorder_address(const char *name, struct sockaddr_un *address)
 }
 
 /* Returns the connection, or minus the error. */
-static int connect_to_recorder(const char *name, int flags)
+static int connect_to_recorder(const char *name)
 {
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return -errno;
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));
@@ -42,7 +42,7 @@ static int connect_to_recorder(const char *name, int flags)
 
 static int send_pool(const char *name, const void *greeting, size_t size, int pool_fd)
 {
-    int connection = connect_to_recorder(name, 0);
+    int connection = connect_to_recorder(name);
     if (connection < 0)
         return -connection;
 
@@ -74,12 +74,4 @@ int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, i
     int error = send_pool(name, greeting, size, pool_fd);
     close(pool_fd);
     return error;
-}
-
-bool ztk_os_recorder_gone(const char *name)
-{
-    int connection = connect_to_recorder(name, SOCK_NONBLOCK);
-    if (connection >= 0)
-        close(connection);
-    return connection == -ECONNREFUSED;
 }

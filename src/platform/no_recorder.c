@@ -14,9 +14,3 @@ int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, i
     (void)name, (void)greeting, (void)size, (void)pool_fd;
     return ENOSYS;
 }
-
-bool ztk_os_recorder_gone(const char *name)
-{
-    (void)name;
-    return true;
-}

@@ -32,7 +32,4 @@ void ztk_os_stop_sending(const os_handle *peer);
  * descriptor. Blocks, briefly. */
 int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd);
 
-/* Signal-safe. */
-bool ztk_os_recorder_gone(const char *name);
-
 #endif

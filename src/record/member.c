@@ -73,6 +73,7 @@ bool member_open(member *m, drain *d, lookout *l, const arrival *from, error *e)
         return fail(e, "cannot map the events of process %d: it has overwritten them, or memory or descriptors ran out",
                     (int)from->pid);
     }
+    m->lifeline = m->lock_fd >= 0 ? lifeline_open(m->lock_fd) : NULL;
     source_options options = {.session = facts.session,
                               .process = lookout_claim(l, from->pid, facts.start_ns),
                               .joined_late = facts.forked != 0,
@@ -103,6 +104,7 @@ void member_stop_recording(member *m)
     ztk_source_finish(&m->source);
     m->exit_status = PEEK(p->header->exit_status);
     munmap(p->header, p->layout.size);
+    lifeline_close(m->lifeline);
     close_if_open(&m->lock_fd);
 }
 

@@ -5,10 +5,12 @@
 #include "base/error.h"
 #include "client/drain.h"
 #include "record/door.h"
+#include "record/lifeline.h"
 #include "record/lookout.h"
 
 typedef struct {
     source source;
+    lifeline *lifeline;
     pid_t pid;
     int pid_fd, lock_fd;  /* either may be -1 */
     bool recording;       /* else its pool is drained and gone, and only its exit status is awaited */

@@ -1,0 +1,58 @@
+/* Programs that confine themselves. */
+#include "subject.h"
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+/* Classic BPF and seccomp's constants, from the kernel's headers, which musl systems often lack. */
+typedef struct {
+    uint16_t code;
+    uint8_t if_true, if_false;
+    uint32_t operand;
+} instruction;
+
+enum { LOAD_WORD = 0x20, JUMP_IF_EQUAL = 0x15, RETURN = 0x06, MODE_FILTER = 2, MOST_CALLS = 32 };
+#define ALLOW 0x7FFF0000U
+#define KILL_PROCESS 0x80000000U
+
+static void filter_calls(const uint32_t *calls, size_t count, uint32_t if_listed, uint32_t otherwise)
+{
+    instruction code[MOST_CALLS + 3] = {{LOAD_WORD, 0, 0, 0}};
+    for (size_t i = 0; i < count; i++)
+        code[1 + i] = (instruction){JUMP_IF_EQUAL, (uint8_t)(count - i), 0, calls[i]};
+    code[count + 1] = (instruction){RETURN, 0, 0, otherwise};
+    code[count + 2] = (instruction){RETURN, 0, 0, if_listed};
+    struct {
+        unsigned short count;
+        instruction *code;
+    } program = {(unsigned short)(count + 3), code};
+    EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, MODE_FILTER, &program) == 0);
+}
+
+static void forbid_sockets(void)
+{
+    static const uint32_t calls[] = {SYS_socket, SYS_connect, SYS_bind, SYS_listen, SYS_accept4, SYS_sendmsg};
+    filter_calls(calls, sizeof calls / sizeof *calls, KILL_PROCESS, ALLOW);
+}
+
+static void confine(const char *how)
+{
+    if (strcmp(how, "network") == 0)
+        EXPECT(unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0);
+    else
+        forbid_sockets();
+}
+
+/* network|sockets ZONES: works once the file "go" is there. */
+SCENE(confined)
+{
+    confine(arguments[0]);
+    work(1);
+    announce("running");
+    await("go");
+    announce("working");
+    work(number(arguments[1]));
+    announce("done");
+    return 0;
+}
