@@ -231,7 +231,7 @@ test_the_cmake_function_works_installed() {
 test_the_cmake_function_works_as_a_subdirectory() {
     local line="add_subdirectory($SOURCE zonetick)"
     build_till -DZONETICK_TRACE_BACKEND=lttng
-    ! ldd build/till | grep -E 'lttng|zonetick' || fail 'it needs a library though it is off'
+    never_prints 'lttng|zonetick' ldd build/till
     exits 0 cmake -B build -DZONETICK_ENABLE=ON
     exits 0 cmake --build build --target till
     "$points/with_lttng" lttng 'till:*' build/till

@@ -37,8 +37,8 @@ test_off_leaves_no_code_data_or_symbol() {
         for flags in '-O0' '-O2 -DZONETICK_ENABLE=0' '-O2 -x c++'; do
             # shellcheck disable=SC2086 # a list of words
             $compiler $flags "-I$SOURCE/include" -c "$every_macro" -o with.o
-            ! nm with.o | grep -i ztk || fail "$compiler $flags left symbols"
-            ! strings with.o | grep 'a name' || fail "$compiler $flags left text"
+            never_prints 'ztk|ZTK' nm with.o
+            never_prints 'a name' strings with.o
             if [[ $flags != -O0 ]]; then
                 # shellcheck disable=SC2086 # a list of words
                 $compiler $flags "-I$SOURCE/include" -c bare.c -o without.o
@@ -80,7 +80,7 @@ test_the_installed_package_serves_cmake_and_pkg_config() {
     PATH=$PWD/moved/bin:$PATH
     build_project "$SOURCE/tests/consumer" off -DCMAKE_PREFIX_PATH="$PWD/moved"
     exits 125 zonetick record -o t.ztk -- off/switched
-    ! nm off/switched | grep ztk_ || fail 'off, it linked the client'
+    never_prints ztk_ nm off/switched
     record -- off/always
     for shared in OFF ON; do
         build_project "$SOURCE/tests/consumer" $shared -DCMAKE_PREFIX_PATH="$PWD/moved" -DZONETICK_ENABLE=ON -DZONETICK_SHARED=$shared

@@ -43,7 +43,7 @@ test_captures_come_and_go_and_attach_deep_in_zones() {
 }
 
 test_capture_over_ipv6() {
-    grep -q '^0\{31\}1 ' /proc/net/if_inet6 || exit 77
+    grep -q '^0\{31\}1 ' /proc/net/if_inet6 || skip ipv6 'there is no ::1'
     host='[::1]:'
     serve until_told
     capture_until t.ztk '.zones > 0'
@@ -59,7 +59,8 @@ test_nothing_is_kept_while_nobody_is_connected() {
 test_a_connect_timeout_serves_a_short_program_from_its_first_zone() {
     pick_port
     start env ZONETICK_LISTEN="$port" ZONETICK_CONNECT_TIMEOUT=60 subject everything
-    sleep 0.5
+    eventually listening
+    eventually asleep "$started"
     exits 0 zonetick capture "$port" -o t.ztk
     finishes 0 "$started"
     info t.ztk 'clean and .zones == 38 and .frames == 12'
@@ -72,7 +73,7 @@ test_capture_waits_for_the_program_and_loses_nothing_at_full_speed() {
     [[ -z $SANITIZER ]] || zones=1000000
     pick_port
     start zonetick capture "$port" -o t.ztk --timeout 60
-    sleep 0.2
+    eventually asleep "$started"
     exits 0 env ZONETICK_LISTEN="$port" ZONETICK_CONNECT_TIMEOUT=60 ZONETICK_WHEN_FULL=wait subject work $zones
     finishes 0 "$started"
     info t.ztk "clean and .zones == $zones"

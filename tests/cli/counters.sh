@@ -41,7 +41,7 @@ test_a_killed_programs_totals_are_whole_under_record() {
 }
 
 counted() {
-    zonetick stats t.ztk --of counters --json | jq -e ".rows[] | select(.name == \"taken\").count == $1"
+    zonetick stats t.ztk --of counters --json | is_true ".rows[] | select(.name == \"taken\").count == $1"
 }
 
 test_a_killed_programs_own_file_says_that_totals_may_be_short() {

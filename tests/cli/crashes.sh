@@ -5,7 +5,7 @@ source "$SOURCE/tests/stacks/lib.sh"
 
 need_tracing() {
     zonetick record -o t.ztk --crash-stack -- true 2>err || true
-    ! grep 'without crash stacks' err || exit 77
+    ! grep 'without crash stacks' err || skip ptrace 'the system refuses it'
 }
 
 at_the_fault() {
@@ -47,7 +47,7 @@ test_an_abort_and_an_overflow_have_stacks() {
 
 test_a_call_through_a_null_pointer_has_its_callers() {
     need_tracing
-    [[ $(uname -m) == x86_64 ]] || exit 77
+    [[ $(uname -m) == x86_64 ]] || skip processor 'it needs x86-64'
     exits 139 zonetick record -f -o t.ztk --crash-stack -- stacked_frameless crash null
     info t.ztk "(.crashes[0].stack | test(\"^.unknown. <- scene_crash.* <- main\"))
         and .stack_frames[1].line == $(source_line crashes.c 'the null call')"

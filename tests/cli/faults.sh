@@ -87,11 +87,15 @@ test_a_fork_without_handlers_leaves_the_parents_trace_alone() {
     both_ways raw_fork
 }
 
+daemon_has_finished() {
+    trace_has own.*.ztk '.complete and .zones == 500'
+}
+
 test_a_daemon_is_followed() {
     record -- subject daemon
     info t.ztk 'clean and .zones == 501 and .processes == 3'
     ZONETICK_OUTPUT=own.ztk subject daemon
-    eventually sh -c 'zonetick info own.*.ztk --json | jq -e ".complete and .zones == 500"'
+    eventually daemon_has_finished
 }
 
 takes_descriptors() {

@@ -15,10 +15,7 @@ two_zones='{"ph":"X","name":"é😀","pid":1,"tid":2,"ts":10,"dur":5},
 
 test_public_traces_have_the_right_zones() {
     local folder=$SOURCE/../shared/traces count=0
-    [[ -d $folder ]] || {
-        echo "skipped: there are no public traces in $folder"
-        exit 77
-    }
+    [[ -d $folder ]] || skip public_traces "there are none in $folder"
     while read -r file zones total; do
         exits 0 zonetick import "$folder/$file" -f -o t.ztk
         info t.ztk ".complete and .zones == $zones and .lost_events == 0 and .problems == []"

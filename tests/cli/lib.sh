@@ -1,15 +1,24 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # run.sh sets $test_sandbox
 # What the command-line tests share. `run.sh SUITE TEST` runs one function, in a folder of its own.
 
+# The file is for run.sh: inside $(...) or a pipeline, `exit` alone would not end the test.
 fail() {
     echo "FAILED: $*" >&2
+    touch "$test_sandbox/.failed"
     exit 1
+}
+
+# skip CAUSE DETAIL. Under `scripts/test --all`, the test fails instead unless tests/allowed_skips lists the cause.
+skip() {
+    echo "skipped ($1): $2"
+    echo "$1" >"$test_sandbox/.skipped"
+    exit 77
 }
 
 # For tests that a sanitizer's own malloc, signals, threads or memory would spoil.
 skip_if_sanitized() {
     if [[ ${SANITIZER:-} == *${1:-}* && -n ${SANITIZER:-} ]]; then
-        exit 77
+        skip sanitizer "$SANITIZER"
     fi
 }
 
@@ -22,20 +31,35 @@ exits() {
 }
 
 has() {
+    [[ -n $2 ]] || fail "every file has the empty text"
     grep -qF -- "$2" "$1" || fail "$1 lacks \"$2\": $(head -c 2000 "$1")"
 }
 
 lacks() {
-    ! grep -qF -- "$2" "$1" || fail "$1 has \"$2\": $(head -c 2000 "$1")"
+    local status=0
+    grep -qF -- "$2" "$1" || status=$?
+    ((status != 0)) || fail "$1 has \"$2\": $(head -c 2000 "$1")"
+    ((status == 1)) || fail "$1 cannot be read"
+}
+
+# never_prints PATTERN COMMAND... expects the command to succeed, and no line of its output to match.
+never_prints() {
+    local output
+    output=$("${@:2}") || fail "\`${*:2}\` failed"
+    ! grep -E -- "$1" <<<"$output" || fail "\`${*:2}\` printed $1"
 }
 
 same() {
     [[ $1 == "$2" ]] || fail "got \"$1\", not \"$2\""
 }
 
-# Expects a jq expression to be true of a JSON file.
-holds() {
+# Whether a jq expression is true of the JSON on standard input. There must be some, the expression must give a result,
+# and every result must be true. `all` is an error on no rows: where none is right too, write `any(...) | not`.
+is_true() {
     local helpers='
+        def all(rows; test): [rows | test] | if . == [] then error("all(...) of no rows") else any(not) | not end;
+        def all(test): all(.[]; test);
+        def all: all(.);
         def row(name): [.rows[] | select(.name == name)] | if length == 1 then .[0] else error("no one row \(name)") end;
         def counts(key): [.rows[] | {key: (key | tostring), value: .count}] | from_entries;
         def counts: counts(.name);
@@ -43,7 +67,12 @@ holds() {
         def kinds: [.problems[] | {key: .kind, value: .count}] | group_by(.key)
             | map({key: .[0].key, value: (map(.value) | add)}) | from_entries;
         def clean: .complete and .lost_events == 0 and .unfinished_zones == 0 and .problems == [];'
-    jq -e "$helpers $2" "$1" >/dev/null || fail "not true: $2"$'\n'"$(head -c 4000 "$1")"
+    [[ $(jq -n "$helpers [inputs | [$1"$'\n'"] | . != [] and all] | . != [] and all") == true ]]
+}
+
+# Expects a jq expression to be true of a JSON file.
+holds() {
+    is_true "$2" <"$1" || fail "not true: $2"$'\n'"$(head -c 4000 "$1")"
 }
 
 # `info FILE EXPRESSION` and `stats FILE [OPTION...] EXPRESSION` expect it to be true of that report.
@@ -91,7 +120,7 @@ await() {
 }
 
 trace_has() {
-    zonetick info "$1" --json | jq -e "$2"
+    zonetick info "$1" --json | is_true "$2"
 }
 
 # Starts a command in the background, with its id in $started. Whatever is left of it is ended with the test.
@@ -109,6 +138,11 @@ finishes() {
 
 gone() {
     [[ ! -e /proc/$1 ]] || grep -q '^State:.*Z' "/proc/$1/status"
+}
+
+# Whether a process, or a thread given as PID/task/TID, waits in a system call.
+asleep() {
+    grep -q '^State:.*sleeping' "/proc/$1/status"
 }
 
 # Sets $port to one that is free, below those that the system hands out by itself.
@@ -133,6 +167,10 @@ emitted() {
     od -An -v -td8 counts | awk '{ sum += $1 + $2 } END { printf "%d\n", sum }'
 }
 
+emitted_over() {
+    (($(emitted) > $1))
+}
+
 # The most memory that a running process has used, in KiB.
 peak_kib() {
     awk '/^VmHWM/ { print $2 }' "/proc/$1/status"
@@ -146,7 +184,7 @@ quietly() {
 # build_project SOURCE FOLDER [CMAKE OPTION...]
 build_project() {
     quietly cmake -G Ninja -S "$1" -B "$2" "${@:3}"
-    quietly cmake --build "$2" -j2
+    quietly cmake --build "$2" --parallel "$(nproc)"
 }
 
 # Of a build of tests/consumer's main.c and library.c.

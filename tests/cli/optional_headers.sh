@@ -33,8 +33,8 @@ test_the_gpu_headers_leave_nothing_when_off() {
     for flags in -O0 -O2 '-O2 -x c++'; do
         # shellcheck disable=SC2086 # a list of words
         gcc $flags "-I$SOURCE/include" -c "$SOURCE/tests/gpu/every_macro.c" -o off.o
-        ! nm off.o | grep -E 'ztk| (vk|cl|gl)' || fail "$flags left symbols"
-        ! strings off.o | grep 'a name' || fail "$flags left text"
+        never_prints 'ztk| (vk|cl|gl)' nm off.o
+        never_prints 'a name' strings off.o
     done
     same "$(nm -u off.o | grep -c .)" 1
 }

@@ -23,7 +23,7 @@ test_the_copy_in_files_need_no_flags() {
     "$CLANG" -std=c11 -O2 -Wall -Wextra -Wshadow -Wpedantic -Werror -DZONETICK_ENABLE own/*.c -o strict
     records_one_zone ./strict
     gcc -Wall -Wextra -Wpedantic -Werror own/*.c -o off
-    ! nm off | grep ztk_ || fail 'off, it left code'
+    never_prints ztk_ nm off
 
     cp prefix/share/zonetick/amalgamation/zonetick.hpp own
     printf '#include "zonetick.hpp"\n#include <mutex>\nint main() { ZTK_LOCKABLE(std::mutex, m); m.lock(); m.unlock(); }\n' >own/locks.cpp
@@ -47,11 +47,11 @@ test_it_is_a_meson_subproject() {
     copy_sources project/subprojects/zonetick
     quietly meson setup b project
     has quietly.log "Project version: $(zonetick --version | sed -n '1s/.* //p')"
-    quietly ninja -C b -j2
+    quietly ninja -C b
     records_one_zone b/always
-    ! nm b/switched | grep ztk_ || fail 'off, it linked the client'
+    never_prints ztk_ nm b/switched
     quietly meson configure b -Dzonetick:enable=true
-    quietly ninja -C b -j2
+    quietly ninja -C b
     records_one_zone b/switched
 }
 
@@ -63,7 +63,7 @@ test_an_installed_library_passes_the_switch_on() {
         build_project "$consumer/user" user-$switch -DCMAKE_PREFIX_PATH="$PWD/prefix;$PWD/$switch"
     done
     records_one_zone user-ON/user
-    ! nm user-OFF/user | grep ztk_ || fail 'off, it linked the client'
+    never_prints ztk_ nm user-OFF/user
 
     # The same with zonetick as the library's subproject, installed along with it.
     build_project "$consumer" both -DZONETICK_SOURCE="$SOURCE" -DZONETICK_INSTALL=ON -DLIBRARY_INSTALL=ON -DZONETICK_ENABLE=ON

@@ -135,10 +135,7 @@ test_the_headers_suit_a_compiler_like_msvc() {
 }
 
 test_other_systems_compile_and_link_with_zig() {
-    command -v zig >/dev/null || {
-        echo 'zig is not installed'
-        exit 77
-    }
+    command -v zig >/dev/null || skip zig 'it is not installed'
     export ZIG_GLOBAL_CACHE_DIR=$BUILD/zig-cache ZIG_LOCAL_CACHE_DIR=$BUILD/zig-cache
     for each in 'aarch64-macos:Mach-O 64-bit arm64' 'x86_64-macos:Mach-O 64-bit x86_64' 'x86_64-freebsd:FreeBSD' \
         'arm-linux-gnueabihf:ARM, EABI5' 'x86-windows-gnu:PE32 executable'; do

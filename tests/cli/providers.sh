@@ -132,8 +132,8 @@ test_with_the_switch_off_nothing_is_left() {
     for compiler in gcc 'g++ -x c++'; do
         $compiler "${strict[@]}" "$points/fire.c" -o off
         same "$(./off shop types evaluation)" 'has=0 enabled=0 evaluated=0 unconditional=0'
-        ! nm off | grep -iE 'ztk_|lttng' || fail "$compiler left symbols"
-        ! strings off | grep -E 'order_placed|fragile' || fail "$compiler left text"
+        never_prints 'ztk_|ZTK_|lttng' nm off
+        never_prints 'order_placed|fragile' strings off
     done
     g++ -std=c++17 "${strict[@]}" -fsyntax-only "$points/library.cpp"
 }

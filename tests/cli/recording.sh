@@ -82,15 +82,25 @@ tiny_pool() {
 
 test_nothing_is_dropped_by_default_even_with_a_tiny_pool() { both_ways tiny_pool; }
 
+# The emitting thread of the scene `counted` sleeps for nothing else.
+waits_for_room() {
+    local program task
+    program=$(<pid)
+    for task in "/proc/$program/task"/*; do
+        [[ ${task##*/} == "$program" ]] || asleep "${task#/proc/}" || return 1
+    done
+}
+
 test_waiting_for_a_stopped_recorder_shows_as_a_stall() {
-    start zonetick record -o t.ztk --pool-size 64K -- subject until_told >count
+    start zonetick record -o t.ztk --pool-size 64K -- subject counted 1
+    touch go
     await running
     kill -STOP "$started"
-    sleep 1
+    eventually waits_for_room
     kill -CONT "$started"
     touch stop
     finishes 0 "$started"
-    info t.ztk "clean and .zones == $(cat count) + 1 and .stalls > 0 and .stall_ns > 0"
+    info t.ztk "clean and 2 * .zones + .messages == $(emitted) and .stalls > 0 and .stall_ns > 0"
 }
 
 test_waiting_is_bounded_and_what_follows_is_counted() {
@@ -98,7 +108,9 @@ test_waiting_is_bounded_and_what_follows_is_counted() {
     touch go
     await running
     kill -STOP "$started"
-    sleep 0.3
+    eventually grep -q '^State:.*stopped' "/proc/$started/status"
+    # More events than the pool has bytes.
+    eventually emitted_over $(($(emitted) + 65536))
     touch stop
     await stopped
     kill -CONT "$started"
@@ -114,7 +126,7 @@ dropping() {
     finishes 0 "$started"
     info t.ztk ".complete and 2 * .zones + .messages + .lost_events == $(emitted) and .problems == [] and .stalls == 0"
     # Each name belongs to one depth, so a wrong nesting after a gap would show as a wrong parent.
-    stats t.ztk --by parent 'parents | keys - ["null/d0", "d0/d1", "d1/d2", "d2/d3"] | all(test("^\\(unknown\\)/d[123]$"))'
+    stats t.ztk --by parent 'parents | keys | all(IN("null/d0", "d0/d1", "d1/d2", "d2/d3") or test("^\\(unknown\\)/d[123]$"))'
 }
 
 test_dropped_events_are_counted_and_nesting_survives_them() { both_ways dropping; }
@@ -127,7 +139,7 @@ test_a_kill_at_any_moment_leaves_the_books_balanced() {
         start zonetick record -f -o t.ztk --pool-size 16K --when-full "$( ((round % 2)) && echo wait || echo drop)" \
             -- subject counted 4 2>err
         await running
-        sleep "0.0$((RANDOM % 9))$((RANDOM % 10))"
+        eventually emitted_over $((RANDOM * 2))
         kill -KILL "$(cat pid)"
         finishes 137 "$started"
         # Each thread may have counted one event that it did not finish writing.
@@ -207,7 +219,7 @@ test_a_range_inside_a_gap_reports_the_loss() {
     kill -STOP "$started"
     touch stop
     eventually test -s count
-    sleep 0.5
+    sleep 0.2 # Not a wait: the gap must be longer than the 100 ms below.
     kill -CONT "$started"
     finishes 0 "$started"
     # The last gap is open until the recorder comes back, long after the last zone.

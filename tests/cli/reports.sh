@@ -195,7 +195,7 @@ test_stored_traces_still_give_the_same_reports() {
     for trace in "$SOURCE"/tests/formats/*.ztk; do
         "$SOURCE/tests/formats/reports" "$trace" >now.json
         # Later versions may add fields, but not change those that are there.
-        jq -e --slurpfile now now.json '. as $old | [paths(type != "object")] | all(. as $p | ($old | getpath($p)) as $a
+        jq -es --slurpfile now now.json '.[0] | . as $old | [paths(type != "object")] | . != [] and all(. as $p | ($old | getpath($p)) as $a
             | ($now[0] | getpath($p)) as $b | $p[-1] == "hint"
             or if ($a | type) == "array" then ($a | length) == ($b | length) else $a == $b end)' \
             "${trace%.ztk}.json" >/dev/null || fail "$trace reads differently: $(diff now.json "${trace%.ztk}.json")"

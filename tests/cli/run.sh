@@ -9,7 +9,19 @@ unset "${!ZONETICK_@}"
 test_sandbox=$(mktemp -d)
 readonly test_sandbox
 background=()
+
+skip_is_allowed() {
+    [[ -z ${ONLY_ALLOWED_SKIPS:-} ]] || cut -d ' ' -f 1 "$here/../allowed_skips" | grep -qsxFf "$test_sandbox/.skipped"
+}
+
 clean_up() {
+    local status=$?
+    if [[ -e $test_sandbox/.failed ]]; then
+        status=1
+    elif ((status == 77)) && ! skip_is_allowed; then
+        echo 'FAILED: the test skipped, for a cause that is not in tests/allowed_skips' >&2
+        status=1
+    fi
     touch "$test_sandbox/stop"
     for pid in $(jobs -p); do
         if [[ " ${background[*]} " == *" $pid "* ]]; then
@@ -17,6 +29,7 @@ clean_up() {
         fi
     done
     rm -rf "$test_sandbox"
+    exit "$status"
 }
 trap clean_up EXIT
 cd "$test_sandbox"

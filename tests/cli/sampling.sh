@@ -105,7 +105,7 @@ test_wall_time_is_split_into_running_preempted_and_blocked() {
 
 test_what_the_kernel_drops_is_counted() {
     need_sampling
-    (($(</proc/sys/kernel/perf_event_max_sample_rate) >= 20000)) || exit 77
+    (($(</proc/sys/kernel/perf_event_max_sample_rate) >= 20000)) || skip sampling 'the kernel limits its rate'
     start zonetick record -o t.ztk --sample=20000 -- stacked_plain flood 2>err
     await running
     kill -STOP "$started"
@@ -137,7 +137,7 @@ test_a_flight_recorder_remembers_that_a_thread_is_blocked() {
 test_callers_are_found_without_frame_pointers() {
     need_sampling
     skip_if_sanitized
-    [[ $(uname -m) == x86_64 ]] || exit 77
+    [[ $(uname -m) == x86_64 ]] || skip processor 'it needs x86-64'
     local depth
     for asked in 2: 40:--unwind; do
         depth=${asked%:*}

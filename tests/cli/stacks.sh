@@ -87,7 +87,7 @@ test_names_outlive_the_binary_and_survive_trim_and_merge() {
     exits 0 zonetick merge named.ztk t.ztk -o merged.ztk
     for file in t.ztk merged.ztk; do
         # The C library's private functions have names only where its debug package is installed.
-        stats $file --by stack "counts(.stack)[\"$by_outer\"] == 3 and all(.unnamed[]; .module | test(\"libc\"))"
+        stats $file --by stack "counts(.stack)[\"$by_outer\"] == 3 and (any(.unnamed[]; .module | test(\"libc\") | not) | not)"
     done
     for file in named.ztk trimmed.ztk merged.ztk; do
         stats $file --of memory '.by_stack[0].stack | startswith("allocate <- tidy_user")'

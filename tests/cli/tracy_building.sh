@@ -17,7 +17,7 @@ test_the_headers_draw_no_warning_and_off_needs_no_library() {
     g++ -std=c++17 "${warnings[@]}" -Wno-unused "$programs/marks.cpp" -pthread -o off
     exits 0 ./off zones
     same "$(<out)" '0 0'
-    ! nm off | grep -E 'ztk_|___tracy' || fail 'off, it has symbols of ours'
+    never_prints 'ztk_|___tracy' nm off
 }
 
 test_a_new_block_is_marked_without_a_warning() {
@@ -65,7 +65,7 @@ test_the_library_has_every_function_that_is_declared() {
 
 builds_and_records() {
     cmake -S "$programs/project" -B "$1" -DWAY="$1" "${@:2}" >log 2>&1 || fail "$(cat log)"
-    cmake --build "$1" -j2 >log 2>&1 || fail "$(cat log)"
+    cmake --build "$1" --parallel "$(nproc)" >log 2>&1 || fail "$(cat log)"
     record -- "$1/program" macros
     stats t.ztk 'counts == {"named later": 1, green: 3}'
 }

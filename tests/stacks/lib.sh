@@ -3,10 +3,8 @@
 
 need_sampling() {
     zonetick doctor --json >doctor.json
-    jq -e .sampling doctor.json >/dev/null || {
-        echo "skipped: $(jq -r .sampling_refusal doctor.json)"
-        exit 77
-    }
+    holds doctor.json 'has("sampling")'
+    is_true .sampling <doctor.json || skip sampling "$(jq -r .sampling_refusal doctor.json)"
 }
 
 # Calls a function, in a folder of its own; and as root, which is refused nothing, once more as an ordinary user.
@@ -26,7 +24,7 @@ as_each_user() {
     as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups env "PATH=$PWD:/usr/bin:/bin")
     # Some systems allow only root.
     if "${as_user[@]}" zonetick doctor | grep 'must be 2 or less'; then
-        return 0
+        skip sampling 'it passed as root, and an ordinary user may not sample'
     fi
     "$1"
 }
