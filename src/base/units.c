@@ -1,15 +1,10 @@
 #include "base/units.h"
 
-#include "format/bytes.h"
-#include "format/event.h"
-
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 typedef struct {
     const char *name;
@@ -103,57 +98,28 @@ const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-/* In long double, which keeps every nanosecond of a long trace. */
-static bool parse_in_units(const char *given, const unit *units, size_t count, bool any_case, long double *value)
-{
-    char *rest;
-    *value = strtold(given, &rest);
-    if (rest == given || strpbrk(given, "xX"))
-        return false;
-    rest += strspn(rest, " ");
-    for (size_t i = 0; i < count; i++) {
-        if ((any_case ? strcasecmp : strcmp)(rest, units[i].name) == 0) {
-            *value = roundl(*value * units[i].scale);
-            return fabsl(*value) < (long double)TIME_LIMIT_NS;
-        }
-    }
-    return *value == 0 && !*rest;
-}
-
 bool parse_duration(const char *given, int64_t *ns)
 {
-    static const unit units[] = {{"ns", 1},  {"us", 1e3}, {"\xC2\xB5s", 1e3}, {"\xCE\xBCs", 1e3}, {"ms", 1e6},
-                                 {"s", 1e9}, {"m", 60e9}, {"min", 60e9},      {"h", 3600e9}};
-    long double value;
-    if (!parse_in_units(given, units, COUNT_OF(units), false, &value))
-        return false;
+    uint64_t value = 0;
+    bool parsed = ztk_parse_quantity(QUANTITY_TIME, given, &value);
     *ns = (int64_t)value;
-    return true;
+    return parsed;
 }
 
 bool parse_size(const char *given, uint64_t *size)
 {
-    static const unit units[] = {{"", 1},         {"B", 1},       {"K", 0x1p10},  {"KB", 0x1p10},
-                                 {"KiB", 0x1p10}, {"M", 0x1p20},  {"MB", 0x1p20}, {"MiB", 0x1p20},
-                                 {"G", 0x1p30},   {"GB", 0x1p30}, {"GiB", 0x1p30}};
-    long double value;
-    if (!parse_in_units(given, units, COUNT_OF(units), true, &value) || value < 0)
-        return false;
-    *size = (uint64_t)value;
-    return true;
+    return ztk_parse_quantity(QUANTITY_SIZE, given, size);
 }
 
 bool parse_count(const char *given, uint64_t *count)
 {
-    char *rest;
-    errno = 0;
-    *count = strtoull(given, &rest, 10);
-    return *given >= '0' && *given <= '9' && !*rest && errno == 0;
+    return ztk_parse_quantity(QUANTITY_COUNT, given, count);
 }
 
 bool parse_percent(const char *given, double *percent)
 {
-    char *rest;
-    *percent = strtod(given, &rest);
-    return rest != given && !strpbrk(given, "xX") && isfinite(*percent) && *percent >= 0 && !rest[*rest == '%'];
+    uint64_t billionths = 0;
+    bool parsed = ztk_parse_quantity(QUANTITY_PERCENT, given, &billionths);
+    *percent = (double)billionths / 1e9;
+    return parsed;
 }

@@ -2,8 +2,7 @@
 #ifndef ZTK_BASE_UNITS_H
 #define ZTK_BASE_UNITS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "format/quantity.h"
 
 /* Returned by value, so that it can stand as an argument of printf. */
 typedef struct {
@@ -24,14 +23,10 @@ spelling spell_real(double value);
 /* "" for one, else "s". */
 const char *plural(uint64_t count);
 
-/* Takes 250us, 1.5 ms, -2s or 1e3ns, in ns, us, µs, ms, s, m, min or h. Only 0 needs no unit. */
+/* Short for ztk_parse_quantity. */
 bool parse_duration(const char *given, int64_t *ns);
-
-/* Takes 4096, 64K, 32M, 1.5GiB or 32MB, all in powers of 1,024. */
 bool parse_size(const char *given, uint64_t *size);
 bool parse_count(const char *given, uint64_t *count);
-
-/* Takes 10, 2.5 or 10%, from 0 up. */
 bool parse_percent(const char *given, double *percent);
 
 #endif

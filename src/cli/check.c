@@ -1,3 +1,4 @@
+#include "base/text_file.h"
 #include "cli/check_report.h"
 #include "cli/progress.h"
 #include "cli/reading.h"
@@ -13,44 +14,27 @@
 #include <unistd.h>
 
 #define USUAL_LIMIT_NS MILLISECONDS(60000)
-enum { RULES_LIMIT_BYTES = 4 << 20 };
+enum { RULES_LIMIT_BYTES = 64 << 20 };
 
 #define FAIL(failure, unusable, subject, ...) check_note(result, failure, unusable, text_of(subject), __VA_ARGS__)
 
 /* ---- Rules ---- */
 
-static bool read_whole(const char *path, bytes *out)
-{
-    FILE *file = fopen(path, "re");
-    char part[4096];
-    while (file && !feof(file) && !ferror(file) && out->size <= RULES_LIMIT_BYTES)
-        bytes_add(out, (text){part, fread(part, 1, sizeof part, file)});
-    int code = !file || ferror(file) ? errno : out->size > RULES_LIMIT_BYTES ? EFBIG : 0;
-    if (file)
-        fclose(file);
-    errno = code;
-    return code == 0;
-}
-
 static void read_rules(const char *path, rule_set *set, check_result *result)
 {
     bytes contents = {0};
-    if (!read_whole(path, &contents)) {
-        FAIL("unreadable_rule", true, "rules", "cannot read the rules in %s: %s", path, strerror(errno));
-        contents.size = 0;
-    } else if (contents.size == 0) {
-        bytes_add(&contents, text_of("\n"));
-    }
     uint32_t before = set->rules.count + result->failures;
-    const char *all = bytes_c_string(&contents);
-    for (size_t start = 0, number = 1, end; start < contents.size; start = end + 1, number++) {
-        for (end = start; end < contents.size && all[end] != '\n' && (all[end] != '\r' || all[end + 1] == '\n');)
+    int code = read_text_file(path, RULES_LIMIT_BYTES, &contents);
+    if (code != 0)
+        FAIL("unreadable_rule", true, "rules", "cannot read the rules in %s: %s", path, strerror(code));
+    for (size_t start = 0, number = 1, end; code == 0 && start < contents.size; start = end + 1, number++) {
+        for (end = start; end < contents.size && contents.data[end] != '\n';)
             end++;
         error e;
-        if (!rule_add_line(set, (text){all + start, end - start}, &e))
+        if (!rule_add_line(set, (text){contents.data + start, end - start}, &e))
             FAIL("unreadable_rule", true, "rules", "%s:%zu: %s", path, number, e.message);
     }
-    if (contents.size > 0 && set->rules.count + result->failures == before)
+    if (set->rules.count + result->failures == before)
         FAIL("nothing_asked", true, "rules", "nothing to check in %s: it holds no rule", path);
     ztk_bytes_free(&contents);
 }

@@ -6,6 +6,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <strings.h>
 
 enum { OPTION_LIMIT = 32, FIRST_LONG_CODE = 256 };
 
@@ -153,23 +154,17 @@ bool option_duration(const arguments *given, const char *name, int64_t *ns)
     const char *value = option_value(given, name);
     if (!value || parse_duration(value, ns))
         return true;
-    usage_error(given, "--%s \"%s\" is not a time with a unit, such as 250us, 1.5ms or 2s", name, value);
+    usage_error(given, "--%s \"%s\" is not a time with a unit, such as 250us, 1.5ms or 2s%s", name, value,
+                ztk_quantity_hint(value));
     return false;
 }
 
 bool option_seconds(const arguments *given, const char *name, uint64_t *ns)
 {
     const char *value = option_value(given, name);
-    if (!value)
+    if (!value || ztk_parse_quantity(QUANTITY_SECONDS, value, ns))
         return true;
-    char with_unit[64];
-    snprintf(with_unit, sizeof with_unit, "%ss", value);
-    int64_t parsed;
-    if ((parse_duration(value, &parsed) || parse_duration(with_unit, &parsed)) && parsed >= 0) {
-        *ns = (uint64_t)parsed;
-        return true;
-    }
-    usage_error(given, "--%s \"%s\" is not a number of seconds", name, value);
+    usage_error(given, "--%s \"%s\" is not a number of seconds%s", name, value, ztk_quantity_hint(value));
     return false;
 }
 
@@ -179,7 +174,7 @@ bool option_choice(const arguments *given, const char *name, const char *const *
     if (!value)
         return true;
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(value, choices[i]) == 0) {
+        if (strcasecmp(value, choices[i]) == 0) {
             *chosen = i;
             return true;
         }

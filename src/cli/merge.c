@@ -11,7 +11,8 @@ static int apply_offset(const arguments *given, const char *offset, input_list *
     const char *sign = strrchr(offset, '=');
     int64_t offset_ns;
     if (!parse_duration(sign ? sign + 1 : offset, &offset_ns))
-        return usage_error(given, "--offset \"%s\" is not DURATION or FILE=DURATION, such as b.ztk=-1.5ms", offset);
+        return usage_error(given, "--offset \"%s\" is not DURATION or FILE=DURATION, such as b.ztk=-1.5ms%s", offset,
+                           ztk_quantity_hint(sign ? sign : offset));
     bool applied = false;
     for (uint32_t i = 0; i < inputs->count; i++) {
         if (sign ? text_equal(text_of(given->operands[i]), (text){offset, (size_t)(sign - offset)}) : i > 0) {

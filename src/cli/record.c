@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/viewing.h"
+#include "query/check.h"
 #include "record/recorder.h"
 
 #include <errno.h>
@@ -15,27 +16,18 @@ enum { LEAST_KEEP_BYTES = 64 << 10, LEAST_POOL_BYTES = 8 << 10, MOST_POOL_BYTES 
 
 typedef VEC(save_rule) rule_list;
 
-static bool parse_rule(const char *given, save_rule *rule)
-{
-    const char *sign = strrchr(given, '>');
-    int64_t limit_ns;
-    if (!sign || !parse_duration(sign + 1, &limit_ns) || limit_ns < 0)
-        return false;
-    *rule = (save_rule){{given, (size_t)(sign - given)}, (uint64_t)limit_ns};
-    while (rule->name.size > 0 && given[rule->name.size - 1] == ' ')
-        rule->name.size--;
-    return rule->name.size > 0;
-}
-
 static int parse_flight(const arguments *given, flight_options *asked, rule_list *rules)
 {
     const char *keep = option_value(given, "keep");
     if (keep && (!parse_size(keep, &asked->keep_bytes) || asked->keep_bytes < LEAST_KEEP_BYTES))
-        return usage_error(given, "--keep \"%s\" is not a size of 64K or more, such as 32M", keep);
+        return usage_error(given, "--keep \"%s\" is not a size of 64K or more, such as 32M%s", keep,
+                           ztk_quantity_hint(keep));
     vec_each (const given_option, each, &given->options) {
-        save_rule *rule = strcmp(each->option->name, "save-if") == 0 ? vec_add(rules) : NULL;
-        if (rule && !parse_rule(each->value, rule))
-            return usage_error(given, "--save-if \"%s\" is not ZONE>DURATION, such as 'frame>50ms'", each->value);
+        save_rule *added = strcmp(each->option->name, "save-if") == 0 ? vec_add(rules) : NULL;
+        error e;
+        if (added && !parse_slowness(each->value, &added->name, &added->longer_than_ns, &e))
+            return usage_error(given, "--save-if \"%s\" is not ZONE>DURATION, such as 'frame>50ms': %s", each->value,
+                               e.message);
     }
     if (rules->count > 0 && !keep)
         return usage_error(given, "--save-if needs --keep");
@@ -48,12 +40,12 @@ static int parse_lookout(const arguments *given, lookout_options *asked)
 {
     const char *rate = option_value(given, "sample");
     uint64_t hz = rate ? USUAL_SAMPLE_HZ : 0;
-    if (rate && *rate && (!parse_count(rate, &hz) || hz < 1 || hz > MOST_SAMPLE_HZ))
-        return usage_error(given, "--sample=%s is not a number of samples a second, from 1 to %d", rate,
-                           MOST_SAMPLE_HZ);
+    if (rate && *rate && (!ztk_parse_quantity(QUANTITY_RATE, rate, &hz) || hz < 1 || hz > MOST_SAMPLE_HZ))
+        return usage_error(given, "--sample=%s is not a number of samples a second, from 1 to %d%s", rate,
+                           MOST_SAMPLE_HZ, ztk_quantity_hint(rate));
     const char *program = given->operands[0];
     if (rate && !*rate && given->operand_count > 1 && strcmp(given->operands[1], "--") == 0 &&
-        parse_count(program, &hz))
+        ztk_parse_quantity(QUANTITY_RATE, program, &hz))
         return usage_error(given, "--sample takes its rate after an equals sign: --sample=%s", program);
     *asked = (lookout_options){(uint32_t)hz, option_value(given, "unwind") != NULL,
                                option_value(given, "crash-stack") != NULL};
@@ -80,9 +72,9 @@ static int pass_on_pool_options(const arguments *given)
     const char *pool = option_value(given, "pool-size");
     uint64_t size = 0;
     if (pool && (!parse_size(pool, &size) || size < LEAST_POOL_BYTES || size > MOST_POOL_BYTES))
-        return usage_error(given, "--pool-size \"%s\" is not a size from 8K to 1G", pool);
+        return usage_error(given, "--pool-size \"%s\" is not a size from 8K to 1G%s", pool, ztk_quantity_hint(pool));
     if (pool)
-        setenv("ZONETICK_POOL_SIZE", spell_real((double)size).chars, 1);
+        setenv("ZONETICK_POOL_SIZE", pool, 1);
     return EXIT_DONE;
 }
 

@@ -1,6 +1,6 @@
 #include "client/settings.h"
 
-#include "format/bytes.h"
+#include "format/quantity.h"
 #include "format/tracepoint.h"
 #include "platform/clock.h"
 
@@ -96,35 +96,14 @@ bool ztk_settings_from_options(settings *s, const ztk_options *options)
     return (!known.listen || take_listen(s, known.listen, known.token)) && take_limits(s, &known);
 }
 
-/* Digits with perhaps a fraction, whatever the locale. Returns what follows them, or NULL if there are none. */
-static const char *parse_number(const char *at, double *number)
+/* Leaves the value as it is if the variable is not set. */
+static bool quantity_in_variable(const char *name, quantity kind, const char *what, uint64_t *value)
 {
-    bool any = false;
-    double place = 0;
-    for (*number = 0; (*at >= '0' && *at <= '9') || (*at == '.' && place == 0); at++) {
-        any |= *at != '.';
-        if (*at == '.')
-            place = 1;
-        else if (place == 0)
-            *number = *number * 10 + (*at - '0');
-        else
-            *number += (*at - '0') * (place /= 10);
-    }
-    return any ? at : NULL;
-}
-
-static bool parse_size(const char *spelling, size_t *size)
-{
-    static const char units[] = "KMG";
-    double number;
-    const char *rest = parse_number(spelling, &number);
-    const char *unit = rest && *rest ? strchr(units, *rest & ~0x20) : NULL;
-    if (unit && *unit) {
-        number *= (double)(1U << 10 * (unit - units + 1));
-        rest++;
-    }
-    *size = number >= 1 && number <= (double)POOL_LIMIT_BYTES ? (size_t)number : SIZE_MAX;
-    return rest && (!*rest || strcmp(rest, "B") == 0 || strcmp(rest, "iB") == 0);
+    const char *given = ztk_os_variable(name);
+    if (!given || ztk_parse_quantity(kind, given, value))
+        return true;
+    ztk_complain("not recording: %s \"%s\" is not %s%s", name, given, what, ztk_quantity_hint(given));
+    return false;
 }
 
 static bool options_from_environment(ztk_options *options)
@@ -140,14 +119,15 @@ static bool options_from_environment(ztk_options *options)
     if (when_full)
         options->when_full = *when_full == 'w' ? ZTK_WHEN_FULL_WAIT : ZTK_WHEN_FULL_DROP;
 
-    const char *size = ztk_os_variable("ZONETICK_POOL_SIZE");
-    if (size && !parse_size(size, &options->pool_bytes))
-        return refuse("ZONETICK_POOL_SIZE", size, "is not a size such as 64M");
-
-    const char *timeout = ztk_os_variable("ZONETICK_CONNECT_TIMEOUT");
-    const char *rest = timeout ? parse_number(timeout, &options->connect_timeout_seconds) : "";
-    if (!rest || (*rest && strcmp(rest, "s") != 0))
-        return refuse("ZONETICK_CONNECT_TIMEOUT", timeout, "is not a number of seconds");
+    uint64_t size = UINT64_MAX;
+    uint64_t timeout_ns = UINT64_MAX;
+    if (!quantity_in_variable("ZONETICK_POOL_SIZE", QUANTITY_SIZE, "a size such as 64M", &size) ||
+        !quantity_in_variable("ZONETICK_CONNECT_TIMEOUT", QUANTITY_SECONDS, "a number of seconds", &timeout_ns))
+        return false;
+    if (size != UINT64_MAX)
+        options->pool_bytes = size >= 1 && size <= POOL_LIMIT_BYTES ? (size_t)size : SIZE_MAX;
+    if (timeout_ns != UINT64_MAX)
+        options->connect_timeout_seconds = (double)timeout_ns / 1e9;
     return true;
 }
 

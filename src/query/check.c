@@ -1,6 +1,7 @@
 #include "query/check.h"
 
 #include "base/units.h"
+#include "format/intern.h"
 #include "query/counters.h"
 #include "query/events.h"
 #include "query/faults.h"
@@ -8,23 +9,48 @@
 
 #include <math.h>
 
-/* A rule on what has its name, of one kind. */
+/* Each suggestion compares a name with all others, and nobody reads more of them than this. */
+enum { SUGGESTION_LIMIT = 100 };
+
+/* The search for one rank, which all rules that ask for it share. */
+typedef struct percentile {
+    rank_search search;
+    struct percentile *next; /* of the same calls, in the same bucket */
+} percentile;
+
+/* The calls of one name and kind. One that never finished has no duration, but is known to take at least as long as it
+ * had run. */
+typedef struct {
+    named_sums sums;
+    uint64_t open_total_ns, longest_open_ns;
+    VEC(uint32_t) percentile_rules; /* places among the measures */
+    map percentiles, buckets;       /* by rank; and the first of each bucket */
+} named_calls;
+
+/* All that has a name which some rule asks for. */
+typedef struct {
+    named_calls *calls[TIMED_KINDS];
+    const counter_row *counter;
+} asked_name;
+
+/* A rule on the calls of one kind. */
 typedef struct {
     const rule *rule;
     timed_kind kind;
-    named_sums sums;
-    map sites;
-    rank_search search; /* for a percentile */
-
-    /* A call that never finished has no duration, but is known to take at least as long as it had run. */
-    uint64_t open_total_ns, longest_open_ns;
-    uint64_t open_too_long, too_long; /* those calls, and finished ones, that an upper limit rules out */
+    const named_calls *calls;
+    const percentile *percentile;
+    uint64_t open_too_long, too_long; /* of a percentile: unfinished and finished calls that an upper limit rules out */
 } measuring;
 
 typedef struct {
     trace *trace;
     tally all;
-    VEC(measuring) measures;
+    intern_table names;
+    VEC(asked_name) asked; /* by the number of the name, less 1 */
+    map calls_of_site;
+    VEC(measuring) measures; /* in the order of the rules */
+    VEC(percentile *) percentiles;
+    uint32_t judged, suggestions;
     counter_list counters;
     check_result *result;
 } checking;
@@ -69,20 +95,60 @@ static uint64_t rank_of(const rule *r, uint64_t count)
     return (uint64_t)(((uint128)count * r->millionths + 999999) / 1000000);
 }
 
+static asked_name *asked_for(const checking *c, text name)
+{
+    uint32_t number = ztk_intern_find(&c->names, name);
+    return number ? &c->asked.items[number - 1] : NULL;
+}
+
+static void gather_by_name(checking *c, const rule_set *set)
+{
+    vec_each (const rule, r, &set->rules) {
+        if (ztk_intern(&c->names, r->name) > c->asked.count)
+            *vec_add(&c->asked) = (asked_name){0};
+    }
+    vec_each (const counter_row, row, &c->counters) {
+        asked_name *asked = asked_for(c, row->site->name);
+        if (asked)
+            asked->counter = row;
+    }
+    vec_each (tally_row *, row, &c->all.rows) {
+        const site_record *site = catalog_site(&c->trace->catalog, tag_site((*row)->tag));
+        asked_name *asked = timed_kind_of(site) < TIMED_KINDS ? asked_for(c, site->name) : NULL;
+        if (!asked)
+            continue;
+        named_calls **calls = &asked->calls[timed_kind_of(site)];
+        if (!*calls)
+            (*calls = NEW(named_calls))->sums = NO_NAMED_SUMS;
+        named_sums_add(&(*calls)->sums, *row);
+        map_put(&c->calls_of_site, tag_site((*row)->tag), *calls);
+    }
+}
+
+static const percentile *percentile_for(checking *c, named_calls *calls, const rule *r)
+{
+    const tally_row *row = &calls->sums.finished;
+    uint64_t rank = rank_of(r, row->count);
+    percentile *p = map_find(&calls->percentiles, rank);
+    if (p)
+        return p;
+    map_put(&calls->percentiles, rank, p = *vec_add(&c->percentiles) = NEW(percentile));
+    rank_search_start(&p->search, &row->histogram, rank, row->whole.min, row->whole.max);
+    p->next = map_find(&calls->buckets, p->search.bucket);
+    map_put(&calls->buckets, p->search.bucket, p);
+    return p;
+}
+
 static void begin_measuring(checking *c, const rule *r, timed_kind kind)
 {
-    measuring m = {.rule = r, .kind = kind};
-    const catalog *names = &c->trace->catalog;
-    named_sums_of(names, &c->all, r->name, kind, &m.sums);
-    const tally_row *row = &m.sums.finished;
-    if (row->count + m.sums.unfinished + m.sums.flagged == 0)
+    named_calls *calls = asked_for(c, r->name)->calls[kind];
+    if (!calls || calls->sums.finished.count + calls->sums.unfinished + calls->sums.flagged == 0)
         return;
-    vec_each (const meta_record, record, &names->sites.records) {
-        if (timed_kind_of(&record->site) == kind && text_equal(record->site.name, r->name))
-            map_set(&m.sites, record->id, 1);
+    measuring m = {.rule = r, .kind = kind, .calls = calls};
+    if (r->statistic == STAT_PERCENTILE && calls->sums.finished.count > 0) {
+        m.percentile = percentile_for(c, calls, r);
+        *vec_add(&calls->percentile_rules) = c->measures.count;
     }
-    if (r->statistic == STAT_PERCENTILE && row->count > 0)
-        rank_search_start(&m.search, &row->histogram, rank_of(r, row->count), row->whole.min, row->whole.max);
     *vec_add(&c->measures) = m;
 }
 
@@ -90,24 +156,25 @@ static void take_duration(void *context, const event *e, text unused)
 {
     (void)unused;
     uint64_t duration_ns = e->time_ns - e->begin_ns;
-    vec_each (measuring, m, &((checking *)context)->measures) {
-        if (m->search.low != m->search.high && m->search.bucket == duration_bucket(duration_ns) &&
-            map_get(&m->sites, e->site))
-            rank_search_add(&m->search, m->search.bucket, duration_ns);
-    }
+    const named_calls *calls = map_find(&((checking *)context)->calls_of_site, e->site);
+    for (percentile *p = calls ? map_find(&calls->buckets, duration_bucket(duration_ns)) : NULL; p; p = p->next)
+        rank_search_add(&p->search, p->search.bucket, duration_ns);
 }
 
 static void take_against_limit(void *context, const event *e, text unused)
 {
     (void)unused;
+    checking *c = context;
     uint64_t duration_ns = e->time_ns - e->begin_ns;
-    vec_each (measuring, m, &((checking *)context)->measures) {
-        if (!map_get(&m->sites, e->site))
-            continue;
-        bool open = e->kind == EVENT_END_UNFINISHED;
+    bool open = e->kind == EVENT_END_UNFINISHED;
+    named_calls *calls = map_find(&c->calls_of_site, e->site);
+    if (!calls || calls->sums.unfinished == 0)
+        return;
+    calls->open_total_ns += open ? duration_ns : 0;
+    calls->longest_open_ns = max_u64(calls->longest_open_ns, open ? duration_ns : 0);
+    vec_each (const uint32_t, place, &calls->percentile_rules) {
+        measuring *m = &c->measures.items[*place];
         *(open ? &m->open_too_long : &m->too_long) += is_too_much(m->rule, (long double)duration_ns);
-        m->open_total_ns += open ? duration_ns : 0;
-        m->longest_open_ns = max_u64(m->longest_open_ns, open ? duration_ns : 0);
     }
 }
 
@@ -119,24 +186,52 @@ static void read_durations(checking *c)
     wanted.kinds = KIND_BIT(EVENT_END);
     bool rank_may_move = false;
     vec_each (const measuring, m, &c->measures)
-        rank_may_move |= m->rule->statistic == STAT_PERCENTILE && m->open_too_long > 0;
+        rank_may_move |= m->open_too_long > 0;
     if (rank_may_move)
         each_event(c->trace, &wanted, false, take_against_limit, c);
     for (;;) {
         bool found = true;
-        vec_each (const measuring, m, &c->measures)
-            found &= m->search.low == m->search.high;
+        vec_each (percentile *, p, &c->percentiles)
+            found &= (*p)->search.low == (*p)->search.high;
         if (found)
             return;
         each_event(c->trace, &wanted, false, take_duration, c);
-        vec_each (measuring, m, &c->measures)
-            rank_search_narrow(&m->search);
+        vec_each (percentile *, p, &c->percentiles)
+            rank_search_narrow(&(*p)->search);
     }
+}
+
+static void free_calls(named_calls *calls)
+{
+    if (!calls)
+        return;
+    histogram_free(&calls->sums.finished.histogram);
+    vec_free(&calls->percentile_rules);
+    map_free(&calls->percentiles);
+    map_free(&calls->buckets);
+    free(calls);
+}
+
+static void free_checking(checking *c)
+{
+    vec_each (asked_name, asked, &c->asked) {
+        for (timed_kind kind = 0; kind < TIMED_KINDS; kind++)
+            free_calls(asked->calls[kind]);
+    }
+    vec_each (percentile *, p, &c->percentiles)
+        free(*p);
+    vec_free(&c->percentiles);
+    vec_free(&c->asked);
+    vec_free(&c->measures);
+    vec_free(&c->counters);
+    ztk_intern_free(&c->names);
+    map_free(&c->calls_of_site);
+    tally_free(&c->all);
 }
 
 static long double value_of(const measuring *m)
 {
-    const tally_row *row = &m->sums.finished;
+    const tally_row *row = &m->calls->sums.finished;
     const whole_sums *sums = &row->whole;
     /* In integers about a whole number near the mean, so that nothing cancels. */
     uint128 near = sums->total / row->count;
@@ -150,7 +245,7 @@ static long double value_of(const measuring *m)
                                   [STAT_STDDEV] = sqrtl(fmaxl(0, squares / count - rest * rest)),
                                   [STAT_MIN] = (long double)sums->min,
                                   [STAT_MAX] = (long double)sums->max,
-                                  [STAT_PERCENTILE] = (long double)m->search.low};
+                                  [STAT_PERCENTILE] = m->percentile ? (long double)m->percentile->search.low : 0};
     return values[m->rule->statistic];
 }
 
@@ -160,15 +255,16 @@ static long double value_of(const measuring *m)
 static bool broken_by_open_calls(const measuring *m)
 {
     const rule *r = m->rule;
-    uint64_t count = m->sums.finished.count + m->sums.unfinished;
-    long double total_ns = (long double)m->sums.finished.whole.total + (long double)m->open_total_ns;
+    uint64_t count = m->calls->sums.finished.count + m->calls->sums.unfinished;
+    long double total_ns = (long double)m->calls->sums.finished.whole.total + (long double)m->calls->open_total_ns;
+    bool open_too_long = m->calls->sums.unfinished > 0 && is_too_much(r, (long double)m->calls->longest_open_ns);
     switch (r->statistic) {
     case STAT_MAX:
-        return m->open_too_long > 0;
+        return open_too_long;
     case STAT_TOTAL:
         return is_too_much(r, total_ns);
     case STAT_MEAN:
-        return m->open_too_long > 0 && is_too_much(r, total_ns / (long double)count);
+        return open_too_long && is_too_much(r, total_ns / (long double)count);
     case STAT_PERCENTILE:
         return m->open_too_long > 0 && m->too_long + m->open_too_long + rank_of(r, count) > count;
     default:
@@ -179,7 +275,7 @@ static bool broken_by_open_calls(const measuring *m)
 static const char *judge_budget(const measuring *m, bytes *message)
 {
     const rule *r = m->rule;
-    uint64_t count = m->sums.finished.count;
+    uint64_t count = m->calls->sums.finished.count;
     long double value = value_of(m);
     bool met = meets(r, value);
     if (r->statistic == STAT_COUNT) {
@@ -198,7 +294,7 @@ static const char *judge_budget(const measuring *m, bytes *message)
     if (!broken_by_open_calls(m))
         return NULL;
     bytes_printf(message, ", but what never finished broke it by running for up to %s",
-                 spell_duration((double)m->longest_open_ns).chars);
+                 spell_duration((double)m->calls->longest_open_ns).chars);
     return "over_budget";
 }
 
@@ -206,7 +302,7 @@ static void judge_measure(check_result *result, const measuring *m)
 {
     static const char *const kinds[TIMED_KINDS] = {"zone", "frame", "GPU zone"};
     const rule *r = m->rule;
-    const named_sums *sums = &m->sums;
+    const named_sums *sums = &m->calls->sums;
     const char *failure = NULL;
     bytes message = {0};
     bytes_printf(&message, "the %s \"%.*s\" ", kinds[m->kind], (int)r->name.size, r->name.data);
@@ -244,38 +340,43 @@ static void hint_at_kind(const checking *c, const rule *r, bytes *message)
         bytes_printf(message, "; that is the name of %s", what);
 }
 
-static void judge_timed(const checking *c, const rule *r)
+static void judge_timed(checking *c, const rule *r)
 {
-    bool found = false;
-    vec_each (const measuring, m, &c->measures) {
-        if (m->rule == r)
-            judge_measure(c->result, m);
-        found |= m->rule == r;
-    }
-    if (found)
+    uint32_t first = c->judged;
+    for (; c->judged < c->measures.count && c->measures.items[c->judged].rule == r; c->judged++)
+        judge_measure(c->result, &c->measures.items[c->judged]);
+    if (c->judged > first)
         return;
     bytes message = {0};
     bytes_printf(&message,
                  r->kind == RULE_BUDGET ? "the budget has nothing to measure, since \"%.*s\" never ran"
                                         : "the zone \"%.*s\" never ran: it is absent from the trace",
                  (int)r->name.size, r->name.data);
-    hint_at_kind(c, r, &message);
-    suggest_names(&message, &c->trace->catalog, &c->all, r->name);
+    if (c->suggestions++ < SUGGESTION_LIMIT) {
+        hint_at_kind(c, r, &message);
+        suggest_names(&message, &c->trace->catalog, &c->all, r->name);
+    }
     conclude(c->result, r, r->kind == RULE_BUDGET ? "budget_never_ran" : "zone_absent", &message);
 }
 
-static void judge_counter(const checking *c, const rule *r)
+/* Whether the rule holds for every count from this one up. */
+static bool meets_with_more(const rule *r, uint64_t count)
 {
-    const counter_row *row = NULL;
-    vec_each (const counter_row, each, &c->counters)
-        row = text_equal(each->site->name, r->name) ? each : row;
+    return r->comparison & MAY_BE_ABOVE && (count > r->limit || r->comparison & MAY_EQUAL);
+}
+
+static void judge_counter(checking *c, const rule *r)
+{
+    const counter_row *row = asked_for(c, r->name)->counter;
     const char *failure = NULL;
     bytes message = {0};
     bytes_printf(&message, "the counter \"%.*s\" ", (int)r->name.size, r->name.data);
     if (!row) {
         bytes_printf(&message, "is not declared in the trace");
-        hint_at_kind(c, r, &message);
-        suggest_counters(&message, &c->trace->catalog, r->name);
+        if (c->suggestions++ < SUGGESTION_LIMIT) {
+            hint_at_kind(c, r, &message);
+            suggest_counters(&message, &c->trace->catalog, r->name);
+        }
         conclude(c->result, r, "counter_absent", &message);
         return;
     }
@@ -285,7 +386,7 @@ static void judge_counter(const checking *c, const rule *r)
         bytes_printf(&message, " time%s", plural(row->count));
     if (r->comparison == 0) {
         failure = row->count ? NULL : "counter_never_reached";
-    } else if (!meets(r, (long double)row->count) || (row->may_be_short && !(r->comparison & MAY_BE_ABOVE))) {
+    } else if (!meets(r, (long double)row->count) || (row->may_be_short && !meets_with_more(r, row->count))) {
         bytes_printf(&message, row->may_be_short ? ", which may be short, and cannot show that the rule holds"
                                                  : ", which breaks the rule");
         failure = "counter_out_of_range";
@@ -319,6 +420,7 @@ void check_trace(trace *t, const char *name, const rule_set *set, check_result *
     else if (faults.count == 0)
         check_note(result, NULL, false, text_of("trace"), "%s is complete, with no lost events", name);
 
+    gather_by_name(&c, set);
     vec_each (const rule, r, &set->rules) {
         for (timed_kind kind = 0; r->kind != RULE_COUNTER && kind < TIMED_KINDS; kind++)
             begin_measuring(&c, r, kind);
@@ -331,14 +433,8 @@ void check_trace(trace *t, const char *name, const rule_set *set, check_result *
     vec_each (const rule, r, &set->rules)
         (r->kind == RULE_COUNTER ? judge_counter : judge_timed)(&c, r);
 
-    vec_each (measuring, m, &c.measures) {
-        histogram_free(&m->sums.finished.histogram);
-        map_free(&m->sites);
-    }
-    vec_free(&c.measures);
-    vec_free(&c.counters);
     vec_free(&faults);
-    tally_free(&c.all);
+    free_checking(&c);
 }
 
 void check_nothing(const rule_set *set, check_result *result)

@@ -44,6 +44,9 @@ bool rule_add(rule_set *set, rule_kind kind, text given, error *e);
 bool rule_add_line(rule_set *set, text line, error *e);
 void rule_set_free(rule_set *set);
 
+/* A rule that one call can meet: NAME>LIMIT, NAME>=LIMIT or NAME:max>LIMIT. The name points into what was given. */
+bool parse_slowness(const char *given, text *name, uint64_t *longer_than_ns, error *e);
+
 typedef struct {
     const char *failure; /* NULL if it passed; else a word for why, such as over_budget */
     bool unusable;       /* it is the input that is at fault, and not a rule that it breaks */

@@ -28,18 +28,23 @@ static bool is_of_a_zone(const tally_row *row)
     return (kind_closes(kind) || kind == EVENT_SKIPPED_ZONE) && tag_site(row->tag) != SITE_UNKNOWN && row->count > 0;
 }
 
+void named_sums_add(named_sums *sums, const tally_row *row)
+{
+    if (!is_of_a_zone(row))
+        return;
+    if (tag_kind(row->tag) == EVENT_END)
+        row_merge(&sums->finished, row);
+    else
+        *(tag_kind(row->tag) == EVENT_END_UNFINISHED ? &sums->unfinished : &sums->flagged) += row->count;
+}
+
 void named_sums_of(const catalog *c, const tally *counted, text name, timed_kind kind, named_sums *out)
 {
-    *out = (named_sums){.finished = {.tag = EVENT_END, .whole.min = UINT64_MAX}};
-    vec_each (tally_row *, each, &counted->rows) {
-        const tally_row *row = *each;
-        const site_record *site = catalog_site(c, tag_site(row->tag));
-        if (!is_of_a_zone(row) || timed_kind_of(site) != kind || !text_equal(site->name, name))
-            continue;
-        if (tag_kind(row->tag) == EVENT_END)
-            row_merge(&out->finished, row);
-        else
-            *(tag_kind(row->tag) == EVENT_END_UNFINISHED ? &out->unfinished : &out->flagged) += row->count;
+    *out = NO_NAMED_SUMS;
+    vec_each (tally_row *, row, &counted->rows) {
+        const site_record *site = catalog_site(c, tag_site((*row)->tag));
+        if (timed_kind_of(site) == kind && text_equal(site->name, name))
+            named_sums_add(out, *row);
     }
 }
 

@@ -17,6 +17,11 @@ typedef struct {
     uint64_t unfinished, flagged;
 } named_sums;
 
+#define NO_NAMED_SUMS ((named_sums){.finished = {.tag = EVENT_END, .whole.min = UINT64_MAX}})
+
+/* Passes over a row that counts no zones. */
+void named_sums_add(named_sums *sums, const tally_row *row);
+
 /* `counted` is the range's tally of all zones. */
 void named_sums_of(const catalog *c, const tally *counted, text name, timed_kind kind, named_sums *out);
 

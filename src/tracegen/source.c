@@ -1,84 +1,31 @@
 #include "tracegen/source.h"
 
 #include "base/escape.h"
-
-#include <errno.h>
-#include <stdio.h>
+#include "base/text_file.h"
 
 enum { SOURCE_LIMIT_BYTES = 256 << 20 };
 
-static uint32_t utf16_unit(text t, size_t at, bool big_endian)
+const source_file *source_add(workspace *w, const char *path, text body)
 {
-    return at + 1 < t.size ? (uint32_t)((uint8_t)t.data[at + !big_endian] << 8 | (uint8_t)t.data[at + big_endian]) : 0;
-}
-
-static void add_utf16(bytes *out, text t, bool big_endian)
-{
-    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    for (size_t at = 0; at + 1 < t.size; at += 2) {
-        uint32_t code = utf16_unit(t, at, big_endian);
-        uint32_t next = utf16_unit(t, at + 2, big_endian);
-        if (code >> 10 == 0x36 && next >> 10 == 0x37) {
-            code = 0x10000 + ((code & 0x3FF) << 10 | (next & 0x3FF));
-            at += 2;
-        }
-        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        ztk_bytes_append(out, &(uint8_t){(uint8_t)(leads[more] | code >> 6 * more)}, 1);
-        while (more-- > 0)
-            ztk_bytes_append(out, &(uint8_t){(uint8_t)(0x80 | (code >> 6 * more & 0x3F))}, 1);
-    }
-}
-
-static bool begins_with(text t, const char *start)
-{
-    return t.size >= strlen(start) && memcmp(t.data, start, strlen(start)) == 0;
-}
-
-const source_file *source_add(workspace *w, const char *path, text contents)
-{
-    bytes decoded = {0};
-    if (begins_with(contents, "\xFF\xFE") || begins_with(contents, "\xFE\xFF")) {
-        add_utf16(&decoded, contents, contents.data[0] == '\xFE');
-        contents = bytes_text(&decoded);
-    }
-    bytes plain = {0};
     VEC(uint32_t) lines = {0};
     *vec_add(&lines) = 0;
-    bytes_reserve(&plain, contents.size + 1);
-    for (size_t i = begins_with(contents, "\xEF\xBB\xBF") ? 3 : 0; i < contents.size; i++) {
-        char c = contents.data[i];
-        if (c == '\r' && i + 1 < contents.size && contents.data[i + 1] == '\n')
-            continue;
-        plain.data[plain.size++] = (char)(c == '\r' ? '\n' : c);
-        if (c == '\r' || c == '\n')
-            *vec_add(&lines) = (uint32_t)plain.size;
+    for (size_t i = 0; i < body.size; i++) {
+        if (body.data[i] == '\n')
+            *vec_add(&lines) = (uint32_t)i + 1;
     }
     source_file *file = NEW(source_file);
-    *file = (source_file){arena_copy(&w->texts, text_of(path)).data, arena_copy(&w->texts, bytes_text(&plain)),
-                          lines.items, lines.count, w->files.count};
+    *file = (source_file){arena_copy(&w->texts, text_of(path)).data, arena_copy(&w->texts, body), lines.items,
+                          lines.count, w->files.count};
     *vec_add(&w->files) = file;
-    ztk_bytes_free(&plain);
-    ztk_bytes_free(&decoded);
     return file;
 }
 
 const source_file *source_load(workspace *w, const char *path, error *e)
 {
-    FILE *in = fopen(path, "rb");
-    int code = in ? 0 : errno;
-    bytes contents = {0};
-    while (in && code == 0 && !feof(in) && bytes_reserve(&contents, BUFSIZ)) {
-        contents.size += fread(contents.data + contents.size, 1, BUFSIZ, in);
-        if (ferror(in)) {
-            code = errno;
-            break;
-        }
-        code = contents.size > SOURCE_LIMIT_BYTES ? EFBIG : 0;
-    }
-    if (in)
-        fclose(in);
-    const source_file *file = code == 0 ? source_add(w, path, bytes_text(&contents)) : NULL;
-    ztk_bytes_free(&contents);
+    bytes body = {0};
+    int code = read_text_file(path, SOURCE_LIMIT_BYTES, &body);
+    const source_file *file = code == 0 ? source_add(w, path, bytes_text(&body)) : NULL;
+    ztk_bytes_free(&body);
     if (!file)
         fail(e, "cannot read %s: %s", path, strerror(code));
     return file;

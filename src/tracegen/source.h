@@ -33,10 +33,9 @@ typedef struct {
     arena texts;
 } workspace;
 
-/* Takes UTF-8 or UTF-16, with any kind of line ending. */
-const source_file *source_add(workspace *w, const char *path, text contents);
+const source_file *source_add(workspace *w, const char *path, text body);
 
-/* NULL on failure. */
+/* Takes UTF-8 or UTF-16, with any kind of line ending. NULL on failure. */
 const source_file *source_load(workspace *w, const char *path, error *e);
 
 /* From 1. */

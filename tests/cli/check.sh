@@ -270,3 +270,33 @@ test_the_manuals_rules_can_be_read() {
     exits 1 zonetick check t.ztk --rules rules --json
     holds out '.failures == 5'
 }
+
+test_rules_may_be_typed_as_people_type_them() {
+    echo '[{"ph":"X","name":"look up","ts":0,"dur":10}, {"ph":"X","name":"build //lib:io","ts":20,"dur":5}]' >t.json
+    cat >typed <<-'END'
+		// Each of these holds.
+		budget "look up":max<1ms  // and so does this
+		budget “look up”:max ≤ 10US
+		budget ‘look up:avg ≥ 0.01 msec’ # why
+		budget look up:count != 0
+		budget look up:count ≠ 1,000
+		zone build //lib:io
+	END
+    printf 'budget\302\240look up:max\302\240<\302\2401\342\200\257s\302\240\n' >>typed
+    { printf '\377\376' && sed 's/$/\r/' typed | iconv -f UTF-8 -t UTF-16LE; } >wide
+    for file in typed wide; do
+        exits 0 zonetick check t.json --rules $file --json
+        holds out '.rows | length == 8'
+    done
+    fails 1 over_budget 'ran 1 time' t.json --budget 'look up:count!=1'
+    fails 1 over_budget '10.0 us' t.json --budget '"look up":max<10US'
+    fails 2 unreadable_rule 'a comma is ambiguous' t.json --budget 'look up:max<1,5ms'
+}
+
+# If each rule were compared with each name, this would not end.
+test_very_many_rules() {
+    seq 100000 | sed 's/.*/{"ph":"X","name":"z&","ts":&,"dur":1}/' >t.json
+    seq 50001 150000 | sed 's/.*/budget z&:p99 < 2us/' >rules
+    exits 1 zonetick check t.json --rules rules --csv
+    same "$(grep -c 'within budget' out) $(grep -c budget_never_ran out)" '50000 50000'
+}

@@ -1,5 +1,5 @@
 add_test_program(arcade arcade.c LINK zonetick::static)
-foreach(suite import export sql)
+foreach(suite import export sql values)
   add_suite(${suite})
 endforeach()
 

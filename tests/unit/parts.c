@@ -131,8 +131,15 @@ TEST(durations_and_sizes_are_read_as_people_write_them)
                 {"-3ns", -3},
                 {"7\xC2\xB5s", 7000},
                 {"1h", 3600000000000},
+                {"2S", 2000000000},
+                {" 2\xC2\xA0sec ", 2000000000},
+                {"1m30s", 90000000000},
+                {"-1h 30 min", -5400000000000},
+                {".5E-3s", 500000},
+                {"1.5e3us", 1500000},
                 {"86400.000000001s", 86400000000001}};
-    static const char *const bad[] = {"", "5", "ms", "1.5xs", "1,5ms", "nans", "infs", "1e30s", "0x10s", "2S"};
+    static const char *const bad[] = {"",      "5",     "ms",   "1.5xs", "1,5ms",   "nans",   "infs",
+                                      "1e30s", "0x10s", "1m30", "1s1m",  "1,500ms", "1.2.3s", "1e999s"};
     int64_t ns;
     for (size_t i = 0; i < COUNT_OF(good); i++) {
         assert_true(parse_duration(good[i].given, &ns));
@@ -144,6 +151,11 @@ TEST(durations_and_sizes_are_read_as_people_write_them)
     assert_true(parse_size("1.5mib", &size));
     assert_int_equal(size, 1572864);
     assert_false(parse_size("-1K", &size));
+    assert_true(parse_count("18,446,744,073,709,551,615", &size));
+    assert_int_equal(size, UINT64_MAX);
+    assert_false(parse_count("18446744073709551616", &size) || parse_count("1,5", &size) || parse_count("1.5", &size));
+    assert_true(ztk_parse_quantity(QUANTITY_RATE, "2.5 kHz", &size));
+    assert_int_equal(size, 2500);
 }
 
 TEST(numbers_are_spelt_with_their_units)
