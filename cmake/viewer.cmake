@@ -66,7 +66,7 @@ file(GLOB server_sources CONFIGURE_DEPENDS src/serve/*.c)
 list(FILTER server_sources EXCLUDE REGEX "/(absent|embedded)\\.c$")
 add_library(zonetick_server STATIC ${server_sources} ${viewer_dir}/page.c)
 zonetick_own_code(zonetick_server)
-target_link_libraries(zonetick_server PUBLIC zonetick_tools ${CMAKE_DL_LIBS})
+target_link_libraries(zonetick_server PUBLIC zonetick_tools)
 # libmicrohttpd is loaded and not linked; src/serve/http.h says why.
 set(http_library libmicrohttpd.so.12)
 if(NOT MICROHTTPD_LIBDIR IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
@@ -74,7 +74,7 @@ if(NOT MICROHTTPD_LIBDIR IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
 endif()
 target_compile_definitions(zonetick_server PRIVATE "HTTP_LIBRARY=\"${http_library}\"")
 target_include_directories(zonetick_server SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmicrohttpd12 (>= 0.9.71)")
+list(APPEND zonetick_loaded_packages "libmicrohttpd12 (>= 0.9.71)")
 target_link_libraries(zonetick_cli PRIVATE zonetick_server)
 
 # Shared only, so that the tools' many plain names stay hidden from the program and from its client.

@@ -103,7 +103,7 @@ const command import_command = {
     .operands = "FILE -o FILE [OPTIONS]",
     .summary = "make a trace of Chrome's trace JSON",
     .description =
-        "Reads Chrome's trace JSON, plain or gzipped, from a file or from - for standard input. Each repair and\n"
+        "Reads Chrome's trace JSON, plain or compressed, from a file or from - for standard input. Each repair and\n"
         "each skipped event is counted and reported.\n\n"
         "Every other command takes such a file directly, and imports it each time.",
     .example = "zonetick import build.json -o build.ztk",

@@ -44,4 +44,6 @@ void say_changes(const char *path, const import_report *changes)
             say("%s: %s %s: %s", path, import_action_names[action_of(change)],
                 spell_count(changes->changes[change]).chars, import_change_names[change].what);
     }
+    if (*changes->first_unreadable)
+        say("%s: %s", path, changes->first_unreadable);
 }

@@ -76,6 +76,15 @@ int with_reading(const arguments *given, int (*use)(const arguments *given, read
     return status;
 }
 
+static bool has_lanes(const reading *in)
+{
+    vec_each (const meta_record, record, &in->trace->catalog.tracks.records) {
+        if (record->track.kind == TRACK_LANE && selects_track(&in->range, record->id))
+            return true;
+    }
+    return false;
+}
+
 void report_caveats(report *r, const reading *in, caveats found)
 {
     report_field(r, "complete", NULL, FLAG_CELL(trace_complete(in->trace)));
@@ -90,6 +99,8 @@ void report_caveats(report *r, const reading *in, caveats found)
     if (found.flagged_zones > 0)
         report_note(r, "%s zone%s flagged for a mistake in the instrumentation; `zonetick info` says where.",
                     spell_count(found.flagged_zones).chars, plural(found.flagged_zones));
+    if (has_lanes(in))
+        report_note(r, "Some zones cross others of their thread, and lie on lanes, so self times overlap.");
     if (found.stall_ns > 0)
         report_note(r, "Threads waited %s for the recorder in %s stall%s, which counts in the zones then open.",
                     spell_duration((double)found.stall_ns).chars, spell_count(found.stalls).chars,

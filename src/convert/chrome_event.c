@@ -139,7 +139,9 @@ static unsigned member_named(text key)
                    {LITERAL_TEXT("bind_id"), FIELD_BIND_ID},
                    {LITERAL_TEXT("flow_in"), FIELD_FLOW_IN},
                    {LITERAL_TEXT("flow_out"), FIELD_FLOW_OUT},
-                   {LITERAL_TEXT("s"), FIELD_INSTANT_SCOPE}};
+                   {LITERAL_TEXT("s"), FIELD_INSTANT_SCOPE},
+                   {LITERAL_TEXT(".file"), FIELD_FILE},
+                   {LITERAL_TEXT(".line"), FIELD_LINE}};
     for (size_t i = 0; i < COUNT_OF(members); i++) {
         if (key.size == members[i].key.size && key.data[0] == members[i].key.data[0] && text_equal(key, members[i].key))
             return members[i].member;

@@ -19,6 +19,8 @@ typedef enum {
     FIELD_FLOW_IN,
     FIELD_FLOW_OUT,
     FIELD_INSTANT_SCOPE,
+    FIELD_FILE, /* these two are written by Rust's tracing-chrome */
+    FIELD_LINE,
     FIELD_LOCAL_ID, /* these two are the members of id2 */
     FIELD_GLOBAL_ID,
     FIELD_COUNT

@@ -2,9 +2,13 @@
 
 #include "base/scratch_file.h"
 #include "base/units.h"
+#include "convert/json_mend.h"
+#include "platform/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +20,7 @@ const import_change_name import_change_names[IMPORT_CHANGE_COUNT] = {
     [REPAIR_JSON] = {"mended_json", "events that were not valid JSON, but could be read"},
     [REPAIR_ORDER] = {"out_of_order", "begins and ends that went back in time, and were sorted"},
     [REPAIR_LANE] = {"crossing", "zones that cross their neighbours, put on lanes of their own"},
+    [REPAIR_ROUNDING] = {"rounding", "ends that stuck out by a rounding error, and were moved back"},
     [REPAIR_NO_END] = {"begin_without_end", "begins with no end, kept as unfinished zones"},
     [REPAIR_NO_DURATION] = {"no_duration", "complete events with no usable duration, kept as unfinished zones"},
     [REPAIR_END_NAME] = {"end_name_differs", "ends that did not name the innermost zone"},
@@ -83,6 +88,17 @@ static int scratch_error(const importer *im)
     return im->halves && sorter_error(im->halves) ? sorter_error(im->halves) : sorter_error(im->records);
 }
 
+static void skip_unreadable(importer *im, const json_splitter *in, text event)
+{
+    import_report *r = im->report;
+    if (r->changes[SKIP_UNREADABLE]++ > 0)
+        return;
+    const char *comma = json_decimal_comma(event);
+    snprintf(r->first_unreadable, sizeof r->first_unreadable, "line %" PRIu64 " %s", json_split_line(in, comma),
+             comma ? "has a number with a decimal comma, where JSON needs a point; write it in the C locale"
+                   : "begins an event that is not JSON");
+}
+
 /* Gives the number of objects that had a phase. */
 static uint64_t read_events(importer *im, json_splitter *in)
 {
@@ -93,13 +109,14 @@ static uint64_t read_events(importer *im, json_splitter *in)
     chrome_parser *parser = chrome_parser_new();
     for (json_piece piece; !scratch_error(im) && (piece = json_split_next(in)).kind != PIECE_END;) {
         chrome_event e;
+        im->origin = im->origin * 31 + ztk_hash(piece.value);
         im->report->events += piece.kind != PIECE_MEMBER && piece.kind != PIECE_STRAY;
         if (piece.kind == PIECE_MEMBER) {
             take_member(im, parser, &piece);
         } else if (piece.kind == PIECE_STRAY || piece.kind == PIECE_TOO_LARGE) {
             count_change(im, piece.kind == PIECE_STRAY ? SKIP_STRAY : SKIP_TOO_LARGE);
         } else if (piece.kind == PIECE_BROKEN || !chrome_parse(parser, piece.value, piece.has_surrogate, &e)) {
-            count_change(im, SKIP_UNREADABLE);
+            skip_unreadable(im, in, piece.value);
         } else if (piece.value.size == 2) {
             im->report->events--; /* {} is how many producers end the array without a spare comma */
         } else {
@@ -116,16 +133,23 @@ static uint64_t read_events(importer *im, json_splitter *in)
 static bool read_file(importer *im, json_splitter *in, const char *name, error *e)
 {
     int first = json_split_first(in);
-    uint64_t with_phase = first == '{' || first == '[' ? read_events(im, in) : 0;
+    bool is_json = first == '{' || first == '[';
+    uint64_t with_phase = is_json ? read_events(im, in) : 0;
     bool cut_short = in->cut_short || in->source.broken;
-    if (in->source.error)
-        return fail(e, "cannot read %s: %s", name, strerror(in->source.error));
-    if (first != '{' && first != '[' && in->source.gzipped)
-        return fail(e, "%s is compressed with gzip, and %s", name,
+    if (!is_json && json_split_sees_events(in))
+        return fail(e,
+                    "%s has text before its JSON, from line %" PRIu64 "; JSON has no comments or titles, so remove it",
+                    name, json_split_line(in, NULL));
+    if (in->source.failed)
+        return fail(e, "cannot read %s: %s", name, in->source.cause.message);
+    if (!is_json && in->source.compressed)
+        return fail(e, "%s is compressed, and %s", name,
                     in->source.broken ? "is damaged or cut short" : "holds no JSON; if it is a trace, unpack it first");
-    if (first != '{' && first != '[')
+    if (!is_json)
         return fail(e, "%s is %s", name,
                     first < 0 ? "empty" : "not Chrome's trace JSON: it does not begin with { or [");
+    if (with_phase == 0 && *im->report->first_unreadable)
+        return fail(e, "%s has no readable event: %s", name, im->report->first_unreadable);
     if (with_phase == 0 && cut_short)
         return fail(e, "%s is cut short: it ends before its first whole event", name);
     if (with_phase == 0 && (!in->has_events || im->report->events > 0 || im->report->changes[SKIP_STRAY] > 0))
@@ -150,9 +174,12 @@ static void describe_recording(importer *im)
     uint64_t wall_ns = im->wall_ns + start_ns - FILE_ZERO_NS;
     if (wall_ns >= TIME_LIMIT_NS)
         wall_ns = start_ns - min_u64(start_ns, FILE_ZERO_NS);
-    ztk_stream_describe(
-        &im->stream,
-        &(meta_record){META_RECORDING, 0, .recording = {start_ns, wall_ns, im->last_ns, 0, bytes_text(&note)}});
+    ztk_stream_describe(&im->stream, &(meta_record){META_RECORDING, 0,
+                                                    .recording = {.start_ns = start_ns,
+                                                                  .start_wall_ns = wall_ns,
+                                                                  .end_ns = im->last_ns,
+                                                                  .origin = im->origin | 1,
+                                                                  .note = bytes_text(&note)}});
     ztk_bytes_free(&note);
 }
 
@@ -188,7 +215,8 @@ bool import_chrome(int fd, const char *name, const import_options *options, trac
                    {.sink = trace_writer_sink(out)},
                    sorter_new(sort_bytes),
                    sorter_new(sort_bytes),
-                   .first_ns = UINT64_MAX};
+                   .first_ns = UINT64_MAX,
+                   .step_ns = NS_PER_US};
     json_splitter in = {.source.fd = fd};
     bool done = read_file(&im, &in, name, e);
     json_split_free(&in);
@@ -219,7 +247,8 @@ bool needs_import(const char *path)
     bool is_trace = pread(in.source.fd, start, sizeof start, 0) == sizeof start &&
                     memcmp(start + sizeof(preamble), BLOCK_MARKER, sizeof BLOCK_MARKER - 1) == 0;
     int first = is_trace ? -1 : json_split_first(&in);
-    bool needed = first == '{' || first == '[' || in.source.gzipped;
+    bool needed = first == '{' || first == '[' ||
+                  (!is_trace && (in.source.compressed || in.source.failed || json_split_sees_events(&in)));
     close(in.source.fd);
     json_split_free(&in);
     return needed;

@@ -13,6 +13,7 @@ typedef enum {
     REPAIR_JSON,
     REPAIR_ORDER,
     REPAIR_LANE,
+    REPAIR_ROUNDING,
     REPAIR_NO_END,
     REPAIR_NO_DURATION,
     REPAIR_END_NAME,
@@ -67,6 +68,7 @@ static inline import_action action_of(import_change change)
 typedef struct {
     uint64_t events; /* that the file holds, usable or not */
     uint64_t changes[IMPORT_CHANGE_COUNT];
+    char first_unreadable[120]; /* where that event is and what is wrong with it, as a clause; or empty */
     bool imported, complete;
     int write_error; /* the errno value, if it was writing the trace that failed */
 } import_report;
@@ -84,7 +86,7 @@ typedef struct {
 bool import_chrome(int fd, const char *name, const import_options *options, trace_writer *out, import_report *report,
                    error *e);
 
-/* Whether the file starts as JSON or gzip does. */
+/* Whether the file is compressed, or looks like JSON. */
 bool needs_import(const char *path);
 
 /* Opens a trace, or else imports the file into a scratch file and opens that. */

@@ -4,6 +4,11 @@
 #include "platform/clock.h"
 #include "query/events.h"
 
+#include <stdio.h>
+
+#define FLOW_PREFIX "flow "
+enum { FLOW_LABEL_BYTES = 80 };
+
 #define US_LIMIT ((int64_t)(TIME_LIMIT_NS / NS_PER_US))
 #define FILE_ZERO_US ((int64_t)(FILE_ZERO_NS / NS_PER_US))
 
@@ -44,10 +49,10 @@ static bool find_argument(const reading *r, const char *key, chrome_argument *ou
 static record_head head_of(const reading *r, record_kind kind, uint32_t site)
 {
     text name = field(r, FIELD_NAME);
-    return (record_head){(uint16_t)kind, 0, r->thread, site, name.size ? (uint32_t)ztk_hash(name) | 1 : 0, 0};
+    return (record_head){(uint16_t)kind, 0, r->thread, site, name.size ? (uint32_t)ztk_hash(name) | 1 : 0, 0, 0};
 }
 
-static text encode(importer *im, record_head head, text body)
+text encode_record(importer *im, record_head head, text body)
 {
     im->encoded.size = 0;
     ztk_bytes_append(&im->encoded, &head, sizeof head);
@@ -66,7 +71,7 @@ record record_of(text encoded)
 void add_record(importer *im, uint64_t time_ns, uint64_t end_ns, record_head head, text body)
 {
     sort_key key = {time_ns, ~end_ns, head.kind == RECORD_ZONE ? head.thread : 0};
-    sorter_add(im->records, key, encode(im, head, body));
+    sorter_add(im->records, key, encode_record(im, head, body));
 }
 
 static void add_mark(const reading *r, record_head head, text body)
@@ -76,7 +81,7 @@ static void add_mark(const reading *r, record_head head, text body)
 
 /* ---- Arguments ---- */
 
-static void add_note(bytes *notes, event_kind kind, uint32_t site, text payload)
+void append_note(bytes *notes, event_kind kind, uint32_t site, text payload)
 {
     ztk_bytes_varint(notes, tag_of(kind, site));
     ztk_bytes_sized(notes, payload);
@@ -99,7 +104,7 @@ static bool add_value(importer *im, const chrome_argument *a)
     }
     uint32_t site = site_of(im, &(site_record){.name = a->key});
     if (site != SITE_UNKNOWN)
-        add_note(&im->body, kind, site, (text){(const char *)&word, sizeof word});
+        append_note(&im->body, kind, site, (text){(const char *)&word, sizeof word});
     return site != SITE_UNKNOWN;
 }
 
@@ -121,7 +126,7 @@ static void add_argument(importer *im, const chrome_argument *a)
     uint32_t site = SITE_UNKNOWN;
     if (!a->is_number && !is(a->key, "text"))
         site = site_of(im, &(site_record){.kind = SITE_ARGUMENT, .name = a->key});
-    add_note(&im->body, EVENT_TEXT, site, spell_argument(&im->scratch, a));
+    append_note(&im->body, EVENT_TEXT, site, spell_argument(&im->scratch, a));
 }
 
 /* True if the argument was our own way of telling part of the site. */
@@ -144,23 +149,36 @@ static bool take_own_argument(chrome_argument *a, site_record *site)
     return true;
 }
 
+static site_record site_with_source(const reading *r, text name)
+{
+    site_record site = {.name = name, .function = field(r, FIELD_CATEGORY), .file = field(r, FIELD_FILE)};
+    parse_whole(field(r, FIELD_LINE), &site.line);
+    return site;
+}
+
 /* A name past the limit becomes the first of the notes. */
 static uint32_t named_site(const reading *r, const site_record *site)
 {
     uint32_t id = site_of(r->im, site);
     if (id != SITE_UNKNOWN)
         return id;
-    add_note(&r->im->body, EVENT_TEXT, SITE_UNKNOWN, site->name);
+    append_note(&r->im->body, EVENT_TEXT, SITE_UNKNOWN, site->name);
     return ztk_stream_site(&r->im->stream, &(site_record){.name = LITERAL_TEXT("(too many names)")});
 }
 
 /* ---- Ids ---- */
 
+static chrome_field id_field(const reading *r, chrome_field usual)
+{
+    if (usual == FIELD_ID && field(r, FIELD_LOCAL_ID).data)
+        return FIELD_LOCAL_ID;
+    return usual == FIELD_ID && field(r, FIELD_GLOBAL_ID).data ? FIELD_GLOBAL_ID : usual;
+}
+
 static void add_id(const reading *r, bytes *out, text category, chrome_field usual)
 {
-    bool local = usual == FIELD_ID && field(r, FIELD_LOCAL_ID).data;
-    bool global = usual == FIELD_ID && field(r, FIELD_GLOBAL_ID).data;
-    text id = field(r, local ? FIELD_LOCAL_ID : global ? FIELD_GLOBAL_ID : usual);
+    bool local = id_field(r, usual) == FIELD_LOCAL_ID;
+    text id = field(r, id_field(r, usual));
     id_record made = {0};
     bool is_number = parse_whole(id, &made.number);
     if (!is_number)
@@ -169,6 +187,34 @@ static void add_id(const reading *r, bytes *out, text category, chrome_field usu
                         local ? thread_at(r->im, r->thread)->process : 0};
     made.key = ztk_hash((text){(const char *)parts, sizeof parts});
     ztk_bytes_append(out, &made, sizeof made);
+}
+
+/* The link's site tells `merge` which flows of other files may be this one. */
+static uint32_t flow_site(const reading *r, const record_head *step, text category, chrome_field usual)
+{
+    importer *im = r->im;
+    bytes *ids = &im->encoded;
+    ids->size = 0;
+    bytes_add(ids, category);
+    if (field(r, FIELD_SCOPE).data)
+        bytes_printf(ids, " in %s", field(r, FIELD_SCOPE).data);
+    if (id_field(r, usual) == FIELD_LOCAL_ID)
+        bytes_printf(ids, " of process %s", im->processes.items[thread_at(im, r->thread)->process - 1].id.data);
+    site_kind kind = step->kind == RECORD_FLOW_START                                          ? SITE_FLOW_START
+                     : step->kind == RECORD_FLOW_FINISH && !(step->flags & RECORD_MAY_REPEAT) ? SITE_FLOW_FINISH
+                                                                                              : SITE_FLOW_STEP;
+    return site_of(im, &(site_record){.kind = kind, .function = bytes_text(ids)});
+}
+
+static void add_flow_id(const reading *r, bytes *out, const record_head *step, text category, chrome_field usual)
+{
+    add_id(r, out, category, usual);
+    text id = field(r, id_field(r, usual));
+    char spelt[FLOW_LABEL_BYTES];
+    snprintf(spelt, sizeof spelt, FLOW_PREFIX "%s", id.data ? id.data : "0");
+    text label = step->flags & RECORD_OWN_LABEL ? r->name : text_of(spelt);
+    bool was_imported = strncmp(label.data ? label.data : "", FLOW_PREFIX, strlen(FLOW_PREFIX)) == 0;
+    append_note(out, EVENT_LINK_TEXT, was_imported ? flow_site(r, step, category, usual) : SITE_UNKNOWN, label);
 }
 
 /* The newer kind of flow, which an event carries itself. A zone's is among its notes; any other's is bound by time. */
@@ -183,9 +229,9 @@ static void add_bound_flow(const reading *r, bool of_zone)
     head.flags = RECORD_MAY_REPEAT;
     head.name = 0;
     flow->size = 0;
-    add_id(r, flow, text_of("bind_id"), FIELD_BIND_ID);
+    add_flow_id(r, flow, &head, text_of("bind_id"), FIELD_BIND_ID);
     if (of_zone)
-        add_note(&r->im->body, EVENT_LINK, SITE_UNKNOWN, encode(r->im, head, bytes_text(flow)));
+        append_note(&r->im->body, EVENT_LINK, SITE_UNKNOWN, encode_record(r->im, head, bytes_text(flow)));
     else
         add_mark(r, head, bytes_text(flow));
 }
@@ -196,7 +242,8 @@ static void add_bound_flow(const reading *r, bool of_zone)
 static uint32_t read_zone(const reading *r)
 {
     bool ours = is(field(r, FIELD_CATEGORY), "zone");
-    site_record site = {.name = r->name, .function = ours ? text_of("") : field(r, FIELD_CATEGORY)};
+    site_record site = site_with_source(r, r->name);
+    site.function = ours ? text_of("") : site.function;
     scanner in = scanner_of(r->event->arguments);
     for (chrome_argument a; next_argument(&in, &a);) {
         if (!ours || !take_own_argument(&a, &site))
@@ -209,14 +256,13 @@ static uint32_t read_zone(const reading *r)
 static void take_half(const reading *r)
 {
     record_head head = head_of(r, r->phase == 'B' ? RECORD_BEGIN : RECORD_END, read_zone(r));
-    imported_thread *thread = thread_at(r->im, r->thread);
-    if (r->time_ns < thread->last_half_ns) {
-        count_change(r->im, REPAIR_ORDER);
-        thread->run++;
-    }
-    thread->last_half_ns = r->time_ns;
-    head.run = thread->run;
-    sorter_add(r->im->halves, (sort_key){r->thread, r->time_ns, 0}, encode(r->im, head, bytes_text(&r->im->body)));
+    add_half(r->im, r->time_ns, head, bytes_text(&r->im->body));
+}
+
+static void note_precision(importer *im, microseconds time)
+{
+    while (im->step_ns > 1 && (time.rest_fs != 0 || time.ns % (int32_t)im->step_ns != 0))
+        im->step_ns /= 10;
 }
 
 /* The end is rounded, and not the duration, so that zones which meet in the file still meet. */
@@ -236,8 +282,10 @@ static void take_complete(const reading *r)
     microseconds duration;
     uint64_t end_ns = NEVER_NS;
     if (parse_microseconds(field(r, FIELD_DURATION), &duration) && duration.us >= 0 && duration.ns >= 0 &&
-        duration.us < US_LIMIT)
+        duration.us < US_LIMIT) {
+        note_precision(im, duration);
         end_ns = r->time_ns + (uint64_t)nanoseconds_to_end(r, duration);
+    }
     if (end_ns >= TIME_LIMIT_NS) {
         count_change(im, REPAIR_NO_DURATION);
         end_ns = NEVER_NS;
@@ -272,7 +320,7 @@ static void take_instant(const reading *r)
         return;
     }
     bool ours = is(field(r, FIELD_CATEGORY), "message") && find_argument(r, "severity", &a);
-    site_record site = {.function = field(r, FIELD_CATEGORY)};
+    site_record site = site_with_source(r, text_of(""));
     site.color = ours ? style_of_severity(a.value) << SITE_STYLE_SHIFT : 0;
     bytes_add(&im->body, r->name);
     size_t count = 0;
@@ -319,14 +367,15 @@ static void take_async(const reading *r)
     importer *im = r->im;
     bool begins = r->phase == 'b' || r->phase == 'S';
     add_id(r, &im->body, field(r, FIELD_CATEGORY), FIELD_ID);
-    uint32_t site = begins ? named_site(r, &(site_record){.name = r->name, .function = field(r, FIELD_CATEGORY)}) : 0;
+    site_record described = site_with_source(r, r->name);
+    uint32_t site = begins ? named_site(r, &described) : 0;
     scanner in = scanner_of(r->event->arguments);
     for (chrome_argument a; next_argument(&in, &a);) {
         uint64_t own_id;
         if (is(field(r, FIELD_CATEGORY), "span") && is(a.key, "id") && parse_whole(a.value, &own_id))
             memcpy(im->body.data + offsetof(id_record, number), &own_id, sizeof own_id);
         else
-            add_note(&im->body, EVENT_TEXT, SITE_UNKNOWN, spell_argument(&im->scratch, &a));
+            append_note(&im->body, EVENT_TEXT, SITE_UNKNOWN, spell_argument(&im->scratch, &a));
     }
     imported_thread *thread = thread_at(im, r->thread);
     thread->async_run += r->time_ns < thread->last_async_ns;
@@ -340,17 +389,15 @@ static void take_async(const reading *r)
 static void take_flow(const reading *r)
 {
     bytes *body = &r->im->body;
-    add_id(r, body, field(r, FIELD_CATEGORY), FIELD_ID);
     record_head head = head_of(r,
                                r->phase == 's'   ? RECORD_FLOW_START
                                : r->phase == 't' ? RECORD_FLOW_STEP
                                                  : RECORD_FLOW_FINISH,
                                0);
     head.flags = r->phase == 'f' && !is(field(r, FIELD_BINDING_POINT), "e") ? RECORD_BINDS_NEXT : 0;
-    if (is(field(r, FIELD_SCOPE), "zonetick") && is(field(r, FIELD_CATEGORY), "request")) {
+    if (is(field(r, FIELD_SCOPE), "zonetick") && is(field(r, FIELD_CATEGORY), "request"))
         head.flags |= RECORD_OWN_LABEL;
-        add_note(body, EVENT_LINK_TEXT, SITE_UNKNOWN, r->name);
-    }
+    add_flow_id(r, body, &head, field(r, FIELD_CATEGORY), FIELD_ID);
     bytes key = {0};
     scanner in = scanner_of(r->event->arguments);
     for (chrome_argument a; next_argument(&in, &a); key.size = 0) {
@@ -396,6 +443,7 @@ static bool read_time(importer *im, text number, reading *r)
         return false;
     r->time_ns = FILE_ZERO_NS + (uint64_t)(us * NS_PER_US + time.ns);
     r->rest_fs = time.rest_fs;
+    note_precision(im, time);
     return true;
 }
 

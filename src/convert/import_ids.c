@@ -16,13 +16,14 @@ typedef struct open_id {
     uint64_t number;
     union {
         struct {
-            uint64_t begin_ns;
+            uint64_t begin_ns, notes_hash;
             uint32_t site, run;
             bool keeps_id;
         }; /* of a span */
         uint64_t finished_ns; /* of a flow, or 0 */
     };
     uint32_t name, thread;
+    char *label; /* of a flow */
 } open_id;
 
 static id_record id_of(const record *r, text *rest)
@@ -53,6 +54,7 @@ static void remove_open(map *open, uint64_t key, open_id *unwanted)
             later = later->earlier;
         later->earlier = unwanted->earlier;
     }
+    free(unwanted->label);
     free(unwanted);
 }
 
@@ -64,6 +66,7 @@ static uint64_t forget_all(map *open, bool are_flows)
         for (open_id *each = entry->value.pointer, *earlier; each; each = earlier) {
             earlier = each->earlier;
             count += !are_flows || each->finished_ns == 0;
+            free(each->label);
             free(each);
         }
     }
@@ -130,6 +133,7 @@ static void begin_span(importer *im, uint64_t time_ns, const record *r, id_recor
     bool made_up = may_clash || map_get(&im->span_ids, identity);
     open_id *span = add_open(&im->spans, id.key, r, made_up ? FIRST_MADE_UP_ID + im->made_up_ids++ : id.number);
     span->begin_ns = time_ns;
+    span->notes_hash = ztk_hash(notes);
     span->site = r->head.site;
     span->run = r->head.run;
     span->keeps_id = !made_up;
@@ -154,7 +158,8 @@ static bool end_span(importer *im, uint64_t time_ns, const record *r)
     open_id *span = span_for(im, key, &r->head, time_ns);
     if (!span)
         return false;
-    put_span_texts(im, span, time_ns, notes);
+    if (ztk_hash(notes) != span->notes_hash)
+        put_span_texts(im, span, time_ns, notes);
     put_half(im, EVENT_SPAN_END, span, time_ns);
     if (span->keeps_id)
         map_remove(&im->span_ids, identity_of(im, span->thread, span->name, span->number));
@@ -224,21 +229,31 @@ static open_id *flow_for(const importer *im, uint64_t key, const record_head *st
     return step->kind == RECORD_FLOW_START ? NULL : latest;
 }
 
-static void spell_flow(bytes *notes, const record *r, text own_notes, const open_id *flow)
+/* The id that the file gave it; and if other flows have had that, a number that tells it from them. */
+static void label_flow(importer *im, open_id *flow, text given)
 {
-    char label[32];
-    notes->size = 0;
-    if (!(r->head.flags & RECORD_OWN_LABEL)) {
-        ztk_bytes_varint(notes, tag_of(EVENT_LINK_TEXT, SITE_UNKNOWN));
-        ztk_bytes_sized(notes, (text){label, (size_t)snprintf(label, sizeof label, "flow %" PRIu64, flow->number)});
-    }
-    bytes_add(notes, own_notes);
+    uint64_t key = ztk_hash(given);
+    uint64_t use = map_get(&im->flow_labels, key) + 1;
+    im->flow_count++;
+    if (use > 1 || im->flow_labels.count < OPEN_LIMIT)
+        map_set(&im->flow_labels, key, use);
+    else
+        use = im->flow_count;
+    size_t room = given.size + sizeof " #18446744073709551615";
+    free(flow->label);
+    flow->label = ztk_heap_zeroed(room);
+    memcpy(flow->label, given.data, given.size);
+    if (use > 1)
+        snprintf(flow->label + given.size, room - given.size, " #%" PRIu64, use);
 }
 
 void follow_flow(importer *im, uint64_t time_ns, const record *r, bytes *notes)
 {
     text own_notes;
     uint64_t key = id_of(r, &own_notes).key;
+    scanner rest = scanner_of(own_notes);
+    event link;
+    next_note(&rest, &link);
     if (im->open_flows == OPEN_LIMIT)
         forget_flows(im);
     bool starts = r->head.kind == RECORD_FLOW_START;
@@ -259,10 +274,13 @@ void follow_flow(importer *im, uint64_t time_ns, const record *r, bytes *notes)
     } else if (starts || !had_started) {
         im->report->changes[REPAIR_FLOW_NO_FINISH] += had_started && flow->finished_ns == 0;
         im->report->changes[REPAIR_FLOW_NO_START] += !starts;
-        flow->number = ++im->flow_count;
+        label_flow(im, flow, r->head.flags & RECORD_OWN_LABEL ? text_of("") : link.payload);
         flow->finished_ns = 0;
     }
-    spell_flow(notes, r, own_notes, flow);
+    notes->size = 0;
+    append_note(notes, EVENT_LINK_TEXT, link.site,
+                r->head.flags & RECORD_OWN_LABEL ? link.payload : text_of(flow->label));
+    bytes_add(notes, (text){rest.at, scanner_left(&rest)});
     if (r->head.kind == RECORD_FLOW_FINISH)
         flow->finished_ns = time_ns;
     if (completes || (r->head.kind == RECORD_FLOW_FINISH && had_started && !may_repeat)) {
@@ -275,4 +293,5 @@ void end_ids(importer *im)
 {
     forget_spans(im);
     forget_flows(im);
+    map_free(&im->flow_labels);
 }

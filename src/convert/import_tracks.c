@@ -76,14 +76,49 @@ void put_mark(importer *im, uint32_t thread, uint32_t tag, uint64_t time_ns, tex
 
 /* ---- Zones ---- */
 
-static lane *lane_for_zone(importer *im, imported_thread *thread, uint64_t begin_ns, uint64_t end_ns)
+/* A producer that rounds each time and duration can be out by its last digit. Where that digit is a large part of the
+ * zone, there is no telling a rounding error from zones that cross. */
+static bool is_rounding_error(const importer *im, uint64_t error_ns, uint64_t duration_ns)
+{
+    return !im->is_ours && error_ns <= max_u64(1, min_u64(im->step_ns, duration_ns / 100));
+}
+
+/* Whether the zone nests on the lane, once an end that is late by a rounding error is moved: its own, past that of its
+ * parent; or that of the zone before it, past its begin. */
+static bool fit_on_lane(importer *im, lane *l, uint64_t begin_ns, uint64_t *end_ns)
+{
+    track_builder *b = &l->builder;
+    uint32_t depth = b->depth;
+    for (; depth > 0 && *end_ns > b->stack[depth].key; depth--) {
+        const building_zone *open = &b->stack[depth];
+        bool is_child = is_rounding_error(im, *end_ns - open->key, *end_ns - begin_ns);
+        bool follows = is_rounding_error(im, open->key - begin_ns, open->key - open->begin_ns);
+        if (!is_child && !follows)
+            return false;
+        if (is_child)
+            break;
+    }
+    if (depth + 1 >= DEPTH_LIMIT)
+        return false;
+    for (; b->depth > depth; im->open_zones--) {
+        count_change(im, REPAIR_ROUNDING);
+        ztk_builder_close(b, EVENT_END, begin_ns);
+    }
+    if (depth > 0 && *end_ns > innermost_end(l)) {
+        count_change(im, REPAIR_ROUNDING);
+        *end_ns = innermost_end(l);
+    }
+    return true;
+}
+
+static lane *lane_for_zone(importer *im, imported_thread *thread, uint64_t begin_ns, uint64_t *end_ns)
 {
     for (uint32_t i = 0; i < LANE_LIMIT; i++) {
         if (i > 0 && i == thread->lanes.count && im->stream.track_count >= ALL_LANES_LIMIT)
             break;
         lane *l = lane_of(im, thread, i);
         close_before(im, l, begin_ns + 1);
-        if (l->builder.depth == 0 || (end_ns <= innermost_end(l) && l->builder.depth + 1 < DEPTH_LIMIT)) {
+        if (fit_on_lane(im, l, begin_ns, end_ns)) {
             im->report->changes[REPAIR_LANE] += i > 0;
             return l;
         }
@@ -103,7 +138,7 @@ static void put_notes(importer *im, lane *l, uint64_t time_ns, text notes)
 static void play_zone(importer *im, uint64_t begin_ns, uint64_t end_ns, const record *zone)
 {
     imported_thread *thread = thread_at(im, zone->head.thread);
-    lane *l = lane_for_zone(im, thread, begin_ns, end_ns);
+    lane *l = lane_for_zone(im, thread, begin_ns, &end_ns);
     if (!l || im->open_zones >= OPEN_ZONE_LIMIT) {
         count_change(im, SKIP_LIMIT);
         im->held_events++; /* so that zones which have ended are closed in the end, and make room */
@@ -260,6 +295,7 @@ void free_tracks(importer *im)
             free(*each);
         }
         vec_free(&thread->lanes);
+        vec_free(&thread->written);
         ztk_bytes_free(&thread->waiting);
     }
     vec_free(&im->lanes_in_use);

@@ -23,7 +23,7 @@ typedef enum {
     RECORD_POINT,       /* a double; its site is a series */
     RECORD_SPAN_BEGIN,  /* an id_record, and notes */
     RECORD_SPAN_END,    /* the same */
-    RECORD_FLOW_START,  /* an id_record, and notes for its zone */
+    RECORD_FLOW_START,  /* an id_record, and notes for its zone, of which the first is its link */
     RECORD_FLOW_STEP,   /* the same */
     RECORD_FLOW_FINISH, /* the same */
 } record_kind;
@@ -32,7 +32,7 @@ enum {
     RECORD_AFTER_CHILDREN = 1, /* a zone that comes after those inside it, which settles which of two equals is which */
     RECORD_BINDS_NEXT = 2,     /* a flow that belongs to the next zone, and not to the one round it */
     RECORD_MAY_REPEAT = 4,     /* a flow that may finish many times */
-    RECORD_OWN_LABEL = 8,      /* a flow with its link among its notes, which needs no number of ours */
+    RECORD_OWN_LABEL = 8,      /* a flow of our own export, whose link is unique as it is */
 };
 
 typedef struct {
@@ -40,6 +40,7 @@ typedef struct {
     uint32_t thread, site;
     uint32_t name; /* a hash; 0 for none */
     uint32_t run;  /* of a begin or an end: how often its thread's of that kind had gone back in time by then */
+    uint32_t pair; /* of a begin or an end: the number of the begin, in the order of the file */
 } record_head;
 
 typedef struct {
@@ -65,13 +66,20 @@ typedef struct {
 } imported_process;
 
 typedef struct {
+    uint64_t begin_ns, latest_ns; /* and the last end inside it */
+    uint32_t name, pair;
+} written_begin;
+
+typedef struct {
     uint32_t process;
     text id, name;
     double sort_index;
 
     /* As the file is read. */
     uint64_t last_half_ns, last_async_ns, last_begin_ns, last_end_ns;
-    uint32_t run, async_run;
+    uint32_t run, async_run, begins;
+    VEC(written_begin) written; /* those that are open in the order of the file */
+    bool order_unsound;
     int64_t children_first; /* how many more of its zones came after one inside them than before */
 
     VEC(lane *) lanes; /* the first is the thread itself */
@@ -108,13 +116,15 @@ typedef struct {
     bool has_base;
     int64_t base_us; /* taken from every time, if they are too large otherwise */
     uint64_t first_ns, last_ns;
+    uint64_t step_ns;    /* the last digit that any of its times has */
+    uint64_t origin;     /* a hash of its events */
     uint64_t wall_ns;    /* of the file's time 0, if it says */
     bool is_ours;        /* an export of ours, whose time 0 is kept */
     bool was_incomplete; /* as such an export says */
 
     VEC(lane *) lanes_in_use;
-    uint64_t open_zones, held_events, held_bytes, waiting_bytes;
-    map spans, span_ids, flows;
+    uint64_t written_open, open_zones, held_events, held_bytes, waiting_bytes;
+    map spans, span_ids, flows, flow_labels;
     uint64_t open_spans, open_flows, made_up_ids, flow_count;
     bool forgot_spans;
     bytes early_ends; /* of spans: those of one moment that matched nothing, and may yet match a begin of it */
@@ -152,10 +162,15 @@ void free_names(importer *im);
 
 void take_event(importer *im, const chrome_event *e);
 void add_record(importer *im, uint64_t time_ns, uint64_t end_ns, record_head head, text body);
+void append_note(bytes *notes, event_kind kind, uint32_t site, text payload);
+
+/* What it gives lasts until the next call. */
+text encode_record(importer *im, record_head head, text body);
 record record_of(text encoded);
 
 /* ---- import_pairs.c ---- */
 
+void add_half(importer *im, uint64_t time_ns, record_head head, text notes);
 void pair_halves(importer *im);
 
 /* ---- import_tracks.c ---- */

@@ -114,3 +114,22 @@ void json_mend(bytes *out, text value)
             at = mend_word(out, at, end);
     }
 }
+
+const char *json_decimal_comma(text value)
+{
+    const char *end = value.data + value.size;
+    bool in_string = false;
+    for (const char *at = value.data; at < end;) {
+        char c = *at++;
+        if (in_string && c == '\\' && at < end)
+            at++;
+        in_string ^= c == '"';
+        if (in_string || c != ':')
+            continue;
+        at = past_spaces(at, end);
+        take_one_of(&at, end, "-");
+        if (take_digits(&at, end) && end - at > 1 && *at == ',' && isdigit((uint8_t)at[1]))
+            return at;
+    }
+    return NULL;
+}

@@ -8,4 +8,7 @@
  * of characters; words such as NaN, which become strings; and commas before a closing bracket. */
 void json_mend(bytes *out, text value);
 
+/* The first comma that stands inside a member's number, as printf writes it in many locales; or NULL. */
+const char *json_decimal_comma(text value);
+
 #endif

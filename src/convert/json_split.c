@@ -2,6 +2,19 @@
 
 enum { NONE = -1, LOOK_AHEAD_BYTES = 256, FIRST_LOOK_BYTES = 64 << 10 };
 
+static uint64_t lines_before(const json_splitter *s, const char *end)
+{
+    uint64_t count = s->lines_discarded;
+    for (const char *at = s->buffer.data; at != end && (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        count++;
+    return count;
+}
+
+uint64_t json_split_line(const json_splitter *s, const char *at)
+{
+    return lines_before(s, at || !s->buffer.data ? at : s->buffer.data + s->start) + 1;
+}
+
 /* Reads until there are that many bytes from `at`, keeping those from `start` unless they are too many. */
 static bool fill(json_splitter *s, size_t count)
 {
@@ -10,8 +23,10 @@ static bool fill(json_splitter *s, size_t count)
             s->too_large = true;
             s->start = s->at;
         }
-        if (s->start > 0)
+        if (s->start > 0) {
+            s->lines_discarded = lines_before(s, s->buffer.data + s->start);
             ztk_bytes_discard(&s->buffer, s->start);
+        }
         s->at -= s->start;
         s->start = 0;
         if (!text_source_read(&s->source, &s->buffer))
@@ -104,8 +119,15 @@ static bool take_value(json_splitter *s, json_piece *piece)
         closed = pass_container(s, piece);
     } else if (c == '"') {
         closed = pass_string(s, piece);
+    } else if (c == '/' && peek(s, 1) == '*') {
+        for (s->at += 2; (c = peek(s, 0)) != NONE && !(c == '*' && peek(s, 1) == '/');)
+            s->at++;
+        closed = c != NONE;
+        s->at += closed ? 2 : 0;
     } else {
-        for (s->at++; (c = peek(s, 0)) != NONE && c != 0 && !strchr("\n,{}[]", c);)
+        /* An event that is commented out is no event. */
+        const char *ends = c == '#' || (c == '/' && peek(s, 1) == '/') ? "\r\n" : "\n,{}[]";
+        for (s->at++; (c = peek(s, 0)) != NONE && c != 0 && !strchr(ends, c);)
             s->at++;
     }
     piece->value = s->too_large ? (text){"", 0} : (text){s->buffer.data + s->start, s->at - s->start};
@@ -169,6 +191,13 @@ static bool take_member(json_splitter *s, json_piece *piece)
 int json_split_first(json_splitter *s)
 {
     return skip_spaces_and(s, ' ');
+}
+
+bool json_split_sees_events(json_splitter *s)
+{
+    fill(s, FIRST_LOOK_BYTES);
+    text seen = bytes_text(&s->buffer);
+    return memmem(seen.data, seen.size, "\"ph\"", 4) || memmem(seen.data, seen.size, "\"traceEvents\"", 13);
 }
 
 json_piece json_split_next(json_splitter *s)

@@ -35,12 +35,18 @@ typedef struct {
 
     bytes buffer, key;
     size_t start, at;
-    uint64_t open_arrays;
+    uint64_t open_arrays, lines_discarded;
     bool in_object, had_bare_event, too_large;
 } json_splitter;
 
 /* The first byte that is not a space, or -1. */
 int json_split_first(json_splitter *s);
+
+/* Whether the keys of a trace come soon, whatever it starts with. */
+bool json_split_sees_events(json_splitter *s);
+
+/* The line, from 1, of a byte of the last piece; for NULL, of its start. */
+uint64_t json_split_line(const json_splitter *s, const char *at);
 
 /* What it gives lasts until the next call. */
 json_piece json_split_next(json_splitter *s);

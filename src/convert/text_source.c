@@ -1,136 +1,161 @@
+/* The bytes go through zlib and then libarchive, and each passes on what is not its own. libarchive knows gzip too, but
+ * does not verify its checksum, and drops the last 64 KiB of a file that is cut short. */
 #include "convert/text_source.h"
 
+#include "base/loaded_library.h"
+
+#include <archive.h>
+#include <archive_entry.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 128 << 10, GZIP_ONLY = 16 + MAX_WBITS };
+enum { READ_BYTES = 128 << 10 };
 
-static bool starts_with(const bytes *b, const char *mark)
+#define ARCHIVE_FUNCTIONS(X) \
+    X(entry_filetype) \
+    X(entry_pathname) \
+    X(error_string) \
+    X(filter_count) \
+    X(format) \
+    X(read_data_block) \
+    X(read_free) \
+    X(read_new) \
+    X(read_next_header) \
+    X(read_open) \
+    X(read_support_filter_bzip2) \
+    X(read_support_filter_xz) \
+    X(read_support_filter_zstd) \
+    X(read_support_format_empty) \
+    X(read_support_format_raw) \
+    X(read_support_format_tar) \
+    X(read_support_format_zip_streamable)
+
+static struct {
+#define ARCHIVE_MEMBER(name) __typeof__(archive_##name) *(name);
+    ARCHIVE_FUNCTIONS(ARCHIVE_MEMBER)
+    bool loaded;
+    error why_not;
+} libarchive;
+
+static void load_libarchive(void)
 {
-    return b->size >= strlen(mark) && memcmp(b->data, mark, strlen(mark)) == 0;
+#define ARCHIVE_ROW(name) {"archive_" #name, (void *)&libarchive.name},
+    libarchive.loaded = load_library(ARCHIVE_LIBRARY, (const loaded_function[]){ARCHIVE_FUNCTIONS(ARCHIVE_ROW){0}},
+                                     "an import needs libarchive", &libarchive.why_not);
 }
 
-static bool read_file(text_source *s, bytes *out)
+static bool give_up(text_source *s, const char *cause)
 {
-    bytes_reserve(out, READ_BYTES);
-    ssize_t got;
-    do {
-        got = read(s->fd, out->data + out->size, READ_BYTES);
-    } while (got < 0 && errno == EINTR);
-    if (got < 0)
-        s->error = errno;
-    out->size += got > 0 ? (size_t)got : 0;
-    s->taken += got > 0 ? (size_t)got : 0;
-    return got > 0;
+    s->failed = true;
+    return fail(&s->cause, "%s", cause);
 }
 
-/* A gzip file may be several members, one after another, and may end in zeros. */
-static bool read_gzip(text_source *s, bytes *out)
+static la_ssize_t read_stored(struct archive *unused, void *context, const void **data)
 {
-    z_stream *zip = &s->zip;
-    bytes_reserve(out, READ_BYTES);
-    zip->next_out = (Bytef *)out->data + out->size;
-    zip->avail_out = READ_BYTES;
-    while (zip->avail_out == READ_BYTES && !s->broken) {
-        if (zip->avail_in == 0) {
-            s->stored.size = 0;
-            read_file(s, &s->stored);
-            zip->next_in = (Bytef *)s->stored.data;
-            zip->avail_in = (uInt)s->stored.size;
-        }
-        if (!s->in_member && (zip->avail_in == 0 || zip->next_in[0] == 0))
+    (void)unused;
+    text_source *s = context;
+    bytes_reserve(&s->stored, READ_BYTES);
+    *data = s->stored.data;
+    int got = s->broken || s->failed ? 0 : gzread(s->file, s->stored.data, READ_BYTES);
+    int code;
+    gzerror(s->file, &code);
+    if (code == Z_ERRNO && !s->failed)
+        give_up(s, strerror(errno));
+    s->broken |= code != Z_OK && got < READ_BYTES;
+    s->compressed |= !gzdirect(s->file);
+    got = got < 0 ? 0 : got;
+    z_off_t offset = gzoffset(s->file);
+    s->taken = offset < 0 ? s->taken + (uint64_t)got : (uint64_t)offset;
+    return got;
+}
+
+/* Passes over folders, and over what macOS adds to an archive. */
+static bool next_file(text_source *s)
+{
+    struct archive_entry *entry;
+    for (int status; (status = libarchive.read_next_header(s->archive, &entry)) != ARCHIVE_EOF;) {
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
+            s->broken = s->compressed = true;
             break;
-        int status = inflate(zip, Z_NO_FLUSH);
-        s->in_member = status != Z_STREAM_END;
-        s->broken = status == Z_STREAM_END ? inflateReset(zip) != Z_OK : status != Z_OK;
-    }
-    out->size += READ_BYTES - zip->avail_out;
-    return zip->avail_out < READ_BYTES;
-}
-
-static bool read_unpacked(text_source *s, bytes *out)
-{
-    if (!s->started) {
-        s->started = true;
-        while (s->stored.size < 2 && read_file(s, &s->stored)) {
         }
-        s->gzipped = starts_with(&s->stored, "\x1F\x8B");
-        if (!s->gzipped) {
-            bytes_add(out, bytes_text(&s->stored));
-            return s->stored.size > 0;
-        }
-        s->zip.next_in = (Bytef *)s->stored.data;
-        s->zip.avail_in = (uInt)s->stored.size;
-        s->broken = inflateInit2(&s->zip, GZIP_ONLY) != Z_OK;
+        const char *path = libarchive.entry_pathname(entry);
+        const char *name = path && strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+        if (libarchive.entry_filetype(entry) == AE_IFREG && !(name && strncmp(name, "._", 2) == 0))
+            return true;
     }
-    return s->gzipped ? read_gzip(s, out) : read_file(s, out);
+    return false;
 }
 
-static void find_encoding(text_source *s)
+static bool start(text_source *s)
 {
-    while (s->encoded.size < 3 && read_unpacked(s, &s->encoded)) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_libarchive);
+    s->started = true;
+    if (!libarchive.loaded)
+        return give_up(s, libarchive.why_not.message);
+    int fd = fcntl(s->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0 || !(s->file = gzdopen(fd, "rb")) || !(s->archive = libarchive.read_new()))
+        return give_up(s, strerror(errno));
+    libarchive.read_support_filter_bzip2(s->archive);
+    libarchive.read_support_filter_xz(s->archive);
+    libarchive.read_support_filter_zstd(s->archive);
+    libarchive.read_support_format_empty(s->archive);
+    libarchive.read_support_format_raw(s->archive);
+    libarchive.read_support_format_tar(s->archive);
+    libarchive.read_support_format_zip_streamable(s->archive);
+    if (libarchive.read_open(s->archive, s, NULL, read_stored, NULL) != ARCHIVE_OK) {
+        s->broken = s->compressed = true;
+        return false;
     }
-    s->encoding = starts_with(&s->encoded, "\xFF\xFE")   ? ENCODING_UTF16_LITTLE
-                  : starts_with(&s->encoded, "\xFE\xFF") ? ENCODING_UTF16_BIG
-                                                         : ENCODING_UTF8;
-    if (s->encoding != ENCODING_UTF8)
-        ztk_bytes_discard(&s->encoded, 2);
-    else if (starts_with(&s->encoded, "\xEF\xBB\xBF"))
-        ztk_bytes_discard(&s->encoded, 3);
+    bool found = next_file(s);
+    int format = libarchive.format(s->archive);
+    s->compressed |=
+        libarchive.filter_count(s->archive) > 1 || (format != ARCHIVE_FORMAT_RAW && format != ARCHIVE_FORMAT_EMPTY);
+    return found;
 }
 
-static uint32_t unit_at(const text_source *s, size_t at)
+/* Empty at the end. */
+static text next_piece(text_source *s)
 {
-    const uint8_t *pair = (const uint8_t *)s->encoded.data + at;
-    return s->encoding == ENCODING_UTF16_BIG ? (uint32_t)pair[0] << 8 | pair[1] : (uint32_t)pair[1] << 8 | pair[0];
-}
-
-static void add_character(bytes *out, uint32_t code)
-{
-    static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    unsigned more = (code >= 0x80 ? 1U : 0U) + (code >= 0x800) + (code >= 0x10000);
-    bytes_reserve(out, 4);
-    out->data[out->size++] = (char)(leads[more] | code >> 6 * more);
-    while (more-- > 0)
-        out->data[out->size++] = (char)(0x80 | (code >> 6 * more & 0x3F));
-}
-
-/* Leaves what may be the first part of a character. */
-static void decode_utf16(text_source *s, bytes *out)
-{
-    size_t at = 0;
-    for (; at + 2 <= s->encoded.size; at += 2) {
-        uint32_t code = unit_at(s, at);
-        bool high = code >> 10 == 0xD800 >> 10;
-        if (high && at + 4 > s->encoded.size)
-            break;
-        if (high && unit_at(s, at + 2) >> 10 == 0xDC00 >> 10)
-            code = 0x10000 + ((code & 0x3FF) << 10 | (unit_at(s, at += 2) & 0x3FF));
-        add_character(out, code >= 0xD800 && code < 0xE000 ? 0xFFFD : code);
-    }
-    ztk_bytes_discard(&s->encoded, at);
+    const void *data = "";
+    size_t size = 0;
+    int status = ARCHIVE_OK;
+    for (la_int64_t offset; status == ARCHIVE_OK && size == 0;)
+        status = libarchive.read_data_block(s->archive, &data, &size, &offset);
+    if (status == ARCHIVE_OK)
+        return (text){data, size};
+    if (status == ARCHIVE_FAILED && !s->decoder.started && libarchive.error_string(s->archive))
+        give_up(s, libarchive.error_string(s->archive)); /* such as a zip file with a password */
+    else if (status != ARCHIVE_EOF)
+        s->broken = true;
+    else if (next_file(s))
+        give_up(s, "it is an archive of several files; unpack it, and merge them or choose one");
+    return text_of("");
 }
 
 bool text_source_read(text_source *s, bytes *out)
 {
-    if (s->encoding == ENCODING_UNKNOWN)
-        find_encoding(s);
     size_t before = out->size;
-    if (s->encoding == ENCODING_UTF8) {
-        bytes_add(out, bytes_text(&s->encoded));
-        s->encoded.size = 0;
-        return out->size > before || read_unpacked(s, out);
+    if (!s->started)
+        s->ended = !start(s);
+    while (!s->ended && out->size == before) {
+        text piece = next_piece(s);
+        int code = decode_text(&s->decoder, piece, out);
+        if (code != 0)
+            give_up(s, strerror(code));
+        s->ended = piece.size == 0 || s->failed;
     }
-    do {
-        decode_utf16(s, out);
-    } while (out->size == before && read_unpacked(s, &s->encoded));
     return out->size > before;
 }
 
 void text_source_free(text_source *s)
 {
-    if (s->gzipped)
-        inflateEnd(&s->zip);
+    if (s->archive)
+        libarchive.read_free(s->archive);
+    if (s->file)
+        gzclose(s->file);
     ztk_bytes_free(&s->stored);
-    ztk_bytes_free(&s->encoded);
+    text_decoder_free(&s->decoder);
 }

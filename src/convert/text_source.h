@@ -1,25 +1,26 @@
-/* A file's text as UTF-8, a piece at a time, whether or not it is gzipped, has a byte-order mark, or is UTF-16. */
+/* A file's text as UTF-8, a piece at a time, however it is compressed and encoded. */
 #ifndef ZTK_CONVERT_TEXT_SOURCE_H
 #define ZTK_CONVERT_TEXT_SOURCE_H
 
-#include "base/vec.h"
+#include "base/error.h"
+#include "base/text_file.h"
 
 #include <zlib.h>
-
-typedef enum { ENCODING_UNKNOWN, ENCODING_UTF8, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } text_encoding;
 
 /* Starts zeroed, but for the descriptor, which stays the caller's. */
 typedef struct {
     int fd;
-    int error;      /* the errno value of a failed read */
+    bool failed; /* it cannot be read */
+    error cause;
     uint64_t taken; /* bytes of the file */
-    bool gzipped;
-    bool broken; /* the gzip stream is cut short or damaged; all before that has been given */
+    bool compressed;
+    bool broken; /* it is cut short or damaged; all before that has been given */
 
-    bool started, in_member;
-    text_encoding encoding;
-    z_stream zip;
-    bytes stored, encoded;
+    bool started, ended;
+    gzFile file;
+    struct archive *archive;
+    bytes stored;
+    text_decoder decoder;
 } text_source;
 
 /* Appends some more. False if there is none. */

@@ -37,6 +37,7 @@ typedef struct {
     uint64_t start_wall_ns; /* the same moment, since 1970 */
     uint64_t end_ns;        /* 0 until the recording has ended */
     uint64_t from_ns;       /* if not 0, the trace holds only what came from then on */
+    uint64_t origin;        /* of an import or a merge: a hash of what it was made from, which its parts keep */
     text note;              /* how the trace came to be, if not as a plain recording */
 } recording_record;
 
@@ -90,6 +91,10 @@ typedef enum {
     SITE_ARGUMENT = 8, /* of a text that starts with the site's name, which is its key, and ARGUMENT_SEPARATOR */
     SITE_MODULE = 9,
     SITE_GPU_NOTE = 11, /* no event has it: its name is a note on the GPU context that its function names */
+    /* Of links: where an imported flow starts, goes on and finishes. The function tells whose ids it counts in. */
+    SITE_FLOW_START = 20,
+    SITE_FLOW_STEP = 21,
+    SITE_FLOW_FINISH = 22,
 } site_kind;
 
 #define ARGUMENT_SEPARATOR ": "

@@ -1,28 +1,19 @@
 #include "serve/http.h"
 
-#include <dlfcn.h>
+#include "base/loaded_library.h"
+
 #include <pthread.h>
-#include <string.h>
 
 http_functions http;
 
 static bool loaded;
 static error why_not;
 
-static bool find(void *library, const char *name, void *function)
-{
-    void *address = dlsym(library, name);
-    memcpy(function, (const void *)&address, sizeof address);
-    return address != NULL;
-}
-
 static void load(void)
 {
-    void *library = dlopen(HTTP_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-#define HTTP_FIND(name) &&find(library, "MHD_" #name, (void *)&http.name)
-    loaded = library HTTP_FUNCTIONS(HTTP_FIND);
-    if (!loaded)
-        fail(&why_not, "the viewer needs libmicrohttpd, which cannot be loaded: %s", dlerror());
+#define HTTP_ROW(name) {"MHD_" #name, (void *)&http.name},
+    loaded = load_library(HTTP_LIBRARY, (const loaded_function[]){HTTP_FUNCTIONS(HTTP_ROW){0}},
+                          "the viewer needs libmicrohttpd", &why_not);
 }
 
 bool http_load(error *e)

@@ -46,7 +46,13 @@ test_every_wrapping_gives_the_same_zones() {
     { cat unclosed && head -c 100 /dev/zero; } >zeros
     gzip <marked >packed
     { head -c 70 object | gzip && tail -c +71 object | gzip; } >members
-    for file in bare object unclosed spare_comma empty_last lines two_arrays marked little big zeros packed members; do
+    zstd <little >zstd
+    xz <marked >xz
+    { printf '\377\376\0\0' && iconv -f UTF-8 -t UTF-32LE object; } >wide
+    mkdir -p folder __MACOSX && cp object folder && echo more >__MACOSX/._object
+    zip -qr zipped.zip folder __MACOSX
+    tar -czf tarred folder
+    for file in zstd xz wide zipped.zip tarred bare object unclosed spare_comma empty_last lines two_arrays marked little big zeros packed members; do
         answers $file 'SELECT name, begin_ns, duration_ns, parent FROM zones ORDER BY 2' 'é😀 0 5000 null|b 1000 1500 é😀'
         holds rows.json '.complete and .lost_events == 0'
         lacks rows.err skipped
@@ -198,7 +204,7 @@ test_instants_and_async_events_carry_flows_too() {
 		 {"ph":"X","name":"run","ts":3,"dur":3}, {"ph":"b","name":"s","id":1,"ts":4,"bind_id":5,"flow_in":true},
 		 {"ph":"e","name":"s","id":1,"ts":5}]
 	END
-    answers t.ztk 'SELECT name, requests FROM zones ORDER BY 1' 'post ["flow 1"]|run ["flow 1"]'
+    answers t.ztk 'SELECT name, requests FROM zones ORDER BY 1' 'post ["flow 5"]|run ["flow 5"]'
 }
 
 test_flows_become_requests() {
@@ -215,6 +221,7 @@ test_flows_become_requests() {
 	END
     answers t.ztk "SELECT group_concat(name) AS names FROM (SELECT name, value FROM zones, json_each(requests) ORDER BY name)
         GROUP BY value ORDER BY names" 'again,around|in,out|next,post|orphan'
+    answers t.ztk "SELECT requests FROM zones WHERE name IN ('post', 'again', 'out') ORDER BY name" '["flow 1 #2"]|["flow 0x1"]|["flow 1"]'
     answers t.ztk 'SELECT name, args FROM zones WHERE args NOT NULL' 'next {"flow.queued":2}'
 }
 
@@ -227,6 +234,8 @@ test_zones_that_cross_go_on_lanes() {
         'a 10000 9000 thread|b 10000 10000 lane|c 10000 10000 lane|d 1000 1000 thread'
     info t.ztk '.threads == 1 and .zones == 4'
     stats t.ztk --thread 1 '.rows | length == 4'
+    exits 0 zonetick stats t.ztk
+    has out 'self times overlap'
 }
 
 test_equal_zones_nest_as_their_producer_orders_them() {
@@ -309,6 +318,11 @@ test_other_files_are_refused_with_their_cause() {
     printf 'tr\375P\1\2some blocks' >capture
     echo 'a later format' >new.tracy
     echo '{"traceEvents":[{"ph":"X"' >short.json
+    printf '\n// saved from the log\n[%s]' "$two_zones" >comment.json
+    printf '[\n{"ph":"X","name":"a\\":1,2","args":{"list":[1,2]},\n"ts": -10,5,"dur":2}]' >commas.json
+    echo "[$two_zones]" | tee a.json >b.json
+    zip -q two.zip a.json b.json
+    zip -q -P secret locked.zip a.json
     while read -r file cause; do
         for command in 'import -o x.ztk' stats; do
             # shellcheck disable=SC2086 # a list of words
@@ -319,6 +333,10 @@ test_other_files_are_refused_with_their_cause() {
     done <<-'END'
 		package.json no "traceEvents" array
 		numbers.json not a Chrome trace
+		comment.json text before its JSON, from line 2
+		commas.json line 3 has a number with a decimal comma
+		two.zip several files
+		locked.zip assphrase
 		text.gz holds no JSON
 		short.json before its first whole event
 		capture Tracy's file format, which changes between releases, is not supported
@@ -351,4 +369,76 @@ test_names_past_the_limit_are_kept_as_text() {
     answers t.ztk "SELECT count(DISTINCT ifnull(text, name)), count(text) = sum(name = '(too many names)'), count(text) FROM zones" \
         "2200 1 $(jq '.rows[] | select(.kind == "too_many_names").count' out)"
     holds rows.json .complete
+}
+
+test_damage_to_a_compressed_file_shows() {
+    seq 100000 | sed 's/.*/{"ph":"X","name":"z","ts":&,"dur":1},/; 1s/^/[/; $s/,$/]/' >whole
+    for packer in gzip zstd xz; do
+        $packer -1 <whole >packed
+        head -c -9 packed | imports '{cut_short: 1}'
+        holds out '.zones > 90000'
+    done
+    # Only its checksum tells.
+    gzip <whole >packed
+    printf XX | dd of=packed bs=1 seek=$(($(stat -c %s packed) - 7)) conv=notrunc 2>/dev/null
+    imports '{cut_short: 1}' <packed
+}
+
+test_a_skipped_event_is_found_by_its_line() {
+    { seq 5000 | sed 's/.*/{"ph":"X","name":"z","ts":&,"dur":1},/; 1s/^/[/' &&
+        echo '{"ph":"X","name":"blur","ts":1,"dur":5,"args":{"fill":0,25,"rows":8}}]'; } | imports '{unreadable: 1}'
+    has err 'line 5001 has a number with a decimal comma'
+    imports '{not_an_event: 2}' <<-'END'
+		[{"ph":"X","name":"kept","ts":1,"dur":1},
+		 // {"ph":"X","name":"not","ts":2,"dur":1},
+		 /* {"ph":"X","name":"nor","ts":3,"dur":1}, */ {"ph":"X","name":"too","ts":4,"dur":1}]
+	END
+    stats t.ztk 'counts == {kept: 1, too: 1}'
+}
+
+# halves REPAIRS ZONES EVENT...: each event is its phase, its time and perhaps its name.
+halves() {
+    printf '%s\n' "${@:3}" | jq -Rc 'split(" ") | {ph: .[0], ts: (.[1] | tonumber), name: .[2]}' | imports "$1"
+    answers t.ztk 'SELECT name, duration_ns / 1000 FROM zones ORDER BY 1, 2' "$2"
+}
+
+test_begins_and_ends_of_one_moment_pair_by_name() {
+    halves '{}' 'blip 0|request 900' 'B 0 request' 'E 100 blip' 'B 100 blip' 'E 900'
+    halves '{}' 'blip 0|later 5' 'E 100 blip' 'B 100 blip' 'B 200 later' 'E 205'
+    # A file that starts inside a zone.
+    halves '{end_without_begin: 1}' 'frame 16' 'E 100 frame' 'B 100 frame' 'E 116 frame'
+    halves '{end_name_differs: 1}' 'next 3|one 1' 'B 1 one' 'E 2 other' 'B 2 next' 'E 5 next'
+}
+
+test_the_files_order_pairs_them_where_it_is_sound() {
+    halves '{crossing: 1}' 'read 500|write 350' 'B 0 read' 'E 500' 'B 450 write' 'E 800'
+    halves '{crossing: 1, begin_without_end: 1}' 'main null|read 500|write 350' 'B 0 main' 'B 450 write' 'E 800' 'B 0 read' 'E 500'
+    halves '{out_of_order: 1}' 'inner 3|outer 10' 'B 0 outer' 'B 2 inner' 'E 10' 'E 5'
+}
+
+test_a_rounding_error_does_not_make_zones_cross() {
+    imports '{rounding: 2}' <<-'END'
+		[{"ph":"X","name":"step","ts":0,"dur":1000}, {"ph":"X","name":"layer","ts":10,"dur":990.001},
+		 {"ph":"X","name":"multiply","ts":20,"dur":400.001}, {"ph":"X","name":"add","ts":420,"dur":500}]
+	END
+    answers t.ztk 'SELECT name, self_ns, parent FROM zones ORDER BY begin_ns' \
+        'step 10000 null|layer 90000 step|multiply 400000 layer|add 500000 layer'
+    local parent='{"ph":"X","name":"parent","ts":0,"dur":1000}'
+    imports '{rounding: 1}' <<<"[$parent, "'{"ph":"X","name":"child","ts":10,"dur":991}]'
+    # Too much of the zone; and more than the last digit of this file.
+    imports '{crossing: 1}' <<<"[$parent, "'{"ph":"X","name":"child","ts":995,"dur":6}]'
+    imports '{crossing: 1}' <<<"[$parent, "'{"ph":"X","name":"child","ts":10.5,"dur":990.5}]'
+}
+
+test_source_lines_are_kept_and_repeated_arguments_count_once() {
+    imports <<-'END'
+		[{".file":"src/disk.rs",".line":30,"args":{"rows":"12"},"name":"load","ph":"B","ts":0},
+		 {".file":"src/disk.rs",".line":30,"args":{"rows":"12","ok":true},"name":"load","ph":"E","ts":100},
+		 {".file":"src/disk.rs",".line":90,"args":{"rows":"9"},"name":"load","ph":"B","ts":200},
+		 {".file":"src/disk.rs",".line":90,"args":{"rows":"9"},"name":"load","ph":"E","ts":900},
+		 {".file":"src/net.rs",".line":7,"args":{"to":"a"},"name":"send","ph":"b","id":1,"ts":1},
+		 {".file":"src/net.rs",".line":7,"args":{"to":"a"},"name":"send","ph":"e","id":1,"ts":2}]
+	END
+    answers t.ztk 'SELECT file, line, text FROM zones UNION ALL SELECT file, line, text FROM spans' \
+        $'src/disk.rs 30 rows: 12\nok: true|src/disk.rs 90 rows: 9|src/net.rs 7 to: a'
 }

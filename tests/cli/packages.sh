@@ -115,6 +115,7 @@ test_the_deb_has_all_of_it_and_needs_no_node() {
     dpkg-deb --field zonetick_*.deb Depends >needs
     has needs libzstd1
     has needs libmicrohttpd
+    has needs libarchive
     lacks needs node
     dpkg-deb --control zonetick_*.deb control
     grep -q ldconfig control/* || fail 'it does not have ldconfig run'
