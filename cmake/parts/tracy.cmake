@@ -1,5 +1,6 @@
 # libzonetick-tracy and its headers: Tracy's source API over the client.
 option(ZONETICK_AS_TRACY "Provide the target Tracy::TracyClient, which records into zonetick" OFF)
+option(ZONETICK_TRACY_PC "Install tracy.pc, so that Meson and pkg-config take zonetick for Tracy" ON)
 
 if(NOT TARGET zonetick_static)
   return()
@@ -52,4 +53,7 @@ if(ZONETICK_INSTALL)
   install(DIRECTORY cmake/tracy/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/zonetick-tracy)
   configure_file(cmake/zonetick-tracy.pc.in zonetick-tracy.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/zonetick-tracy.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  if(ZONETICK_TRACY_PC)
+    install(FILES cmake/tracy.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  endif()
 endif()

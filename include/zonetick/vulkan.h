@@ -83,6 +83,10 @@ typedef struct ztk_i_vk_slot {
  * So one is put off for as many frames as can be in flight, unless the queries are needed. */
 enum { ZTK_I_VK_FRAMES_IN_FLIGHT = 4 };
 
+/* The kinds of queue that may run vkCmdResetQueryPool: graphics, compute, video decoding and encoding, and optical flow.
+ * Older headers lack names for the last three. */
+enum { ZTK_I_VK_RESETTING_QUEUES = 0x1 | 0x2 | 0x20 | 0x40 | 0x100 };
+
 struct ztk_vk {
     ztk_gpu *gpu;
     ztk_vk_options options; /* with no zones if the queue cannot be timed */
@@ -90,25 +94,39 @@ struct ztk_vk {
     VkCommandPool command_pool;
     VkFence fence;
     ztk_i_vk_slot *slots;
+    int queue_can_reset;
     PFN_vkResetQueryPoolEXT reset_on_host;       /* may be NULL */
     PFN_vkGetCalibratedTimestampsEXT read_clock; /* likewise */
     ZTK_I_VK_FUNCTIONS(ZTK_I_VK_MEMBER)
 };
 
-/* The bits of the queue's timestamps. With no family given, the fewest of any that has some. */
-ZTK_I_FUNCTION uint32_t ztk_i_vk_counter_bits(const ztk_vk_options *options)
+/* Returns the bits of the queue's timestamps. With no family given, the fewest of any that has some. */
+ZTK_I_FUNCTION uint32_t ztk_i_vk_study_queue(ztk_vk *vk)
 {
+    const ztk_vk_options *options = &vk->options;
     VkQueueFamilyProperties families[64];
     uint32_t count = 64;
     uint32_t bits = 0;
     ZTK_I_VK_OF_INSTANCE(options, vkGetPhysicalDeviceQueueFamilyProperties)(options->physical_device, &count, families);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t its = families[i].timestampValidBits;
-        if ((options->queue_family == i || options->queue_family == VK_QUEUE_FAMILY_IGNORED) && its > 0 &&
-            (bits == 0 || its < bits))
-            bits = its;
+        if (its == 0 || (options->queue_family != i && options->queue_family != VK_QUEUE_FAMILY_IGNORED))
+            continue;
+        bits = bits == 0 || its < bits ? its : bits;
+        vk->queue_can_reset |= (families[i].queueFlags & ZTK_I_VK_RESETTING_QUEUES) != 0;
     }
     return bits;
+}
+
+/* Only for a device that has the feature enabled, since others have the function too. */
+ZTK_I_FUNCTION void ztk_i_vk_allow_host_reset(ztk_vk *vk)
+{
+    if (!vk || vk->reset_on_host || vk->options.zones == 0)
+        return;
+    PFN_vkGetDeviceProcAddr load = ZTK_I_VK_OF_INSTANCE(&vk->options, vkGetDeviceProcAddr);
+    PFN_vkVoidFunction reset = load(vk->options.device, "vkResetQueryPool");
+    vk->reset_on_host =
+        ZTK_I_AS_FUNCTION(PFN_vkResetQueryPoolEXT, reset ? reset : load(vk->options.device, "vkResetQueryPoolEXT"));
 }
 
 /* A device has the functions of only those extensions that it was made with. */
@@ -141,11 +159,8 @@ ZTK_I_FUNCTION int ztk_i_vk_load(ztk_vk *vk)
     if (!load)
         return 0;
     ZTK_I_VK_FUNCTIONS(ZTK_I_VK_LOAD)
-    if (vk->options.host_query_reset) {
-        PFN_vkVoidFunction reset = load(device, "vkResetQueryPool");
-        vk->reset_on_host =
-            ZTK_I_AS_FUNCTION(PFN_vkResetQueryPoolEXT, reset ? reset : load(device, "vkResetQueryPoolEXT"));
-    }
+    if (vk->options.host_query_reset)
+        ztk_i_vk_allow_host_reset(vk);
     ztk_i_vk_find_clock(vk, load);
     return whole;
 }
@@ -156,19 +171,28 @@ ZTK_I_FUNCTION uint32_t ztk_i_vk_last_query(const ztk_vk *vk)
     return 2 * vk->options.zones * vk->options.views;
 }
 
+/* Some drivers refuse a large pool, so this halves the zones until it is given one. */
+ZTK_I_FUNCTION int ztk_i_vk_make_queries(ztk_vk *vk)
+{
+    for (; vk->options.zones > 0; vk->options.zones /= 2) {
+        VkQueryPoolCreateInfo queries = {
+            VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, ZTK_I_NULL, 0, VK_QUERY_TYPE_TIMESTAMP, ztk_i_vk_last_query(vk) + 1, 0};
+        VkQueryPool made;
+        if (vk->vkCreateQueryPool(vk->options.device, &queries, ZTK_I_NULL, &made) == VK_SUCCESS) {
+            vk->pool = made;
+            return 1;
+        }
+    }
+    return 0;
+}
+
 ZTK_I_FUNCTION int ztk_i_vk_make_objects(ztk_vk *vk)
 {
     ztk_vk_options *options = &vk->options;
-    VkQueryPoolCreateInfo queries = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                                     ZTK_I_NULL,
-                                     0,
-                                     VK_QUERY_TYPE_TIMESTAMP,
-                                     ztk_i_vk_last_query(vk) + 1,
-                                     0};
     VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, ZTK_I_NULL, 0};
     VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, ZTK_I_NULL,
                                     VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, options->queue_family};
-    if (vk->vkCreateQueryPool(options->device, &queries, ZTK_I_NULL, &vk->pool) != VK_SUCCESS ||
+    if (!ztk_i_vk_make_queries(vk) ||
         vk->vkCreateFence(options->device, &fence, ZTK_I_NULL, &vk->fence) != VK_SUCCESS)
         return 0;
     if (options->command_buffer || !options->queue)
@@ -191,7 +215,7 @@ typedef struct ztk_i_vk_reading {
     uint64_t ticks, earliest_ns, latest_ns;
 } ztk_i_vk_reading;
 
-/* Has the queue reset the queries from that one on and write the last, and waits for it. */
+/* Resets the queries from that one on, has the queue write the last, and waits for it. */
 ZTK_I_FUNCTION int ztk_i_vk_read_by_queue(ztk_vk *vk, uint32_t reset_from, ztk_i_vk_reading *reading)
 {
     const ztk_vk_options *options = &vk->options;
@@ -203,7 +227,10 @@ ZTK_I_FUNCTION int ztk_i_vk_read_by_queue(ztk_vk *vk, uint32_t reset_from, ztk_i
         VK_STRUCTURE_TYPE_SUBMIT_INFO, ZTK_I_NULL, 0, ZTK_I_NULL, ZTK_I_NULL, 1, &commands, 0, ZTK_I_NULL};
     if (vk->vkBeginCommandBuffer(commands, &begin) != VK_SUCCESS)
         return 0;
-    vk->vkCmdResetQueryPool(commands, vk->pool, reset_from, last + 1 - reset_from);
+    if (vk->queue_can_reset)
+        vk->vkCmdResetQueryPool(commands, vk->pool, reset_from, last + 1 - reset_from);
+    else
+        vk->reset_on_host(options->device, vk->pool, reset_from, last + 1 - reset_from);
     vk->vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, vk->pool, last);
     if (vk->vkEndCommandBuffer(commands) != VK_SUCCESS)
         return 0;
@@ -283,7 +310,7 @@ ZTK_I_FUNCTION void ztk_i_vk_collect_zone(ztk_vk *vk, VkCommandBuffer commands, 
     if (slot->resetting) {
         if (ztk_i_vk_read(vk, zone * views, &ticks[0]) || ztk_i_vk_read(vk, (zone + 1) * views, &ticks[1]))
             return;
-    } else if (commands) {
+    } else if (commands && vk->queue_can_reset) {
         vk->vkCmdResetQueryPool(commands, vk->pool, zone * views, 2 * views);
         slot->resetting = 1;
         return;
@@ -347,12 +374,16 @@ ZTK_I_FUNCTION ztk_vk *ztk_vk_create(const ztk_vk_options *options)
     ztk_gpu_options facts = ZTK_GPU_OPTIONS_INIT;
     facts.name = options->name ? options->name : device.deviceName;
     facts.ns_per_tick = ZTK_I_CAST(double, device.limits.timestampPeriod);
-    facts.counter_bits = ztk_i_vk_counter_bits(options);
+    facts.counter_bits = ztk_i_vk_study_queue(vk);
     facts.flags = ZTK_GPU_KEEP_QUERIES;
     if (facts.counter_bits == 0) {
         facts.note = "The Vulkan queue has no timestamps, so there are no GPU zones.";
         vk->options.zones = 0;
-    } else if (!ztk_i_vk_load(vk) || !ztk_i_vk_make_objects(vk) || !ztk_i_vk_reset_all(vk)) {
+    } else if (!vk->queue_can_reset && !options->host_query_reset) {
+        facts.note = "A Vulkan queue for transfers alone cannot reset queries, so there are no GPU zones. Enable the "
+                     "device's feature hostQueryReset, and set host_query_reset.";
+        vk->options.zones = 0;
+    } else if (!ztk_i_vk_load(vk) || !(vk->queue_can_reset || vk->reset_on_host) || !ztk_i_vk_make_objects(vk) || !ztk_i_vk_reset_all(vk)) {
         facts.note = "Vulkan refused to make or to reset the timestamp queries, so there are no GPU zones.";
         vk->options.zones = 0;
     } else if (!vk->read_clock) {

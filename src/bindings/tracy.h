@@ -33,6 +33,9 @@ ztk_site *ztk_tracy_renamed_site(const ztk_site *site, const char *name, size_t 
 /* Where a site of ztk_tracy_site_named keeps the site that is to stand for it; NULL at first. */
 ztk_site **ztk_tracy_stand_in(ztk_site *site);
 
+/* Tells the calling thread from all others, and is never 0. */
+uint32_t ztk_tracy_thread_number(void);
+
 /* For what must lie in the frame of the function that the program called. */
 #define IN_ENTRY static inline __attribute__((always_inline))
 

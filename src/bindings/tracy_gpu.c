@@ -6,33 +6,27 @@
 #include <zonetick-tracy/detail/gpu_functions.h>
 #include <zonetick/gpu.h>
 
-enum { OPEN_ZONE_LIMIT = 128 };
+enum { OPEN_ZONE_LIMIT = 4096 };
 
 /* The caller has read the counter just before it says so. This is how long before it is taken to have been, at most. */
 enum { READING_AGE_NS = 20000 };
 
+/* A zone that has begun and not ended. It is one word, so that threads share them without a lock. */
+typedef struct {
+    _Alignas(8) uint32_t serial;
+    uint16_t thread; /* 0 for no zone */
+    uint16_t zone;   /* UINT16_MAX if it is not being recorded */
+} open_zone;
+
 typedef struct {
     ztk_gpu *gpu;
     _Atomic uint32_t queries[UINT16_MAX + 1]; /* for each of the caller's, one more than ours; or 0 */
+    _Atomic uint32_t serial, most_open, past_limit;
+    _Atomic open_zone open[OPEN_ZONE_LIMIT];
 } gpu_context;
 
 /* One that is replaced is never freed, since another thread may be using it. */
 static gpu_context *_Atomic contexts[UINT8_MAX + 1];
-
-/* An end names no zone: it is of the thread's innermost in that context. */
-static _Thread_local struct {
-    struct {
-        gpu_context *context;
-        uint32_t zone;
-    } zones[OPEN_ZONE_LIMIT];
-    uint32_t count, past_limit;
-} open_zones;
-
-void *ztk_tracy_thread_pointer(void)
-{
-    static _Thread_local void *pointer;
-    return (void *)&pointer;
-}
 
 static ztk_gpu *gpu_of(uint8_t number)
 {
@@ -71,19 +65,36 @@ static void pair_query(gpu_context *context, uint16_t theirs, uint32_t ours)
     context->queries[theirs] = ours + 1;
 }
 
+static uint16_t own_thread(void)
+{
+    return (uint16_t)(ztk_tracy_thread_number() % UINT16_MAX + 1);
+}
+
+static bool add_open(gpu_context *context, uint32_t zone)
+{
+    open_zone added = {++context->serial, own_thread(), (uint16_t)zone};
+    for (uint32_t i = 0; i < OPEN_ZONE_LIMIT; i++) {
+        open_zone found = context->open[i];
+        if (found.thread != 0 || !atomic_compare_exchange_strong(&context->open[i], &found, added))
+            continue;
+        uint32_t most = context->most_open;
+        while (most <= i && !atomic_compare_exchange_weak(&context->most_open, &most, i + 1)) {
+        }
+        return true;
+    }
+    return false;
+}
+
 static void begin_gpu_zone(uint8_t number, uint16_t query, tracy_made_place at)
 {
     gpu_context *context = contexts[number];
     if (!context)
         return;
     uint32_t zone = at.site ? ztk_gpu_begin(context->gpu, at.site, at.name, at.name_size) : ZTK_GPU_NONE;
-    if (open_zones.count == OPEN_ZONE_LIMIT) {
-        open_zones.past_limit++;
+    if (!add_open(context, zone)) {
+        context->past_limit++;
         ztk_gpu_release(context->gpu, zone);
         zone = ZTK_GPU_NONE;
-    } else {
-        open_zones.zones[open_zones.count].context = context;
-        open_zones.zones[open_zones.count++].zone = zone;
     }
     pair_query(context, query, zone);
 }
@@ -102,20 +113,38 @@ static void begin_at_made_place(uint8_t number, uint16_t query, uint64_t place)
     ztk_tracy_free_place(place);
 }
 
-static uint32_t take_innermost(const gpu_context *context)
+/* An end names no zone. It is of the thread's own innermost; if the thread has none open, of the context's. */
+static bool ends_before(open_zone a, open_zone b, uint16_t thread)
 {
-    if (open_zones.past_limit > 0) {
-        open_zones.past_limit--;
-        return ZTK_GPU_NONE;
+    if (a.thread == 0 || b.thread == 0)
+        return a.thread != 0;
+    if ((a.thread == thread) != (b.thread == thread))
+        return a.thread == thread;
+    return (int32_t)(a.serial - b.serial) > 0;
+}
+
+static uint32_t take_innermost(gpu_context *context)
+{
+    for (uint32_t past = context->past_limit; past > 0;) {
+        if (atomic_compare_exchange_weak(&context->past_limit, &past, past - 1))
+            return ZTK_GPU_NONE;
     }
-    for (uint32_t i = open_zones.count; i-- > 0;) {
-        if (open_zones.zones[i].context != context)
-            continue;
-        uint32_t zone = open_zones.zones[i].zone;
-        memmove(open_zones.zones + i, open_zones.zones + i + 1, (--open_zones.count - i) * sizeof *open_zones.zones);
-        return zone;
+    uint16_t thread = own_thread();
+    for (;;) {
+        open_zone innermost = {0};
+        uint32_t place = 0;
+        for (uint32_t i = 0; i < context->most_open; i++) {
+            open_zone each = context->open[i];
+            if (ends_before(each, innermost, thread)) {
+                innermost = each;
+                place = i;
+            }
+        }
+        if (innermost.thread == 0)
+            return ZTK_GPU_NONE;
+        if (atomic_compare_exchange_strong(&context->open[place], &innermost, ((open_zone){0})))
+            return innermost.zone == UINT16_MAX ? ZTK_GPU_NONE : innermost.zone;
     }
-    return ZTK_GPU_NONE;
 }
 
 static void end_gpu_zone(uint8_t number, uint16_t query)

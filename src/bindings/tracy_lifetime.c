@@ -84,11 +84,6 @@ int64_t ___tracy_get_time(void)
     return (int64_t)ztk_monotonic_ns();
 }
 
-void ___tracy_set_thread_name(const char *name)
-{
-    ztk_thread_name(name);
-}
-
 /* `zonetick record --sample` decides that. */
 int ___tracy_begin_sampling_profiling(void)
 {

@@ -17,16 +17,31 @@ static ztk_site *site_of_pool(const char *pool)
     return pool ? site_named(pool, NULL) : &unnamed;
 }
 
+/* An allocator may mark its blocks by their offsets, so 0 is an address too. Until it has been used as one, a free of it
+ * is that of a null pointer, and is not worth an event. */
+static _Atomic bool zero_is_used;
+
 IN_ENTRY void mark_alloc(const void *pointer, size_t size, int32_t depth, const char *pool)
 {
-    if (pointer && ztk_i_tracy_on())
-        ztk_alloc(with_stack(site_of_pool(pool), depth), (uintptr_t)pointer, size);
+    if (!ztk_i_tracy_on())
+        return;
+    ztk_site *site = with_stack(site_of_pool(pool), depth);
+    if (pointer) {
+        ztk_alloc(site, (uintptr_t)pointer, size);
+    } else {
+        zero_is_used = true;
+        ztk_alloc_at_zero(site, size);
+    }
 }
 
 static void mark_free(const void *pointer, const char *pool)
 {
-    if (ztk_i_tracy_on())
+    if (!ztk_i_tracy_on())
+        return;
+    if (pointer)
         ztk_free(site_of_pool(pool), (uintptr_t)pointer);
+    else if (zero_is_used)
+        ztk_free_at_zero(site_of_pool(pool));
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): Tracy's names */

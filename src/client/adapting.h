@@ -8,6 +8,10 @@
 ZTK_I_EVENT void ztk_zone_rename(ztk_zone zone, const char *name, size_t size);
 ZTK_I_EVENT void ztk_zone_recolor(ztk_zone zone, uint32_t color);
 
+/* As ztk_alloc and ztk_free, for a block at address 0, which those take for no block. */
+ZTK_I_EVENT void ztk_alloc_at_zero(ztk_site *site, size_t size);
+ZTK_I_EVENT void ztk_free_at_zero(ztk_site *site);
+
 /* Starts what the ZONETICK_* variables ask for, with `defaults` for what they leave out. If the program listens
  * already, that goes on, with the defaults' connect timeout. */
 ZTK_API ztk_status ztk_start_as_asked(const ztk_options *defaults);

@@ -4,6 +4,7 @@
  * An event that follows something another thread did reads the clock behind a fence, or the read could be made early.
  * One that precedes what it announces needs none, since no store is seen before the instructions ahead of it are done.
  */
+#include "client/adapting.h"
 #include "client/emit.h"
 
 _Static_assert(ZTK_I_LOCK_MARK - ZTK_I_LOCK_WAIT == EVENT_LOCK_MARK - EVENT_LOCK_WAIT,
@@ -43,6 +44,16 @@ static void emit_fenced(event_kind kind, ztk_site *site, uint64_t first, uint64_
 {
     counter_fence();
     ztk_emit_generally(word_for_event(kind), site, first, second, NO_TEXT);
+}
+
+void ztk_alloc_at_zero(ztk_site *site, size_t size)
+{
+    emit_fenced(EVENT_ALLOC, site, 0, size);
+}
+
+void ztk_free_at_zero(ztk_site *site)
+{
+    emit_fenced(EVENT_FREE, site, 0, 0);
 }
 
 void ztk_realloc_begin(ztk_site *site, uintptr_t address)

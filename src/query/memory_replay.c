@@ -64,15 +64,21 @@ static void insert(const replay *r, map *live, memory_block *block)
     map_put(live, block->address, block);
 }
 
+/* To realloc, 0 is a null pointer. To the others it can be a block's offset. */
+static bool is_null(const memory_event *e)
+{
+    return e->block.address == 0 && (e->kind == EVENT_REALLOC_BEGIN || e->kind == EVENT_REALLOC_END);
+}
+
 static void allocate(replay *r, const memory_event *e)
 {
     memory_block *old = e->kind == EVENT_REALLOC_END ? take(&r->moving, e->block.track) : NULL;
-    if (old && e->block.address == 0 && e->block.size > 0) {
+    if (old && is_null(e) && e->block.size > 0) {
         insert(r, e->live, old);
         return;
     }
     let_go(r, MEMORY_FREED, old);
-    if (e->block.address != 0) {
+    if (!is_null(e)) {
         memory_block *block = memcpy(NEW(memory_block), &e->block, sizeof *block);
         insert(r, e->live, block);
         tell(r, e->kind == EVENT_REALLOC_END ? MEMORY_REALLOCATED : MEMORY_ALLOCATED, block);
@@ -90,7 +96,7 @@ static void apply(replay *r, const memory_event *e)
         allocate(r, e);
         return;
     }
-    memory_block *block = take(e->live, e->block.address);
+    memory_block *block = is_null(e) ? NULL : take(e->live, e->block.address);
     if (!block && e->block.address != 0) {
         note_problem(r, PROBLEM_FREE_WITHOUT_ALLOC, &e->block);
         tell(r, MEMORY_UNMATCHED, &e->block);
@@ -110,7 +116,7 @@ static bool can_apply(const replay *r, const memory_event *e, uint32_t count)
             (earlier->block.address == e->block.address || e->kind == EVENT_REALLOC_END))
             return false;
     }
-    return e->block.address == 0 || allocates(e) == !map_find(e->live, e->block.address);
+    return is_null(e) || allocates(e) == !map_find(e->live, e->block.address);
 }
 
 /* Applies those that have come to make sense, and those from before `before_ns`, which never will. */

@@ -123,6 +123,20 @@ test_vulkan_without_timestamps_is_noted() {
     info t.ztk 'clean and .zones == 6 and .gpu_zones == 0 and (.gpu_notes[0].text | test("has no timestamps"))'
 }
 
+test_vulkan_makes_do_with_a_smaller_pool() {
+    record -- on_vulkan threads cs 4096
+    info t.ztk 'clean and .gpu_zones == 240'
+}
+
+test_vulkan_resets_on_the_host_for_a_transfer_queue() {
+    for enabled in th cth; do
+        record -- on_vulkan timed $enabled
+        info t.ztk 'clean and .gpu_zones == 6'
+    done
+    record -- on_vulkan timed t
+    info t.ztk '.gpu_zones == 0 and (.gpu_notes[0].text | test("host_query_reset"))'
+}
+
 test_vulkan_is_being_validated() {
     exits 97 on_vulkan invalid
     has err VUID-vkCmdFillBuffer

@@ -123,6 +123,28 @@ test_gpu_zones_whose_queries_the_program_numbers() {
         == [["copy", "outer", 10000, 10000], ["draw", "outer", 2000, 1400], ["draw", "inner", 600, 600]]'
 }
 
+test_any_thread_may_end_a_gpu_zone() {
+    record -- tracy_c gpu_threads
+    info t.ztk 'clean'
+    stats t.ztk --of gpu '[.rows[] | [.name, .count, .min_ns, .max_ns]]
+        == [["outer", 200, 40, 40], ["theirs", 200, 20, 20], ["inner", 200, 5, 5]]'
+}
+
+test_address_0_is_a_block() {
+    record -- tracy_c offsets
+    info t.ztk 'clean'
+    stats t.ztk --of memory '[.rows[] | [.name, .allocations, .frees, .peak_bytes, .live_bytes]] == [["atlas", 3, 1, 5120, 3072]]'
+}
+
+test_types_and_functions_that_are_used_by_name() {
+    record -- tracy_by_name
+    same "$(xargs <out)" 'first second 99'
+    info t.ztk 'clean'
+    stats t.ztk --of frames 'counts == {audio: 1}'
+    stats t.ztk --of spans 'counts == {"level 1": 1}'
+    stats t.ztk --of locks '[.rows[].name] == ["pair_lock<int COMMA int> with_comma"]'
+}
+
 test_call_stacks_start_in_the_program() {
     local starts='[.stack_frames[0, 1].function | sub(".*::"; "") | sub("[(].*"; "")] == ["stacks", "main"]'
     for program in tracy_cpp tracy_c; do

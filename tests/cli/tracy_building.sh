@@ -14,6 +14,7 @@ test_the_headers_draw_no_warning_and_off_needs_no_library() {
         exits 0 ./off macros
     done
     "$CLANG" -std=c++20 -DTRACY_ENABLE -DTRACY_CALLSTACK=4 "${warnings[@]}" -fsyntax-only "$programs/marks.cpp"
+    g++ -std=c++11 "${warnings[@]}" "$programs/by_name.cpp" -pthread -o off
     g++ -std=c++17 "${warnings[@]}" -Wno-unused "$programs/marks.cpp" -pthread -o off
     exits 0 ./off zones
     same "$(<out)" '0 0'
@@ -83,7 +84,7 @@ test_the_installed_packages_stand_in_for_tracy() {
     cmake --build fetch >log
     exits 125 zonetick record -f -o t.ztk -- fetch/program macros
 
-    # Unasked, it is not taken for Tracy.
+    # Unasked, CMake does not take it for Tracy.
     cmake -S "$programs/project" -B unasked -DCMAKE_PREFIX_PATH="$PWD/moved" >log 2>&1 || true
     grep '^Tracy_DIR' unasked/CMakeCache.txt >found
     lacks found moved
@@ -95,6 +96,21 @@ test_the_installed_packages_stand_in_for_tracy() {
         LD_LIBRARY_PATH=$libraries record -- ./plain macros
         stats t.ztk 'row("green").count == 3'
     done
+}
+
+test_meson_finds_it_as_tracy() {
+    cmake --install "$BUILD" --prefix installed >/dev/null
+    local libraries
+    libraries=$(dirname "$(find "$PWD/installed" -name libzonetick.a)")
+    cp "$programs/marks.c" .
+    cat >meson.build <<-'END'
+		project('game', 'c')
+		executable('game', 'marks.c', dependencies: [dependency('tracy', version: '>=0.11'), dependency('threads')])
+	END
+    PKG_CONFIG_PATH=$libraries/pkgconfig quietly meson setup b
+    quietly ninja -C b
+    LD_LIBRARY_PATH=$libraries record -- b/game macros
+    stats t.ztk 'row("green").count == 3'
 }
 
 test_as_a_subproject_it_stands_in_for_tracy() {

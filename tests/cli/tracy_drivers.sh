@@ -39,6 +39,9 @@ test_vulkan_in_each_kind_of_context() {
             info t.ztk "any(.gpu_notes[]; .text | test(\"no calibrated\")) == (\"$kind\" == \"plain\")"
         done
     done
+    record -- ./program many
+    same "$(<out)" ''
+    info t.ztk 'clean and .gpu_zones == 36000'
 }
 
 test_opencl_with_two_queues() {

@@ -1,6 +1,7 @@
 /* Scenes on a real Vulkan driver, under the validation layers. The first argument of each says what the device has
  * enabled: "c" for calibrated timestamps and "h" for resetting queries on the host. With "v" there may be two views,
- * with "q" the queue is not told, and with "n" it has no timestamps. */
+ * with "q" the queue is not told, and with "n" it has no timestamps. With "t" it is for transfers alone, and with "s"
+ * the driver refuses large pools of queries. */
 #include "../programs/subject.h"
 
 #include <zonetick/vulkan.h>
@@ -10,6 +11,7 @@
 enum { BUFFER_BYTES = 16 << 20, THREADS = 4, IN_FLIGHT = 2 };
 
 static struct {
+    const char *enabled;
     ztk_vk_options options;
     VkDebugUtilsMessengerEXT messenger;
     VkBuffer buffer;
@@ -89,15 +91,36 @@ static void make_objects(VkDevice device)
                          NULL, &the.fences[i]));
 }
 
-static void families_without_timestamps(VkPhysicalDevice device, uint32_t *count, VkQueueFamilyProperties *families)
+/* The driver has one queue, which can do everything. These make it out to be less. */
+static void lesser_families(VkPhysicalDevice device, uint32_t *count, VkQueueFamilyProperties *families)
 {
     vkGetPhysicalDeviceQueueFamilyProperties(device, count, families);
-    families[0].timestampValidBits = 0;
+    if (strchr(the.enabled, 'n'))
+        families[0].timestampValidBits = 0;
+    if (strchr(the.enabled, 't'))
+        families[0].queueFlags = VK_QUEUE_TRANSFER_BIT;
 }
 
-static PFN_vkVoidFunction load_without_timestamps(VkInstance instance, const char *name)
+static VkResult create_small_pool(VkDevice device, const VkQueryPoolCreateInfo *info,
+                                  const VkAllocationCallbacks *allocator, VkQueryPool *pool)
 {
-    return strstr(name, "QueueFamilyProperties") ? (PFN_vkVoidFunction)families_without_timestamps
+    return info->queryCount > 512 ? VK_ERROR_OUT_OF_DEVICE_MEMORY : vkCreateQueryPool(device, info, allocator, pool);
+}
+
+static PFN_vkVoidFunction load_for_lesser_device(VkDevice device, const char *name)
+{
+    if (strchr(the.enabled, 't') && strcmp(name, "vkCmdResetQueryPool") == 0)
+        return abort;
+    if (strchr(the.enabled, 's') && strcmp(name, "vkCreateQueryPool") == 0)
+        return (PFN_vkVoidFunction)create_small_pool;
+    return vkGetDeviceProcAddr(device, name);
+}
+
+static PFN_vkVoidFunction load_lesser(VkInstance instance, const char *name)
+{
+    if (strcmp(name, "vkGetDeviceProcAddr") == 0)
+        return (PFN_vkVoidFunction)load_for_lesser_device;
+    return strstr(name, "QueueFamilyProperties") ? (PFN_vkVoidFunction)lesser_families
                                                  : vkGetInstanceProcAddr(instance, name);
 }
 
@@ -105,7 +128,8 @@ static void open_device(const char *enabled, uint32_t zones)
 {
     ztk_vk_options *o = &the.options;
     open_instance();
-    o->get_instance_proc_addr = strchr(enabled, 'n') ? load_without_timestamps : vkGetInstanceProcAddr;
+    the.enabled = enabled;
+    o->get_instance_proc_addr = strpbrk(enabled, "nts") ? load_lesser : vkGetInstanceProcAddr;
     o->name = "queue";
     o->zones = zones;
     o->views = strchr(enabled, 'v') ? 2 : 1;

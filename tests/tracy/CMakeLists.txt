@@ -5,6 +5,7 @@ function(add_tracy_program name source kind)
 endfunction()
 
 add_tracy_program(tracy_cpp marks.cpp static)
+add_tracy_program(tracy_by_name by_name.cpp static)
 add_tracy_program(tracy_c marks.c shared)
 add_tracy_program(tracy_binding binding.c shared)
 add_tracy_program(tracy_no_exit lifetime.cpp static TRACY_NO_EXIT)

@@ -129,6 +129,55 @@ static void gpu(void)
     }
 }
 
+static void begin_on_gpu(const struct ___tracy_source_location_data *place, uint16_t query, int64_t ticks)
+{
+    ___tracy_emit_gpu_zone_begin_serial((struct ___tracy_gpu_zone_begin_data){(uintptr_t)place, query, 0});
+    ___tracy_emit_gpu_time_serial((struct ___tracy_gpu_time_data){ticks, query, 0});
+}
+
+static void end_on_gpu(uint16_t query, int64_t ticks)
+{
+    ___tracy_emit_gpu_zone_end_serial((struct ___tracy_gpu_zone_end_data){query, 0});
+    ___tracy_emit_gpu_time_serial((struct ___tracy_gpu_time_data){ticks, query, 0});
+}
+
+static void *end_and_begin(void *now)
+{
+    static const struct ___tracy_source_location_data theirs = {"theirs", "f", "a.c", 3, 0};
+    end_on_gpu(2, *(int64_t *)now + 15);
+    begin_on_gpu(&theirs, 3, *(int64_t *)now + 50);
+    return NULL;
+}
+
+/* Another thread ends "inner", and begins "theirs". This one then ends its own "outer", and "theirs" last. */
+static void gpu_threads(void)
+{
+    static const struct ___tracy_source_location_data outer = {"outer", "f", "a.c", 1, 0};
+    static const struct ___tracy_source_location_data inner = {"inner", "f", "a.c", 2, 0};
+    ___tracy_emit_gpu_new_context((struct ___tracy_gpu_new_context_data){0, 1, 0, 0, 2});
+    for (int64_t now = 100; now <= 20000; now += 100) {
+        begin_on_gpu(&outer, 0, now);
+        begin_on_gpu(&inner, 1, now + 10);
+        pthread_t thread;
+        pthread_create(&thread, NULL, end_and_begin, &now);
+        pthread_join(thread, NULL);
+        end_on_gpu(4, now + 40);
+        end_on_gpu(5, now + 70);
+    }
+}
+
+/* Blocks that are known by their offsets, and null pointers that are freed as they may be. */
+static void offsets(void)
+{
+    TracyCFreeN(NULL, "atlas");
+    TracyCAllocN(NULL, 4096, "atlas");
+    TracyCAllocN((void *)4096, 1024, "atlas");
+    TracyCFree(NULL);
+    TracyCFreeN(NULL, "atlas");
+    TracyCFreeN(NULL, "atlas");
+    TracyCAllocN(NULL, 2048, "atlas");
+}
+
 static __attribute__((noinline)) void stacks(void)
 {
     static char block;
@@ -160,6 +209,8 @@ int main(int argc, char **argv)
         {"locks", locks},
 #ifdef TRACY_ENABLE
         {"gpu", gpu},
+        {"gpu_threads", gpu_threads},
+        {"offsets", offsets},
         {"stacks", stacks},
         {"fibers", fibers},
         {"functions", functions},

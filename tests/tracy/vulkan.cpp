@@ -1,5 +1,6 @@
 /* GPU zones as a program written for Tracy marks them, on a real Vulkan driver under the validation layers, which
- * print what they find. The argument is the kind of context: plain, calibrated or host. */
+ * print what they find. The argument is the kind of context: plain, calibrated or host; or "many" for a plain one that
+ * is collected on the host, with more zones than it has queries for. */
 #include <vulkan/vulkan.h>
 
 #include <string>
@@ -115,15 +116,16 @@ int main(int argc, char **argv)
     open_device(kind != "plain");
     TracyVkCtx context = make_context(kind);
     TracyVkContextName(context, "main queue", 10);
-    for (int frame = 0; frame < 4; frame++) {
+    for (int frame = 0; frame < (kind == "many" ? 40 : 4); frame++) {
         auto begin = info<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
         check(vkBeginCommandBuffer(commands, &begin));
-        if (kind == "host") {
+        if (kind == "host" || kind == "many") {
             TracyVkCollectHost(context);
         } else {
             TracyVkCollect(context, commands);
         }
-        draw(context, frame);
+        for (int i = 0; i < (kind == "many" ? 300 : 1); i++)
+            draw(context, frame);
         check(vkEndCommandBuffer(commands));
         auto submit = info<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
         submit.commandBufferCount = 1;

@@ -62,17 +62,17 @@ public:
 
     void lock()
     {
-        if (ztk_i_tracy_on() && try_or_announce(mutex_, 0))
+        if (ztk_i_tracy_on() && try_or_announce(m_lockable, 0))
             return;
-        mutex_.lock();
+        m_lockable.lock();
         hooks_.AfterLock();
     }
 
     void lock_shared()
     {
-        if (ztk_i_tracy_on() && try_shared_or_announce(mutex_, 0))
+        if (ztk_i_tracy_on() && try_shared_or_announce(m_lockable, 0))
             return;
-        mutex_.lock_shared();
+        m_lockable.lock_shared();
         hooks_.AfterLockShared();
     }
 
@@ -80,19 +80,21 @@ public:
     void unlock()
     {
         hooks_.AfterUnlock();
-        mutex_.unlock();
+        m_lockable.unlock();
     }
 
     void unlock_shared()
     {
         hooks_.AfterUnlock();
-        mutex_.unlock_shared();
+        m_lockable.unlock_shared();
     }
 
-    bool try_lock() { return hooks_.tried(mutex_.try_lock(), ZTK_I_LOCK_OBTAIN); }
-    bool try_lock_shared() { return hooks_.tried(mutex_.try_lock_shared(), ZTK_I_LOCK_OBTAIN_SHARED); }
+    bool try_lock() { return hooks_.tried(m_lockable.try_lock(), ZTK_I_LOCK_OBTAIN); }
+    bool try_lock_shared() { return hooks_.tried(m_lockable.try_lock_shared(), ZTK_I_LOCK_OBTAIN_SHARED); }
     void Mark(const SourceLocationData *location) { hooks_.Mark(location); }
     void CustomName(const char *name, size_t size) { hooks_.CustomName(name, size); }
+
+    Mutex m_lockable;
 
 private:
     /* Trying first tells contention for certain. The overloads that take a long are for a mutex that cannot be tried.
@@ -112,7 +114,6 @@ private:
     bool try_or_announce(Mutex &, long) { return !hooks_.BeforeLock(); }
     bool try_shared_or_announce(Mutex &, long) { return !hooks_.BeforeLock(); }
 
-    Mutex mutex_;
     LockableCtx hooks_;
 };
 

@@ -2,6 +2,8 @@
 #ifndef ZTK_TRACY_PROFILER_HPP
 #define ZTK_TRACY_PROFILER_HPP
 
+#include "../common/TracyAlloc.hpp"
+#include "../common/TracyMutex.hpp"
 #include "../common/TracySystem.hpp"
 #include "../detail/functions.h"
 
@@ -14,7 +16,11 @@
 
 #include <condition_variable>
 #include <limits>
-#include <mutex>
+
+#ifndef TRACY_ASSERT
+#define TRACY_ASSERT(condition) assert(condition)
+#endif
+#define TRACY_ATTRIBUTE_FORMAT_PRINTF ZTK_I_PRINTF
 
 namespace tracy
 {
@@ -27,6 +33,9 @@ struct SourceLocationData {
 enum class PlotFormatType : uint8_t { Number, Memory, Percentage, Watt };
 enum class MessageSeverity : uint8_t { Trace, Debug, Info, Warning, Error, Fatal, COUNT };
 enum class MessageSourceType : uint8_t { User, Tracy, COUNT };
+
+/* Of the kinds in Tracy's queue, those that a public function takes. */
+enum class QueueType : uint8_t { FrameMarkMsg, FrameMarkMsgStart, FrameMarkMsgEnd };
 
 using ParameterCallback = void (*)(void *data, uint32_t index, int32_t value);
 using SourceContentsCallback = char *(*)(void *data, const char *file, size_t &size);
@@ -50,12 +59,9 @@ inline void StartupProfiler() { ___tracy_startup_profiler(); }
 inline void ShutdownProfiler() { ___tracy_shutdown_profiler(); }
 inline bool IsProfilerStarted() { return ___tracy_profiler_started() != 0; }
 inline bool ProfilerAvailable() { return IsProfilerStarted(); }
+inline bool ProfilerAllocatorAvailable() { return true; }
 inline bool BeginSamplingProfiling() { return false; }
 inline void EndSamplingProfiling() {}
-inline void *tracy_malloc(size_t size) { return malloc(size); }
-inline void *tracy_malloc_fast(size_t size) { return malloc(size); }
-inline void tracy_free(void *pointer) { free(pointer); }
-inline void tracy_free_fast(void *pointer) { free(pointer); }
 
 /* A last `bool`, or one before the pool's name, is the flag `secure` that Tracy had until 0.13. */
 class Profiler
@@ -66,6 +72,22 @@ public:
     static void SetProgramName(const char *name) { ztk_tracy_program_name(name); }
 
     static void SendFrameMark(const char *name) { ___tracy_emit_frame_mark(name); }
+    static void SendFrameMark(const char *name, QueueType type)
+    {
+        (type == QueueType::FrameMarkMsgStart ? ___tracy_emit_frame_mark_start
+         : type == QueueType::FrameMarkMsgEnd ? ___tracy_emit_frame_mark_end : ___tracy_emit_frame_mark)(name);
+    }
+
+    ZTK_I_PRINTF(2, 3) static uint32_t SectionEnter(uint16_t, const char *format, ...)
+    {
+        char name[4096];
+        va_list arguments;
+        va_start(arguments, format);
+        const bool named = ztk_i_tracy_on() && vsnprintf(name, sizeof name, format, arguments) >= 0;
+        va_end(arguments);
+        return named ? ztk_tracy_section_enter("%s", name) : 0;
+    }
+    static void SectionLeave(uint32_t section) { ztk_tracy_section_leave(section); }
 
     static void PlotData(const char *name, int64_t value) { ___tracy_emit_plot_int(name, value); }
     static void PlotData(const char *name, float value) { ___tracy_emit_plot_float(name, value); }
@@ -140,6 +162,10 @@ public:
     static void ParameterSetup(uint32_t, const char *, uint8_t, int32_t) {}
     static void SourceCallbackRegister(SourceContentsCallback, void *) {}
     template <class... Arguments> static void SectionSetup(uint16_t, const char *, Arguments...) {}
+    static void SendCallstack(int32_t) {}
+    static bool BeginSamplingProfiling() { return false; }
+    static void EndSamplingProfiling() {}
+    static bool ShouldExit() { return false; }
     static void RequestShutdown() {}
     static bool HasShutdownFinished() { return true; }
 };

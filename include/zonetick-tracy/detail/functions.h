@@ -61,6 +61,10 @@ ZTK_API uint32_t ztk_tracy_section_enter(const char *format, ...) ZTK_I_PRINTF(1
 ZTK_API void ztk_tracy_section_leave(uint32_t section);
 ZTK_API void ztk_tracy_program_name(const char *name);
 
+/* The calling thread's handle; and the name of the thread that has a handle, or else the handle in decimal. */
+ZTK_API uint32_t ztk_tracy_thread_handle(void);
+ZTK_API const char *ztk_tracy_thread_name(uint32_t handle);
+
 /* Room for one pointer of the calling thread's, which all modules share: that to its OpenGL context. */
 ZTK_API void *ztk_tracy_thread_pointer(void);
 

@@ -41,8 +41,7 @@
 
 #define ZTK_I_TRACY_LOCATION(id, name, function) \
     static constexpr ::tracy::SourceLocationData id = {name, function, TracyFile, static_cast<uint32_t>(TracyLine), 0}
-#define ZTK_I_TRACY_LOCK(kind, type, variable, name) \
-    ::tracy::kind<type> variable \
+#define ZTK_I_TRACY_DECLARED(name) \
     { \
         []() -> const ::tracy::SourceLocationData * { \
             ZTK_I_TRACY_LOCATION(ztk_i_declared, name, ""); \
@@ -97,8 +96,8 @@
 #define ZoneTextVF(variable, ...) ZTK_I_TRACY((variable).TextFmt(__VA_ARGS__))
 #define ZoneNameV(variable, text, size) ZTK_I_TRACY((variable).Name(text, size))
 #define ZoneNameVF(variable, ...) ZTK_I_TRACY((variable).NameFmt(__VA_ARGS__))
-#define ZoneColorV(variable, color) ZTK_I_TRACY((variable).Color(color))
-#define ZoneValueV(variable, value) ZTK_I_TRACY((variable).Value(value))
+#define ZoneColorV(variable, ...) ZTK_I_TRACY((variable).Color(__VA_ARGS__))
+#define ZoneValueV(variable, ...) ZTK_I_TRACY((variable).Value(__VA_ARGS__))
 #define ZoneIsActiveV(variable) ZTK_I_TRACY_ELSE(false, (variable).IsActive())
 
 #define ZoneText(text, size) ZoneTextV(___tracy_scoped_zone, text, size)
@@ -146,14 +145,22 @@
 
 /* ---- Locks ---- */
 
-#define TracyLockableN(type, variable, name) \
-    ZTK_I_TRACY_ELSE(type variable, ZTK_I_TRACY_LOCK(Lockable, type, variable, name))
-#define TracySharedLockableN(type, variable, name) \
-    ZTK_I_TRACY_ELSE(type variable, ZTK_I_TRACY_LOCK(SharedLockable, type, variable, name))
-#define TracyLockable(type, variable) TracyLockableN(type, variable, #type " " #variable)
-#define TracySharedLockable(type, variable) TracySharedLockableN(type, variable, #type " " #variable)
-#define LockableBase(type) ZTK_I_TRACY_ELSE(type, ::tracy::Lockable<type>)
-#define SharedLockableBase(type) ZTK_I_TRACY_ELSE(type, ::tracy::SharedLockable<type>)
+/* A type is handed to no other macro, since it may expand to one with a comma. */
+#ifdef TRACY_ENABLE
+#define TracyLockableN(type, variable, name) ::tracy::Lockable<type> variable ZTK_I_TRACY_DECLARED(name)
+#define TracySharedLockableN(type, variable, name) ::tracy::SharedLockable<type> variable ZTK_I_TRACY_DECLARED(name)
+#define TracyLockable(type, variable) ::tracy::Lockable<type> variable ZTK_I_TRACY_DECLARED(#type " " #variable)
+#define TracySharedLockable(type, variable) ::tracy::SharedLockable<type> variable ZTK_I_TRACY_DECLARED(#type " " #variable)
+#define LockableBase(type) ::tracy::Lockable<type>
+#define SharedLockableBase(type) ::tracy::SharedLockable<type>
+#else
+#define TracyLockableN(type, variable, name) type variable
+#define TracySharedLockableN(type, variable, name) type variable
+#define TracyLockable(type, variable) type variable
+#define TracySharedLockable(type, variable) type variable
+#define LockableBase(type) type
+#define SharedLockableBase(type) type
+#endif
 #define LockMark(variable) ZTK_I_TRACY_ELSE(static_cast<void>(variable), ZTK_I_TRACY_MARK(ZTK_I_UNIQUE, variable))
 #define LockableName(variable, text, size) ZTK_I_TRACY((variable).CustomName(text, size))
 

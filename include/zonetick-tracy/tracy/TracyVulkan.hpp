@@ -25,7 +25,14 @@ public:
     ~VkCtx() { ztk_vk_destroy(vk_); }
 
     void Name(const char *name, size_t size) { ztk_gpu_rename(vk_ ? vk_->gpu : nullptr, name, size); }
-    void Collect(VkCommandBuffer commands) { ztk_vk_collect(vk_, commands); }
+
+    /* To collect without commands is to say that the device can reset queries on the host. */
+    void Collect(VkCommandBuffer commands)
+    {
+        if (!commands)
+            ztk_i_vk_allow_host_reset(vk_);
+        ztk_vk_collect(vk_, commands);
+    }
 
 private:
     friend class VkCtxScope;
