@@ -83,8 +83,8 @@ typedef struct ztk_i_vk_slot {
  * So one is put off for as many frames as can be in flight, unless the queries are needed. */
 enum { ZTK_I_VK_FRAMES_IN_FLIGHT = 4 };
 
-/* The kinds of queue that may run vkCmdResetQueryPool: graphics, compute, video decoding and encoding, and optical flow.
- * Older headers lack names for the last three. */
+/* The kinds of queue that may run vkCmdResetQueryPool: graphics, compute, video decoding and encoding, and optical
+ * flow. Older headers lack names for the last three. */
 enum { ZTK_I_VK_RESETTING_QUEUES = 0x1 | 0x2 | 0x20 | 0x40 | 0x100 };
 
 struct ztk_vk {
@@ -175,8 +175,12 @@ ZTK_I_FUNCTION uint32_t ztk_i_vk_last_query(const ztk_vk *vk)
 ZTK_I_FUNCTION int ztk_i_vk_make_queries(ztk_vk *vk)
 {
     for (; vk->options.zones > 0; vk->options.zones /= 2) {
-        VkQueryPoolCreateInfo queries = {
-            VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, ZTK_I_NULL, 0, VK_QUERY_TYPE_TIMESTAMP, ztk_i_vk_last_query(vk) + 1, 0};
+        VkQueryPoolCreateInfo queries = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                         ZTK_I_NULL,
+                                         0,
+                                         VK_QUERY_TYPE_TIMESTAMP,
+                                         ztk_i_vk_last_query(vk) + 1,
+                                         0};
         VkQueryPool made;
         if (vk->vkCreateQueryPool(vk->options.device, &queries, ZTK_I_NULL, &made) == VK_SUCCESS) {
             vk->pool = made;
@@ -192,8 +196,7 @@ ZTK_I_FUNCTION int ztk_i_vk_make_objects(ztk_vk *vk)
     VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, ZTK_I_NULL, 0};
     VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, ZTK_I_NULL,
                                     VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, options->queue_family};
-    if (!ztk_i_vk_make_queries(vk) ||
-        vk->vkCreateFence(options->device, &fence, ZTK_I_NULL, &vk->fence) != VK_SUCCESS)
+    if (!ztk_i_vk_make_queries(vk) || vk->vkCreateFence(options->device, &fence, ZTK_I_NULL, &vk->fence) != VK_SUCCESS)
         return 0;
     if (options->command_buffer || !options->queue)
         return 1;
@@ -383,7 +386,8 @@ ZTK_I_FUNCTION ztk_vk *ztk_vk_create(const ztk_vk_options *options)
         facts.note = "A Vulkan queue for transfers alone cannot reset queries, so there are no GPU zones. Enable the "
                      "device's feature hostQueryReset, and set host_query_reset.";
         vk->options.zones = 0;
-    } else if (!ztk_i_vk_load(vk) || !(vk->queue_can_reset || vk->reset_on_host) || !ztk_i_vk_make_objects(vk) || !ztk_i_vk_reset_all(vk)) {
+    } else if (!ztk_i_vk_load(vk) || !(vk->queue_can_reset || vk->reset_on_host) || !ztk_i_vk_make_objects(vk) ||
+               !ztk_i_vk_reset_all(vk)) {
         facts.note = "Vulkan refused to make or to reset the timestamp queries, so there are no GPU zones.";
         vk->options.zones = 0;
     } else if (!vk->read_clock) {

@@ -17,8 +17,8 @@ static ztk_site *site_of_pool(const char *pool)
     return pool ? site_named(pool, NULL) : &unnamed;
 }
 
-/* An allocator may mark its blocks by their offsets, so 0 is an address too. Until it has been used as one, a free of it
- * is that of a null pointer, and is not worth an event. */
+/* An allocator may mark its blocks by their offsets, so 0 is an address too. Until it has been used as one, a free of
+ * it is that of a null pointer, and is not worth an event. */
 static _Atomic bool zero_is_used;
 
 IN_ENTRY void mark_alloc(const void *pointer, size_t size, int32_t depth, const char *pool)

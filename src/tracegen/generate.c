@@ -137,20 +137,11 @@ static void put_calls(bytes *out, const provider *p, const declared_point *point
         put_exit_for_c(out, point);
 }
 
-static bool has_point(const provider *p, const char *name)
-{
-    vec_each (const declared_point, point, &p->points) {
-        if (strcmp(point->name, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 static void put_tags(bytes *out, const provider *p)
 {
     put(out, "\nenum {\n");
     vec_each (const declared_point, point, &p->points) {
-        if (point->role == ZTK_I_ENTRY && !has_point(p, point->zone))
+        if (point->role == ZTK_I_ENTRY && !ztk_intern_find(&p->point_names, text_of(point->zone)))
             bytes_printf(out, "    ztk_i_tag_%s = %td,\n", point->zone, point - p->points.items);
         bytes_printf(out, "    ztk_i_tag_%s = %td,\n", point->name, point - p->points.items);
     }

@@ -1,13 +1,10 @@
 /* The statements of a provider file. */
 #include "tracegen/provider.h"
 
-#include "format/intern.h"
-
 typedef struct {
     workspace *w;
     provider *p;
     bool lenient;
-    intern_table point_names, enumeration_names; /* an id is one more than a place in the provider's list */
     VEC(token_span) argument_lists;
 } parser;
 
@@ -38,19 +35,59 @@ static void take_prefix(workspace *w, lexer *l, token *open)
     l->offset = end + (close.kind != TOKEN_END);
 }
 
+#define FLAGS_WORDS "FLAGS Flags flags"
+#define ENUMERATION_WORDS "ENUM Enum enum " FLAGS_WORDS
+
+/* A name and its scopes, less a leading "::". Empty if none begins here. */
+static token_span name_at(const token *at)
+{
+    at += token_is(at, "::");
+    const token *last = at;
+    while (last->kind == TOKEN_NAME && token_is(last + 1, "::"))
+        last += 2;
+    return (token_span){at, last->kind == TOKEN_NAME ? last + 1 : at};
+}
+
+/* The name may come before the brace, as in C and C++: enum class Name : type { */
+static token_span name_in_head(const token *keyword)
+{
+    return name_at(keyword + 1 + token_is_any(keyword + 1, "class struct"));
+}
+
+/* The brace of the enumeration that begins here, or NULL. */
+static const token *enumeration_brace(const token *keyword)
+{
+    if (!token_is_any(keyword, ENUMERATION_WORDS))
+        return NULL;
+    const token *t = name_in_head(keyword).end;
+    if (token_is(t, ":")) {
+        for (t++; !t->starts_line && (t->kind == TOKEN_NAME || token_is(t, "::"));)
+            t++;
+    }
+    return token_is(t, "{") ? t : NULL;
+}
+
 static void take_tokens(workspace *w, const source_file *file, token_list *out)
 {
     lexer l = {file, 0, true};
-    for (token before = {0}, t;; before = t) {
+    uint32_t keyword = UINT32_MAX; /* the place of one that may have begun an enumeration since the last brace */
+    for (token before = {0}, t = {.kind = TOKEN_NAME}; t.kind != TOKEN_END; before = t) {
         t = next_token(&l);
-        if (token_is(&t, "{") && (before.kind != TOKEN_NAME || (t.starts_line && !token_is_any(&before, "ENUM FLAGS"))))
-            take_prefix(w, &l, &t);
-        if (t.kind == TOKEN_OPEN_COMMENT)
+        if (t.kind == TOKEN_OPEN_COMMENT) {
             error_at(w, t.at, "this comment is never closed");
-        else
-            *vec_add(out) = t;
-        if (t.kind == TOKEN_END)
-            return;
+            continue;
+        }
+        bool begins = t.starts_line || token_is_any(&before, "; typedef") || token_is_any(&t, "ENUM FLAGS");
+        if (begins && token_is_any(&t, ENUMERATION_WORDS))
+            keyword = out->count;
+        token *added = vec_add(out);
+        *added = t;
+        if (!token_is(&t, "{"))
+            continue;
+        bool is_body = keyword != UINT32_MAX && enumeration_brace(&out->items[keyword]) == added;
+        if (!is_body && (before.kind != TOKEN_NAME || t.starts_line))
+            take_prefix(w, &l, added);
+        keyword = UINT32_MAX;
     }
 }
 
@@ -63,17 +100,13 @@ const char *checked_name(workspace *w, const token *name)
     return arena_copy(&w->texts, name->text).data;
 }
 
-static bool begins_enumeration(const token *at)
-{
-    return token_is_any(at, "ENUM FLAGS") && token_is(at + 1, "{");
-}
-
 static bool begins_statement(const token *at)
 {
-    if (at->kind == TOKEN_END || at->kind == TOKEN_PREFIX || begins_enumeration(at))
+    if (at->kind == TOKEN_END || at->kind == TOKEN_PREFIX || enumeration_brace(at))
         return true;
-    return at->starts_line && at->kind == TOKEN_NAME && token_is(at + 1, "(") && !token_is_any(at + 2, "* & (") &&
-           !token_is(at, "RANGE");
+    const token *name = at + (token_is(at, "void") && at[1].kind == TOKEN_NAME);
+    return at->starts_line && name->kind == TOKEN_NAME && token_is(name + 1, "(") && !token_is_any(name + 2, "* & (") &&
+           !token_is(name, "RANGE");
 }
 
 static const token *skip_to_statement(const token *at)
@@ -85,29 +118,34 @@ static const token *skip_to_statement(const token *at)
 
 static const token *take_enumeration(parser *in, const token *keyword)
 {
-    const token *close = keyword + 2;
+    const token *open = enumeration_brace(keyword);
+    const token *close = open + 1;
     while (!token_is(close, "}") && !begins_statement(close))
         close++;
     if (!token_is(close, "}")) {
         error_at(in->w, keyword->at, "this %.*s is never closed: it needs \"} Name;\"", SPELT(keyword->text));
         return close;
     }
-    const token *first = close + 1 + token_is(close + 1, "::");
-    const token *last = first;
-    while (last->kind == TOKEN_NAME && token_is(last + 1, "::"))
-        last += 2;
-    enumeration made = {.at = first->at, .type = token_is(keyword, "FLAGS") ? ZTK_FIELD_FLAGS : ZTK_FIELD_ENUM};
-    bool named = last->kind == TOKEN_NAME && !begins_statement(last);
-    made.at = named ? made.at : close->at;
-    parse_enumeration(in->w, (token_span){keyword + 2, close}, in->lenient, &made);
+    token_span given = name_at(close + 1);
+    const token *next = given.end;
+    token_span in_head = name_in_head(keyword);
+    if (given.first == given.end || begins_statement(given.first) ||
+        (given.first->starts_line && in_head.first < in_head.end)) {
+        given = in_head;
+        next = close + 1;
+    }
+    bool named = given.first < given.end;
+    enumeration made = {.at = named ? given.first->at : close->at,
+                        .type = token_is_any(keyword, FLAGS_WORDS) ? ZTK_FIELD_FLAGS : ZTK_FIELD_ENUM};
+    parse_enumeration(in->w, (token_span){open + 1, close}, in->lenient, &made);
     bytes name = {0};
-    spell_type(&name, (token_span){first, last + named});
+    spell_type(&name, given);
     made.name = arena_copy(&in->w->texts, bytes_text(&name)).data;
-    uint32_t id = named ? ztk_intern(&in->enumeration_names, bytes_text(&name)) : 0;
+    uint32_t id = named ? ztk_intern(&in->p->enumeration_names, bytes_text(&name)) : 0;
     ztk_bytes_free(&name);
     if (id > in->p->enumerations.count) {
         *vec_add(&in->p->enumerations) = made;
-        return last + 1;
+        return next;
     }
     if (named)
         error_at(in->w, made.at, "%s is already declared, on line %u", made.name,
@@ -115,7 +153,7 @@ static const token *take_enumeration(parser *in, const token *keyword)
     else
         error_at(in->w, made.at, "a name must follow this brace: \"} Name;\"");
     vec_free(&made.labels);
-    return named ? last + 1 : skip_to_statement(last);
+    return named ? next : skip_to_statement(next);
 }
 
 static const token *take_point(parser *in, const token *name)
@@ -127,7 +165,7 @@ static const token *take_point(parser *in, const token *name)
         error_at(in->w, name[1].at, "this parenthesis is never closed");
         return close;
     }
-    uint32_t id = ztk_intern(&in->point_names, name->text);
+    uint32_t id = ztk_intern(&in->p->point_names, name->text);
     if (id <= in->p->points.count) {
         error_at(in->w, name->at, "the tracepoint %.*s is already declared, on line %u", SPELT(name->text),
                  line_of(in->p->points.items[id - 1].at));
@@ -151,8 +189,16 @@ static const token *take_statement(parser *in, const token *at)
         *vec_add(&in->p->prefixes) = at->text;
     if (at->kind == TOKEN_PREFIX || token_is(at, ";"))
         return at + 1;
-    if (begins_enumeration(at))
+    if (token_is(at, "typedef") && enumeration_brace(at + 1))
+        at++;
+    if (enumeration_brace(at))
         return take_enumeration(in, at);
+    if (at->kind == TOKEN_NAME && at[1].kind == TOKEN_NAME && !at[1].starts_line && token_is(at + 2, "(")) {
+        if (!token_is(at, "void"))
+            error_at(in->w, at->at, "a tracepoint returns nothing: leave out \"%.*s\"",
+                     (int)min_u64(at->text.size, NAME_LIMIT), at->text.data);
+        at++;
+    }
     if (at->kind == TOKEN_NAME && token_is(at + 1, "("))
         return take_point(in, at);
     error_at(in->w, at->at, "expected name(arguments), ENUM {, FLAGS { or a prefix block, but found \"%.*s\"",
@@ -173,7 +219,7 @@ static void pair_up(parser *in, declared_point *entry)
     if (size < sizeof suffix || strcmp(entry->name + size - strlen(suffix), suffix) != 0)
         return;
     const char *zone = arena_copy(&in->w->texts, (text){entry->name, size - strlen(suffix)}).data;
-    uint32_t id = ztk_intern_find(&in->point_names, keep_printf(in->w, "%s_exit", zone));
+    uint32_t id = ztk_intern_find(&in->p->point_names, keep_printf(in->w, "%s_exit", zone));
     if (id == 0)
         return;
     declared_point *leaving = &in->p->points.items[id - 1];
@@ -201,14 +247,14 @@ void provider_parse(workspace *w, const source_file *file, const char *name, boo
         parse_arguments(w, p, in.argument_lists.items[i], &p->points.items[i]);
         pair_up(&in, &p->points.items[i]);
     }
+    if (p->points.count == 0 && w->errors == 0)
+        warning_at(w, ((place){file, 0}), "this provider declares no tracepoints");
     vec_each (const enumeration, each, &p->enumerations) {
         if (!each->used)
             warning_at(w, each->at, "no tracepoint uses %s", each->name);
     }
     vec_free(&tokens);
     vec_free(&in.argument_lists);
-    ztk_intern_free(&in.point_names);
-    ztk_intern_free(&in.enumeration_names);
 }
 
 void provider_free(provider *p)
@@ -222,6 +268,8 @@ void provider_free(provider *p)
     vec_free(&p->prefixes);
     vec_free(&p->enumerations);
     vec_free(&p->points);
+    ztk_intern_free(&p->point_names);
+    ztk_intern_free(&p->enumeration_names);
 }
 
 const char *provider_name_of(workspace *w, const char *path)

@@ -2,6 +2,7 @@
 #ifndef ZTK_TRACEGEN_PROVIDER_H
 #define ZTK_TRACEGEN_PROVIDER_H
 
+#include "format/intern.h"
 #include "tracegen/types.h"
 
 /* LTTng takes PROVIDER:NAME of up to 255 bytes. */
@@ -66,6 +67,7 @@ typedef struct {
     VEC(text) prefixes;
     VEC(enumeration) enumerations;
     VEC(declared_point) points;
+    intern_table point_names, enumeration_names; /* an id is one more than a place in the list */
 } provider;
 
 /* Reports every fault. The provider is of use only if there was no error, and is freed either way. */

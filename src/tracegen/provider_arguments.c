@@ -19,12 +19,8 @@ static enumeration *enumeration_named(workspace *w, const provider *p, token_spa
 {
     type.first += token_is(type.first, "enum");
     type.first += type.first < type.end && token_is(type.first, "::");
-    const char *name = kept_type(w, type);
-    vec_each (enumeration, each, &p->enumerations) {
-        if (strcmp(each->name, name) == 0)
-            return each;
-    }
-    return NULL;
+    uint32_t id = ztk_intern_find(&p->enumeration_names, text_of(kept_type(w, type)));
+    return id > 0 ? &p->enumerations.items[id - 1] : NULL;
 }
 
 static void classify(workspace *w, const provider *p, const parameter *given, argument *a)

@@ -78,7 +78,7 @@ static void check(assembly *a)
     provider_parse(&own, source_add(&own, "", bytes_text(a->out)), "scanned", true, &p);
     vec_each (const remark, each, &own.remarks) {
         uint32_t i = a->origins.count;
-        while (i > 1 && a->origins.items[i - 1].start > each->at.offset)
+        while (each->is_error && i > 1 && a->origins.items[i - 1].start > each->at.offset)
             i--;
         if (each->is_error && i > 0)
             error_at(a->w, a->origins.items[i - 1].mark, "%.*s", SPELT(each->message));

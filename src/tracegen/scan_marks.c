@@ -19,10 +19,10 @@ typedef struct {
     scanned *found;
     const token *end;
     scopes scopes;
-    VEC(replacement) replacements; /* of the function in hand */
-    bytes qualifiers;              /* of its name: Outer::Class:: */
-    uint32_t imports_before;       /* those of other files */
-    const token *function_end;     /* of the last that is instrumented, for any provider */
+    VEC(replacement) replacements; /* those for the whole file, and then those of the function in hand */
+    uint32_t for_whole_file;
+    bytes qualifiers;        /* of its name: Outer::Class:: */
+    uint32_t imports_before; /* those of other files */
 } marks;
 
 /* ---- The code ---- */
@@ -81,8 +81,12 @@ static void put_parameter(marks *m, bytes *out, token_span tokens, uint32_t numb
     text key = type_key(m, p.whole, p.name);
     const replacement *chosen = NULL;
     vec_each (replacement, each, &m->replacements) {
-        each->used |= text_equal(each->in, key);
-        chosen = !chosen && text_equal(each->in, key) ? each : chosen;
+        if (!text_equal(each->in, key))
+            continue;
+        each->used = true;
+        const replacement *own = m->replacements.items + m->for_whole_file;
+        if (!chosen || (chosen < own && each >= own))
+            chosen = each;
     }
     spell_tokens(out, chosen ? chosen->out : p.whole);
     const char *space = out->size > 0 && strchr("*&", out->data[out->size - 1]) ? "" : " ";
@@ -186,16 +190,34 @@ static const token *end_of_function(const token *close, const token *end)
 
 static void find_replacements(marks *m, token_span body)
 {
-    for (const token *t = body.first; t + 1 < body.end && m->replacements.count < REPLACEMENT_LIMIT; t++) {
+    for (const token *t = body.first; t + 1 < body.end; t++) {
         if (!IS_MARK(t, "PARAM_REPLACE") || !token_is(t + 1, "("))
             continue;
         token_span out = {t + 2, closer_of(t + 1, body.end)};
         token_span in = take_until_comma(&out, true);
         if (in.first == in.end || out.first == out.end)
             error_at(m->found->w, t->at, "expected %.*s(type, other type)", SPELT(t->text));
+        else if (m->replacements.count == REPLACEMENT_LIMIT)
+            error_at(m->found->w, t->at, "a function may have at most %d replacements", REPLACEMENT_LIMIT);
         else
             *vec_add(&m->replacements) = (replacement){t, type_key(m, in, NULL), out, false};
+        t = out.end - 1;
     }
+}
+
+/* One that stands in no instrumented function is for all of the file's. */
+static void find_replacements_for_file(marks *m, const token *first)
+{
+    for (const token *t = first; t < m->end; t++) {
+        if (!IS_MARK(t, "INSTRUMENT") || !token_is(t + 1, "("))
+            continue;
+        find_replacements(m, (token_span){first, t});
+        t = closer_of(t + 1, m->end);
+        const token *open = t < m->end ? find_parameters(t + 1, m->end) : NULL;
+        first = t = open ? end_of_function(closer_of(open, m->end), m->end) : t;
+    }
+    find_replacements(m, (token_span){first, m->end});
+    m->for_whole_file = m->replacements.count;
 }
 
 static void take_function(marks *m, const token *mark, const token *first, bool is_ours)
@@ -203,22 +225,22 @@ static void take_function(marks *m, const token *mark, const token *first, bool 
     workspace *w = m->found->w;
     const token *open = find_parameters(first, m->end);
     const token *close = open ? closer_of(open, m->end) : NULL;
-    m->function_end = open ? end_of_function(close, m->end) : first;
     bytes name = {0};
     if (is_ours && (!open || !spell_function(m, &name, first, open))) {
         error_at(w, mark->at,
                  "%.*s must come before a function's name; give an operator a tracepoint by ZTK_TRACE_POINT",
                  SPELT(mark->text));
     } else if (is_ours) {
-        find_replacements(m, (token_span){close, m->function_end});
+        find_replacements(m, (token_span){close, end_of_function(close, m->end)});
         add_point(m, mark, keep_printf(w, "%s_entry", bytes_c_string(&name)), (token_span){open + 1, close});
         add_point(m, mark, keep_printf(w, "%s_exit", bytes_c_string(&name)), (token_span){close, close});
     }
-    vec_each (const replacement, each, &m->replacements) {
+    for (uint32_t i = m->for_whole_file; i < m->replacements.count; i++) {
+        const replacement *each = &m->replacements.items[i];
         if (!each->used)
             warning_at(w, each->mark->at, "no parameter of this function has the type %s", each->in.data);
     }
-    m->replacements.count = 0;
+    m->replacements.count = m->for_whole_file;
     m->qualifiers.size = 0;
     ztk_bytes_free(&name);
 }
@@ -252,13 +274,12 @@ static const token *take_mark(marks *m, const token *mark)
         error_at(w, mark[1].at, "this parenthesis is never closed");
         return m->end - 1;
     }
+    if (IS_MARK(mark, "PARAM_REPLACE"))
+        return close;
     token_span rest = {mark + 2, close};
     token_span provider = take_until_comma(&rest, false);
     bool is_ours = provider.first < close && token_is(provider.first, m->found->request->provider);
-    if (IS_MARK(mark, "PARAM_REPLACE")) {
-        if (mark >= m->function_end)
-            error_at(w, mark->at, "%.*s must stand in the body of an instrumented function", SPELT(mark->text));
-    } else if (provider.end - provider.first != 1 || provider.first->kind != TOKEN_NAME) {
+    if (provider.end - provider.first != 1 || provider.first->kind != TOKEN_NAME) {
         error_at(w, mark[2].at, "expected the name of a provider");
     } else if (IS_MARK(mark, "INSTRUMENT")) {
         take_function(m, mark, close + 1, is_ours);
@@ -290,10 +311,8 @@ void scan_marks(scanned *found, const source_file *file)
 {
     token_list code = {0};
     take_code(file, &code);
-    marks m = {.found = found,
-               .end = &code.items[code.count - 1],
-               .function_end = code.items,
-               .imports_before = found->imports.count};
+    marks m = {.found = found, .end = &code.items[code.count - 1], .imports_before = found->imports.count};
+    find_replacements_for_file(&m, code.items);
     for (const token *t = code.items; t < m.end; t++) {
         bool is_mark = t->kind == TOKEN_NAME && token_is(t + 1, "(") &&
                        (IS_MARK(t, "INSTRUMENT") || IS_MARK(t, "PARAM_REPLACE") || IS_MARK(t, "POINT") ||

@@ -71,6 +71,40 @@ END
     cmp before p_tracepoints.h
 }
 
+test_the_spellings_of_c_mean_the_same() {
+    printf 'ENUM { A, B } E; FLAGS { X = 1 } Flags\n{ int n; } f(E e, Flags flags)\ng()\n' >p.tracepoints
+    exits 0 zonetick gen p.tracepoints -o wanted.h
+    local enumeration
+    for enumeration in 'enum { A, B } E;' 'ENUM E { A, B };' 'enum class E : unsigned char { A, B };' \
+        'typedef enum tag { A, B } E;'; do
+        printf '%s flags Flags { X = 1 }\n{ int n; } void f(E e, Flags flags);\nvoid g()\n' "$enumeration" >p.tracepoints
+        exits 0 zonetick gen p.tracepoints
+        same "$(<err)" ''
+        diff wanted.h p_tracepoints.h
+    done
+    printf 'enum E\n{\n    A\n}\nvoid f(\n    enum E e)\n' >p.tracepoints
+    exits 0 zonetick gen p.tracepoints
+    same "$(<err)" ''
+    has p_tracepoints.h '{"A", 0U, 0U}'
+    echo 'int f(int x)' >p.tracepoints
+    exits 3 zonetick gen p.tracepoints
+    same "$(<err)" 'p.tracepoints:1:1: error: a tracepoint returns nothing: leave out "int"'
+}
+
+test_an_empty_provider_is_named_as_such() {
+    : >p.tracepoints
+    exits 0 zonetick gen p.tracepoints
+    has err 'p.tracepoints:1:1: warning: this provider declares no tracepoints'
+}
+
+# The limit is of processor time, and far above what it takes unless each tracepoint looks through all the others.
+test_a_large_provider_takes_time_in_proportion() {
+    skip_if_sanitized
+    seq 50000 | sed 's/.*/ENUM { A } kind_&; step_&_entry(kind_& kind) step_&_exit()/' >p.tracepoints
+    (ulimit -t 8 && exits 0 zonetick gen p.tracepoints --backend usdt)
+    has p_tracepoints.h 'ztk_i_tag_step_50000 = 99998,'
+}
+
 test_line_endings_marks_and_encodings_change_nothing() {
     for name in shop canvas typed-loosely; do
         local file=$providers/$name.tracepoints

@@ -135,6 +135,26 @@ END
     done
 }
 
+test_a_replacement_outside_a_function_is_for_its_whole_file() {
+    cat >a.cpp <<'END'
+void Q_TRACE_INSTRUMENT(p) A::before(Mode mode, Id id) {}
+Q_TRACE_PARAM_REPLACE(Mode, int);
+void Q_TRACE_INSTRUMENT(p) A::own(Mode mode) { Q_TRACE_PARAM_REPLACE(Mode, char); }
+void plain() { Q_TRACE_PARAM_REPLACE(Id, long); }
+void Q_TRACE_INSTRUMENT(p) A::after(const Mode &mode) {}
+END
+    echo 'void Q_TRACE_INSTRUMENT(p) B::elsewhere(Mode mode) {}' >b.cpp
+    exits 0 zonetick scan p a.cpp b.cpp
+    same "$(<err)" ''
+    grep _entry p.tracepoints >entries
+    reads entries <<'END'
+A_before_entry(int mode, long id)
+A_own_entry(char mode)
+A_after_entry(int mode)
+B_elsewhere_entry(Mode mode)
+END
+}
+
 test_a_replacement_swaps_a_whole_type_in_its_function_only() {
     cat >a.cpp <<'END'
 void Q_TRACE_INSTRUMENT(p) A::first(Id a, IdList *b, const Id &c, Id *d, Map<Id, int> e, Event  * f)
@@ -271,7 +291,7 @@ ZTK_TRACE_METADATA(p, "ENUM {} twin;");
 ZTK_TRACE_POINT(p, twice, int a); ZTK_TRACE_POINT(p, twice, long a);
 ZTK_TRACE_POINT(p, short_of_length, int[n] a);
 bool ZTK_TRACE_INSTRUMENT(p) operator==(A a, A b) {}
-ZTK_TRACE_PARAM_REPLACE(a, b);
+ZTK_TRACE_PARAM_REPLACE(a);
 ZTK_TRACE_PREFIX(p, text);
 END
     exits 3 zonetick scan p a.c
@@ -286,7 +306,7 @@ a.c:16:1: error: twin may be the enumeration at a.c:10 or that at a.c:10; qualif
 a.c:17:35: error: twice is declared otherwise at a.c:17
 a.c:18:1: error: the length n is not an argument of short_of_length
 a.c:19:6: error: ZTK_TRACE_INSTRUMENT must come before a function's name; give an operator a tracepoint by ZTK_TRACE_POINT
-a.c:20:1: error: ZTK_TRACE_PARAM_REPLACE must stand in the body of an instrumented function
+a.c:20:1: error: expected ZTK_TRACE_PARAM_REPLACE(type, other type)
 a.c:21:1: error: expected ZTK_TRACE_PREFIX(provider, "text")
 END
     sed -n '3,7p;13p' a.c >b.c

@@ -9,7 +9,8 @@
 #define COMMA ,
 
 template <class, class>
-struct pair_lock : tracy::TracyMutex {};
+struct pair_lock : tracy::TracyMutex {
+};
 
 int main()
 {

@@ -42,12 +42,10 @@
 #define ZTK_I_TRACY_LOCATION(id, name, function) \
     static constexpr ::tracy::SourceLocationData id = {name, function, TracyFile, static_cast<uint32_t>(TracyLine), 0}
 #define ZTK_I_TRACY_DECLARED(name) \
-    { \
-        []() -> const ::tracy::SourceLocationData * { \
-            ZTK_I_TRACY_LOCATION(ztk_i_declared, name, ""); \
-            return &ztk_i_declared; \
-        }() \
-    }
+    {[]() -> const ::tracy::SourceLocationData * { \
+        ZTK_I_TRACY_LOCATION(ztk_i_declared, name, ""); \
+        return &ztk_i_declared; \
+    }()}
 #define ZTK_I_TRACY_MARK(id, variable) \
     ZTK_I_TRACY_LOCATION(id, nullptr, TracyFunction); \
     (variable).Mark(&id)
@@ -150,7 +148,8 @@
 #define TracyLockableN(type, variable, name) ::tracy::Lockable<type> variable ZTK_I_TRACY_DECLARED(name)
 #define TracySharedLockableN(type, variable, name) ::tracy::SharedLockable<type> variable ZTK_I_TRACY_DECLARED(name)
 #define TracyLockable(type, variable) ::tracy::Lockable<type> variable ZTK_I_TRACY_DECLARED(#type " " #variable)
-#define TracySharedLockable(type, variable) ::tracy::SharedLockable<type> variable ZTK_I_TRACY_DECLARED(#type " " #variable)
+#define TracySharedLockable(type, variable) \
+    ::tracy::SharedLockable<type> variable ZTK_I_TRACY_DECLARED(#type " " #variable)
 #define LockableBase(type) ::tracy::Lockable<type>
 #define SharedLockableBase(type) ::tracy::SharedLockable<type>
 #else
