@@ -5,6 +5,7 @@
 #include "cli/reading.h"
 #include "cli/stack_listing.h"
 #include "platform/clock.h"
+#include "trace/unrecorded.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -134,18 +135,23 @@ static void report_process(report *r, const process_record *p)
     bool exited = p->ending == ENDING_EXITED;
     bool killed = p->ending == ENDING_SIGNALLED;
     spelling status = killed ? spell_signal(p->status) : spell_count(p->status);
-    char told[80];
-    snprintf(told, sizeof told, "%s%s", ending[1], exited || killed ? status.chars : "");
+    const char *unrecorded = p->unrecorded ? unrecorded_reason(p->unrecorded) : NULL;
+    char told[200];
+    if (unrecorded)
+        snprintf(told, sizeof told, "not recorded: %s", unrecorded);
+    else
+        snprintf(told, sizeof told, "%s%s", ending[1], exited || killed ? status.chars : "");
     report_row(r, (cell[]){ID_CELL(p->pid), ID_CELL(p->parent_pid), TEXT_CELL(p->name), TEXT_CELL(p->host),
                            WORD_CELL(clock_name(p->clock)), WORD_CELL(ending[0]), exited ? ID_CELL(p->status) : NO_CELL,
-                           killed ? WORD_CELL(status.chars) : NO_CELL, WORD_CELL(told)});
+                           killed ? WORD_CELL(status.chars) : NO_CELL, unrecorded ? WORD_CELL(unrecorded) : NO_CELL,
+                           WORD_CELL(told)});
 }
 
 static void report_processes(report *r, const catalog *c)
 {
-    static const column layout[] = {{"pid", "Pid"},        {"parent_pid", "Parent"}, {"name", "Name"},
-                                    {"host", "Host"},      {"clock", NULL},          {"ending", NULL},
-                                    {"exit_status", NULL}, {"signal", NULL},         {NULL, "End"}};
+    static const column layout[] = {
+        {"pid", "Pid"},   {"parent_pid", "Parent"}, {"name", "Name"}, {"host", "Host"},     {"clock", NULL},
+        {"ending", NULL}, {"exit_status", NULL},    {"signal", NULL}, {"unrecorded", NULL}, {NULL, "End"}};
     report_table(r, "process_list", "Processes", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < rows_to_show(r, c->processes.records.count); i++)
         report_process(r, &c->processes.records.items[i].process);

@@ -1,6 +1,7 @@
 #include "cli/reading.h"
 
 #include "cli/importing.h"
+#include "trace/unrecorded.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,6 +11,9 @@ void warn_if_incomplete(const trace *t, const char *path)
     size_t damaged = t->file.damage.count;
     if (!t->clean_end)
         say("warning: %s is incomplete: it was cut short, or is still being written", path);
+    error lacking;
+    if (lacks_processes(&t->catalog, path, &lacking))
+        say("warning: %s", lacking.message);
     if (damaged > 0)
         say("warning: %s has %s damaged block%s; only what is sound is used", path, spell_count(damaged).chars,
             plural(damaged));

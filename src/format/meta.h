@@ -50,6 +50,16 @@ typedef enum {
     ENDING_GONE = 5, /* it ended, and the system did not tell how */
 } process_ending;
 
+/* Why a process that should have been recorded was not. A trace that has such a process is not complete. */
+typedef enum {
+    UNRECORDED_NO = 0,
+    UNRECORDED_NO_POOL = 1,     /* it had no memory or descriptor for its events */
+    UNRECORDED_UNREACHABLE = 2, /* it has the client, and its events did not get to the recorder */
+    UNRECORDED_UNREADABLE = 3,  /* its pool came, and could not be read */
+    UNRECORDED_LEFT_SCRIPT = 4, /* a shell that outlived the recording */
+    UNRECORDED_NOT_FOLLOWED = 5 /* a fork of a program that drains its own events */
+} unrecorded_cause;
+
 typedef struct {
     uint64_t pid, parent_pid;
     uint64_t start_ns;
@@ -58,6 +68,7 @@ typedef struct {
     uint64_t ending;                      /* a process_ending */
     uint64_t status;                      /* the exit status or the signal */
     uint64_t joined_late;                 /* it may have done things before the recording began */
+    uint64_t unrecorded;                  /* an unrecorded_cause */
     text name, host;
     text info; /* the application's own, an entry a line */
 } process_record;

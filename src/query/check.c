@@ -417,6 +417,10 @@ void check_trace(trace *t, const char *name, const rule_set *set, check_result *
         check_note(result, fault->kind, true, text_of("trace"), "%s", fault->cause.message);
     if (lacks_zones(&c, set))
         check_note(result, "no_zones", false, text_of("trace"), "%s has no zones that finished", name);
+    else if (faults.count == 0 && t->from_ns != t->start_ns)
+        check_note(result, NULL, false, text_of("trace"),
+                   "%s holds only a part of its recording, from %s on, with no lost events", name,
+                   spell_time(relative_time(t, t->from_ns)).chars);
     else if (faults.count == 0)
         check_note(result, NULL, false, text_of("trace"), "%s is complete, with no lost events", name);
 

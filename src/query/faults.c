@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "format/problems.h"
 #include "trace/rewrite.h"
+#include "trace/unrecorded.h"
 
 typedef struct {
     tally *all;
@@ -49,6 +50,9 @@ void verify_for_faults(trace *t, const char *name, tally *all, const visitor *al
         fail(add_fault(out, "incomplete_trace"), "%s is incomplete: it was cut short, or is still being written", name);
     else if (damaged == 0 && made_from_incomplete(t))
         fail(add_fault(out, "incomplete_trace"), "%s is incomplete: it was made from a trace that was cut short", name);
+    error lacking;
+    if (lacks_processes(&t->catalog, name, &lacking))
+        *add_fault(out, "incomplete_trace") = lacking;
     if (lost > 0)
         fail(add_fault(out, "lost_events"), "%s has %s lost event%s; `zonetick info` tells why", name,
              spell_count(lost).chars, plural(lost));

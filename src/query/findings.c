@@ -14,6 +14,6 @@ void add_finding(finding_list *list, const char *kind, uint32_t site)
 
 bool knows_whole_history(const trace *t, uint32_t track, bool events_were_lost)
 {
-    return !events_were_lost && t->from_ns == t->start_ns && trace_complete(t) &&
+    return !events_were_lost && t->from_ns == t->start_ns && t->clean_end && t->file.damage.count == 0 &&
            !catalog_process(&t->catalog, catalog_track(&t->catalog, track)->process)->joined_late;
 }

@@ -7,6 +7,7 @@
 #include "query/scope.h"
 
 #define PROBLEM_CUT_SHORT "cut_short"
+#define PROBLEM_UNRECORDED_PROCESS "unrecorded_process"
 #define PROBLEM_DAMAGED_BLOCK "damaged_block"
 
 const char *const loss_cause_names[LOSS_CAUSES_IN_TRACES] = {
@@ -38,6 +39,7 @@ static const struct {
     {PROBLEM_SPAN_BEGUN_TWICE, "the span was begun again with the same id before it ended, and is left out"},
     {PROBLEM_DEADLOCK, "the trace ends with this lock in a cycle of waits; `zonetick stats --of locks` names it"},
     {PROBLEM_CUT_SHORT, "the trace has no end: its writer was killed or is still running, or the disk filled"},
+    {PROBLEM_UNRECORDED_PROCESS, "a process should have been recorded and was not; the list of processes says why"},
     {PROBLEM_DAMAGED_BLOCK, "a block failed its checksum, and whatever it held is missing"},
 };
 
@@ -160,6 +162,7 @@ void info_query(trace *t, trace_info *info)
 
     info->complete = trace_complete(t);
     add_problem(info, text_of(PROBLEM_CUT_SHORT), NULL, !t->clean_end);
+    add_problem(info, text_of(PROBLEM_UNRECORDED_PROCESS), NULL, t->catalog.unrecorded);
     add_problem(info, text_of(PROBLEM_DAMAGED_BLOCK), NULL, t->file.damage.count);
     tally_free(&c.counts);
     walker_free(&c.walker);

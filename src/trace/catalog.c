@@ -84,6 +84,8 @@ bool catalog_add(catalog *c, text records)
             add_recording(c, record.recording);
             break;
         case META_PROCESS:
+            c->unrecorded += record.process.unrecorded != 0;
+            c->unrecorded -= catalog_process(c, record.id)->unrecorded != 0;
             record.process.name = keep(c, record.process.name, catalog_process(c, record.id)->name);
             record.process.host = keep(c, record.process.host, catalog_process(c, record.id - 1)->host);
             record.process.info = keep(c, record.process.info, catalog_process(c, record.id)->info);

@@ -16,6 +16,7 @@ typedef struct {
     bool has_recording;
     recording_record recording;
     record_list processes, tracks, sites;
+    uint32_t unrecorded; /* how many of the processes are */
     symbol_store symbols;
     arena texts;
 } catalog;

@@ -169,7 +169,7 @@ trace *trace_open(const char *path, error *e)
 
 bool trace_complete(const trace *t)
 {
-    return t->clean_end && t->file.damage.count == 0;
+    return t->clean_end && t->file.damage.count == 0 && t->catalog.unrecorded == 0;
 }
 
 void trace_close(trace *t)

@@ -50,7 +50,7 @@ typedef struct {
 trace *trace_open_again(int fd, const char *name, trace_bookmark *bookmark, error *e);
 void trace_close(trace *t);
 
-/* Whether it ended cleanly and all that was read of it so far was sound. */
+/* Whether it ended cleanly, lacks no process, and all that was read of it so far was sound. */
 bool trace_complete(const trace *t);
 
 typedef struct {
