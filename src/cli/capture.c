@@ -58,9 +58,9 @@ static int run(const arguments *given)
     if (!done)
         say("%s", e.message);
     if (result.has_file && !result.whole)
-        say("warning: %s is incomplete, and opens as far as it goes", options.path);
+        say("warning: %s is incomplete, and opens as far as it goes", result.path);
     if (done)
-        say_written("captured", options.path, &result.totals);
+        say_written("captured", result.path, &result.totals);
     return done ? EXIT_DONE : EXIT_INPUT;
 }
 

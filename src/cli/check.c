@@ -139,7 +139,7 @@ static void check_program(const arguments *given, uint64_t limit_ns, bool keep_o
     }
     judge_program(given->operands[0], &ran, late ? limit_ns : 0, result);
     if (ran.has_file)
-        check_file(path.data, kept ? kept : "the recording", set, result);
+        check_file(ran.path, kept ? ran.path : "the recording", set, result);
     else
         check_nothing(set, result);
     if (!kept) {

@@ -1,9 +1,9 @@
-#include "base/output.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/viewing.h"
 #include "query/check.h"
+#include "record/destination.h"
 #include "record/recorder.h"
 
 #include <errno.h>
@@ -78,17 +78,6 @@ static int pass_on_pool_options(const arguments *given)
     return EXIT_DONE;
 }
 
-/* PROGRAM.ztk here, or the first of PROGRAM.2.ztk and so on that is free. */
-static const char *default_path(const char *program, bool must_be_new, bytes *path)
-{
-    const char *slash = strrchr(program, '/');
-    const char *name = slash ? slash + 1 : program;
-    bytes_printf(path, "%s.ztk", name);
-    for (uint64_t number = 2; must_be_new && access(bytes_c_string(path), F_OK) == 0; number++)
-        numbered_path(path, name, number);
-    return bytes_c_string(path);
-}
-
 static int status_of_program(const char *program, const record_result *result)
 {
     if (result->wait_status < 0) {
@@ -133,12 +122,12 @@ static int conclude(const record_options *options, const record_result *result)
     int status = status_of_program(program, result);
     if (result->failed) {
         if (result->has_file)
-            say("the recording failed; %s is incomplete, and opens as far as it goes", options->path);
+            say("the recording failed; %s is incomplete, and opens as far as it goes", result->path);
         return EXIT_NOT_RECORDED;
     }
     say_seen(&result->seen);
     if (result->has_file)
-        say_written("recorded", options->path, &result->totals);
+        say_written("recorded", result->path, &result->totals);
     if (result->totals.events > 0)
         return status;
     const char *patterns = getenv("ZONETICK_TRACEPOINTS");
@@ -198,7 +187,8 @@ static int run(const arguments *given)
         status = pass_on_pool_options(given);
     if (status == EXIT_DONE) {
         if (!options.path)
-            options.path = default_path(options.program[0], !options.replace && options.flight.keep_bytes == 0, &path);
+            options.path =
+                destination_default(options.program[0], options.replace, options.flight.keep_bytes > 0, &path);
         status = option_value(given, "view") ? record_and_view(given, &options) : record(&options, &(record_result){0});
     }
     vec_free(&rules);

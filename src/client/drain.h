@@ -34,9 +34,9 @@ typedef struct {
     recent_name *recent_names; /* by hash; NULL until the first */
     size_t held_bytes;         /* in all the batches being built */
     bool snapshot_asked;       /* set by ZTK_SNAPSHOT, for whoever keeps a history to clear */
-    /* May be NULL. A name for which it is true is taken even past the limit. */
-    bool (*name_matters)(const void *context, text name);
-    const void *name_context;
+    /* 0, unless a history forgets the names that leave it. Then they have no limit, and a batch is handed over after so
+     * many bytes of new ones, since the history can only let go of whole batches. */
+    size_t name_bytes_a_batch, new_name_bytes;
     char host[128];
 } drain;
 
@@ -218,6 +218,9 @@ bool ztk_take_tracepoint(source *s, thread_reader *r, uint32_t head, uint64_t ti
 
 /* A site like `base` with a name given at run time. False, with a stand-in, if there are too many. */
 bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site);
+
+/* Call it after such a name has been given to a zone of that builder. */
+void ztk_flush_for_names(drain *d, track_builder *b);
 
 /* The text, or if it was cut or null what stands for it, in which case it is built in `space`. */
 text ztk_marked_text(text t, uint32_t flags, char space[TEXT_LIMIT + 16]);

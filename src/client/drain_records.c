@@ -204,6 +204,7 @@ static void begin_named_zone(source *s, thread_reader *r, const pool_record *rec
     if (!ztk_source_named_site(s, base, checked_text(r, record, base, space), &site))
         ztk_mark_problem(builder_of(r), PROBLEM_TOO_MANY_NAMES, base, record->time_ns);
     take_begin(r, site, record->key, record->time_ns);
+    ztk_flush_for_names(s->drain, builder_of(r));
 }
 
 static void restyle_zone(source *s, thread_reader *r, const pool_record *record, uint32_t site)
@@ -211,6 +212,7 @@ static void restyle_zone(source *s, thread_reader *r, const pool_record *record,
     char space[TEXT_LIMIT + 16];
     text name = record->kind == WORD_RENAME ? checked_text(r, record, site, space) : (text){0};
     ztk_restyle_zone(s, builder_of(r), record->key, name, (uint32_t)record->value, record->time_ns);
+    ztk_flush_for_names(s->drain, builder_of(r));
 }
 
 static void name_thread(source *s, thread_reader *r, const pool_record *record)

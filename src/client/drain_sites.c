@@ -76,9 +76,11 @@ static bool look_up_name(drain *d, uint32_t base, text name, uint32_t *site)
     *site = ztk_stream_find_site(&d->stream, &named);
     if (*site != SITE_UNKNOWN)
         return true;
-    bool room = (d->run_time_names < RUN_TIME_NAME_LIMIT && d->run_time_name_bytes < RUN_TIME_NAME_LIMIT_BYTES) ||
-                (d->name_matters && d->name_matters(d->name_context, name));
-    if (room) {
+    bool room = d->name_bytes_a_batch > 0 ||
+                (d->run_time_names < RUN_TIME_NAME_LIMIT && d->run_time_name_bytes < RUN_TIME_NAME_LIMIT_BYTES);
+    if (d->name_bytes_a_batch > 0) {
+        d->new_name_bytes += sizeof named + name.size;
+    } else if (room) {
         d->run_time_names++;
         d->run_time_name_bytes += name.size;
     } else {
@@ -86,6 +88,14 @@ static bool look_up_name(drain *d, uint32_t base, text name, uint32_t *site)
     }
     *site = ztk_stream_site(&d->stream, &named);
     return room;
+}
+
+void ztk_flush_for_names(drain *d, track_builder *b)
+{
+    if (d->new_name_bytes <= d->name_bytes_a_batch)
+        return;
+    d->new_name_bytes = 0;
+    ztk_builder_flush(b);
 }
 
 bool ztk_source_named_site(source *s, uint32_t base, text name, uint32_t *site)

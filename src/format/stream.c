@@ -44,7 +44,7 @@ uint32_t ztk_stream_find_site(stream *s, const site_record *site)
 uint32_t ztk_stream_site(stream *s, const site_record *site)
 {
     uint32_t id = ztk_stream_find_site(s, site);
-    if (id != SITE_UNKNOWN || s->sites.count + 1 >= SITE_LIMIT)
+    if (id != SITE_UNKNOWN || (s->sites.count + 1 >= SITE_LIMIT && !s->sites.first_forgotten))
         return id;
     id = ztk_intern(&s->sites, bytes_text(&s->fields));
     if (id == 0)
@@ -70,8 +70,9 @@ void ztk_stream_repeat_sites(stream *s)
 {
     ztk_stream_flush_metadata(s);
     while (s->sites_repeated < s->sites.count && s->sites.keys.size < METADATA_FULL_BYTES) {
-        s->sites_repeated++;
-        add_record(s, META_SITE, s->sites_repeated, ztk_intern_key(&s->sites, s->sites_repeated));
+        text fields = ztk_intern_key(&s->sites, ++s->sites_repeated);
+        if (fields.size > 0)
+            add_record(s, META_SITE, s->sites_repeated, fields);
     }
 }
 

@@ -1,14 +1,15 @@
 #include "record/capture.h"
 
-#include "base/output.h"
 #include "format/wire.h"
 #include "platform/clock.h"
+#include "record/destination.h"
 #include "record/intake.h"
 
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -60,7 +61,8 @@ static void receive(capture *c, uint64_t now_ns)
 static void check_file(capture *c, int code, bool publish)
 {
     error cause;
-    bool sound = code == 0 ? !publish || output_publish(&c->file, &cause) : output_failed(&c->file, code, &cause);
+    bool sound = code == 0 ? !publish || destination_publish(&c->file, c->options->tell, &cause)
+                           : output_failed(&c->file, code, &cause);
     if (!sound && !c->failed)
         *c->error = cause;
     c->failed |= !sound;
@@ -119,9 +121,12 @@ static void finish(capture *c, capture_result *result)
     int code = trace_writer_end(c->intake.writer, ending);
     result->totals = trace_writer_totals(c->intake.writer);
     check_file(c, code, result->totals.events > 0 || c->intake.ended);
-    result->has_file = c->file.published;
+    bool vanished = !c->failed && !destination_verify(&c->file, result->totals.bytes, c->error);
+    c->failed |= vanished;
+    result->has_file = c->file.published && !vanished;
+    snprintf(result->path, sizeof result->path, "%s", destination_name(&c->file, c->options->path));
     result->interrupted_by = c->interrupted_by;
-    result->whole = ending != TRACE_CUT_SHORT && code == 0;
+    result->whole = ending != TRACE_CUT_SHORT && code == 0 && !vanished;
     if (result->whole)
         output_now_whole(&c->file);
     else if (c->file.old.size > 0)
@@ -137,7 +142,7 @@ bool capture_program(const capture_options *options, capture_result *result, err
     c->options = options;
     c->error = e;
     signals_watch(&c->signals);
-    c->socket = output_open(&c->file, options->path, options->replace, e)
+    c->socket = destination_open(&c->file, options->path, options->replace, e)
                     ? dial(&options->dial, &c->signals, options->tell, e)
                     : -1;
     if (c->socket >= 0) {

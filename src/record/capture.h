@@ -4,6 +4,8 @@
 
 #include "record/dial.h"
 
+#include <limits.h>
+
 typedef struct {
     dial_options dial;
     uint64_t duration_ns; /* 0 for as long as the program runs */
@@ -16,6 +18,7 @@ typedef struct {
     bool has_file, whole;
     int interrupted_by; /* the signal that ended the capture, or 0 */
     trace_totals totals;
+    char path[PATH_MAX]; /* of the file, which is not the one asked for if another took that name first */
 } capture_result;
 
 /* On false there may still be a file, with what came before the failure. Leaves signals blocked. */

@@ -18,9 +18,13 @@ typedef struct {
 
 typedef struct flight flight;
 
-/* Saves NAME.ztk as NAME.1.ztk and so on. Unless told to replace, it passes over numbers that are taken. */
+/* Saves NAME.ztk as NAME.1.ztk and so on: see series.h. */
 flight *flight_open(const flight_options *options, const char *path, bool replace, const observer *tell);
 stream_sink flight_sink(flight *f);
+struct kept_sites *flight_sites(flight *f);
+
+/* For the drain's field of that name. */
+size_t flight_name_bytes_a_batch(const flight *f);
 
 /* Asks for a snapshot. An urgent one is not held to the rate limit. */
 void flight_trigger(flight *f, const char *reason, bool urgent);
@@ -28,10 +32,10 @@ void flight_trigger(flight *f, const char *reason, bool urgent);
 /* Whether a trigger now would get a snapshot of its own. */
 bool flight_awaits_trigger(const flight *f);
 
-/* Whether a snapshot may be saved now. Flush all that has been drained into the sink, and then call flight_save. */
+/* Whether a snapshot is to be taken now. Flush all that has been drained into the sink, and then call flight_save. */
 bool flight_due(flight *f, uint64_t now_ns);
 
-/* Hands the history to another thread to be written. */
+/* Takes the snapshot. Another thread writes it, as soon as the rate limit allows. */
 void flight_save(flight *f);
 
 trace_totals flight_totals(const flight *f);

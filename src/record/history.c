@@ -4,26 +4,20 @@
 #include "platform/clock.h"
 #include "trace/packing.h"
 
-#include <stdatomic.h>
-
 /* A quarter of the room is for sparing, and one track may be spared an eighth of that, within these bounds. */
-enum {
-    SPARED_SHARE = 4,
-    TRACK_SHARE = 8,
-    LEAST_TRACK_BYTES = 4 << 10,
-    MOST_TRACK_BYTES = 256 << 10,
-    METADATA_BLOCK_BYTES = 256 << 10
-};
+enum { SPARED_SHARE = 4, TRACK_SHARE = 8, LEAST_TRACK_BYTES = 4 << 10, MOST_TRACK_BYTES = 256 << 10 };
+
+/* Each use of a name is charged such a share of the room that those in use never take up half of the ids. */
+enum { MOST_NAME_USES = SITE_LIMIT / 2 };
 
 typedef struct kept_block {
     struct kept_block *older, *newer; /* in its queue */
     struct kept_block *next_of_track;
     struct kept_track *track;
-    _Atomic uint32_t holders;
     bool spared;
-    uint64_t serial;
-    size_t size;
-    char data[];
+    uint64_t cost; /* in bytes, with its names */
+    site_ids names;
+    shared_block *packed;
 } kept_block;
 
 typedef struct {
@@ -35,6 +29,7 @@ typedef struct {
     bytes record;
     uint64_t tracks;
     bool ended;
+    uint64_t missed_ns; /* when it was last known not to be recorded; or 0 */
 } kept_process;
 
 typedef struct kept_track {
@@ -52,15 +47,11 @@ struct history {
     uint64_t serial;
     uint64_t from_ns; /* all since then is still here */
     map tracks, processes;
-    bytes sites;
+    kept_sites sites;
+    bytes symbols;
     recording_record recording;
     packer packer;
     bytes packed, fields;
-};
-
-struct snapshot {
-    bytes metadata;
-    VEC(kept_block *) blocks;
 };
 
 history *history_open(uint64_t keep_bytes)
@@ -102,7 +93,7 @@ static kept_track *track_for(history *h, uint32_t id, uint64_t process)
 static void forget_process_if_done(history *h, uint64_t id)
 {
     kept_process *process = process_for(h, id);
-    if (!process->ended || process->tracks > 0 || id == 1)
+    if (!process->ended || process->tracks > 0 || id == 1 || process->missed_ns > h->from_ns)
         return;
     map_remove(&h->processes, id);
     ztk_bytes_free(&process->record);
@@ -124,6 +115,7 @@ static void take_process(history *h, const meta_record *record)
 {
     kept_process *process = process_for(h, record->id);
     process->ended = record->process.ending != ENDING_UNKNOWN;
+    process->missed_ns = record->process.unrecorded ? ztk_os_monotonic_ns() : 0;
     process->record.size = 0;
     append_record(&process->record, &h->fields, record);
     forget_process_if_done(h, record->id);
@@ -141,8 +133,10 @@ void history_add_metadata(history *h, text records)
             kept_track *track = track_for(h, record.id, record.track.process);
             track->record.size = 0;
             append_record(&track->record, &h->fields, &record);
+        } else if (record.kind == META_SITE) {
+            kept_sites_add(&h->sites, record.id, &record.site);
         } else {
-            append_record(&h->sites, &h->fields, &record);
+            append_record(&h->symbols, &h->fields, &record);
         }
     }
 }
@@ -158,37 +152,26 @@ void history_end_track(history *h, uint32_t track)
 
 /* ---- Blocks ---- */
 
-static uint64_t cost_of(const kept_block *block)
-{
-    return sizeof *block + block->size;
-}
-
 static void enqueue(block_queue *queue, kept_block *block)
 {
     block->older = queue->newest;
     block->newer = NULL;
     *(queue->newest ? &queue->newest->newer : &queue->oldest) = block;
     queue->newest = block;
-    queue->bytes += cost_of(block);
+    queue->bytes += block->cost;
 }
 
 static void dequeue(block_queue *queue, kept_block *block)
 {
     *(block->older ? &block->older->newer : &queue->oldest) = block->newer;
     *(block->newer ? &block->newer->older : &queue->newest) = block->older;
-    queue->bytes -= cost_of(block);
-}
-
-static void release(kept_block *block)
-{
-    if (atomic_fetch_sub(&block->holders, 1) == 1)
-        free(block);
+    queue->bytes -= block->cost;
 }
 
 static block_header header_of(const kept_block *block)
 {
     block_header header;
-    memcpy(&header, block->data, sizeof header);
+    memcpy(&header, block->packed->data, sizeof header);
     return header;
 }
 
@@ -198,9 +181,12 @@ static void drop_first_block(history *h, kept_track *track)
     kept_block *block = track->first;
     dequeue(block->spared ? &h->spared : &h->recent, block);
     track->first = block->next_of_track;
-    track->bytes -= cost_of(block);
+    track->bytes -= block->cost;
     h->from_ns = max_u64(h->from_ns, header_of(block).last_ns);
-    release(block);
+    kept_sites_release(&h->sites, &block->names);
+    vec_free(&block->names);
+    shared_block_release(block->packed);
+    free(block);
 }
 
 static bool is_pinned(const kept_track *track)
@@ -219,7 +205,7 @@ static void age_oldest_recent(history *h)
         drop_first_block(h, track);
 }
 
-static void make_room(history *h)
+void history_make_room(history *h)
 {
     uint64_t spared_room = h->keep_bytes / SPARED_SHARE;
     while (h->recent.oldest != h->recent.newest &&
@@ -246,21 +232,29 @@ void history_add_batch(history *h, const batch *b, bool leaves_zones_open)
     h->packed.size = 0;
     pack_batch(&h->packer, &h->packed, b);
     kept_track *track = track_for(h, b->track, 0);
-    kept_block *block = ztk_heap_resize(NULL, 0, sizeof *block + h->packed.size);
-    *block = (kept_block){.track = track, .holders = 1, .serial = h->serial++, .size = h->packed.size};
-    memcpy(block->data, h->packed.data, block->size);
+    shared_block *packed = ztk_heap_resize(NULL, 0, sizeof *packed + h->packed.size);
+    *packed = (shared_block){.holders = 1, .serial = h->serial++, .size = h->packed.size};
+    memcpy(packed->data, h->packed.data, packed->size);
+    kept_block *block = NEW(kept_block);
+    *block = (kept_block){.track = track, .packed = packed};
+    block->cost = sizeof *block + sizeof *packed + packed->size + kept_sites_use(&h->sites, b, &block->names);
+    block->cost += block->names.count * max_u64(sizeof *block->names.items, h->keep_bytes / MOST_NAME_USES);
 
     *(track->first ? &track->last->next_of_track : &track->first) = block;
     track->last = block;
-    track->bytes += cost_of(block);
+    track->bytes += block->cost;
     track->in_zone = leaves_zones_open;
     enqueue(&h->recent, block);
-    make_room(h);
 }
 
 uint64_t history_bytes(const history *h)
 {
     return h->recent.bytes + h->spared.bytes;
+}
+
+kept_sites *history_sites(history *h)
+{
+    return &h->sites;
 }
 
 void history_free(history *h)
@@ -278,7 +272,8 @@ void history_free(history *h)
     }
     map_free(&h->tracks);
     map_free(&h->processes);
-    ztk_bytes_free(&h->sites);
+    kept_sites_free(&h->sites);
+    ztk_bytes_free(&h->symbols);
     ztk_bytes_free(&h->packed);
     ztk_bytes_free(&h->fields);
     packer_free(&h->packer);
@@ -303,71 +298,33 @@ static void add_records_in_order(bytes *out, const map *kept, size_t record_offs
     vec_free(&entries);
 }
 
-static int by_serial(const void *a, const void *b)
+/* Once the history begins after a process that was not recorded had ended, nothing is missing from it. */
+static void forget_missed_processes(history *h)
 {
-    return COMPARE((*(kept_block *const *)a)->serial, (*(kept_block *const *)b)->serial);
+    VEC(uint64_t) ids = {0};
+    map_each (entry, &h->processes)
+        *vec_add(&ids) = entry->key;
+    vec_each (const uint64_t, id, &ids)
+        forget_process_if_done(h, *id);
+    vec_free(&ids);
 }
 
-snapshot *snapshot_take(const history *h, const char *note)
+snapshot *snapshot_take(history *h)
 {
     snapshot *s = NEW(snapshot);
-    meta_record recording = {META_RECORDING, 0, .recording = h->recording};
-    recording.recording.end_ns = ztk_os_monotonic_ns();
-    recording.recording.from_ns = h->from_ns;
-    recording.recording.note = text_of(note);
-    bytes fields = {0};
-    append_record(&s->metadata, &fields, &recording);
-    ztk_bytes_free(&fields);
+    s->recording = h->recording;
+    s->recording.end_ns = ztk_os_monotonic_ns();
+    s->recording.from_ns = h->from_ns;
+    forget_missed_processes(h);
     add_records_in_order(&s->metadata, &h->processes, offsetof(kept_process, record));
     add_records_in_order(&s->metadata, &h->tracks, offsetof(kept_track, record));
-    bytes_add(&s->metadata, bytes_text(&h->sites));
-
+    bytes_add(&s->metadata, bytes_text(&h->symbols));
+    kept_sites_copy(&h->sites, &s->sites);
     for (int spared = 0; spared < 2; spared++) {
         for (kept_block *block = spared ? h->spared.oldest : h->recent.oldest; block; block = block->newer) {
-            atomic_fetch_add(&block->holders, 1);
-            *vec_add(&s->blocks) = block;
+            atomic_fetch_add(&block->packed->holders, 1);
+            *vec_add(&s->blocks) = block->packed;
         }
     }
-    vec_sort(&s->blocks, by_serial);
     return s;
-}
-
-static void write_metadata(text records, trace_writer *out)
-{
-    scanner in = scanner_of(records);
-    const char *start = in.at;
-    for (meta_record record; ztk_meta_next(&in, &record);) {
-        if (in.at - start >= METADATA_BLOCK_BYTES || !scanner_more(&in)) {
-            trace_write_metadata(out, (text){start, (size_t)(in.at - start)});
-            start = in.at;
-        }
-    }
-}
-
-int snapshot_write(const snapshot *s, trace_writer *out)
-{
-    write_metadata(bytes_text(&s->metadata), out);
-    unpacker u = {0};
-    batch b = {0};
-    bool whole = true;
-    vec_each (kept_block *, each, &s->blocks) {
-        const kept_block *block = *each;
-        block_header header = header_of(block);
-        if (unpack_batch(&u, &header, block->data + sizeof header, &b))
-            trace_write_packed(out, &b, (text){block->data, block->size});
-        else
-            whole = false;
-    }
-    unpacker_free(&u);
-    ztk_batch_free(&b);
-    return trace_writer_end(out, whole ? TRACE_WHOLE_WITH_OPEN_ZONES : TRACE_CUT_SHORT);
-}
-
-void snapshot_free(snapshot *s)
-{
-    vec_each (kept_block *, block, &s->blocks)
-        release(*block);
-    vec_free(&s->blocks);
-    ztk_bytes_free(&s->metadata);
-    free(s);
 }

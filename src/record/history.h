@@ -5,25 +5,22 @@
 #ifndef ZTK_RECORD_HISTORY_H
 #define ZTK_RECORD_HISTORY_H
 
-#include "base/vec.h"
-#include "trace/writer.h"
+#include "record/kept_sites.h"
+#include "record/snapshot.h"
 
 typedef struct history history;
-
-/* All that a history held at one moment. It shares the blocks, and may be written and freed by another thread. */
-typedef struct snapshot snapshot;
 
 history *history_open(uint64_t keep_bytes);
 void history_add_metadata(history *h, text records);
 void history_add_batch(history *h, const batch *b, bool leaves_zones_open);
+
+/* Lets go of the oldest blocks, until the rest fit. */
+void history_make_room(history *h);
 void history_end_track(history *h, uint32_t track);
 uint64_t history_bytes(const history *h);
+kept_sites *history_sites(history *h);
 void history_free(history *h);
 
-snapshot *snapshot_take(const history *h, const char *note);
-
-/* Returns the errno value of a failed write, or 0. */
-int snapshot_write(const snapshot *s, trace_writer *out);
-void snapshot_free(snapshot *s);
+snapshot *snapshot_take(history *h);
 
 #endif

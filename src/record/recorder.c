@@ -1,8 +1,9 @@
 #include "record/recorder.h"
 
-#include "base/output.h"
 #include "base/units.h"
 #include "platform/clock.h"
+#include "record/destination.h"
+#include "record/kept_sites.h"
 #include "record/member.h"
 #include "record/namer.h"
 
@@ -162,7 +163,7 @@ static void watch_members(recorder *r)
 static void check_file(recorder *r, int code)
 {
     error cause;
-    bool sound = !r->writer || totals_of(r).events == 0 || output_publish(&r->file, &cause);
+    bool sound = !r->writer || totals_of(r).events == 0 || destination_publish(&r->file, r->options->tell, &cause);
     if (code != 0)
         sound = output_failed(&r->file, code, &cause);
     if (r->drain.stream.failed)
@@ -271,6 +272,14 @@ static void keep_flight(recorder *r, uint64_t now_ns)
         namer_flush(r->namer, true);
         flight_save(r->flight);
     }
+    if (kept_sites_crowded(flight_sites(r->flight))) {
+        flush(r);
+        vec_each (member *, m, &r->members) {
+            if ((*m)->recording)
+                kept_sites_spare_open_zones(flight_sites(r->flight), &(*m)->source);
+        }
+        kept_sites_sweep(flight_sites(r->flight), &r->drain);
+    }
 }
 
 static void run(recorder *r)
@@ -311,20 +320,17 @@ static void finish(recorder *r)
                                                       : TRACE_WHOLE));
         result->totals = totals_of(r);
         result->has_file = r->file.published && result->totals.events > 0;
+        snprintf(result->path, sizeof result->path, "%s", destination_name(&r->file, r->options->path));
+        error cause;
+        if (!result->failed && !destination_verify(&r->file, result->totals.bytes, &cause)) {
+            give_up(r, &cause);
+            result->has_file = false;
+        }
         if (!result->failed && !result->missed)
             output_now_whole(&r->file);
         else if (r->file.old.size > 0)
             r->options->tell->notice("the trace that was there before is kept as %s", r->file.old.data);
     }
-}
-
-static bool is_named_by_a_rule(const void *context, text name)
-{
-    const flight_options *asked = context;
-    bool named = false;
-    for (size_t i = 0; i < asked->rule_count; i++)
-        named |= text_equal(asked->rules[i].name, name);
-    return named;
 }
 
 static bool open_outputs(recorder *r)
@@ -335,8 +341,11 @@ static bool open_outputs(recorder *r)
     numbered_path(&first, options->path, 1);
     /* A flight recorder writes nothing yet, but should not find out after days that it cannot. */
     bool flying = options->flight.keep_bytes > 0;
-    bool opened = output_open(&r->file, flying ? first.data : options->path, options->replace || flying, &cause) &&
-                  door_open(&r->door, &cause);
+    bool opened =
+        (destination_claim(options->path) || !flying ||
+         fail(&cause, "another recorder is using the name %s; choose a different one with -o", options->path)) &&
+        destination_open(&r->file, flying ? first.data : options->path, options->replace || flying, &cause) &&
+        door_open(&r->door, &cause);
     ztk_bytes_free(&first);
     if (opened && flying)
         r->flight = flight_open(&options->flight, options->path, options->replace, options->tell);
@@ -361,8 +370,7 @@ void record_program(const record_options *options, record_result *result)
         r->next_progress_ns = r->start_ns + PROGRESS_EVERY_NS;
         r->namer = namer_open(r->flight ? flight_sink(r->flight) : trace_writer_sink(r->writer));
         ztk_drain_open(&r->drain, namer_sink(r->namer), r->start_ns, true);
-        r->drain.name_matters = is_named_by_a_rule;
-        r->drain.name_context = &options->flight;
+        r->drain.name_bytes_a_batch = r->flight ? flight_name_bytes_a_batch(r->flight) : 0;
         setenv(RECORDER_VARIABLE, r->door.variable, 1);
         launch_hook hook = lookout_open(&r->lookout, &r->drain, options->lookout, options->tell);
         result->launch_error = launch(options->program, &r->signals, hook, &r->program);

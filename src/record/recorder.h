@@ -5,6 +5,8 @@
 #include "record/flight.h"
 #include "record/sampling.h"
 
+#include <limits.h>
+
 typedef struct {
     char *const *program; /* with its arguments, ending in NULL */
     const char *path;
@@ -23,6 +25,7 @@ typedef struct {
     uint64_t missed;    /* that had it, and could not be recorded */
     bool failed;        /* the trace is missing or incomplete; the observer has been told why */
     bool has_file;
+    char path[PATH_MAX]; /* of that file, which is not the one asked for if another took that name first */
     trace_totals totals;
     lookout_totals seen;
 } record_result;

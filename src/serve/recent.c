@@ -51,6 +51,7 @@ static bool take_block(recent *r, const block_header *header, const char *body)
         history_add_batch(r->history, &r->batch, leaves_zones_open(&r->batch));
     else
         history_add_metadata(r->history, parts.column[0]);
+    history_make_room(r->history);
     r->version++;
     pthread_mutex_unlock(&r->lock);
     return true;
@@ -101,13 +102,13 @@ static void *follow(void *context)
     return NULL;
 }
 
-static int write_edition(const snapshot *taken)
+static int write_edition(snapshot *taken)
 {
     int fd = memfd_create("zonetick-history", MFD_CLOEXEC);
     if (fd < 0)
         return -1;
     trace_writer *out = trace_writer_open(fd, USUAL_INDEX_SHAPE);
-    int code = snapshot_write(taken, out);
+    int code = snapshot_write(taken, "the newest events of a running program", SITES_ALL, out);
     trace_writer_free(out);
     if (code != 0)
         close(fd);
@@ -121,7 +122,7 @@ static void refresh(void *context, edition *e)
     pthread_mutex_lock(&r->lock);
     uint64_t version = r->version;
     bool due = version != e->version && start_ns >= r->next_edition_ns;
-    snapshot *taken = due ? snapshot_take(r->history, "the newest events of a running program") : NULL;
+    snapshot *taken = due ? snapshot_take(r->history) : NULL;
     e->live = !r->ended || (version != e->version && !due);
     pthread_mutex_unlock(&r->lock);
     if (!taken)

@@ -50,3 +50,56 @@ test_a_storm_of_triggers_is_rate_limited_and_counted() {
     for file in "${files[@]}"; do zonetick info "$file" --json; done | jq -s . >all.json
     holds all.json 'map(.note | (scan("again") | 1), (scan("[0-9]+") | tonumber)) | add == 500'
 }
+
+longest_frames() {
+    for file in t.*.ztk; do zonetick stats "$file" --json; done | jq -s '[.[].rows[] | select(.name == "frame").max_ns]'
+}
+
+test_the_worst_hitch_of_a_storm_is_saved_though_a_flood_follows_it() {
+    record --keep 256K --save-if 'frame>1ms' -- subject worst_hitch 1500
+    longest_frames >frames.json
+    holds frames.json 'max >= 1.5e9'
+    grep -qE 'frame took [1-9][0-9.]* s' err || fail "$(cat err)"
+}
+
+test_names_that_left_the_history_are_forgotten() {
+    local names=600000
+    record --keep 64K -- subject new_names $names
+    info t.1.ztk '.complete and .problems == [] and .file_bytes < 2 * 65536'
+    stats t.1.ztk -n 100000 "counts | has(\"GET /item/$((names - 1))\") and has(\"renamed late\")"
+    report_holds sql t.1.ztk "SELECT count(*) AS zones, sum(name = text) AS named FROM zones WHERE text NOTNULL" \
+        '.rows[0] | .zones > 100 and .named == .zones'
+}
+
+test_a_snapshot_has_no_name_from_before_its_history() {
+    record --keep 64K -- subject secret_then_work
+    exits 0 zonetick sql t.1.ztk 'SELECT name FROM sites'
+    has out work
+    lacks out SECRET
+    exits 0 zonetick check t.1.ztk --zone work
+    has out 'only a part of its recording'
+}
+
+test_snapshots_of_two_runs_do_not_mix() {
+    for _ in 1 2 3; do exits 0 zonetick record -o t.ztk --keep 1M -- subject work 1; done
+    has err 'up to number 2 are of an earlier run'
+    exits 0 zonetick record -o t.9.ztk -- subject work 9
+    exits 125 zonetick record -f -o t.ztk --keep 1M -- true
+    same "$(echo t.*)" 't.1.ztk t.2.ztk t.3.ztk t.9.ztk'
+    record --keep 1M -- subject work 2
+    same "$(echo t.*)" 't.1.ztk t.9.ztk'
+    info t.1.ztk '.zones == 2'
+    for zones in 3 4; do exits 0 zonetick record --keep 1M -- subject work $zones; done
+    info subject.1.ztk '.zones == 3'
+    info subject-2.1.ztk '.zones == 4'
+}
+
+test_two_flight_recorders_cannot_share_a_name() {
+    start zonetick record -o t.ztk --keep 1M -- subject until_told >/dev/null
+    await running
+    exits 125 zonetick record -o t.ztk --keep 1M -- touch ran
+    has err 'another recorder is using the name t.ztk'
+    touch stop
+    finishes 0 "$started"
+    [[ ! -e ran ]] || fail 'it ran the program'
+}

@@ -77,3 +77,59 @@ SCENE(snapshot_storm)
     }
     return 0;
 }
+
+static void slow_frame(long ms)
+{
+    ZTK_ZONE("frame");
+    sleep_ms(ms);
+}
+
+/* WORST-MILLISECONDS: it comes amid a storm of lesser hitches, and is followed at once by many times the history. */
+SCENE(worst_hitch)
+{
+    for (int i = 0; i < 12; i++) {
+        slow_frame(i == 8 ? number(arguments[0]) : 2);
+        work(i == 8 ? 2000000 : 0);
+        sleep_ms(60);
+    }
+    return 0;
+}
+
+/* What Tracy's ZoneName calls. */
+void ztk_zone_rename(ztk_zone zone, const char *name, size_t size);
+
+static void *rename_late(void *unused)
+{
+    ZTK_BEGIN(zone, "job");
+    sleep_ms(200);
+    ztk_zone_rename(zone, "renamed late", 12);
+    announce("renamed");
+    await("named all");
+    ZTK_END(zone);
+    return unused;
+}
+
+/* NAMES: each zone has its name as its text too. */
+SCENE(new_names)
+{
+    pthread_t waiter = start_thread(rename_late, NULL);
+    await("renamed");
+    for (long i = 0, names = number(arguments[0]); i < names; i++) {
+        char name[32];
+        ZTK_ZONE_DYNAMIC(name, (size_t)snprintf(name, sizeof name, "GET /item/%ld", i));
+        ZTK_TEXTF("GET /item/%ld", i);
+    }
+    announce("named all");
+    pthread_join(waiter, NULL);
+    return 0;
+}
+
+SCENE(secret_then_work)
+{
+    {
+        ZTK_ZONE_DYNAMIC("token=SECRET", 12);
+        ZTK_MESSAGE_LITERAL("a SECRET literal");
+    }
+    work(2000000);
+    return 0;
+}
