@@ -32,7 +32,7 @@ if(zonetick_system STREQUAL linux AND NOT CMAKE_CROSSCOMPILING)
   file(GLOB generator_sources CONFIGURE_DEPENDS src/tracegen/*.c)
   add_executable(zonetick_generator EXCLUDE_FROM_ALL ${generator_sources}
     src/cli/generator/main.c src/cli/command.c src/cli/progress.c src/cli/gen.c src/cli/generating.c src/cli/scan.c
-    src/base/error.c src/base/escape.c src/base/output.c src/base/text_file.c src/base/units.c src/base/vec.c
+    src/base/error.c src/base/escape.c src/base/file_mode.c src/base/output.c src/base/text_file.c src/base/units.c src/base/vec.c
     src/format/bytes.c src/format/intern.c src/format/quantity.c src/platform/heap_libc.c)
   zonetick_own_code(zonetick_generator)
   target_include_directories(zonetick_generator PRIVATE src)

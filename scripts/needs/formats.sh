@@ -6,7 +6,7 @@ build_needs+=(
     'libsqlite3-dev:pkg-config --exists sqlite3'
 )
 
-test_needs+=('zstd:command -v zstd' 'xz-utils:command -v xz' 'zip:command -v zip')
+test_needs+=('zstd:command -v zstd' 'xz-utils:command -v xz' 'zip:command -v zip' 'python3:command -v python3')
 
 # The real readers of the exports.
 test_needs+=('protobuf-compiler:command -v protoc')

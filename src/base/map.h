@@ -2,8 +2,11 @@
 #ifndef ZTK_BASE_MAP_H
 #define ZTK_BASE_MAP_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "format/bytes.h"
+
+/* One key for several numbers. */
+#define HASH_OF(...) \
+    ztk_hash((text){(const char *)(const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__})})
 
 typedef union {
     uint64_t number;

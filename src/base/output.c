@@ -1,5 +1,7 @@
 #include "base/output.h"
 
+#include "base/file_mode.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -23,14 +25,17 @@ static const char *temporary_name(output_file *file)
 }
 
 /* A file with no name leaves nothing behind even if we are killed. Not every file system has them. */
-static int open_hidden(output_file *file)
+static int open_hidden(output_file *file, char *const *sources)
 {
+    mode_t mode = mode_for_new(0666, file->path.data, sources);
     char *copy = strdup(file->path.data);
     int fd =
-        copy && access("/proc/self/fd", X_OK) == 0 ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+        copy && access("/proc/self/fd", X_OK) == 0 ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
     free(copy);
     if (fd < 0)
-        fd = open(temporary_name(file), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        fd = open(temporary_name(file), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd >= 0)
+        settle_mode(fd, file->path.data, sources);
     return fd;
 }
 
@@ -50,6 +55,11 @@ static void follow_link(output_file *file)
 
 bool output_open(output_file *file, const char *path, bool replace, error *e)
 {
+    return output_open_from(file, path, replace, NULL, e);
+}
+
+bool output_open_from(output_file *file, const char *path, bool replace, char *const *sources, error *e)
+{
     *file = (output_file){.fd = -1, .replace = replace};
     bytes_add(&file->path, text_of(path));
     bytes_c_string(&file->path);
@@ -65,7 +75,7 @@ bool output_open(output_file *file, const char *path, bool replace, error *e)
         errno = *path ? EEXIST : ENOENT;
     } else {
         follow_link(file);
-        file->fd = open_hidden(file);
+        file->fd = open_hidden(file, sources);
     }
     file->open = file->fd >= 0;
     if (!file->open) {

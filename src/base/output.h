@@ -16,6 +16,9 @@ typedef struct {
 /* Fails if the path exists and may not be replaced. "-", a device or a pipe is simply written to. */
 bool output_open(output_file *file, const char *path, bool replace, error *e);
 
+/* The same, for one that is made from other files, and is to be no more open than they are: see file_mode.h. */
+bool output_open_from(output_file *file, const char *path, bool replace, char *const *sources, error *e);
+
 /* Gives the file its name while it is still being written. One that it replaces is kept as PATH.old, until it is whole.
  */
 bool output_publish(output_file *file, error *e);

@@ -1,5 +1,7 @@
 #include "base/output_folder.h"
 
+#include "base/file_mode.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -56,7 +58,7 @@ static void remove_folder(const char *path)
 }
 
 bool output_folder_open(output_folder *folder, const char *path, bool replace, bool (*is_ours)(const char *file_name),
-                        error *e)
+                        char *const *sources, error *e)
 {
     *folder = (output_folder){.fd = -1, .replace = replace, .is_ours = is_ours};
     char *resolved = realpath(path, NULL);
@@ -68,11 +70,13 @@ bool output_folder_open(output_folder *folder, const char *path, bool replace, b
     if (!may_take_name(folder, e))
         return false;
     bytes_printf(&folder->temporary, "%s.%d.part", folder->path.data, (int)getpid());
-    if (mkdir(bytes_c_string(&folder->temporary), 0777) != 0) {
+    if (mkdir(bytes_c_string(&folder->temporary), mode_for_new(0777, folder->path.data, sources)) != 0) {
         folder->temporary.size = 0;
         return cannot_write(folder, e);
     }
     folder->fd = open(folder->temporary.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder->fd >= 0)
+        settle_mode(folder->fd, folder->path.data, sources);
     return folder->fd >= 0 || cannot_write(folder, e);
 }
 

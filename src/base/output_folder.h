@@ -14,7 +14,7 @@ typedef struct {
 
 /* An empty folder may be there already. With `replace`, so may one whose files are all ours; no other is touched. */
 bool output_folder_open(output_folder *folder, const char *path, bool replace, bool (*is_ours)(const char *file_name),
-                        error *e);
+                        char *const *sources, error *e);
 bool output_folder_commit(output_folder *folder, error *e);
 
 /* If it was not committed, nothing is left of it. Call it also after a failure to open. */

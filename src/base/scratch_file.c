@@ -29,5 +29,5 @@ int scratch_file_open(void)
 bool scratch_file_failed(int code, error *e)
 {
     return fail(e, "cannot use a temporary file in %s: %s; TMPDIR can name another folder", scratch_folder(),
-                strerror(code));
+                strerror(code & ~SCRATCH_ERROR));
 }

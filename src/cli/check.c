@@ -216,7 +216,7 @@ static int run(const arguments *given)
     output_file junit = {0};
     error e;
     /* An old report is replaced, since one that says "passed" must not outlive a run that fails. */
-    if (junit_path && !output_open(&junit, junit_path, true, &e)) {
+    if (junit_path && !output_open_from(&junit, junit_path, true, runs ? NULL : given->operands, &e)) {
         say("%s", e.message);
         output_close(&junit);
         return EXIT_INPUT;

@@ -1,8 +1,8 @@
+#include "convert/merge.h"
 #include "base/units.h"
 #include "cli/reading.h"
 #include "cli/writing.h"
 #include "query/stacks.h"
-#include "trace/rewrite.h"
 
 typedef VEC(merge_input) input_list;
 
@@ -17,7 +17,7 @@ static int apply_offset(const arguments *given, const char *offset, input_list *
     for (uint32_t i = 0; i < inputs->count; i++) {
         if (sign ? text_equal(text_of(given->operands[i]), (text){offset, (size_t)(sign - offset)}) : i > 0) {
             inputs->items[i].offset_ns = offset_ns;
-            applied = true;
+            applied = inputs->items[i].has_offset = true;
         }
     }
     return applied ? EXIT_DONE : usage_error(given, "--offset \"%s\" applies to none of the traces", offset);
@@ -27,16 +27,14 @@ static int open_inputs(const arguments *given, input_list *inputs)
 {
     for (uint32_t i = 0; i < inputs->count; i++) {
         merge_input *input = &inputs->items[i];
-        input->trace = open_input(given->operands[i], NULL);
-        if (input->trace && trace_can_merge(input))
-            continue;
-        if (input->trace)
-            say("%s cannot be placed in wall time: %s", given->operands[i],
-                input->trace->catalog.has_recording ? "its offset is too large"
-                                                    : "the block that says when it began is missing");
-        return EXIT_INPUT;
+        if (!(input->trace = open_input(input->name = given->operands[i], NULL)))
+            return EXIT_INPUT;
     }
-    return EXIT_DONE;
+    error e;
+    if (place_inputs(inputs->items, inputs->count, &e))
+        return EXIT_DONE;
+    say("%s", e.message);
+    return EXIT_INPUT;
 }
 
 static int write_all(trace_writer *out, void *context)
@@ -76,7 +74,8 @@ const command merge_command = {
     .operands = "FILE... -o FILE [OPTIONS]",
     .summary = "join traces of several runs or hosts",
     .description = "Joins traces into one, placed by their wall clocks; its time 0 is the start of the earliest.\n"
-                   "Each keeps its own processes and threads, and equal zones share a row of statistics.",
+                   "Parts of one recording count once where they overlap. A JSON file from the same clock as a\n"
+                   "recording is lined up with it, and their threads of one id are joined.",
     .example = "zonetick merge client.ztk server.ztk --offset server.ztk=-1.5ms -o both.ztk",
     .options =
         (const option[]){

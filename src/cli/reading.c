@@ -103,8 +103,10 @@ void report_caveats(report *r, const reading *in, caveats found)
     if (found.flagged_zones > 0)
         report_note(r, "%s zone%s flagged for a mistake in the instrumentation; `zonetick info` says where.",
                     spell_count(found.flagged_zones).chars, plural(found.flagged_zones));
-    if (has_lanes(in))
+    if (has_lanes(in)) {
+        report_field(r, "self_times_overlap", NULL, FLAG_CELL(true));
         report_note(r, "Some zones cross others of their thread, and lie on lanes, so self times overlap.");
+    }
     if (found.stall_ns > 0)
         report_note(r, "Threads waited %s for the recorder in %s stall%s, which counts in the zones then open.",
                     spell_duration((double)found.stall_ns).chars, spell_count(found.stalls).chars,

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/output_folder.h"
+#include "base/scratch_file.h"
 #include "cli/progress.h"
 
 #include <signal.h>
@@ -12,9 +13,12 @@ int write_file(const arguments *given, int (*write)(int fd, void *context), void
     signal(SIGXFSZ, SIG_IGN);
     output_file file;
     error e;
-    bool done = output_open(&file, option_value(given, "output"), option_value(given, "force") != NULL, &e);
+    bool done = output_open_from(&file, option_value(given, "output"), option_value(given, "force") != NULL,
+                                 given->operands, &e);
     int code = done ? write(file.fd, context) : 0;
-    if (done)
+    if (code >= SCRATCH_ERROR)
+        done = scratch_file_failed(code, &e);
+    else if (done)
         done = code == 0 ? output_commit(&file, &e) : output_failed(&file, code, &e);
     output_close(&file);
     if (!done && code != FAILED_AND_SAID)
@@ -31,7 +35,7 @@ int write_folder(const arguments *given, bool (*is_ours)(const char *file_name),
     signal(SIGXFSZ, SIG_IGN);
     output_folder folder;
     error e;
-    bool done = output_folder_open(&folder, path, option_value(given, "force") != NULL, is_ours, &e);
+    bool done = output_folder_open(&folder, path, option_value(given, "force") != NULL, is_ours, given->operands, &e);
     if (done) {
         int code = write(folder.fd, context);
         done = code == 0 ? output_folder_commit(&folder, &e) : fail(&e, "cannot write %s: %s", path, strerror(code));

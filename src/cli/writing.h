@@ -7,7 +7,8 @@
 
 enum { FAILED_AND_SAID = -1 };
 
-/* Each calls `write` for the file that -o names. That returns 0, the errno value of a failed write, or the above. */
+/* Each calls `write` for the file that -o names, which is made from the operands. That returns 0; the errno value of a
+ * failed write, perhaps in_scratch_file; or the above. */
 int write_file(const arguments *given, int (*write)(int fd, void *context), void *context);
 int write_folder(const arguments *given, bool (*is_ours)(const char *file_name), int (*write)(int fd, void *context),
                  void *context);

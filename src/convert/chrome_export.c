@@ -1,5 +1,6 @@
 /* Chrome's Trace Event Format. Times are microseconds with three decimals, which is exact. */
 #include "base/escape.h"
+#include "base/scratch_file.h"
 #include "base/sorter.h"
 #include "convert/chrome_event.h"
 #include "convert/export_output.h"
@@ -288,8 +289,8 @@ int export_chrome(const export_job *job)
                  t->catalog.recording.start_wall_ns, trace_complete(t) ? "true" : "false", missing.lost_events,
                  missing.unfinished_zones);
 
-    x.out.error = x.out.error ? x.out.error : sorter_error(x.phases);
-    x.out.error = x.out.error ? x.out.error : sorter_error(x.gpu_flows);
+    x.out.error = x.out.error ? x.out.error : in_scratch_file(sorter_error(x.phases));
+    x.out.error = x.out.error ? x.out.error : in_scratch_file(sorter_error(x.gpu_flows));
     sorter_free(x.phases);
     sorter_free(x.gpu_flows);
     ztk_bytes_free(&x.scratch);

@@ -188,12 +188,7 @@ static void put_trace(loading *l)
 
 /* ---- What every row has ---- */
 
-static uint64_t hash_numbers(const uint64_t *numbers, size_t count)
-{
-    return ztk_hash((text){(const char *)numbers, count * sizeof *numbers});
-}
-
-/* For an imported trace, whose start may be that of any other. */
+/* For an imported trace of format 1, whose start may be that of any other. */
 static uint64_t hash_content(trace *t)
 {
     tally all = {0};
@@ -202,9 +197,8 @@ static uint64_t hash_content(trace *t)
     vec_each (tally_row *, each, &all.rows) {
         const tally_row *row = *each;
         if (tag_kind(row->tag) == EVENT_END)
-            sum += hash_numbers((uint64_t[]){ztk_hash(catalog_site(&t->catalog, tag_site(row->tag))->name), row->count,
-                                             row->whole.total, (uint64_t)row->whole.squares},
-                                4);
+            sum += HASH_OF(ztk_hash(catalog_site(&t->catalog, tag_site(row->tag))->name), row->count, row->whole.total,
+                           (uint64_t)row->whole.squares);
     }
     vec_each (const meta_record, process, &t->catalog.processes.records)
         sum += ztk_hash(process->process.name) * (process->process.pid + 1);
@@ -216,7 +210,9 @@ static uint64_t hash_content(trace *t)
 static uint64_t identity_of(trace *t)
 {
     bool recorded = first_process(t)->host.size > 0;
-    return hash_numbers((uint64_t[]){t->start_ns, recorded ? t->catalog.recording.start_wall_ns : hash_content(t)}, 2);
+    if (t->catalog.recording.origin != 0)
+        return t->catalog.recording.origin;
+    return HASH_OF(t->start_ns, recorded ? t->catalog.recording.start_wall_ns : hash_content(t));
 }
 
 static void spell_labels(const export_settings *settings, bytes *out)

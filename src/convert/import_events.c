@@ -81,12 +81,6 @@ static void add_mark(const reading *r, record_head head, text body)
 
 /* ---- Arguments ---- */
 
-void append_note(bytes *notes, event_kind kind, uint32_t site, text payload)
-{
-    ztk_bytes_varint(notes, tag_of(kind, site));
-    ztk_bytes_sized(notes, payload);
-}
-
 static bool add_value(importer *im, const chrome_argument *a)
 {
     bool negative = a->value.size > 0 && a->value.data[0] == '-';
@@ -152,7 +146,7 @@ static bool take_own_argument(chrome_argument *a, site_record *site)
 static site_record site_with_source(const reading *r, text name)
 {
     site_record site = {.name = name, .function = field(r, FIELD_CATEGORY), .file = field(r, FIELD_FILE)};
-    parse_whole(field(r, FIELD_LINE), &site.line);
+    parse_whole(without_zero_fraction(field(r, FIELD_LINE)), &site.line);
     return site;
 }
 
@@ -178,14 +172,13 @@ static chrome_field id_field(const reading *r, chrome_field usual)
 static void add_id(const reading *r, bytes *out, text category, chrome_field usual)
 {
     bool local = id_field(r, usual) == FIELD_LOCAL_ID;
-    text id = field(r, id_field(r, usual));
+    text id = without_zero_fraction(field(r, id_field(r, usual)));
     id_record made = {0};
     bool is_number = parse_whole(id, &made.number);
     if (!is_number)
         made.number = ztk_hash(id) >> 16;
-    uint64_t parts[] = {made.number, is_number ? 0 : ztk_hash(id), ztk_hash(category), ztk_hash(field(r, FIELD_SCOPE)),
-                        local ? thread_at(r->im, r->thread)->process : 0};
-    made.key = ztk_hash((text){(const char *)parts, sizeof parts});
+    made.key = HASH_OF(made.number, is_number ? 0 : ztk_hash(id), ztk_hash(category), ztk_hash(field(r, FIELD_SCOPE)),
+                       local ? thread_at(r->im, r->thread)->process : 0);
     ztk_bytes_append(out, &made, sizeof made);
 }
 
@@ -209,9 +202,9 @@ static uint32_t flow_site(const reading *r, const record_head *step, text catego
 static void add_flow_id(const reading *r, bytes *out, const record_head *step, text category, chrome_field usual)
 {
     add_id(r, out, category, usual);
-    text id = field(r, id_field(r, usual));
+    text id = without_zero_fraction(field(r, id_field(r, usual)));
     char spelt[FLOW_LABEL_BYTES];
-    snprintf(spelt, sizeof spelt, FLOW_PREFIX "%s", id.data ? id.data : "0");
+    snprintf(spelt, sizeof spelt, FLOW_PREFIX "%.*s", id.data ? (int)id.size : 1, id.data ? id.data : "0");
     text label = step->flags & RECORD_OWN_LABEL ? r->name : text_of(spelt);
     bool was_imported = strncmp(label.data ? label.data : "", FLOW_PREFIX, strlen(FLOW_PREFIX)) == 0;
     append_note(out, EVENT_LINK_TEXT, was_imported ? flow_site(r, step, category, usual) : SITE_UNKNOWN, label);

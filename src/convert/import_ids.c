@@ -79,8 +79,7 @@ static uint64_t forget_all(map *open, bool are_flows)
 /* What a reader pairs a span's halves by. */
 static uint64_t identity_of(const importer *im, uint32_t thread, uint32_t name, uint64_t number)
 {
-    uint64_t parts[] = {thread_at(im, thread)->process, name, number};
-    return ztk_hash((text){(const char *)parts, sizeof parts});
+    return HASH_OF(thread_at(im, thread)->process, name, number);
 }
 
 /* The latest of that name; but one of the end's own thread, or else of its process, before any other. In a file that is

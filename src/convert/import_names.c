@@ -34,15 +34,9 @@ static uint32_t number_of(importer *im, intern_table *table, uint64_t owner, tex
     return ztk_intern(table, bytes_text(&im->scratch));
 }
 
-/* Producers that have only one type of number write 7 as 7.0. */
 static text id_in(const chrome_event *e, chrome_field field)
 {
-    text id = e->fields[field].data ? e->fields[field] : text_of("0");
-    const char *point = memchr(id.data, '.', id.size);
-    if (point && point > id.data && id.data + strspn(id.data, "-0123456789") == point &&
-        point + 1 + strspn(point + 1, "0") == id.data + id.size)
-        id.size = (size_t)(point - id.data);
-    return id;
+    return e->fields[field].data ? without_zero_fraction(e->fields[field]) : text_of("0");
 }
 
 uint32_t process_of(importer *im, const chrome_event *e)

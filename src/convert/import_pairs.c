@@ -19,20 +19,22 @@ static void doubt_order(importer *im, imported_thread *thread)
 /* The order is sound while each end has the name of the last begin that is open, and each zone holds those inside. */
 static uint32_t pair_as_written(importer *im, imported_thread *thread, uint64_t time_ns, const record_head *half)
 {
-    written_begin *last = thread->written.count > 0 ? &thread->written.items[thread->written.count - 1] : NULL;
-    if (half->kind == RECORD_BEGIN && (!last || time_ns >= last->begin_ns) && im->written_open < WRITTEN_OPEN_LIMIT) {
+    uint32_t depth = thread->written.count;
+    written_begin last = depth > 0 ? thread->written.items[depth - 1] : (written_begin){0};
+    if (half->kind == RECORD_BEGIN && time_ns >= last.begin_ns && im->written_open < WRITTEN_OPEN_LIMIT) {
         im->written_open++;
         *vec_add(&thread->written) = (written_begin){time_ns, time_ns, half->name, ++thread->begins};
         return thread->begins;
     }
-    if (half->kind == RECORD_BEGIN || !last || time_ns < last->latest_ns || (half->name && half->name != last->name)) {
+    if (half->kind == RECORD_BEGIN || depth == 0 || time_ns < last.latest_ns ||
+        (half->name && half->name != last.name)) {
         doubt_order(im, thread);
         return 0;
     }
     im->written_open--;
     if (--thread->written.count > 0)
-        last[-1].latest_ns = max_u64(last[-1].latest_ns, time_ns);
-    return last->pair;
+        thread->written.items[depth - 2].latest_ns = max_u64(thread->written.items[depth - 2].latest_ns, time_ns);
+    return last.pair;
 }
 
 void add_half(importer *im, uint64_t time_ns, record_head head, text notes)
@@ -228,6 +230,7 @@ void pair_halves(importer *im)
     vec_each (const imported_thread, thread, &im->threads)
         im->report->changes[REPAIR_ORDER] += thread->order_unsound ? thread->run : 0;
     pairing p = {.im = im};
+    vec_reserve(&p.open, SEARCH_DEPTH);
     sort_key key;
     uint64_t done = 0;
     for (text encoded; sorter_next(im->halves, &key, &encoded); done++) {

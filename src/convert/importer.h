@@ -162,7 +162,6 @@ void free_names(importer *im);
 
 void take_event(importer *im, const chrome_event *e);
 void add_record(importer *im, uint64_t time_ns, uint64_t end_ns, record_head head, text body);
-void append_note(bytes *notes, event_kind kind, uint32_t site, text payload);
 
 /* What it gives lasts until the next call. */
 text encode_record(importer *im, record_head head, text body);

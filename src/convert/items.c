@@ -26,8 +26,7 @@ static void give_instant(item_walk *w, const event *e, const char *category, tex
 
 uint64_t gpu_flow_id(const catalog *c, uint32_t track, const event *either)
 {
-    uint64_t parts[] = {catalog_track(c, track)->process, event_word(either, 0)};
-    return ztk_hash((text){(const char *)parts, sizeof parts}) >> 11;
+    return HASH_OF(catalog_track(c, track)->process, event_word(either, 0)) >> 11;
 }
 
 static void take_trouble(item_walk *w, const event *e)

@@ -102,3 +102,12 @@ bool parse_whole(text number, uint64_t *out)
     *out = value;
     return number.size > 0;
 }
+
+text without_zero_fraction(text number)
+{
+    const char *point = number.size > 0 ? memchr(number.data, '.', number.size) : NULL;
+    if (point && point > number.data && number.data + strspn(number.data, "-0123456789") == point &&
+        point + 1 + strspn(point + 1, "0") == number.data + number.size)
+        number.size = (size_t)(point - number.data);
+    return number;
+}

@@ -21,4 +21,7 @@ bool parse_real(text number, double *out);
 /* Decimal digits, or hexadecimal ones after 0x. */
 bool parse_whole(text number, uint64_t *out);
 
+/* Producers that have only one type of number write 7 as 7.0. A NUL must follow the text. */
+text without_zero_fraction(text number);
+
 #endif

@@ -21,6 +21,12 @@ typedef struct {
     map skipped; /* by skipped_key, the zones that turn out in a later block never to have been ended */
 } event_scan;
 
+void append_note(bytes *notes, event_kind kind, uint32_t site, text payload)
+{
+    ztk_bytes_varint(notes, tag_of(kind, site));
+    ztk_bytes_sized(notes, payload);
+}
+
 static void add_note(open_notes *open, const event *note)
 {
     while (open->starts.count < note->depth)
@@ -28,12 +34,9 @@ static void add_note(open_notes *open, const event *note)
     size_t used = open->notes.size - open->starts.items[note->depth - 1];
     if (used >= NOTES_LIMIT_BYTES)
         return;
-    ztk_bytes_varint(&open->notes, tag_of(note->kind, note->site));
-    ztk_bytes_sized(&open->notes, note->payload);
-    if (open->notes.size - open->starts.items[note->depth - 1] >= NOTES_LIMIT_BYTES) {
-        ztk_bytes_varint(&open->notes, tag_of(EVENT_TEXT, SITE_UNKNOWN));
-        ztk_bytes_sized(&open->notes, text_of("[cut]"));
-    }
+    append_note(&open->notes, note->kind, note->site, note->payload);
+    if (open->notes.size - open->starts.items[note->depth - 1] >= NOTES_LIMIT_BYTES)
+        append_note(&open->notes, EVENT_TEXT, SITE_UNKNOWN, text_of("[cut]"));
 }
 
 /* What it gives lasts until the next note is added. */
@@ -77,8 +80,7 @@ static bool is_selected(const selection *wanted, const event *e)
 
 static uint64_t skipped_key(uint32_t track, uint32_t depth, uint64_t begin_ns)
 {
-    uint64_t parts[] = {track, depth, begin_ns};
-    return ztk_hash((text){(const char *)parts, sizeof parts});
+    return HASH_OF(track, depth, begin_ns);
 }
 
 static void list_skipped(void *context, const batch *b)

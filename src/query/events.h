@@ -27,6 +27,8 @@ void each_event_in_order(trace *t, const selection *wanted, event_handler *handl
  * are set. */
 bool next_note(scanner *notes, event *note);
 
+void append_note(bytes *notes, event_kind kind, uint32_t site, text payload);
+
 /* Appends a value as a decimal number, exactly. */
 void spell_value(bytes *out, const event *note);
 

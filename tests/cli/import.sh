@@ -46,13 +46,13 @@ test_every_wrapping_gives_the_same_zones() {
     { cat unclosed && head -c 100 /dev/zero; } >zeros
     gzip <marked >packed
     { head -c 70 object | gzip && tail -c +71 object | gzip; } >members
-    zstd <little >zstd
-    xz <marked >xz
+    zstd <little >a.zst
+    xz <marked >a.xz
     { printf '\377\376\0\0' && iconv -f UTF-8 -t UTF-32LE object; } >wide
     mkdir -p folder __MACOSX && cp object folder && echo more >__MACOSX/._object
     zip -qr zipped.zip folder __MACOSX
     tar -czf tarred folder
-    for file in zstd xz wide zipped.zip tarred bare object unclosed spare_comma empty_last lines two_arrays marked little big zeros packed members; do
+    for file in a.zst a.xz wide zipped.zip tarred bare object unclosed spare_comma empty_last lines two_arrays marked little big zeros packed members; do
         answers $file 'SELECT name, begin_ns, duration_ns, parent FROM zones ORDER BY 2' 'é😀 0 5000 null|b 1000 1500 é😀'
         holds rows.json '.complete and .lost_events == 0'
         lacks rows.err skipped
@@ -236,6 +236,7 @@ test_zones_that_cross_go_on_lanes() {
     stats t.ztk --thread 1 '.rows | length == 4'
     exits 0 zonetick stats t.ztk
     has out 'self times overlap'
+    stats t.ztk .self_times_overlap
 }
 
 test_equal_zones_nest_as_their_producer_orders_them() {
@@ -436,7 +437,7 @@ test_source_lines_are_kept_and_repeated_arguments_count_once() {
 		 {".file":"src/disk.rs",".line":30,"args":{"rows":"12","ok":true},"name":"load","ph":"E","ts":100},
 		 {".file":"src/disk.rs",".line":90,"args":{"rows":"9"},"name":"load","ph":"B","ts":200},
 		 {".file":"src/disk.rs",".line":90,"args":{"rows":"9"},"name":"load","ph":"E","ts":900},
-		 {".file":"src/net.rs",".line":7,"args":{"to":"a"},"name":"send","ph":"b","id":1,"ts":1},
+		 {".file":"src/net.rs",".line":7.0,"args":{"to":"a"},"name":"send","ph":"b","id":1,"ts":1},
 		 {".file":"src/net.rs",".line":7,"args":{"to":"a"},"name":"send","ph":"e","id":1,"ts":2}]
 	END
     answers t.ztk 'SELECT file, line, text FROM zones UNION ALL SELECT file, line, text FROM spans' \

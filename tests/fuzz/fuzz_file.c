@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "convert/formats.h"
+#include "convert/merge.h"
 #include "query/check.h"
 #include "query/diff.h"
 #include "query/events.h"
@@ -109,8 +110,9 @@ static void ask_everything(trace *t, selection range)
         format->write(&(export_job){t, &range, "input", .fd = fd});
     trace_writer *w = trace_writer_open(fd, USUAL_INDEX_SHAPE);
     trace_trim(t, range.from_ns, range.to_ns, w);
-    if (trace_can_merge(&(merge_input){t, 0}))
-        trace_merge(&(merge_input){t, 0}, 1, w);
+    merge_input twice[] = {{.trace = t, .name = "a"}, {.trace = t, .name = "b"}};
+    if (place_inputs(twice, 2, &(error){{0}}))
+        trace_merge(twice, 2, w);
     trace_writer_free(w);
     close(fd);
     range.kinds = MESSAGE_KINDS;
