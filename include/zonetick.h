@@ -196,6 +196,11 @@ ZTK_API ztk_status ztk_stop(void);
 /* Whether events are being recorded at this moment. */
 ZTK_API int ztk_is_recording(void);
 
+/* On macOS files are initialised in the order of linking. This has the client outlast the file's static objects. */
+#if defined(__APPLE__) && defined(__cplusplus)
+ZTK_I_UNUSED static const int ztk_i_started = ztk_is_recording();
+#endif
+
 #else
 
 ZTK_I_INLINE ztk_status ztk_start(const ztk_options *options)

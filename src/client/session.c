@@ -3,6 +3,7 @@
 #include "client/writer.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 /* On until the library has looked, so that an event before our constructor makes it look. */
 uint32_t ztk_active = 1;
@@ -112,12 +113,6 @@ static void stop_service_thread(client_state *state)
 
 /* ---- Fork and exit ---- */
 
-static void forget_writer(void)
-{
-    ztk_thread.writer = NO_WRITER;
-    ztk_thread.named_session = 0;
-}
-
 static void restart_in_child(client_state *state)
 {
     POKE(state->lock, 0);
@@ -177,8 +172,18 @@ static void at_quick_exit_stop(void)
     ztk_stop();
 }
 
-/* gcc heeds the priority only on the first declaration. */
-__attribute__((destructor(101))) static void destruct(void);
+static void destruct(void);
+
+/* Mach-O has no priorities between files, and runs a destructor as a handler of exit that was registered beside its
+ * constructor. So the static objects that were made before our constructor ran would be destroyed after our destructor.
+ * Where the library is used that early it registers a handler then, and the later of the two ends the recording. */
+static uint32_t endings_to_come = 1;
+
+__attribute__((destructor(101))) static void count_ending(void)
+{
+    if (--endings_to_come == 0)
+        destruct();
+}
 
 static void install_hooks(void)
 {
@@ -284,9 +289,11 @@ void ztk_copy_attach(void)
     int saved_errno = errno;
     ztk_this_copy.join = join;
     ztk_this_copy.publish = ztk_copy_publish;
-    ztk_this_copy.forget_writer = forget_writer;
+    ztk_this_copy.forget_writer = ztk_thread_forget_writer;
     ztk_this_copy.host_service = host_service;
     attach();
+    if (!ztk_this_copy.constructed && atexit(count_ending) == 0)
+        endings_to_come++;
     atomic_store(&ztk_this_copy.stage, COPY_ATTACHED);
     errno = saved_errno;
 }

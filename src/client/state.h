@@ -59,9 +59,9 @@ typedef struct {
 } client_gate;
 
 typedef struct {
-    pool_writer *writer;  /* NO_WRITER until its first event */
-    char *name;           /* from ZTK_THREAD_NAME */
-    ztk_site *fiber_site; /* that of the fiber that it is in, kept for a session that begins meanwhile; or NULL */
+    pool_writer *writer;     /* NO_WRITER until its first event */
+    struct given_name *name; /* from ZTK_THREAD_NAME */
+    ztk_site *fiber_site;    /* that of the fiber that it is in, kept for a session that begins meanwhile; or NULL */
     uint64_t fiber_id;
     uint32_t named_session; /* the one that has this thread's names */
     volatile bool claiming; /* a writer is being taken, so an event now has none to go to */
@@ -87,7 +87,8 @@ static inline client_state *client(void)
 
 /* ---- session.c ---- */
 
-/* Looks, once, whether a recording is asked for. It calls no malloc, since the first event may come from inside one. */
+/* Looks, once, whether a recording is asked for. It calls no malloc, since the first event may come from inside one;
+ * but for atexit before our constructor, while the C library still has room for handlers. */
 void ztk_copy_attach(void);
 
 /* Turns events on for that session in this copy, or off for 0. Signal-safe. */
@@ -122,6 +123,9 @@ uint32_t ztk_site_register(client_state *state, ztk_site *site);
 
 /* Finds or takes the calling thread's writer; NULL if there is none to be had. Signal-safe. */
 pool_writer *ztk_thread_claim_writer(client_state *state);
+
+/* In the child of a fork, where the writer is the parent's. */
+void ztk_thread_forget_writer(void);
 
 /* Writes the thread's names. Its writer must be entered. */
 void ztk_thread_write_names(pool_writer *writer);

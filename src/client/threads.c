@@ -9,6 +9,11 @@
 
 typedef enum { KEY_NONE, KEY_BEING_MADE, KEY_MADE } key_stage;
 
+typedef struct given_name {
+    pool_writer *writer; /* for at_thread_exit */
+    char text[];
+} given_name;
+
 pool_writer ztk_no_writer = {.nesting = NESTING_BUSY};
 OS_THREAD_LOCAL client_thread ztk_thread = {.writer = NO_WRITER};
 
@@ -26,7 +31,7 @@ void ztk_thread_write_names(pool_writer *writer)
 {
     /* With no room now, a later event tries again. */
     if (PEEK(writer->gap_ticks) == 0 &&
-        (ztk_thread.name ? ztk_write_own_text(writer, WORD_THREAD_NAME, text_of(ztk_thread.name))
+        (ztk_thread.name ? ztk_write_own_text(writer, WORD_THREAD_NAME, text_of(ztk_thread.name->text))
                          : write_system_name(writer)))
         ztk_thread.named_session = PEEK(writer->nesting) & NESTING_SESSION_MASK;
 }
@@ -51,17 +56,29 @@ void ztk_thread_sign_off(void)
     sign_off(false);
 }
 
-static void replace_name(char *name)
+static void replace_name(given_name *name)
 {
-    char *old = ztk_thread.name;
+    given_name *old = ztk_thread.name;
     ztk_thread.name = name;
     atomic_signal_fence(memory_order_seq_cst);
     free(old);
 }
 
-static void at_thread_exit(void *unused)
+/* On macOS a thread's variables are freed before at_thread_exit runs, and then read as new. So the key's value holds
+ * what that needs: it is the writer or, with the lowest bit set, the name, which holds the writer. */
+static void set_exit_value(void)
 {
-    (void)unused;
+    if (atomic_load(&exit_key_stage) != KEY_MADE)
+        return;
+    if (ztk_thread.name)
+        ztk_thread.name->writer = ztk_thread.writer;
+    ztk_os_key_set(exit_key, ztk_thread.name ? (char *)ztk_thread.name + 1 : (char *)ztk_thread.writer);
+}
+
+static void at_thread_exit(void *value)
+{
+    ztk_thread.name = (uintptr_t)value & 1 ? (given_name *)((char *)value - 1) : NULL;
+    ztk_thread.writer = ztk_thread.name ? ztk_thread.name->writer : value;
     sign_off(true);
     if (ztk_thread.name)
         replace_name(NULL);
@@ -81,8 +98,14 @@ static void watch_for_exit(void)
     if (atomic_compare_exchange_strong(&exit_key_stage, &stage, KEY_BEING_MADE) &&
         ztk_os_key_create(&exit_key, at_thread_exit) == 0)
         atomic_store(&exit_key_stage, KEY_MADE);
-    if (atomic_load(&exit_key_stage) == KEY_MADE)
-        ztk_os_key_set(exit_key, &ztk_thread);
+    set_exit_value();
+}
+
+void ztk_thread_forget_writer(void)
+{
+    ztk_thread.writer = NO_WRITER;
+    ztk_thread.named_session = 0;
+    set_exit_value();
 }
 
 void ztk_threads_unload(void)
@@ -150,9 +173,9 @@ pool_writer *ztk_thread_claim_writer(client_state *state)
     pool_writer *w = own_writer() ? own_writer() : ztk_os_key_get(state->writer_key);
     if (!w)
         w = take_writer(state);
+    ztk_thread.writer = w ? w : NO_WRITER;
     watch_for_exit();
     errno = saved_errno;
-    ztk_thread.writer = w ? w : NO_WRITER;
     atomic_signal_fence(memory_order_seq_cst);
     ztk_thread.claiming = false;
     return w;
@@ -165,8 +188,10 @@ void ztk_thread_name(const char *name)
     int saved_errno = errno;
     ztk_os_name_own_thread(name);
     size_t size = strnlen(name, TEXT_LIMIT + 1);
-    char *copy = calloc(size + 1, 1);
-    replace_name(copy ? memcpy(copy, name, size) : NULL);
+    given_name *copy = calloc(sizeof *copy + size + 1, 1);
+    if (copy)
+        memcpy(copy->text, name, size);
+    replace_name(copy);
     watch_for_exit();
     ztk_thread.named_session = 0;
     uint32_t session = ztk_current_session();

@@ -134,6 +134,54 @@ test_the_headers_suit_a_compiler_like_msvc() {
     has err use_ZTK_BEGIN_and_ZTK_END
 }
 
+# As on macOS: no priorities between files, destructors that are handlers of exit, and thread variables that a key of
+# the runtime's frees before ours is called.
+compile_like_macos() {
+    "$CLANG" -c -DZONETICK_ENABLE -femulated-tls -fregister-global-dtors-with-atexit '-Ddestructor(p)=destructor' \
+        '-Dconstructor(p)=constructor' "$copy_in/zonetick.c"
+}
+
+test_static_objects_and_threads_end_as_on_macos() {
+    compile_like_macos
+    cat >objects.cpp <<-'END'
+		#include <zonetick.h>
+		static struct Engine {
+		    Engine() { EARLY; }
+		    ~Engine() { ZTK_ZONE("destructor"); }
+		} engine;
+		int main() { ZTK_ZONE("main"); }
+	END
+    for early in '-DEARLY=ZTK_FRAME()' '-DEARLY= -D__APPLE__'; do
+        # shellcheck disable=SC2086 # a list of words
+        g++ -DZONETICK_ENABLE $early "-I$copy_in" objects.cpp zonetick.o -o objects
+        ZONETICK_OUTPUT=t.ztk ./objects
+        stats t.ztk '.complete and counts == {main: 1, destructor: 1}'
+    done
+
+    cat >threads.c <<-'END'
+		#define _GNU_SOURCE
+		#include <pthread.h>
+		#include <zonetick.h>
+		static void *named_late(void *p) { { ZTK_ZONE("start"); } pthread_setname_np(pthread_self(), "decoder"); return p; }
+		static void *quits(void *p) { ZTK_THREAD_NAME("quitter"); ZTK_BEGIN(z, "open"); pthread_exit(p); }
+		int main(void)
+		{
+		    pthread_t thread;
+		    pthread_create(&thread, 0, named_late, 0), pthread_join(thread, 0);
+		    pthread_create(&thread, 0, quits, 0), pthread_join(thread, 0);
+		    ZTK_MESSAGE_LITERAL("joined");
+		}
+	END
+    "$CLANG" -DZONETICK_ENABLE -femulated-tls -fsanitize=leak "-I$copy_in" threads.c zonetick.o -o threads
+    ZONETICK_OUTPUT=t.ztk ./threads
+    info t.ztk '[.thread_list[].name] | sort == ["decoder", "quitter", "threads"]'
+    messages t.ztk '.rows | length == 1'
+    local joined_ns
+    joined_ns=$(jq '.rows[0].time_ns' report.json)
+    exits 0 zonetick sql t.ztk "SELECT * FROM zones WHERE name = 'open'" --json
+    holds out ".rows[0] | .start_ns + .duration_ns <= $joined_ns"
+}
+
 test_other_systems_compile_and_link_with_zig() {
     command -v zig >/dev/null || skip zig 'it is not installed'
     export ZIG_GLOBAL_CACHE_DIR=$BUILD/zig-cache ZIG_LOCAL_CACHE_DIR=$BUILD/zig-cache
