@@ -14,13 +14,10 @@
 #include "zonetick/colors.h"      /* IWYU pragma: export */
 #include "zonetick/counters.h"    /* IWYU pragma: export */
 #include "zonetick/detail/core.h" /* IWYU pragma: export */
+#include "zonetick/detail/one_switch.h"
 #include "zonetick/meter.h"       /* IWYU pragma: export */
 #include "zonetick/stacks.h"      /* IWYU pragma: export */
 #include "zonetick/tracepoints.h" /* IWYU pragma: export */
-
-#if defined(__cplusplus) && !defined(ZONETICK_ALLOW_MIXED)
-#include "zonetick/detail/one_switch.h"
-#endif
 
 #if ZTK_ENABLED
 #include "zonetick/detail/on.h" /* IWYU pragma: export */

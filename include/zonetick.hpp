@@ -6,34 +6,40 @@
 
 /* NOLINTBEGIN */
 
-#if ZTK_ENABLED
-
-#include "zonetick/detail/lockable.hpp" /* IWYU pragma: export */
-
 /* Declares a variable or a member that wraps a mutex of that type, and has each of its ways of locking. With the switch
  * off it is the plain type. A condition variable for it is a std::condition_variable_any. */
-#define ZTK_LOCKABLE(type, variable) ZTK_LOCKABLE_NAMED(type, variable, #variable)
-#define ZTK_LOCKABLE_NAMED(type, variable, name) \
-    ::ztk::lockable<type> variable \
-    { \
-        "" name, __FILE__, __LINE__ \
-    }
+#define ZTK_LOCKABLE(type, variable) ZTK_I_LOCKABLE(#variable, variable, #variable, type)
+#define ZTK_LOCKABLE_NAMED(type, variable, name) ZTK_I_LOCKABLE(#variable, variable, "" name, type)
 
 /* The variable's type, for a reference to it, or for a guard before C++17. */
-#define ZTK_LOCKABLE_TYPE(type) ::ztk::lockable<type>
-
-#else
-
-#define ZTK_LOCKABLE(type, variable) type variable
-#define ZTK_LOCKABLE_NAMED(type, variable, name) type variable
-#define ZTK_LOCKABLE_TYPE(type) type
-
-#endif
+#define ZTK_LOCKABLE_TYPE(...) ::ztk::detail::lockable_or_plain<__VA_ARGS__, ZTK_I_AGREED_AT(#__VA_ARGS__)>
 
 /* The same, for a mutex that can be shared. */
-#define ZTK_SHARED_LOCKABLE(type, variable) ZTK_LOCKABLE(type, variable)
-#define ZTK_SHARED_LOCKABLE_NAMED(type, variable, name) ZTK_LOCKABLE_NAMED(type, variable, name)
-#define ZTK_SHARED_LOCKABLE_TYPE(type) ZTK_LOCKABLE_TYPE(type)
+#define ZTK_SHARED_LOCKABLE ZTK_LOCKABLE
+#define ZTK_SHARED_LOCKABLE_NAMED ZTK_LOCKABLE_NAMED
+#define ZTK_SHARED_LOCKABLE_TYPE ZTK_LOCKABLE_TYPE
+
+#if ZTK_ENABLED
+#include "zonetick/detail/lockable.hpp" /* IWYU pragma: export */
+#define ZTK_I_LOCKABLE_OF(Mutex) ::ztk::lockable<Mutex>
+#define ZTK_I_LOCKABLE_VALUE(name) {name, __FILE__, __LINE__}
+#else
+#define ZTK_I_LOCKABLE_OF(Mutex) Mutex
+#define ZTK_I_LOCKABLE_VALUE(name)
+#endif
+
+namespace ztk
+{
+namespace detail
+{
+template <class Mutex, size_t Agreed>
+using lockable_or_plain = ZTK_I_LOCKABLE_OF(Mutex);
+} // namespace detail
+} // namespace ztk
+
+/* The type comes last, since it may expand to one with a comma. */
+#define ZTK_I_LOCKABLE(spelling, variable, name, ...) \
+    ::ztk::detail::lockable_or_plain<__VA_ARGS__, ZTK_I_AGREED_AT(spelling)> variable ZTK_I_LOCKABLE_VALUE(name)
 
 #if __cplusplus >= 201703L || (defined(_MSVC_LANG) && _MSVC_LANG >= 201703L)
 

@@ -7,6 +7,7 @@
 
 #include "detail/core.h" /* IWYU pragma: export */
 #include "detail/merged.h"
+#include "detail/one_switch.h"
 
 /* NOLINTBEGIN */
 
@@ -15,7 +16,7 @@
 #define ZTK_COUNTER(name) ZTK_I_COUNTER(ztk_i_counter_##name, ztk_i_cell_##name, ztk_i_declare_##name, #name)
 
 /* These three act on the calling thread. The last is an int64_t: the ticks since the last reset, or -1 when off. */
-#define ZTK_COUNT(name) ZTK_I_COUNT(ztk_i_counter_##name, ztk_i_cell_##name)
+#define ZTK_COUNT(name) ZTK_I_AGREED_ON(ZTK_I_COUNT(ztk_i_counter_##name, ztk_i_cell_##name))
 #define ZTK_COUNTER_RESET(name) ZTK_I_COUNTER_RESET(ztk_i_cell_##name)
 #define ZTK_COUNTER_READ(name) ZTK_I_COUNTER_READ(ztk_i_cell_##name)
 

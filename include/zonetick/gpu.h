@@ -144,8 +144,9 @@ ZTK_I_GPU_CALL(void ztk_gpu_disjoint(ztk_gpu *gpu), (void)gpu;)
 #else
 
 #define ZTK_I_GPU_BEGIN(id, zone, gpu, name, color) \
-    const uint32_t zone = sizeof(name) + sizeof(color) + sizeof((gpu) == ZTK_I_NULL) > 0 ? ZTK_GPU_NONE : 0
-#define ZTK_I_GPU_CHECK(api, place, ...) sizeof(api##_begin(ZTK_I_LIST place, ZTK_I_NULL, __VA_ARGS__))
+    const uint32_t zone = \
+        sizeof(name) + sizeof(color) + sizeof((gpu) == ZTK_I_NULL) + ZTK_I_AGREED > 0 ? ZTK_GPU_NONE : 0
+#define ZTK_I_GPU_CHECK(api, place, ...) (sizeof(api##_begin(ZTK_I_LIST place, ZTK_I_NULL, __VA_ARGS__)) + ZTK_I_AGREED)
 #define ZTK_I_GPU_HANDLE(id, api, handle, place, name, color) \
     enum { handle = sizeof(color) + ZTK_I_GPU_CHECK(api, place, name, 0) }
 #define ZTK_I_GPU_CLOSE(api, handle) ((void)(handle))

@@ -182,8 +182,8 @@ public:
 #define ZTK_I_METER_OF(meter) ((void)meter, ZTK_I_NULL)
 #define ZTK_I_METER_GET(meter, phase, figure, value) \
     ztk_i_meter_off((ZTK_I_NEVER((void)ztk_meter_get(ZTK_I_NULL, phase, figure, value)), 0))
-#define ZTK_I_BRACKET(id, meter, name, phase) ZTK_I_UNUSED typedef char id[(phase) + 1]
-#define ZTK_I_BRACKET_BEGIN(id, handle, meter, name, phase) enum { handle = (phase) }
+#define ZTK_I_BRACKET(id, meter, name, phase) ZTK_I_UNUSED typedef char id[(phase) + ZTK_I_AGREED]
+#define ZTK_I_BRACKET_BEGIN(id, handle, meter, name, phase) enum { handle = (phase) + ZTK_I_AGREED }
 #define ZTK_I_BRACKET_END(handle) ((void)(handle))
 
 /* Through a function, so that a compiler neither calls what follows unreachable nor the result unused. */

@@ -33,7 +33,7 @@
 
 #if !ZTK_ENABLED
 
-#define ZTK_I_PTHREAD(name, style, function, ...) pthread_##function(__VA_ARGS__)
+#define ZTK_I_PTHREAD(name, style, function, ...) ZTK_I_AGREED_ON(pthread_##function(__VA_ARGS__))
 
 #else
 

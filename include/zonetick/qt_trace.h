@@ -17,10 +17,10 @@
 #define Q_TRACE_SCOPE(...) ZTK_TRACE_SCOPE(__VA_ARGS__);
 #else
 /* Code for Qt may pass what it declares only under Q_HAS_TRACEPOINTS, so the compiler must not see the arguments. */
-#define Q_TRACE(...) ((void)0)
-#define Q_UNCONDITIONAL_TRACE(...) ((void)0)
-#define Q_TRACE_EXIT(...)
-#define Q_TRACE_SCOPE(...)
+#define Q_TRACE(...) ((void)ZTK_I_AGREED)
+#define Q_UNCONDITIONAL_TRACE(...) ((void)ZTK_I_AGREED)
+#define Q_TRACE_EXIT(...) (void)ZTK_I_AGREED;
+#define Q_TRACE_SCOPE(...) (void)ZTK_I_AGREED;
 #endif
 
 #define Q_TRACE_INSTRUMENT ZTK_TRACE_INSTRUMENT

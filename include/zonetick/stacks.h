@@ -68,7 +68,7 @@ ZTK_I_EVENT ztk_site *ztk_with_stack(ztk_site *site, int depth, const void *fram
 
 #define ZTK_I_ZONE_STACK(id, name, color, depth) ZTK_I_EMIT(name, color, ztk_zone_value_signed, depth)
 #define ZTK_I_ZONE_DYNAMIC_STACK(id, text, size, depth) ZTK_I_EMIT(ZTK_I_NULL, depth, ztk_zone_text, text, size)
-#define ZTK_I_BEGIN_STACK(id, handle, name, depth) enum { handle = sizeof(name) + sizeof(depth) }
+#define ZTK_I_BEGIN_STACK(id, handle, name, depth) enum { handle = sizeof(name) + sizeof(depth) + ZTK_I_AGREED }
 #define ZTK_I_EMIT_STACK(id, name, depth, function, ...) ZTK_I_EMIT(name, depth, function, __VA_ARGS__)
 
 #endif

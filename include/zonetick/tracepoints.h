@@ -4,6 +4,7 @@
 #define ZTK_TRACEPOINTS_H
 
 #include "detail/core.h"
+#include "detail/one_switch.h"
 
 /* NOLINTBEGIN: this header is both C and C++, and is linted by its users' rules, which cannot all be met at once. */
 
@@ -33,7 +34,7 @@
                 ztk_i_tag_##__VA_ARGS__)
 
 /* A statement that fires it without that test. */
-#define ZTK_TRACE_UNCONDITIONAL(...) ZTK_I_FIRST(ztk_i_fire_##__VA_ARGS__)(ztk_i_tag_##__VA_ARGS__)
+#define ZTK_TRACE_UNCONDITIONAL(...) ZTK_I_AGREED_ON(ZTK_I_FIRST(ztk_i_fire_##__VA_ARGS__)(ztk_i_tag_##__VA_ARGS__))
 
 /* A declaration that fires it when the scope ends. C++ evaluates the arguments then, and C where this stands. */
 #ifdef __cplusplus
@@ -51,7 +52,7 @@
     ZTK_I_TRACE_SCOPE(ZTK_I_UNIQUE, ZTK_I_FIRST(ztk_i_enabled_##__VA_ARGS__), ZTK_I_FIRST(ztk_i_fire_##__VA_ARGS__), \
                       ZTK_I_FIRST(ztk_i_end_##__VA_ARGS__), ztk_i_tag_##__VA_ARGS__)
 
-#define ZTK_I_TRACE(enabled, fire, ...) (enabled() ? fire(__VA_ARGS__) : (void)0)
+#define ZTK_I_TRACE(enabled, fire, ...) (enabled() ? fire(__VA_ARGS__) : (void)ZTK_I_AGREED)
 
 #ifdef __cplusplus
 
@@ -77,8 +78,8 @@ private:
 } // namespace ztk
 
 #define ZTK_I_TRACE_EXIT(id, enabled, fire, ...) \
-    auto ZTK_I_JOIN(id, _action) = [&]() { ZTK_I_TRACE(enabled, fire, __VA_ARGS__); }; \
-    const ::ztk::detail::at_exit<decltype(ZTK_I_JOIN(id, _action))> id(ZTK_I_JOIN(id, _action))
+    auto ZTK_I_JOIN(id, _action) = [&]() { (enabled() ? fire(__VA_ARGS__) : (void)0); }; \
+    const ::ztk::detail::at_exit<decltype(ZTK_I_JOIN(id, _action))> id(ZTK_I_AGREED_ON(ZTK_I_JOIN(id, _action)))
 #define ZTK_I_TRACE_SCOPE(id, enabled, fire, end, ...) \
     ZTK_I_TRACE(ZTK_I_JOIN(enabled, _entry), ZTK_I_JOIN(fire, _entry), __VA_ARGS__); \
     ZTK_I_TRACE_EXIT(id, ZTK_I_JOIN(enabled, _exit), ZTK_I_JOIN(fire, _exit), 0)
@@ -109,7 +110,7 @@ void ztk_i_trace_unused(int first, ...);
 #define ZTK_TRACE_ENABLED(point) 0
 #endif
 
-#define ZTK_I_TRACE_OFF_(point, ...) (0 ? ztk_i_trace_unused(0, __VA_ARGS__) : (void)0)
+#define ZTK_I_TRACE_OFF_(point, ...) (0 ? ztk_i_trace_unused(0, __VA_ARGS__) : (void)ZTK_I_AGREED)
 #define ZTK_I_TRACE_OFF(...) ZTK_I_RESCAN(ZTK_I_TRACE_OFF_(__VA_ARGS__))
 #define ZTK_TRACE(...) ZTK_I_TRACE_OFF(__VA_ARGS__, 0)
 #define ZTK_TRACE_UNCONDITIONAL(...) ZTK_I_TRACE_OFF(__VA_ARGS__, 0)

@@ -70,7 +70,7 @@ ZTK_I_VALUE_OVERLOAD(long double, ztk_zone_value_real, double)
 } // namespace ztk
 
 #define ZTK_I_SITE(id, name, color) \
-    constexpr const char *ZTK_I_JOIN(id, _function) = &__func__[0]; \
+    constexpr const char *ZTK_I_JOIN(id, _function) = ZTK_I_AGREED_ON(&__func__[0]); \
     struct ZTK_I_JOIN(id, _place) { \
         static constexpr ztk_site describe() noexcept \
         { \
@@ -152,8 +152,8 @@ ZTK_I_INLINE void ztk_i_value_float(ztk_site *site, float number)
 #define ZTK_I_EMIT(name, style, function, ...) ZTK_I_EMIT_(ZTK_I_UNIQUE, name, style, function, __VA_ARGS__)
 #define ZTK_I_MARK(name, style, function) ZTK_I_MARK_(ZTK_I_UNIQUE, name, style, function)
 #define ZTK_I_ALWAYS(name, function, ...) ZTK_I_ALWAYS_(ZTK_I_UNIQUE, name, function, __VA_ARGS__)
-#define ZTK_I_CALL(function, ...) function(__VA_ARGS__)
-#define ZTK_I_CALL_BARE(function) function()
+#define ZTK_I_CALL(function, ...) ZTK_I_AGREED_ON(function(__VA_ARGS__))
+#define ZTK_I_CALL_BARE(function) ZTK_I_AGREED_ON(function())
 
 /* NOLINTEND */
 
