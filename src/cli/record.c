@@ -80,10 +80,6 @@ static int pass_on_pool_options(const arguments *given)
 
 static int status_of_program(const char *program, const record_result *result)
 {
-    if (result->wait_status < 0) {
-        say("%s is still running, and no longer recorded", program);
-        return EXIT_SIGNAL_BASE + result->interrupted_by;
-    }
     if (WIFEXITED(result->wait_status))
         return WEXITSTATUS(result->wait_status);
     say("%s was killed by %s%s", program, spell_signal((uint64_t)WTERMSIG(result->wait_status)).chars,
@@ -153,6 +149,28 @@ static int record(const record_options *options, record_result *result)
     return conclude(options, result);
 }
 
+/* A shell leaves its loop or script at Ctrl-C only if the command has died of it. */
+static void share_death_by_ctrl_c(const record_result *result)
+{
+    if (!result->interrupted_at_terminal || !WIFSIGNALED(result->wait_status) ||
+        WTERMSIG(result->wait_status) != SIGINT)
+        return;
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    raise(SIGINT);
+    pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+}
+
+static int record_only(const record_options *options)
+{
+    record_result result;
+    int status = record(options, &result);
+    if (status == EXIT_SIGNAL_BASE + SIGINT)
+        share_death_by_ctrl_c(&result);
+    return status;
+}
+
 static int record_and_view(const arguments *given, const record_options *options)
 {
     if (options->flight.keep_bytes > 0 || strcmp(options->path, "-") == 0)
@@ -189,7 +207,7 @@ static int run(const arguments *given)
         if (!options.path)
             options.path =
                 destination_default(options.program[0], options.replace, options.flight.keep_bytes > 0, &path);
-        status = option_value(given, "view") ? record_and_view(given, &options) : record(&options, &(record_result){0});
+        status = option_value(given, "view") ? record_and_view(given, &options) : record_only(&options);
     }
     vec_free(&rules);
     ztk_bytes_free(&path);
@@ -201,8 +219,9 @@ const command record_command = {
     .operands = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
     .summary = "run a program and record it",
     .description = "Runs a program built with ZONETICK_ENABLE, and records it and its descendants into one trace,\n"
-                   "until the last of them has ended or you press Ctrl-C. Exits with the program's status; or with\n"
-                   "125 if the recording failed or holds nothing, and 126 or 127 if the program cannot be run.\n\n"
+                   "until the last of them has ended. Signals, Ctrl-C among them, reach the program. Exits with the\n"
+                   "program's status; or with 125 if the recording failed or holds nothing, and 126 or 127 if the\n"
+                   "program cannot be run.\n\n"
                    "With --sample it records any program, built with zonetick or not.\n\n"
                    "With --keep it holds only the newest events, and saves them as NAME.1.ztk, NAME.2.ztk and so on:\n"
                    "on --save-if, on ZTK_SNAPSHOT, on SIGUSR1, when a process is killed, and at the end.",

@@ -58,7 +58,7 @@ void viewing_end(viewing *v, bool linger)
         signal_watch signals;
         signals_watch(&signals);
         say("showing %s; press Ctrl-C to stop", v->file.path);
-        for (caught_signal caught = {0}; !asks_to_stop(caught.number); signals_next(&signals, &caught))
+        while (!asks_to_stop(signals_next(&signals)))
             poll(&(struct pollfd){.fd = signals.fd, .events = POLLIN}, 1, -1);
         close(signals.fd);
     }

@@ -88,9 +88,9 @@ static void run(capture *c)
         struct pollfd watched[] = {{.fd = c->socket, .events = POLLIN}, {.fd = c->signals.fd, .events = POLLIN}};
         poll(watched, COUNT_OF(watched), 10);
         uint64_t now_ns = ztk_os_monotonic_ns();
-        for (caught_signal caught; watched[1].revents && signals_next(&c->signals, &caught);) {
-            if (asks_to_stop(caught.number)) {
-                c->interrupted_by = caught.number;
+        for (int number; watched[1].revents && (number = signals_next(&c->signals)) != 0;) {
+            if (asks_to_stop(number)) {
+                c->interrupted_by = number;
                 ask_to_stop(c, now_ns);
             }
         }

@@ -37,8 +37,8 @@ static bool wait_for(dialling *d, int fd, short events, uint64_t until_ns)
     for (uint64_t now_ns; !d->final && (now_ns = ztk_os_monotonic_ns()) < until_ns;) {
         struct pollfd watched[] = {{.fd = fd, .events = events}, {.fd = d->signals->fd, .events = POLLIN}};
         poll(watched, COUNT_OF(watched), (int)min_u64((until_ns - now_ns) / NS_PER_MS + 1, 1000));
-        for (caught_signal caught; signals_next(d->signals, &caught);) {
-            if (asks_to_stop(caught.number))
+        for (int number; (number = signals_next(d->signals)) != 0;) {
+            if (asks_to_stop(number))
                 give_up(d, fail(d->why, "interrupted before a program at %s accepted the capture", d->place));
         }
         if (watched[0].revents)

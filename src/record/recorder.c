@@ -6,6 +6,7 @@
 #include "record/kept_sites.h"
 #include "record/member.h"
 #include "record/namer.h"
+#include "record/relay.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -20,10 +21,6 @@
 /* Once the program has ended, how long a descendant that is still alive has to show that it records. */
 #define LATECOMER_NS MILLISECONDS(2000)
 
-/* After a signal to stop: when to pass it on, if the program has not had it too, and when to stop waiting for it. */
-#define PASS_ON_AFTER_NS MILLISECONDS(100)
-#define SHUT_DOWN_NS MILLISECONDS(3000)
-
 /* So many descendants' crashes are saved whatever the rate limit says. */
 enum { URGENT_CRASHES = 4 };
 
@@ -31,6 +28,7 @@ typedef struct {
     const record_options *options;
     record_result *result;
     signal_watch signals;
+    relay *relay;
     door door;
     drain drain;
     lookout lookout;
@@ -46,8 +44,6 @@ typedef struct {
 
     uint64_t start_ns, next_flush_ns, next_watch_ns, next_progress_ns;
     uint64_t unneeded_ns; /* since when neither the program nor anything that records has been alive; or 0 */
-    uint64_t interrupted_ns;
-    bool signal_passed_on, stop_now;
 } recorder;
 
 static trace_totals totals_of(const recorder *r)
@@ -131,14 +127,17 @@ static void reap_children(recorder *r)
         /* It greeted us before it ended, if it ever did. */
         admit_arrivals(r);
         lookout_child_ended(&r->lookout, pid, status);
-        if (pid == r->program)
+        if (pid == r->program) {
             r->result->wait_status = status;
+            relay_program_ended(r->relay);
+        }
         for (uint32_t i = r->members.count; i-- > 0;) {
             if (r->members.items[i]->pid == pid)
                 remove_ended_member(r, i, status);
         }
     }
     r->has_children = pid == 0;
+    relay_follow_pause(r->relay);
 }
 
 static void watch_members(recorder *r)
@@ -202,20 +201,12 @@ static bool program_runs(const recorder *r)
     return r->result->wait_status < 0;
 }
 
-static void answer_signal(recorder *r, caught_signal caught, uint64_t now_ns)
+static void answer_signal(recorder *r, int number)
 {
-    if (caught.number == SIGCHLD) {
+    if (number == SIGCHLD)
         r->next_watch_ns = 0;
-    } else if (caught.number == SIGUSR1 && r->flight) {
+    else
         flight_trigger(r->flight, "SIGUSR1", true);
-    } else if (asks_to_stop(caught.number) && r->result->interrupted_by == 0) {
-        r->result->interrupted_by = caught.number;
-        r->interrupted_ns = now_ns;
-        r->signal_passed_on = caught.from_terminal;
-    } else if (asks_to_stop(caught.number)) {
-        /* Tools such as timeout signal us and then our whole group, which is one request. */
-        r->stop_now = now_ns - r->interrupted_ns > PASS_ON_AFTER_NS;
-    }
 }
 
 static bool is_due(uint64_t *next_ns, uint64_t every_ns, uint64_t now_ns)
@@ -235,20 +226,26 @@ static bool anything_records(const recorder *r)
     return door_has_callers(&r->door) || (r->lookout.sampler && r->has_children && !r->result->failed);
 }
 
+static bool our_group_records(const recorder *r)
+{
+    vec_each (member *, m, &r->members) {
+        if ((*m)->recording && getpgid((*m)->pid) == getpgrp())
+            return true;
+    }
+    return false;
+}
+
 static bool should_go_on(recorder *r, uint64_t now_ns)
 {
+    /* Whoever has had the signal may take its time to shut down. The others will not end because of it. */
+    stop_request stop = relay_stop_request(r->relay);
+    if (stop.number != 0 && !program_runs(r))
+        return stop.to_group && !stop.insisted && our_group_records(r);
+
     bool needed = program_runs(r) || anything_records(r);
     if (needed || r->unneeded_ns == 0)
         r->unneeded_ns = needed ? 0 : now_ns;
-    if (r->result->interrupted_by == 0)
-        return needed || (r->has_children && !r->result->failed && now_ns - r->unneeded_ns < LATECOMER_NS);
-
-    if (program_runs(r) && !r->signal_passed_on && now_ns - r->interrupted_ns >= PASS_ON_AFTER_NS) {
-        kill(r->program, r->result->interrupted_by);
-        r->signal_passed_on = true;
-    }
-    return !r->stop_now && (program_runs(r) ? now_ns - r->interrupted_ns < SHUT_DOWN_NS
-                                            : needed && now_ns - r->interrupted_ns < PASS_ON_AFTER_NS);
+    return needed || (r->has_children && !r->result->failed && now_ns - r->unneeded_ns < LATECOMER_NS);
 }
 
 static void rest(recorder *r, uint64_t rest_ns)
@@ -257,8 +254,8 @@ static void rest(recorder *r, uint64_t rest_ns)
     ppoll(watched, COUNT_OF(watched), &(struct timespec){0, (long)rest_ns}, NULL);
     if (watched[0].revents || door_has_callers(&r->door))
         admit_arrivals(r);
-    for (caught_signal caught; watched[1].revents && signals_next(&r->signals, &caught);)
-        answer_signal(r, caught, ztk_os_monotonic_ns());
+    for (int number; watched[1].revents && (number = signals_next(&r->signals)) != 0;)
+        answer_signal(r, number);
 }
 
 static void keep_flight(recorder *r, uint64_t now_ns)
@@ -363,7 +360,7 @@ void record_program(const record_options *options, record_result *result)
     r->options = options;
     r->result = result;
     r->door.listener = -1;
-    signals_watch(&r->signals);
+    signals_hold_all(&r->signals, options->flight.keep_bytes > 0 ? SIGUSR1 : 0);
     result->failed = !open_outputs(r);
     if (!result->failed) {
         r->start_ns = ztk_os_monotonic_ns();
@@ -377,8 +374,12 @@ void record_program(const record_options *options, record_result *result)
     }
     result->launched = !result->failed && result->launch_error == 0;
     if (result->launched) {
+        r->relay = relay_open(&r->signals, r->program, options->program[0]);
         run(r);
         finish(r);
+        stop_request stop = relay_close(r->relay);
+        result->interrupted_by = stop.number;
+        result->interrupted_at_terminal = stop.from_terminal;
     } else if (r->namer) {
         lookout_close(&r->lookout);
     }

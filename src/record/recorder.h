@@ -19,8 +19,9 @@ typedef struct {
 typedef struct {
     bool launched;
     int launch_error;   /* the errno value for which the program could not be run, or 0 */
-    int wait_status;    /* the program's, as from waitpid; -1 if it was left running */
-    int interrupted_by; /* the signal that ended the recording, or 0 */
+    int wait_status;    /* the program's, as from waitpid */
+    int interrupted_by; /* the last signal that asked us to stop, or 0 */
+    bool interrupted_at_terminal;
     uint64_t processes; /* that had the client */
     uint64_t missed;    /* that had it, and could not be recorded */
     bool failed;        /* the trace is missing or incomplete; the observer has been told why */

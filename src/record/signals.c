@@ -5,30 +5,46 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-void signals_watch(signal_watch *watch)
+bool hang_up_is_ignored(void)
 {
-    static const int answered[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ};
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < COUNT_OF(answered); i++)
-        sigaddset(&set, answered[i]);
-    /* Under nohup, a hang-up stays ignored. */
-    struct sigaction hang_up;
-    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
-        sigaddset(&set, SIGHUP);
-    /* Were it ignored, the system would throw our children's statuses away. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &watch->child_action_before);
-    pthread_sigmask(SIG_BLOCK, &set, &watch->mask_before);
-    watch->fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    struct sigaction action;
+    return sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-bool signals_next(const signal_watch *watch, caught_signal *caught)
+static void block_and_watch(signal_watch *watch, const sigset_t *blocked)
+{
+    /* Were it ignored, the system would throw our children's statuses away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &watch->child_action_before);
+    pthread_sigmask(SIG_BLOCK, blocked, &watch->mask_before);
+    watch->fd = signalfd(-1, &watch->watched, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+void signals_watch(signal_watch *watch)
+{
+    static const int answered[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGPIPE, SIGXFSZ};
+    sigemptyset(&watch->watched);
+    for (size_t i = 0; i < COUNT_OF(answered); i++)
+        sigaddset(&watch->watched, answered[i]);
+    if (!hang_up_is_ignored())
+        sigaddset(&watch->watched, SIGHUP);
+    block_and_watch(watch, &watch->watched);
+}
+
+void signals_hold_all(signal_watch *watch, int other)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigemptyset(&watch->watched);
+    sigaddset(&watch->watched, SIGCHLD);
+    if (other != 0)
+        sigaddset(&watch->watched, other);
+    block_and_watch(watch, &all);
+}
+
+int signals_next(const signal_watch *watch)
 {
     struct signalfd_siginfo info;
-    if (read(watch->fd, &info, sizeof info) != sizeof info)
-        return false;
-    *caught = (caught_signal){(int)info.ssi_signo, info.ssi_code == SI_KERNEL};
-    return true;
+    return read(watch->fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
 }
 
 void signals_restore(const signal_watch *watch)

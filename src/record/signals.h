@@ -7,18 +7,21 @@
 
 typedef struct {
     int fd;
-    sigset_t mask_before;
+    sigset_t watched, mask_before;
     struct sigaction child_action_before;
 } signal_watch;
 
-typedef struct {
-    int number;
-    bool from_terminal; /* then the whole foreground group has had it */
-} caught_signal;
-
-/* Also keeps a failed write from ending the process. */
+/* Watches the signals that ask to stop. Also keeps a failed write from ending the process. */
 void signals_watch(signal_watch *watch);
-bool signals_next(const signal_watch *watch, caught_signal *caught);
+
+/* Blocks every signal, for a relay to take. Watches SIGCHLD and one other, which may be 0. */
+void signals_hold_all(signal_watch *watch, int other);
+
+/* The next watched signal that has come, or 0. */
+int signals_next(const signal_watch *watch);
+
+/* As it is under nohup. */
+bool hang_up_is_ignored(void);
 
 /* For a child, before exec: puts back what it would have inherited had we not been here. */
 void signals_restore(const signal_watch *watch);

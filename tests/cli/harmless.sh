@@ -35,3 +35,133 @@ test_a_program_that_may_not_use_sockets_outlives_its_recorder() {
     await 'done'
     has err 'the recorder has gone'
 }
+
+# Starts the scene `server` under a wrapper, with its id in $program.
+start_server() {
+    start env --default-signal "$@" subject server >got
+    await running
+    program=$(<pid)
+}
+
+server_got() {
+    [[ $(xargs <got) == "$*" ]]
+}
+
+test_every_signal_reaches_the_program_which_stays_recorded() {
+    skip_if_sanitized thread # it keeps some signals to itself
+    start_server zonetick record -o t.ztk --
+    local sent=()
+    for signal in HUP USR1 USR2 INT QUIT TERM TERM ALRM WINCH PIPE ABRT TSTP CONT RTMIN+3; do
+        kill -"$signal" "$started"
+        sent+=("$(kill -l "$signal")")
+        eventually server_got "${sent[@]}"
+    done
+    touch stop
+    finishes 0 "$started"
+    info t.ztk 'clean and .process_list[0].exit_status == 0'
+    stats t.ztk "counts == {signal: ${#sent[@]}, save: 1}"
+}
+
+test_a_signal_to_the_whole_group_comes_once() {
+    # Real-time signals queue, so a second one would not be merged with the first.
+    local first second
+    first=$(kill -l RTMIN+1) second=$(kill -l RTMIN+2)
+    start_server setsid zonetick record -o t.ztk --
+    kill -"$first" -- "-$started"
+    kill -"$second" "$started"
+    eventually server_got "$first" "$second"
+}
+
+test_a_signal_to_the_group_reaches_a_program_that_has_left_it() {
+    start_server setsid zonetick record -o t.ztk -- setsid
+    kill -HUP -- "-$started"
+    eventually server_got 1
+}
+
+test_sigusr1_is_the_recorders_with_keep() {
+    start_server zonetick record -o t.ztk --keep 1M --
+    kill -USR1 "$started"
+    await t.1.ztk
+    kill -USR2 "$started"
+    eventually server_got "$(kill -l USR2)"
+}
+
+test_a_signal_to_the_programs_parent_goes_to_the_recorders() {
+    trap 'touch ready' USR2
+    # shellcheck disable=SC2016 # for the inner shell
+    start zonetick record -o t.ztk -- sh -c 'kill -USR2 $PPID; exec subject server'
+    await ready
+    touch stop
+    finishes 0 "$started"
+}
+
+test_as_pid_1_it_lets_the_program_shut_down_slowly() {
+    unshare --user --map-root-user --pid --fork true || exit 77
+    skip_if_sanitized address # the leak check needs a /proc of its own namespace
+    start_server unshare --user --map-root-user --pid --fork zonetick record -o t.ztk --
+    kill -TERM "$(xargs <"/proc/$started/task/$started/children")"
+    eventually server_got 15
+    sleep 3.5 # longer than any wait of the recorder's own
+    touch stop
+    finishes 0 "$started"
+    stats t.ztk 'counts == {signal: 1, save: 1}'
+}
+
+# The shell dies of SIGTERM, and its child lives on.
+start_server_under_a_shell() {
+    start_server setsid zonetick record -o t.ztk -- sh -c '"$@"; true' sh
+}
+
+test_a_descendant_that_had_the_signal_is_recorded_to_its_end() {
+    start_server_under_a_shell
+    kill -TERM -- "-$started"
+    eventually trace_has t.ztk '.zones == 1'
+    eventually grep -q "^PPid:.$started$" "/proc/$program/status"
+    sleep 0.3
+    touch stop
+    finishes 143 "$started"
+    stats t.ztk 'counts == {signal: 1, save: 1}'
+}
+
+test_a_descendant_that_had_no_signal_is_not_waited_for() {
+    start_server_under_a_shell
+    kill -HUP "$program"
+    eventually server_got 1
+    kill -TERM "$started"
+    finishes 143 "$started"
+    info t.ztk '.complete and .process_list[0].ending == "running"'
+    kill -KILL "$program"
+}
+
+is_stopped() {
+    grep -q '^State:.*stopped' "/proc/$1/status"
+}
+
+is_not_stopped() {
+    ! is_stopped "$1"
+}
+
+test_job_control_stops_and_continues_both() {
+    set -m # a process group that is not orphaned
+    start env --default-signal zonetick record -o t.ztk -- subject server default
+    set +m
+    await running
+    for target in "-$started" "$started"; do
+        kill -TSTP -- "$target"
+        eventually is_stopped "$started"
+        is_stopped "$(<pid)" || fail 'only the recorder has stopped'
+        kill -CONT -- "$target"
+        eventually is_not_stopped "$(<pid)"
+    done
+    touch stop
+    eventually gone "$started"
+    stats t.ztk 'counts == {save: 1}'
+}
+
+test_ctrl_c_ends_a_shells_loop() {
+    {
+        await running
+        printf '\003'
+        eventually trace_has t.ztk .complete
+    } | exits 130 script -qec 'exec env --default-signal=INT bash -c "zonetick record -o t.ztk -- subject until_told; true"' /dev/null
+}

@@ -64,17 +64,6 @@ test_ctrl_c_at_a_terminal_leaves_a_whole_file() {
     info t.ztk '.complete and .zones > 0'
 }
 
-test_a_program_that_ignores_ctrl_c_runs_on_unrecorded() {
-    start zonetick record -o t.ztk -- subject until_told stubborn >count 2>err
-    await running
-    kill -INT "$started"
-    finishes 130 "$started"
-    has err 'still running'
-    info t.ztk '.complete and .process_list[0].ending == "running"'
-    touch stop
-    eventually test -s count
-}
-
 tiny_pool() {
     ZONETICK_POOL_SIZE=8K exits 0 recorded subject work 300000
     info t.ztk 'clean and .zones == 300000'

@@ -179,8 +179,6 @@ SCENE(leave_a_stranger)
 /* Works until the file "stop" appears, and then prints how many zones it emitted. */
 SCENE(until_told)
 {
-    if (arguments[0] && strcmp(arguments[0], "stubborn") == 0)
-        signal(SIGINT, SIG_IGN);
     long zones = 0;
     ZTK_ZONE("outer");
     for (int round = 0; !announced("stop"); round++) {
