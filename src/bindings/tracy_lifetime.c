@@ -47,10 +47,17 @@ void ztk_tracy_load(unsigned defines, unsigned port)
         start_as_asked();
 }
 
+#if defined(__ELF__)
+__attribute__((weak, visibility("default"))) extern const char ztk_i_tracy_starts_by_hand;
+#define STARTS_BY_HAND (&ztk_i_tracy_starts_by_hand != NULL)
+#else
+#define STARTS_BY_HAND false
+#endif
+
 /* For bindings, which include no header of ours. */
 __attribute__((constructor(103))) static void load(void)
 {
-    ztk_tracy_load(0, 0);
+    ztk_tracy_load(STARTS_BY_HAND ? ZTK_I_TRACY_MANUAL_LIFETIME : 0, 0);
 }
 
 void ___tracy_startup_profiler(void)

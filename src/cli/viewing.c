@@ -47,7 +47,7 @@ int viewing_serve(viewing *v, const arguments *given, server_options options)
         return EXIT_INPUT;
     }
     if (!option_value(given, "no-open"))
-        open_browser(server_address(v->server));
+        open_browser(server_entrance(v->server));
     return EXIT_DONE;
 }
 

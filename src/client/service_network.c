@@ -66,11 +66,14 @@ static bool tokens_equal(const char *a, const char *b)
     return difference == 0;
 }
 
-static wire_answer answer_to(const client_state *state, const wire_request *request, uint64_t now_ns)
+static wire_answer answer_to(const client_state *state, const caller *c, uint64_t now_ns)
 {
+    const wire_request *request = &c->request;
     const network_output *n = &state->service.network;
     if (*state->settings.token && !tokens_equal(request->token, state->settings.token))
         return WIRE_WRONG_TOKEN;
+    if (!*state->settings.token && !ztk_os_peer_is_owner(&c->socket))
+        return WIRE_NOT_OWNER;
     if (request->version < FORMAT_VERSION)
         return WIRE_TOO_OLD;
     bool in_good_health =
@@ -82,22 +85,27 @@ static void answer_caller(client_state *state, caller *c, uint64_t now_ns)
 {
     service *s = &state->service;
     network_output *n = &s->network;
-    wire_reply reply = {.answer = answer_to(state, &c->request, now_ns), .version = FORMAT_VERSION};
+    wire_reply reply = {.answer = answer_to(state, c, now_ns), .version = FORMAT_VERSION};
     memcpy(reply.magic, WIRE_REPLY_MAGIC, sizeof reply.magic);
-    if (ztk_os_send(&c->socket, &reply, sizeof reply) != sizeof reply || reply.answer != WIRE_ACCEPTED) {
+    bool accepted = reply.answer == WIRE_ACCEPTED;
+    if (accepted && n->capture.open)
+        drop_capture(state);
+    /* Before the reply, so that whoever has that knows that every later event is recorded. */
+    bool begins = accepted && !s->has_trace;
+    if (begins) {
+        ztk_service_begin_trace(state);
+        ztk_service_begin_session(state, true);
+    }
+    if (ztk_os_send(&c->socket, &reply, sizeof reply) != sizeof reply || !accepted) {
         ztk_os_handle_close(&c->socket);
+        if (begins)
+            drop_capture(state);
         return;
     }
-    if (n->capture.open)
-        drop_capture(state);
     n->capture = c->socket;
     c->socket.open = false;
     n->heard_ns = n->caught_up_ns = now_ns;
     n->had_capture = true;
-    if (!s->has_trace) {
-        ztk_service_begin_trace(state);
-        ztk_service_begin_session(state, true);
-    }
 }
 
 static void hear_caller(client_state *state, caller *c, uint64_t now_ns)

@@ -19,7 +19,13 @@ typedef struct {
     char token[WIRE_TOKEN_BYTES]; /* padded with NULs */
 } wire_request;
 
-typedef enum { WIRE_ACCEPTED = 0, WIRE_WRONG_TOKEN = 1, WIRE_BUSY = 2, WIRE_TOO_OLD = 3 } wire_answer;
+typedef enum {
+    WIRE_ACCEPTED = 0,
+    WIRE_WRONG_TOKEN = 1,
+    WIRE_BUSY = 2,
+    WIRE_TOO_OLD = 3,
+    WIRE_NOT_OWNER = 4
+} wire_answer;
 
 typedef struct {
     char magic[8];

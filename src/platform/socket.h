@@ -22,6 +22,9 @@ bool ztk_os_address_is_loopback(const os_address *address);
 int ztk_os_listen(os_handle *listener, const os_address *address);
 bool ztk_os_accept(const os_handle *listener, os_handle *peer);
 
+/* Whether a connection comes from a socket of this machine that our own user or root has opened. */
+bool ztk_os_peer_is_owner(const os_handle *peer);
+
 /* Both give the number of bytes moved, which is 0 if they would have to wait, or -1 once the peer is gone. */
 ptrdiff_t ztk_os_send(const os_handle *peer, const void *data, size_t size);
 ptrdiff_t ztk_os_receive(const os_handle *peer, void *data, size_t capacity);

@@ -73,6 +73,11 @@ static bool judge_reply(dialling *d, const wire_reply *reply)
         return give_up(d,
                        fail(d->why, "the program at %s refused %s; set ZONETICK_TOKEN to the token that it was given",
                             d->place, d->options->token ? "the token" : "a capture without a token"));
+    case WIRE_NOT_OWNER:
+        return give_up(d, fail(d->why,
+                               "the program at %s belongs to another user, or has no /proc to tell who you are; "
+                               "capture it as that user, or give it and the capture the same ZONETICK_TOKEN",
+                               d->place));
     case WIRE_BUSY:
         return fail(d->why, "the program at %s is busy with another capture", d->place);
     default:

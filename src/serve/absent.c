@@ -17,6 +17,11 @@ const char *server_address(const server *s)
     return "";
 }
 
+const char *server_entrance(const server *s)
+{
+    return server_address(s);
+}
+
 void server_stop(server *s)
 {
     (void)s;

@@ -14,6 +14,8 @@
 
 enum { LEAST_KEEP_BYTES = 64 << 10, USUAL_KEEP_BYTES = 8 << 20 };
 
+#define FIRST_OPTIONS_SIZE (offsetof(ztk_serve_options, port) + sizeof(unsigned))
+
 static bool find_free_port(uint16_t *port, error *e)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -56,15 +58,17 @@ static ztk_status capture_self(recent *history, ztk_status (*start)(const ztk_op
 __attribute__((visibility("default"))) ztk_status ztk_serve_with(const ztk_serve_options *options, const char **address,
                                                                  ztk_status (*start)(const ztk_options *))
 {
-    const ztk_serve_options *asked = options ? options : &(ztk_serve_options)ZTK_SERVE_OPTIONS_INIT;
-    if (!address || asked->size < sizeof *asked || asked->port > UINT16_MAX ||
-        (asked->keep_bytes != 0 && asked->keep_bytes < LEAST_KEEP_BYTES))
+    /* What an older header's struct lacks has its default. A zeroed one is taken to be of the first size. */
+    ztk_serve_options asked = ZTK_SERVE_OPTIONS_INIT;
+    if (options)
+        memcpy(&asked, options, min_u64(options->size ? options->size : FIRST_OPTIONS_SIZE, sizeof asked));
+    if (!address || asked.port > UINT16_MAX || (asked.keep_bytes != 0 && asked.keep_bytes < LEAST_KEEP_BYTES))
         return ZTK_ERROR_OPTIONS;
     int saved_errno = errno;
     error e = {""};
-    recent *history = recent_open(asked->keep_bytes ? asked->keep_bytes : USUAL_KEEP_BYTES);
-    server_options serving = {recent_feed(history, program_invocation_short_name), (uint16_t)asked->port,
-                              .source_root = asked->source_root};
+    recent *history = recent_open(asked.keep_bytes ? asked.keep_bytes : USUAL_KEEP_BYTES);
+    server_options serving = {recent_feed(history, program_invocation_short_name), (uint16_t)asked.port,
+                              .source_root = asked.source_root};
     server *s = server_start(&serving, &e);
     ztk_status status = s ? capture_self(history, start, &e) : ZTK_ERROR_SYSTEM;
     if (status == ZTK_OK) {

@@ -1,5 +1,6 @@
 #include "serve/guard.h"
 
+#include "platform/socket.h"
 #include "serve/http.h"
 
 #include <errno.h>
@@ -39,7 +40,13 @@ static bool has_token(const char *path, const char *token)
     return difference == 0 && path[0] == '/' && path[TOKEN_CHARS + 1] == '/';
 }
 
-const char *guard_admit(page_request *r, const char *token, const char *method, const char *path)
+static bool is_from_owner(const page_request *r)
+{
+    int fd = http.get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    return ztk_os_peer_is_owner(&(os_handle){.fd = fd});
+}
+
+const char *guard_admit(page_request *r, const guard_tokens *tokens, const char *method, const char *path)
 {
     const char *host = http.lookup_connection_value(r->connection, MHD_HEADER_KIND, "Host");
     const char *origin = http.lookup_connection_value(r->connection, MHD_HEADER_KIND, "Origin");
@@ -47,7 +54,9 @@ const char *guard_admit(page_request *r, const char *token, const char *method, 
         refuse(r, MHD_HTTP_FORBIDDEN, "the viewer answers only to 127.0.0.1 and localhost");
     else if (origin && (strncmp(origin, "http://", 7) != 0 || strcmp(origin + 7, host) != 0))
         refuse(r, MHD_HTTP_FORBIDDEN, "the viewer answers only its own page");
-    else if (!has_token(path, token))
+    else if (has_token(path, tokens->entrance) && is_from_owner(r))
+        refuse(r, MHD_HTTP_SEE_OTHER, "the viewer is at the address that zonetick printed");
+    else if (!has_token(path, tokens->page))
         refuse(r, MHD_HTTP_FORBIDDEN, "open the whole address that zonetick printed; it changes with each run");
     else if (strcmp(method, "GET") != 0)
         refuse(r, MHD_HTTP_METHOD_NOT_ALLOWED, "the viewer takes only GET");

@@ -36,8 +36,8 @@ struct server {
     const diff_result *comparison;
     source_roots roots;
     atomic_bool stopping;
-    char token[TOKEN_CHARS + 1];
-    char address[80];
+    guard_tokens tokens;
+    char address[80], entrance[80];
 };
 
 typedef struct {
@@ -137,7 +137,7 @@ static void follow_route(server *s, page_request *r, const route *to)
     }
 }
 
-static enum MHD_Result send_answer(page_request *r, const char *type)
+static enum MHD_Result send_answer(const server *s, page_request *r, const char *type)
 {
     if (r->status) {
         r->body.size = 0;
@@ -151,6 +151,12 @@ static enum MHD_Result send_answer(page_request *r, const char *type)
     http.add_response_header(response, "Content-Type", r->status ? "text/plain; charset=utf-8" : type);
     for (size_t i = 0; i < COUNT_OF(headers); i++)
         http.add_response_header(response, headers[i][0], headers[i][1]);
+    if (r->status == MHD_HTTP_SEE_OTHER) {
+        /* Without the host, whose port a tunnel may have changed. */
+        char page[TOKEN_CHARS + 3];
+        snprintf(page, sizeof page, "/%s/", s->tokens.page);
+        http.add_response_header(response, "Location", page);
+    }
     enum MHD_Result result = http.queue_response(r->connection, r->status ? r->status : MHD_HTTP_OK, response);
     http.destroy_response(response);
     return result;
@@ -163,7 +169,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     (void)upload;
     server *s = context;
     page_request r = {.connection = connection, .roots = &s->roots, .comparison = s->comparison};
-    const char *rest = guard_admit(&r, s->token, method, path);
+    const char *rest = guard_admit(&r, &s->tokens, method, path);
     /* An answer to the first call, which has only the headers, would close the connection. */
     if (rest && (!*seen || *upload_size > 0)) {
         *seen = s;
@@ -180,7 +186,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     else
         refuse(&r, MHD_HTTP_NOT_FOUND, "the viewer has no such page");
     map_free(&r.tracks);
-    return send_answer(&r, found ? found->type : "");
+    return send_answer(s, &r, found ? found->type : "");
 }
 
 static bool listen_on(server *s, uint16_t port, error *e)
@@ -196,7 +202,8 @@ static bool listen_on(server *s, uint16_t port, error *e)
         close(fd);
         return false;
     }
-    snprintf(s->address, sizeof s->address, "http://127.0.0.1:%u/%s/", ntohs(address.sin_port), s->token);
+    snprintf(s->address, sizeof s->address, "http://127.0.0.1:%u/%s/", ntohs(address.sin_port), s->tokens.page);
+    snprintf(s->entrance, sizeof s->entrance, "http://127.0.0.1:%u/%s/", ntohs(address.sin_port), s->tokens.entrance);
 
     /* Its threads inherit the mask, and so never take a signal that was meant for the program. */
     sigset_t all;
@@ -220,8 +227,8 @@ server *server_start(const server_options *options, error *e)
         readers_open(&s->traces[i].readers, i == 0 ? options->feed : options->base);
         replays_open(&s->traces[i].replays);
     }
-    if (http_load(e) && source_roots_open(&s->roots, options->source_root, e) && token_make(s->token, e) &&
-        listen_on(s, options->port, e))
+    if (http_load(e) && source_roots_open(&s->roots, options->source_root, e) && token_make(s->tokens.page, e) &&
+        token_make(s->tokens.entrance, e) && listen_on(s, options->port, e))
         return s;
     server_stop(s);
     return NULL;
@@ -230,6 +237,11 @@ server *server_start(const server_options *options, error *e)
 const char *server_address(const server *s)
 {
     return s->address;
+}
+
+const char *server_entrance(const server *s)
+{
+    return s->entrance;
 }
 
 void server_stop(server *s)

@@ -19,6 +19,9 @@ server *server_start(const server_options *options, error *e);
 
 /* The page's address, with its token. */
 const char *server_address(const server *s);
+
+/* An address that is safe on a command line: it leads our own user to the page, and nobody else. */
+const char *server_entrance(const server *s);
 void server_stop(server *s);
 
 #endif

@@ -94,6 +94,39 @@ test_an_open_address_needs_a_token() {
     grep -qi "0100007F:$(printf %04X "$port") " /proc/net/tcp || fail 'the default is not loopback'
 }
 
+# Runs a command as the user of that id, who may read and write anything that the test has made.
+as_user() {
+    setpriv --reuid "$1" --regid "$1" --clear-groups --inh-caps +dac_override --ambient-caps +dac_override "${@:2}"
+}
+
+test_only_its_own_user_or_the_holder_of_its_token_captures_a_program() {
+    as_user 65533 true || exit 77
+    skip_if_sanitized address # the leak check may not trace a process that has changed its user
+    pick_port
+    ZONETICK_LISTEN=$port start as_user 65533 subject until_told >count
+    eventually listening
+    exits 3 as_user 65532 zonetick capture "$port" -o t.ztk
+    has err 'belongs to another user'
+    [[ ! -e t.ztk ]] || fail 'it left a file'
+    exits 0 as_user 65533 zonetick capture "$port" -f -o t.ztk -s 0.05
+    exits 0 zonetick capture "$port" -f -o t.ztk -s 0.05
+    if grep -q '^0\{31\}1 ' /proc/net/if_inet6; then
+        exits 0 as_user 65533 zonetick capture "[::ffff:127.0.0.1]:$port" -f -o t.ztk -s 0.05
+        exits 3 as_user 65532 zonetick capture "[::ffff:127.0.0.1]:$port" -f -o t.ztk
+    fi
+    ZONETICK_TOKEN=secret serve until_told
+    ZONETICK_TOKEN=secret exits 0 as_user 65532 zonetick capture "$port" -f -o t.ztk -s 0.05
+}
+
+test_users_that_a_namespace_cannot_tell_apart_are_refused() {
+    unshare --user true || exit 77
+    pick_port
+    start env ZONETICK_LISTEN="$port" unshare --user subject until_told >count
+    eventually listening
+    exits 3 zonetick capture "$port" -o t.ztk
+    has err 'belongs to another user'
+}
+
 test_a_busy_port_is_named() {
     serve until_told
     exits 0 env ZONETICK_LISTEN="$port" subject work 1

@@ -43,6 +43,14 @@ test_on_demand_records_only_while_connected() {
     stats t.ztk 'counts == {connected: 1}'
 }
 
+test_a_manual_lifetime_opens_no_port_before_it_begins() {
+    pick_port
+    touch hold
+    start env TRACY_PORT="$port" tracy_manual
+    await ready
+    ! listening || fail 'it listens'
+}
+
 test_wrong_addresses_are_refused() {
     exits 2 zonetick capture -o t.ztk -p 70000
     has err 'is not a port'

@@ -15,6 +15,10 @@ static void first_zone()
 int main()
 {
 #if defined(TRACY_MANUAL_LIFETIME)
+    while (access("hold", F_OK) == 0) {
+        first_zone();
+        usleep(2000);
+    }
     for (const char *life : {"first life", "second life"}) {
         printf("%d", TracyIsStarted);
         first_zone();

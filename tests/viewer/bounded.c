@@ -10,8 +10,11 @@ int main(void)
     options.keep_bytes = 1;
     if (ztk_serve(&options, &address) != ZTK_ERROR_OPTIONS)
         return 1;
+    /* As from a header that had no port yet: what lies behind the struct must not be read. */
     options.keep_bytes = 64 << 10;
-    if (ztk_serve(&options, &address) != ZTK_OK)
+    options.size = offsetof(ztk_serve_options, port);
+    options.port = 1 << 20;
+    if (ztk_serve(&options, &address) != ZTK_OK || !ztk_is_recording())
         return 1;
     if (ztk_serve(NULL, &address) != ZTK_ERROR_BUSY)
         return 1;

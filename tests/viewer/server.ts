@@ -236,7 +236,23 @@ test("it opens the browser that BROWSER names", async (t) => {
   writeFileSync(join(FOLDER, "browser"), '#!/bin/sh\necho "$1" >opened\n', { mode: 0o755 });
   const opener = await serve(ZONETICK, ["view", "scene.ztk"], { cwd: FOLDER, env: { BROWSER: "./browser" } });
   t.after(() => opener.stop());
-  await eventually(() => assert.equal(readFileSync(join(FOLDER, "opened"), "utf8"), `${opener.address}\n`));
+  const opened = () => readFileSync(join(FOLDER, "opened"), "utf8");
+  await eventually(() => assert.match(opened(), /^http:.*\n$/));
+  assert.ok(!opened().includes(new URL(opener.address).pathname), "the token is on a command line");
+  assert.equal((await fetch(opened())).url, opener.address);
+});
+
+test("the browser's address is of no use to another user", { skip: process.getuid?.() !== 0 }, async (t) => {
+  writeFileSync(join(FOLDER, "browser"), '#!/bin/sh\necho "$1" >seen\n', { mode: 0o755 });
+  const opener = await serve(ZONETICK, ["view", "scene.ztk"], { cwd: FOLDER, env: { BROWSER: "./browser" } });
+  t.after(() => opener.stop());
+  const seen = () => readFileSync(join(FOLDER, "seen"), "utf8");
+  await eventually(() => assert.match(seen(), /^http:.*\n$/));
+  const script = "process.setuid(65533); fetch(process.argv[1]).then((response) => console.log(response.status))";
+  const statusForAnother = (address: string) =>
+    spawnSync(process.execPath, ["-e", script, address], { encoding: "utf8" }).stdout;
+  assert.equal(statusForAnother(seen()), "403\n");
+  assert.equal(statusForAnother(opener.address), "200\n");
 });
 
 test("bad input is refused with its cause", () => {

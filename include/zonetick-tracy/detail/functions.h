@@ -228,6 +228,12 @@ ZTK_API void ___tracy_end_sampling_profiling(void);
 ZTK_API int ___tracy_begin_sampling_profiler(void); /* their names in 0.13 */
 ZTK_API void ___tracy_end_sampling_profiler(void);
 
+/* The shared library starts before the program's constructors, and by this it knows not to listen yet. */
+#if defined(TRACY_ENABLE) && defined(TRACY_MANUAL_LIFETIME) && defined(__ELF__)
+__attribute__((weak, visibility("default"))) extern const char ztk_i_tracy_starts_by_hand;
+const char ztk_i_tracy_starts_by_hand = 1;
+#endif
+
 #ifdef __cplusplus
 }
 #endif
