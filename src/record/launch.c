@@ -22,7 +22,7 @@ static _Noreturn void become_program(char *const *arguments, const signal_watch 
     char turn = 0;
     if (hook.traceable)
         prctl(PR_SET_PTRACER, getppid());
-    if (hook.prepare && (write(parent, &turn, 1) != 1 || read(parent, &turn, 1) != 1))
+    if (write(parent, &turn, 1) != 1 || read(parent, &turn, 1) != 1)
         _exit(126);
     signals_restore(signals);
     execvp(arguments[0], arguments);
@@ -30,7 +30,7 @@ static _Noreturn void become_program(char *const *arguments, const signal_watch 
     _exit(write(parent, &code, sizeof code) == sizeof code ? 127 : 126);
 }
 
-int launch(char *const *arguments, const signal_watch *signals, launch_hook hook, pid_t *pid)
+int launch(char *const *arguments, const signal_watch *signals, launch_hook hook, pid_t *pid, relay **to_program)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     /* A successful exec closes the socket; a failed one sends its error down it. */
@@ -45,13 +45,18 @@ int launch(char *const *arguments, const signal_watch *signals, launch_hook hook
     }
     close(ends[1]);
     allow_more_descriptors();
+    /* While the child waits, so that no signal finds the program running and the relay not. */
+    *to_program = *pid > 0 ? relay_open(signals, *pid, arguments[0]) : NULL;
     char turn;
-    if (*pid > 0 && hook.prepare && read(ends[0], &turn, 1) == 1) {
-        hook.prepare(hook.context, *pid);
+    if (*pid > 0 && read(ends[0], &turn, 1) == 1) {
+        if (hook.prepare)
+            hook.prepare(hook.context, *pid);
         send(ends[0], &turn, 1, MSG_NOSIGNAL);
     }
-    if (*pid > 0 && read(ends[0], &code, sizeof code) == sizeof code)
+    if (*pid > 0 && read(ends[0], &code, sizeof code) == sizeof code) {
+        relay_close(*to_program);
         waitpid(*pid, NULL, 0);
+    }
     close(ends[0]);
     return code;
 }

@@ -2,7 +2,7 @@
 #ifndef ZTK_RECORD_LAUNCH_H
 #define ZTK_RECORD_LAUNCH_H
 
-#include "record/signals.h"
+#include "record/relay.h"
 
 #include <sys/types.h>
 
@@ -13,7 +13,8 @@ typedef struct {
     bool traceable; /* by our descendants, where the system allows only ancestors unless told */
 } launch_hook;
 
-/* Its orphaned descendants become our children. Returns 0, or the errno value for which it could not be run. */
-int launch(char *const *arguments, const signal_watch *signals, launch_hook hook, pid_t *pid);
+/* Its orphaned descendants become our children. Returns 0, with a relay of signals to it for the caller to close; or
+ * the errno value for which it could not be run. */
+int launch(char *const *arguments, const signal_watch *signals, launch_hook hook, pid_t *pid, relay **to_program);
 
 #endif

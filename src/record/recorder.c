@@ -6,7 +6,6 @@
 #include "record/kept_sites.h"
 #include "record/member.h"
 #include "record/namer.h"
-#include "record/relay.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -370,11 +369,10 @@ void record_program(const record_options *options, record_result *result)
         r->drain.name_bytes_a_batch = r->flight ? flight_name_bytes_a_batch(r->flight) : 0;
         setenv(RECORDER_VARIABLE, r->door.variable, 1);
         launch_hook hook = lookout_open(&r->lookout, &r->drain, options->lookout, options->tell);
-        result->launch_error = launch(options->program, &r->signals, hook, &r->program);
+        result->launch_error = launch(options->program, &r->signals, hook, &r->program, &r->relay);
     }
     result->launched = !result->failed && result->launch_error == 0;
     if (result->launched) {
-        r->relay = relay_open(&r->signals, r->program, options->program[0]);
         run(r);
         finish(r);
         stop_request stop = relay_close(r->relay);
