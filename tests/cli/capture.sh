@@ -114,6 +114,9 @@ test_only_its_own_user_or_the_holder_of_its_token_captures_a_program() {
         exits 0 as_user 65533 zonetick capture "[::ffff:127.0.0.1]:$port" -f -o t.ztk -s 0.05
         exits 3 as_user 65532 zonetick capture "[::ffff:127.0.0.1]:$port" -f -o t.ztk
     fi
+    touch stop
+    finishes 0 "$started"
+    rm stop
     ZONETICK_TOKEN=secret serve until_told
     ZONETICK_TOKEN=secret exits 0 as_user 65532 zonetick capture "$port" -f -o t.ztk -s 0.05
 }
