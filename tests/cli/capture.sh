@@ -100,7 +100,8 @@ as_user() {
 }
 
 test_only_its_own_user_or_the_holder_of_its_token_captures_a_program() {
-    as_user 65533 true || exit 77
+    as_user 65533 true || skip root 'it takes other users'
+    chmod 777 .
     skip_if_sanitized address # the leak check may not trace a process that has changed its user
     pick_port
     ZONETICK_LISTEN=$port start as_user 65533 subject until_told >count
@@ -122,7 +123,7 @@ test_only_its_own_user_or_the_holder_of_its_token_captures_a_program() {
 }
 
 test_users_that_a_namespace_cannot_tell_apart_are_refused() {
-    unshare --user true || exit 77
+    unshare --user true || skip namespaces 'a user may not make them here'
     pick_port
     start env ZONETICK_LISTEN="$port" unshare --user subject until_told >count
     eventually listening

@@ -24,7 +24,7 @@ test_a_program_that_may_not_use_sockets_waits_for_a_slow_recorder() {
 
 test_a_program_in_a_new_network_namespace_waits_for_a_slow_recorder() {
     skip_if_sanitized thread
-    unshare --user --net true || exit 77
+    unshare --user --net true || skip namespaces 'a user may not make them here'
     outwaits_a_stopped_recorder network
 }
 
@@ -96,7 +96,7 @@ test_a_signal_to_the_programs_parent_goes_to_the_recorders() {
 }
 
 test_as_pid_1_it_lets_the_program_shut_down_slowly() {
-    unshare --user --map-root-user --pid --fork true || exit 77
+    unshare --user --map-root-user --pid --fork true || skip namespaces 'a user may not make them here'
     skip_if_sanitized address # the leak check needs a /proc of its own namespace
     start_server unshare --user --map-root-user --pid --fork zonetick record -o t.ztk --
     kill -TERM "$(xargs <"/proc/$started/task/$started/children")"
