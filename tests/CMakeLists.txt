@@ -64,7 +64,7 @@ function(add_suite suite)
   endforeach()
 endfunction()
 
-foreach(suite harness markup reports recording faults mistakes flight outputs files together harmless)
+foreach(suite harness markup reports recording faults mistakes flight outputs descendants files together harmless)
   add_suite(${suite})
 endforeach()
 # One at a time, so that no two pick the same port.

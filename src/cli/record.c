@@ -131,8 +131,7 @@ static int conclude(const record_options *options, const record_result *result)
         say("nothing was recorded: no crash of %s was seen, and it has no zonetick to record zones", program);
     else if (result->processes == 0)
         say("nothing was recorded: %s was built without zonetick; compile it with -DZONETICK_ENABLE and link it with "
-            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON). If it has "
-            "zonetick, then its environment was cleared or has a bad ZONETICK_ value",
+            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON)",
             program);
     else if (patterns && *patterns)
         say("nothing was recorded: %s reached no zone, and no tracepoint that matches \"%s\"", program, patterns);

@@ -88,6 +88,5 @@ bool ztk_pool_recreate(client_state *state, int *fd)
     POKE(own->header->arena_used, used);
     describe_process(own, parent.header->facts);
     own->header->facts.forked = true;
-    ztk_os_unmap(parent.header, parent.layout.size);
     return true;
 }

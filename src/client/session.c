@@ -30,6 +30,7 @@ void ztk_copy_publish(uint32_t session)
     uint32_t shifted = session << NESTING_SESSION_SHIFT;
     atomic_store_explicit(&ztk_gate.session, shifted, memory_order_release);
     POKE(ztk_gate.fast, session && client()->clock == CLOCK_KIND_COUNTER ? shifted : 0);
+    atomic_store_explicit(&ztk_gate.attached, 1, memory_order_release);
     __atomic_store_n(&ztk_active, session, __ATOMIC_RELAXED);
 }
 
@@ -51,30 +52,6 @@ void ztk_session_publish(client_state *state, uint32_t session)
 
 /* ---- Starting and stopping, under the lock ---- */
 
-static bool greet_recorder(client_state *state, bool (*make_pool)(client_state *, int *), bool quietly)
-{
-    int fd = -1;
-    if (!make_pool(state, &fd))
-        return false;
-    /* A new one in the child of a fork, where the zones that were open are the parent's to end. */
-    uint32_t session = state->pool.header->facts.session = ztk_session_next(state);
-    recorder_greeting greeting = {.pool_version = POOL_VERSION};
-    memcpy(greeting.key, state->settings.recorder, sizeof greeting.key);
-    int error = ztk_os_recorder_greet(state->settings.recorder + RECORDER_KEY_BYTES, &greeting, sizeof greeting, fd);
-    if (error) {
-        POKE(state->pool.header->closed, 1);
-        if (!quietly)
-            ztk_complain(
-                "not recording process %u: cannot reach `zonetick record` (%s); it has ended, or is in another "
-                "network namespace",
-                state->process_id, ztk_error_text(error));
-        return false;
-    }
-    POKE(state->may_wait, state->settings.wait_when_full);
-    ztk_session_publish(state, session);
-    return true;
-}
-
 static bool has_service(const client_state *state)
 {
     return state->settings.mode == MODE_FILE || state->settings.mode == MODE_LISTEN;
@@ -84,7 +61,7 @@ static bool has_service(const client_state *state)
 static bool begin_recording(client_state *state)
 {
     if (state->settings.mode == MODE_RECORDER)
-        return greet_recorder(state, ztk_pool_create, false);
+        return ztk_greet_recorder(state);
     if ((state->pool.header || ztk_pool_create(state, NULL)) && ztk_service_open(state))
         return true;
     state->settings.mode = MODE_IDLE;
@@ -113,8 +90,9 @@ static void stop_service_thread(client_state *state)
 
 /* ---- Fork and exit ---- */
 
-static void restart_in_child(client_state *state)
+static void restart_in_child(client_state *state, bool in_fork_handler)
 {
+    POKE(state->forking, 0);
     POKE(state->lock, 0);
     POKE(state->copies_lock, 0);
     state->process_id = ztk_os_process_id();
@@ -130,33 +108,64 @@ static void restart_in_child(client_state *state)
 
     /* The mode stays even if the recorder has gone, so that ztk_start never uses a pool that the parent shares. */
     if (state->settings.mode == MODE_RECORDER) {
-        /* The parent's pool may be closed because the recorder has gone, which is known; or only because the parent
-         * has. */
-        greet_recorder(state, ztk_pool_recreate, PEEK(state->pool.header->closed) != 0);
-    } else if (!(ztk_pool_recreate(state, NULL) && has_service(state) && ztk_service_fork(state) &&
-                 host_service(state))) {
-        state->settings.mode = MODE_IDLE;
+        ztk_greet_recorder_in_child(state, in_fork_handler);
+        return;
     }
+    pool parent = state->pool;
+    bool has_pool = ztk_pool_recreate(state, NULL);
+    if (has_pool)
+        ztk_os_unmap(parent.header, parent.layout.size);
+    if (!(has_pool && has_service(state) && ztk_service_fork(state) && host_service(state)))
+        state->settings.mode = MODE_IDLE;
 }
 
-/* Every copy has this called; the first to run does the work for all. */
-static void after_fork_in_child(void)
+/* NULL also in a child that has not been restarted, where the state is still its parent's. The first process of a pid
+ * namespace may have its parent's id, but not its gate. */
+static client_state *own_state(void)
 {
     client_state *state = client();
-    if (state->process_id == ztk_os_process_id())
-        return;
+    return state && state->process_id == ztk_os_process_id() && PEEK(ztk_gate.attached) ? state : NULL;
+}
+
+/* Every copy has these three called. */
+static void before_fork(void)
+{
+    atomic_fetch_add(&client()->forking, 1);
+}
+
+static void after_fork_in_parent(void)
+{
+    atomic_fetch_sub(&client()->forking, 1);
+}
+
+static void restart_quietly(client_state *state, bool in_fork_handler)
+{
     int saved_errno = errno;
     int held = ztk_os_cancel_hold();
-    restart_in_child(state);
+    restart_in_child(state, in_fork_handler);
     ztk_os_cancel_restore(held);
     errno = saved_errno;
 }
 
-/* NULL also in a child that ran no fork handler, where the state is still its parent's. */
-static client_state *own_state(void)
+/* The first to run does the work for all. */
+static void after_fork_in_child(void)
 {
-    client_state *state = client();
-    return state && state->process_id == ztk_os_process_id() ? state : NULL;
+    if (PEEK(client()->forking) > 0 || client()->process_id != ztk_os_process_id())
+        restart_quietly(client(), true);
+}
+
+/* At the first event in the child of a clone, which runs no handlers. Only the thread that was cloned can let go of its
+ * parent's writer. */
+static void restart_after_clone(client_state *state)
+{
+    if (PEEK(state->forking) > 0 || state->settings.mode != MODE_RECORDER || !state->pool.header)
+        return;
+    if (ztk_os_thread_id() == ztk_os_process_id()) {
+        restart_quietly(state, false);
+    } else {
+        pool_note_missed_fork(state->pool.header, ztk_os_process_id(), UNRECORDED_UNREACHABLE);
+        ztk_copy_publish(0);
+    }
 }
 
 static void note_exit_status(int status, void *unused)
@@ -190,7 +199,7 @@ static void install_hooks(void)
     if (!ztk_this_copy.constructed || !client() || ztk_this_copy.hooked)
         return;
     ztk_this_copy.hooked = true;
-    ztk_os_on_fork_child(after_fork_in_child);
+    ztk_os_on_fork(before_fork, after_fork_in_parent, after_fork_in_child);
     ztk_os_on_exit(note_exit_status);
     ztk_os_on_quick_exit(at_quick_exit_stop);
     ztk_os_before_threads_are_killed(destruct);
@@ -242,7 +251,7 @@ static client_state *find_state(bool even_of_unloaded_copies)
     if (!state && even_of_unloaded_copies)
         state = ztk_os_anchor_find();
     if (state && state->process_id != ztk_os_process_id())
-        restart_in_child(state);
+        restart_in_child(state, true);
     return state;
 }
 
@@ -283,6 +292,8 @@ static void attach(void)
 void ztk_copy_attach(void)
 {
     uint32_t stage = COPY_NEW;
+    if (atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED && client() && !PEEK(ztk_gate.attached))
+        restart_after_clone(client());
     if (!(ztk_this_copy.constructed || ztk_os_environment_ready()) ||
         !atomic_compare_exchange_strong(&ztk_this_copy.stage, &stage, COPY_ATTACHING))
         return;

@@ -6,6 +6,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { DEFAULT_POOL_BYTES = 32 << 20, SMALLEST_POOL_BYTES = 8 << 10, LONGEST_TIMEOUT_S = 1000000 };
 
@@ -131,10 +132,23 @@ static bool options_from_environment(ztk_options *options)
     return true;
 }
 
-bool ztk_settings_in_environment(void)
+static bool has_variables(void)
 {
     return ztk_os_variable(RECORDER_VARIABLE) || ztk_os_variable("ZONETICK_OUTPUT") ||
            ztk_os_variable("ZONETICK_LISTEN");
+}
+
+/* What the variable would be, had the environment not been cleared. Set to nothing, it says not to record. */
+static bool find_recorder(char variable[RECORDER_KEY_BYTES + RECORDER_NAME_BYTES])
+{
+    memcpy(variable, RECORDER_NO_KEY, sizeof RECORDER_NO_KEY);
+    return !has_variables() && ztk_os_recorder_of_ancestor(variable + RECORDER_KEY_BYTES, RECORDER_NAME_BYTES) &&
+           !getenv(RECORDER_VARIABLE);
+}
+
+bool ztk_settings_in_environment(void)
+{
+    return has_variables() || find_recorder((char[RECORDER_KEY_BYTES + RECORDER_NAME_BYTES]){0});
 }
 
 bool ztk_settings_from_environment(settings *s, const ztk_options *defaults)
@@ -144,7 +158,8 @@ bool ztk_settings_from_environment(settings *s, const ztk_options *defaults)
         return false;
     if (!options.output && !options.listen)
         options.listen = defaults->listen;
-    const char *recorder = ztk_os_variable(RECORDER_VARIABLE);
+    char found[sizeof s->recorder];
+    const char *recorder = find_recorder(found) ? found : ztk_os_variable(RECORDER_VARIABLE);
     if (!recorder) {
         bool taken = ztk_settings_from_options(s, &options);
         s->from_environment = true;
@@ -152,6 +167,7 @@ bool ztk_settings_from_environment(settings *s, const ztk_options *defaults)
     }
     memset(s, 0, sizeof *s);
     s->mode = MODE_RECORDER;
+    s->unasked = recorder == found;
     if (strlen(recorder) <= RECORDER_KEY_BYTES || !copy_whole(s->recorder, sizeof s->recorder, recorder))
         return refuse(RECORDER_VARIABLE, recorder, "was not set by `zonetick record`");
     return take_limits(s, &options);

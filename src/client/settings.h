@@ -15,6 +15,7 @@ enum { RECORDER_NAME_BYTES = 64 };
 typedef struct {
     client_mode mode;
     bool from_environment;
+    bool unasked; /* no variable names the recorder, which was found by descent */
     bool wait_when_full;
     uint64_t pool_bytes;
     char tracepoints[2048]; /* patterns; empty for all */

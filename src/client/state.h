@@ -17,6 +17,7 @@ typedef struct client_state {
     _Atomic uint32_t lock;        /* over starting and stopping */
     _Atomic uint32_t copies_lock; /* over the list of copies, and the session that they are told of */
     uint32_t process_id;
+    _Atomic uint32_t forking; /* how many fork handlers have run in the parent for forks that are not over */
     struct client_copy *copies;
     settings settings;
 
@@ -52,10 +53,11 @@ typedef struct client_copy {
 } client_copy;
 
 /* A page of its own, which the child of a fork finds zeroed: so even a child that ran no fork handler never writes to
- * its parent's pool. Both fields are a session as it stands in a writer's `nesting`, or 0. */
+ * its parent's pool. The first two fields are a session as it stands in a writer's `nesting`, or 0. */
 typedef struct {
     alignas(OS_PAGE_BYTES) _Atomic uint32_t fast; /* 0 as well if the clock is not the counter */
     _Atomic uint32_t session;
+    _Atomic uint32_t attached; /* whether this copy has been told a session, or that there is none, in this process */
 } client_gate;
 
 typedef struct {
@@ -87,8 +89,8 @@ static inline client_state *client(void)
 
 /* ---- session.c ---- */
 
-/* Looks, once, whether a recording is asked for. It calls no malloc, since the first event may come from inside one;
- * but for atexit before our constructor, while the C library still has room for handlers. */
+/* Looks, once in each process, whether a recording is asked for. It calls no malloc, since the first event may come
+ * from inside one; but for atexit before our constructor, while the C library still has room for handlers. */
 void ztk_copy_attach(void);
 
 /* Turns events on for that session in this copy, or off for 0. Signal-safe. */
@@ -105,8 +107,14 @@ void ztk_session_publish(client_state *state, uint32_t session);
 /* Maps the pool and describes the process in it. With `fd`, the pool is shared through that descriptor. */
 bool ztk_pool_create(client_state *state, int *fd);
 
-/* Gives the child of a fork a pool of its own, with its parent's sites. */
+/* Gives the child of a fork a pool of its own, with its parent's sites. The parent's stays mapped. */
 bool ztk_pool_recreate(client_state *state, int *fd);
+
+/* ---- greeting.c ---- */
+
+/* Each makes a pool, hands it to the recorder, and turns events on. */
+bool ztk_greet_recorder(client_state *state);
+void ztk_greet_recorder_in_child(client_state *state, bool in_fork_handler);
 
 /* ---- calibrate.c ---- */
 

@@ -12,7 +12,7 @@ enum {
 
 uint32_t ztk_current_session(void)
 {
-    if (UNLIKELY(atomic_load_explicit(&ztk_this_copy.stage, memory_order_acquire) == COPY_NEW))
+    if (UNLIKELY(!atomic_load_explicit(&ztk_gate.attached, memory_order_acquire)))
         ztk_copy_attach();
     /* Acquire: pairs with ztk_copy_publish, which follows the making of the pool. */
     return ztk_thread.muted ? 0 : atomic_load_explicit(&ztk_gate.session, memory_order_acquire);

@@ -78,11 +78,17 @@ typedef struct {
     _Atomic uint32_t waiting;      /* set by a thread that found no chunk; cleared by the drain */
     _Atomic uint32_t exit_status;  /* with EXIT_STATUS_KNOWN, once exit was called */
     POOL_U64 lost_without_writer;
+    _Atomic uint32_t offer; /* see offer_for */
+
+    /* Written by its forks, which map it until they have handed over their own. */
+    _Atomic uint32_t forks_offering, forks_missed; /* how many ever have, and ever were */
+    _Atomic uint32_t missed_pid, missed_cause;     /* of the last; the second is an unrecorded_cause */
 
     /* Written by the drain. */
     alignas(64) _Atomic uint32_t heartbeat; /* changes with every pass */
     _Atomic uint32_t closed;                /* nobody will drain this pool again */
     _Atomic uint32_t lifeline;              /* the recorder's id, until the kernel sets LIFELINE_CUT at its death */
+    _Atomic uint32_t recorder_left;         /* nor will anyone take the pools of its forks */
 } pool_header;
 
 enum { LIFELINE_CUT = 1 << 30 };
@@ -90,6 +96,18 @@ enum { LIFELINE_CUT = 1 << 30 };
 static inline bool pool_recorder_died(const pool_header *header)
 {
     return (PEEK(header->lifeline) & LIFELINE_CUT) != 0;
+}
+
+static inline bool pool_recorder_gone(const pool_header *header)
+{
+    return PEEK(header->recorder_left) || pool_recorder_died(header);
+}
+
+static inline void pool_note_missed_fork(pool_header *parent, uint32_t pid, uint32_t cause)
+{
+    POKE(parent->missed_pid, pid);
+    POKE(parent->missed_cause, cause);
+    atomic_fetch_add(&parent->forks_missed, 1);
 }
 
 typedef enum { WRITER_FREE = 0, WRITER_LIVE = 1, WRITER_GONE = 2 } writer_state;
@@ -318,12 +336,26 @@ static inline uint32_t sized_record_bytes(uint32_t size)
 
 enum { RECORDER_KEY_BYTES = 32 };
 
-/* ZONETICK_RECORDER is the recorder's key followed by the name of its socket. */
+/* ZONETICK_RECORDER is the recorder's key followed by the name of its socket. A program that has lost the variable
+ * knows only the name, and gives RECORDER_NO_KEY. */
+#define RECORDER_NO_KEY "00000000000000000000000000000000"
 #define RECORDER_VARIABLE "ZONETICK_RECORDER"
 
 typedef struct {
     char key[RECORDER_KEY_BYTES];
     uint32_t pool_version;
 } recorder_greeting;
+
+/* A program that cannot use the socket keeps the descriptor open, sets the pool's `offer` to this, and waits. Then
+ * either the recorder changes that to OFFER_TAKEN, or the program to OFFER_NONE. */
+enum { OFFER_NONE = 0, OFFER_TAKEN = 1 };
+
+static inline uint32_t offer_for(const char *recorder_name)
+{
+    uint32_t hash = 0;
+    while (*recorder_name)
+        hash = hash * 31 + (unsigned char)*recorder_name++;
+    return hash | 1U << 31;
+}
 
 #endif

@@ -1,5 +1,6 @@
 /* The parts of os.h and clock.h that are Linux's own. */
 #include "platform/clock.h"
+#include "platform/linux_recorder.h"
 #include "platform/os.h"
 
 #include <errno.h>
@@ -25,7 +26,7 @@ enum { KERNEL_NAME_BYTES = 16 };
 /* Fields of /proc/PID/stat, counted from the state. */
 enum { STAT_STATE = 0, STAT_THREADS = 17, STAT_START_TIME = 19 };
 
-static bool read_small_file(const char *path, char *text, size_t capacity)
+bool ztk_linux_read_file(const char *path, char *text, size_t capacity)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -41,7 +42,7 @@ static bool read_small_file(const char *path, char *text, size_t capacity)
 bool ztk_os_counter_trusted(void)
 {
     char source[32];
-    if (!read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source))
+    if (!ztk_linux_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source))
         return false;
 #if defined(__x86_64__) || defined(__i386__)
     return strcmp(source, "tsc") == 0;
@@ -122,7 +123,7 @@ bool ztk_os_thread_name(uint32_t process_id, uint32_t thread_id, char name[OS_TH
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%u/task/%u/comm", process_id, thread_id);
-    return read_small_file(path, name, OS_THREAD_NAME_BYTES);
+    return ztk_linux_read_file(path, name, OS_THREAD_NAME_BYTES);
 }
 
 /* The name may hold anything, so fields are counted from its closing parenthesis. */
@@ -138,7 +139,7 @@ bool ztk_os_last_thread(void)
 {
     /* The main thread stays as a zombie, and is counted, until the process ends. */
     char stat[1024];
-    return read_small_file("/proc/self/stat", stat, sizeof stat) && *stat_field(stat, STAT_STATE) == 'Z' &&
+    return ztk_linux_read_file("/proc/self/stat", stat, sizeof stat) && *stat_field(stat, STAT_STATE) == 'Z' &&
            strtoul(stat_field(stat, STAT_THREADS), NULL, 10) == 2;
 }
 
@@ -163,7 +164,7 @@ uint64_t ztk_os_process_identity(void)
 {
     char stat[1024];
     uint64_t started = 0;
-    if (read_small_file("/proc/self/stat", stat, sizeof stat))
+    if (ztk_linux_read_file("/proc/self/stat", stat, sizeof stat))
         started = strtoull(stat_field(stat, STAT_START_TIME), NULL, 10);
     return started << 24 ^ ztk_os_process_id();
 }

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 /* Copies share their state only if they agree on its layout: change both of these when it changes. */
-#define NOTE_TYPE 1
-#define ANCHOR_NAME "zonetick-state-1"
+#define NOTE_TYPE 2
+#define ANCHOR_NAME "zonetick-state-2"
 
 #define NOTE_OWNER "zonetick"
 #define QUOTED_(number) #number

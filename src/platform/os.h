@@ -115,7 +115,7 @@ bool ztk_os_environment_ready(void);
 const char *ztk_os_variable(const char *name);
 void ztk_os_set_variable(const char *name, const char *value);
 
-void ztk_os_on_fork_child(void (*handler)(void));
+void ztk_os_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 void ztk_os_on_quick_exit(void (*handler)(void));
 
 /* Calls the handler with exit's status, where the system can and this code cannot be unloaded first. */

@@ -156,9 +156,9 @@ void ztk_os_set_variable(const char *name, const char *value)
     setenv(name, value, 1);
 }
 
-void ztk_os_on_fork_child(void (*handler)(void))
+void ztk_os_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
 {
-    pthread_atfork(NULL, NULL, handler);
+    pthread_atfork(before, in_parent, in_child);
 }
 
 void ztk_os_before_threads_are_killed(void (*handler)(void))

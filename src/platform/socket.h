@@ -31,8 +31,17 @@ ptrdiff_t ztk_os_receive(const os_handle *peer, void *data, size_t capacity);
 void ztk_os_wait_writable(const os_handle *peer, uint64_t timeout_ns);
 void ztk_os_stop_sending(const os_handle *peer);
 
-/* Hands the recorder a greeting, a pool and, where the system has them, a handle on this process. Closes the
- * descriptor. Blocks, briefly. */
+/* Hands the recorder a greeting, a pool and, where the system has them, a handle on this process. Blocks, briefly.
+ * ECONNREFUSED means that the recorder has ended. Under a seccomp filter that the recorder is not under, it makes no
+ * socket, and fails. */
 int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd);
+void ztk_os_close_shared(int fd);
+
+/* The name of the recorder that this process descends from, if there is one, whatever the environment holds. */
+bool ztk_os_recorder_of_ancestor(char *name, size_t capacity);
+
+/* Calls the function. If the process has too few descriptors left for a greeting, it does so on a thread that has its
+ * own table of them. */
+void ztk_os_run_with_spare_descriptors(const char *recorder_name, void *(*run)(void *), void *argument);
 
 #endif

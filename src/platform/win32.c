@@ -187,9 +187,9 @@ void ztk_os_set_variable(const char *name, const char *value)
         _wputenv_s(wide_name, wide_value);
 }
 
-void ztk_os_on_fork_child(void (*handler)(void))
+void ztk_os_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
 {
-    (void)handler;
+    (void)before, (void)in_parent, (void)in_child;
 }
 
 void ztk_os_on_quick_exit(void (*handler)(void))

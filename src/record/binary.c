@@ -63,6 +63,13 @@ static int read_elf(const char *path, unsigned *bits, bool *has_client)
     return 0;
 }
 
+bool file_has_client(const char *path)
+{
+    unsigned bits;
+    bool has_client = false;
+    return read_elf(path, &bits, &has_client) == 0 && has_client;
+}
+
 /* A line of ldd's is "NAME => PATH (ADDRESS)", "PATH (ADDRESS)" or "NAME => not found". */
 static void weigh_library(char *line, binary_facts *facts)
 {
@@ -70,8 +77,6 @@ static void weigh_library(char *line, binary_facts *facts)
     char *arrow = strstr(name, " => ");
     char *path = arrow ? arrow + 4 : name;
     char *address = strrchr(path, '(');
-    unsigned bits;
-    bool has_client = false;
     if (arrow && strncmp(path, "not found", 9) == 0) {
         *arrow = '\0';
         facts->presence = CLIENT_NOT_LOADABLE;
@@ -79,7 +84,7 @@ static void weigh_library(char *line, binary_facts *facts)
         bytes_add(&facts->library, text_of(name));
     } else if (address && address > path && facts->presence == CLIENT_ABSENT) {
         address[-1] = '\0';
-        if (read_elf(path, &bits, &has_client) == 0 && has_client) {
+        if (file_has_client(path)) {
             facts->presence = CLIENT_IN_LIBRARY;
             bytes_add(&facts->library, text_of(path));
         }

@@ -24,4 +24,7 @@ typedef struct {
 bool binary_inspect(const char *program, binary_facts *facts, error *e);
 void binary_facts_free(binary_facts *facts);
 
+/* Of that file alone, without the libraries that it needs. */
+bool file_has_client(const char *path);
+
 #endif

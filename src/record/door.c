@@ -2,11 +2,13 @@
 
 #include "platform/clock.h"
 #include "platform/linux_recorder.h"
+#include "record/descendants.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define GREET_WITHIN_NS MILLISECONDS(5000)
@@ -17,22 +19,32 @@ typedef struct waiting_caller {
     uint64_t since_ns;
 } waiting_caller;
 
-bool door_open(door *d, error *e)
+static bool bind_new_name(door *d, uint64_t *id)
 {
-    *d = (door){.listener = -1};
     /* Anyone can list the socket's name. The key is known only to those who can read the program's environment. */
     uint64_t random[3];
     if (getrandom(random, sizeof random, 0) != sizeof random)
-        return fail(e, "cannot get random bytes: %s", strerror(errno));
-    snprintf(d->variable, sizeof d->variable, "%016" PRIx64 "%016" PRIx64 "zonetick-%016" PRIx64, random[0], random[1],
-             random[2]);
-
+        return false;
+    *id = ztk_os_recorder_place() | random[2] >> (64 - RECORDER_ID_RANDOM_BITS);
+    snprintf(d->variable, sizeof d->variable, "%016" PRIx64 "%016" PRIx64 RECORDER_NAME_FORMAT, random[0], random[1],
+             (unsigned long long)*id);
     struct sockaddr_un address;
     socklen_t size = ztk_os_recorder_address(d->variable + RECORDER_KEY_BYTES, &address);
-    d->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (d->listener < 0 || bind(d->listener, (struct sockaddr *)&address, size) != 0 ||
-        listen(d->listener, SOMAXCONN) != 0)
+    return bind(d->listener, (struct sockaddr *)&address, size) == 0;
+}
+
+bool door_open(door *d, error *e)
+{
+    *d = (door){.listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+    uint64_t id = 0;
+    bool bound = false;
+    while (d->listener >= 0 && !(bound = bind_new_name(d, &id)) && errno == EADDRINUSE) {
+    }
+    if (!bound || listen(d->listener, SOMAXCONN) != 0)
         return fail(e, "cannot open the recorder's socket: %s", strerror(errno));
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_LOCKS, &limit) == 0)
+        setrlimit(RLIMIT_LOCKS, &(struct rlimit){id, limit.rlim_max});
     return true;
 }
 
@@ -55,6 +67,14 @@ static void take_descriptors(struct msghdr *message, int fds[2])
 
 typedef enum { CALLER_SILENT, CALLER_REFUSED, CALLER_ARRIVED } caller_state;
 
+/* Our own user could read the key anyway. */
+static bool is_welcome(const door *d, const recorder_greeting *greeting, const struct ucred *peer)
+{
+    return memcmp(greeting->key, d->variable, sizeof greeting->key) == 0 ||
+           (memcmp(greeting->key, RECORDER_NO_KEY, sizeof greeting->key) == 0 &&
+            (peer->uid == geteuid() || is_descendant(peer->pid)));
+}
+
 static caller_state hear(const door *d, int fd, arrival *next)
 {
     recorder_greeting greeting = {0};
@@ -71,10 +91,10 @@ static caller_state hear(const door *d, int fd, arrival *next)
 
     int fds[2] = {-1, -1};
     take_descriptors(&message, fds);
-    struct ucred peer = {0};
+    struct ucred peer = {.uid = (uid_t)-1};
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
     *next = (arrival){peer.pid, greeting.pool_version, fds[0], fds[1]};
-    if (size == sizeof greeting && memcmp(greeting.key, d->variable, sizeof greeting.key) == 0)
+    if (size == sizeof greeting && is_welcome(d, &greeting, &peer))
         return CALLER_ARRIVED;
     for (size_t i = 0; i < 2 && fds[i] >= 0; i++)
         close(fds[i]);

@@ -5,10 +5,10 @@
 #include "base/map.h"
 #include "platform/clock.h"
 #include "platform/os.h"
+#include "record/descendants.h"
 
 #include <dirent.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -21,23 +21,6 @@ static struct {
     map inherited; /* children that we had before the program, as from a shell that called exec */
 } watch;
 
-static bool is_our_child(const char *id, bool *alive)
-{
-    char line[1024];
-    snprintf(line, sizeof line, "/proc/%s/stat", id);
-    FILE *file = fopen(line, "re");
-    size_t size = file ? fread(line, 1, sizeof line - 1, file) : 0;
-    if (file)
-        fclose(file);
-    line[size] = '\0';
-    /* The id, the name in brackets, the state and the parent. */
-    const char *at = strrchr(line, ')');
-    if (!at || strlen(at) < 5)
-        return false;
-    *alive = at[2] != 'Z';
-    return strtol(at + 4, NULL, 10) == getpid();
-}
-
 /* Returns how many of them were alive. */
 static unsigned each_child(void (*act)(pid_t child))
 {
@@ -45,10 +28,11 @@ static unsigned each_child(void (*act)(pid_t child))
     DIR *all = opendir("/proc");
     for (const struct dirent *entry; all && (entry = readdir(all));) {
         pid_t child = (pid_t)strtol(entry->d_name, NULL, 10);
-        bool alive = false;
-        if (child > 0 && !map_get(&watch.inherited, (uint64_t)child) && is_our_child(entry->d_name, &alive)) {
+        process_status status;
+        if (child > 0 && !map_get(&watch.inherited, (uint64_t)child) && read_process_status(child, &status) &&
+            status.parent == getpid()) {
             act(child);
-            living += alive;
+            living += status.alive;
         }
     }
     if (all)

@@ -94,6 +94,22 @@ bool member_left_pool(const member *m)
     return (m->lock_fd >= 0 && flock(m->lock_fd, LOCK_EX | LOCK_NB) == 0) || member_has_ended(m);
 }
 
+void member_read_forks(member *m)
+{
+    const pool_header *header = m->source.pool.header;
+    m->forks.missed = atomic_load(&header->forks_missed);
+    m->forks.offering = PEEK(header->forks_offering);
+    m->forks.missed_pid = PEEK(header->missed_pid);
+    m->forks.missed_cause = PEEK(header->missed_cause);
+}
+
+void member_dismiss(member *m)
+{
+    if (m->recording)
+        POKE(m->source.pool.header->recorder_left, 1);
+    member_stop_recording(m);
+}
+
 void member_stop_recording(member *m)
 {
     if (!m->recording)
@@ -103,6 +119,7 @@ void member_stop_recording(member *m)
     POKE(p->header->closed, 1);
     ztk_source_finish(&m->source);
     m->exit_status = PEEK(p->header->exit_status);
+    member_read_forks(m);
     munmap(p->header, p->layout.size);
     lifeline_close(m->lifeline);
     close_if_open(&m->lock_fd);

@@ -6,6 +6,7 @@
 #include "record/kept_sites.h"
 #include "record/member.h"
 #include "record/namer.h"
+#include "record/strays.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -19,6 +20,7 @@
 
 /* Once the program has ended, how long a descendant that is still alive has to show that it records. */
 #define LATECOMER_NS MILLISECONDS(2000)
+#define LATE_SCRIPT_NS MILLISECONDS(10000)
 
 /* So many descendants' crashes are saved whatever the rate limit says. */
 enum { URGENT_CRASHES = 4 };
@@ -31,6 +33,7 @@ typedef struct {
     door door;
     drain drain;
     lookout lookout;
+    strays strays;
     namer *namer;
     VEC(member *) members;
     pid_t program;
@@ -58,6 +61,7 @@ static void remove_member(recorder *r, uint32_t index, process_ending ending, ui
         lookout_process_ended(&r->lookout, r->members.items[index]->pid, ending, status))
         ending = ENDING_EXEC;
     member_close(r->members.items[index], ending, ending == ENDING_EXEC ? 0 : status);
+    strays_hear_of_forks(&r->strays, r->members.items[index]);
     free(r->members.items[index]);
     r->members.items[index] = r->members.items[--r->members.count];
 }
@@ -87,7 +91,7 @@ static void give_up(recorder *r, const error *cause)
     r->result->failed = true;
     r->options->tell->notice("%s", cause->message);
     vec_each (member *, m, &r->members)
-        member_stop_recording(*m);
+        member_dismiss(*m);
 }
 
 static void admit(recorder *r, const arrival *next)
@@ -98,18 +102,22 @@ static void admit(recorder *r, const arrival *next)
         if (earlier->pid == next->pid && (!earlier->recording || earlier->lock_fd < 0 || member_left_pool(earlier)))
             remove_member(r, i, ENDING_EXEC, 0);
     }
+    strays_note_arrival(&r->strays, next->pid);
     member *m = NEW(member);
     error cause;
     if (!member_open(m, &r->drain, &r->lookout, next, &cause)) {
         free(m);
         r->options->tell->notice("%s", cause.message);
-        r->result->missed++;
+        process_status status;
+        read_process_status(next->pid, &status);
+        strays_mark(&r->strays, next->pid, status.parent, *status.name ? status.name : "a process",
+                    UNRECORDED_UNREADABLE);
         return;
     }
     *vec_add(&r->members) = m;
     r->result->processes++;
     if (r->result->failed)
-        member_stop_recording(m);
+        member_dismiss(m);
 }
 
 static void admit_arrivals(recorder *r)
@@ -153,6 +161,19 @@ static void watch_members(recorder *r)
         if (r->members.items[i]->ended)
             remove_ended_member(r, i, member_wait_status(r->members.items[i]));
     }
+}
+
+static void watch_strays(recorder *r, uint64_t now_ns)
+{
+    vec_each (member *, m, &r->members)
+        strays_hear_of_forks(&r->strays, *m);
+    if (!strays_due(&r->strays, now_ns))
+        return;
+    admit_arrivals(r);
+    strays_look(&r->strays, r->members.items, r->members.count);
+    vec_each (const arrival, next, &r->strays.arrivals)
+        admit(r, next);
+    r->strays.arrivals.count = 0;
 }
 
 /* ---- The trace ---- */
@@ -234,6 +255,13 @@ static bool our_group_records(const recorder *r)
     return false;
 }
 
+static bool awaits_latecomers(recorder *r, uint64_t now_ns)
+{
+    uint64_t waited_ns = now_ns - r->unneeded_ns;
+    return r->has_children && !r->result->failed &&
+           (waited_ns < LATECOMER_NS || (waited_ns < LATE_SCRIPT_NS && strays_run_script(&r->strays)));
+}
+
 static bool should_go_on(recorder *r, uint64_t now_ns)
 {
     /* Whoever has had the signal may take its time to shut down. The others will not end because of it. */
@@ -244,7 +272,7 @@ static bool should_go_on(recorder *r, uint64_t now_ns)
     bool needed = program_runs(r) || anything_records(r);
     if (needed || r->unneeded_ns == 0)
         r->unneeded_ns = needed ? 0 : now_ns;
-    return needed || (r->has_children && !r->result->failed && now_ns - r->unneeded_ns < LATECOMER_NS);
+    return needed || awaits_latecomers(r, now_ns);
 }
 
 static void rest(recorder *r, uint64_t rest_ns)
@@ -286,6 +314,7 @@ static void run(recorder *r)
         uint64_t now_ns = ztk_os_monotonic_ns();
         if (is_due(&r->next_watch_ns, WATCH_EVERY_NS, now_ns))
             watch_members(r);
+        watch_strays(r, now_ns);
         if (!should_go_on(r, now_ns))
             return;
         if (is_due(&r->next_flush_ns, FLUSH_EVERY_NS, now_ns))
@@ -304,16 +333,19 @@ static void finish(recorder *r)
 {
     record_result *result = r->result;
     watch_members(r);
+    vec_each (member *, m, &r->members)
+        member_dismiss(*m);
     while (r->members.count > 0)
         remove_member(r, r->members.count - 1, ENDING_RUNNING, 0);
+    strays_finish(&r->strays, r->unneeded_ns != 0 && ztk_os_monotonic_ns() - r->unneeded_ns >= LATE_SCRIPT_NS);
+    result->missed = r->strays.marked;
     result->seen = lookout_close(&r->lookout);
     ztk_drain_end(&r->drain);
     namer_flush(r->namer, true);
     result->totals = totals_of(r);
     if (r->writer) {
-        check_file(r, trace_writer_end(r->writer, result->failed || result->missed || r->drain.stream.failed
-                                                      ? TRACE_CUT_SHORT
-                                                      : TRACE_WHOLE));
+        check_file(
+            r, trace_writer_end(r->writer, result->failed || r->drain.stream.failed ? TRACE_CUT_SHORT : TRACE_WHOLE));
         result->totals = totals_of(r);
         result->has_file = r->file.published && result->totals.events > 0;
         snprintf(result->path, sizeof result->path, "%s", destination_name(&r->file, r->options->path));
@@ -367,6 +399,8 @@ void record_program(const record_options *options, record_result *result)
         r->namer = namer_open(r->flight ? flight_sink(r->flight) : trace_writer_sink(r->writer));
         ztk_drain_open(&r->drain, namer_sink(r->namer), r->start_ns, true);
         r->drain.name_bytes_a_batch = r->flight ? flight_name_bytes_a_batch(r->flight) : 0;
+        r->strays = (strays){.drain = &r->drain, .tell = options->tell, .door = &r->door};
+        descendants_disown(&r->strays.descendants);
         setenv(RECORDER_VARIABLE, r->door.variable, 1);
         launch_hook hook = lookout_open(&r->lookout, &r->drain, options->lookout, options->tell);
         result->launch_error = launch(options->program, &r->signals, hook, &r->program, &r->relay);
@@ -380,6 +414,7 @@ void record_program(const record_options *options, record_result *result)
         result->interrupted_at_terminal = stop.from_terminal;
     } else if (r->namer) {
         lookout_close(&r->lookout);
+        strays_finish(&r->strays, false);
     }
     namer_close(r->namer);
     door_close(&r->door);

@@ -77,14 +77,12 @@ exits_while_busy() {
 
 test_exit_while_other_threads_record() { both_ways exits_while_busy; }
 
-raw_fork() {
-    exits 0 recorded subject raw_fork
-    info t.ztk 'clean and .zones == 21'
-}
-
-test_a_fork_without_handlers_leaves_the_parents_trace_alone() {
+test_a_fork_without_handlers_is_a_process_of_its_own() {
     skip_if_sanitized
-    both_ways raw_fork
+    record -- subject raw_fork
+    info t.ztk '.complete and .problems == [] and .zones == 5021 and .processes == 2'
+    ZONETICK_OUTPUT=own.ztk subject raw_fork
+    info own.ztk '.zones == 21'
 }
 
 daemon_has_finished() {

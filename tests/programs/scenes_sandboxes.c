@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 /* Classic BPF and seccomp's constants, from the kernel's headers, which musl systems often lack. */
 typedef struct {
@@ -42,6 +43,20 @@ static void confine(const char *how)
         EXPECT(unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0);
     else
         forbid_sockets();
+}
+
+/* [PROGRAM...]: without sockets, forks a child that does 5 zones and then runs the program. */
+SCENE(fork_without_sockets)
+{
+    forbid_sockets();
+    pid_t child = fork();
+    if (child == 0) {
+        work(5);
+        _exit(arguments[0] ? execvp(arguments[0], arguments) : 0);
+    }
+    int status = -1;
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
+    return 0;
 }
 
 /* network|sockets ZONES: works once the file "go" is there. */
