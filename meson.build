@@ -2,7 +2,7 @@
 #
 #   dependency('zonetick')           follows the option zonetick:enable
 #   dependency('zonetick-enabled')   is always on
-project('zonetick', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=0.57', default_options: ['c_std=c11'])
+project('zonetick', 'c', version: '0.2.0', license: 'MIT', meson_version: '>=0.57', default_options: ['c_std=c11'])
 
 headers_dep = declare_dependency(include_directories: include_directories('include', is_system: true))
 system = host_machine.system() == 'darwin' ? 'macos' : host_machine.system()

@@ -28,7 +28,7 @@
 /* NOLINTBEGIN: this header is both C and C++, and is linted by its users' rules, which cannot all be met at once. */
 
 #define ZTK_VERSION_MAJOR 0
-#define ZTK_VERSION_MINOR 1
+#define ZTK_VERSION_MINOR 2
 #define ZTK_VERSION_PATCH 0
 
 /* Longer text is cut, marked, and listed by `zonetick info`. */
@@ -162,7 +162,7 @@ typedef enum ztk_status {
 } ztk_status;
 
 typedef enum ztk_when_full {
-    ZTK_WHEN_FULL_DEFAULT = 0, /* wait for a file, drop for the network */
+    ZTK_WHEN_FULL_DEFAULT = 0, /* wait for a file or a fast capture, and otherwise drop */
     ZTK_WHEN_FULL_WAIT = 1,
     ZTK_WHEN_FULL_DROP = 2
 } ztk_when_full;

@@ -37,13 +37,26 @@ static void grow(map *m)
     free(old.entries);
 }
 
-void map_set(map *m, uint64_t key, uint64_t number)
+static map_entry *entry_to_fill(map *m, uint64_t key)
 {
     if (m->count >= m->capacity / 2)
         grow(m);
     map_entry *entry = probe(m, key);
     m->count += entry->value.number == 0;
-    *entry = (map_entry){key, {number}};
+    entry->key = key;
+    return entry;
+}
+
+void map_set(map *m, uint64_t key, uint64_t number)
+{
+    entry_to_fill(m, key)->value.number = number;
+}
+
+uint64_t map_add(map *m, uint64_t key, uint64_t more)
+{
+    map_entry *entry = entry_to_fill(m, key);
+    entry->value.number += more;
+    return entry->value.number - more;
 }
 
 void map_put(map *m, uint64_t key, void *pointer)

@@ -28,6 +28,9 @@ uint64_t map_get(const map *m, uint64_t key);
 void *map_find(const map *m, uint64_t key);
 
 void map_set(map *m, uint64_t key, uint64_t number);
+
+/* Adds to the key's number, and returns what that was. */
+uint64_t map_add(map *m, uint64_t key, uint64_t more);
 void map_put(map *m, uint64_t key, void *pointer);
 void map_remove(map *m, uint64_t key);
 

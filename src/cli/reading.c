@@ -108,7 +108,9 @@ void report_caveats(report *r, const reading *in, caveats found)
         report_note(r, "Some zones cross others of their thread, and lie on lanes, so self times overlap.");
     }
     if (found.stall_ns > 0)
-        report_note(r, "Threads waited %s for the recorder in %s stall%s, which counts in the zones then open.",
+        report_note(r,
+                    "Threads waited %s for the recorder in %s stall%s, which is in no zone's self time, and left out "
+                    "when zones are ranked by total or mean.",
                     spell_duration((double)found.stall_ns).chars, spell_count(found.stalls).chars,
                     plural(found.stalls));
 }

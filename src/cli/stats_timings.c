@@ -26,6 +26,7 @@ typedef enum {
     MAX,
     RUNNING,
     SUSPENDED,
+    STALLED,
     SHARE,
     NOT_FINITE,
     UNIT,
@@ -55,6 +56,7 @@ static const column duration_columns[FIELD_COUNT] = {
     [MAX] = {"max_ns", "Max"},
     [RUNNING] = {"running_ns", "Running"},
     [SUSPENDED] = {"suspended_ns", "Suspended"},
+    [STALLED] = {"stalled_ns", "Stalled"},
     [PLACE] = {NULL, "Where"},
 };
 
@@ -94,7 +96,8 @@ static cell figure(stats_subject of, const stats_row *row, field which)
                                              [P99] = row->percentile_ns[2],
                                              [MAX] = row->max_ns,
                                              [RUNNING] = row->total_ns - row->suspended_ns,
-                                             [SUSPENDED] = row->suspended_ns};
+                                             [SUSPENDED] = row->suspended_ns,
+                                             [STALLED] = row->stalled_ns};
     return DURATION_CELL(durations[which]);
 }
 
@@ -123,8 +126,12 @@ static int by_name(const stats_row *a, const stats_row *b)
     return order || !a->thread ? order : COMPARE(a->thread->system_id, b->thread->system_id);
 }
 
-static long double sort_key(cell c)
+/* The recorder's delays are not to decide which zone comes first. */
+static long double sort_key(const ordering *o, const stats_row *row)
 {
+    if (o->by == TOTAL || (o->by == MEAN && row->stalled_ns > 0))
+        return (long double)(row->total_ns - row->stalled_ns) / (o->by == MEAN ? (long double)row->count : 1);
+    cell c = figure(o->of, row, o->by);
     if (c.kind == CELL_NONE || (c.kind >= CELL_FINE_DURATION && isnan(c.real)))
         return -HUGE_VALL;
     return c.kind >= CELL_FINE_DURATION ? (long double)c.real : (long double)c.number;
@@ -133,7 +140,7 @@ static long double sort_key(cell c)
 static int compare_rows(const void *a, const void *b, void *context)
 {
     const ordering *o = context;
-    int order = o->by == NAME ? 0 : COMPARE(sort_key(figure(o->of, b, o->by)), sort_key(figure(o->of, a, o->by)));
+    int order = o->by == NAME ? 0 : COMPARE(sort_key(o, b), sort_key(o, a));
     order = order ? order : by_name(a, b);
     return o->reverse ? -order : order;
 }
@@ -154,23 +161,27 @@ static void choose_columns(const stats_request *request, const stats_row *rows, 
     memcpy(shown, request->of == OF_PLOTS ? plot_columns : duration_columns, FIELD_COUNT * sizeof *shown);
     if (request->of == OF_GPU) {
         shown[NAME].title = "GPU zone";
-        shown[RUNNING] = shown[SUSPENDED] = (column){0};
+        shown[RUNNING] = shown[SUSPENDED] = shown[STALLED] = (column){0};
     } else if (titles[request->of]) {
         shown[NAME].title = titles[request->of];
         shown[SELF].title = shown[SHARE].title = NULL;
-        shown[RUNNING] = shown[SUSPENDED] = (column){0};
+        shown[RUNNING] = shown[SUSPENDED] = shown[STALLED] = (column){0};
     }
     if (request->of == OF_REQUESTS)
         shown[FUNCTION] = shown[FILE_NAME] = shown[LINE] = shown[SELF] = shown[PLACE] = (column){0};
     group_columns(request->by, &shown[GROUP]);
     bool all_finite = true;
     bool all_running = true;
+    bool any_stalled = false;
     for (uint32_t i = 0; i < count; i++) {
         all_finite &= rows[i].finite == rows[i].count;
         all_running &= rows[i].suspended_ns == 0;
+        any_stalled |= rows[i].stalled_ns > 0;
     }
     if (all_finite)
         shown[NOT_FINITE].title = NULL;
+    if (!any_stalled)
+        shown[STALLED].title = NULL;
     if (all_running)
         shown[RUNNING].title = shown[SUSPENDED].title = NULL;
 }
@@ -183,7 +194,7 @@ static void report_one_row(report *r, stats_subject of, const stats_row *row, do
     bytes group = {0};
     spelling color;
     cell cells[FIELD_COUNT];
-    for (field i = COUNT; i <= SUSPENDED; i++)
+    for (field i = COUNT; i <= STALLED; i++)
         cells[i] = r->format == REPORT_TEXT ? in_unit(figure(of, row, i), unit) : figure(of, row, i);
     group_cells(&group, row->group, row->thread, &cells[GROUP]);
     cells[NAME] = TEXT_CELL(row->site->name);

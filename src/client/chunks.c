@@ -2,8 +2,7 @@
 #include "client/writer.h"
 
 #define SHORTEST_NAP_NS (100 * UINT64_C(1000))
-#define ASK_IF_RECORDER_LIVES_NS MILLISECONDS(100)
-#define LONGEST_WAIT_NS MILLISECONDS(5000)
+#define LONGEST_WAIT_NS MILLISECONDS(5000) /* in which the drain frees nothing */
 
 uint32_t ztk_pool_take_bit(const pool *p, uint32_t bitmap, uint32_t limit)
 {
@@ -71,31 +70,51 @@ static void close_if_recorder_gone(client_state *state)
         ztk_os_print_error(message, sizeof message - 1);
 }
 
-static uint32_t wait_for_chunk(client_state *state, bool busy, uint64_t *stall_ns)
+/* Ends the writer's request, and returns the chunk that the drain has handed it, or 0. */
+static uint32_t end_request(const pool *p, pool_writer *w)
 {
-    pool_header *header = state->pool.header;
-    uint64_t start_ns = ztk_os_monotonic_ns();
-    uint64_t ask_at_ns = ASK_IF_RECORDER_LIVES_NS;
-    uint32_t heartbeat = PEEK(header->heartbeat);
-    uint32_t chunk = 0;
-    while (chunk == 0 && *stall_ns < LONGEST_WAIT_NS && still_recording(state)) {
-        if (atomic_exchange(&header->waiting, 1) == 0)
-            ztk_os_wake(&header->waiting);
-        /* The longer it takes, the less often to look: there may be a thousand threads doing the same. */
-        ztk_os_nap(min_u64(SHORTEST_NAP_NS + *stall_ns / 16, MILLISECONDS(10)));
-        chunk = take_any(&state->pool, busy);
-        *stall_ns = max_u64(ztk_os_monotonic_ns(), start_ns + 1) - start_ns;
-        if (chunk == 0 && *stall_ns >= ask_at_ns) {
-            if (PEEK(header->heartbeat) == heartbeat)
-                close_if_recorder_gone(state);
-            heartbeat = PEEK(header->heartbeat);
-            ask_at_ns += ASK_IF_RECORDER_LIVES_NS;
-        }
-    }
+    /* Acquire: pairs with hand_to_waiter in the drain. */
+    uint32_t chunk = atomic_exchange_explicit(&w->request, 0, memory_order_acquire);
+    if (chunk <= CHUNK_WANTED)
+        return 0;
+    /* If the drain is in another process, a race detector has to see the last owner's letting go. */
+    uint32_t bitmap;
+    uint32_t index = pool_chunk_index(p, chunk, &bitmap);
+    (void)atomic_load_explicit((_Atomic uint32_t *)pool_at(p, bitmap) + index / 32, memory_order_acquire);
     return chunk;
 }
 
-uint32_t ztk_chunk_take(client_state *state, bool busy, uint64_t *stall_ns)
+static uint32_t wait_for_chunk(client_state *state, pool_writer *w, bool busy)
+{
+    const pool *p = &state->pool;
+    uint64_t start_ns = ztk_os_monotonic_ns();
+    uint64_t now_ns = start_ns;
+    uint64_t progress_ns = start_ns;
+    uint32_t freed = PEEK(p->header->chunks_freed);
+    uint32_t found = 0;
+    /* There may be one from a wait that a signal handler jumped out of. */
+    atomic_compare_exchange_strong(&w->request, &(uint32_t){0}, CHUNK_WANTED);
+    while (found == 0 && PEEK(w->request) == CHUNK_WANTED && now_ns - progress_ns < LONGEST_WAIT_NS &&
+           PEEK(state->may_wait) && still_recording(state)) {
+        if (atomic_exchange(&p->header->waiting, 1) == 0)
+            ztk_os_wake(&p->header->waiting);
+        /* The longer it takes, the less often to look: there may be a thousand threads doing the same. */
+        ztk_os_nap(min_u64(SHORTEST_NAP_NS + (now_ns - start_ns) / 4, MILLISECONDS(10)));
+        found = PEEK(w->request) == CHUNK_WANTED ? take_any(p, busy) : 0;
+        now_ns = max_u64(ztk_os_monotonic_ns(), now_ns);
+        if (PEEK(p->header->chunks_freed) != freed)
+            progress_ns = now_ns;
+        freed = PEEK(p->header->chunks_freed);
+        close_if_recorder_gone(state);
+    }
+    uint32_t handed = end_request(p, w);
+    if (found != 0 && handed != 0)
+        pool_free_chunk(p, found);
+    w->stall_unwritten = found != 0 || handed != 0;
+    return handed != 0 ? handed : found;
+}
+
+uint32_t ztk_chunk_take(client_state *state, pool_writer *w, bool busy)
 {
     const pool *p = &state->pool;
     /* Only a pass of the drain frees chunks, so until the next there is no use in looking, or in waiting again. */
@@ -103,11 +122,11 @@ uint32_t ztk_chunk_take(client_state *state, bool busy, uint64_t *stall_ns)
     if (!still_recording(state))
         return 0;
     if (PEEK(state->gave_up_at) == heartbeat + 1)
-        return PEEK(ztk_thread.writer->gap_ticks) == 0 ? take_any(p, busy) : 0;
+        return PEEK(w->gap_ticks) == 0 ? take_any(p, busy) : 0;
 
     uint32_t chunk = take_any(p, busy);
     if (chunk == 0 && PEEK(state->may_wait))
-        chunk = wait_for_chunk(state, busy, stall_ns);
+        chunk = wait_for_chunk(state, w, busy);
     if (chunk == 0) {
         POKE(state->gave_up_at, heartbeat + 1);
         POKE(p->header->waiting, 1);

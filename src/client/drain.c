@@ -1,16 +1,14 @@
-/* Following a pool's writers through their chunks. */
+/* A drain's passes over a pool's writers, and the life of its readers. */
 #include "client/drain.h"
 
-#include "format/problems.h"
 #include "platform/clock.h"
 #include "platform/heap.h"
 #include "platform/os.h"
 
 enum {
-    TURN_BYTES = 1 << 20,  /* of one writer, before the next has its turn */
-    PASS_BYTES = 4 << 20,  /* of all writers */
-    BUSY_BYTES = 64 << 10, /* in one pass, for the program to count as busy */
-    WARM_AHEAD_CHUNKS = 16,
+    TURN_BYTES = 512 << 10, /* of one writer, before the next has its turn */
+    PASS_BYTES = 4 << 20,   /* of all writers */
+    BUSY_BYTES = 64 << 10,  /* in one pass, for the program to count as busy */
 };
 
 void ztk_drain_open(drain *d, stream_sink sink, uint64_t start_ns, bool counter_is_used)
@@ -136,102 +134,6 @@ void ztk_source_open(source *s, drain *d, const pool *p, const pool_facts *facts
     ztk_source_describe(s, ENDING_UNKNOWN, 0);
 }
 
-/* ---- Chunks ---- */
-
-static bool in_chunks(const pool *p, uint64_t offset)
-{
-    return offset >= p->layout.large_chunks && offset < p->layout.size && offset % sizeof(uint64_t) == 0;
-}
-
-static void free_chunk(const pool *p, uint32_t chunk)
-{
-    uint32_t bitmap;
-    uint32_t index = pool_chunk_index(p, chunk, &bitmap);
-    pool_clear_bit(p, bitmap, index);
-}
-
-/* A link must lead to a chunk that is taken. Since the drain frees each one that it leaves, it cannot be led in
- * circles. */
-static bool can_follow(const pool *p, uint32_t link)
-{
-    if (!in_chunks(p, link) || pool_chunk_of(p, link) != link)
-        return false;
-    uint32_t bitmap;
-    uint32_t index = pool_chunk_index(p, link, &bitmap);
-    return (PEEK(((_Atomic uint32_t *)pool_at(p, bitmap))[index / 32]) >> index % 32 & 1) != 0;
-}
-
-/* Reads up to the cursor or through one link. Returns the bytes read, or 0 if the pool makes no sense there. */
-static uint32_t read_in_chunk(source *s, thread_reader *r, uint32_t cursor)
-{
-    const pool *p = &s->pool;
-    uint32_t chunk = pool_chunk_of(p, r->position);
-    bool last = pool_chunk_of(p, cursor) == chunk;
-    const uint64_t *start = pool_at(p, r->position);
-    const uint64_t *end = pool_at(p, last ? cursor : chunk + pool_chunk_size(p, chunk));
-    const uint64_t *stop = start < end ? ztk_read_records(s, r, start, end) : NULL;
-    if (stop && r->stopped) {
-        r->position += (uint32_t)(stop++ - start) * (uint32_t)sizeof *stop;
-    } else if (!stop || (stop == end) != last) {
-        return 0;
-    } else if (last) {
-        r->position = cursor;
-    } else {
-        uint32_t link = (uint32_t)(read_word(stop++) >> 32);
-        free_chunk(p, chunk);
-        if (!can_follow(p, link))
-            return 0;
-        r->position = link;
-    }
-    return (uint32_t)(stop - start) * (uint32_t)sizeof *stop;
-}
-
-/* Gives up what lies before the cursor, and carries on from the writer's next chunk. */
-static void skip_overwritten(source *s, thread_reader *r, uint32_t cursor, uint32_t position)
-{
-    if (r->bad_cursor != cursor) {
-        ztk_reader_need_track(s, r);
-        ztk_fiber_suspend(s, r, builder_of(r)->last_ns);
-        while (r->builder.depth > 0)
-            ztk_builder_close(&r->builder, EVENT_END_LOST, r->builder.last_ns);
-        ztk_mark_problem(&r->builder, PROBLEM_POOL_OVERWRITTEN, SITE_UNKNOWN, r->builder.last_ns);
-    }
-    r->bad_cursor = cursor;
-    r->position = position;
-    r->in_session = false;
-    s->joined_late = true;
-}
-
-/* Returns the bytes read. It has caught up if they are fewer than the budget, unless it has stopped. */
-static uint64_t follow_writer(source *s, uint32_t index, uint64_t budget)
-{
-    const pool *p = &s->pool;
-    pool_writer *w = pool_writer_at(p, index);
-    thread_reader *r = &s->readers[index];
-    uint32_t base = pool_writer_offset(p, index);
-    r->thread_id = PEEK(w->thread_id);
-    /* Acquire: pairs with record_commit. */
-    uint32_t cursor = atomic_load_explicit(&w->cursor, memory_order_acquire);
-    if (cursor == 0 || (uint64_t)base + cursor == r->position)
-        return 0;
-    if (!in_chunks(p, (uint64_t)base + cursor)) {
-        skip_overwritten(s, r, cursor, r->position);
-        return 0;
-    }
-    if (r->position == 0)
-        r->position = base + PEEK(w->drained);
-
-    uint64_t read = 0;
-    while (r->position != base + cursor && read < budget && !r->stopped) {
-        uint32_t step = in_chunks(p, r->position) ? read_in_chunk(s, r, base + cursor) : 0;
-        if (step == 0)
-            skip_overwritten(s, r, cursor, base + cursor);
-        read += step;
-    }
-    POKE(w->drained, r->position - base);
-    return read;
-}
-
 /* ---- Passes ---- */
 
 static void account_for_reader(source *s, thread_reader *r)
@@ -272,8 +174,8 @@ static void finish_reader(source *s, uint32_t index, uint64_t now_ns)
     note_counted_losses(s, index);
     chunk_start gap = {.lost = PEEK(w->lost[LOSS_POOL_FULL]),
                        .gap_ticks = PEEK(w->gap_ticks),
-                       .gap_ends = PEEK(w->gap_ends),
-                       .gap_begins = PEEK(w->gap_begins)};
+                       .gap_ends = (uint16_t)PEEK(w->gap_ends),
+                       .gap_begins = (uint16_t)PEEK(w->gap_begins)};
     uint64_t end_ns = r->exited ? r->builder.last_ns : max_u64(r->builder.last_ns, now_ns);
     if (gap.lost > r->lost[LOSS_POOL_FULL] &&
         (PEEK(w->nesting) & NESTING_SESSION_MASK) >> NESTING_SESSION_SHIFT == s->session) {
@@ -293,8 +195,7 @@ static void retire_writer(source *s, uint32_t index)
     pool_writer *w = pool_writer_at(p, index);
     thread_reader *r = &s->readers[index];
     finish_reader(s, index, ztk_os_monotonic_ns());
-    if (in_chunks(p, r->position))
-        free_chunk(p, pool_chunk_of(p, r->position));
+    ztk_free_last_chunks(s, index);
     memset(r, 0, sizeof *r);
     POKE(w->cursor, 0);
     for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
@@ -309,7 +210,7 @@ static uint64_t take_turn(source *s, uint32_t index, uint64_t budget)
     uint32_t state = atomic_load_explicit(&pool_writer_at(&s->pool, index)->state, memory_order_acquire);
     if (state == WRITER_FREE)
         return 0;
-    uint64_t read = follow_writer(s, index, budget);
+    uint64_t read = ztk_follow_writer(s, index, budget);
     if (state == WRITER_GONE && read < budget && !s->readers[index].stopped) {
         retire_writer(s, index);
     } else if (read > 0) {
@@ -318,20 +219,6 @@ static uint64_t take_turn(source *s, uint32_t index, uint64_t budget)
             flush_and_release_reader(s, &s->readers[index]);
     }
     return read;
-}
-
-/* Pays for the pages that the program will need next, so that its threads do not. */
-static void warm_chunks_ahead(source *s)
-{
-    const pool *p = &s->pool;
-    uint32_t used = PEEK(p->header->large_used);
-    uint32_t wanted = (uint32_t)min_u64((uint64_t)used + WARM_AHEAD_CHUNKS, p->shape.large_chunks);
-    uint32_t first = (uint32_t)max_u64(used, s->warm_chunks);
-    if (used == 0 || first >= wanted)
-        return;
-    ztk_os_prefault(pool_at(p, p->layout.large_chunks + first * LARGE_CHUNK_BYTES),
-                    (size_t)(wanted - first) * LARGE_CHUNK_BYTES);
-    s->warm_chunks = wanted;
 }
 
 /* The reader that has stopped before the earliest run of a fiber, or reader_count if none has by that time. */
@@ -366,37 +253,60 @@ static uint64_t run_fibers_in_order(source *s, uint64_t until_ns, uint64_t budge
     return total;
 }
 
+typedef struct {
+    source *source;
+    uint64_t bytes_left; /* that no turn has claimed */
+    uint64_t total;
+    uint64_t caught_up_ns;
+    uint32_t first_left_out; /* the first turn that had no budget left for it, or 0 */
+    bool behind;
+} pass;
+
+static void take_turn_of_pass(void *context, uint32_t turn)
+{
+    pass *p = context;
+    source *s = p->source;
+    uint32_t index = (s->next_reader + turn) % s->reader_count;
+    uint64_t claimed = min_u64(p->bytes_left, TURN_BYTES);
+    if (claimed == 0 && p->first_left_out == 0)
+        p->first_left_out = turn;
+    p->bytes_left -= claimed;
+    uint64_t read = claimed > 0 ? take_turn(s, index, claimed) : 0;
+    p->bytes_left += claimed - min_u64(claimed, read);
+    p->total += read;
+    if (read >= claimed && ztk_writer_has_more(s, index)) {
+        p->behind = true;
+        p->caught_up_ns = min_u64(p->caught_up_ns, builder_of(&s->readers[index])->last_ns);
+    }
+}
+
 pass_result ztk_source_pass(source *s)
 {
     pool_header *header = s->pool.header;
+    drain_sharing *sharing = s->drain->sharing;
     uint64_t start_ns = ztk_os_monotonic_ns();
     bool waiting = PEEK(header->waiting) && atomic_exchange(&header->waiting, 0);
     meet_new_writers(s);
+    if (waiting)
+        ztk_queue_waiters(s);
 
-    uint64_t total = 0;
-    bool behind = false;
-    uint64_t caught_up_ns = start_ns;
-    for (uint32_t turn = 0; turn < s->reader_count; turn++) {
-        uint32_t index = (s->next_reader + turn) % s->reader_count;
-        uint64_t budget = total < PASS_BYTES ? TURN_BYTES : SMALL_CHUNK_BYTES;
-        uint64_t read = take_turn(s, index, budget);
-        total += read;
-        if (read >= budget) {
-            behind = true;
-            caught_up_ns = min_u64(caught_up_ns, builder_of(&s->readers[index])->last_ns);
-        }
-    }
-    s->next_reader = (s->next_reader + 1) % POOL_LIMIT_WRITERS;
-    uint64_t in_fibers = run_fibers_in_order(s, caught_up_ns, PASS_BYTES);
-    total += in_fibers;
-    behind |= in_fibers >= PASS_BYTES;
+    pass p = {.source = s, .bytes_left = sharing ? sharing->pass_bytes : PASS_BYTES, .caught_up_ns = start_ns};
+    if (sharing)
+        sharing->share_turns(sharing, s->reader_count, take_turn_of_pass, &p);
+    for (uint32_t turn = 0; !sharing && turn < s->reader_count; turn++)
+        take_turn_of_pass(&p, turn);
+    if (s->reader_count > 0)
+        s->next_reader = (s->next_reader + p.first_left_out) % s->reader_count;
+    uint64_t in_fibers = run_fibers_in_order(s, p.caught_up_ns, PASS_BYTES);
+    uint64_t total = p.total + in_fibers;
+    bool behind = p.behind || in_fibers >= PASS_BYTES;
     /* Release: a thread that sees this finds the chunks that were freed. */
     atomic_store_explicit(&header->heartbeat, PEEK(header->heartbeat) + 1, memory_order_release);
     if (behind)
         return PASS_BEHIND;
     ztk_frames_settle(s, start_ns);
     ztk_gpu_settle(s, start_ns);
-    warm_chunks_ahead(s);
+    ztk_warm_chunks_ahead(s);
     if (waiting && total > 0)
         return PASS_BEHIND;
     return total >= BUSY_BYTES || waiting ? PASS_BUSY : PASS_IDLE;
@@ -483,10 +393,11 @@ void ztk_source_finish(source *s)
     ztk_builder_free(&s->process_track);
     ztk_heap_free(s->readers, s->reader_capacity * sizeof *s->readers);
     ztk_forget_stacks(s);
-    ztk_heap_free(s->sites, s->site_capacity * sizeof *s->sites);
+    ztk_source_forget_sites(s);
+    ztk_heap_free(s->waiters, s->waiter_capacity * sizeof *s->waiters);
     ztk_heap_free(s->stopped, s->stopped_capacity * sizeof *s->stopped);
-    s->stopped = NULL;
+    s->stopped = s->waiters = NULL;
     s->readers = NULL;
-    s->sites = NULL;
-    s->reader_count = s->reader_capacity = s->site_capacity = s->stopped_capacity = 0;
+    s->reader_count = s->reader_capacity = s->stopped_capacity = s->next_waiter = s->waiter_count = s->waiter_capacity =
+        0;
 }

@@ -24,6 +24,17 @@ typedef struct {
 
 enum { RECENT_NAMES = 1024 };
 
+/* How a recorder that has fallen behind drains on several threads. All of the drain runs under one lock, but for its
+ * inner loop, which touches only one reader. */
+typedef struct drain_sharing {
+    void (*lock)(struct drain_sharing *sharing);
+    void (*unlock)(struct drain_sharing *sharing);
+    /* Called with the lock. Calls `take_turn` for each turn, on any thread and with the lock, and waits for all. */
+    void (*share_turns)(struct drain_sharing *sharing, uint32_t count, void (*take_turn)(void *pass, uint32_t turn),
+                        void *pass);
+    uint64_t pass_bytes; /* what one pass over one pool may read */
+} drain_sharing;
+
 /* What the pools of one trace share. */
 typedef struct {
     stream stream;
@@ -37,6 +48,7 @@ typedef struct {
     /* 0, unless a history forgets the names that leave it. Then they have no limit, and a batch is handed over after so
      * many bytes of new ones, since the history can only let go of whole batches. */
     size_t name_bytes_a_batch, new_name_bytes;
+    drain_sharing *sharing; /* NULL while one thread drains */
     char host[128];
 } drain;
 
@@ -47,9 +59,6 @@ typedef struct fiber {
     uint64_t id;
     uint32_t site;
     uint32_t runners; /* the threads that are in it: one, unless the program has made a mistake */
-    uint64_t left_ns;
-    uint64_t *suspended_ns; /* for the open zone at each depth; it is handed down to the parent when a zone closes */
-    uint32_t suspended_capacity;
     size_t held_bytes;
     bool ran;     /* since the last flush */
     bool runs_on; /* it was left without being suspended */
@@ -60,7 +69,6 @@ typedef struct {
     uint32_t chain_count, count;
     fiber **spare; /* by site */
     uint32_t spare_capacity;
-    uint32_t suspension_site;
     bool lost_events; /* a fiber may have missed ends, which are then no mistake of the program's */
 } fiber_table;
 
@@ -82,6 +90,8 @@ typedef struct {
     uint64_t stopped_ns;
     bool in_session; /* whether the chunk at `position` is of the session being drained */
     bool named, exited;
+    bool among_waiters;
+    bool had_long_run; /* of common records, the last time */
     uint64_t ticks_high;
     clock_piece piece;
     uint64_t shift_ns;               /* added to every time since the clock stepped back */
@@ -115,6 +125,17 @@ typedef struct {
     uint32_t mark_count, mark_capacity;
 } frame_sorter;
 
+/* The trace's site for each of the pool's, or SITE_UNKNOWN until it is seen. */
+typedef struct {
+    _Atomic uint32_t *items;
+    uint32_t count;
+} site_table;
+
+static inline uint32_t known_site(site_table sites, uint32_t key)
+{
+    return LIKELY(key < sites.count) ? PEEK(sites.items[key]) : SITE_UNKNOWN;
+}
+
 /* The drain's side of one pool. */
 typedef struct {
     drain *drain;
@@ -132,8 +153,10 @@ typedef struct {
     uint32_t next_reader;
     uint32_t *stopped; /* the readers that have */
     uint32_t stopped_count, stopped_capacity;
-    uint32_t *sites; /* the trace's site for each of the pool's, once seen */
-    uint32_t site_capacity;
+    uint32_t *waiters; /* the writers that have asked for a chunk, in their order from `next_waiter` on */
+    uint32_t next_waiter, waiter_count, waiter_capacity;
+    site_table sites;
+    site_table outgrown_sites[8];       /* other threads' inner loops may still be reading these */
     struct recent_stack *recent_stacks; /* by hash; NULL until the first */
     frame_sorter frames;
     fiber_table fibers;
@@ -171,6 +194,9 @@ typedef enum {
 /* Takes what the threads have written since the last pass, up to a few megabytes. */
 pass_result ztk_source_pass(source *s);
 
+/* Whether so much of the pool is full that the program waits, or soon will. */
+bool ztk_source_is_pressed(const source *s);
+
 /* How long to rest after a pass, given the rest before it. */
 uint64_t ztk_rest_after(pass_result result, uint64_t last_rest_ns);
 
@@ -190,13 +216,26 @@ void ztk_source_describe(const source *s, process_ending ending, uint32_t status
 const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end);
 
 /* Does the same, faster, for as long as the records are of the commonest kinds and nothing is out of the ordinary. */
-const uint64_t *ztk_read_common_records(const source *s, thread_reader *r, const uint64_t *at, const uint64_t *end);
+const uint64_t *ztk_read_common_records(site_table sites, const struct recent_stack *stacks, thread_reader *r,
+                                        const uint64_t *at, const uint64_t *end);
 
 /* Once, so that what was checked is what is used, whatever the program does to its pool meanwhile. */
 static inline uint64_t read_word(const uint64_t *at)
 {
     return *(const volatile uint64_t *)at;
 }
+
+/* drain_chunks.c. Follows one writer for about that many bytes, and returns how many it read. It has caught up if they
+ * are fewer, unless it has stopped. */
+uint64_t ztk_follow_writer(source *s, uint32_t index, uint64_t budget);
+bool ztk_writer_has_more(const source *s, uint32_t index);
+
+/* Lines up the writers that have asked for a chunk since the last call. */
+void ztk_queue_waiters(source *s);
+
+/* Frees the chunks of a writer that is gone. */
+void ztk_free_last_chunks(source *s, uint32_t index);
+void ztk_warm_chunks_ahead(source *s);
 
 void ztk_reader_need_track(source *s, thread_reader *r);
 void ztk_reader_describe(source *s, const thread_reader *r, text name);
@@ -210,6 +249,10 @@ void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_
 
 /* The trace's site for one of the pool's; SITE_UNKNOWN if the pool holds no such site. */
 uint32_t ztk_source_site(source *s, uint32_t key);
+
+/* Makes that the key's site, which must be one that ztk_read_site takes. Returns the site, or SITE_UNKNOWN. */
+uint32_t ztk_source_keep_site(source *s, uint32_t key, const site_record *site);
+void ztk_source_forget_sites(source *s);
 bool ztk_source_site_name(const source *s, uint32_t key, text *name);
 bool ztk_read_site(const source *s, uint32_t key, site_record *site);
 
@@ -231,14 +274,8 @@ static inline track_builder *builder_of(thread_reader *r)
     return r->fiber ? &r->fiber->builder : &r->builder;
 }
 
-/* In an open zone's key: it has been suspended, so its end is not for the inner loop. */
-#define KEY_WAS_SUSPENDED (UINT64_C(1) << 32)
-
 void ztk_fiber_resume(source *s, thread_reader *r, uint64_t id, uint32_t key, uint64_t time_ns);
 void ztk_fiber_suspend(source *s, thread_reader *r, uint64_t time_ns);
-
-/* Closes the innermost zone of the thread's present track, with the time for which it was suspended. */
-void ztk_reader_close_zone(thread_reader *r, event_kind how, uint64_t time_ns);
 
 /* How many zones are open inside the one with that key that has `alike` more such around it. False if there is none. */
 bool ztk_fiber_find_zone(const fiber *f, uint32_t key, uint32_t alike, uint64_t *inside);

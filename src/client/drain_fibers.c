@@ -81,29 +81,10 @@ static void make_spare(fiber_table *table, fiber *f)
     table->spare[f->site] = f;
 }
 
-static void add_suspended(fiber *f, uint64_t ns)
+static void end_suspension(fiber *f, uint64_t time_ns)
 {
-    track_builder *b = &f->builder;
-    if (b->depth == 0 || !ARRAY_RESERVE(f->suspended_ns, f->suspended_capacity, b->depth + 1))
-        return;
-    f->suspended_ns[b->depth] += ns;
-    b->stack[b->depth].key |= KEY_WAS_SUSPENDED;
-}
-
-/* As a child of the innermost zone, so that it is no part of that one's self time, and shows on the timeline. */
-static void end_suspension(source *s, fiber *f, uint64_t time_ns)
-{
-    track_builder *b = &f->builder;
-    if (b->depth == 0 || b->depth == DEPTH_LIMIT || f->runners > 0 || f->runs_on)
-        return;
-    if (s->fibers.suspension_site == SITE_UNKNOWN)
-        s->fibers.suspension_site =
-            ztk_stream_site(b->stream, &(site_record){.kind = SITE_SUSPENSION, .name = text_of("(suspended)")});
-    uint32_t depth = b->depth;
-    ztk_builder_open(b, s->fibers.suspension_site, NO_KEY, f->left_ns);
-    if (b->depth > depth)
-        ztk_builder_close(b, EVENT_END_SUSPENSION, time_ns);
-    add_suspended(f, time_ns - f->left_ns);
+    if (f->builder.depth > 0 && f->runners == 0 && !f->runs_on)
+        ztk_builder_pause(&f->builder, PAUSE_SUSPENSION, time_ns);
 }
 
 void ztk_fiber_resume(source *s, thread_reader *r, uint64_t id, uint32_t key, uint64_t time_ns)
@@ -115,7 +96,7 @@ void ztk_fiber_resume(source *s, thread_reader *r, uint64_t id, uint32_t key, ui
         return;
     }
     time_ns = max_u64(time_ns, f->builder.last_ns);
-    end_suspension(s, f, time_ns);
+    end_suspension(f, time_ns);
     uint64_t numbers[2] = {id, r->thread_id};
     ztk_builder_mark(&f->builder, tag_of(EVENT_RESUME, f->site), time_ns,
                      (text){(const char *)numbers, sizeof numbers});
@@ -146,7 +127,7 @@ void ztk_fiber_suspend(source *s, thread_reader *r, uint64_t time_ns)
         return;
     r->fiber = NULL;
     f->runners--;
-    f->left_ns = f->builder.last_ns = max_u64(time_ns, f->builder.last_ns);
+    f->builder.last_ns = max_u64(time_ns, f->builder.last_ns);
     account_for_memory(s->drain, f);
     if (s->drain->held_bytes > HELD_LIMIT_BYTES && f->builder.batch.count >= HELD_EVENTS)
         flush_and_release(s->drain, f);
@@ -154,28 +135,12 @@ void ztk_fiber_suspend(source *s, thread_reader *r, uint64_t time_ns)
         make_spare(&s->fibers, f);
 }
 
-void ztk_reader_close_zone(thread_reader *r, event_kind how, uint64_t time_ns)
-{
-    track_builder *b = builder_of(r);
-    fiber *f = r->fiber;
-    uint64_t suspended_ns = f && b->depth < f->suspended_capacity ? f->suspended_ns[b->depth] : 0;
-    if (suspended_ns > 0) {
-        f->suspended_ns[b->depth] = 0;
-        if (how == EVENT_END)
-            ztk_builder_mark(b, tag_of(EVENT_SUSPENDED, b->stack[b->depth].site), time_ns,
-                             (text){(const char *)&suspended_ns, sizeof suspended_ns});
-    }
-    ztk_builder_close(b, how, time_ns);
-    if (suspended_ns > 0)
-        add_suspended(f, suspended_ns);
-}
-
 bool ztk_fiber_find_zone(const fiber *f, uint32_t key, uint32_t alike, uint64_t *inside)
 {
     const track_builder *b = &f->builder;
     for (uint32_t depth = 1; depth <= b->depth; depth++) {
         *inside = b->depth - depth;
-        if ((b->stack[depth].key & ~KEY_WAS_SUSPENDED) == tag_of(0, key) && alike-- == 0)
+        if ((b->stack[depth].key & ~KEY_WAS_PAUSED) == tag_of(0, key) && alike-- == 0)
             return true;
     }
     return false;
@@ -216,12 +181,11 @@ static void finish_fiber(source *s, fiber *f, bool spare, uint64_t now_ns)
 {
     (void)spare;
     now_ns = max_u64(now_ns, f->builder.last_ns);
-    end_suspension(s, f, now_ns);
+    end_suspension(f, now_ns);
     while (f->builder.depth > 0)
         ztk_builder_close(&f->builder, EVENT_END_UNFINISHED, now_ns);
     flush_and_release(s->drain, f);
     ztk_builder_free(&f->builder);
-    ztk_heap_free(f->suspended_ns, f->suspended_capacity * sizeof *f->suspended_ns);
     ztk_heap_free(f, sizeof *f);
 }
 

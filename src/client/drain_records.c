@@ -75,7 +75,7 @@ static void skip_zones(const source *s, thread_reader *r, uint64_t count, uint64
     bool lost = r->fiber && s->fibers.lost_events;
     for (; count > 0 && b->depth > 0; count--) {
         building_zone zone = b->stack[b->depth];
-        ztk_reader_close_zone(r, lost ? EVENT_END_LOST : EVENT_END_SKIPPED, time_ns);
+        ztk_builder_close(builder_of(r), lost ? EVENT_END_LOST : EVENT_END_SKIPPED, time_ns);
         ztk_mark_loss(b, LOSS_POOL_FULL, lost, time_ns, time_ns);
         if (zone.key != KEY_OF_LOST_BEGIN && !lost)
             ztk_mark_problem(b, PROBLEM_MISSING_END, zone.site, time_ns);
@@ -84,7 +84,7 @@ static void skip_zones(const source *s, thread_reader *r, uint64_t count, uint64
 
 static bool could_end(const building_zone *zone, uint32_t key)
 {
-    return (zone->key & ~KEY_WAS_SUSPENDED) == tag_of(0, key) || zone->key == KEY_OF_LOST_BEGIN;
+    return (zone->key & ~KEY_WAS_PAUSED) == tag_of(0, key) || zone->key == KEY_OF_LOST_BEGIN;
 }
 
 /* How many zones are open inside the innermost one with that key. False if none is within reach. */
@@ -107,7 +107,7 @@ static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside,
     skip_zones(s, r, inside, time_ns);
     /* Half a zone is of no use, so the half that did arrive counts as lost too. */
     bool half = b->stack[b->depth].key == KEY_OF_LOST_BEGIN;
-    ztk_reader_close_zone(r, half ? EVENT_END_LOST : EVENT_END, time_ns);
+    ztk_builder_close(builder_of(r), half ? EVENT_END_LOST : EVENT_END, time_ns);
     ztk_mark_loss(b, LOSS_POOL_FULL, half, time_ns, time_ns);
 }
 
@@ -128,7 +128,7 @@ static void close_for_script(source *s, thread_reader *r, const pool_record *rec
     else if (how == CLOSE_SKIPPED)
         skip_zones(s, r, inside + 1, record->time_ns);
     for (uint64_t i = 0; how == CLOSE_UNFINISHED && i <= inside; i++)
-        ztk_reader_close_zone(r, EVENT_END_UNFINISHED, record->time_ns);
+        ztk_builder_close(builder_of(r), EVENT_END_UNFINISHED, record->time_ns);
 }
 
 void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint64_t time_ns)
@@ -161,10 +161,11 @@ static void take_chunk_start(source *s, thread_reader *r, uint64_t word, text pa
 {
     chunk_start start = {0};
     memcpy(&start, payload.data, (size_t)min_u64(payload.size, sizeof start));
-    s->fibers.lost_events |= start.gap_ticks != 0 && start.session == s->session;
-    if (start.gap_ticks != 0 || start.session != s->session)
+    bool in_session = tag_site((uint32_t)word) == s->session;
+    s->fibers.lost_events |= start.gap_ticks != 0 && in_session;
+    if (start.gap_ticks != 0 || !in_session)
         ztk_fiber_suspend(s, r, builder_of(r)->last_ns);
-    r->in_session = start.session == s->session;
+    r->in_session = in_session;
     if (!r->in_session)
         return;
     ztk_reader_need_track(s, r);
@@ -176,10 +177,13 @@ static void take_chunk_start(source *s, thread_reader *r, uint64_t word, text pa
     uint64_t time_ns = builder_of(r)->last_ns = track_ns(s, r, ticks);
     if (!r->fiber)
         ztk_reader_apply_gap(s, r, &start, time_ns);
-    if (start.stall_ns > 0) {
-        uint64_t stall[2] = {start.stall_ns, start.stall_follows ? 0 : start.stall_ns};
-        ztk_builder_mark(builder_of(r), tag_of(EVENT_STALL, 0), time_ns, (text){(const char *)stall, sizeof stall});
-    }
+}
+
+static void take_stall(track_builder *b, uint64_t time_ns)
+{
+    uint64_t stall[2] = {time_ns - b->last_ns, time_ns - b->last_ns};
+    uint32_t site = stall[0] > 0 ? ztk_builder_pause(b, PAUSE_STALL, time_ns) : SITE_UNKNOWN;
+    ztk_builder_mark(b, tag_of(EVENT_STALL, site), time_ns, (text){(const char *)stall, sizeof stall});
 }
 
 /* The record's text as it goes into the trace, with a problem for whatever was wrong with it. */
@@ -245,8 +249,8 @@ static void annotate_zone(const source *s, thread_reader *r, event_kind kind, co
 static bool take_sited_record(source *s, thread_reader *r, const pool_record *record)
 {
     uint32_t key = record->key;
-    bool seen = key < s->site_capacity && s->sites[key] != SITE_UNKNOWN;
-    uint32_t site = LIKELY(seen) ? s->sites[key] : ztk_source_site(s, key);
+    bool seen = known_site(s->sites, key) != SITE_UNKNOWN;
+    uint32_t site = LIKELY(seen) ? known_site(s->sites, key) : ztk_source_site(s, key);
     if (UNLIKELY(site == SITE_UNKNOWN))
         return false;
     if (UNLIKELY(!seen && key == POOL_SITE_OVERFLOW))
@@ -344,6 +348,9 @@ static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record 
     case WORD_UNWIND:
         skip_zones(s, r, record->key, record->time_ns);
         return true;
+    case WORD_STALL:
+        take_stall(builder_of(r), record->time_ns);
+        return true;
     case WORD_THREAD_EXIT:
         ztk_fiber_suspend(s, r, record->time_ns);
         r->exited = true;
@@ -396,11 +403,29 @@ static size_t measure_record(const uint64_t *at, const uint64_t *end, pool_recor
     return words;
 }
 
+/* Other threads may drain meanwhile, if the run is likely to be worth the lock's going to and fro. They could be in the
+ * same fiber, and could change the recent stacks. */
+static const uint64_t *read_common_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
+{
+    enum { LONG_RUN_WORDS = 128 };
+    drain_sharing *sharing = r->had_long_run && !r->fiber ? s->drain->sharing : NULL;
+    site_table sites = s->sites;
+    const struct recent_stack *stacks = sharing ? NULL : s->recent_stacks;
+    if (sharing)
+        sharing->unlock(sharing);
+    const uint64_t *stop = ztk_read_common_records(sites, stacks, r, at, end);
+    if (sharing)
+        sharing->lock(sharing);
+    if (stop > at)
+        r->had_long_run = stop - at >= LONG_RUN_WORDS;
+    return stop;
+}
+
 const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
 {
     while (at < end) {
         if (r->in_session && builder_of(r)->stack_capacity > 0)
-            at = ztk_read_common_records(s, r, at, end);
+            at = read_common_records(s, r, at, end);
         if (at == end)
             break;
         uint64_t word = read_word(at);

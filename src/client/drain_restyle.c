@@ -67,7 +67,7 @@ static void retag_begin(batch *b, const building_zone *zone, uint32_t base)
 void ztk_restyle_zone(source *s, track_builder *b, uint32_t key, text name, uint32_t color, uint64_t time_ns)
 {
     uint32_t depth = b->depth;
-    while (depth > 0 && (b->stack[depth].key & ~KEY_WAS_SUSPENDED) != tag_of(0, key))
+    while (depth > 0 && (b->stack[depth].key & ~KEY_WAS_PAUSED) != tag_of(0, key))
         depth = b->depth - depth < REACH ? depth - 1 : 0;
     if (depth == 0 || b->stack[depth].site == SITE_UNKNOWN || s->drain->stream.failed)
         return;

@@ -53,21 +53,49 @@ bool ztk_source_site_name(const source *s, uint32_t key, text *name)
     return sound;
 }
 
+/* Each table is four times the last, so the largest arena takes seven. */
+static bool grow_sites(source *s)
+{
+    uint32_t count = s->sites.count ? 4 * s->sites.count : POOL_LIMIT_ARENA_BYTES / ARENA_UNIT_BYTES >> 2 * 6;
+    site_table grown = {ztk_heap_zeroed(count * sizeof *grown.items), count};
+    if (!grown.items)
+        return false;
+    for (uint32_t key = 0; key < s->sites.count; key++)
+        POKE(grown.items[key], PEEK(s->sites.items[key]));
+    memmove(s->outgrown_sites + 1, s->outgrown_sites, sizeof s->outgrown_sites - sizeof s->sites);
+    s->outgrown_sites[0] = s->sites;
+    s->sites = grown;
+    return true;
+}
+
+void ztk_source_forget_sites(source *s)
+{
+    ztk_heap_free((void *)s->sites.items, s->sites.count * sizeof *s->sites.items);
+    for (site_table *old = s->outgrown_sites; old->items; old++)
+        ztk_heap_free((void *)old->items, old->count * sizeof *old->items);
+    s->sites = s->outgrown_sites[0] = (site_table){0};
+}
+
+uint32_t ztk_source_keep_site(source *s, uint32_t key, const site_record *site)
+{
+    while (key >= s->sites.count) {
+        if (!grow_sites(s)) {
+            s->drain->stream.failed = true;
+            return SITE_UNKNOWN;
+        }
+    }
+    POKE(s->sites.items[key], ztk_stream_site(&s->drain->stream, site));
+    return known_site(s->sites, key);
+}
+
 uint32_t ztk_source_site(source *s, uint32_t key)
 {
-    if (key < s->site_capacity && s->sites[key] != SITE_UNKNOWN)
-        return s->sites[key];
     site_record site;
-    if (!ztk_read_site(s, key, &site))
-        return SITE_UNKNOWN;
-    if (!ARRAY_RESERVE(s->sites, s->site_capacity, key + 1)) {
-        s->drain->stream.failed = true;
-        return SITE_UNKNOWN;
-    }
+    if (known_site(s->sites, key) != SITE_UNKNOWN || !ztk_read_site(s, key, &site))
+        return known_site(s->sites, key);
     char space[TEXT_LIMIT + 16];
     site.name = ztk_marked_text(site.name, 0, space);
-    s->sites[key] = ztk_stream_site(&s->drain->stream, &site);
-    return s->sites[key];
+    return ztk_source_keep_site(s, key, &site);
 }
 
 static bool look_up_name(drain *d, uint32_t base, text name, uint32_t *site)

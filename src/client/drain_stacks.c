@@ -7,12 +7,10 @@
 static __attribute__((noinline)) uint32_t meet_module(source *s, uint32_t key)
 {
     site_record site;
-    if (key == POOL_SITE_OVERFLOW || !ztk_read_site(s, key, &site) ||
-        !ARRAY_RESERVE(s->sites, s->site_capacity, key + 1))
+    if (key == POOL_SITE_OVERFLOW || !ztk_read_site(s, key, &site))
         return SITE_UNKNOWN;
     site.kind = SITE_MODULE;
-    s->sites[key] = ztk_stream_site(&s->drain->stream, &site);
-    return s->sites[key];
+    return ztk_source_keep_site(s, key, &site);
 }
 
 static void remember_stack(source *s, const uint64_t *words, size_t count, text stored)
@@ -38,8 +36,8 @@ void ztk_mark_stack(source *s, track_builder *b, uint32_t site, text addresses, 
     for (size_t i = 0; i < count; i++) {
         words[i] = read_word(&in_pool[i]);
         uint32_t key = address_module(words[i]);
-        bool met = key < s->site_capacity && s->sites[key] != SITE_UNKNOWN;
-        at = put_address(at, address_of(LIKELY(met) ? s->sites[key] : meet_module(s, key), words[i]));
+        uint32_t module = known_site(s->sites, key);
+        at = put_address(at, address_of(LIKELY(module != SITE_UNKNOWN) ? module : meet_module(s, key), words[i]));
     }
     ztk_builder_mark(b, tag_of(EVENT_STACK, site), time_ns, (text){stored, (size_t)(at - stored)});
     remember_stack(s, words, count, (text){stored, (size_t)(at - stored)});

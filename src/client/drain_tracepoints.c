@@ -22,11 +22,8 @@ static void join_pieces(const source *s, uint64_t key, bytes *schema)
 
 static uint32_t tracepoint_site(source *s, uint32_t key)
 {
-    if (key < s->site_capacity && s->sites[key] != SITE_UNKNOWN)
-        return s->sites[key];
     site_record site;
-    if (key == POOL_SITE_OVERFLOW || !ztk_read_site(s, key, &site) ||
-        !ARRAY_RESERVE(s->sites, s->site_capacity, key + 1))
+    if (known_site(s->sites, key) != SITE_UNKNOWN || key == POOL_SITE_OVERFLOW || !ztk_read_site(s, key, &site))
         return ztk_source_site(s, key);
     bytes schema = {0};
     join_pieces(s, site.color, &schema);
@@ -34,8 +31,7 @@ static uint32_t tracepoint_site(source *s, uint32_t key)
     uint32_t base = ztk_stream_site(
         out, &(site_record){SITE_SCHEMA, 0, site.line, 0, bytes_text(&schema), site.function, site.file});
     ztk_bytes_free(&schema);
-    return s->sites[key] =
-               ztk_stream_site(out, &(site_record){.kind = SITE_TRACEPOINT, .base = base, .name = site.name});
+    return ztk_source_keep_site(s, key, &(site_record){.kind = SITE_TRACEPOINT, .base = base, .name = site.name});
 }
 
 bool ztk_take_tracepoint(source *s, thread_reader *r, uint32_t head, uint64_t time_ns, text payload, uint32_t flags)

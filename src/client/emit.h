@@ -33,13 +33,14 @@ ALWAYS_INLINE void emit(word_kind kind, ztk_site *site, uint64_t first, uint64_t
 {
     pool_writer *w = ztk_thread.writer;
     uint32_t id = site_bits(site);
-    uint32_t nesting = PEEK(w->nesting);
+    uint64_t nesting = PEEK(w->nesting_and_busy);
     record r;
-    if (UNLIKELY(id == 0) || UNLIKELY(nesting - PEEK(ztk_gate.fast) > NESTING_IN_FIBER) ||
+    if (UNLIKELY(id == 0) || UNLIKELY(fast_depth(nesting) > NESTING_IN_FIBER) ||
         UNLIKELY(!record_try(w, nesting, record_size(kind, t), !word_is_timeless(kind), &r))) {
         ztk_emit_generally(kind, site, first, second, t);
         return;
     }
+    record_fetch_ahead(&r);
     fill_and_commit(w, &r, kind, id, first, second, t);
     writer_set_nesting(w, nesting);
 }

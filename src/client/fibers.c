@@ -19,24 +19,37 @@ void ztk_fiber_rejoin(pool_writer *w)
         set_fiber(w, ztk_site_register(client(), ztk_thread.fiber_site), ztk_thread.fiber_id);
 }
 
+static void write_switch(pool_writer *w, const record *r, uint32_t site, uint64_t id)
+{
+    record_set_head(r, site ? site + WORD_FIBER_ENTER : tag_of(0, (uint32_t)id) + WORD_FIBER_LEAVE);
+    if (site)
+        record_set_value(r, id);
+    record_commit(w, r);
+}
+
 /* A site of NULL leaves, and `id` is then whether the fiber runs on unseen. */
 static void switch_to(ztk_site *site, uint64_t id)
 {
-    uint32_t session = ztk_current_session();
-    pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
+    pool_writer *w = ztk_thread.writer;
+    uint32_t bits = site ? site_bits(site) : 0;
+    uint32_t size = site ? 16 : 8;
+    uint64_t nesting = PEEK(w->nesting_and_busy);
+    record r;
+    bool fits =
+        (!site || bits != 0) && fast_depth(nesting) <= NESTING_IN_FIBER && record_try(w, nesting, size, true, &r);
+    if (!fits) {
+        uint32_t session = ztk_current_session();
+        w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
+    }
     ztk_thread.fiber_site = site;
     ztk_thread.fiber_id = id;
     if (!w)
         return;
-    uint32_t bits = site ? ztk_site_register(client(), site) : 0;
-    record r;
+    if (site && bits == 0)
+        bits = ztk_site_register(client(), site);
     /* If this is dropped, the chunk that ends the gap says where the thread is. */
-    if (ztk_record_reserve(w, site ? 16 : 8, 0, &r)) {
-        record_set_head(&r, site ? bits + WORD_FIBER_ENTER : tag_of(0, (uint32_t)id) + WORD_FIBER_LEAVE);
-        if (site)
-            record_set_value(&r, id);
-        record_commit(w, &r);
-    }
+    if (fits || ztk_record_reserve(w, size, 0, &r))
+        write_switch(w, &r, bits, id);
     set_fiber(w, bits, id);
     writer_leave(w);
 }

@@ -30,6 +30,7 @@ typedef struct {
     os_handle listener, capture;
     uint64_t next_bind_ns;
     uint64_t heard_ns, caught_up_ns; /* when the capture last spoke, and last had all that there was to send */
+    int64_t patience_ns;             /* how much longer it may hold the program up; once spent, it stays so */
     bool stopping;                   /* the trace has ended, and only has to be sent */
     bool had_capture;
     caller callers[CALLER_LIMIT];

@@ -14,11 +14,16 @@
 /* While this much is waiting to be sent, events stay in the pool. */
 enum { BACKLOG_BYTES = 1 << 20 };
 
+/* Unless told otherwise, threads wait for a capture that takes 16 MB a second, as one on the same machine does. The
+ * time for which it holds them up is set against what it takes. */
+enum { PATIENCE_NS = 250 * NS_PER_MS, PATIENCE_NS_A_BYTE = 60 };
+
 static void drop_capture(client_state *state)
 {
     service *s = &state->service;
     ztk_os_handle_close(&s->network.capture);
     s->network.stopping = false;
+    POKE(state->may_wait, PEEK(state->may_wait) && state->settings.wait_when_full);
     s->drain.stream.failed = true;
     ztk_service_end_session(state);
     ztk_service_free_trace(s);
@@ -34,6 +39,8 @@ static void send_some(client_state *state)
         s->drain.stream.failed = true;
     else
         ztk_service_consume(s, (size_t)sent);
+    if (sent > 0 && n->patience_ns > 0)
+        n->patience_ns = (int64_t)min_u64((uint64_t)n->patience_ns + (uint64_t)sent * PATIENCE_NS_A_BYTE, PATIENCE_NS);
     if (s->out.size == 0)
         n->caught_up_ns = ztk_os_monotonic_ns();
 }
@@ -106,6 +113,7 @@ static void answer_caller(client_state *state, caller *c, uint64_t now_ns)
     c->socket.open = false;
     n->heard_ns = n->caught_up_ns = now_ns;
     n->had_capture = true;
+    n->patience_ns = PATIENCE_NS;
 }
 
 static void hear_caller(client_state *state, caller *c, uint64_t now_ns)
@@ -156,9 +164,14 @@ static pass_result serve_capture(client_state *state)
 {
     service *s = &state->service;
     network_output *n = &s->network;
-    pass_result result = PASS_BUSY;
+    pass_result result = s->out.size >= BACKLOG_BYTES ? PASS_BEHIND : PASS_BUSY;
+    if (state->settings.wait_for_fast_capture && !n->stopping)
+        POKE(state->may_wait, state->settings.wait_when_full || n->patience_ns > 0);
     if (s->out.size >= BACKLOG_BYTES) {
+        uint64_t start_ns = ztk_os_monotonic_ns();
         ztk_os_wait_writable(&n->capture, MILLISECONDS(4));
+        if (PEEK(state->pool.header->waiting))
+            n->patience_ns -= (int64_t)(ztk_os_monotonic_ns() - start_ns);
     } else if (s->has_session) {
         result = ztk_service_pass(state);
         if (n->stopping && result != PASS_BEHIND)

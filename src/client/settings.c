@@ -63,6 +63,7 @@ static bool take_limits(settings *s, const ztk_options *options)
     s->pool_bytes = options->pool_bytes ? options->pool_bytes : DEFAULT_POOL_BYTES;
     s->wait_when_full =
         options->when_full == ZTK_WHEN_FULL_DEFAULT ? s->mode != MODE_LISTEN : options->when_full == ZTK_WHEN_FULL_WAIT;
+    s->wait_for_fast_capture = options->when_full == ZTK_WHEN_FULL_DEFAULT;
     double timeout_s = options->connect_timeout_seconds;
     if (s->pool_bytes < SMALLEST_POOL_BYTES || s->pool_bytes > POOL_LIMIT_BYTES) {
         ztk_complain("not recording: the pool's size must be from 8K to 1G");

@@ -17,6 +17,7 @@ typedef struct {
     bool from_environment;
     bool unasked; /* no variable names the recorder, which was found by descent */
     bool wait_when_full;
+    bool wait_for_fast_capture; /* if not always */
     uint64_t pool_bytes;
     char tracepoints[2048]; /* patterns; empty for all */
 

@@ -14,7 +14,7 @@ typedef struct given_name {
     char text[];
 } given_name;
 
-pool_writer ztk_no_writer = {.nesting = NESTING_BUSY};
+pool_writer ztk_no_writer = {.busy = 1};
 OS_THREAD_LOCAL client_thread ztk_thread = {.writer = NO_WRITER};
 
 static _Atomic uint32_t exit_key_stage;
@@ -40,9 +40,9 @@ static void sign_off(bool exiting)
 {
     pool_writer *w = own_writer();
     uint32_t session = w ? ztk_current_session() : 0;
-    if (session == 0 || PEEK(w->nesting) - session > NESTING_DEPTH_MASK)
+    if (session == 0 || PEEK(w->nesting_and_busy) - session > NESTING_DEPTH_MASK)
         return;
-    writer_make_busy(w, PEEK(w->nesting), stack_pointer());
+    writer_make_busy(w, stack_pointer());
     record r;
     if (write_system_name(w) && exiting && ztk_record_reserve(w, sizeof(uint64_t), RECORD_UNCOUNTED, &r)) {
         record_set_head(&r, WORD_THREAD_EXIT);
@@ -152,7 +152,7 @@ static pool_writer *take_writer(client_state *state)
         return NULL;
     pool_writer *w = pool_writer_at(p, index);
     uint32_t thread_id = ztk_os_thread_id();
-    POKE(w->nesting, NESTING_DEPTH_MASK); /* of no session, and too deep for the fast path */
+    POKE(w->nesting_and_busy, NESTING_DEPTH_MASK); /* of no session, and too deep for the fast path */
     POKE(w->holders[0], UINTPTR_MAX);
     POKE(w->thread_id, thread_id);
     POKE(w->owner, thread_id);

@@ -220,14 +220,15 @@ OUT_OF_LINE void ztk_tracepoint_write_packed(ztk_tracepoint *point, uint32_t siz
 {
     pool_writer *w = ztk_thread.writer;
     uint32_t id = POINT_BITS(point);
-    uint32_t nesting = PEEK(w->nesting);
+    uint64_t nesting = PEEK(w->nesting_and_busy);
     record r;
     /* All four words are stored, and the cursor moves past those that count. */
-    if (UNLIKELY(id == 0) || UNLIKELY(nesting - PEEK(ztk_gate.fast) > NESTING_IN_FIBER) ||
+    if (UNLIKELY(id == 0) || UNLIKELY(fast_depth(nesting) > NESTING_IN_FIBER) ||
         UNLIKELY(!record_try(w, nesting, sized_record_bytes(4 * sizeof a), true, &r))) {
         write_packed_generally(point, size, a, b, c, d);
         return;
     }
+    record_fetch_ahead(&r);
     record_set_head(&r, id + WORD_TRACEPOINT);
     record_set_value(&r, size);
     memcpy(&r.halves[4], &a, sizeof a);

@@ -29,9 +29,10 @@ void ztk_writer_count_loss(loss_cause cause)
  * that is still running lies a whole signal frame below the event, or on a stack of its own. */
 static bool is_busy(const pool_writer *w, uintptr_t stack)
 {
-    if (!(PEEK(w->nesting) & NESTING_BUSY))
+    uint32_t busy_at = PEEK(w->busy);
+    if (busy_at == 0)
         return false;
-    return (uint32_t)stack - PEEK(w->stack) + SIGNAL_FRAME_BYTES >= SAME_STACK_BYTES || ztk_os_on_signal_stack();
+    return (uint32_t)stack - busy_at + SIGNAL_FRAME_BYTES >= SAME_STACK_BYTES || ztk_os_on_signal_stack();
 }
 
 static void forget_gap(pool_writer *w)
@@ -47,7 +48,7 @@ static void join_session(pool_writer *w, uint32_t session)
     forget_gap(w);
     w->limit = 0;
     POKE(w->chunk_ticks, 0);
-    POKE(w->nesting, session + NESTING_BUSY);
+    POKE(w->nesting, session);
     ztk_fiber_rejoin(w);
 }
 
@@ -58,7 +59,7 @@ pool_writer *ztk_writer_enter(uint32_t session, uintptr_t stack)
         ztk_writer_count_loss(LOSS_INTERRUPTED);
         return NULL;
     }
-    writer_make_busy(w, PEEK(w->nesting) & ~(uint32_t)NESTING_BUSY, stack);
+    writer_make_busy(w, stack);
     if ((PEEK(w->nesting) & NESTING_SESSION_MASK) != session)
         join_session(w, session);
     if (ztk_thread.named_session != session)
@@ -82,17 +83,19 @@ void ztk_writer_let_go_of_chunk(const pool_writer *w, const pool *p)
 }
 
 /* Starts the chunk with all that the drain needs to know, and links the last one to it. */
-static void start_chunk(pool_writer *w, const pool *p, uint32_t chunk, uint64_t ticks, chunk_start start)
+static void start_chunk(pool_writer *w, const pool *p, uint32_t chunk, uint64_t ticks)
 {
+    chunk_start start;
     uint32_t cursor = chunk - (uint32_t)((char *)w - (char *)p->header);
     start.ticks_high = (uint32_t)(ticks >> 32);
-    start.session = (uint16_t)((PEEK(w->nesting) & NESTING_SESSION_MASK) >> NESTING_SESSION_SHIFT);
+    uint32_t session = (PEEK(w->nesting) & NESTING_SESSION_MASK) >> NESTING_SESSION_SHIFT;
     start.lost = PEEK(w->lost[LOSS_POOL_FULL]);
     start.gap_ticks = PEEK(w->gap_ticks);
-    start.gap_ends = PEEK(w->gap_ends);
-    start.gap_begins = PEEK(w->gap_begins);
+    start.gap_ends = (uint16_t)PEEK(w->gap_ends);
+    start.gap_begins = (uint16_t)PEEK(w->gap_begins);
     record first = record_at(w, cursor, sized_record_bytes(sizeof start), ticks);
-    record_fill_text(&first, WORD_CHUNK_START, (stored_text){(const char *)&start, sizeof start, 0});
+    record_fill_text(&first, tag_of(0, session) + WORD_CHUNK_START,
+                     (stored_text){(const char *)&start, sizeof start, 0});
     if (w->fiber_site != 0 && (start.gap_ticks != 0 || PEEK(w->chunk_ticks) == 0)) {
         first = record_at(w, first.end, 2 * sizeof(uint64_t), ticks);
         record_set_head(&first, w->fiber_site + WORD_FIBER_ENTER);
@@ -115,6 +118,35 @@ static void start_chunk(pool_writer *w, const pool *p, uint32_t chunk, uint64_t 
     w->limit = cursor + pool_chunk_size(p, chunk) - (uint32_t)sizeof(uint64_t);
 }
 
+/* There must be room for a word more than its size. */
+static record next_record(pool_writer *w, uint32_t size, uint64_t ticks)
+{
+    if ((uint32_t)(ticks >> 32) != w->ticks_high) {
+        record high = record_at(w, PEEK(w->cursor), sizeof(uint64_t), ticks >> 32);
+        record_set_head(&high, WORD_CLOCK_HIGH);
+        record_commit(w, &high);
+        w->ticks_high = high.ticks_low;
+    }
+    return record_at(w, PEEK(w->cursor), size, ticks);
+}
+
+static void write_stall_until(pool_writer *w, uint64_t ticks)
+{
+    if (!w->stall_unwritten || PEEK(w->cursor) + 2 * sizeof(uint64_t) > w->limit)
+        return;
+    w->stall_unwritten = false;
+    record r = next_record(w, sizeof(uint64_t), ticks);
+    record_set_head(&r, WORD_STALL);
+    record_commit(w, &r);
+    POKE(w->chunk_ticks, ticks);
+}
+
+void ztk_write_stall(pool_writer *w)
+{
+    if (w->stall_unwritten)
+        write_stall_until(w, clock_ticks(client()->clock));
+}
+
 static bool swap_chunk(pool_writer *w, client_state *state, unsigned flags, uint64_t *ticks)
 {
     const pool *p = &state->pool;
@@ -122,17 +154,18 @@ static bool swap_chunk(pool_writer *w, client_state *state, unsigned flags, uint
     bool busy = PEEK(w->chunk_ticks) != 0 && *ticks - PEEK(w->chunk_ticks) < (uint64_t)last_size * BUSY_TICKS_PER_BYTE;
 
     w->limit = 0;
-    chunk_start start = {.stall_follows = (flags & RECORD_TIME_FIRST) != 0};
     int saved_errno = errno;
-    uint32_t chunk = ztk_chunk_take(state, busy, &start.stall_ns);
+    uint32_t chunk = ztk_chunk_take(state, w, busy);
     errno = saved_errno;
     if (chunk == 0)
         return false;
     for (uintptr_t ahead = 0; ahead < PREFETCH_BYTES; ahead += 64)
         prefetch_to_write(pool_at(p, chunk), ahead);
-    if (!start.stall_follows)
+    start_chunk(w, p, chunk, *ticks);
+    if (!(flags & RECORD_TIME_FIRST)) {
         *ticks = clock_ticks(state->clock);
-    start_chunk(w, p, chunk, *ticks, start);
+        write_stall_until(w, *ticks);
+    }
     return true;
 }
 
@@ -149,13 +182,7 @@ bool ztk_record_reserve(pool_writer *w, uint32_t size, unsigned flags, record *r
         }
         return false;
     }
-    if ((uint32_t)(ticks >> 32) != w->ticks_high) {
-        record high = record_at(w, PEEK(w->cursor), sizeof(uint64_t), ticks >> 32);
-        record_set_head(&high, WORD_CLOCK_HIGH);
-        record_commit(w, &high);
-        w->ticks_high = high.ticks_low;
-    }
-    *r = record_at(w, PEEK(w->cursor), size, ticks);
+    *r = next_record(w, size, ticks);
     return true;
 }
 

@@ -32,25 +32,31 @@ ALWAYS_INLINE void record_set_value(const record *r, uint64_t value)
     memcpy(&r->halves[2], &value, sizeof value);
 }
 
-/* A signal handler is all that can run on this thread in the meantime, so only the compiler needs holding back. */
-ALWAYS_INLINE void writer_set_nesting(pool_writer *w, uint32_t nesting)
+/* It notes where on the stack the event is being written, so that a later one can tell whether that is still so. A
+ * signal handler is all that can run on this thread in the meantime, so only the compiler needs holding back. */
+ALWAYS_INLINE void writer_make_busy(pool_writer *w, uintptr_t stack)
 {
-    atomic_signal_fence(memory_order_seq_cst);
-    POKE(w->nesting, nesting);
+    POKE(w->busy, (uint32_t)stack | 1);
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-/* It notes where on the stack the event is being written, so that a later one can tell whether that is still so. */
-ALWAYS_INLINE void writer_make_busy(pool_writer *w, uint32_t nesting, uintptr_t stack)
+/* Makes it idle, with that nesting. */
+ALWAYS_INLINE void writer_set_nesting(pool_writer *w, uint64_t nesting)
 {
-    /* In one store: a handler that ran between two would leave its own place there. */
-    POKE(w->nesting_and_stack, (uint64_t)stack << 32 | (nesting + NESTING_BUSY));
+    atomic_signal_fence(memory_order_seq_cst);
+    POKE(w->nesting_and_busy, nesting);
     atomic_signal_fence(memory_order_seq_cst);
 }
 
 ALWAYS_INLINE void writer_leave(pool_writer *w)
 {
-    writer_set_nesting(w, PEEK(w->nesting) - NESTING_BUSY);
+    writer_set_nesting(w, PEEK(w->nesting));
+}
+
+/* How many zones are open, or NESTING_IN_FIBER, if the fast path may be taken. Otherwise it is more than that. */
+ALWAYS_INLINE uint64_t fast_depth(uint64_t nesting_and_busy)
+{
+    return nesting_and_busy - PEEK(ztk_gate.fast);
 }
 
 /* The site as it stands in a word, above the kind; 0 before its first use. */
@@ -61,18 +67,22 @@ ALWAYS_INLINE uint32_t site_bits(const ztk_site *site)
 }
 
 /* Makes an idle writer busy and finds room in it. On false, it is as it was. */
-ALWAYS_INLINE bool record_try(pool_writer *w, uint32_t nesting, uint32_t size, bool timed, record *r)
+ALWAYS_INLINE bool record_try(pool_writer *w, uint64_t nesting, uint32_t size, bool timed, record *r)
 {
-    writer_make_busy(w, nesting, stack_pointer());
+    writer_make_busy(w, stack_pointer());
     split_ticks ticks = timed ? counter_ticks_split() : (split_ticks){0, w->ticks_high};
     uint32_t cursor = PEEK(w->cursor);
     *r = (record){(void *)((char *)w + cursor), ticks.low, cursor + size};
-    /* The drain's core last had these lines. Without this, stores queue up behind the wait for each. */
-    prefetch_to_write(r->halves, PREFETCH_BYTES);
     if (LIKELY(ticks.high == w->ticks_high) && LIKELY(r->end <= w->limit))
         return true;
     writer_set_nesting(w, nesting);
     return false;
+}
+
+/* The drain's core last had the chunk's lines. Without this, stores queue up behind the wait for each. */
+ALWAYS_INLINE void record_fetch_ahead(const record *r)
+{
+    prefetch_to_write(r->halves, PREFETCH_BYTES);
 }
 
 ALWAYS_INLINE void record_commit(pool_writer *w, const record *r)
@@ -105,6 +115,9 @@ enum {
 
 /* Finds room in an entered writer, waiting for it if that was asked for. False if the record is dropped. */
 bool ztk_record_reserve(pool_writer *w, uint32_t size, unsigned flags, record *r);
+
+/* To follow a record that had RECORD_TIME_FIRST: tells of its wait, if there was one. */
+void ztk_write_stall(pool_writer *w);
 
 /* Text as it will be stored. */
 typedef struct {
@@ -163,7 +176,7 @@ void ztk_counters_write(pool_writer *w, uint32_t session);
 uint32_t ztk_pool_take_bit(const pool *p, uint32_t bitmap, uint32_t limit);
 void ztk_raise_to(_Atomic uint32_t *high_water, uint32_t value);
 
-/* The offset of a chunk that is now the caller's, or 0. *stall_ns is how long it had to wait. */
-uint32_t ztk_chunk_take(client_state *state, bool busy, uint64_t *stall_ns);
+/* The offset of a chunk that is now the caller's, or 0. It sets the writer's `stall_unwritten` if it had to wait. */
+uint32_t ztk_chunk_take(client_state *state, pool_writer *w, bool busy);
 
 #endif

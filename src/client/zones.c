@@ -103,11 +103,16 @@ static bool reserve_and_begin(pool_writer *w, uint32_t site, const stored_text *
 }
 
 /* Its depth is not known here, so its handle is special: the drain matches its end by its site. */
+static ztk_zone fiber_handle(uint32_t session, uint32_t site)
+{
+    return HANDLE_SPECIAL | handle_of(session, session, site);
+}
+
 static ztk_zone begin_in_fiber(pool_writer *w, uint32_t session, uint32_t site, const stored_text *name)
 {
     bool recorded = reserve_and_begin(w, site, name);
     writer_leave(w);
-    return recorded ? HANDLE_SPECIAL | handle_of(session, session, site) : dropped_handle(session, LOSS_POOL_FULL);
+    return recorded ? fiber_handle(session, site) : dropped_handle(session, LOSS_POOL_FULL);
 }
 
 static OUT_OF_LINE ztk_zone begin_generally(ztk_site *site, void *holder, uintptr_t stack, const stored_text *name)
@@ -137,25 +142,50 @@ static OUT_OF_LINE ztk_zone begin_generally(ztk_site *site, void *holder, uintpt
     return handle_of(session + depth, session, id);
 }
 
+ALWAYS_INLINE ztk_zone begin_at_depth(pool_writer *w, uint64_t nesting, uint64_t depth, ztk_site *site, uint32_t id,
+                                      void *holder, uintptr_t stack, const stored_text *name)
+{
+    ztk_zone zone = handle_of((uint32_t)nesting + 1, (uint32_t)(nesting - depth), id);
+    record r;
+    if (UNLIKELY(!record_try(w, nesting, begin_size(name), true, &r)))
+        return begin_generally(site, holder, stack, name);
+    record_fetch_ahead(&r);
+    write_begin(w, &r, (uint32_t)zone, name);
+    keep_holder(w, (size_t)depth + 1, holder, zone);
+    writer_set_nesting(w, nesting + 1);
+    return zone;
+}
+
+/* For zones that are common enough, but not worth an instruction of the others: those in a fiber, and those whose
+ * holder is not below the last. */
+static OUT_OF_LINE ztk_zone begin_less_usually(ztk_site *site, void *holder, uintptr_t stack, const stored_text *name)
+{
+    pool_writer *w = ztk_thread.writer;
+    uint32_t id = site_bits(site);
+    uint64_t nesting = PEEK(w->nesting_and_busy);
+    uint64_t depth = fast_depth(nesting);
+    if (id != 0 && depth < WRITER_HOLDERS - 1 && !holder_is_dead(PEEK(w->holders[depth]), (uintptr_t)holder, stack))
+        return begin_at_depth(w, nesting, depth, site, id, holder, stack, name);
+    record r;
+    if (id == 0 || depth != NESTING_IN_FIBER || !record_try(w, nesting, begin_size(name), true, &r))
+        return begin_generally(site, holder, stack, name);
+    record_fetch_ahead(&r);
+    write_begin(w, &r, id, name);
+    writer_set_nesting(w, nesting);
+    return fiber_handle((uint32_t)(nesting - depth), id);
+}
+
 /* It stands only in OUT_OF_LINE functions, for CALLER_STACK. */
 ALWAYS_INLINE ztk_zone begin(ztk_site *site, void *holder, const stored_text *name)
 {
     pool_writer *w = ztk_thread.writer;
     uint32_t id = site_bits(site);
-    uint32_t nesting = PEEK(w->nesting);
-    uint32_t gate = PEEK(ztk_gate.fast);
-    size_t depth = nesting - gate;
-    record r;
+    uint64_t nesting = PEEK(w->nesting_and_busy);
+    uint64_t depth = fast_depth(nesting);
     if (UNLIKELY(id == 0) || UNLIKELY(depth >= WRITER_HOLDERS - 1) ||
-        UNLIKELY(holder_is_dead(PEEK(w->holders[depth]), (uintptr_t)holder, CALLER_STACK())))
-        return begin_generally(site, holder, CALLER_STACK(), name);
-    ztk_zone zone = handle_of(nesting + 1, gate, id);
-    if (UNLIKELY(!record_try(w, nesting, begin_size(name), true, &r)))
-        return begin_generally(site, holder, CALLER_STACK(), name);
-    write_begin(w, &r, (uint32_t)zone, name);
-    keep_holder(w, depth + 1, holder, zone);
-    writer_set_nesting(w, nesting + 1);
-    return zone;
+        UNLIKELY(PEEK(w->holders[depth]) <= (uintptr_t)holder))
+        return begin_less_usually(site, holder, CALLER_STACK(), name);
+    return begin_at_depth(w, nesting, depth, site, id, holder, CALLER_STACK(), name);
 }
 
 OUT_OF_LINE ztk_zone ztk_zone_begin(ztk_site *site, void *holder)
@@ -182,6 +212,7 @@ static void write_end(pool_writer *w, ztk_zone zone)
             record_set_value(&r, leaving - 1);
         record_commit(w, &r);
     }
+    ztk_write_stall(w);
     leave_zones(w, leaving, recorded);
 }
 
@@ -198,9 +229,26 @@ static pool_writer *enter_to_end(ztk_zone zone, uintptr_t stack)
     return ztk_writer_enter(session, stack);
 }
 
+ALWAYS_INLINE bool try_to_end(pool_writer *w, uint64_t nesting, uint64_t nesting_after, ztk_zone zone)
+{
+    record r;
+    if (UNLIKELY(!record_try(w, nesting, sizeof(uint64_t), true, &r)))
+        return false;
+    record_set_head(&r, (uint32_t)zone);
+    record_commit(w, &r);
+    writer_set_nesting(w, nesting_after);
+    return true;
+}
+
 static OUT_OF_LINE void end_generally(ztk_zone zone)
 {
-    pool_writer *w = enter_to_end(zone, stack_pointer());
+    pool_writer *w = ztk_thread.writer;
+    uint64_t nesting = PEEK(w->nesting_and_busy);
+    if (fast_depth(nesting) == NESTING_IN_FIBER &&
+        zone == fiber_handle((uint32_t)nesting - NESTING_IN_FIBER, (uint32_t)zone & ~0xFFU) &&
+        try_to_end(w, nesting, nesting, zone))
+        return;
+    w = enter_to_end(zone, stack_pointer());
     if (w) {
         write_end(w, zone);
         writer_leave(w);
@@ -210,16 +258,9 @@ static OUT_OF_LINE void end_generally(ztk_zone zone)
 ALWAYS_INLINE void end(ztk_zone zone)
 {
     pool_writer *w = ztk_thread.writer;
-    uint32_t nesting = PEEK(w->nesting);
-    record r;
-    if (UNLIKELY(nesting + PEEK(ztk_gate.fast) != (uint32_t)(zone >> 32)) ||
-        UNLIKELY(!record_try(w, nesting, sizeof(uint64_t), true, &r))) {
+    uint64_t nesting = PEEK(w->nesting_and_busy);
+    if (UNLIKELY(nesting + PEEK(ztk_gate.fast) != zone >> 32) || UNLIKELY(!try_to_end(w, nesting, nesting - 1, zone)))
         end_generally(zone);
-        return;
-    }
-    record_set_head(&r, (uint32_t)zone);
-    record_commit(w, &r);
-    writer_set_nesting(w, nesting - 1);
 }
 
 void ztk_zone_end(ztk_zone zone)
@@ -256,6 +297,7 @@ int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, uint3
         if (recorded)
             fill_and_commit(w, &r, WORD_SCRIPT_CLOSE, (uint32_t)zone, (uint64_t)alike << 32 | (uint32_t)how, 0,
                             NO_TEXT);
+        ztk_write_stall(w);
         leave_zones(w, !of_fiber && depth == depth_of(w), recorded);
     }
     writer_leave(w);

@@ -49,6 +49,7 @@ static const struct {
     [EVENT_SPAN_BEGIN] = {"span_begin", {FIELD("id", U64)}},
     [EVENT_SPAN_END] = {"span_end", {FIELD("id", U64)}},
     [EVENT_SUSPENDED] = {"suspended", {FIELD("duration_ns", U64)}},
+    [EVENT_STALLED] = {"stalled", {FIELD("duration_ns", U64)}},
     [EVENT_COUNT] = {"count", {FIELD("ticks", U64)}},
     [EVENT_GPU_SUBMIT] = {"gpu_submit", {FIELD("id", U64)}},
     [EVENT_ALLOC] = {"alloc", {FIELD("address", ADDRESS), FIELD("size", U64)}},

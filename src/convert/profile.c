@@ -147,7 +147,7 @@ static void close_zone_frame(void *context, const nested_zone *zone)
     uint64_t duration_ns = zone->end_ns - zone->begin_ns;
     if (t->open.count > 0)
         t->open.items[t->open.count - 1].child_ns += duration_ns;
-    if (catalog_site(&t->walk->job->trace->catalog, zone->site)->kind == SITE_SUSPENSION)
+    if (site_is_pause(catalog_site(&t->walk->job->trace->catalog, zone->site), PAUSE_SUSPENSION))
         return;
     t->nodes.items[closed.node].count++;
     t->nodes.items[closed.node].self_ns += duration_ns - min_u64(duration_ns, closed.child_ns);

@@ -4,7 +4,7 @@
 
 preamble ztk_preamble(uint32_t flags, uint64_t writer)
 {
-    preamble p = {.version = FORMAT_VERSION, .oldest_reader = 1, .flags = flags, .writer = writer};
+    preamble p = {.version = FORMAT_VERSION, .oldest_reader = FORMAT_VERSION, .flags = flags, .writer = writer};
     memcpy(p.magic, PREAMBLE_MAGIC, sizeof p.magic);
     p.checksum = ztk_crc32c(&p, offsetof(preamble, checksum));
     return p;

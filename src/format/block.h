@@ -9,7 +9,7 @@
 #define BLOCK_MARKER "\xF7ZTB"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     BLOCK_LIMIT_BYTES = 8 << 20, /* of a body, stored or unpacked */
     COLUMN_LIMIT = 16,
 };
@@ -33,6 +33,7 @@ typedef enum {
     BLOCK_STATISTICS = 4,
     BLOCK_TIMELINE = 5,
     BLOCK_END = 6,
+    BLOCK_CALLEES = 7,
 } block_kind;
 
 typedef enum { CODEC_NONE = 0, CODEC_ZSTD = 1 } block_codec;

@@ -59,14 +59,57 @@ void ztk_builder_open(track_builder *b, uint32_t site, uint64_t key, uint64_t ti
         b->stack[++b->depth] = (building_zone){time_ns, 0, b->batch.count - 1, site, key};
 }
 
+static void add_paused(track_builder *b, uint32_t depth, pause_kind kind, uint64_t ns)
+{
+    if (depth == 0 || !ARRAY_RESERVE(b->paused, b->paused_capacity, depth + 1))
+        return;
+    b->paused[depth].ns[kind] += ns;
+    b->stack[depth].key |= KEY_WAS_PAUSED;
+}
+
+static void hand_down_pauses(track_builder *b, event_kind how, uint64_t time_ns)
+{
+    static const event_kind sums[PAUSE_KINDS] = {[PAUSE_SUSPENSION] = EVENT_SUSPENDED, [PAUSE_STALL] = EVENT_STALLED};
+    for (pause_kind kind = 0; kind < PAUSE_KINDS; kind++) {
+        uint64_t ns = b->paused[b->depth].ns[kind];
+        if (ns == 0)
+            continue;
+        b->paused[b->depth].ns[kind] = 0;
+        if (how == EVENT_END)
+            ztk_builder_mark(b, tag_of(sums[kind], b->stack[b->depth].site), time_ns, (text){(char *)&ns, sizeof ns});
+        add_paused(b, b->depth - 1, kind, ns);
+    }
+}
+
 void ztk_builder_close(track_builder *b, event_kind how, uint64_t time_ns)
 {
+    if (b->depth < b->paused_capacity)
+        hand_down_pauses(b, how, time_ns);
     building_zone zone = b->stack[b->depth];
     if (how == EVENT_END_SKIPPED && zone.index != NOT_IN_BATCH)
         b->batch.tags[zone.index] = tag_of(EVENT_SKIPPED_ZONE, zone.site);
     else
         append(b, tag_of(how, 0), time_ns);
     b->stack[--b->depth].child_ns += kind_has_duration(how) ? time_ns - zone.begin_ns : zone.child_ns;
+}
+
+uint32_t ztk_builder_pause(track_builder *b, pause_kind kind, uint64_t time_ns)
+{
+    static const char *const names[] = {
+        [PAUSE_SUSPENSION] = "(suspended)", [PAUSE_STALL] = "(waiting for the recorder)"};
+    uint32_t *site = &b->stream->pause_sites[kind];
+    if (*site == SITE_UNKNOWN)
+        *site = ztk_stream_site(b->stream, &(site_record){.kind = SITE_SUSPENSION,
+                                                          .color = (uint64_t)kind << SITE_STYLE_SHIFT,
+                                                          .name = text_of(names[kind])});
+    uint32_t depth = b->depth;
+    add_paused(b, depth, kind, time_ns - b->last_ns);
+    if (depth < DEPTH_LIMIT)
+        ztk_builder_open(b, *site, NO_KEY, b->last_ns);
+    if (b->depth == depth)
+        return SITE_UNKNOWN;
+    ztk_builder_close(b, EVENT_END_SUSPENSION, time_ns);
+    return *site;
 }
 
 /* The site of the zone that the event at `end` closes; SITE_UNKNOWN if the search uses up its reach. */
@@ -120,5 +163,6 @@ void ztk_builder_free(track_builder *b)
     }
     ztk_batch_free(&b->batch);
     ztk_heap_free(b->stack, b->stack_capacity * sizeof *b->stack);
+    ztk_heap_free(b->paused, b->paused_capacity * sizeof *b->paused);
     *b = (track_builder){0};
 }

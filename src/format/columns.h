@@ -39,9 +39,16 @@ typedef struct {
 
 /* Encodes a batch that is not empty. The columns point into the encoder and the batch. False if memory ran out. */
 bool ztk_columns_encode(column_encoder *encoder, const batch *b, block_header *header, columns *out);
+
+/* The same, but it leaves the two columns of tags, the list of them and the header's kinds empty. */
+bool ztk_columns_encode_untagged(column_encoder *encoder, const batch *b, block_header *header, columns *out);
 void ztk_column_encoder_free(column_encoder *encoder);
 
 /* Trusts nothing. False if the columns are not a sound batch with that header. */
 bool ztk_columns_decode(const block_header *header, const columns *in, batch *b);
+
+/* The same in two steps, for tags that the caller decodes between them, counting the numbers and payloads. */
+bool ztk_columns_decode_untagged(const block_header *header, const columns *in, batch *b);
+bool ztk_columns_decode_values(const columns *in, uint32_t numbers, uint32_t payloads, batch *b);
 
 #endif

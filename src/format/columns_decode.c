@@ -31,9 +31,9 @@ static kind_set decode_dictionary(scanner *head, known_tag *dictionary, uint32_t
 {
     kind_set kinds = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t tag = (uint32_t)ztk_scan_at_most(head, tag_of(0xFF, SITE_LIMIT - 1));
+        uint32_t tag = (uint32_t)ztk_scan_at_most(head, UINT32_MAX);
         event_kind kind = tag_kind(tag);
-        head->failed |= kind_closes(kind) && tag_site(tag) != 0;
+        head->failed |= !tag_is_sound(tag);
         dictionary[i] = (known_tag){tag, (uint8_t)(1 + (kind == EVENT_BEGIN) - kind_closes(kind)),
                                     (uint8_t)kind_numbers(kind), kind >= EVENT_FIRST_SIZED};
         kinds |= KIND_BIT(kind);
@@ -62,6 +62,12 @@ static bool decode_numbers(text column, size_t count, bytes *numbers)
     return true;
 }
 
+bool ztk_columns_decode_values(const columns *in, uint32_t numbers, uint32_t payloads, batch *b)
+{
+    return decode_numbers(in->column[COLUMN_NUMBERS], numbers, &b->numbers) &&
+           payloads_fit(in->column[COLUMN_PAYLOAD], payloads);
+}
+
 static bool decode_tags(const columns *in, const known_tag *dictionary, uint32_t tag_count, batch *b)
 {
     const uint8_t *low = (const uint8_t *)in->column[COLUMN_TAG_LOW].data;
@@ -82,33 +88,18 @@ static bool decode_tags(const columns *in, const known_tag *dictionary, uint32_t
         if (UNLIKELY(depth > DEPTH_LIMIT))
             return false;
     }
-    return decode_numbers(in->column[COLUMN_NUMBERS], numbers, &b->numbers) &&
-           payloads_fit(in->column[COLUMN_PAYLOAD], payloads);
+    return ztk_columns_decode_values(in, numbers, payloads, b);
 }
 
-static bool decode_head_and_tags(const block_header *header, const columns *in, batch *b)
-{
-    scanner head = scanner_of(in->column[COLUMN_HEAD]);
-    b->sequence = scan_varint(&head);
-    if (!decode_opening(&head, header->first_ns, b))
-        return false;
-    uint32_t tag_count = (uint32_t)ztk_scan_at_most(&head, b->count);
-    known_tag *dictionary = ztk_heap_zeroed(tag_count * sizeof *dictionary);
-    bool sound = dictionary && decode_dictionary(&head, dictionary, tag_count) == header->kinds && !head.failed &&
-                 decode_tags(in, dictionary, tag_count, b);
-    ztk_heap_free(dictionary, tag_count * sizeof *dictionary);
-    return sound;
-}
-
-bool ztk_columns_decode(const block_header *header, const columns *in, batch *b)
+/* Leaves `head` at the list of tags. */
+static bool decode_untagged(const block_header *header, const columns *in, scanner *head, batch *b)
 {
     batch_clear_events(b);
     if (in->count < EVENT_COLUMN_COUNT)
         return false;
     size_t count = in->column[COLUMN_TAG_LOW].size;
-    size_t high_count = in->column[COLUMN_TAG_HIGH].size;
     if (count == 0 || count > BATCH_LIMIT_EVENTS || in->column[COLUMN_DELTA_HEAD].size != count ||
-        (high_count != 0 && high_count != count) || !ztk_batch_reserve(b, (uint32_t)count))
+        !ztk_batch_reserve(b, (uint32_t)count))
         return false;
     b->track = header->track;
     b->count = (uint32_t)count;
@@ -116,6 +107,28 @@ bool ztk_columns_decode(const block_header *header, const columns *in, batch *b)
 
     scanner tail = scanner_of(in->column[COLUMN_DELTA_TAIL]);
     ztk_deltas_decode((const uint8_t *)in->column[COLUMN_DELTA_HEAD].data, count, header->first_ns, &tail, b->times_ns);
+    *head = scanner_of(in->column[COLUMN_HEAD]);
+    b->sequence = scan_varint(head);
     return !tail.failed && b->times_ns[0] == header->first_ns && b->times_ns[count - 1] == header->last_ns &&
-           !b->payload.failed && decode_head_and_tags(header, in, b);
+           !b->payload.failed && decode_opening(head, header->first_ns, b);
+}
+
+bool ztk_columns_decode_untagged(const block_header *header, const columns *in, batch *b)
+{
+    scanner head;
+    return decode_untagged(header, in, &head, b);
+}
+
+bool ztk_columns_decode(const block_header *header, const columns *in, batch *b)
+{
+    scanner head;
+    if (!decode_untagged(header, in, &head, b) ||
+        (in->column[COLUMN_TAG_HIGH].size != 0 && in->column[COLUMN_TAG_HIGH].size != b->count))
+        return false;
+    uint32_t tag_count = (uint32_t)ztk_scan_at_most(&head, b->count);
+    known_tag *dictionary = ztk_heap_zeroed(tag_count * sizeof *dictionary);
+    bool sound = dictionary && decode_dictionary(&head, dictionary, tag_count) == header->kinds && !head.failed &&
+                 decode_tags(in, dictionary, tag_count, b);
+    ztk_heap_free(dictionary, tag_count * sizeof *dictionary);
+    return sound;
 }

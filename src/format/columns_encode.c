@@ -142,7 +142,7 @@ static void encode_numbers(bytes *column, const bytes *numbers)
     }
 }
 
-bool ztk_columns_encode(column_encoder *encoder, const batch *b, block_header *header, columns *out)
+static bool encode(column_encoder *encoder, const batch *b, bool tagged, block_header *header, columns *out)
 {
     bytes *column = encoder->column;
     for (size_t i = 0; i < COLUMN_PAYLOAD; i++) {
@@ -153,7 +153,7 @@ bool ztk_columns_encode(column_encoder *encoder, const batch *b, block_header *h
             return false;
     }
     forget_tags(encoder);
-    if (!encode_tags(encoder, b, 0) || (encoder->tag_count > 256 && !encode_tags(encoder, b, 1)))
+    if (tagged && (!encode_tags(encoder, b, 0) || (encoder->tag_count > 256 && !encode_tags(encoder, b, 1))))
         return false;
 
     *header = (block_header){
@@ -172,6 +172,16 @@ bool ztk_columns_encode(column_encoder *encoder, const batch *b, block_header *h
         out->column[i] = bytes_text(&column[i]);
     out->column[COLUMN_PAYLOAD] = bytes_text(&b->payload);
     return !column[COLUMN_HEAD].failed;
+}
+
+bool ztk_columns_encode(column_encoder *encoder, const batch *b, block_header *header, columns *out)
+{
+    return encode(encoder, b, true, header, out);
+}
+
+bool ztk_columns_encode_untagged(column_encoder *encoder, const batch *b, block_header *header, columns *out)
+{
+    return encode(encoder, b, false, header, out);
 }
 
 void ztk_column_encoder_free(column_encoder *encoder)

@@ -15,7 +15,7 @@ typedef enum {
     EVENT_END_UNFINISHED = 3, /* it was still open when its thread or the recording ended */
     EVENT_END_SKIPPED = 4,    /* the program never ended it */
     EVENT_END_LOST = 5,       /* its begin or its end was dropped */
-    EVENT_END_SUSPENSION = 6, /* it was no zone, but a time for which its fiber did not run */
+    EVENT_END_SUSPENSION = 6, /* it was no zone, but a pause: its fiber did not run, or its thread stalled */
     EVENT_END_UNRELIABLE = 7, /* its GPU's counter was disturbed */
 
     /* 8 to 15 are bare marks. */
@@ -46,6 +46,7 @@ typedef enum {
     EVENT_SPAN_END = 31,
     EVENT_SUSPENDED = 32,  /* for how long the innermost zone, which ends next and whose site it has, was suspended */
     EVENT_COUNT = 33,      /* the thread's ticks of the site's counter since its last such event; 0 only declares it */
+    EVENT_STALLED = 34,    /* as EVENT_SUSPENDED, for how long it waited for the recorder */
     EVENT_GPU_SUBMIT = 35, /* a GPU zone of that site is issued; the number is that of its EVENT_GPU_ORIGIN */
     EVENT_SWITCH = 39,     /* this and the kinds from 59 are in stacks.h */
 
@@ -120,6 +121,11 @@ static inline uint32_t tag_site(uint32_t tag)
 static inline bool kind_closes(event_kind kind)
 {
     return kind < EVENT_FIRST_MARK && kind != EVENT_BEGIN;
+}
+
+static inline bool tag_is_sound(uint32_t tag)
+{
+    return tag_site(tag) < (kind_closes(tag_kind(tag)) ? 1U : SITE_LIMIT);
 }
 
 /* Whether a closed zone's time is known, and so is taken out of its parent's self time. */

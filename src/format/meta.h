@@ -133,6 +133,14 @@ static inline unsigned site_style(const site_record *site)
     return site->color >> SITE_STYLE_SHIFT & 0x7F;
 }
 
+/* The style of a SITE_SUSPENSION. */
+typedef enum { PAUSE_SUSPENSION = 0, PAUSE_STALL = 1, PAUSE_KINDS = 2 } pause_kind;
+
+static inline bool site_is_pause(const site_record *site, pause_kind kind)
+{
+    return site->kind == SITE_SUSPENSION && site_style(site) == kind;
+}
+
 static inline bool runs_code(const track_record *track)
 {
     return track->kind == TRACK_THREAD || track->kind == TRACK_FIBER || track->kind == TRACK_LANE;

@@ -14,6 +14,9 @@
  * A set bit means taken. Threads take the lowest free chunk, which is the likeliest to be warm. There are always more
  * small chunks than writers, so threads that sit idle on a chunk each cannot starve the rest.
  *
+ * A thread that finds no chunk asks for one in its writer. While any do, the drain frees no chunk, but hands each to
+ * the one that has waited longest.
+ *
  * The arena holds sites. It is only ever appended to, and a site's id is its offset there. */
 #ifndef ZTK_FORMAT_POOL_H
 #define ZTK_FORMAT_POOL_H
@@ -25,7 +28,7 @@
 #include <stddef.h>
 
 /* Any change to this file's layouts or words that an older drain would misread takes a new version. */
-enum { POOL_VERSION = 1 };
+enum { POOL_VERSION = 2 };
 #define POOL_MAGIC UINT64_C(0x6C6F6F706B747A00)
 
 enum {
@@ -86,6 +89,7 @@ typedef struct {
 
     /* Written by the drain. */
     alignas(64) _Atomic uint32_t heartbeat; /* changes with every pass */
+    _Atomic uint32_t chunks_freed;          /* or handed to a thread that waits */
     _Atomic uint32_t closed;                /* nobody will drain this pool again */
     _Atomic uint32_t lifeline;              /* the recorder's id, until the kernel sets LIFELINE_CUT at its death */
     _Atomic uint32_t recorder_left;         /* nor will anyone take the pools of its forks */
@@ -110,15 +114,16 @@ static inline void pool_note_missed_fork(pool_header *parent, uint32_t pid, uint
     atomic_fetch_add(&parent->forks_missed, 1);
 }
 
+enum { CHUNK_WANTED = 1 };
+
 typedef enum { WRITER_FREE = 0, WRITER_LIVE = 1, WRITER_GONE = 2 } writer_state;
 
-/* A writer's `nesting`: whether an event is being written, the session that it writes for, and how many zones are
- * open. They share a word so that the fast path checks all three in one comparison. */
+/* A writer's `nesting`: the session that it writes for, and how many zones are open. They share a word with whether an
+ * event is being written, so that the fast path checks all three in one comparison. */
 enum {
     NESTING_SESSION_SHIFT = 15,
     NESTING_DEPTH_MASK = (1 << NESTING_SESSION_SHIFT) - 1,
     NESTING_SESSION_MASK = (SESSION_LIMIT - 1) << NESTING_SESSION_SHIFT,
-    NESTING_BUSY = 1 << 30,
     /* The depth while in a fiber, whose zones only the drain keeps count of. It is too deep for the fast path. */
     NESTING_IN_FIBER = DEPTH_LIMIT + 1,
 };
@@ -132,9 +137,9 @@ typedef struct {
     union {
         struct {
             _Atomic uint32_t nesting;
-            _Atomic uint32_t stack; /* the low half of the stack pointer when it was last made busy */
+            _Atomic uint32_t busy; /* while an event is being written, the low half of the stack pointer; else 0 */
         };
-        POOL_U64 nesting_and_stack;
+        POOL_U64 nesting_and_busy;
     };
     POOL_U64 chunk_ticks; /* when the chunk was taken */
 
@@ -151,6 +156,8 @@ typedef struct {
     _Atomic uint32_t drained;        /* like the cursor; set by the thread with its first chunk, then by the drain */
     uint32_t counter_lines;          /* the offset in the pool of its first counter_line, or 0; the thread's alone */
     POOL_U64 lost[LOSS_CAUSE_COUNT]; /* since the writer was taken */
+    _Atomic uint32_t request;        /* 0; CHUNK_WANTED; or the offset of the chunk that the drain has handed it */
+    uint32_t stall_unwritten;        /* it has waited, and has not said so yet; the thread's alone */
 
     /* Where the handle of the zone at each depth is kept, or 0. Only the thread reads these. */
     alignas(64) union {
@@ -231,6 +238,13 @@ static inline void pool_clear_bit(const pool *p, uint32_t bitmap, uint32_t index
     atomic_fetch_and_explicit(&words[index / 32], ~(1U << index % 32), memory_order_release);
 }
 
+static inline void pool_free_chunk(const pool *p, uint32_t chunk)
+{
+    uint32_t bitmap;
+    uint32_t index = pool_chunk_index(p, chunk, &bitmap);
+    pool_clear_bit(p, bitmap, index);
+}
+
 /* ---- Words ----
  *
  *   bits 63..32: the clock's low half    31..8: a site    7..0: a kind
@@ -251,6 +265,7 @@ typedef enum {
     WORD_FRAME_END = 11,
     WORD_DISCARD = 12,
     WORD_FIBER_LEAVE = 13, /* in the site's place, 1 if the fiber is not suspended but runs on unseen */
+    WORD_STALL = 14,       /* the thread has waited for a chunk since the record before */
 
     WORD_FIRST_OF_TWO = 64,
     WORD_END_OUTER = 64,    /* the second word is how many zones are still open inside the one that ends */
@@ -265,7 +280,7 @@ typedef enum {
 
     /* The second word is the size of what follows it, and above bit 32 its text_flags. */
     WORD_FIRST_SIZED = 192,
-    WORD_CHUNK_START = 192,
+    WORD_CHUNK_START = 192, /* in the site's place, the session */
     WORD_BEGIN_NAMED = 193,
     WORD_TEXT = 194,
     WORD_MESSAGE = 195,
@@ -316,16 +331,15 @@ enum { TEXT_WAS_CUT = 1, TEXT_WAS_NULL = 2 };
  * session, the thread is in no fiber unless the next record enters one. */
 typedef struct {
     uint32_t ticks_high;
-    uint16_t session;
-    uint16_t stall_follows; /* whether the wait lies after this record's time, rather than before */
-    uint64_t stall_ns;      /* how long the thread waited for this chunk */
-    uint64_t lost;          /* the writer's count for LOSS_POOL_FULL */
-    uint64_t gap_ticks;     /* these three are the writer's, for the gap that this chunk ends */
-    uint32_t gap_ends, gap_begins;
+    uint16_t gap_ends, gap_begins; /* these three are the writer's, for the gap that this chunk ends */
+    uint64_t gap_ticks;
+    uint64_t lost; /* the writer's count for LOSS_POOL_FULL */
 } chunk_start;
 
-_Static_assert(sizeof(chunk_start) == 40, "shared layout");
-_Static_assert(16 + sizeof(chunk_start) + 16 + 16 + TEXT_LIMIT + 8 <= SMALL_CHUNK_BYTES, "any record fits any chunk");
+_Static_assert(sizeof(chunk_start) == 24, "shared layout");
+/* After the start, a fiber's entry, the clock's high half and a stall; and before the link. */
+_Static_assert(16 + sizeof(chunk_start) + 16 + 16 + 16 + TEXT_LIMIT + 8 <= SMALL_CHUNK_BYTES,
+               "any record fits any chunk");
 
 static inline uint32_t sized_record_bytes(uint32_t size)
 {

@@ -20,7 +20,8 @@ typedef struct {
     bytes pending, fields;
     intern_table sites;
     uint32_t process_count, track_count, sites_repeated;
-    bool failed; /* memory ran out, or ids did */
+    uint32_t pause_sites[PAUSE_KINDS]; /* once they are needed */
+    bool failed;                       /* memory ran out, or ids did */
 } stream;
 
 /* Ids start at 1. */

@@ -1,6 +1,6 @@
 #include "query/block_store.h"
 
-#include "query/outline.h"
+#include "trace/statistics.h"
 
 enum { FEWEST_KEPT = 6, MOST_KEPT = 1024, KEPT_LIMIT_BYTES = 128 << 20 };
 
@@ -77,9 +77,8 @@ const listed_node *store_names_near(block_store *s, const listed_block *block)
     listed_node *node = &s->nodes.items[block->node];
     if (!node->read) {
         tally counted = {0};
-        bool by_track;
         node->read = true;
-        node->sound = node_tally(s->trace, &(index_node){.statistics = node->statistics}, &counted, &by_track);
+        node->sound = statistics_read(&s->trace->file, node->statistics, NULL, false, &counted);
         vec_each (tally_row *, row, &counted.rows)
             *vec_add(&node->names) = store_name_of(s, tag_site((*row)->tag));
         vec_sort(&node->names, ascending);

@@ -5,9 +5,10 @@
 #include "trace/trace.h"
 #include "trace/walker.h"
 
+#define PAUSE_SUM_KINDS (KIND_BIT(EVENT_SUSPENDED) | KIND_BIT(EVENT_STALLED))
 #define NOTE_KINDS \
     (KIND_BIT(EVENT_TEXT) | KIND_BIT(EVENT_VALUE_SIGNED) | KIND_BIT(EVENT_VALUE_UNSIGNED) | \
-     KIND_BIT(EVENT_VALUE_REAL) | KIND_BIT(EVENT_LINK) | KIND_BIT(EVENT_LINK_TEXT) | KIND_BIT(EVENT_SUSPENDED) | \
+     KIND_BIT(EVENT_VALUE_REAL) | KIND_BIT(EVENT_LINK) | KIND_BIT(EVENT_LINK_TEXT) | PAUSE_SUM_KINDS | \
      KIND_BIT(EVENT_ZONE_TRACEPOINT))
 
 /* For one zone. A loop that adds text to an outer zone for ever must not make a query grow with it. */

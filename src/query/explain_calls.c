@@ -159,7 +159,7 @@ static void find_typical(explain_work *work, const histogram *durations)
     uint32_t edge = duration_bucket(work->out->account.slow_ns);
     uint64_t not_slow = 0;
     for (uint32_t i = 0; i < durations->size && durations->first + i < edge; i++)
-        not_slow += durations->counts[i];
+        not_slow += histogram_count(durations, durations->first + i);
     uint64_t below;
     work->typical_from = not_slow ? histogram_find(durations, not_slow / 4 + 1, &below) : edge;
     work->typical_to = not_slow ? histogram_find(durations, not_slow - not_slow / 4, &below) : edge;

@@ -69,7 +69,7 @@ static void take_event(const collecting *c, fiber_state *f, const event *e)
             add(c, f, EVENT_BEGIN, c->walker.stack[depth].site, f->resumed_ns);
     }
     if (e->time_ns > work->last_ns ||
-        (e->kind == EVENT_BEGIN && catalog_site(&work->trace->catalog, e->site)->kind == SITE_SUSPENSION))
+        (e->kind == EVENT_BEGIN && site_is_pause(catalog_site(&work->trace->catalog, e->site), PAUSE_SUSPENSION)))
         end_run(c, f, e->time_ns);
     else if (f->open && (e->kind <= EVENT_SKIPPED_ZONE || LOCK_KINDS & KIND_BIT(e->kind)))
         add(c, f, e->kind, e->site, e->time_ns);

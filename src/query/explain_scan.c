@@ -106,7 +106,8 @@ static inline uint32_t zone_node(scan *s, uint32_t parent, uint32_t site)
     const path_node *known = &s->work->nodes.items[parent];
     if (known->last_site == site && known->last_child != 0)
         return known->last_child;
-    uint32_t child = child_of(s, parent, STEP_IN_ZONE, site);
+    bool stall = site_is_pause(catalog_site(&s->work->trace->catalog, site), PAUSE_STALL);
+    uint32_t child = child_of(s, parent, stall ? STEP_STALL : STEP_IN_ZONE, site);
     s->work->nodes.items[parent].last_site = site;
     return s->work->nodes.items[parent].last_child = child;
 }
@@ -358,8 +359,9 @@ static void take_other(scan *s, lane *l, const event *e)
         l->waiting = false;
     } else if (e->kind == EVENT_SKIPPED_ZONE && l->in_call && !s->measuring) {
         add_flaw(s, l, zone_node(s, node_at(l, l->stack.count), e->site));
-    } else if (e->kind == EVENT_STALL && l->in_call && !s->measuring) {
-        /* A wait that lies after its event is for the end of the innermost zone, and so outside that. */
+    } else if (e->kind == EVENT_STALL && e->site == SITE_UNKNOWN && l->in_call && !s->measuring) {
+        /* It is no zone of its own, as in format version 1. A wait that lies after its event is for the end of the
+         * innermost zone, and so outside that. */
         uint32_t after_end = event_word(e, 1) == 0 && l->stack.count > 0;
         if (l->stack.count - after_end >= l->base)
             add_time(s, l, child_of(s, node_at(l, l->stack.count - after_end), STEP_STALL, SITE_UNKNOWN),

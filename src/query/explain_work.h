@@ -20,7 +20,8 @@ typedef struct {
 
 static inline bool is_phase(const path_node *node)
 {
-    return node->parent == 0 && (node->kind == STEP_IN_ZONE || node->kind == STEP_OTHERS);
+    return node->parent == 0 && (node->kind == STEP_IN_ZONE || node->kind == STEP_OTHERS ||
+                                 (node->kind == STEP_STALL && node->site != SITE_UNKNOWN));
 }
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "query/instances.h"
 
-#include "query/outline.h"
+#include "trace/statistics.h"
 
 enum { EXACT_WITHIN_EVENTS = 8 << 20 };
 
@@ -54,9 +54,8 @@ typedef struct {
 static bool has_any_between(const histogram *h, uint64_t least_ns, uint64_t most_ns)
 {
     uint32_t last = duration_bucket(most_ns);
-    for (uint32_t i = (uint32_t)max_u64(duration_bucket(least_ns), h->first); i <= last && i < h->first + h->size;
-         i++) {
-        if (h->counts[i - h->first] > 0)
+    for (uint32_t i = (uint32_t)max_u64(duration_bucket(least_ns), h->first); i <= last && i < histogram_end(h); i++) {
+        if (histogram_count(h, i) > 0)
             return true;
     }
     return false;
@@ -69,8 +68,7 @@ static bool enter_node(void *context, const index_node *node, const extent *whol
     if (s->least_ns > s->most_ns)
         return false;
     tally stored = {0};
-    bool by_track;
-    bool may_hold = !node_tally(s->trace, node, &stored, &by_track);
+    bool may_hold = !statistics_read(&s->trace->file, node->statistics, NULL, false, &stored);
     vec_each (tally_row *, row, &stored.rows) {
         may_hold |= row_counts_as(&s->trace->catalog, *row, s->site) && (*row)->whole.max >= s->least_ns &&
                     has_any_between(&(*row)->histogram, s->least_ns, s->most_ns);
@@ -133,7 +131,7 @@ static void raise_least(search *s)
     s->has_slower = has_any_between(&h, s->most_ns + 1, UINT64_MAX);
     uint64_t count = 0;
     for (uint32_t i = h.size; i-- > 0 && count < s->limit;) {
-        count += h.first + i < duration_bucket(s->most_ns + 1) ? h.counts[i] : 0;
+        count += h.first + i < duration_bucket(s->most_ns + 1) ? histogram_count(&h, h.first + i) : 0;
         if (count >= s->limit)
             s->least_ns = max_u64(s->least_ns, duration_bucket_floor(h.first + i));
     }

@@ -20,17 +20,6 @@ uint32_t plot_site(const catalog *c, map *known, uint32_t site)
     return (uint32_t)(first - 1);
 }
 
-bool node_tally(trace *t, const index_node *node, tally *out, bool *by_track)
-{
-    block_header header;
-    columns body;
-    if (node->statistics == 0 || !trace_file_read(&t->file, node->statistics, BLOCK_STATISTICS, &header, &body))
-        return false;
-    scanner in = scanner_of(body.column[0]);
-    *by_track = scan_varint(&in) == STATISTICS_BY_TRACK;
-    return tally_decode(&in, out);
-}
-
 static int by_site(const void *a, const void *b)
 {
     return COMPARE(((const plot_outline *)a)->site, ((const plot_outline *)b)->site);

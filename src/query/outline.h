@@ -28,7 +28,4 @@ uint32_t plot_site(const catalog *c, map *known, uint32_t site);
  * or, in a trace without zones, that samples found running. */
 void activity_query(trace *t, double *busy, uint32_t count);
 
-/* Reads a node's statistics into an empty tally, which the caller frees. False if it has none that are sound. */
-bool node_tally(trace *t, const index_node *node, tally *out, bool *by_track);
-
 #endif

@@ -1,5 +1,7 @@
 #include "query/range.h"
 
+#include "trace/statistics.h"
+
 enum { NAMES_LISTED = 12 };
 
 uint64_t file_time(const trace *t, int64_t relative_ns)
@@ -54,34 +56,11 @@ typedef struct {
     walker walker;
 } tallying;
 
-static bool add_summary(tallying *work, uint64_t offset)
-{
-    trace_file *f = &work->trace->file;
-    block_header header;
-    columns body;
-    if (!trace_file_read(f, offset, BLOCK_STATISTICS, &header, &body))
-        return false;
-    scanner in = scanner_of(body.column[0]);
-    if (scan_varint(&in) != STATISTICS_BY_TRACK && (work->by_track || work->wanted->tracks))
-        return false;
-
-    tally stored = {0};
-    bool sound = tally_decode(&in, &stored);
-    vec_each (tally_row *, row, &stored.rows) {
-        if (sound && selects_track(work->wanted, (*row)->group))
-            row_merge(tally_row_for(work->out, work->by_track ? (*row)->group : 0, (*row)->tag), *row);
-    }
-    tally_free(&stored);
-    if (!sound)
-        trace_file_note_damage(f, offset);
-    return sound;
-}
-
 static bool enter_node(void *context, const index_node *node, const extent *whole)
 {
     tallying *work = context;
-    return node->statistics == 0 || !selects_time(work->wanted, whole->first_ns) ||
-           !selects_time(work->wanted, whole->last_ns) || !add_summary(work, node->statistics);
+    return !selects_time(work->wanted, whole->first_ns) || !selects_time(work->wanted, whole->last_ns) ||
+           !statistics_read(&work->trace->file, node->statistics, work->wanted->tracks, work->by_track, work->out);
 }
 
 static void add_events(void *context, const batch *b)

@@ -7,7 +7,7 @@ void rank_search_start(rank_search *s, const histogram *h, uint64_t rank, uint64
     uint64_t below;
     *s = (rank_search){.bucket = histogram_find(h, rank, &below), .low = low, .high = high};
     s->rank = rank - below;
-    s->count = h->counts[s->bucket - h->first];
+    s->count = histogram_count(h, s->bucket);
 }
 
 static uint64_t bin_width(const rank_search *s)

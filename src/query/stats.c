@@ -25,7 +25,7 @@ typedef struct {
     intern_table groups;
     bytes label;
     tracepoint_book tracepoints;
-    tally rows, suspended;
+    tally rows, paused;
     map left_out_places;
     stats_result *result;
     map searches; /* for exact percentiles: from a row's address to its PERCENTILE_COUNT searches */
@@ -131,8 +131,7 @@ static void scan(stats_work *work, event_handler *handle)
     const stats_request *request = work->request;
     selection wanted = request->range;
     wanted.kinds = KIND_BIT(work->kind);
-    bool with_notes =
-        request->by == BY_TEXT || request->by == BY_VALUE || work->trace->kinds & KIND_BIT(EVENT_SUSPENDED);
+    bool with_notes = request->by == BY_TEXT || request->by == BY_VALUE || work->trace->kinds & PAUSE_SUM_KINDS;
     if (request->of == OF_SPANS)
         each_span(work->trace, &wanted, NULL, handle, work);
     else
@@ -153,9 +152,9 @@ static void note_left_out(stats_work *work, event_kind kind, uint32_t site, uint
     *(kind == EVENT_END_UNFINISHED ? &left_out->unfinished : &left_out->flagged) += count;
 }
 
-static uint64_t *suspended_ns(stats_work *work, uint32_t group, uint32_t site)
+static uint64_t *paused_ns(stats_work *work, event_kind kind, uint32_t group, uint32_t site)
 {
-    return &tally_row_for(&work->suspended, group, tag_of(EVENT_SUSPENDED, site))->whole.total;
+    return &tally_row_for(&work->paused, group, tag_of(kind, site))->whole.total;
 }
 
 static void add_to_row(void *context, const event *e, text notes)
@@ -169,8 +168,8 @@ static void add_to_row(void *context, const event *e, text notes)
     row_add_event(row, e);
     scanner in = scanner_of(notes);
     for (event note; next_note(&in, &note);) {
-        if (note.kind == EVENT_SUSPENDED)
-            *suspended_ns(work, row->group, tag_site(row->tag)) += event_word(&note, 0);
+        if (PAUSE_SUM_KINDS & KIND_BIT(note.kind))
+            *paused_ns(work, note.kind, row->group, tag_site(row->tag)) += event_word(&note, 0);
     }
 }
 
@@ -178,10 +177,10 @@ static void take_indexed_row(stats_work *work, const tally_row *row)
 {
     event_kind kind = tag_kind(row->tag);
     uint32_t site;
-    if ((kind != work->kind && kind != EVENT_SUSPENDED) || !row_site_of(work, tag_site(row->tag), &site))
+    if ((kind != work->kind && !(PAUSE_SUM_KINDS & KIND_BIT(kind))) || !row_site_of(work, tag_site(row->tag), &site))
         return;
-    if (kind == EVENT_SUSPENDED)
-        *suspended_ns(work, row->group, site) += row->whole.total;
+    if (kind != work->kind)
+        *paused_ns(work, kind, row->group, site) += row->whole.total;
     else
         row_merge(tally_row_for(&work->rows, row->group, tag_of(kind, site)), row);
 }
@@ -191,7 +190,7 @@ static void gather(stats_work *work)
     const stats_request *request = work->request;
     bool from_index = request->by <= BY_THREAD && request->of != OF_SPANS;
     selection wanted = request->range;
-    wanted.kinds = CAVEAT_KINDS | (from_index ? KIND_BIT(work->kind) | KIND_BIT(EVENT_SUSPENDED) : 0);
+    wanted.kinds = CAVEAT_KINDS | (from_index ? KIND_BIT(work->kind) | PAUSE_SUM_KINDS : 0);
     tally all = {0};
     tally_range(work->trace, &wanted, request->by == BY_THREAD, &all);
     work->result->caveats = caveats_in(work->trace, &wanted, &all);
@@ -330,8 +329,10 @@ static void describe_row(stats_work *work, const tally_row *row, stats_result *r
     }
     const rank_search *exact = map_find(&work->searches, (uintptr_t)row);
     (work->kind == EVENT_PLOT ? describe_reals : describe_durations)(row, exact, out);
-    if (work->suspended.rows.count > 0)
-        out->suspended_ns = min_u64(*suspended_ns(work, row->group, tag_site(row->tag)), out->total_ns);
+    if (work->paused.rows.count == 0)
+        return;
+    out->suspended_ns = min_u64(*paused_ns(work, EVENT_SUSPENDED, row->group, tag_site(row->tag)), out->total_ns);
+    out->stalled_ns = min_u64(*paused_ns(work, EVENT_STALLED, row->group, tag_site(row->tag)), out->total_ns);
 }
 
 void stats_query(trace *t, const stats_request *request, stats_result *result)
@@ -357,7 +358,7 @@ void stats_query(trace *t, const stats_request *request, stats_result *result)
     ztk_bytes_free(&work.label);
     tracepoint_book_free(&work.tracepoints);
     tally_free(&work.rows);
-    tally_free(&work.suspended);
+    tally_free(&work.paused);
     map_free(&work.left_out_places);
 }
 

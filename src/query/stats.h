@@ -46,6 +46,7 @@ typedef struct {
     /* Zones and frames. Percentiles are by nearest rank. */
     uint64_t total_ns, self_ns, min_ns, max_ns, percentile_ns[PERCENTILE_COUNT];
     uint64_t suspended_ns; /* the part of the total for which their fibers did not run */
+    uint64_t stalled_ns;   /* the part for which their threads waited for the recorder */
 
     /* Plots. The other figures are of the finite points alone. */
     uint64_t finite;

@@ -19,7 +19,7 @@
 #define STOP_SILENCE_NS MILLISECONDS(2000)
 #define STOP_LIMIT_NS MILLISECONDS(15000)
 
-enum { RECEIVE_BYTES = 256 << 10, UNREACHABLE_AFTER_MS = 30000 };
+enum { RECEIVE_BYTES = 256 << 10, BEHIND_BYTES = 2 << 20, UNREACHABLE_AFTER_MS = 30000 };
 
 typedef struct {
     const capture_options *options;
@@ -27,6 +27,8 @@ typedef struct {
     int socket;
     output_file file;
     intake intake;
+    team *team;
+    uint64_t full_reads; /* in a row */
     uint64_t start_ns, heard_ns, stop_ns, next_tick_ns, next_alive_ns;
     bool disconnected, failed;
     int interrupted_by;
@@ -53,6 +55,9 @@ static void receive(capture *c, uint64_t now_ns)
     c->disconnected = size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
     if (size > 0) {
         c->heard_ns = now_ns;
+        /* While the buffer keeps being filled, one core is not enough. */
+        c->full_reads = (size_t)size == sizeof c->received ? c->full_reads + 1 : 0;
+        trace_writer_share(c->intake.writer, c->full_reads * sizeof c->received > BEHIND_BYTES ? c->team : NULL);
         c->failed = !intake_add(&c->intake, (text){c->received, (size_t)size}, c->error);
     }
 }
@@ -147,12 +152,14 @@ bool capture_program(const capture_options *options, capture_result *result, err
                     : -1;
     if (c->socket >= 0) {
         c->intake.writer = trace_writer_open(c->file.fd, USUAL_INDEX_SHAPE);
+        c->team = team_open(usable_cores());
         run(c);
         close(c->socket);
         finish(c, result);
     }
     bool done = c->socket >= 0 && !c->failed;
     trace_writer_free(c->intake.writer);
+    team_close(c->team);
     intake_free(&c->intake);
     output_close(&c->file);
     close(c->signals.fd);

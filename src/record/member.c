@@ -68,8 +68,9 @@ bool member_open(member *m, drain *d, lookout *l, const arrival *from, error *e)
         if (from->pool_version != POOL_VERSION)
             return fail(e,
                         "process %d was built with a client of pool version %u, and this zonetick reads version %d; "
-                        "upgrade the older of the two, or use ZONETICK_OUTPUT",
-                        (int)from->pid, from->pool_version, POOL_VERSION);
+                        "%s",
+                        (int)from->pid, from->pool_version, POOL_VERSION,
+                        from->pool_version < POOL_VERSION ? "rebuild it with this zonetick" : "upgrade zonetick");
         return fail(e, "cannot map the events of process %d: it has overwritten them, or memory or descriptors ran out",
                     (int)from->pid);
     }

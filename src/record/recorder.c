@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "platform/clock.h"
 #include "record/destination.h"
+#include "record/draining.h"
 #include "record/kept_sites.h"
 #include "record/member.h"
 #include "record/namer.h"
@@ -32,6 +33,7 @@ typedef struct {
     relay *relay;
     door door;
     drain drain;
+    draining *draining;
     lookout lookout;
     strays strays;
     namer *namer;
@@ -208,10 +210,11 @@ static pass_result drain_members(recorder *r)
 {
     pass_result most = lookout_pass(&r->lookout);
     vec_each (member *, m, &r->members) {
-        pass_result result = (*m)->recording ? ztk_source_pass(&(*m)->source) : PASS_IDLE;
-        most = result > most ? result : most;
+        if ((*m)->recording)
+            draining_add(r->draining, &(*m)->source);
     }
-    return most;
+    pass_result result = draining_pass(r->draining);
+    return result > most ? result : most;
 }
 
 /* ---- The loop ---- */
@@ -407,11 +410,13 @@ void record_program(const record_options *options, record_result *result)
     }
     result->launched = !result->failed && result->launch_error == 0;
     if (result->launched) {
+        r->draining = draining_open(&r->drain, r->writer, usable_cores());
         run(r);
         finish(r);
         stop_request stop = relay_close(r->relay);
         result->interrupted_by = stop.number;
         result->interrupted_at_terminal = stop.from_terminal;
+        draining_close(r->draining);
     } else if (r->namer) {
         lookout_close(&r->lookout);
         strays_finish(&r->strays, false);

@@ -44,10 +44,10 @@ void answer_stats(page_request *r)
 void reply_histogram(page_request *r, const histogram *durations)
 {
     reply(r, "[");
-    for (uint32_t i = 0; i < durations->size; i++) {
-        if (durations->counts[i] > 0)
-            reply(r, "{'least':%u,'most':%u,'count':%u},", duration_bucket_floor(durations->first + i),
-                  duration_bucket_floor(durations->first + i + 1) - 1, durations->counts[i]);
+    for (uint32_t i = durations->first; i < histogram_end(durations); i++) {
+        if (histogram_count(durations, i) > 0)
+            reply(r, "{'least':%u,'most':%u,'count':%u},", duration_bucket_floor(i), duration_bucket_floor(i + 1) - 1,
+                  histogram_count(durations, i));
     }
     reply(r, "]");
 }

@@ -126,6 +126,9 @@ void trace_file_close(trace_file *f)
     map_free(&f->damage);
     ztk_bytes_free(&f->window);
     unpacker_free(&f->unpacker);
+    for (size_t i = 0; i < COUNT_OF(f->callees); i++)
+        callee_table_free(&f->callees[i]);
+    map_free(&f->callee_copies);
 }
 
 void trace_file_note_damage(trace_file *f, uint64_t offset)
@@ -156,12 +159,63 @@ bool trace_file_read(trace_file *f, uint64_t offset, block_kind kind, block_head
     return sound_or_noted(f, offset, read_quietly(f, offset, kind, header, body));
 }
 
-bool trace_file_read_batch(trace_file *f, uint64_t offset, batch *b)
+static bool read_callees_quietly(trace_file *f, uint64_t offset, callee_table *table)
 {
     block_header header;
     columns body;
-    return sound_or_noted(
-        f, offset, read_quietly(f, offset, BLOCK_EVENTS, &header, &body) && ztk_columns_decode(&header, &body, b));
+    return read_quietly(f, offset, BLOCK_CALLEES, &header, &body) && callee_table_decode(body.column[0], table);
+}
+
+/* A table's id is the offset at which it was first written. Where it is not sound there, the file has a second copy. */
+static bool read_callees(trace_file *f, uint64_t id, callee_table *table)
+{
+    if (id == 0 || sound_or_noted(f, id, read_callees_quietly(f, id, table) && table->id == id))
+        return true;
+    block_header header;
+    for (uint64_t at = sizeof(preamble); !f->searched_for_callees && trace_file_next(f, &at, f->size, &header);
+         at += sizeof header + header.size) {
+        if (header.kind == BLOCK_CALLEES && read_callees_quietly(f, at, table))
+            map_set(&f->callee_copies, table->id, at);
+    }
+    f->searched_for_callees = true;
+    return read_callees_quietly(f, map_get(&f->callee_copies, id), table) && table->id == id;
+}
+
+/* Brings that table to the front of those that are kept. */
+static bool need_callees(trace_file *f, uint64_t id)
+{
+    size_t place = 0;
+    while (place + 1 < COUNT_OF(f->callees) && f->callees[place].id != id)
+        place++;
+    callee_table table = f->callees[place];
+    memmove(f->callees + 1, f->callees, place * sizeof table);
+    if (table.id != id)
+        callee_table_free(&table);
+    bool sound = table.id == id || read_callees(f, id, &table);
+    if (!sound)
+        callee_table_free(&table);
+    f->callees[0] = table;
+    return sound;
+}
+
+static bool read_batch_quietly(trace_file *f, uint64_t offset, batch *b)
+{
+    block_header header;
+    columns body;
+    uint64_t id;
+    if (!read_quietly(f, offset, BLOCK_EVENTS, &header, &body))
+        return false;
+    if (!coded_by_callees(&body, &id))
+        return ztk_columns_decode(&header, &body, b);
+    /* Reading a table takes the place of the columns, so they are read again. */
+    if (f->callees[0].id != id && !(need_callees(f, id) && read_quietly(f, offset, BLOCK_EVENTS, &header, &body)))
+        return false;
+    return callees_decode(&f->unpacker.callees, &f->callees[0], &header, &body, b);
+}
+
+bool trace_file_read_batch(trace_file *f, uint64_t offset, batch *b)
+{
+    return sound_or_noted(f, offset, read_batch_quietly(f, offset, b));
 }
 
 static bool read_node_quietly(trace_file *f, uint64_t offset, index_node *node)

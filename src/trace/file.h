@@ -15,6 +15,9 @@ typedef struct {
     unpacker unpacker;
     bytes window; /* read ahead, for walks over small blocks */
     uint64_t window_offset;
+    callee_table callees[4]; /* those last needed, the latest first */
+    map callee_copies;       /* for each table, the offset of a sound copy, once the file was searched for them */
+    bool searched_for_callees;
 } trace_file;
 
 /* Takes the descriptor over, also on failure. `name` is for messages. */

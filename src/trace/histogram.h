@@ -11,11 +11,14 @@ enum {
     REAL_EXPONENTS = 128, /* from 2^-64 to 2^64; what is smaller counts as 0, and what is larger as the largest */
     REAL_ZERO_BUCKET = REAL_EXPONENTS << BUCKET_BITS,
     BUCKET_LIMIT = 2 * REAL_ZERO_BUCKET + 1,
+    PAGE_BUCKETS = 16, /* a histogram's range is whole pages */
 };
 
+/* A count is in two parts, since thousands of histograms must fit the cache, and few counts need the second. */
 typedef struct {
-    uint64_t *counts;
-    uint32_t first, size;
+    uint16_t *low;
+    uint16_t first, size;
+    uint64_t *high; /* of the bits from 16 up; may be NULL */
 } histogram;
 
 static inline uint32_t duration_bucket(uint64_t ns)
@@ -36,13 +39,31 @@ static inline uint32_t real_bucket(double value)
 uint64_t duration_bucket_middle(uint32_t bucket);
 double real_bucket_middle(uint32_t bucket);
 
-void histogram_widen(histogram *h, uint32_t bucket);
+void histogram_add(histogram *h, uint32_t bucket, uint64_t count);
 
-static inline void histogram_add(histogram *h, uint32_t bucket, uint64_t count)
+static inline void histogram_add_one(histogram *h, uint32_t bucket)
 {
-    if (UNLIKELY(bucket - h->first >= h->size))
-        histogram_widen(h, bucket);
-    h->counts[bucket - h->first] += count;
+    uint32_t place = bucket - h->first;
+    if (LIKELY(place < h->size) && LIKELY(h->low[place] != UINT16_MAX))
+        h->low[place]++;
+    else
+        histogram_add(h, bucket, 1);
+}
+
+static inline uint64_t histogram_count(const histogram *h, uint32_t bucket)
+{
+    uint32_t place = bucket - h->first;
+    return place < h->size ? h->low[place] + (h->high ? h->high[place] << 16 : 0) : 0;
+}
+
+static inline uint32_t histogram_end(const histogram *h)
+{
+    return (uint32_t)h->first + h->size;
+}
+
+static inline size_t histogram_memory(const histogram *h)
+{
+    return h->size * (sizeof *h->low + (h->high ? sizeof *h->high : 0));
 }
 
 void histogram_merge(histogram *into, const histogram *from);
@@ -50,10 +71,15 @@ void histogram_merge(histogram *into, const histogram *from);
 /* The bucket that holds the value of that rank, counted from 1; and how many values lie in the buckets below it. */
 uint32_t histogram_find(const histogram *h, uint64_t rank, uint64_t *below);
 
-void histogram_encode(bytes *out, const histogram *h);
+/* The counts of the pages that are not empty go to the two planes, a byte to each as needed, and all else to `out`. */
+void histogram_encode(bytes *out, bytes planes[2], const histogram *h);
 
-/* Returns the sum of the counts. Fails the scanner on a bucket at or past the limit. */
-uint64_t histogram_decode(scanner *in, histogram *into, uint32_t bucket_limit);
+/* Adds what was encoded; without planes, as format version 1 has it. Returns the sum of the counts. Fails `in` on a
+ * bucket at or past the limit. */
+uint64_t histogram_decode(scanner *in, scanner planes[2], histogram *into, uint32_t bucket_limit);
+
+/* Empties it, but keeps its range. */
+void histogram_clear(histogram *h);
 void histogram_free(histogram *h);
 
 #endif

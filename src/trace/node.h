@@ -9,6 +9,15 @@
 
 enum { NODE_LEVEL_LIMIT = 40, NODE_CHILD_LIMIT = 4096 };
 
+typedef struct {
+    uint64_t node_events; /* a node of level 0 is closed at this many events, or this many blocks */
+    uint32_t node_blocks;
+    uint32_t fan_out;
+    double summary_bytes_per_event; /* a summary that would take more is left out */
+} index_shape;
+
+#define USUAL_INDEX_SHAPE ((index_shape){512 << 10, 512, 16, 0.25})
+
 /* Enough of a block, or of all under a node, to tell whether a query needs it. */
 typedef struct {
     uint64_t offset;
@@ -27,9 +36,6 @@ typedef struct {
     uint64_t statistics, timeline; /* the offsets of its summaries, or 0 where one would not have paid */
     VEC(extent) children;
 } index_node;
-
-/* The first number of a statistics block. */
-enum { STATISTICS_ALL_TRACKS = 0, STATISTICS_BY_TRACK = 1 };
 
 extent node_extent(const index_node *node);
 void node_encode(bytes *out, const index_node *node);

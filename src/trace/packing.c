@@ -74,6 +74,8 @@ block_header pack_block(packer *p, bytes *out, block_header header, const column
     for (size_t i = 0; i < body->count; i++) {
         if (header.kind == BLOCK_EVENTS && i < EVENT_COLUMN_COUNT)
             pack_event_column(p, out, body->column[i], i);
+        else if (header.kind == BLOCK_STATISTICS && i > 0)
+            pack_column(p, out, body->column[i], BY_FREQUENCIES);
         else
             pack_column(p, out, body->column[i], header.kind == BLOCK_EVENTS ? BY_REPEATS_ALONE : BY_REPEATS);
     }
@@ -82,14 +84,35 @@ block_header pack_block(packer *p, bytes *out, block_header header, const column
     return header;
 }
 
+uint64_t append_block(block_output *out, block_header header, const columns *body)
+{
+    uint64_t offset = next_offset(out);
+    pack_block(&out->packer, &out->waiting, header, body);
+    return offset;
+}
+
+static block_header pack_events(packer *p, bytes *out, const batch *b, block_header header, columns *body)
+{
+    if (header.kinds & (KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_ZONE_TRACEPOINT)))
+        split_planes(&p->planes, b, body);
+    return pack_block(p, out, header, body);
+}
+
 block_header pack_batch(packer *p, bytes *out, const batch *b)
 {
     block_header header = {0};
     columns body = {0};
     ztk_columns_encode(&p->encoder, b, &header, &body);
-    if (header.kinds & (KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_ZONE_TRACEPOINT)))
-        split_planes(&p->planes, b, &body);
-    return pack_block(p, out, header, &body);
+    return pack_events(p, out, b, header, &body);
+}
+
+block_header pack_batch_by_callees(packer *p, bytes *out, const batch *b, const callee_table *table, call_list *missed)
+{
+    block_header header = {0};
+    columns body = {0};
+    ztk_columns_encode_untagged(&p->encoder, b, &header, &body);
+    header.kinds = callees_encode(&p->callees, table, b, &body, missed);
+    return pack_events(p, out, b, header, &body);
 }
 
 void packer_free(packer *p)
@@ -98,6 +121,7 @@ void packer_free(packer *p)
         ZSTD_freeCCtx(p->contexts[way]);
     ztk_column_encoder_free(&p->encoder);
     plane_space_free(&p->planes);
+    callee_space_free(&p->callees);
     *p = (packer){0};
 }
 
@@ -140,5 +164,6 @@ void unpacker_free(unpacker *u)
     ZSTD_freeDCtx(u->zstd);
     ztk_bytes_free(&u->unpacked);
     plane_space_free(&u->planes);
+    callee_space_free(&u->callees);
     *u = (unpacker){0};
 }

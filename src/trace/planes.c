@@ -95,7 +95,7 @@ void split_planes(plane_space *space, const batch *b, columns *body)
     body->column[COLUMN_PAYLOAD] = bytes_text(&space->payloads);
     body->column[COLUMN_SIZES] = bytes_text(&space->sizes);
     body->column[COLUMN_PLANES] = bytes_text(&space->planes);
-    body->count = COLUMN_PLANES + 1;
+    body->count = (size_t)max_u64(body->count, COLUMN_PLANES + 1);
 }
 
 bool join_planes(plane_space *space, columns *body)

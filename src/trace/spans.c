@@ -1,5 +1,7 @@
 #include "trace/spans.h"
 
+#include "base/map.h"
+
 /* Later than any zone, so that the first zone of a lane never fits the span before it. */
 #define NO_SPAN ((zone_span){.begin_ns = TIME_LIMIT_NS})
 
@@ -53,18 +55,34 @@ static uint64_t lane_of(const zone_span *span)
     return (uint64_t)span->track << 32 | span->depth;
 }
 
-static int by_lane_and_time(const void *left, const void *right)
+static int ascending(const void *a, const void *b)
 {
-    const zone_span *a = left;
-    const zone_span *b = right;
-    if (lane_of(a) != lane_of(b))
-        return COMPARE(lane_of(a), lane_of(b));
-    return a->begin_ns != b->begin_ns ? COMPARE(a->begin_ns, b->begin_ns) : COMPARE(a->end_ns, b->end_ns);
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 void spans_sort(span_list *spans)
 {
-    vec_sort(spans, by_lane_and_time);
+    /* For each lane, its count; and then one more than the place of its next span. */
+    map places = {0};
+    VEC(uint64_t) lanes = {0};
+    vec_each (const zone_span, span, spans) {
+        if (map_add(&places, lane_of(span), 1) == 0)
+            *vec_add(&lanes) = lane_of(span);
+    }
+    vec_sort(&lanes, ascending);
+    uint64_t next = 1;
+    vec_each (const uint64_t, lane, &lanes) {
+        uint64_t count = map_get(&places, *lane);
+        map_set(&places, *lane, next);
+        next += count;
+    }
+    zone_span *sorted = ztk_heap_resize(NULL, 0, spans->count * sizeof *sorted);
+    vec_each (const zone_span, span, spans)
+        sorted[map_add(&places, lane_of(span), 1) - 1] = *span;
+    free(spans->items);
+    *spans = (span_list){sorted, spans->count, spans->count};
+    vec_free(&lanes);
+    map_free(&places);
 }
 
 static void join(zone_span *into, const zone_span *next)

@@ -51,7 +51,7 @@ void span_maker_add_event(span_maker *m, const event *e);
 void span_maker_finish(span_maker *m);
 void span_maker_free(span_maker *m);
 
-/* By track, depth and time. */
+/* By track and depth. Each lane keeps its order, which is that of time if its blocks were taken in theirs. */
 void spans_sort(span_list *spans);
 
 /* Joins neighbours in a sorted list, as long as they stay within their track's grain. */

@@ -1,29 +1,23 @@
 #include "trace/summary.h"
 
 #include "platform/cpu.h"
-#include "trace/node.h"
 
 /* A track's time is cut into slices, and no span of several zones is wider than a slice. So a view in which one is too
  * wide has at most about EVENTS_PER_SLICE events to decode for each pixel, whatever the zones' depths and lengths. */
 enum { EVENTS_PER_SLICE = 2048, MOST_SLICES = 256, BLOCK_AS_EVENTS = 256 };
 
-enum { FOLD_ABOVE_BYTES = 2 << 20, GIVE_UP_ABOVE_BYTES = 6 << 20 };
-
-typedef struct track_load {
-    uint32_t track;
-    uint64_t weight; /* the work of decoding it, in events */
-    uint64_t first_ns, last_ns;
-} track_load;
-
-static uint64_t grain_of(const track_load *load)
+/* Each level up has at least four times the events in a slice, or with many threads it would only repeat the one below.
+ */
+static uint64_t grain_of(const track_load *load, uint32_t level)
 {
-    return (load->last_ns - load->first_ns) / min_u64(max_u64(load->weight / EVENTS_PER_SLICE, 1), MOST_SLICES);
+    uint64_t weight = (load->events >> min_u64(2 * (uint64_t)level, 63)) + load->blocks * BLOCK_AS_EVENTS;
+    return (load->last_ns - load->first_ns) / min_u64(max_u64(weight / EVENTS_PER_SLICE, 1), MOST_SLICES);
 }
 
 static uint64_t track_grain(void *context, uint32_t track)
 {
     const summary *s = context;
-    return grain_of(&s->tracks.items[map_get(&s->track_places, track) - 1]);
+    return grain_of(&s->tracks.items[map_get(&s->track_places, track) - 1], s->level);
 }
 
 static void add_load(summary *s, track_load load)
@@ -35,27 +29,12 @@ static void add_load(summary *s, track_load load)
         return;
     }
     track_load *sum = &s->tracks.items[place - 1];
-    *sum = (track_load){load.track, sum->weight + load.weight, min_u64(sum->first_ns, load.first_ns),
-                        max_u64(sum->last_ns, load.last_ns)};
-}
-
-static void fold_tracks(summary *s)
-{
-    tally folded = {0};
-    tally_merge(&folded, &s->tally, false);
-    tally_free(&s->tally);
-    s->tally = folded;
-    s->tracks_folded = true;
+    *sum = (track_load){load.track, sum->events + load.events, sum->blocks + load.blocks,
+                        min_u64(sum->first_ns, load.first_ns), max_u64(sum->last_ns, load.last_ns)};
 }
 
 static void keep_within_bounds(summary *s)
 {
-    if (!s->tracks_folded && tally_memory(&s->tally) > FOLD_ABOVE_BYTES)
-        fold_tracks(s);
-    s->tally_given_up |= s->tracks_folded && tally_memory(&s->tally) > GIVE_UP_ABOVE_BYTES;
-    if (s->tally_given_up)
-        tally_free(&s->tally);
-
     s->spans_given_up |= s->spans.count > SPAN_LIMIT || s->tracks.count > SPAN_LIMIT;
     s->marks_given_up |= s->spans_given_up || s->marks.count > MARK_RUN_LIMIT;
     if (s->marks_given_up)
@@ -83,6 +62,14 @@ static inline __attribute__((always_inline)) void add_zone(void *context, const 
     span_maker_add(work->spans, zone);
 }
 
+static inline __attribute__((always_inline)) void add_zones(void *context, const finished_zone *zones, size_t count)
+{
+    const summarising *work = context;
+    tally_add_zones(work->tally, work->group, zones, count);
+    for (size_t i = 0; i < count; i++)
+        span_maker_add(work->spans, &zones[i]);
+}
+
 static inline __attribute__((always_inline)) void add_other(void *context, const event *e)
 {
     const summarising *work = context;
@@ -103,13 +90,13 @@ static inline __attribute__((always_inline)) void add_other(void *context, const
 
 static void walk_portably(walker *w, summarising work)
 {
-    walker_run_without_texts(w, add_zone, add_other, &work);
+    walker_run_in_bulk(w, add_zones, add_zone, add_other, &work);
 }
 
 #if defined(__x86_64__)
 __attribute__((target("bmi,bmi2,lzcnt"))) static void walk_with_bit_instructions(walker *w, summarising work)
 {
-    walker_run_without_texts(w, add_zone, add_other, &work);
+    walker_run_in_bulk(w, add_zones, add_zone, add_other, &work);
 }
 #endif
 
@@ -124,63 +111,47 @@ static void walk(walker *w, summarising work)
     walk_portably(w, work);
 }
 
-batch_facts summary_add_batch(summary *s, summariser *tools, const batch *b)
+void summarise_batch(summariser *tools, const batch *b, statistics *counted, batch_summary *out)
 {
-    track_load load = {b->track, b->count, b->times_ns[0], b->times_ns[b->count - 1]};
-    batch_facts facts = {.reach_ns = load.first_ns};
-    uint32_t first_span = s->spans.count;
-    uint32_t rows_before = s->tally.rows.count;
-    span_maker_start(&tools->spans, b->track, grain_of(&load), &s->spans);
-    mark_run_maker_start(&tools->marks, grain_of(&load), &s->marks);
+    out->load = (track_load){b->track, b->count, 1, b->times_ns[0], b->times_ns[b->count - 1]};
+    out->facts = (batch_facts){.reach_ns = b->times_ns[0]};
+    out->spans.count = out->marks.count = 0;
+    span_maker_start(&tools->spans, b->track, grain_of(&out->load, 0), &out->spans);
+    mark_run_maker_start(&tools->marks, grain_of(&out->load, 0), &out->marks);
     walker_start(&tools->walker, b);
     walk(&tools->walker,
-         (summarising){&s->tally, s->tracks_folded ? 0 : b->track, &tools->spans, &tools->marks, &facts});
+         (summarising){&counted->tally, counted->folded ? 0 : b->track, &tools->spans, &tools->marks, &out->facts});
     span_maker_finish(&tools->spans);
-
-    for (uint32_t i = first_span; i < s->spans.count; i++) {
-        facts.reach_ns = min_u64(facts.reach_ns, s->spans.items[i].begin_ns);
-        facts.zones += s->spans.items[i].count;
+    vec_each (const zone_span, span, &out->spans) {
+        out->facts.reach_ns = min_u64(out->facts.reach_ns, span->begin_ns);
+        out->facts.zones += span->count;
     }
-    s->events += b->count;
-    load.weight += BLOCK_AS_EVENTS;
-    add_load(s, load);
-    /* Measuring takes a look at every row, so a batch that is small beside the tally goes unmeasured. */
-    if (b->count >= rows_before / 8 || s->tally.rows.count / 1024 != rows_before / 1024 ||
-        s->spans.count > SPAN_LIMIT || s->marks.count > MARK_RUN_LIMIT)
-        keep_within_bounds(s);
-    return facts;
+    statistics_keep_within_bounds(counted);
 }
 
-static bool encode_tally(bytes *out, const tally *t, uint64_t grouping, size_t budget)
+static void add_spans_and_marks(summary *s, const span_list *spans, const mark_run_list *marks)
 {
-    out->size = 0;
-    ztk_bytes_varint(out, grouping);
-    tally_encode(out, t);
-    return out->size <= budget;
-}
-
-bool summary_encode_statistics(summary *s, bytes *out, size_t budget)
-{
+    vec_each (const zone_span, span, spans)
+        *vec_add(&s->spans) = *span;
+    vec_each (const mark_run, run, marks)
+        *vec_add(&s->marks) = *run;
     keep_within_bounds(s);
-    if (s->tally_given_up)
-        return false;
-    if (!s->tracks_folded && encode_tally(out, &s->tally, STATISTICS_BY_TRACK, budget))
-        return true;
-    tally folded = {0};
-    tally_merge(&folded, &s->tally, false);
-    bool fits = encode_tally(out, &folded, STATISTICS_ALL_TRACKS, budget);
-    tally_free(&folded);
-    return fits;
 }
 
-bool summary_encode_timeline(summary *s, bytes *out, size_t budget, bool coarsen)
+void summary_add(summary *s, const batch_summary *added)
 {
-    keep_within_bounds(s);
+    s->events += added->load.events;
+    add_load(s, added->load);
+    add_spans_and_marks(s, &added->spans, &added->marks);
+}
+
+bool summary_encode_timeline(summary *s, bytes *out, size_t budget)
+{
     if (s->spans_given_up)
         return false;
     spans_sort(&s->spans);
     mark_runs_sort(&s->marks);
-    if (coarsen) {
+    if (s->level > 0) {
         spans_coarsen(&s->spans, track_grain, s);
         mark_runs_coarsen(&s->marks, track_grain, s);
     }
@@ -198,26 +169,18 @@ bool summary_encode_marks(const summary *s, bytes *out, size_t budget)
 
 void summary_pass_up(summary *parent, summary *child)
 {
-    parent->marks_given_up |= child->marks_given_up;
+    parent->level = child->level + 1;
     parent->events += child->events;
-    parent->tally_given_up |= child->tally_given_up;
+    parent->marks_given_up |= child->marks_given_up;
     parent->spans_given_up |= child->spans_given_up;
-    if (child->tracks_folded && !parent->tracks_folded)
-        fold_tracks(parent);
-    tally_merge(&parent->tally, &child->tally, !parent->tracks_folded);
-    vec_each (const zone_span, span, &child->spans)
-        *vec_add(&parent->spans) = *span;
-    vec_each (const mark_run, run, &child->marks)
-        *vec_add(&parent->marks) = *run;
     vec_each (const track_load, load, &child->tracks)
         add_load(parent, *load);
-    keep_within_bounds(parent);
+    add_spans_and_marks(parent, &child->spans, &child->marks);
     summary_free(child);
 }
 
 void summary_free(summary *s)
 {
-    tally_free(&s->tally);
     vec_free(&s->marks);
     vec_free(&s->spans);
     vec_free(&s->tracks);

@@ -1,21 +1,96 @@
 #include "trace/tally.h"
 
-/* Bounds the memory that a few bytes of a made-up index can claim. No writer comes near it. */
-enum { DECODED_LIMIT_BYTES = 32 << 20 };
+#include "platform/cpu.h"
+
+enum { ROWS_AT_ONCE = 32 /* are allocated */, FEWEST_RECENT = 64, MOST_RECENT_PER_ROW = 16 };
+
+static void empty_row(tally_row *row)
+{
+    *row = (tally_row){.group = row->group, .tag = row->tag, .histogram = row->histogram, .real = {0}};
+    if (measure_of(tag_kind(row->tag)) == MEASURE_DURATION)
+        row->whole.min = UINT64_MAX;
+}
+
+static tally_row *add_row(tally *t, uint32_t group, uint32_t tag)
+{
+    uint32_t count = t->rows.count;
+    tally_row *row = count % ROWS_AT_ONCE ? t->rows.items[count - 1] + 1 : ztk_heap_zeroed(ROWS_AT_ONCE * sizeof *row);
+    *row = (tally_row){.group = group, .tag = tag};
+    empty_row(row);
+    t->measured_rows += has_histogram(measure_of(tag_kind(tag)));
+    map_put(&t->by_key, (uint64_t)group << 32 | tag, row);
+    return *vec_add(&t->rows) = row;
+}
 
 tally_row *tally_find_row(tally *t, uint32_t group, uint32_t tag)
 {
-    uint64_t key = (uint64_t)group << 32 | tag;
-    tally_row *row = map_find(&t->by_key, key);
-    if (row)
-        return row;
-    row = *vec_add(&t->rows) = NEW(tally_row);
-    row->group = group;
-    row->tag = tag;
-    if (measure_of(tag_kind(tag)) == MEASURE_DURATION)
-        row->whole.min = UINT64_MAX;
-    map_put(&t->by_key, key, row);
-    return row;
+    tally_row *row = map_find(&t->by_key, (uint64_t)group << 32 | tag);
+    if (!row)
+        row = add_row(t, group, tag);
+    if (!t->recent || (tag_site(tag) > t->recent_mask && t->recent_mask / MOST_RECENT_PER_ROW < t->rows.count)) {
+        free((void *)t->recent);
+        t->recent_mask = max_u64(FEWEST_RECENT - 1, 2 * t->recent_mask + 1);
+        t->recent = (tally_row **)ztk_heap_zeroed((t->recent_mask + 1) * sizeof *t->recent);
+    }
+    return t->recent[tally_recent_place(t, tag)] = row;
+}
+
+/* With thousands of sites neither a row nor its histogram is in the nearest caches. In three passes, the fetches of a
+ * whole run overlap. */
+static inline __attribute__((always_inline)) void add_zones(tally *t, uint32_t group, const finished_zone *zones,
+                                                            size_t count)
+{
+    tally_row *rows[ZONE_RUN_LIMIT];
+    uint16_t *counts[ZONE_RUN_LIMIT];
+    static const uint16_t out_of_range = UINT16_MAX;
+    if (count > 0 && !t->recent)
+        tally_find_row(t, group, tag_of(EVENT_END, zones->site));
+    tally_row *const *recent = t->recent;
+    for (size_t i = 0, mask = t->recent_mask; i < count; i++) {
+        rows[i] = recent[zones[i].site & mask];
+        prefetch_to_write(rows[i], 0);
+        prefetch_to_write(rows[i], sizeof **rows - 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t tag = tag_of(EVENT_END, zones[i].site);
+        if (UNLIKELY(!rows[i]) || UNLIKELY(rows[i]->tag != tag) || UNLIKELY(rows[i]->group != group))
+            rows[i] = tally_row_for(t, group, tag);
+        const histogram *h = &rows[i]->histogram;
+        uint32_t bucket = duration_bucket(zones[i].duration_ns);
+        row_add_to_sums(rows[i], zones[i].duration_ns, zones[i].self_ns);
+        counts[i] = LIKELY(bucket - h->first < h->size) ? &h->low[bucket - h->first] : (uint16_t *)&out_of_range;
+        __builtin_prefetch(counts[i], 1);
+    }
+    /* Those that do not fit come last, since making room for one moves its histogram's other counts. */
+    size_t left = 0;
+    uint16_t others[ZONE_RUN_LIMIT];
+    for (size_t i = 0; i < count; i++) {
+        if (LIKELY(*counts[i] != UINT16_MAX))
+            ++*counts[i];
+        else
+            others[left++] = (uint16_t)i;
+    }
+    while (left-- > 0)
+        histogram_add(&rows[others[left]]->histogram, duration_bucket(zones[others[left]].duration_ns), 1);
+}
+
+#if defined(__x86_64__)
+__attribute__((target("bmi,bmi2,lzcnt"))) static void
+add_zones_with_bit_instructions(tally *t, uint32_t group, const finished_zone *zones, size_t count)
+{
+    add_zones(t, group, zones, count);
+}
+#endif
+
+void tally_add_zones(tally *t, uint32_t group, const finished_zone *zones, size_t count)
+{
+#if defined(__x86_64__)
+    if (ztk_cpu_has(CPU_BIT_INSTRUCTIONS)) {
+        add_zones_with_bit_instructions(t, group, zones, count);
+        return;
+    }
+#endif
+    add_zones(t, group, zones, count);
 }
 
 static void merge_reals(real_sums *into, const real_sums *from)
@@ -34,7 +109,7 @@ static void merge_reals(real_sums *into, const real_sums *from)
     into->count += from->count;
 }
 
-static void merge_sums(tally_row *into, const tally_row *from)
+void row_merge_sums(tally_row *into, const tally_row *from)
 {
     into->count += from->count;
     if (measure_of(tag_kind(into->tag)) == MEASURE_REAL) {
@@ -50,7 +125,7 @@ static void merge_sums(tally_row *into, const tally_row *from)
 
 void row_merge(tally_row *into, const tally_row *from)
 {
-    merge_sums(into, from);
+    row_merge_sums(into, from);
     histogram_merge(&into->histogram, &from->histogram);
 }
 
@@ -68,6 +143,16 @@ static inline void add_zone_in_range(void *context, const finished_zone *zone)
                          zone->self_ns);
 }
 
+static void add_zones_in_range(void *context, const finished_zone *zones, size_t count)
+{
+    const tallying *work = context;
+    for (; count > 0 && zones->end_ns - work->from_ns >= work->length_ns; count--)
+        zones++;
+    while (count > 0 && zones[count - 1].end_ns - work->from_ns >= work->length_ns)
+        count--;
+    tally_add_zones(work->tally, work->group, zones, count);
+}
+
 static inline void add_other_in_range(void *context, const event *e)
 {
     const tallying *work = context;
@@ -78,106 +163,43 @@ static inline void add_other_in_range(void *context, const event *e)
 void tally_add_batch(tally *t, walker *w, const batch *b, uint32_t group, uint64_t from_ns, uint64_t to_ns)
 {
     walker_start(w, b);
-    walker_run_without_texts(w, add_zone_in_range, add_other_in_range,
-                             &(tallying){t, group, from_ns, to_ns - min_u64(from_ns, to_ns)});
+    walker_run_in_bulk(w, add_zones_in_range, add_zone_in_range, add_other_in_range,
+                       &(tallying){t, group, from_ns, to_ns - min_u64(from_ns, to_ns)});
 }
 
 void tally_merge(tally *into, const tally *from, bool keep_groups)
 {
-    vec_each (tally_row *, row, &from->rows)
-        row_merge(tally_row_for(into, keep_groups ? (*row)->group : 0, (*row)->tag), *row);
+    vec_each (tally_row *, row, &from->rows) {
+        if ((*row)->count > 0)
+            row_merge(tally_row_for(into, keep_groups ? (*row)->group : 0, (*row)->tag), *row);
+    }
 }
 
 size_t tally_memory(const tally *t)
 {
     size_t size = t->by_key.capacity * sizeof(map_entry);
     vec_each (tally_row *, row, &t->rows)
-        size += sizeof **row + (*row)->histogram.size * sizeof(uint64_t);
+        size += sizeof **row + histogram_memory(&(*row)->histogram);
     return size;
 }
 
-static void encode_measure(bytes *out, const tally_row *row, measure kept)
+void tally_clear(tally *t)
 {
-    const whole_sums *whole = &row->whole;
-    if (kept == MEASURE_AMOUNT)
-        ztk_bytes_varint(out, whole->total);
-    if (kept == MEASURE_DURATION) {
-        uint64_t fields[] = {whole->total,
-                             whole->self,
-                             whole->min,
-                             whole->max,
-                             (uint64_t)whole->squares,
-                             (uint64_t)(whole->squares >> 64)};
-        for (size_t i = 0; i < COUNT_OF(fields); i++)
-            ztk_bytes_varint(out, fields[i]);
-    }
-    if (kept == MEASURE_REAL) {
-        double fields[] = {row->real.min, row->real.max, row->real.origin, row->real.sum, row->real.squares};
-        ztk_bytes_append(out, fields, sizeof fields);
-    }
-    if (kept == MEASURE_DURATION || kept == MEASURE_REAL)
-        histogram_encode(out, &row->histogram);
-}
-
-void tally_encode(bytes *out, const tally *t)
-{
-    bytes measured = {0};
     vec_each (tally_row *, row, &t->rows) {
-        measured.size = 0;
-        encode_measure(&measured, *row, measure_of(tag_kind((*row)->tag)));
-        ztk_bytes_varint(out, (*row)->group);
-        ztk_bytes_varint(out, (*row)->tag);
-        ztk_bytes_varint(out, (*row)->count);
-        ztk_bytes_sized(out, bytes_text(&measured));
+        histogram_clear(&(*row)->histogram);
+        empty_row(*row);
     }
-    ztk_bytes_free(&measured);
-}
-
-static bool decode_measure(scanner in, uint64_t count, tally_row *into)
-{
-    measure kept = measure_of(tag_kind(into->tag));
-    tally_row read = {.count = count};
-    if (kept == MEASURE_AMOUNT || kept == MEASURE_DURATION)
-        read.whole.total = scan_varint(&in);
-    if (kept == MEASURE_DURATION) {
-        read.whole.self = scan_varint(&in);
-        read.whole.min = ztk_scan_at_most(&in, TIME_LIMIT_NS);
-        read.whole.max = ztk_scan_at_most(&in, TIME_LIMIT_NS);
-        read.whole.squares = scan_varint(&in);
-        read.whole.squares |= (uint128)scan_varint(&in) << 64;
-        in.failed |= histogram_decode(&in, &into->histogram, DURATION_BUCKETS) != count;
-    }
-    if (kept == MEASURE_REAL) {
-        double *fields[] = {&read.real.min, &read.real.max, &read.real.origin, &read.real.sum, &read.real.squares};
-        for (size_t i = 0; i < COUNT_OF(fields); i++)
-            *fields[i] = real_of_bits(ztk_scan_u64(&in));
-        read.real.count = histogram_decode(&in, &into->histogram, BUCKET_LIMIT);
-    }
-    merge_sums(into, &read);
-    return !in.failed && count > 0 && count < TIME_LIMIT_NS;
-}
-
-bool tally_decode(scanner *in, tally *into)
-{
-    size_t memory = 0;
-    while (scanner_more(in)) {
-        uint32_t group = (uint32_t)ztk_scan_at_most(in, TRACK_LIMIT - 1);
-        tally_row *row = tally_row_for(into, group, (uint32_t)ztk_scan_at_most(in, tag_of(0xFF, SITE_LIMIT - 1)));
-        uint64_t count = scan_varint(in);
-        in->failed |= !decode_measure(scanner_of(ztk_scan_sized(in)), count, row);
-        memory += sizeof *row + row->histogram.size * sizeof(uint64_t);
-        in->failed |= memory > DECODED_LIMIT_BYTES;
-    }
-    return !in->failed;
 }
 
 void tally_free(tally *t)
 {
-    vec_each (tally_row *, row, &t->rows) {
-        histogram_free(&(*row)->histogram);
-        free(*row);
+    for (uint32_t i = t->rows.count; i-- > 0;) {
+        histogram_free(&t->rows.items[i]->histogram);
+        if (i % ROWS_AT_ONCE == 0)
+            free(t->rows.items[i]);
     }
     vec_free(&t->rows);
     map_free(&t->by_key);
-    memset(t, 0, sizeof *t);
+    free((void *)t->recent);
+    *t = (tally){0};
 }

@@ -18,8 +18,15 @@ static inline measure measure_of(event_kind kind)
 {
     if (kind == EVENT_END || kind == EVENT_PLOT)
         return kind == EVENT_END ? MEASURE_DURATION : MEASURE_REAL;
-    return kind == EVENT_LOST || kind == EVENT_STALL || kind == EVENT_SUSPENDED || kind == EVENT_COUNT ? MEASURE_AMOUNT
-                                                                                                       : MEASURE_COUNT;
+    return kind == EVENT_LOST || kind == EVENT_STALL || kind == EVENT_SUSPENDED || kind == EVENT_STALLED ||
+                   kind == EVENT_COUNT
+               ? MEASURE_AMOUNT
+               : MEASURE_COUNT;
+}
+
+static inline bool has_histogram(measure kept)
+{
+    return kept == MEASURE_DURATION || kept == MEASURE_REAL;
 }
 
 typedef struct {
@@ -43,43 +50,45 @@ typedef struct {
     };
 } tally_row;
 
-enum { RECENT_ROWS = 512 };
-
 /* Starts zeroed. */
 typedef struct {
     VEC(tally_row *) rows;
     map by_key;
-    struct {
-        uint64_t key_plus_one;
-        tally_row *row;
-    } recent[RECENT_ROWS];
+    tally_row **recent; /* by tag, whatever the group; it grows with the sites, so that they do not collide */
+    size_t recent_mask;
+    uint32_t measured_rows; /* those that have a histogram */
 } tally;
+
+static inline size_t tally_recent_place(const tally *t, uint32_t tag)
+{
+    return (tag_site(tag) + (tag & 0xFF) * 37) & t->recent_mask;
+}
 
 tally_row *tally_find_row(tally *t, uint32_t group, uint32_t tag);
 
 /* Makes the row if there is none. Rows never move. */
 static inline tally_row *tally_row_for(tally *t, uint32_t group, uint32_t tag)
 {
-    size_t place = (tag_site(tag) + (tag & 0xFF) * 37) % RECENT_ROWS;
-    uint64_t key_plus_one = ((uint64_t)group << 32) + 1 + tag;
-    if (UNLIKELY(t->recent[place].key_plus_one != key_plus_one)) {
-        t->recent[place].key_plus_one = key_plus_one;
-        t->recent[place].row = tally_find_row(t, group, tag);
-    }
-    return t->recent[place].row;
+    tally_row *row = LIKELY(t->recent) ? t->recent[tally_recent_place(t, tag)] : NULL;
+    return LIKELY(row) && LIKELY(row->tag == tag) && LIKELY(row->group == group) ? row : tally_find_row(t, group, tag);
 }
 
-static inline void row_add_duration(tally_row *row, uint64_t duration_ns, uint64_t self_ns)
+static inline void row_add_to_sums(tally_row *row, uint64_t duration_ns, uint64_t self_ns)
 {
     row->count++;
     row->whole.total += duration_ns;
     row->whole.self += self_ns;
+    row->whole.squares += (uint128)duration_ns * duration_ns;
     if (UNLIKELY(duration_ns < row->whole.min))
         row->whole.min = duration_ns;
     if (UNLIKELY(duration_ns > row->whole.max))
         row->whole.max = duration_ns;
-    row->whole.squares += (uint128)duration_ns * duration_ns;
-    histogram_add(&row->histogram, duration_bucket(duration_ns), 1);
+}
+
+static inline void row_add_duration(tally_row *row, uint64_t duration_ns, uint64_t self_ns)
+{
+    row_add_to_sums(row, duration_ns, self_ns);
+    histogram_add_one(&row->histogram, duration_bucket(duration_ns));
 }
 
 static inline void row_add_real(tally_row *row, double value)
@@ -91,7 +100,7 @@ static inline void row_add_real(tally_row *row, double value)
     sums->max = value > sums->max ? value : sums->max;
     sums->sum += value - sums->origin;
     sums->squares += (value - sums->origin) * (value - sums->origin);
-    histogram_add(&row->histogram, real_bucket(value), 1);
+    histogram_add_one(&row->histogram, real_bucket(value));
 }
 
 static inline __attribute__((always_inline)) void row_add_event(tally_row *row, const event *e)
@@ -108,6 +117,11 @@ static inline __attribute__((always_inline)) void row_add_event(tally_row *row, 
         row_add_real(row, real_of_bits(event_word(e, 0)));
 }
 
+/* The same for a run of zones, whose rows and counts it fetches ahead. */
+void tally_add_zones(tally *t, uint32_t group, const finished_zone *zones, size_t count);
+
+/* All but the histogram. */
+void row_merge_sums(tally_row *into, const tally_row *from);
 void row_merge(tally_row *into, const tally_row *from);
 
 /* Adds the batch's events from `from_ns` up to `to_ns`, all but the begins. */
@@ -116,10 +130,8 @@ void tally_add_batch(tally *t, walker *w, const batch *b, uint32_t group, uint64
 void tally_merge(tally *into, const tally *from, bool keep_groups);
 size_t tally_memory(const tally *t);
 
-void tally_encode(bytes *out, const tally *t);
-
-/* Adds what was encoded. On false, it may have added a part. */
-bool tally_decode(scanner *in, tally *into);
+/* Leaves the rows, with counts of 0, for a tally that is about to see the same tags again. */
+void tally_clear(tally *t);
 void tally_free(tally *t);
 
 #endif

@@ -38,6 +38,52 @@ bool walker_next(walker *w, event *out)
     return true;
 }
 
+bool batch_suits_bulk(const batch *b)
+{
+    enum { SAMPLES = 16, APART = 6 }; /* a loop of one, two, three or six events repeats at that distance */
+    if (b->count < SAMPLES * APART * 2)
+        return false;
+    unsigned others = 0;
+    unsigned repeats = 0;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        const uint32_t *at = &b->tags[i * (b->count / SAMPLES) + i % APART];
+        others += tag_kind(*at) > EVENT_BEGIN;
+        repeats += at[0] == at[APART];
+    }
+    return others <= 1 && repeats < SAMPLES;
+}
+
+size_t walker_take_zones(walker *w, finished_zone out[ZONE_RUN_LIMIT])
+{
+    const uint32_t *tags = w->batch->tags;
+    const uint64_t *times_ns = w->batch->times_ns;
+    open_zone *top = w->stack + w->depth;
+    uint64_t depth = w->depth;
+    finished_zone *zone = out;
+    size_t i = w->next;
+    /* Each event is written both as a zone that ends and as one that begins, and then one of the two is kept. */
+    for (size_t end = (size_t)min_u64(w->batch->count, i + ZONE_RUN_LIMIT); i < end; i++) {
+        uint64_t tag = tags[i];
+        uint64_t time_ns = times_ns[i];
+        if (UNLIKELY(tag & 0xFE))
+            break;
+        uint64_t ends = (tag & 1) - 1;
+        uint64_t duration_ns = time_ns - top->begin_ns;
+        uint64_t self_ns = duration_ns - top->child_ns;
+        uint32_t site = top->site;
+        top[1].begin_ns = time_ns;
+        top[1].site = (uint32_t)(tag >> 8);
+        top += (int64_t)(ends | 1);
+        depth += ends | 1;
+        *zone = (finished_zone){time_ns, duration_ns, self_ns, site, (uint32_t)depth};
+        zone = (finished_zone *)((char *)zone + (ends & sizeof *zone));
+        top->child_ns = (top->child_ns + duration_ns) & ends;
+    }
+    w->next = (uint32_t)i;
+    w->depth = (uint32_t)depth;
+    return (size_t)(zone - out);
+}
+
 void walker_begin_batch(const walker *w, batch *out)
 {
     out->track = w->batch->track;

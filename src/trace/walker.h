@@ -112,6 +112,36 @@ walker_run_either_way(walker *w, zone_handler *take_zone, other_handler *take_ot
 #define walker_run_without_texts(w, take_zone, take_other, ...) \
     walker_run_either_way(w, take_zone, take_other, __VA_ARGS__, false)
 
+enum { ZONE_RUN_LIMIT = 256 };
+
+typedef void zone_run_handler(void *context, const finished_zone *zones, size_t count);
+
+/* Whether the batch is nearly all zones, in an order that the processor would not foresee. */
+bool batch_suits_bulk(const batch *b);
+
+/* Walks on as far as the next event that is no plain begin or end, or for ZONE_RUN_LIMIT events, with no branch that
+ * tells a begin from an end. Returns how many zones finished. */
+size_t walker_take_zones(walker *w, finished_zone out[ZONE_RUN_LIMIT]);
+
+/* As walker_run_without_texts. Where that is faster, zones go to a third handler instead, in runs. */
+static inline __attribute__((always_inline)) void walker_run_in_bulk(walker *w, zone_run_handler *take_zones,
+                                                                     zone_handler *take_zone, other_handler *take_other,
+                                                                     void *context)
+{
+    if (!batch_suits_bulk(w->batch)) {
+        walker_run_without_texts(w, take_zone, take_other, context);
+        return;
+    }
+    while (w->next < w->batch->count) {
+        finished_zone zones[ZONE_RUN_LIMIT];
+        take_zones(context, zones, walker_take_zones(w, zones));
+        for (event e; w->next < w->batch->count && tag_kind(w->batch->tags[w->next]) > EVENT_BEGIN;) {
+            walker_next(w, &e);
+            take_other(context, &e);
+        }
+    }
+}
+
 /* Makes `out` open with the zones that the walker has open, and hold no events yet. */
 void walker_begin_batch(const walker *w, batch *out);
 

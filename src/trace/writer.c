@@ -1,111 +1,234 @@
 #include "trace/writer.h"
 
 #include "platform/os.h"
-#include "trace/node.h"
-#include "trace/packing.h"
-#include "trace/summary.h"
+#include "trace/indexer.h"
 
 enum { WRITE_AT_BYTES = 256 << 10 };
 
+/* With no more sites than this, a tag takes one byte anyway, and blocks stand alone. */
+enum { FEW_SITES = 256 };
+
+/* Batches wait for at most two rounds' worth of events, or until there are so many. */
+enum { MOST_QUEUED = 1024 };
+
+/* A batch on its way to becoming a block. */
 typedef struct {
-    index_node node;
-    summary summary;
-} open_node;
+    batch copy; /* if it has to wait */
+    bool of_frames;
+    bytes block;
+    call_list missed;
+    batch_summary summary;
+} job;
+
+typedef struct {
+    packer packer;
+    summariser summariser;
+} workspace;
 
 struct trace_writer {
     int fd, error;
-    index_shape shape;
-    bytes out;
-    uint64_t written, metadata_bytes;
-    packer packer;
-    summariser tools;
-    bytes encoded, encoded_marks;
-    open_node levels[NODE_LEVEL_LIMIT];
-    uint64_t last_root;
+    block_output out;
+    uint64_t metadata_bytes;
+    indexer indexer;
     map frame_tracks;
     trace_totals totals;
+
+    bool many_sites;
+    callee_table callees;
+    callee_learner learner;
+    bool callees_outgrown;
+    bytes callees_to_repeat; /* the latest table, until its second copy is written */
+
+    team *team; /* NULL while each batch is done as it comes */
+    VEC(job) jobs;
+    uint32_t queued;
+    uint64_t queued_events;
+    workspace workspaces[TEAM_LIMIT];
 };
 
 trace_writer *trace_writer_open(int fd, index_shape shape)
 {
     trace_writer *w = NEW(trace_writer);
     w->fd = fd;
-    w->shape = shape;
+    w->indexer.shape = shape;
     preamble start = ztk_preamble(PREAMBLE_INDEXED, 0);
-    ztk_bytes_append(&w->out, &start, sizeof start);
+    ztk_bytes_append(&w->out.waiting, &start, sizeof start);
     return w;
 }
 
-static uint64_t next_offset(const trace_writer *w)
-{
-    return w->written + w->out.size;
-}
-
-int trace_writer_flush(trace_writer *w)
+static int write_out(trace_writer *w)
 {
     if (!w->error)
-        w->error = ztk_os_write_all(w->fd, w->out.data, w->out.size);
-    w->written += w->out.size;
-    w->out.size = 0;
+        w->error = ztk_os_write_all(w->fd, w->out.waiting.data, w->out.waiting.size);
+    w->out.written += w->out.waiting.size;
+    w->out.waiting.size = 0;
     return w->error;
 }
 
-static uint64_t write_one_column(trace_writer *w, block_header header, text column)
+/* ---- Tables of callees. Many blocks depend on one, so it is written twice, some way apart. ---- */
+
+static void append_callees(trace_writer *w)
 {
-    uint64_t offset = next_offset(w);
-    pack_block(&w->packer, &w->out, header, &(columns){{column}, 1});
-    return offset;
+    if (w->callees_to_repeat.size > 0)
+        append_block(&w->out, (block_header){.kind = BLOCK_CALLEES},
+                     &(columns){{bytes_text(&w->callees_to_repeat)}, 1});
 }
 
-static void write_summaries(trace_writer *w, open_node *level)
+static void repeat_callees(trace_writer *w)
 {
-    summary *s = &level->summary;
-    size_t budget =
-        (size_t)min_u64((uint64_t)((double)s->events * w->shape.summary_bytes_per_event), BLOCK_LIMIT_BYTES / 2);
-    level->node.statistics = level->node.timeline = 0;
-    if (summary_encode_statistics(s, &w->encoded, budget))
-        level->node.statistics = write_one_column(w, (block_header){.kind = BLOCK_STATISTICS}, bytes_text(&w->encoded));
-    if (summary_encode_timeline(s, &w->encoded, budget, level->node.level > 0)) {
-        size_t count = summary_encode_marks(s, &w->encoded_marks, budget - w->encoded.size) ? 2 : 1;
-        level->node.timeline = next_offset(w);
-        pack_block(&w->packer, &w->out, (block_header){.kind = BLOCK_TIMELINE},
-                   &(columns){{bytes_text(&w->encoded), bytes_text(&w->encoded_marks)}, count});
+    append_callees(w);
+    ztk_bytes_free(&w->callees_to_repeat);
+}
+
+static void renew_callees(trace_writer *w)
+{
+    repeat_callees(w);
+    callee_table_encode(&w->callees_to_repeat, next_offset(&w->out), &w->callees, &w->learner);
+    callee_table_decode(bytes_text(&w->callees_to_repeat), &w->callees);
+    append_callees(w);
+    w->callees_outgrown = false;
+}
+
+/* ---- Batches ---- */
+
+/* The part of the work that any thread may do. */
+static void prepare(trace_writer *w, uint32_t worker, const batch *b, job *j)
+{
+    workspace *space = &w->workspaces[worker];
+    j->missed.count = 0;
+    if (j->block.size == 0 && w->many_sites)
+        pack_batch_by_callees(&space->packer, &j->block, b, &w->callees, &j->missed);
+    else if (j->block.size == 0)
+        pack_batch(&space->packer, &j->block, b);
+    summarise_batch(&space->summariser, b, &w->indexer.gathered[worker], &j->summary);
+}
+
+static void append_prepared(trace_writer *w, const job *j)
+{
+    uint64_t offset = next_offset(&w->out);
+    block_header header;
+    memcpy(&header, j->block.data, sizeof header);
+    bytes_add(&w->out.waiting, bytes_text(&j->block));
+    const batch_facts *facts = &j->summary.facts;
+    indexer_add(&w->indexer,
+                (extent){offset, offset, facts->reach_ns, header.first_ns, header.last_ns, header.kinds, header.track,
+                         BLOCK_EVENTS},
+                &j->summary);
+    w->callees_outgrown |= callees_learn(&w->learner, &w->callees, &j->missed);
+
+    trace_totals *totals = &w->totals;
+    *(j->of_frames ? &totals->frames : &totals->zones) += facts->zones;
+    totals->events += j->summary.load.events;
+    totals->unfinished += facts->unfinished;
+    totals->lost += facts->lost;
+    totals->problems += facts->problems;
+    totals->stall_ns += facts->stall_ns;
+    if (w->out.waiting.size >= WRITE_AT_BYTES)
+        write_out(w);
+}
+
+/* For when no prepared batch is left to be appended. */
+static void settle(trace_writer *w)
+{
+    if (indexer_close_full_nodes(&w->indexer, &w->out))
+        repeat_callees(w);
+    if (w->callees_outgrown)
+        renew_callees(w);
+    if (w->out.waiting.size >= WRITE_AT_BYTES)
+        write_out(w);
+}
+
+static void prepare_queued(void *context, uint32_t item, uint32_t worker)
+{
+    trace_writer *w = context;
+    prepare(w, worker, &w->jobs.items[item].copy, &w->jobs.items[item]);
+}
+
+static void free_job(job *j)
+{
+    ztk_batch_free(&j->copy);
+    ztk_bytes_free(&j->block);
+    vec_free(&j->missed);
+    vec_free(&j->summary.spans);
+    vec_free(&j->summary.marks);
+}
+
+static void write_queued(trace_writer *w)
+{
+    if (w->queued == 0)
+        return;
+    team_run(w->team, w->queued, prepare_queued, w);
+    for (uint32_t i = 0; i < w->queued; i++)
+        append_prepared(w, &w->jobs.items[i]);
+    w->queued = 0;
+    w->queued_events = 0;
+    settle(w);
+
+    /* Each job keeps the room of the largest batch that it has held, up to a limit for all. */
+    size_t memory = 0;
+    vec_each (job, j, &w->jobs) {
+        memory += batch_memory(&j->copy);
+        if (memory > team_size(w->team) * (size_t)ROUND_EVENTS * 32)
+            free_job(j);
     }
 }
 
-/* The node takes the place of its children in the chain of roots, and becomes a child of the level above. */
-static void close_node(trace_writer *w, uint32_t height)
+static void batch_copy(batch *to, const batch *from)
 {
-    open_node *level = &w->levels[height];
-    open_node *above = level + 1;
-    level->node.level = height;
-    if (height == 0)
-        level->node.previous = w->last_root;
-    write_summaries(w, level);
-    level->node.offset = w->last_root = next_offset(w);
-    w->encoded.size = 0;
-    node_encode(&w->encoded, &level->node);
-    write_one_column(w, (block_header){.kind = BLOCK_NODE}, bytes_text(&w->encoded));
-
-    if (above->node.children.count == 0)
-        above->node.previous = level->node.previous;
-    *vec_add(&above->node.children) = node_extent(&level->node);
-    summary_pass_up(&above->summary, &level->summary);
-    level->node.children.count = 0;
+    batch_clear_events(to);
+    ztk_batch_reserve(to, from->count);
+    to->track = from->track;
+    to->sequence = from->sequence;
+    to->count = from->count;
+    memcpy(to->tags, from->tags, from->count * sizeof *to->tags);
+    memcpy(to->times_ns, from->times_ns, from->count * sizeof *to->times_ns);
+    bytes_add(&to->numbers, bytes_text(&from->numbers));
+    bytes_add(&to->payload, bytes_text(&from->payload));
+    to->opening_depth = from->opening_depth;
+    if (from->opening_depth > 0 && ARRAY_RESERVE(to->opening, to->opening_capacity, from->opening_depth))
+        memcpy(to->opening, from->opening, from->opening_depth * sizeof *to->opening);
 }
 
-static void add_to_index(trace_writer *w, extent block)
+/* The job after those that wait. */
+static job *next_job(trace_writer *w, const batch *b, text block)
 {
-    open_node *lowest = &w->levels[0];
-    *vec_add(&lowest->node.children) = block;
-    if (lowest->summary.events >= w->shape.node_events || lowest->node.children.count >= w->shape.node_blocks) {
-        close_node(w, 0);
-        for (uint32_t i = 1; i + 1 < NODE_LEVEL_LIMIT && w->levels[i].node.children.count == w->shape.fan_out; i++)
-            close_node(w, i);
+    if (w->queued == w->jobs.count)
+        *vec_add(&w->jobs) = (job){0};
+    job *j = &w->jobs.items[w->queued];
+    j->of_frames = map_get(&w->frame_tracks, b->track);
+    j->block.size = 0;
+    bytes_add(&j->block, block);
+    return j;
+}
+
+void trace_write_packed(trace_writer *w, const batch *b, text block)
+{
+    job *j = next_job(w, b, block);
+    if (!w->team) {
+        prepare(w, 0, b, j);
+        append_prepared(w, j);
+        settle(w);
+        return;
     }
-    if (w->out.size >= WRITE_AT_BYTES)
-        trace_writer_flush(w);
+    batch_copy(&j->copy, b);
+    w->queued_events += b->count + b->payload.size / 16;
+    if (++w->queued == MOST_QUEUED || w->queued_events >= 2 * (uint64_t)team_size(w->team) * ROUND_EVENTS)
+        write_queued(w);
 }
+
+void trace_write_batch(trace_writer *w, const batch *b)
+{
+    trace_write_packed(w, b, text_of(""));
+}
+
+void trace_writer_share(trace_writer *w, team *helpers)
+{
+    if (helpers != w->team || w->queued_events >= (uint64_t)team_size(helpers) * ROUND_EVENTS / 2)
+        write_queued(w);
+    w->team = helpers;
+}
+
+/* ---- All else ---- */
 
 void trace_write_metadata(trace_writer *w, text records)
 {
@@ -113,46 +236,19 @@ void trace_write_metadata(trace_writer *w, text records)
     for (scanner in = scanner_of(records); ztk_meta_next(&in, &record);) {
         if (record.kind == META_TRACK && record.track.kind == TRACK_FRAMES)
             map_set(&w->frame_tracks, record.id, 1);
+        w->many_sites |= record.kind == META_SITE && record.id > FEW_SITES;
     }
     /* Names that are long and alike can pack so well that a reader would refuse them. */
     block_header header = {.kind = BLOCK_METADATA, .kinds = KINDS_METADATA};
-    uint64_t offset = next_offset(w);
+    uint64_t offset = next_offset(&w->out);
     w->metadata_bytes += records.size;
     if (w->metadata_bytes > metadata_limit(offset))
-        ztk_block_append(&w->out, header, &(columns){{records}, 1});
+        ztk_block_append(&w->out.waiting, header, &(columns){{records}, 1});
     else
-        write_one_column(w, header, records);
-    add_to_index(w, (extent){.offset = offset, .start = offset, .kinds = KINDS_METADATA, .kind = BLOCK_METADATA});
-}
-
-static void index_batch(trace_writer *w, const batch *b, uint64_t offset, const block_header *header)
-{
-    batch_facts facts = summary_add_batch(&w->levels[0].summary, &w->tools, b);
-    trace_totals *totals = &w->totals;
-    *(map_get(&w->frame_tracks, b->track) ? &totals->frames : &totals->zones) += facts.zones;
-    totals->events += b->count;
-    totals->unfinished += facts.unfinished;
-    totals->lost += facts.lost;
-    totals->problems += facts.problems;
-    totals->stall_ns += facts.stall_ns;
-    add_to_index(w, (extent){offset, offset, facts.reach_ns, header->first_ns, header->last_ns, header->kinds, b->track,
-                             BLOCK_EVENTS});
-}
-
-void trace_write_batch(trace_writer *w, const batch *b)
-{
-    uint64_t offset = next_offset(w);
-    block_header header = pack_batch(&w->packer, &w->out, b);
-    index_batch(w, b, offset, &header);
-}
-
-void trace_write_packed(trace_writer *w, const batch *b, text block)
-{
-    uint64_t offset = next_offset(w);
-    block_header header;
-    memcpy(&header, block.data, sizeof header);
-    bytes_add(&w->out, block);
-    index_batch(w, b, offset, &header);
+        append_block(&w->out, header, &(columns){{records}, 1});
+    indexer_add(&w->indexer,
+                (extent){.offset = offset, .start = offset, .kinds = KINDS_METADATA, .kind = BLOCK_METADATA}, NULL);
+    settle(w);
 }
 
 static void sink_metadata(void *w, text records)
@@ -175,23 +271,30 @@ stream_sink trace_writer_sink(trace_writer *w)
     return (stream_sink){sink_metadata, sink_events, sink_track_ended, w};
 }
 
+int trace_writer_flush(trace_writer *w)
+{
+    write_queued(w);
+    return write_out(w);
+}
+
 int trace_writer_end(trace_writer *w, trace_ending ending)
 {
-    if (w->levels[0].node.children.count > 0)
-        close_node(w, 0);
+    write_queued(w);
+    indexer_close_all(&w->indexer, &w->out);
+    repeat_callees(w);
     if (ending != TRACE_CUT_SHORT) {
-        end_record end = {next_offset(w), w->last_root,
+        end_record end = {next_offset(&w->out), w->indexer.last_root,
                           (ending != TRACE_WHOLE ? END_LEAVES_ZONES_OPEN : 0U) |
                               (ending == TRACE_FROM_DAMAGED ? END_FROM_DAMAGED : 0U)};
-        write_one_column(w, (block_header){.kind = BLOCK_END}, (text){(const char *)&end, sizeof end});
+        append_block(&w->out, (block_header){.kind = BLOCK_END}, &(columns){{{(const char *)&end, sizeof end}}, 1});
     }
-    return trace_writer_flush(w);
+    return write_out(w);
 }
 
 trace_totals trace_writer_totals(const trace_writer *w)
 {
     trace_totals totals = w->totals;
-    totals.bytes = next_offset(w);
+    totals.bytes = next_offset(&w->out);
     return totals;
 }
 
@@ -199,15 +302,19 @@ void trace_writer_free(trace_writer *w)
 {
     if (!w)
         return;
-    for (size_t i = 0; i < NODE_LEVEL_LIMIT; i++) {
-        vec_free(&w->levels[i].node.children);
-        summary_free(&w->levels[i].summary);
+    for (size_t i = 0; i < TEAM_LIMIT; i++) {
+        packer_free(&w->workspaces[i].packer);
+        summariser_free(&w->workspaces[i].summariser);
     }
-    ztk_bytes_free(&w->out);
-    ztk_bytes_free(&w->encoded);
-    ztk_bytes_free(&w->encoded_marks);
-    packer_free(&w->packer);
-    summariser_free(&w->tools);
+    vec_each (job, j, &w->jobs)
+        free_job(j);
+    vec_free(&w->jobs);
+    callee_table_free(&w->callees);
+    map_free(&w->learner.counts);
+    ztk_bytes_free(&w->callees_to_repeat);
+    indexer_free(&w->indexer);
+    ztk_bytes_free(&w->out.waiting);
+    packer_free(&w->out.packer);
     map_free(&w->frame_tracks);
     free(w);
 }

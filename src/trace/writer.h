@@ -2,18 +2,11 @@
 #ifndef ZTK_TRACE_WRITER_H
 #define ZTK_TRACE_WRITER_H
 
+#include "base/team.h"
 #include "format/stream.h"
+#include "trace/node.h"
 
 typedef struct trace_writer trace_writer;
-
-typedef struct {
-    uint64_t node_events; /* a node of level 0 is closed at this many events, or this many blocks */
-    uint32_t node_blocks;
-    uint32_t fan_out;
-    double summary_bytes_per_event; /* a summary that would take more is left out */
-} index_shape;
-
-#define USUAL_INDEX_SHAPE ((index_shape){512 << 10, 512, 16, 0.25})
 
 typedef struct {
     uint64_t events, zones, frames, unfinished, lost, problems, stall_ns, bytes;
@@ -28,6 +21,13 @@ void trace_write_batch(trace_writer *w, const batch *b);
 /* The same, for a batch that is at hand as a block too. */
 void trace_write_packed(trace_writer *w, const batch *b, text block);
 stream_sink trace_writer_sink(trace_writer *w);
+
+/* What is worth waking a worker for. */
+enum { ROUND_EVENTS = 2 * BATCH_LIMIT_EVENTS };
+
+/* With a team, batches wait until there are enough for all of it, and count in the totals only then. A caller that
+ * uses the team too calls this often, so that they are done in between. With NULL, each is done as it comes. */
+void trace_writer_share(trace_writer *w, team *helpers);
 
 /* Hands all so far to the system. Returns the errno value of the first write that failed; nothing follows that one. */
 int trace_writer_flush(trace_writer *w);

@@ -12,7 +12,7 @@ serve() {
 # Connects descriptor 3 as a capture would, and then does nothing.
 pose_as_capture() {
     exec 3<>"/dev/tcp/127.0.0.1/$port"
-    printf 'ZTKCAPT?\001\0\0\0' >&3
+    printf 'ZTKCAPT?\377\0\0\0' >&3
     head -c 244 /dev/zero >&3
     same "$(head -c 9 <&3 | tr '\0' 0)" 'ZTKCAPT!0'
 }
@@ -160,7 +160,7 @@ test_wrong_tokens_garbage_and_silent_peers_lock_nobody_out() {
     ZONETICK_TOKEN=secret capture_until t.ztk '.zones > 0'
 }
 
-test_a_stalled_capture_never_blocks_the_program_and_the_books_balance() {
+test_a_stalled_capture_does_not_hold_the_program_up_and_the_books_balance() {
     ZONETICK_POOL_SIZE=1M ZONETICK_CONNECT_TIMEOUT=60 serve counted 8
     start zonetick capture "$port" -o t.ztk
     touch go
@@ -173,7 +173,7 @@ test_a_stalled_capture_never_blocks_the_program_and_the_books_balance() {
     kill -CONT "$started"
     touch stop
     finishes 0 "$started"
-    info t.ztk ".complete and .stalls == 0 and .problems == [] and 2 * .zones + .messages + .lost_events == $(emitted)"
+    info t.ztk ".complete and .lost_events > 0 and .problems == [] and 2 * .zones + .messages + .lost_events == $(emitted)"
 }
 
 more_emitted_than() {

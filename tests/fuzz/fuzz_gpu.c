@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ztk_gpu_finish(&s);
     ztk_builder_flush(&r.builder);
     ztk_builder_free(&r.builder);
-    ztk_heap_free(s.sites, s.site_capacity * sizeof *s.sites);
+    ztk_source_forget_sites(&s);
     ztk_drain_end(&d);
     ztk_drain_free(&d);
     trace_writer_end(w, TRACE_WHOLE);

@@ -25,8 +25,13 @@ static uint64_t *put_sized(uint64_t *at, word_kind kind, uint32_t ticks, const v
 static uint64_t *put_every_kind(uint64_t *at, uint32_t ticks, chunk_start start)
 {
     static const word_kind plain[] = {WORD_BEGIN, WORD_BEGIN,  WORD_END,      WORD_END_AGAIN, WORD_FRAME,
-                                      WORD_BEGIN, WORD_UNWIND, WORD_SNAPSHOT, WORD_BEGIN};
+                                      WORD_BEGIN, WORD_UNWIND, WORD_SNAPSHOT, WORD_BEGIN,     WORD_STALL};
+    uint64_t *first = at;
     at = put_sized(at, WORD_CHUNK_START, ticks, &start, sizeof start);
+    put(first, WORD_CHUNK_START, 1, ticks);
+    /* Enough in a row, and uneven enough, for the loop that takes only zones. */
+    for (size_t i = 0; i < 200; i++)
+        at = put(at, i % 7 % 3 == 0 || i % 7 == 1 ? WORD_BEGIN : WORD_END, POOL_FIRST_SITE, ++ticks);
     for (size_t i = 0; i < COUNT_OF(plain); i++)
         at = put(at, plain[i], POOL_FIRST_SITE, ticks += 10);
     for (word_kind kind = WORD_BEGIN_NAMED; kind <= WORD_SYSTEM_THREAD_NAME; kind++)
@@ -49,10 +54,8 @@ static void fill_pool(const pool *p)
     *(pool_site *)pool_at(p, p->layout.arena + POOL_FIRST_SITE * ARENA_UNIT_BYTES) = (pool_site){.name_size = 4};
     for (uint32_t i = 0; i < shape.writers; i++) {
         uint32_t chunk = p->layout.small_chunks + 2 * i * SMALL_CHUNK_BYTES;
-        put(put_every_kind(pool_at(p, chunk), 1000, (chunk_start){.session = 1}), WORD_LINK, 0,
-            chunk + SMALL_CHUNK_BYTES);
-        uint64_t *end =
-            put_every_kind(pool_at(p, chunk + SMALL_CHUNK_BYTES), 2000, (chunk_start){0, 1, 0, 5, 3, 1500, 1, 2});
+        put(put_every_kind(pool_at(p, chunk), 1000, (chunk_start){0}), WORD_LINK, 0, chunk + SMALL_CHUNK_BYTES);
+        uint64_t *end = put_every_kind(pool_at(p, chunk + SMALL_CHUNK_BYTES), 2000, (chunk_start){0, 1, 2, 1500, 3});
         pool_writer *w = pool_writer_at(p, i);
         w->state = WRITER_LIVE + i;
         w->thread_id = 1 + i;

@@ -119,6 +119,59 @@ TEST(a_block_that_was_taken_out_is_reported)
     }
 }
 
+/* Flips a byte in each of the first blocks of that kind. Returns how many there were. */
+static size_t spoil_blocks(bytes *in, block_kind kind, size_t skipped, size_t most)
+{
+    size_t seen = 0;
+    block_header header;
+    for (size_t at = sizeof(preamble); at < in->size; at += sizeof header + header.size) {
+        memcpy(&header, in->data + at, sizeof header);
+        if (header.kind == kind && seen++ >= skipped && seen - skipped <= most)
+            in->data[at + sizeof header + header.size / 2] ^= 1;
+    }
+    return seen;
+}
+
+TEST(a_damaged_table_of_callees_costs_no_event_unless_its_copy_is_damaged_too)
+{
+    enum { STEPS = 120001 };
+    step *steps = write_script(6, STEPS);
+    for (step *s = steps; s < steps + STEPS; s++)
+        s->number = s < steps + 2000 ? s->number : s->number % 20;
+    bytes wide = synthesise(steps, STEPS, 1000, 2000, (index_shape){10000, 100, 4, 0});
+    free(steps);
+    answers whole = ask(bytes_text(&wide));
+    assert_true(whole.info_complete && whole.info_zones > STEPS / 3);
+
+    assert_true(spoil_blocks(&wide, BLOCK_CALLEES, 0, 1) >= 2);
+    answers one = ask(bytes_text(&wide));
+    assert_false(one.info_complete);
+    assert_int_equal(one.info_zones, whole.info_zones);
+
+    spoil_blocks(&wide, BLOCK_CALLEES, 1, 1);
+    answers both = ask(bytes_text(&wide));
+    assert_false(both.info_complete);
+    assert_in_range(both.info_zones, 1, whole.info_zones - 1);
+    ztk_bytes_free(&wide);
+}
+
+TEST(statistics_in_several_blocks_are_not_counted_in_part_if_one_is_damaged)
+{
+    enum { STEPS = 60001 };
+    step *steps = write_script(4, STEPS);
+    for (step *s = steps; s < steps + STEPS; s++)
+        s->number = (uint32_t)(s - steps);
+    bytes wide = synthesise(steps, STEPS, 1000, 2000, (index_shape){10000, 100, 4, 0});
+    free(steps);
+    uint64_t zones = ask(bytes_text(&wide)).info_zones;
+    assert_int_equal(ask(bytes_text(&wide)).stats_zones, zones);
+    assert_true(spoil_blocks(&wide, BLOCK_STATISTICS, 1, 1) >= 2);
+    answers a = ask(bytes_text(&wide));
+    assert_int_equal(a.stats_zones, zones);
+    assert_false(a.stats_complete);
+    ztk_bytes_free(&wide);
+}
+
 /* ---- Made by hand ---- */
 
 static bytes begin_file(uint16_t version, uint16_t oldest_reader)
@@ -255,6 +308,8 @@ int main(void)
         cmocka_unit_test(a_file_cut_at_any_byte_gives_all_its_whole_blocks),
         cmocka_unit_test(any_flipped_byte_loses_only_its_block_and_is_reported),
         cmocka_unit_test(a_block_that_was_taken_out_is_reported),
+        cmocka_unit_test(a_damaged_table_of_callees_costs_no_event_unless_its_copy_is_damaged_too),
+        cmocka_unit_test(statistics_in_several_blocks_are_not_counted_in_part_if_one_is_damaged),
         cmocka_unit_test(what_a_later_version_adds_is_passed_over),
         cmocka_unit_test(a_version_that_cannot_be_read_is_named),
         cmocka_unit_test(sizes_counts_and_depths_past_the_limits_are_refused),

@@ -73,6 +73,45 @@ TEST(a_buckets_middle_is_within_a_64th_of_all_in_it)
 }
 
 /* Each reading lies between two of the monotonic clock. So must what it converts to, within a reading's own width. */
+/* Some counts need a second byte, and some more than two. */
+TEST(a_histogram_keeps_its_counts_through_merging_and_storing)
+{
+    uint64_t random = 5;
+    for (int round = 0; round < 200; round++) {
+        static uint64_t counts[DURATION_BUCKETS];
+        memset(counts, 0, sizeof counts);
+        histogram all = {0};
+        uint64_t total = 0;
+        for (int part = 0; part < 4; part++) {
+            histogram one = {0};
+            uint64_t before = total;
+            for (uint64_t i = dice_below(&random, 300), spread = 1 + dice_below(&random, DURATION_BUCKETS); i > 0;
+                 i--) {
+                uint32_t bucket = (uint32_t)dice_below(&random, spread);
+                uint64_t count = dice_below(&random, UINT64_C(2) << dice_below(&random, 1 + (uint64_t)round % 40));
+                histogram_add(&one, bucket, count);
+                histogram_add_one(&one, bucket);
+                counts[bucket] += count + 1;
+                total += count + 1;
+            }
+            bytes stored[3] = {0};
+            histogram_encode(&stored[0], &stored[1], &one);
+            scanner in[3] = {scanner_of(bytes_text(&stored[0])), scanner_of(bytes_text(&stored[1])),
+                             scanner_of(bytes_text(&stored[2]))};
+            if (part % 2)
+                histogram_merge(&all, &one);
+            else
+                assert_int_equal(histogram_decode(&in[0], &in[1], &all, DURATION_BUCKETS), total - before);
+            histogram_free(&one);
+            for (size_t i = 0; i < COUNT_OF(stored); i++)
+                ztk_bytes_free(&stored[i]);
+        }
+        for (uint32_t bucket = 0; bucket < DURATION_BUCKETS; bucket++)
+            assert_int_equal(histogram_count(&all, bucket), counts[bucket]);
+        histogram_free(&all);
+    }
+}
+
 TEST(ticks_become_times_of_the_monotonic_clock)
 {
     enum { READINGS = 3 * TIMEBASE_KNOTS, SLACK_NS = 50000 };
@@ -209,6 +248,7 @@ int main(void)
         cmocka_unit_test(crc32c_gives_the_published_values_both_ways),
         cmocka_unit_test(the_vector_and_portable_time_codecs_agree),
         cmocka_unit_test(a_buckets_middle_is_within_a_64th_of_all_in_it),
+        cmocka_unit_test(a_histogram_keeps_its_counts_through_merging_and_storing),
         cmocka_unit_test(ticks_become_times_of_the_monotonic_clock),
         cmocka_unit_test(the_map_agrees_with_an_array),
         cmocka_unit_test(durations_and_sizes_are_read_as_people_write_them),

@@ -53,9 +53,30 @@ TEST(indexes_of_every_shape_agree_with_the_model)
         shape.fan_out = 2 + (uint32_t)seed % 4;
         /* With little room, summaries lose their tracks or are left out. */
         shape.summary_bytes_per_event = seed % 2 ? 1000 : 0.1 * (double)seed;
-        bytes file = synthesise(steps, count, m.start_ns, 1 + seed * seed % 200, shape);
+        bytes file = synthesise(steps, count, m.start_ns, 1 + seed * seed % (seed % 8 < 6 ? 200 : 2000), shape);
         error e;
         ask_questions(&m, open_bytes(bytes_text(&file), &e), seed, 12);
+        ztk_bytes_free(&file);
+        vec_free(&m.zones);
+        free(steps);
+    }
+}
+
+/* Here statistics pay only for several nodes of level 0 together, or only for the whole trace. */
+TEST(indexes_of_many_sites_agree_with_the_model)
+{
+    for (uint64_t seed = 3; seed <= 24; seed += 3) {
+        size_t count = 30000 + (size_t)seed;
+        step *steps = write_script(seed, count);
+        model m = model_of(steps, count, 1000);
+        bytes file = synthesise(steps, count, m.start_ns, 300, (index_shape){1000, 50, 4, (double)seed * 3});
+        error e;
+        trace *t = open_bytes(bytes_text(&file), &e);
+        index_node root = {0};
+        assert_true(trace_file_read_node(&t->file, t->parts.items[0].offset, &root));
+        assert_true(root.statistics != 0 && root.previous == 0 && t->parts.count == 2);
+        vec_free(&root.children);
+        ask_questions(&m, t, seed, 6);
         ztk_bytes_free(&file);
         vec_free(&m.zones);
         free(steps);
@@ -152,6 +173,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(indexes_of_every_shape_agree_with_the_model),
+        cmocka_unit_test(indexes_of_many_sites_agree_with_the_model),
         cmocka_unit_test(recorded_programs_agree_with_the_model),
         cmocka_unit_test(a_trimmed_trace_agrees_with_the_model_within_its_range),
     };

@@ -27,9 +27,9 @@ static uint64_t gap_ns(uint64_t *state, bool wild)
     return dice_below(state, UINT64_C(1) << dice_below(state, roll < 995 ? 20 : 35));
 }
 
-static step_kind next_kind(uint64_t *state, uint32_t depth)
+static step_kind next_kind(uint64_t *state, uint32_t depth, bool mostly_zones)
 {
-    uint64_t roll = dice_below(state, 100);
+    uint64_t roll = mostly_zones && dice_below(state, 50) > 0 ? 18 + dice_below(state, 82) : dice_below(state, 100);
     if (roll < 8)
         return roll < 5 ? STEP_PLOT : STEP_MESSAGE;
     if (depth == 0)
@@ -51,7 +51,7 @@ step *write_script(uint64_t seed, size_t count)
     for (step *s = steps; s && s < steps + count; s++) {
         /* The first thread is the busiest. */
         s->thread = (uint32_t)dice_below(&state, 1 + dice_below(&state, threads));
-        s->kind = next_kind(&state, depths[s->thread]);
+        s->kind = next_kind(&state, depths[s->thread], seed % 4 >= 2);
         s->number = (uint32_t)dice_below(&state, s->kind == STEP_BEGIN ? names : 3);
         s->time_ns = times_ns[s->thread] += gap_ns(&state, wild);
         s->real = s->number == 0 ? (double)dice_below(&state, 5) : ((double)dice_below(&state, 200001) - 70000) / 64;

@@ -43,10 +43,13 @@ bytes synthesise(const step *steps, size_t count, uint64_t start_ns, uint64_t bl
         ztk_stream_describe(&s, &(meta_record){META_TRACK, i + 1, .track = {.name = text_of(name)}});
     }
     uint64_t state = count;
+    team *helpers = team_open(3);
     for (size_t i = 0; i < count; i++) {
         take_step(&builders[steps[i].thread], &steps[i], start_ns + steps[i].time_ns);
         if (dice_below(&state, block_steps) == 0)
             ztk_builder_flush(&builders[steps[i].thread]);
+        if (count % 2 == 0 && i % 1000 == 0)
+            trace_writer_share(w, dice_below(&state, 2) ? helpers : NULL);
     }
     for (track_builder *b = builders; b < builders + SCRIPT_THREADS; b++) {
         while (b->depth > 0)
@@ -56,6 +59,7 @@ bytes synthesise(const step *steps, size_t count, uint64_t start_ns, uint64_t bl
     }
     assert_int_equal(trace_writer_end(w, TRACE_WHOLE), 0);
     trace_writer_free(w);
+    team_close(helpers);
     ztk_stream_free(&s);
     bytes contents = contents_of(fd);
     close(fd);

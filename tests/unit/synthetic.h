@@ -8,7 +8,8 @@
 /* Deep even for a short script, and with every summary. */
 #define TINY_INDEX_SHAPE ((index_shape){300, 5, 3, 1000})
 
-/* A block ends after each step with a chance of one in `block_steps`. */
+/* A block ends after each step with a chance of one in `block_steps`. With an even count, the writer has
+ * several threads now and then. */
 bytes synthesise(const step *steps, size_t count, uint64_t start_ns, uint64_t block_steps, index_shape shape);
 
 #endif

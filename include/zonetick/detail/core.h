@@ -43,7 +43,8 @@
 #define ZTK_I_PRINTF(format_at, first_at)
 #endif
 
-/* Calls into a shared library go straight there, without the linker's stub. */
+/* Calls into a shared library go straight there, without the linker's stub. Those for zones use the stub: there may be
+ * thousands, and a processor foresees one indirect jump far better than as many indirect calls. */
 #if defined(__GNUC__) && __GNUC__ >= 6 && defined(__ELF__) && !defined(__clang__)
 #define ZTK_I_EVENT ZTK_API __attribute__((noplt))
 #else
@@ -116,12 +117,12 @@ ZTK_API extern uint32_t ztk_active;
 
 /* `holder` is where the caller keeps the result until the zone ends, or NULL. A zone whose holder has left the stack,
  * or has been written over, was skipped by longjmp. */
-ZTK_I_EVENT ztk_zone ztk_zone_begin(ztk_site *site, void *holder) ZTK_I_NOEXCEPT;
+ZTK_API ztk_zone ztk_zone_begin(ztk_site *site, void *holder) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT ztk_zone ztk_zone_begin_dynamic(ztk_site *site, void *holder, const char *text, size_t size) ZTK_I_NOEXCEPT;
-ZTK_I_EVENT void ztk_zone_end(ztk_zone zone) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_zone_end(ztk_zone zone) ZTK_I_NOEXCEPT;
 
 /* The same, and marks the handle, so that ending it again is seen for the mistake that it is. */
-ZTK_I_EVENT void ztk_zone_end_once(ztk_zone *zone) ZTK_I_NOEXCEPT;
+ZTK_API void ztk_zone_end_once(ztk_zone *zone) ZTK_I_NOEXCEPT;
 
 ZTK_I_EVENT void ztk_zone_text(ztk_site *site, const char *text, size_t size) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT void ztk_zone_textf(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
