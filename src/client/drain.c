@@ -221,15 +221,20 @@ static uint64_t take_turn(source *s, uint32_t index, uint64_t budget)
     return read;
 }
 
-/* The reader that has stopped before the earliest run of a fiber, or reader_count if none has by that time. */
-static uint32_t earliest_stopped(const source *s, uint64_t until_ns)
+/* The reader that has stopped before the earliest run of a fiber, or reader_count if none has by that time. Lowers
+ * *until_ns to the time of the next earliest. */
+static uint32_t earliest_stopped(const source *s, uint64_t *until_ns)
 {
     uint32_t earliest = s->reader_count;
+    uint64_t earliest_ns = *until_ns;
     for (uint32_t i = 0; i < s->stopped_count; i++) {
         const thread_reader *r = &s->readers[s->stopped[i]];
-        if (r->stopped && r->stopped_ns <= until_ns) {
+        if (!r->stopped)
+            continue;
+        *until_ns = min_u64(*until_ns, max_u64(earliest_ns, r->stopped_ns));
+        if (r->stopped_ns <= earliest_ns) {
             earliest = s->stopped[i];
-            until_ns = r->stopped_ns;
+            earliest_ns = r->stopped_ns;
         }
     }
     return earliest;
@@ -245,10 +250,17 @@ static uint64_t run_fibers_in_order(source *s, uint64_t until_ns, uint64_t budge
             s->stopped[s->stopped_count++] = i;
     }
     uint64_t total = 0;
-    for (uint32_t next; total < budget && (next = earliest_stopped(s, until_ns)) < s->reader_count;) {
-        s->readers[next].stopped = false;
-        s->readers[next].let_in = true;
+    while (total < budget) {
+        uint64_t alone_until_ns = until_ns;
+        uint32_t next = earliest_stopped(s, &alone_until_ns);
+        if (next == s->reader_count)
+            break;
+        thread_reader *r = &s->readers[next];
+        r->stopped = false;
+        r->let_in = true;
+        r->let_until_ns = alone_until_ns;
         total += take_turn(s, next, budget - total);
+        r->let_until_ns = 0;
     }
     return total;
 }

@@ -77,6 +77,12 @@ typedef struct {
     uint64_t last, total; /* as the cell had it, and as the trace has */
 } counter_reader;
 
+/* The fibers that a thread will enter next, whose memory is being fetched. */
+typedef struct {
+    uint64_t ids[2];
+    const uint64_t *next; /* the record after the last of those entries */
+} fiber_forecast;
+
 /* The drain's side of one writer. */
 typedef struct {
     track_builder builder; /* has no track until the thread's first event */
@@ -88,6 +94,8 @@ typedef struct {
      * only when it is let: see run_fibers_in_order. */
     bool stopped, let_in;
     uint64_t stopped_ns;
+    uint64_t let_until_ns; /* no other thread has a run still to be read that began before this */
+    fiber_forecast forecast;
     bool in_session; /* whether the chunk at `position` is of the session being drained */
     bool named, exited;
     bool among_waiters;
@@ -275,6 +283,9 @@ static inline track_builder *builder_of(thread_reader *r)
 }
 
 void ztk_fiber_resume(source *s, thread_reader *r, uint64_t id, uint32_t key, uint64_t time_ns);
+
+/* Takes note of one more fiber that is about to be entered, and fetches a step further for each of those before it. */
+void ztk_fiber_foresee(const fiber_table *table, fiber_forecast *forecast, uint64_t id);
 void ztk_fiber_suspend(source *s, thread_reader *r, uint64_t time_ns);
 
 /* How many zones are open inside the one with that key that has `alike` more such around it. False if there is none. */

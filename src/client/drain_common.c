@@ -185,19 +185,18 @@ static __attribute__((noinline)) size_t nest_zones(site_table sites, track_build
     return i - first;
 }
 
-static loop_place copy_zones(site_table sites, track_builder *b, const stretch *clock, loop_place here,
-                             const uint64_t *stop)
+static void copy_zones(site_table sites, track_builder *b, const stretch *clock, loop_place *here, const uint64_t *stop)
 {
     /* The runs grow, since the times of those after a run's end were worked out in vain. */
     enum { FIRST_RUN_WORDS = 32, RUN_WORDS = 256 };
     uint64_t words[RUN_WORDS];
     for (size_t wanted = FIRST_RUN_WORDS;; wanted = (size_t)min_u64(2 * wanted, RUN_WORDS)) {
-        size_t count = (size_t)min_u64(wanted, (uint64_t)(stop - here.at));
-        count = copy_times(clock, here.ticks, here.at, count, words, b->batch.times_ns + here.count);
-        count = nest_zones(sites, b, words, here.count, here.count + count);
-        here = (loop_place){here.at + count, here.count + count, count > 0 ? words[count - 1] >> 32 : here.ticks};
+        size_t count = (size_t)min_u64(wanted, (uint64_t)(stop - here->at));
+        count = copy_times(clock, here->ticks, here->at, count, words, b->batch.times_ns + here->count);
+        count = nest_zones(sites, b, words, here->count, here->count + count);
+        *here = (loop_place){here->at + count, here->count + count, count > 0 ? words[count - 1] >> 32 : here->ticks};
         if (count < wanted)
-            return here;
+            return;
     }
 }
 
@@ -217,13 +216,13 @@ static bool suits_copy_zones(const uint64_t *at, const uint64_t *stop)
 }
 
 /* Takes all the common kinds of record that begin before `stop`. */
-static __attribute__((noinline)) loop_place copy_records(site_table sites, const recent_stack *stacks, track_builder *b,
-                                                         stretch clock, loop_place here, const uint64_t *stop,
-                                                         const uint64_t *end)
+static __attribute__((noinline)) void copy_records(site_table sites, const recent_stack *stacks, track_builder *b,
+const stretch *shared_clock, loop_place *here, const uint64_t *stop, const uint64_t *end)
 {
-    const uint64_t *at = here.at;
-    size_t count = here.count;
-    uint64_t least_ticks = here.ticks;
+    const stretch clock = {shared_clock->least, shared_clock->end, shared_clock->scale, shared_clock->bias, shared_clock->base_ns};
+    const uint64_t *at = here->at;
+    size_t count = here->count;
+    uint64_t least_ticks = here->ticks;
     uint32_t *tags = b->batch.tags;
     uint64_t *times_ns = b->batch.times_ns;
     building_zone *top = b->stack + b->depth;
@@ -273,7 +272,7 @@ static __attribute__((noinline)) loop_place copy_records(site_table sites, const
         }
     }
     b->depth = (uint32_t)(top - b->stack);
-    return (loop_place){at, count, least_ticks};
+    *here = (loop_place){at, count, least_ticks};
 }
 
 const uint64_t *ztk_read_common_records(site_table sites, const recent_stack *stacks, thread_reader *r,
@@ -294,9 +293,9 @@ const uint64_t *ztk_read_common_records(site_table sites, const recent_stack *st
         stop = here.at + min_u64((uint64_t)(end - here.at), b->batch.capacity - here.count);
         bool zones = r->had_long_run && suits_copy_zones(here.at, stop);
         if (zones)
-            here = copy_zones(sites, b, &clock, here, stop);
+            copy_zones(sites, b, &clock, &here, stop);
         stop = here.at + min_u64((uint64_t)(stop - here.at), zones ? PAST_AN_EVENT_WORDS : MIXED_WORDS);
-        here = copy_records(sites, stacks, b, clock, here, stop, end);
+        copy_records(sites, stacks, b, &clock, &here, stop, end);
     }
     if (here.count > b->batch.count)
         b->last_ns = b->batch.times_ns[here.count - 1];

@@ -1,6 +1,7 @@
 /* Fibers' tracks, and the time for which their zones are suspended. */
 #include "client/drain.h"
 
+#include "platform/cpu.h"
 #include "platform/heap.h"
 
 /* With more fibers than this, one that has no zone open gives up its track at once, and not at a later flush. */
@@ -13,7 +14,7 @@ static fiber **chain_of(const fiber_table *table, uint64_t id)
 
 static bool make_room(fiber_table *table)
 {
-    if (table->count < table->chain_count)
+    if (table->count < table->chain_count / 4)
         return true;
     fiber_table old = *table;
     table->chain_count = (uint32_t)max_u64(FEWEST_CHAINS, old.chain_count * UINT64_C(2));
@@ -104,6 +105,27 @@ void ztk_fiber_resume(source *s, thread_reader *r, uint64_t id, uint32_t key, ui
     f->ran = true;
     f->runs_on = false;
     r->fiber = f;
+}
+
+void ztk_fiber_foresee(const fiber_table *table, fiber_forecast *forecast, uint64_t id)
+{
+    uint64_t *ids = forecast->ids;
+    prefetch_to_write(chain_of(table, id), 0);
+    const fiber *f = *chain_of(table, ids[0]);
+    for (uintptr_t at = 0; f && at < sizeof *f + 64; at += 64)
+        prefetch_to_write(f, at);
+    f = *chain_of(table, ids[1]);
+    if (f && f->id == ids[1]) {
+        const batch *b = &f->builder.batch;
+        prefetch_to_write(b->tags, b->count * sizeof *b->tags + 15);
+        prefetch_to_write(b->times_ns, b->count * sizeof *b->times_ns + 31);
+        prefetch_to_write(b->numbers.data, b->numbers.size);
+        prefetch_to_write(b->payload.data, b->payload.size + 32);
+        prefetch_to_write(f->builder.stack, f->builder.depth * sizeof(building_zone));
+        prefetch_to_write(f->builder.stack, (f->builder.depth + 2) * sizeof(building_zone) - 1);
+    }
+    ids[1] = ids[0];
+    ids[0] = id;
 }
 
 static void account_for_memory(drain *d, fiber *f)

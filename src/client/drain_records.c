@@ -403,6 +403,28 @@ static size_t measure_record(const uint64_t *at, const uint64_t *end, pool_recor
     return words;
 }
 
+/* Thousands of fibers do not fit the cache, and each switch would wait for several lines in turn. So this keeps a few
+ * entries ahead of the one at `at`. */
+static void foresee_fibers(const source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
+{
+    enum { FEWEST_FIBERS = 512, ENTRIES_AHEAD = 4, MOST_RECORDS = 64 };
+    if (s->fibers.count < FEWEST_FIBERS)
+        return;
+    const uint64_t *next = r->forecast.next;
+    bool goes_on = (uintptr_t)next > (uintptr_t)at && (uintptr_t)next <= (uintptr_t)end;
+    unsigned wanted = goes_on ? 1 : ENTRIES_AHEAD;
+    next = goes_on ? next : at;
+    for (size_t i = 0, words = 1; i < MOST_RECORDS && wanted > 0 && words > 0 && next < end; i++, next += words) {
+        pool_record record = {.kind = (word_kind)(read_word(next) & 0xFF)};
+        words = record.kind == WORD_LINK ? 0 : measure_record(next, end, &record);
+        if (words > 0 && record.kind == WORD_FIBER_ENTER) {
+            ztk_fiber_foresee(&s->fibers, &r->forecast, record.value);
+            wanted--;
+        }
+    }
+    r->forecast.next = next;
+}
+
 /* Other threads may drain meanwhile, if the run is likely to be worth the lock's going to and fro. They could be in the
  * same fiber, and could change the recent stacks. */
 static const uint64_t *read_common_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
@@ -433,14 +455,15 @@ const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at
         if (record.kind == WORD_LINK)
             break;
         if (record.kind == WORD_FIBER_ENTER && r->in_session) {
-            r->stopped = !r->let_in;
-            r->let_in = false;
             r->stopped_ns = clock_ns(s, r, r->ticks_high | word >> 32);
+            r->stopped = !r->let_in && r->stopped_ns >= r->let_until_ns;
+            r->let_in = false;
             /* The fiber that it was in may have gone on elsewhere by the time this reader does. */
             if (r->stopped && r->fiber)
                 ztk_fiber_suspend(s, r, track_ns(s, r, r->ticks_high | word >> 32));
             if (r->stopped)
                 break;
+            foresee_fibers(s, r, at, end);
         }
         size_t words = measure_record(at, end, &record);
         if (words == 0 || !take_record(s, r, word, &record))

@@ -183,7 +183,7 @@ bool parse_slowness(const char *given, text *name, uint64_t *longer_than_ns, err
 {
     text all = text_of(given);
     size_t sign = all.size;
-    text limit;
+    text limit = all;
     for (size_t at = find_sign(all, 0); at < all.size; at = find_sign(all, (size_t)(limit.data - given)))
         comparison_at(after(all, sign = at), &limit);
     rule r = {.statistic = STAT_MAX};

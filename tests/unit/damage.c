@@ -119,14 +119,15 @@ TEST(a_block_that_was_taken_out_is_reported)
     }
 }
 
-/* Flips a byte in each of the first blocks of that kind. Returns how many there were. */
+/* Flips a byte in some blocks of that kind, after those skipped. Returns how many there are in all. */
 static size_t spoil_blocks(bytes *in, block_kind kind, size_t skipped, size_t most)
 {
     size_t seen = 0;
     block_header header;
     for (size_t at = sizeof(preamble); at < in->size; at += sizeof header + header.size) {
         memcpy(&header, in->data + at, sizeof header);
-        if (header.kind == kind && seen++ >= skipped && seen - skipped <= most)
+        seen += header.kind == kind;
+        if (header.kind == kind && seen > skipped && seen - skipped <= most)
             in->data[at + sizeof header + header.size / 2] ^= 1;
     }
     return seen;
