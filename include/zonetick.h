@@ -5,11 +5,16 @@
  * Arguments are evaluated only while a recording runs, except where they must be kept for a later one: a thread's
  * name, a fiber's id, and information about the application.
  *
- * A name, key, pool or reason is a string literal. Text given as `text, size` is copied, up to ZTK_TEXT_LIMIT bytes;
- * with <zonetick.hpp> a std::string_view may stand for both. Ids are uint64_t. Every macro may be used from any thread,
- * and all but ZTK_THREAD_NAME and those that format from a signal handler. */
+ * A name, key, pool or reason is a string literal, or another constant such as __func__. Text given as `text, size` is
+ * copied, up to ZTK_TEXT_LIMIT bytes; with <zonetick.hpp> a std::string_view may stand for both. Ids are uint64_t.
+ * Every macro may be used from any thread, and all but ZTK_THREAD_NAME and those that format from a signal handler. */
 #ifndef ZTK_ZONETICK_H
 #define ZTK_ZONETICK_H
+
+/* C89 has neither `inline` nor variadic macros. gcc and clang allow the second in a system header. */
+#if defined(__GNUC__) && !defined(__cplusplus) && !(defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L)
+#pragma GCC system_header
+#endif
 
 #include "zonetick/colors.h"      /* IWYU pragma: export */
 #include "zonetick/counters.h"    /* IWYU pragma: export */
@@ -37,8 +42,8 @@
 /* ---- Zones. These are declarations, and stand only where one may. ---- */
 
 /* A zone from here to the end of the scope. A colour is a constant: 0xRRGGBB or a ZTK_COLOR_ name. */
-#define ZTK_ZONE(name) ZTK_I_ZONE(ZTK_I_UNIQUE, "" name, 0)
-#define ZTK_ZONE_COLOR(name, rgb) ZTK_I_ZONE(ZTK_I_UNIQUE, "" name, ZTK_I_COLOR(rgb))
+#define ZTK_ZONE(name) ZTK_I_ZONE(ZTK_I_UNIQUE, ZTK_I_NAME(name), 0)
+#define ZTK_ZONE_COLOR(name, rgb) ZTK_I_ZONE(ZTK_I_UNIQUE, ZTK_I_NAME(name), ZTK_I_COLOR(rgb))
 
 /* The same, named after the function. */
 #define ZTK_FUNCTION() ZTK_I_ZONE(ZTK_I_UNIQUE, ZTK_I_NULL, 0)
@@ -49,8 +54,8 @@
 #define ZTK_ZONE_DYNAMIC_COLOR(text, size, rgb) ZTK_I_ZONE_DYNAMIC(ZTK_I_UNIQUE, ZTK_I_COLOR(rgb), text, size)
 
 /* Declares `handle` and begins a zone, which ZTK_END(handle) ends while `handle` is still in scope. */
-#define ZTK_BEGIN(handle, name) ZTK_I_BEGIN(ZTK_I_UNIQUE, handle, "" name, 0)
-#define ZTK_BEGIN_COLOR(handle, name, rgb) ZTK_I_BEGIN(ZTK_I_UNIQUE, handle, "" name, ZTK_I_COLOR(rgb))
+#define ZTK_BEGIN(handle, name) ZTK_I_BEGIN(ZTK_I_UNIQUE, handle, ZTK_I_NAME(name), 0)
+#define ZTK_BEGIN_COLOR(handle, name, rgb) ZTK_I_BEGIN(ZTK_I_UNIQUE, handle, ZTK_I_NAME(name), ZTK_I_COLOR(rgb))
 
 /* ---- All that follow are single statements, safe under an unbraced `if`. ---- */
 
@@ -59,34 +64,34 @@
 /* Attach to the calling thread's innermost open zone. Empty text attaches nothing. Integers stay exact. */
 #define ZTK_TEXT(...) ZTK_I_EMIT(ZTK_I_NULL, 0, ztk_zone_text, __VA_ARGS__) /* (text, size) */
 #define ZTK_TEXTF(...) ZTK_I_EMIT(ZTK_I_NULL, 0, ztk_zone_textf, __VA_ARGS__)
-#define ZTK_VALUE(key, number) ZTK_I_VALUE("" key, number)
+#define ZTK_VALUE(key, number) ZTK_I_VALUE(ZTK_I_NAME(key), number)
 
 /* Ties the innermost zone to all others with that request id, in any thread or process. */
 #define ZTK_LINK(id) ZTK_I_EMIT(ZTK_I_NULL, 0, ztk_link, id)
 #define ZTK_LINK_TEXT(...) ZTK_I_EMIT(ZTK_I_NULL, 0, ztk_link_text, __VA_ARGS__) /* (text, size) */
 
 /* A span may overlap others, and end on another thread. Its name and id together tell it from the rest. */
-#define ZTK_SPAN_BEGIN(name, id) ZTK_I_EMIT("" name, 0, ztk_span_begin, id)
-#define ZTK_SPAN_END(name, id) ZTK_I_EMIT("" name, 0, ztk_span_end, id)
+#define ZTK_SPAN_BEGIN(name, id) ZTK_I_EMIT(ZTK_I_NAME(name), 0, ztk_span_begin, id)
+#define ZTK_SPAN_END(name, id) ZTK_I_EMIT(ZTK_I_NAME(name), 0, ztk_span_end, id)
 
 /* Zones between these belong to the fiber, and may stay open from one of its runs to the next, on any thread. Leave
  * before another thread can resume it. Entering one fiber leaves another. The id is evaluated whenever the switch is
  * on. */
-#define ZTK_FIBER_ENTER(id, name) ZTK_I_ALWAYS("" name, ztk_fiber_enter, id)
+#define ZTK_FIBER_ENTER(id, name) ZTK_I_ALWAYS(ZTK_I_NAME(name), ztk_fiber_enter, id)
 #define ZTK_FIBER_LEAVE() ZTK_I_CALL_BARE(ztk_fiber_leave)
 
 /* Ends a frame. The first frame of each name begins where the recording does. */
 #define ZTK_FRAME() ZTK_I_MARK("frame", 0, ztk_frame)
-#define ZTK_FRAME_NAMED(name) ZTK_I_MARK("" name, 0, ztk_frame)
+#define ZTK_FRAME_NAMED(name) ZTK_I_MARK(ZTK_I_NAME(name), 0, ztk_frame)
 
 /* For frames that have time between them. Those of one name do not overlap. */
-#define ZTK_FRAME_BEGIN(name) ZTK_I_MARK("" name, 0, ztk_frame_begin)
-#define ZTK_FRAME_END(name) ZTK_I_MARK("" name, 0, ztk_frame_end)
+#define ZTK_FRAME_BEGIN(name) ZTK_I_MARK(ZTK_I_NAME(name), 0, ztk_frame_begin)
+#define ZTK_FRAME_END(name) ZTK_I_MARK(ZTK_I_NAME(name), 0, ztk_frame_end)
 
 /* One point of a series, kept as a double. The style is a constant: a unit, and perhaps `| ZTK_PLOT_STEPS`. */
-#define ZTK_PLOT(name, value) ZTK_I_EMIT("" name, 0, ztk_plot, ZTK_I_CAST(double, value))
+#define ZTK_PLOT(name, value) ZTK_I_EMIT(ZTK_I_NAME(name), 0, ztk_plot, ZTK_I_CAST(double, value))
 #define ZTK_PLOT_AS(name, value, style, rgb) \
-    ZTK_I_EMIT("" name, ZTK_I_STYLE(style, rgb), ztk_plot, ZTK_I_CAST(double, value))
+    ZTK_I_EMIT(ZTK_I_NAME(name), ZTK_I_STYLE(style, rgb), ztk_plot, ZTK_I_CAST(double, value))
 
 #define ZTK_UNIT_NUMBER 0
 #define ZTK_UNIT_BYTES 1
@@ -97,7 +102,7 @@
 
 /* A line in the log. The severity is a constant; without one it is ZTK_SEVERITY_INFO. */
 #define ZTK_MESSAGE(...) ZTK_I_EMIT(ZTK_I_NULL, 0, ztk_message, __VA_ARGS__) /* (text, size) */
-#define ZTK_MESSAGE_LITERAL(text) ZTK_I_MARK("" text, 0, ztk_message_literal)
+#define ZTK_MESSAGE_LITERAL(text) ZTK_I_MARK(ZTK_I_NAME(text), 0, ztk_message_literal)
 #define ZTK_MESSAGEF(...) ZTK_I_EMIT(ZTK_I_NULL, 0, ztk_messagef, __VA_ARGS__)
 #define ZTK_MESSAGE_AS(severity, rgb, ...) ZTK_I_EMIT(ZTK_I_NULL, ZTK_I_STYLE(severity, rgb), ztk_message, __VA_ARGS__)
 #define ZTK_MESSAGEF_AS(severity, rgb, ...) \
@@ -117,17 +122,19 @@
 /* Memory. Mark an allocation after it is obtained, and a free before it is released. A null pointer marks nothing. */
 #define ZTK_ALLOC(pointer, size) ZTK_ALLOC_NAMED(pointer, size, "default")
 #define ZTK_FREE(pointer) ZTK_FREE_NAMED(pointer, "default")
-#define ZTK_ALLOC_NAMED(pointer, size, pool) ZTK_I_EMIT("" pool, 0, ztk_alloc, ZTK_I_ADDRESS(pointer), size)
-#define ZTK_FREE_NAMED(pointer, pool) ZTK_I_EMIT("" pool, 0, ztk_free, ZTK_I_ADDRESS(pointer))
+#define ZTK_ALLOC_NAMED(pointer, size, pool) ZTK_I_EMIT(ZTK_I_NAME(pool), 0, ztk_alloc, ZTK_I_ADDRESS(pointer), size)
+#define ZTK_FREE_NAMED(pointer, pool) ZTK_I_EMIT(ZTK_I_NAME(pool), 0, ztk_free, ZTK_I_ADDRESS(pointer))
 
 /* Before and after a realloc, with the old pointer and then its result. If it failed, the old block lives on. */
 #define ZTK_REALLOC_BEGIN(pointer) ZTK_REALLOC_BEGIN_NAMED(pointer, "default")
 #define ZTK_REALLOC_END(pointer, size) ZTK_REALLOC_END_NAMED(pointer, size, "default")
-#define ZTK_REALLOC_BEGIN_NAMED(pointer, pool) ZTK_I_EMIT("" pool, 0, ztk_realloc_begin, ZTK_I_ADDRESS(pointer))
-#define ZTK_REALLOC_END_NAMED(pointer, size, pool) ZTK_I_EMIT("" pool, 0, ztk_realloc_end, ZTK_I_ADDRESS(pointer), size)
+#define ZTK_REALLOC_BEGIN_NAMED(pointer, pool) \
+    ZTK_I_EMIT(ZTK_I_NAME(pool), 0, ztk_realloc_begin, ZTK_I_ADDRESS(pointer))
+#define ZTK_REALLOC_END_NAMED(pointer, size, pool) \
+    ZTK_I_EMIT(ZTK_I_NAME(pool), 0, ztk_realloc_end, ZTK_I_ADDRESS(pointer), size)
 
 /* Frees all that is live in a pool, as when an arena is reset. */
-#define ZTK_DISCARD(pool) ZTK_I_MARK("" pool, 0, ztk_discard)
+#define ZTK_DISCARD(pool) ZTK_I_MARK(ZTK_I_NAME(pool), 0, ztk_discard)
 
 /* Hooks for a lock of your own, which its address identifies. <zonetick.hpp> and <zonetick/pthread.h> have them built
  * in. WAITING is for when it has been found taken; then comes OBTAINED once it is held, or GAVE_UP. */
@@ -144,7 +151,7 @@
 #define ZTK_THREAD_NAME(c_string) ZTK_I_CALL(ztk_thread_name, c_string)
 
 /* Has `zonetick record --keep` save its history. Any other recording notes the reason in its log. */
-#define ZTK_SNAPSHOT(reason) ZTK_I_MARK("" reason, 0, ztk_snapshot)
+#define ZTK_SNAPSHOT(reason) ZTK_I_MARK(ZTK_I_NAME(reason), 0, ztk_snapshot)
 
 /* ---- Recording from code ---- */
 

@@ -9,7 +9,7 @@
 /* Declares a variable or a member that wraps a mutex of that type, and has each of its ways of locking. With the switch
  * off it is the plain type. A condition variable for it is a std::condition_variable_any. */
 #define ZTK_LOCKABLE(type, variable) ZTK_I_LOCKABLE(#variable, variable, #variable, type)
-#define ZTK_LOCKABLE_NAMED(type, variable, name) ZTK_I_LOCKABLE(#variable, variable, "" name, type)
+#define ZTK_LOCKABLE_NAMED(type, variable, name) ZTK_I_LOCKABLE(#variable, variable, ZTK_I_NAME(name), type)
 
 /* The variable's type, for a reference to it, or for a guard before C++17. */
 #define ZTK_LOCKABLE_TYPE(...) ::ztk::detail::lockable_or_plain<__VA_ARGS__, ZTK_I_AGREED_AT(#__VA_ARGS__)>
@@ -46,7 +46,7 @@ using lockable_or_plain = ZTK_I_LOCKABLE_OF(Mutex);
 #include <string_view>
 
 #define ZTK_I_VIEW_OVERLOAD(function) \
-    ZTK_I_INLINE void function(ztk_site *site, std::string_view text) noexcept \
+    ZTK_I_PART void function(ztk_site *site, std::string_view text) noexcept \
     { \
         function(site, text.data(), text.size()); \
     }
@@ -54,17 +54,17 @@ ZTK_I_VIEW_OVERLOAD(ztk_zone_text)
 ZTK_I_VIEW_OVERLOAD(ztk_link_text)
 ZTK_I_VIEW_OVERLOAD(ztk_message)
 
-ZTK_I_INLINE ztk_zone ztk_zone_begin_dynamic(ztk_site *site, void *holder, std::string_view text) noexcept
+ZTK_I_PART ztk_zone ztk_zone_begin_dynamic(ztk_site *site, void *holder, std::string_view text) noexcept
 {
     return ztk_zone_begin_dynamic(site, holder, text.empty() ? "" : text.data(), text.size());
 }
 
-ZTK_I_INLINE void ztk_app_info(std::string_view text) noexcept
+ZTK_I_PART void ztk_app_info(std::string_view text) noexcept
 {
     ztk_app_info(text.data(), text.size());
 }
 
-ZTK_I_INLINE void ztk_thread_name(std::string_view name) noexcept
+ZTK_I_PART void ztk_thread_name(std::string_view name) noexcept
 {
     char copy[ZTK_TEXT_LIMIT + 2] = {};
     name.copy(copy, sizeof copy - 1);

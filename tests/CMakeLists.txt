@@ -74,6 +74,7 @@ add_suite(scale RESOURCE_LOCK ports)
 add_suite(namespaces LABELS all)
 if(NOT sanitizer)
   add_suite(building)
+  add_suite(places)
   add_suite(linkers LABELS all)
 endif()
 

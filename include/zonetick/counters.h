@@ -49,7 +49,7 @@ ZTK_I_EVENT void ztk_counter_join(ztk_counter *counter, ztk_counter_cell *cell) 
 
 #if ZTK_ENABLED
 
-ZTK_I_INLINE void ztk_i_count(ztk_counter *counter, ztk_counter_cell *cell) ZTK_I_NOEXCEPT
+ZTK_I_PART void ztk_i_count(ztk_counter *counter, ztk_counter_cell *cell) ZTK_I_NOEXCEPT
 {
     const uint32_t session = ZTK_I_PEEK(uint32_t, ztk_active);
     cell->count++;
@@ -66,8 +66,9 @@ ZTK_I_INLINE void ztk_i_count(ztk_counter *counter, ztk_counter_cell *cell) ZTK_
     ZTK_I_MERGED(ztk_counter, counter, {{0, __LINE__, 0, name, ZTK_I_NULL, __FILE__}, 0}) \
     ZTK_I_MERGED(ZTK_I_THREAD_LOCAL ztk_counter_cell, cell, {0, ZTK_I_NULL, 0}) \
     ZTK_I_AT_LOAD(declare, ztk_counter_declare(&counter)) \
+    ZTK_I_FINDER(ztk_counter, counter) \
     struct counter
-#define ZTK_I_COUNT(counter, cell) ztk_i_count(&counter, &cell)
+#define ZTK_I_COUNT(counter, cell) ztk_i_count(ZTK_I_FOUND(counter), &cell)
 #define ZTK_I_COUNTER_RESET(cell) ((void)(cell.count = 0))
 #define ZTK_I_COUNTER_READ(cell) (+cell.count)
 

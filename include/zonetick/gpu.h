@@ -103,8 +103,9 @@ ZTK_I_GPU_CALL(void ztk_gpu_disjoint(ztk_gpu *gpu), (void)gpu;)
 #endif
 
 /* Declares `zone`, a uint32_t for ztk_gpu_end, and begins it. These are declarations. */
-#define ZTK_GPU_BEGIN(zone, gpu, name) ZTK_I_GPU_BEGIN(ZTK_I_UNIQUE, zone, gpu, "" name, 0)
-#define ZTK_GPU_BEGIN_COLOR(zone, gpu, name, rgb) ZTK_I_GPU_BEGIN(ZTK_I_UNIQUE, zone, gpu, "" name, ZTK_I_COLOR(rgb))
+#define ZTK_GPU_BEGIN(zone, gpu, name) ZTK_I_GPU_BEGIN(ZTK_I_UNIQUE, zone, gpu, ZTK_I_NAME(name), 0)
+#define ZTK_GPU_BEGIN_COLOR(zone, gpu, name, rgb) \
+    ZTK_I_GPU_BEGIN(ZTK_I_UNIQUE, zone, gpu, ZTK_I_NAME(name), ZTK_I_COLOR(rgb))
 
 /* ---- For the headers of the APIs ---- */
 
@@ -114,7 +115,7 @@ ZTK_I_GPU_CALL(void ztk_gpu_disjoint(ztk_gpu *gpu), (void)gpu;)
 
 #define ZTK_I_GPU_BEGIN(id, zone, gpu, name, color) \
     ZTK_I_SITE(id, name, color); \
-    const uint32_t zone = ZTK_I_ACTIVE() ? ztk_gpu_begin(gpu, ZTK_I_SITE_OF(id), ZTK_I_NULL, 0) : ZTK_GPU_NONE
+    uint32_t zone = ZTK_I_ACTIVE() ? ztk_gpu_begin(gpu, ZTK_I_SITE_OF(id), ZTK_I_NULL, 0) : ZTK_GPU_NONE
 
 /* An API has the type API_zone, and the functions API_begin, API_end and API_no_zone. The arguments of
  * the first are `place`, in parentheses, and then a site, a name and its size. */

@@ -112,21 +112,22 @@ ZTK_API int ztk_meter_get(ztk_meter *meter, size_t phase, ztk_figure figure, dou
 
 #define ZTK_I_METER(meter, phases, name, ...) \
     ZTK_I_MERGED(ztk_meter, meter, {name, #__VA_ARGS__, ZTK_I_NULL}) \
+    ZTK_I_FINDER(ztk_meter, meter) \
     struct phases { \
         char __VA_ARGS__; \
     }
-#define ZTK_I_METER_OF(meter) (&meter)
-#define ZTK_I_METER_GET(meter, phase, figure, value) ztk_meter_get(&meter, phase, figure, value)
+#define ZTK_I_METER_OF(meter) ZTK_I_FOUND(meter)
+#define ZTK_I_METER_GET(meter, phase, figure, value) ztk_meter_get(ZTK_I_FOUND(meter), phase, figure, value)
 
-ZTK_I_INLINE ztk_bracket *ztk_i_meter_begin(ztk_meter *meter, size_t phase, ztk_site *site,
-                                            ztk_bracket *bracket) ZTK_I_NOEXCEPT
+ZTK_I_PART ztk_bracket *ztk_i_meter_begin(ztk_meter *meter, size_t phase, ztk_site *site,
+                                          ztk_bracket *bracket) ZTK_I_NOEXCEPT
 {
     if (ZTK_I_LIKELY((ZTK_I_PEEK(uint32_t, ztk_active) | ZTK_I_PEEK(uint32_t, ztk_meters_enabled)) == 0))
         return ZTK_I_NULL;
     return ztk_meter_begin(meter, phase, site, bracket);
 }
 
-ZTK_I_INLINE void ztk_i_meter_end(ztk_bracket **bracket) ZTK_I_NOEXCEPT
+ZTK_I_PART void ztk_i_meter_end(ztk_bracket **bracket) ZTK_I_NOEXCEPT
 {
     if (*bracket != ZTK_I_NULL)
         ztk_meter_end(*bracket);
@@ -136,7 +137,7 @@ ZTK_I_INLINE void ztk_i_meter_end(ztk_bracket **bracket) ZTK_I_NOEXCEPT
 #define ZTK_I_BRACKET_AS(id, variable, meter, name, phase) \
     ZTK_I_SITE(id, name, 0); \
     ztk_bracket ZTK_I_JOIN(id, _bracket); \
-    variable = ztk_i_meter_begin(&meter, phase, ZTK_I_SITE_OF(id), &ZTK_I_JOIN(id, _bracket))
+    variable = ztk_i_meter_begin(ZTK_I_FOUND(meter), phase, ZTK_I_SITE_OF(id), &ZTK_I_JOIN(id, _bracket))
 #define ZTK_I_BRACKET_BEGIN(id, handle, meter, name, phase) \
     ZTK_I_BRACKET_AS(id, ztk_bracket *handle ZTK_I_UNUSED, meter, name, phase)
 #define ZTK_I_BRACKET_END(handle) ztk_i_meter_end(&(handle))
@@ -187,7 +188,7 @@ public:
 #define ZTK_I_BRACKET_END(handle) ((void)(handle))
 
 /* Through a function, so that a compiler neither calls what follows unreachable nor the result unused. */
-ZTK_I_INLINE int ztk_i_meter_off(int zero) ZTK_I_NOEXCEPT
+ZTK_I_PART int ztk_i_meter_off(int zero) ZTK_I_NOEXCEPT
 {
     return zero;
 }

@@ -16,13 +16,13 @@
 /* NOLINTBEGIN: this header is both C and C++. */
 
 /* Declares `handle`, a zone for the one command that is enqueued in the rest of the scope. */
-#define ZTK_CL_ZONE(handle, cl, name) ZTK_I_GPU_SCOPE(handle, ztk_i_cl, (cl), "" name, 0, ZTK_I_NULL, 0)
+#define ZTK_CL_ZONE(handle, cl, name) ZTK_I_GPU_SCOPE(handle, ztk_i_cl, (cl), ZTK_I_NAME(name), 0, ZTK_I_NULL, 0)
 #define ZTK_CL_ZONE_COLOR(handle, cl, name, rgb) \
-    ZTK_I_GPU_SCOPE(handle, ztk_i_cl, (cl), "" name, ZTK_I_COLOR(rgb), ZTK_I_NULL, 0)
+    ZTK_I_GPU_SCOPE(handle, ztk_i_cl, (cl), ZTK_I_NAME(name), ZTK_I_COLOR(rgb), ZTK_I_NULL, 0)
 #define ZTK_CL_ZONE_DYNAMIC(handle, cl, text, size) ZTK_I_GPU_SCOPE(handle, ztk_i_cl, (cl), ZTK_I_NULL, 0, text, size)
 
 /* The same, for compilers without scope clean-up. */
-#define ZTK_CL_BEGIN(handle, cl, name) ZTK_I_GPU_HANDLE(ZTK_I_UNIQUE, ztk_i_cl, handle, (cl), "" name, 0)
+#define ZTK_CL_BEGIN(handle, cl, name) ZTK_I_GPU_HANDLE(ZTK_I_UNIQUE, ztk_i_cl, handle, (cl), ZTK_I_NAME(name), 0)
 #define ZTK_CL_END(handle) ZTK_I_GPU_CLOSE(ztk_i_cl, handle)
 
 /* Either pass ZTK_CL_EVENT(handle) as the command's last argument, which is null unless the zone is being recorded; or,

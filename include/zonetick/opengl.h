@@ -11,13 +11,13 @@
 /* NOLINTBEGIN: this header is both C and C++. */
 
 /* A zone of the commands that are issued from here to the end of the scope. These are declarations. */
-#define ZTK_GL_ZONE(gl, name) ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_gl, (gl), "" name, 0, ZTK_I_NULL, 0)
+#define ZTK_GL_ZONE(gl, name) ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_gl, (gl), ZTK_I_NAME(name), 0, ZTK_I_NULL, 0)
 #define ZTK_GL_ZONE_COLOR(gl, name, rgb) \
-    ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_gl, (gl), "" name, ZTK_I_COLOR(rgb), ZTK_I_NULL, 0)
+    ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_gl, (gl), ZTK_I_NAME(name), ZTK_I_COLOR(rgb), ZTK_I_NULL, 0)
 #define ZTK_GL_ZONE_DYNAMIC(gl, text, size) ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_gl, (gl), ZTK_I_NULL, 0, text, size)
 
 /* Declares `handle` and begins a zone, for compilers without scope clean-up. */
-#define ZTK_GL_BEGIN(handle, gl, name) ZTK_I_GPU_HANDLE(ZTK_I_UNIQUE, ztk_i_gl, handle, (gl), "" name, 0)
+#define ZTK_GL_BEGIN(handle, gl, name) ZTK_I_GPU_HANDLE(ZTK_I_UNIQUE, ztk_i_gl, handle, (gl), ZTK_I_NAME(name), 0)
 #define ZTK_GL_END(handle) ZTK_I_GPU_CLOSE(ztk_i_gl, handle)
 
 /* The type of eglGetProcAddress and glfwGetProcAddress. ZTK_GL_LOADER fits those that differ only in their pointers'

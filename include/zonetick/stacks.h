@@ -16,11 +16,11 @@
 
 /* ---- Declarations, like the macros that they are named after ---- */
 
-#define ZTK_ZONE_STACK(name, depth) ZTK_I_ZONE_STACK(ZTK_I_UNIQUE, "" name, 0, depth)
-#define ZTK_ZONE_COLOR_STACK(name, rgb, depth) ZTK_I_ZONE_STACK(ZTK_I_UNIQUE, "" name, ZTK_I_COLOR(rgb), depth)
+#define ZTK_ZONE_STACK(name, depth) ZTK_I_ZONE_STACK(ZTK_I_UNIQUE, ZTK_I_NAME(name), 0, depth)
+#define ZTK_ZONE_COLOR_STACK(name, rgb, depth) ZTK_I_ZONE_STACK(ZTK_I_UNIQUE, ZTK_I_NAME(name), ZTK_I_COLOR(rgb), depth)
 #define ZTK_FUNCTION_STACK(depth) ZTK_I_ZONE_STACK(ZTK_I_UNIQUE, ZTK_I_NULL, 0, depth)
 #define ZTK_ZONE_DYNAMIC_STACK(text, size, depth) ZTK_I_ZONE_DYNAMIC_STACK(ZTK_I_UNIQUE, text, size, depth)
-#define ZTK_BEGIN_STACK(handle, name, depth) ZTK_I_BEGIN_STACK(ZTK_I_UNIQUE, handle, "" name, depth)
+#define ZTK_BEGIN_STACK(handle, name, depth) ZTK_I_BEGIN_STACK(ZTK_I_UNIQUE, handle, ZTK_I_NAME(name), depth)
 
 /* ---- Single statements ---- */
 
@@ -30,10 +30,10 @@
 
 #define ZTK_ALLOC_STACK(pointer, size, depth) ZTK_ALLOC_NAMED_STACK(pointer, size, "default", depth)
 #define ZTK_ALLOC_NAMED_STACK(pointer, size, pool, depth) \
-    ZTK_I_EMIT_STACK(ZTK_I_UNIQUE, "" pool, depth, ztk_alloc, ZTK_I_ADDRESS(pointer), size)
+    ZTK_I_EMIT_STACK(ZTK_I_UNIQUE, ZTK_I_NAME(pool), depth, ztk_alloc, ZTK_I_ADDRESS(pointer), size)
 #define ZTK_REALLOC_END_STACK(pointer, size, depth) ZTK_REALLOC_END_NAMED_STACK(pointer, size, "default", depth)
 #define ZTK_REALLOC_END_NAMED_STACK(pointer, size, pool, depth) \
-    ZTK_I_EMIT_STACK(ZTK_I_UNIQUE, "" pool, depth, ztk_realloc_end, ZTK_I_ADDRESS(pointer), size)
+    ZTK_I_EMIT_STACK(ZTK_I_UNIQUE, ZTK_I_NAME(pool), depth, ztk_realloc_end, ZTK_I_ADDRESS(pointer), size)
 
 /* ---- How they expand ---- */
 
@@ -62,7 +62,9 @@ ZTK_I_EVENT ztk_site *ztk_with_stack(ztk_site *site, int depth, const void *fram
     ZTK_I_SITE(id, name, 0); \
     ztk_zone handle ZTK_I_UNUSED = ZTK_I_ACTIVE() ? ztk_zone_begin(ZTK_I_STACKED(id, depth), &handle) : 0
 #define ZTK_I_EMIT_STACK(id, name, depth, function, ...) \
-    ZTK_I_STATEMENT(id, name, 0, ZTK_I_IF_ACTIVE(function(ZTK_I_STACKED(id, depth), __VA_ARGS__)))
+    ZTK_I_STATEMENT( \
+        id, name, 0, \
+        ZTK_I_IF_ACTIVE(function(ztk_with_stack(ZTK_I_OWN_SITE(id, name, 0), depth, ZTK_I_NULL), __VA_ARGS__)))
 
 #else
 

@@ -17,15 +17,15 @@
 /* A zone of the commands that are recorded from here to the end of the scope, which must come before the end of the
  * command buffer. These are declarations. */
 #define ZTK_VK_ZONE(vk, commands, name) \
-    ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_vk, (vk, commands), "" name, 0, ZTK_I_NULL, 0)
+    ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_vk, (vk, commands), ZTK_I_NAME(name), 0, ZTK_I_NULL, 0)
 #define ZTK_VK_ZONE_COLOR(vk, commands, name, rgb) \
-    ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_vk, (vk, commands), "" name, ZTK_I_COLOR(rgb), ZTK_I_NULL, 0)
+    ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_vk, (vk, commands), ZTK_I_NAME(name), ZTK_I_COLOR(rgb), ZTK_I_NULL, 0)
 #define ZTK_VK_ZONE_DYNAMIC(vk, commands, text, size) \
     ZTK_I_GPU_SCOPE(ZTK_I_UNIQUE, ztk_i_vk, (vk, commands), ZTK_I_NULL, 0, text, size)
 
 /* Declares `handle` and begins a zone, for compilers without scope clean-up. */
 #define ZTK_VK_BEGIN(handle, vk, commands, name) \
-    ZTK_I_GPU_HANDLE(ZTK_I_UNIQUE, ztk_i_vk, handle, (vk, commands), "" name, 0)
+    ZTK_I_GPU_HANDLE(ZTK_I_UNIQUE, ztk_i_vk, handle, (vk, commands), ZTK_I_NAME(name), 0)
 #define ZTK_VK_END(handle) ZTK_I_GPU_CLOSE(ztk_i_vk, handle)
 
 /* Start from ZTK_VK_OPTIONS_INIT, and set all down to `queue_family`. */

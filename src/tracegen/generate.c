@@ -89,19 +89,19 @@ static void put_exit_for_c(bytes *out, const declared_point *point)
         put_parameter(out, a, FOR_CALLER);
         put(out, ";\n");
     }
-    bytes_printf(out, "};\nZTK_I_HELPER struct ztk_i_keep_%s ztk_i_keep_%s", name, name);
+    bytes_printf(out, "};\nZTK_I_PART struct ztk_i_keep_%s ztk_i_keep_%s", name, name);
     put_parameters(out, point, FOR_CALLER);
     bytes_printf(out, "\n{\n    (void)ztk_tag;\n    return (struct ztk_i_keep_%s){1", name);
     put_names(out, point, "");
     bytes_printf(out,
-                 "};\n}\nZTK_I_HELPER void ztk_i_leave_%s(const struct ztk_i_keep_%s *ztk_kept)\n{\n"
+                 "};\n}\nZTK_I_PART void ztk_i_leave_%s(const struct ztk_i_keep_%s *ztk_kept)\n{\n"
                  "    if (ztk_kept->ztk_i_kept && ztk_i_enabled_%s())\n        ztk_i_fire_%s(0",
                  name, name, name, name);
     put_names(out, point, "ztk_kept->");
     put(out, ");\n}\n");
     if (point->role == ZTK_I_EXIT && point->arguments.count == 0)
         bytes_printf(out,
-                     "ZTK_I_HELPER void ztk_i_end_%s(const char *ztk_scope)\n{\n    (void)ztk_scope;\n"
+                     "ZTK_I_PART void ztk_i_end_%s(const char *ztk_scope)\n{\n    (void)ztk_scope;\n"
                      "    if (ztk_i_enabled_%s())\n        ztk_i_fire_%s(0);\n}\n",
                      point->zone, name, name);
     put(out, "#endif\n");
@@ -119,11 +119,11 @@ static void put_heading(bytes *out, const declared_point *point)
 static void put_calls(bytes *out, const provider *p, const declared_point *point, const backend *to)
 {
     put_heading(out, point);
-    bytes_printf(out, "ZTK_I_INLINE bool ztk_i_enabled_%s(void)\n{\n    return ", point->name);
+    bytes_printf(out, "ZTK_I_PART bool ztk_i_enabled_%s(void)\n{\n    return ", point->name);
     to->test(out, p, point);
     put(out, point->needs_cpp ? ";\n}\n#ifdef __cplusplus\nZTK_I_EXTERN " : ";\n}\nZTK_I_EXTERN ");
     put_function_head(out, p, point);
-    bytes_printf(out, ";\nZTK_I_INLINE void ztk_i_fire_%s", point->name);
+    bytes_printf(out, ";\nZTK_I_PART void ztk_i_fire_%s", point->name);
     put_parameters(out, point, FOR_CALLER);
     bytes_printf(out, "\n{\n    (void)ztk_tag;\n    ztk_emit_%s_%s(", p->name, point->name);
     vec_each (const argument, a, &point->arguments) {

@@ -68,7 +68,7 @@ ZTK_API const char *ztk_tracy_thread_name(uint32_t handle);
 /* Room for one pointer of the calling thread's, which all modules share: that to its OpenGL context. */
 ZTK_API void *ztk_tracy_thread_pointer(void);
 
-ZTK_I_INLINE int ztk_i_tracy_on(void)
+ZTK_I_PART int ztk_i_tracy_on(void)
 {
 #if defined(__GNUC__)
     return __atomic_load_n(&ztk_active, __ATOMIC_RELAXED) && !__atomic_load_n(&ztk_tracy_stopped, __ATOMIC_RELAXED);
@@ -77,7 +77,7 @@ ZTK_I_INLINE int ztk_i_tracy_on(void)
 #endif
 }
 
-ZTK_I_INLINE TracyCZoneCtx ztk_i_tracy_context(ztk_zone zone)
+ZTK_I_PART TracyCZoneCtx ztk_i_tracy_context(ztk_zone zone)
 {
     TracyCZoneCtx context = {ZTK_I_CAST(uint32_t, zone), ZTK_I_CAST(int32_t, zone >> 32)};
     return context;

@@ -35,12 +35,37 @@
 
 #if defined(__GNUC__) || defined(__clang__)
 #define ZTK_I_UNUSED __attribute__((unused))
-#define ZTK_I_INLINE static inline __attribute__((always_inline, unused))
+#define ZTK_I_INLINE static __inline__ __attribute__((always_inline, unused))
 #define ZTK_I_PRINTF(format_at, first_at) __attribute__((format(ZTK_I_PRINTF_KIND, format_at, first_at)))
 #else
 #define ZTK_I_UNUSED
 #define ZTK_I_INLINE static inline
 #define ZTK_I_PRINTF(format_at, first_at)
+#endif
+
+/* For a function that a macro calls. It has external linkage where a macro's caller may need that, in an inline
+ * function of C's and in a module, and yet is never compiled by itself. */
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(__cplusplus)
+#define ZTK_I_PART extern __inline__ __attribute__((gnu_inline, always_inline, no_instrument_function))
+#elif (defined(__GNUC__) || defined(__clang__)) && defined(__cpp_modules)
+#define ZTK_I_PART inline __attribute__((always_inline, no_instrument_function))
+#else
+#define ZTK_I_PART ZTK_I_INLINE
+#endif
+
+/* A name is read once, at its first use. So it must be a constant, with the switch on or off. */
+#if defined(__cplusplus)
+template <char First>
+struct ztk_i_a_name_must_be_a_constant {
+};
+#define ZTK_I_NAME(name) (static_cast<const char *>(name) + (sizeof(::ztk_i_a_name_must_be_a_constant<(name)[0]>) - 1))
+#elif defined(__GNUC__) || defined(__clang__)
+#define ZTK_I_IS_CONSTANT(name) \
+    (__builtin_types_compatible_p(__typeof__(name) *, const char(*)[]) || __builtin_constant_p(name))
+#define ZTK_I_NAME(name) \
+    __builtin_choose_expr(sizeof(struct { unsigned a_name_must_be_a_constant : ZTK_I_IS_CONSTANT(name); }), name, 0)
+#else
+#define ZTK_I_NAME(name) "" name
 #endif
 
 /* Calls into a shared library go straight there, without the linker's stub. Those for zones use the stub: there may be
@@ -93,7 +118,7 @@ enum {
 #define ZTK_I_LOCK_NAMED (1 << 25)
 #define ZTK_I_LOCK_DECLARED (2 << 25)
 #define ZTK_I_LOCK_STEP(lock, name, step) \
-    ZTK_I_EMIT("" name, ZTK_I_LOCK_NAMED, ztk_lock_step, ZTK_I_ADDRESS(lock), step)
+    ZTK_I_EMIT(ZTK_I_NAME(name), ZTK_I_LOCK_NAMED, ztk_lock_step, ZTK_I_ADDRESS(lock), step)
 
 #ifdef __cplusplus
 extern "C" {

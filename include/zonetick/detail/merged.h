@@ -31,6 +31,14 @@
     ZTK_I_ONE_OF_MANY type variable = __VA_ARGS__;
 #endif
 
+/* Its address, through a function, since an OpenMP region with default(none) may not name the variable. */
+#define ZTK_I_FINDER(type, variable) \
+    ZTK_I_PART type *variable##_address(void) ZTK_I_NOEXCEPT \
+    { \
+        return &variable; \
+    }
+#define ZTK_I_FOUND(variable) variable##_address()
+
 #if defined(__GNUC__) || defined(__clang__)
 #define ZTK_I_AT_LOAD(function, call) \
     __attribute__((constructor, unused)) static void function(void) \

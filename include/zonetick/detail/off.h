@@ -16,7 +16,7 @@
     ZTK_I_NEVER(((void)(name), (void)(style), function(ZTK_I_NULL, __VA_ARGS__)))
 #define ZTK_I_ALWAYS(name, function, ...) ZTK_I_EMIT(name, 0, function, __VA_ARGS__)
 #define ZTK_I_VALUE(name, number) ZTK_I_NEVER(((void)(name), (void)((number) + 0)))
-#define ZTK_I_MARK(name, style, function) ((void)(sizeof(name #function) + ZTK_I_AGREED))
+#define ZTK_I_MARK(name, style, function) ((void)(sizeof(name) + sizeof(#function) + ZTK_I_AGREED))
 #define ZTK_I_CALL(function, ...) ZTK_I_NEVER(function(__VA_ARGS__))
 #define ZTK_I_CALL_BARE(function) ((void)ZTK_I_AGREED)
 

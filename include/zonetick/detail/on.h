@@ -2,15 +2,39 @@
 #ifndef ZTK_DETAIL_ON_H
 #define ZTK_DETAIL_ON_H
 
+#include "site.h"
+
 /* NOLINTBEGIN */
 
 #if defined(__GNUC__)
-#define ZTK_I_ACTIVE() (__atomic_load_n(&ztk_active, __ATOMIC_RELAXED) != 0)
+#define ZTK_I_READ_ACTIVE() (__atomic_load_n(&ztk_active, __ATOMIC_RELAXED) != 0)
 #else
-#define ZTK_I_ACTIVE() (*ZTK_I_CAST(volatile uint32_t *, &ztk_active) != 0)
+#define ZTK_I_READ_ACTIVE() (*ZTK_I_CAST(volatile uint32_t *, &ztk_active) != 0)
 #endif
 
-ZTK_I_INLINE void ztk_i_end(ztk_zone *zone) ZTK_I_NOEXCEPT
+/* In C++20 a constexpr function may have zones, which count only when it runs in the program. And an OpenMP region with
+ * default(none) may name no variable of ours. */
+#if defined(__cpp_constexpr_dynamic_alloc)
+#define ZTK_I_CONSTEXPR constexpr
+ZTK_I_PART constexpr bool ztk_i_active() noexcept
+{
+    return !__builtin_is_constant_evaluated() && ZTK_I_READ_ACTIVE();
+}
+#else
+#define ZTK_I_CONSTEXPR
+ZTK_I_PART int ztk_i_active(void) ZTK_I_NOEXCEPT
+{
+    return ZTK_I_READ_ACTIVE();
+}
+#endif
+
+#if defined(__cpp_constexpr_dynamic_alloc) || defined(_OPENMP)
+#define ZTK_I_ACTIVE() (ztk_i_active() != 0)
+#else
+#define ZTK_I_ACTIVE() ZTK_I_READ_ACTIVE()
+#endif
+
+ZTK_I_PART ZTK_I_CONSTEXPR void ztk_i_end(ztk_zone *zone) ZTK_I_NOEXCEPT
 {
     if (*zone != 0)
         ztk_zone_end_once(zone);
@@ -23,18 +47,6 @@ namespace ztk
 namespace detail
 {
 
-/* A static variable in an inline function or a template would get a "unique" symbol from gcc, and a library that has
- * one can never be unloaded. So the site lives in an unnamed namespace, found through a local type. */
-namespace
-{
-template <class Place>
-struct site_of {
-    static ztk_site site;
-};
-template <class Place>
-ztk_site site_of<Place>::site = Place::describe();
-} // namespace
-
 class scope
 {
 public:
@@ -43,7 +55,7 @@ public:
     scope(scope &&) = delete;
     scope &operator=(const scope &) = delete;
     scope &operator=(scope &&) = delete;
-    ~scope()
+    ZTK_I_CONSTEXPR ~scope()
     {
         if (zone != 0)
             ztk_zone_end(zone);
@@ -52,7 +64,7 @@ public:
 };
 
 #define ZTK_I_VALUE_OVERLOAD(type, function, wide) \
-    ZTK_I_INLINE void value(ztk_site *site, type number) noexcept \
+    ZTK_I_PART void value(ztk_site *site, type number) noexcept \
     { \
         function(site, static_cast<wide>(number)); \
     }
@@ -69,16 +81,6 @@ ZTK_I_VALUE_OVERLOAD(long double, ztk_zone_value_real, double)
 } // namespace detail
 } // namespace ztk
 
-#define ZTK_I_SITE(id, name, color) \
-    constexpr const char *ZTK_I_JOIN(id, _function) = ZTK_I_AGREED_ON(&__func__[0]); \
-    struct ZTK_I_JOIN(id, _place) { \
-        static constexpr ztk_site describe() noexcept \
-        { \
-            return ztk_site{0, ZTK_I_LINE, (color), (name), ZTK_I_JOIN(id, _function), __FILE__}; \
-        } \
-    }
-#define ZTK_I_SITE_OF(id) (&::ztk::detail::site_of<ZTK_I_JOIN(id, _place)>::site)
-
 #define ZTK_I_SCOPE(id, begin) \
     ::ztk::detail::scope id; \
     id.zone = ZTK_I_ACTIVE() ? (begin) : 0
@@ -86,11 +88,7 @@ ZTK_I_VALUE_OVERLOAD(long double, ztk_zone_value_real, double)
 
 #else
 
-#define ZTK_I_SITE(id, name, color) \
-    static ztk_site ZTK_I_JOIN(id, _site) = {0, ZTK_I_LINE, (color), (name), __func__, __FILE__}
-#define ZTK_I_SITE_OF(id) (&ZTK_I_JOIN(id, _site))
-
-ZTK_I_INLINE void ztk_i_leave(const ztk_zone *zone)
+ZTK_I_PART void ztk_i_leave(const ztk_zone *zone)
 {
     if (*zone != 0)
         ztk_zone_end(*zone);
@@ -104,12 +102,12 @@ ZTK_I_INLINE void ztk_i_leave(const ztk_zone *zone)
 #define ZTK_I_GENERIC _Generic
 #endif
 
-ZTK_I_INLINE void ztk_i_value_real(ztk_site *site, long double number)
+ZTK_I_PART void ztk_i_value_real(ztk_site *site, long double number)
 {
     ztk_zone_value_real(site, (double)number);
 }
 
-ZTK_I_INLINE void ztk_i_value_float(ztk_site *site, float number)
+ZTK_I_PART void ztk_i_value_float(ztk_site *site, float number)
 {
     ztk_zone_value_real(site, (double)number);
 }
@@ -138,17 +136,31 @@ ZTK_I_INLINE void ztk_i_value_float(ztk_site *site, float number)
 
 #define ZTK_I_END(handle) ztk_i_end(&(handle))
 
+/* Where the compiler allows, the other macros are expressions, as they are when off. Only the site is declared in
+ * braces, so that the arguments may be packs to be expanded. */
+#if defined(__GNUC__) || defined(__clang__)
+#define ZTK_I_STATEMENT(id, name, style, expression) expression
+#define ZTK_I_OWN_SITE(id, name, style) \
+    __extension__({ \
+        ZTK_I_SITE(id, name, style); \
+        ZTK_I_SITE_OF(id); \
+    })
+#else
 #define ZTK_I_STATEMENT(id, name, style, expression) \
     do { \
         ZTK_I_SITE(id, name, style); \
         expression; \
     } while (0)
+#define ZTK_I_OWN_SITE(id, name, style) ZTK_I_SITE_OF(id)
+#endif
+
 #define ZTK_I_IF_ACTIVE(call) (ZTK_I_ACTIVE() ? (call) : (void)0)
 #define ZTK_I_EMIT_(id, name, style, function, ...) \
-    ZTK_I_STATEMENT(id, name, style, ZTK_I_IF_ACTIVE(function(ZTK_I_SITE_OF(id), __VA_ARGS__)))
+    ZTK_I_STATEMENT(id, name, style, ZTK_I_IF_ACTIVE(function(ZTK_I_OWN_SITE(id, name, style), __VA_ARGS__)))
 #define ZTK_I_MARK_(id, name, style, function) \
-    ZTK_I_STATEMENT(id, name, style, ZTK_I_IF_ACTIVE(function(ZTK_I_SITE_OF(id))))
-#define ZTK_I_ALWAYS_(id, name, function, ...) ZTK_I_STATEMENT(id, name, 0, function(ZTK_I_SITE_OF(id), __VA_ARGS__))
+    ZTK_I_STATEMENT(id, name, style, ZTK_I_IF_ACTIVE(function(ZTK_I_OWN_SITE(id, name, style))))
+#define ZTK_I_ALWAYS_(id, name, function, ...) \
+    ZTK_I_STATEMENT(id, name, 0, function(ZTK_I_OWN_SITE(id, name, 0), __VA_ARGS__))
 #define ZTK_I_EMIT(name, style, function, ...) ZTK_I_EMIT_(ZTK_I_UNIQUE, name, style, function, __VA_ARGS__)
 #define ZTK_I_MARK(name, style, function) ZTK_I_MARK_(ZTK_I_UNIQUE, name, style, function)
 #define ZTK_I_ALWAYS(name, function, ...) ZTK_I_ALWAYS_(ZTK_I_UNIQUE, name, function, __VA_ARGS__)

@@ -103,7 +103,7 @@ ZTK_API void ztk_ctf_write(ztk_tracepoint *point, const ztk_value *values) ZTK_I
 
 ZTK_I_HELPERS_BEGIN
 
-ZTK_I_INLINE int ztk_i_is_enabled(ztk_tracepoint *point, uint32_t recording, int (*ask)(ztk_tracepoint *))
+ZTK_I_PART int ztk_i_is_enabled(ztk_tracepoint *point, uint32_t recording, int (*ask)(ztk_tracepoint *))
 {
     return recording != 0 &&
            (ZTK_I_PEEK_WORD(point->on) == recording || (ZTK_I_PEEK_WORD(point->off) != recording && ask(point) != 0));
