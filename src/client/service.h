@@ -3,6 +3,7 @@
 #define ZTK_CLIENT_SERVICE_H
 
 #include "client/drain.h"
+#include "client/settings.h"
 #include "format/columns.h"
 #include "format/wire.h"
 #include "platform/os.h"
@@ -83,6 +84,14 @@ bool ztk_service_close(struct client_state *state);
 
 /* Carries on after ztk_service_suspend; otherwise does nothing. */
 void ztk_service_resume(struct client_state *state);
+
+/* ---- file_names.c ---- */
+
+/* Opens an empty file at the path that was asked for or beside it. Returns an errno value. */
+int ztk_file_claim(settings *asked, file_output *f);
+
+/* Changes the setting to what descendants should write, which may be nothing. */
+void ztk_file_name_for_descendants(settings *asked, const file_output *f);
 
 /* ---- For the back ends ---- */
 

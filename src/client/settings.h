@@ -37,7 +37,7 @@ bool ztk_settings_in_environment(void);
 bool ztk_settings_from_environment(settings *s, const ztk_options *defaults);
 bool ztk_settings_from_options(settings *s, const ztk_options *options);
 
-/* One line on standard error. Only for a recording that was asked for and cannot start or go on. */
+/* One line on standard error. Only for a recording that was asked for and cannot start or go on, or that moves another aside. */
 void ztk_complain(const char *format, ...) ZTK_I_PRINTF(1, 2);
 
 #endif

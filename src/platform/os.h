@@ -145,6 +145,13 @@ int ztk_os_file_claim(os_handle *file, const char *path);
 /* Opens the same file again after the program has closed our descriptor. */
 int ztk_os_file_reclaim(os_handle *file, const char *path);
 bool ztk_os_file_read_start(const char *path, void *data, size_t size);
+
+/* Moves a claimed file from the path to a name that must be new, and claims a new file with its mode in its place. */
+int ztk_os_file_set_aside(os_handle *file, const char *path, const char *new_name);
+bool ztk_os_file_exists(const char *path);
+
+/* Whether a regular file has been removed, or has another size than was written to it. */
+bool ztk_os_file_lost(const os_handle *file, uint64_t written_bytes);
 int ztk_os_file_empty(const os_handle *file);
 int ztk_os_write_all(int fd, const void *data, size_t size);
 bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES]);

@@ -193,23 +193,56 @@ void ztk_os_handle_close(os_handle *handle)
     handle->open = false;
 }
 
-static bool is_regular(int fd)
+static bool is_at(const struct stat *file, const char *path)
 {
-    struct stat status;
-    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    struct stat there;
+    return stat(path, &there) == 0 && there.st_dev == file->st_dev && there.st_ino == file->st_ino;
 }
 
-int ztk_os_file_claim(os_handle *file, const char *path)
+static int claim_with_mode(os_handle *file, const char *path, mode_t mode)
 {
-    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_CREAT, 0666);
+    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_CREAT, mode);
     if (fd < 0)
         return errno;
-    if (is_regular(fd) && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    /* If it is no longer at the path, the process that had it a moment ago has set it aside. */
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+        ((flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) || !is_at(&status, path))) {
         close(fd);
         return EWOULDBLOCK;
     }
     ztk_posix_adopt(file, fd);
     return 0;
+}
+
+int ztk_os_file_claim(os_handle *file, const char *path)
+{
+    return claim_with_mode(file, path, 0666);
+}
+
+int ztk_os_file_set_aside(os_handle *file, const char *path, const char *new_name)
+{
+    /* A link is to lead to the new file. */
+    char target[OS_PATH_BYTES];
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && realpath(path, target))
+        path = target;
+    int error = fstat(file->fd, &status) == 0 && rename(path, new_name) == 0 ? 0 : errno;
+    ztk_os_handle_close(file);
+    return error ? error : claim_with_mode(file, path, status.st_mode & 0777);
+}
+
+bool ztk_os_file_exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+bool ztk_os_file_lost(const os_handle *file, uint64_t written_bytes)
+{
+    struct stat status;
+    return file->regular && ztk_os_handle_intact(file) && fstat(file->fd, &status) == 0 &&
+           (status.st_nlink == 0 || (uint64_t)status.st_size != written_bytes);
 }
 
 int ztk_os_file_reclaim(os_handle *file, const char *path)

@@ -43,6 +43,31 @@ int ztk_os_file_claim(os_handle *file, const char *path)
     return 0;
 }
 
+int ztk_os_file_set_aside(os_handle *file, const char *path, const char *new_name)
+{
+    wchar_t from[OS_PATH_BYTES];
+    wchar_t to[OS_PATH_BYTES];
+    bool moved = to_wide(path, from, OS_PATH_BYTES) && to_wide(new_name, to, OS_PATH_BYTES) && MoveFileW(from, to);
+    int error = moved ? 0 : last_error();
+    ztk_os_handle_close(file);
+    return error ? error : ztk_os_file_claim(file, path);
+}
+
+bool ztk_os_file_exists(const char *path)
+{
+    wchar_t wide[OS_PATH_BYTES];
+    return to_wide(path, wide, OS_PATH_BYTES) && GetFileAttributesW(wide) != INVALID_FILE_ATTRIBUTES;
+}
+
+bool ztk_os_file_lost(const os_handle *file, uint64_t written_bytes)
+{
+    (void)written_bytes; /* nobody else can write to it */
+    FILE_STANDARD_INFO info;
+    return file->open && file->regular &&
+           GetFileInformationByHandleEx(LongToHandle(file->fd), FileStandardInfo, &info, sizeof info) &&
+           info.DeletePending;
+}
+
 int ztk_os_file_reclaim(os_handle *file, const char *path)
 {
     (void)file, (void)path;

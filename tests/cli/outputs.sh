@@ -1,8 +1,7 @@
-# shellcheck shell=bash disable=SC2154 # lib.sh sets $started
+# shellcheck shell=bash disable=SC2154,SC2016 # lib.sh sets $started; quoted scripts are for an inner shell
 # No recording destroys another, or is thrown away.
 
 # For `sh -c "$when_told" NAME ZONES`: makes the file NAME, and works once the file "go" is there.
-# shellcheck disable=SC2016
 when_told='touch "$0"; until [ -e go ]; do sleep 0.02; done; exec subject work "$1"'
 
 test_parallel_recordings_each_get_a_name() {
@@ -56,4 +55,36 @@ test_a_recording_that_is_replaced_meanwhile_is_kept_beside() {
     has said 'kept as folder/t.2.ztk'
     info folder/t.ztk 'clean and .zones == 7'
     info folder/t.2.ztk "clean and .zones == $(cat count) + 1"
+}
+
+test_programs_in_turn_under_one_output_keep_every_trace() {
+    ZONETICK_OUTPUT=t.ztk subject work 1
+    chmod 600 t.ztk
+    exits 0 env ZONETICK_OUTPUT=t.ztk sh -c 'for zones in 2 3 4 5 6; do subject work $zones; done'
+    has err "is kept as $PWD/t.earlier-5.ztk"
+    for zones in 1 2 3 4 5; do info t.earlier-$zones.ztk "clean and .zones == $zones"; done
+    info t.ztk 'clean and .zones == 6'
+    same "$(stat -c %a t.ztk)" 600
+}
+
+test_programs_at_once_under_one_output_keep_every_trace() {
+    seq 40 | ZONETICK_OUTPUT=t.ztk xargs -P 8 -I{} subject work {} 2>/dev/null
+    for file in *.ztk; do zonetick info "$file" --json; done | jq -s . >all.json
+    holds all.json 'all(clean) and (map(.zones) | sort) == [range(1; 41)]'
+}
+
+test_an_output_that_is_a_link_stays_one() {
+    ln -s real.ztk t.ztk
+    for zones in 1 2; do ZONETICK_OUTPUT=t.ztk subject work $zones; done
+    info real.ztk '.zones == 2'
+    info t.earlier-1.ztk '.zones == 1'
+}
+
+test_a_program_says_that_its_own_file_was_removed() {
+    start env ZONETICK_OUTPUT=t.ztk subject until_told >/dev/null 2>err
+    await running
+    rm t.ztk
+    touch stop
+    finishes 0 "$started"
+    has err 'it was removed'
 }
