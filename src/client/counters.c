@@ -92,7 +92,7 @@ static uint32_t take_line(const pool *p)
     uint32_t first;
     do {
         first = (used + ALIGNED - 1) / ALIGNED * ALIGNED;
-        if ((uint64_t)first + UNITS > p->shape.arena_bytes / ARENA_UNIT_BYTES)
+        if (!ztk_pool_reach_arena((uint64_t)first + UNITS))
             return 0;
     } while (!atomic_compare_exchange_weak(&p->header->arena_used, &used, first + UNITS));
     return p->layout.arena + first * ARENA_UNIT_BYTES;

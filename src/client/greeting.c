@@ -57,7 +57,7 @@ bool ztk_greet_recorder(client_state *state)
         begin_session(state);
         return true;
     }
-    ztk_os_unmap(state->pool.header, state->pool.layout.size);
+    ztk_pool_unmap(&state->pool);
     state->pool.header = NULL;
     if (state->settings.unasked)
         state->settings.mode = MODE_IDLE;
@@ -74,7 +74,7 @@ static void *replace_pool(void *context)
     if (has_pool && hand_over(state, fd, parent.header))
         return NULL;
     if (has_pool)
-        ztk_os_unmap(state->pool.header, state->pool.layout.size);
+        ztk_pool_unmap(&state->pool);
     state->pool = parent;
     pool_note_missed_fork(parent.header, state->process_id, has_pool ? UNRECORDED_UNREACHABLE : UNRECORDED_NO_POOL);
     return NULL;
@@ -93,6 +93,6 @@ void ztk_greet_recorder_in_child(client_state *state, bool in_fork_handler)
         return;
     /* Elsewhere the caller may be looking at its old writer. */
     if (in_fork_handler)
-        ztk_os_unmap(parent.header, parent.layout.size);
+        ztk_pool_unmap(&parent);
     begin_session(state);
 }

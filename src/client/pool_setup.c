@@ -37,17 +37,14 @@ static bool map_pool(pool *p, pool_shape shape, uint32_t least_arena_bytes, int 
         shape.arena_bytes = (uint32_t)max_u64(shape.arena_bytes, least_arena_bytes);
         p->shape = shape;
         ztk_pool_layout(shape, &p->layout);
-        p->header = fd ? ztk_os_map_shared(p->layout.size, fd) : ztk_os_map(p->layout.size);
-        if (p->header)
-            break;
+        if (ztk_pool_map(p, least_arena_bytes, fd))
+            return true;
         if (shape.writers == FEWEST_WRITERS) {
             ztk_complain("not recording: cannot map memory for events: %s", ztk_error_text(errno));
             return false;
         }
         shape = halved(shape);
     }
-    ztk_os_exclude_from_dumps(p->header, p->layout.size);
-    return true;
 }
 
 static void describe_process(const pool *p, pool_facts facts)
@@ -64,6 +61,8 @@ static void describe_process(const pool *p, pool_facts facts)
 
 bool ztk_pool_create(client_state *state, int *fd)
 {
+    if (fd)
+        ztk_os_find_clock_offset(&state->clock_offset);
     if (!map_pool(&state->pool, shape_for(state->settings.pool_bytes), 0, fd))
         return false;
     POKE(state->pool.header->arena_used, POOL_FIRST_SITE);
@@ -76,9 +75,12 @@ bool ztk_pool_create(client_state *state, int *fd)
 
 bool ztk_pool_recreate(client_state *state, int *fd)
 {
+    if (fd)
+        ztk_os_find_clock_offset(&state->clock_offset);
     /* The parent may still be adding sites, but none that this process has seen: those were whole before the fork. */
     pool parent = state->pool;
-    uint32_t used = (uint32_t)min_u64(PEEK(parent.header->arena_used), parent.shape.arena_bytes / ARENA_UNIT_BYTES);
+    uint32_t used =
+        (uint32_t)min_u64(PEEK(parent.header->arena_used), ztk_pool_arena_mapped(&parent) / ARENA_UNIT_BYTES);
     if (!map_pool(&state->pool, parent.shape, used * ARENA_UNIT_BYTES, fd)) {
         state->pool = parent;
         return false;

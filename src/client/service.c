@@ -156,7 +156,7 @@ bool ztk_service_start_thread(client_state *state)
         ztk_os_set_variable("ZONETICK_OUTPUT", state->settings.output);
     s->file.tell_descendants = false;
     atomic_store(&s->stop, 0);
-    int error = ztk_os_thread_start(&s->thread, run, state);
+    int error = ztk_os_small_thread_start(&s->thread, run, state);
     if (error)
         ztk_complain("not recording: cannot start a thread: %s", ztk_error_text(error));
     POKE(state->may_wait, !error && state->settings.wait_when_full);

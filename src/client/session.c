@@ -114,7 +114,7 @@ static void restart_in_child(client_state *state, bool in_fork_handler)
     pool parent = state->pool;
     bool has_pool = ztk_pool_recreate(state, NULL);
     if (has_pool)
-        ztk_os_unmap(parent.header, parent.layout.size);
+        ztk_pool_unmap(&parent);
     if (!(has_pool && has_service(state) && ztk_service_fork(state) && host_service(state)))
         state->settings.mode = MODE_IDLE;
 }
@@ -127,14 +127,34 @@ static client_state *own_state(void)
     return state && state->process_id == ztk_os_process_id() && PEEK(ztk_gate.attached) ? state : NULL;
 }
 
+/* ThreadSanitizer ends a child that starts a thread if the parent had several, so ours must not count. */
+static void set_service_aside(bool aside)
+{
+    client_state *state = ztk_os_fork_needs_one_thread() ? own_state() : NULL;
+    if (!state || atomic_load(&ztk_this_copy.stage) != COPY_ATTACHED)
+        return;
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    lock(&state->lock);
+    if (aside)
+        stop_service_thread(state);
+    else
+        host_service(state);
+    unlock(&state->lock);
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+}
+
 /* Every copy has these three called. */
 static void before_fork(void)
 {
     atomic_fetch_add(&client()->forking, 1);
+    set_service_aside(true);
 }
 
 static void after_fork_in_parent(void)
 {
+    set_service_aside(false);
     atomic_fetch_sub(&client()->forking, 1);
 }
 
@@ -211,6 +231,7 @@ static void join(client_state *state)
 {
     ztk_os_wipe_on_fork(&ztk_gate);
     ztk_heap_use(&state->heap);
+    ztk_os_use_clock_offset(&state->clock_offset);
     lock(&state->copies_lock);
     atomic_store_explicit(&ztk_this_copy.state, state, memory_order_release);
     ztk_this_copy.next = state->copies;

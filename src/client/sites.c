@@ -37,7 +37,7 @@ static uint32_t append_entry(const pool *p, const site_content *content)
     uint32_t units = (uint32_t)((size + ARENA_UNIT_BYTES - 1) / ARENA_UNIT_BYTES);
     uint32_t id = PEEK(p->header->arena_used);
     do {
-        if ((uint64_t)id + units > p->shape.arena_bytes / ARENA_UNIT_BYTES)
+        if (!ztk_pool_reach_arena((uint64_t)id + units))
             return POOL_SITE_OVERFLOW;
     } while (!atomic_compare_exchange_weak(&p->header->arena_used, &id, id + units));
 

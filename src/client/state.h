@@ -23,7 +23,8 @@ typedef struct client_state {
 
     pool pool; /* mapped by the first recording and then kept, since a thread may be writing to it at any time */
     clock_kind clock;
-    os_key writer_key; /* leads every copy to the calling thread's one writer */
+    os_clock_offset clock_offset; /* 0 but under `zonetick record` */
+    os_key writer_key;            /* leads every copy to the calling thread's one writer */
 
     _Atomic uint32_t session; /* the one being recorded, or 0 */
     uint32_t last_session;
@@ -115,6 +116,18 @@ bool ztk_pool_recreate(client_state *state, int *fd);
 /* Each makes a pool, hands it to the recorder, and turns events on. */
 bool ztk_greet_recorder(client_state *state);
 void ztk_greet_recorder_in_child(client_state *state, bool in_fork_handler);
+
+/* ---- pool_mapping.c ---- */
+
+/* Maps a pool that has its shape and layout, with at least that much of its arena. */
+bool ztk_pool_map(pool *p, uint32_t arena_bytes, int *fd);
+void ztk_pool_unmap(const pool *p);
+uint32_t ztk_pool_arena_mapped(const pool *p);
+
+/* These map the process's pool up to the end of so many units of the arena, or of the writer or chunk that a bit stands
+ * for. False if there is no more room. Signal-safe. */
+bool ztk_pool_reach_arena(uint64_t units);
+bool ztk_pool_reach_item(uint32_t bitmap, uint32_t index);
 
 /* ---- calibrate.c ---- */
 

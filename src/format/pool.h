@@ -188,10 +188,14 @@ typedef struct {
     uint32_t size;
 } pool_layout;
 
+enum { POOL_AREAS = 4 };
+
 typedef struct {
     pool_header *header;
     pool_shape shape;
     pool_layout layout;
+    /* The program's alone: up to which offset it has mapped each area, and a lock over mapping more. */
+    uint32_t mapped[POOL_AREAS], growing;
 } pool;
 
 /* False if the shape is past the limits. */

@@ -70,6 +70,17 @@ bool ztk_os_counter_trusted(void);
 uint64_t ztk_os_monotonic_ns(void);
 uint64_t ztk_os_wall_ns(void);
 
+/* How far a time namespace has moved this process's monotonic clock. Starts zeroed. */
+typedef struct {
+    int64_t ns, wall_lead_ns;
+} os_clock_offset;
+
+/* From now on ztk_os_monotonic_ns takes that offset off, and so agrees with processes outside the namespace. */
+void ztk_os_use_clock_offset(const os_clock_offset *offset);
+
+/* Fills in the offset that is in use, or brings it up to date in the child of a fork. */
+void ztk_os_find_clock_offset(os_clock_offset *offset);
+
 static inline uint64_t clock_ticks(clock_kind kind)
 {
     return kind == CLOCK_KIND_COUNTER ? counter_ticks() : ztk_os_monotonic_ns();

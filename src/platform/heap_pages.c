@@ -25,7 +25,7 @@ static void *take(size_t size)
 {
     unsigned bits = size_bits(size);
     if (bits > LARGEST_BITS)
-        return ztk_os_map(size);
+        return ztk_os_map_unlocked(size);
 
     void *block = heap->free_blocks[bits];
     if (block) {
@@ -34,7 +34,7 @@ static void *take(size_t size)
     }
     size_t rounded = (size_t)1 << bits;
     if (heap->slab_left < rounded) {
-        char *slab = ztk_os_map(SLAB_BYTES);
+        char *slab = ztk_os_map_unlocked(SLAB_BYTES);
         if (!slab)
             return NULL;
         heap->slab = slab;

@@ -10,10 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -51,31 +49,6 @@ bool ztk_os_counter_trusted(void)
 #else
     return false;
 #endif
-}
-
-void *ztk_os_map_shared(size_t size, int *fd)
-{
-    /* A memfd counts as a file: growing it past the limit would raise SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) {
-        errno = EFBIG;
-        return NULL;
-    }
-    *fd = memfd_create("zonetick", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (*fd < 0)
-        return NULL;
-    void *pages = MAP_FAILED;
-    if (ftruncate(*fd, (off_t)size) == 0 && fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
-    if (pages == MAP_FAILED) {
-        int error = errno;
-        close(*fd);
-        errno = error;
-        return NULL;
-    }
-    /* The lock belongs to the open file, which the mapping keeps alive after the descriptor is closed. */
-    flock(*fd, LOCK_SH | LOCK_NB);
-    return pages;
 }
 
 void ztk_os_exclude_from_dumps(void *pages, size_t size)

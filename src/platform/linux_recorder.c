@@ -57,7 +57,9 @@ static uint64_t id_in(const char *name)
 /* Such a filter may kill for any call that is not an everyday one, and for socket() most of all. */
 static bool under_own_filter(const char *name)
 {
-    return seccomp_filters() != (id_in(name) >> RECORDER_ID_RANDOM_BITS & FILTERS_UNKNOWN);
+    uint64_t recorders = id_in(name) >> RECORDER_ID_RANDOM_BITS & FILTERS_UNKNOWN;
+    /* It may forbid opening files too, so they are counted only where that is needed. */
+    return recorders == 0 ? prctl(PR_GET_SECCOMP) != 0 : seccomp_filters() != recorders;
 }
 
 bool ztk_os_recorder_of_ancestor(char *name, size_t capacity)

@@ -46,9 +46,17 @@ const char *ztk_error_text(int error);
 void *ztk_os_map(size_t size);
 void ztk_os_unmap(void *pages, size_t size);
 
-/* The same, but shared through *fd with whoever receives it. Its size is sealed, and it holds a lock on the file for
- * as long as it is mapped, by which the receiver tells that this process has ended or called exec. */
-void *ztk_os_map_shared(size_t size, int *fd);
+/* The same, but not locked even after mlockall. */
+void *ztk_os_map_unlocked(size_t size);
+
+/* As ztk_os_map, for a pool. With `fd`, it is shared through *fd with whoever receives it: its size is sealed, and it
+ * holds a lock on the file for as long as it is mapped, by which the receiver tells that this process has ended or
+ * called exec. *can_grow tells whether parts of it may be unmapped now, and mapped again by ztk_os_grow_pool. */
+void *ztk_os_map_pool(size_t size, int *fd, bool *can_grow);
+
+/* Extends the part that ends at the offset *end, a multiple of 64 KiB, and updates that if it could. All callers pass
+ * the same lock. Signal-safe, and keeps errno. */
+void ztk_os_grow_pool(void *pages, uint32_t *end, uint32_t new_end, uint32_t *lock);
 
 /* Keeps a pool out of core dumps. */
 void ztk_os_exclude_from_dumps(void *pages, size_t size);
@@ -66,6 +74,9 @@ typedef uintptr_t os_key;
 
 /* The thread starts with every signal blocked, so that it takes none of the program's. */
 int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument);
+
+/* The same with a stack of about 1 MiB, since mlockall would lock all of the usual one. */
+int ztk_os_small_thread_start(os_thread *thread, void *(*run)(void *), void *argument);
 void ztk_os_thread_join(os_thread thread);
 bool ztk_os_thread_is_self(os_thread thread);
 
@@ -116,6 +127,9 @@ const char *ztk_os_variable(const char *name);
 void ztk_os_set_variable(const char *name, const char *value);
 
 void ztk_os_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+/* Whether the child of a fork may start threads only if its parent had just one, as under ThreadSanitizer. */
+bool ztk_os_fork_needs_one_thread(void);
 void ztk_os_on_quick_exit(void (*handler)(void));
 
 /* Calls the handler with exit's status, where the system can and this code cannot be unloaded first. */

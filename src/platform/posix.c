@@ -15,6 +15,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <link.h>
+#endif
+
 #ifndef MAP_NORESERVE
 #define MAP_NORESERVE 0
 #endif
@@ -39,12 +43,15 @@ static uint64_t read_clock_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
+const int64_t *_Atomic ztk_posix_clock_offset_ns;
+
 uint64_t ztk_os_monotonic_ns(void)
 {
 #ifdef CLOCK_UPTIME_RAW /* where this is, CLOCK_MONOTONIC steps a microsecond at a time */
     return read_clock_ns(CLOCK_UPTIME_RAW);
 #else
-    return read_clock_ns(CLOCK_MONOTONIC);
+    const int64_t *offset_ns = atomic_load_explicit(&ztk_posix_clock_offset_ns, memory_order_acquire);
+    return read_clock_ns(CLOCK_MONOTONIC) - (offset_ns ? (uint64_t)*offset_ns : 0);
 #endif
 }
 
@@ -64,17 +71,60 @@ void ztk_os_unmap(void *pages, size_t size)
     munmap(pages, size);
 }
 
-int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
+static int start_with(const pthread_attr_t *attributes, os_thread *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t started;
-    int error = pthread_create(&started, NULL, run, argument);
+    int error = pthread_create(&started, attributes, run, argument);
     *thread = error ? 0 : (os_thread)started;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
+}
+
+int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
+{
+    return start_with(NULL, thread, run, argument);
+}
+
+#ifdef __GLIBC__
+static int add_thread_variables(struct dl_phdr_info *module, size_t size, void *total)
+{
+    (void)size;
+    for (size_t i = 0; i < module->dlpi_phnum; i++)
+        *(size_t *)total += module->dlpi_phdr[i].p_type == PT_TLS ? module->dlpi_phdr[i].p_memsz : 0;
+    return 0;
+}
+#endif
+
+int ztk_os_small_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
+{
+    /* Worked out once, since the child of a fork may find the loader locked. */
+    static size_t stack_bytes;
+    if (stack_bytes == 0) {
+        stack_bytes = 1 << 20;
+#ifdef __GLIBC__ /* which takes a thread's variables out of its stack */
+        dl_iterate_phdr(add_thread_variables, &stack_bytes);
+#endif
+    }
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    int error = start_with(&attributes, thread, run, argument);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
+bool ztk_os_fork_needs_one_thread(void)
+{
+#ifdef __ELF__
+    extern void __tsan_init(void) __attribute__((weak)); /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+    return __tsan_init != NULL;
+#else
+    return false;
+#endif
 }
 
 void ztk_os_thread_join(os_thread thread)

@@ -9,6 +9,9 @@
 /* Takes the descriptor over, and moves it out of the way of the low numbers that programs count on. */
 void ztk_posix_adopt(os_handle *handle, int fd);
 
+/* What ztk_os_monotonic_ns takes off the clock, or NULL. */
+extern HIDDEN const int64_t *_Atomic ztk_posix_clock_offset_ns;
+
 /* ---- Each system gives these ---- */
 
 /* A TCP socket, or a connection to one, that neither blocks nor outlives exec; or -1. */

@@ -33,6 +33,16 @@ int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
     return error;
 }
 
+int ztk_os_small_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
+{
+    return ztk_os_thread_start(thread, run, argument);
+}
+
+bool ztk_os_fork_needs_one_thread(void)
+{
+    return false;
+}
+
 static HANDLE handle_of_thread(os_thread thread)
 {
     return (HANDLE)thread; /* NOLINT(performance-no-int-to-ptr) */

@@ -390,6 +390,10 @@ static bool open_outputs(recorder *r)
 void record_program(const record_options *options, record_result *result)
 {
     *result = (record_result){.wait_status = -1};
+    /* The programs do the same, and the kernel's samples know no namespace. */
+    static os_clock_offset clock_offset;
+    ztk_os_use_clock_offset(&clock_offset);
+    ztk_os_find_clock_offset(&clock_offset);
     recorder *r = NEW(recorder);
     r->options = options;
     r->result = result;

@@ -36,6 +36,39 @@ test_a_program_that_may_not_use_sockets_outlives_its_recorder() {
     has err 'the recorder has gone'
 }
 
+test_events_need_only_everyday_system_calls() {
+    skip_if_sanitized
+    record -- subject only_everyday_calls
+    info t.ztk 'clean and .zones == 400000'
+}
+
+locked_in_memory() {
+    local ordinary=()
+    ((EUID != 0)) || ordinary=(setpriv --bounding-set -ipc_lock)
+    exits 0 recorded "${ordinary[@]}" subject locked_in_memory
+    info t.ztk 'clean and .zones == 1000001'
+}
+
+test_mlockall_fits_under_the_usual_limit() {
+    skip_if_sanitized
+    ulimit -l 8192 || skip root 'the limit on locked memory is below 8 MiB'
+    both_ways locked_in_memory
+}
+
+under_thread_sanitizer() {
+    TSAN_OPTIONS=atexit_sleep_ms=0 ZONETICK_POOL_SIZE=256K exits 0 recorded setarch -R ../sanitized
+    lacks err ThreadSanitizer
+    zonetick merge -o all.ztk t*.ztk 2>/dev/null
+    info all.ztk 'clean and .zones == 100000 and .processes == 2'
+}
+
+test_thread_sanitizer_finds_nothing_and_lets_the_program_fork() {
+    skip_if_sanitized
+    gcc -O1 -g -fsanitize=thread -DZONETICK_ENABLE "-I$SOURCE/include" "$SOURCE/tests/programs/sanitized.c" \
+        "-L$BUILD" "-Wl,-rpath,$BUILD" -lzonetick -o sanitized
+    both_ways under_thread_sanitizer
+}
+
 # Starts the scene `server` under a wrapper, with its id in $program.
 start_server() {
     start env --default-signal "$@" subject server >got

@@ -48,3 +48,26 @@ test_a_program_in_a_pid_namespace_of_its_own() {
     record -- unshare --user --map-root-user --pid --fork subject many_threads 200 10
     info t.ztk 'clean and .threads == 211 and .process_list[0].pid == 1'
 }
+
+# The frames end where their zones do, in a trace far shorter than any offset.
+has_frames_in_time() {
+    info t.ztk "clean and .zones == $1 and .duration_ns < 1000e9"
+    zonetick sql t.ztk --json 'SELECT count(*) AS held FROM zones WHERE name = "tick" AND EXISTS
+        (SELECT 1 FROM frames WHERE frames.begin_ns <= zones.begin_ns AND frames.end_ns >= zones.end_ns)' >held.json
+    holds held.json ".rows[0].held == $1"
+}
+
+test_a_time_namespace_changes_nothing() {
+    skip_if_sanitized thread # it has a thread of its own
+    local root=(unshare --user --map-root-user)
+    local ahead=("${root[@]}" --time --monotonic 34560000 --fork)
+    for clock in counter monotonic; do
+        export ZONETICK_CLOCK=$clock
+        record -- "${ahead[@]}" subject frames_in_time
+        has_frames_in_time 5
+        record -- "${root[@]}" subject frames_in_time 100000
+        has_frames_in_time 10
+        exits 0 "${ahead[@]}" zonetick record -f -o t.ztk -- subject frames_in_time 100000
+        has_frames_in_time 10
+    done
+}

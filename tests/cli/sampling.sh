@@ -26,6 +26,14 @@ test_any_program_is_sampled() {
     as_each_user any_program
 }
 
+test_samples_fall_inside_their_zones_in_a_time_namespace() {
+    need_sampling
+    local ahead=(unshare --time --monotonic 100000 --fork)
+    "${ahead[@]}" true || skip root 'it takes a time namespace in which the kernel still samples'
+    exits 0 "${ahead[@]}" zonetick record --sample=2000 -o t.ztk -- stacked shares 300
+    stats t.ztk --of samples --zone blind "$burners"'burners == ["light_loop", "medium_loop"]'
+}
+
 test_samples_are_found_inside_zones_and_ranges() {
     need_sampling
     record --sample=2000 -- stacked shares 300

@@ -1,7 +1,9 @@
 /* Programs that confine themselves. */
 #include "subject.h"
 
+#include <fcntl.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -69,5 +71,65 @@ SCENE(confined)
     announce("working");
     work(number(arguments[1]));
     announce("done");
+    return 0;
+}
+
+static void *work_a_while(void *unused)
+{
+    ZTK_THREAD_NAME("worker");
+    ZTK_MESSAGEF("thread %d", 2);
+    work(200000);
+    return unused;
+}
+
+/* Records from two threads, in a sandbox that kills for all but what threads, malloc and exit need themselves. */
+SCENE(only_everyday_calls)
+{
+    enum { CLONE3 = 435 };
+    static const uint32_t calls[] = {
+        SYS_mmap,  SYS_munmap,          SYS_mremap,        SYS_mprotect,  SYS_madvise,    SYS_brk,    SYS_futex,
+        SYS_clone, SYS_rt_sigprocmask,  SYS_rt_sigaction,  SYS_exit,      SYS_exit_group, SYS_getpid, SYS_gettid,
+        SYS_rseq,  SYS_set_robust_list, SYS_clock_gettime, SYS_getrandom, SYS_tgkill,     SYS_prctl,  CLONE3};
+    filter_calls(calls, sizeof calls / sizeof *calls, ALLOW, KILL_PROCESS);
+    pthread_t other = start_thread(work_a_while, NULL);
+    work_a_while(NULL);
+    return pthread_join(other, NULL);
+}
+
+SCENE(locked_in_memory)
+{
+    work(1);
+    EXPECT(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
+    work(1000000);
+    /* What is left of the limit is still the program's. */
+    EXPECT(mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+    return 0;
+}
+
+static void play_frames(void)
+{
+    for (int i = 0; i < 5; i++) {
+        ZTK_FRAME();
+        ZTK_ZONE("tick");
+        sleep_ms(2);
+    }
+    ZTK_FRAME();
+}
+
+/* [SECONDS]: plays five frames; and then as many in a child whose clock is that far ahead. */
+SCENE(frames_in_time)
+{
+    enum { NEW_TIME_NAMESPACE = 0x80 };
+    play_frames();
+    if (!arguments[0])
+        return 0;
+    EXPECT(unshare(NEW_TIME_NAMESPACE) == 0);
+    int offsets = open("/proc/self/timens_offsets", O_WRONLY);
+    EXPECT(dprintf(offsets, "monotonic %s 0", arguments[0]) > 0);
+    close(offsets);
+    if (fork() == 0)
+        play_frames();
+    else
+        wait(NULL);
     return 0;
 }
