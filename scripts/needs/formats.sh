@@ -8,6 +8,8 @@ build_needs+=(
 
 test_needs+=('zstd:command -v zstd' 'xz-utils:command -v xz' 'zip:command -v zip' 'python3:command -v python3')
 
+test_needs+=('locales:test -e /usr/share/i18n/locales/de_DE')
+
 # The real readers of the exports.
 test_needs+=('protobuf-compiler:command -v protoc')
 all_needs+=('golang-go:command -v go')

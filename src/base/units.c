@@ -1,8 +1,10 @@
 #include "base/units.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,6 +13,35 @@ typedef struct {
     double scale;
 } unit;
 
+/* The libraries run in programs that may have set a locale with a decimal comma. Gives the locale to go back to. */
+static locale_t use_decimal_point(void)
+{
+    static _Atomic(locale_t) plain;
+    if (!plain)
+        plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return uselocale(plain);
+}
+
+double read_real(const char *given, char **rest)
+{
+    locale_t own = use_decimal_point();
+    double value = strtod(given, rest);
+    uselocale(own);
+    return value;
+}
+
+__attribute__((format(printf, 1, 2))) static spelling spell(const char *format, ...)
+{
+    spelling s;
+    va_list values;
+    va_start(values, format);
+    locale_t own = use_decimal_point();
+    vsnprintf(s.chars, sizeof s.chars, format, values);
+    uselocale(own);
+    va_end(values);
+    return s;
+}
+
 static spelling spell_in_units(double value, const unit *units, size_t count)
 {
     size_t i = 0;
@@ -18,10 +49,7 @@ static spelling spell_in_units(double value, const unit *units, size_t count)
         i++;
     double scaled = value / units[i].scale;
     int decimals = (fabs(scaled) < 99.95) + (fabs(scaled) < 9.995);
-    spelling s;
-    snprintf(s.chars, sizeof s.chars, "%.*f %s", i == 0 && scaled == floor(scaled) ? 0 : decimals, scaled,
-             units[i].name);
-    return s;
+    return spell("%.*f %s", i == 0 && scaled == floor(scaled) ? 0 : decimals, scaled, units[i].name);
 }
 
 spelling spell_duration(double ns)
@@ -60,9 +88,7 @@ spelling spell_count(uint64_t count)
 
 spelling spell_mean(double count)
 {
-    spelling s;
-    snprintf(s.chars, sizeof s.chars, "%.3g", count);
-    return count >= 999.5 && count < 1e18 ? spell_count((uint64_t)llround(count)) : s;
+    return count >= 999.5 && count < 1e18 ? spell_count((uint64_t)llround(count)) : spell("%.3g", count);
 }
 
 spelling spell_signal(uint64_t number)
@@ -86,8 +112,8 @@ spelling spell_real(double value)
 {
     spelling s;
     for (int digits = 15; digits <= 17; digits++) {
-        snprintf(s.chars, sizeof s.chars, "%.*g", digits, value);
-        if (strtod(s.chars, NULL) == value)
+        s = spell("%.*g", digits, value);
+        if (read_real(s.chars, NULL) == value)
             break;
     }
     return s;

@@ -20,6 +20,9 @@ spelling spell_signal(uint64_t number); /* SIGKILL */
 /* The fewest digits that read back as the same double. Not valid JSON unless it is finite. */
 spelling spell_real(double value);
 
+/* strtod, with a point whatever the locale. */
+double read_real(const char *given, char **rest);
+
 /* "" for one, else "s". */
 const char *plural(uint64_t count);
 

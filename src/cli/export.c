@@ -32,17 +32,23 @@ static int export_trace(const arguments *given, reading *in, void *context)
     x->job.trace = in->trace;
     x->job.range = &in->range;
     x->job.trace_path = in->path;
+    bytes left_out = {0};
+    x->job.left_out = &left_out;
     int status = x->format->writes_file ? write_folder(given, x->format->writes_file, write_format, x)
                                         : write_file(given, write_format, x);
     if (status == EXIT_DONE) {
         const char *why_empty = has_option(x->format, "of") ? why_profile_is_empty(&x->job) : NULL;
         if (why_empty)
             say("warning: the export is empty: %s", why_empty);
+        if (left_out.size > 0)
+            say("warning: left out %s", bytes_c_string(&left_out));
         caveats found = caveats_of_range(in->trace, &in->range);
         say("wrote %s; %s lost event%s, %s unfinished zone%s", option_value(given, "output"),
             spell_count(found.lost_events).chars, plural(found.lost_events), spell_count(found.unfinished_zones).chars,
             plural(found.unfinished_zones));
     }
+    x->job.left_out = NULL;
+    ztk_bytes_free(&left_out);
     return status;
 }
 

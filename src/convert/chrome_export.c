@@ -25,6 +25,9 @@ typedef struct {
     argument_list arguments;
     map sites; /* what all zones of each have in common, as JSON */
     arena texts;
+    uint32_t unfinished_track;    /* of the last unfinished zone */
+    uint64_t unfinished_begin_ns; /* and its begin */
+    VEC(uint32_t) awaiting_end;   /* the depths of the open zones that were written as a begin and an end */
 } exporter;
 
 static void put_number(exporter *x, const char *before, uint64_t number)
@@ -79,7 +82,7 @@ static void put_names(exporter *x)
     vec_each (const meta_record, record, &c->processes.records)
         put_name(x, "process_name", map_get(&x->ids.pids, record->id), 0, record->process.name);
     vec_each (const meta_record, record, &c->tracks.records) {
-        if ((runs_code(&record->track) || record->track.kind == TRACK_GPU) && selects_track(x->range, record->id))
+        if ((map_get(&x->ids.threads, record->id) || record->track.kind == TRACK_GPU) && selects_track(x->range, record->id))
             put_name(x, "thread_name", map_get(&x->ids.pids, record->track.process), map_get(&x->ids.tids, record->id),
                      record->track.name);
     }
@@ -167,15 +170,26 @@ static void keep_phase(exporter *x, const nested_zone *zone, const event *link)
                bytes_text(kept));
 }
 
-/* An unfinished zone is not drawn as if it had a duration: it only begins. */
+/* An unfinished zone is not drawn as if it had a duration: it only begins. At one time, Perfetto sorts ends, then
+ * complete events, then begins; so a zone that starts with an unfinished parent has to be a begin too, unless it has no
+ * length. */
 static void put_zone(void *context, const nested_zone *zone)
 {
     exporter *x = context;
     const catalog *c = &x->trace->catalog;
     if (zone->ending == EVENT_END_SUSPENSION || catalog_site(c, zone->site)->kind == SITE_SUSPENSION)
         return;
-    begin_timed(x, zone->ending == EVENT_END ? 'X' : 'B', zone->track, zone->begin_ns);
-    if (zone->ending == EVENT_END)
+    bool complete = zone->ending == EVENT_END;
+    if (!complete) {
+        x->unfinished_track = zone->track;
+        x->unfinished_begin_ns = zone->begin_ns;
+    } else if (zone->track == x->unfinished_track && zone->begin_ns == x->unfinished_begin_ns &&
+               zone->end_ns > zone->begin_ns && zone->depth < PERFETTO_DEPTH_LIMIT) {
+        *vec_add(&x->awaiting_end) = zone->depth;
+        complete = false;
+    }
+    begin_timed(x, complete ? 'X' : 'B', zone->track, zone->begin_ns);
+    if (complete)
         put_microseconds(x, ",\"dur\":", (int64_t)(zone->end_ns - zone->begin_ns));
     put_chars(&x->out, site_as_json(x, zone->site));
     arguments_of_notes(&x->arguments, c, zone->notes);
@@ -188,6 +202,16 @@ static void put_zone(void *context, const nested_zone *zone)
             keep_gpu_flow(x, gpu_flow_id(c, zone->track, &note), true, zone->track, zone->begin_ns,
                           catalog_site(c, note.site)->name);
     }
+}
+
+static void put_zone_end(void *context, const nested_zone *zone)
+{
+    exporter *x = context;
+    if (x->awaiting_end.count == 0 || x->awaiting_end.items[x->awaiting_end.count - 1] != zone->depth)
+        return;
+    x->awaiting_end.count--;
+    begin_timed(x, 'E', zone->track, zone->end_ns);
+    put_chars(&x->out, "}");
 }
 
 /* ---- All else ---- */
@@ -274,12 +298,12 @@ int export_chrome(const export_job *job)
     const selection *range = job->range;
     exporter x = {.trace = t, .range = range, .phases = sorter_new(SORT_BYTES), .gpu_flows = sorter_new(SORT_BYTES)};
     export_output_open(&x.out, job, false);
-    find_shown_ids(&t->catalog, &x.ids);
+    find_shown_ids(t, &x.ids);
     put_chars(&x.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     put_names(&x);
     /* Instants first: chrome://tracing drops one that is earlier than a begin before it which has no end. */
     each_item(&(item_walk){t, range, put_item, .context = &x});
-    each_zone_nested(t, range, &(nesting_listener){put_zone, .context = &x, .with_notes = true});
+    each_zone_nested(t, range, &(nesting_listener){put_zone, put_zone_end, .context = &x, .with_notes = true});
     put_requests(&x);
     put_gpu_flows(&x);
     caveats missing = caveats_of_range(t, range);
@@ -296,6 +320,7 @@ int export_chrome(const export_job *job)
     ztk_bytes_free(&x.scratch);
     shown_ids_free(&x.ids);
     argument_list_free(&x.arguments);
+    vec_free(&x.awaiting_end);
     map_free(&x.sites);
     arena_free(&x.texts);
     return export_output_close(&x.out);

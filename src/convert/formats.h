@@ -17,6 +17,7 @@ typedef struct {
     const char *trace_path;
     export_settings settings; /* in the order given */
     int fd;                   /* the file; for a format that is a folder, a new and empty one, for openat */
+    bytes *left_out;          /* may be NULL. Gets what the format could not hold, if anything */
 } export_job;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "convert/items.h"
 
 #include "format/stacks.h"
+#include "query/scope.h"
 
 #include <math.h>
 
@@ -96,6 +97,7 @@ void each_item(item_walk *w)
                    KIND_BIT(EVENT_STALL);
     each_event(w->trace, &wanted, false, take_event, w);
     give_items_across_threads(w);
+    give_items_of_system(w);
     argument_list_free(&w->arguments);
     ztk_bytes_free(&w->name);
 }
@@ -111,22 +113,30 @@ static uint64_t unique_id(map *taken, uint64_t scope, uint64_t wanted, uint32_t 
     return id;
 }
 
-void find_shown_ids(const catalog *c, shown_ids *ids)
+void find_shown_ids(const trace *t, shown_ids *ids)
 {
+    const catalog *c = &t->catalog;
     map taken = {0};
+    map own_tracks = {0};
+    own_tracks_of_system(t, &own_tracks);
     vec_each (const meta_record, record, &c->processes.records)
         map_set(&ids->pids, record->id, unique_id(&taken, 0, record->process.pid, record->id));
     vec_each (const meta_record, record, &c->tracks.records) {
         const track_record *track = &record->track;
-        bool has_own = track->kind == TRACK_THREAD;
+        bool stands_in = track->kind == TRACK_SYSTEM && !map_get(&own_tracks, record->id);
+        bool has_own = track->kind == TRACK_THREAD || stands_in;
         uint64_t pid = map_get(&ids->pids, track->process);
         map_set(&ids->tids, record->id, unique_id(&taken, pid + 1, has_own ? track->system_id : 0, record->id));
+        if (runs_code(track) || stands_in)
+            map_set(&ids->threads, record->id, 1);
     }
     map_free(&taken);
+    map_free(&own_tracks);
 }
 
 void shown_ids_free(shown_ids *ids)
 {
     map_free(&ids->pids);
     map_free(&ids->tids);
+    map_free(&ids->threads);
 }

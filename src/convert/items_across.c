@@ -67,6 +67,30 @@ static void take_level(void *context, memory_change change, const memory_block *
     give_item(w, (item){ITEM_COUNTER, block->track, time_ns, .category = "memory", .name = bytes_text(&w->name)});
 }
 
+typedef struct {
+    item_walk *walk;
+    map totals; /* for each process and name, one more than its ticks so far */
+} counter_walk;
+
+static void take_ticks(void *context, const event *e, text unused)
+{
+    (void)unused;
+    counter_walk *counters = context;
+    item_walk *w = counters->walk;
+    const catalog *c = &w->trace->catalog;
+    text name = catalog_site(c, e->site)->name;
+    uint64_t key = HASH_OF(catalog_track(c, e->track)->process, ztk_hash(name));
+    uint64_t known = map_get(&counters->totals, key);
+    if (known != 0 && event_word(e, 0) == 0)
+        return;
+    uint64_t total = max_u64(known, 1) - 1 + event_word(e, 0);
+    map_set(&counters->totals, key, max_u64(total + 1, 1));
+    w->name.size = 0;
+    bytes_printf(&w->name, "counter: %s", name.data);
+    set_argument(&w->arguments, text_of("count"), ARGUMENT_UNSIGNED, total, text_of(""));
+    give_item(w, (item){ITEM_COUNTER, e->track, e->time_ns, .category = "counter", .name = bytes_text(&w->name)});
+}
+
 void give_items_across_threads(item_walk *w)
 {
     selection spans = *w->range;
@@ -76,4 +100,8 @@ void give_items_across_threads(item_walk *w)
     memory_walk memory = {.walk = w};
     replay_memory(w->trace, w->range->to_ns, NULL, take_level, &memory);
     map_free(&memory.levels);
+    counter_walk counters = {.walk = w};
+    selection ticks = {w->range->from_ns, w->range->to_ns, KIND_BIT(EVENT_COUNT), w->range->tracks, false};
+    each_event_in_order(w->trace, &ticks, take_ticks, &counters);
+    map_free(&counters.totals);
 }

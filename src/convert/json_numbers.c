@@ -1,7 +1,8 @@
 #include "convert/json_numbers.h"
 
+#include "base/units.h"
+
 #include <ctype.h>
-#include <stdlib.h>
 
 enum { LONGEST_NUMBER = 400, EXPONENT_LIMIT = 500 };
 
@@ -83,7 +84,7 @@ bool parse_real(text number, double *out)
     memcpy(copy, number.data, number.size);
     copy[number.size] = '\0';
     char *end;
-    *out = strtod(copy, &end);
+    *out = read_real(copy, &end);
     return end == copy + number.size;
 }
 

@@ -1,5 +1,6 @@
 /* Perfetto's protocol buffers: one sequence of track events, with names and sources interned. Its readers sort by time
  * and keep the order of ties, so packets need to be in order only within a track. */
+#include "base/units.h"
 #include "convert/export_output.h"
 #include "convert/items.h"
 #include "convert/protobuf.h"
@@ -73,7 +74,7 @@ typedef struct {
     map described, interned;
     intern_table group_keys;
     VEC(row_group) groups;
-    uint64_t made_tracks;
+    uint64_t made_tracks, too_deep;
     argument_list arguments;
     bytes scratch;
     size_t packet, body;
@@ -132,7 +133,7 @@ static uint64_t own_track(exporter *x, uint32_t id)
     open_packet(x, 0, PACKET_TRACK);
     proto_number(out, DESCRIPTOR_UUID, uuid);
     proto_number(out, DESCRIPTOR_PARENT, parent);
-    if (runs_code(track)) {
+    if (map_get(&x->ids.threads, id)) {
         size_t opened = proto_open(out, DESCRIPTOR_THREAD);
         proto_number(out, THREAD_PID, map_get(&x->ids.pids, track->process));
         proto_number(out, THREAD_TID, map_get(&x->ids.tids, id));
@@ -169,8 +170,11 @@ static uint64_t track_for(exporter *x, const item *i)
     uint64_t parent = is_counter ? process_track(x, track->process) : own_track(x, i->track);
     x->scratch.size = 0;
     ztk_bytes_append(&x->scratch, &parent, sizeof parent);
-    bytes_printf(&x->scratch, "%s%s", is_counter ? "" : i->category, is_counter ? "" : ": ");
-    bytes_add(&x->scratch, i->name);
+    bytes_add(&x->scratch, text_of(is_counter ? "" : i->category));
+    if (strcmp(i->category, SCHEDULING_CATEGORY) != 0) {
+        bytes_add(&x->scratch, text_of(is_counter ? "" : ": "));
+        bytes_add(&x->scratch, i->name);
+    }
     uint32_t number = ztk_intern(&x->group_keys, bytes_text(&x->scratch));
     if (number > x->groups.count)
         *vec_add(&x->groups) = (row_group){0};
@@ -303,6 +307,10 @@ static void open_zone_slice(void *context, const nested_zone *zone)
     uint64_t id = (uint64_t)zone->site + 1;
     if (is_suspension(x, zone))
         return;
+    if (zone->depth >= PERFETTO_DEPTH_LIMIT) {
+        x->too_deep++;
+        return;
+    }
     if (is_new(&x->interned, id))
         intern_site(x, id, site);
     open_event(x, SLICE_BEGIN, own_track(x, zone->track), NEEDS_STATE);
@@ -321,7 +329,7 @@ static void open_zone_slice(void *context, const nested_zone *zone)
 static void close_zone_slice(void *context, const nested_zone *zone)
 {
     exporter *x = context;
-    if (zone->ending != EVENT_END || is_suspension(x, zone))
+    if (zone->ending != EVENT_END || is_suspension(x, zone) || zone->depth >= PERFETTO_DEPTH_LIMIT)
         return;
     open_event(x, SLICE_END, own_track(x, zone->track), 0);
     close_event(x, zone->end_ns);
@@ -331,12 +339,15 @@ int export_perfetto(const export_job *job)
 {
     exporter x = {.trace = job->trace};
     export_output_open(&x.out, job, false);
-    find_shown_ids(&x.trace->catalog, &x.ids);
+    find_shown_ids(x.trace, &x.ids);
     open_packet(&x, STATE_CLEARED, PACKET_INTERNED);
     close_packet(&x);
     each_zone_nested(x.trace, job->range,
                      &(nesting_listener){open_zone_slice, close_zone_slice, .context = &x, .with_notes = true});
     each_item(&(item_walk){x.trace, job->range, put_item, .context = &x});
+    if (x.too_deep > 0 && job->left_out)
+        bytes_printf(job->left_out, "%s zone%s more than %d deep, which Perfetto cannot show", spell_count(x.too_deep).chars,
+                     plural(x.too_deep), PERFETTO_DEPTH_LIMIT);
 
     shown_ids_free(&x.ids);
     map_free(&x.described);

@@ -2,7 +2,7 @@
 
 #include "query/async.h"
 #include "query/info.h"
-#include "query/lock_replay.h"
+#include "query/lock_names.h"
 #include "query/tracepoints.h"
 
 enum { TIMED_KINDS = ZTK_EVENT_ZONE | ZTK_EVENT_FRAME | ZTK_EVENT_GPU_ZONE };
@@ -137,10 +137,10 @@ static ztk_event_kind kind_of(const entry_walk *w, const event *e, const site_re
 static const char *name_of(const entry_walk *w, ztk_event_kind kind, const event *e, const site_record *site)
 {
     if (kind == ZTK_EVENT_LOSS)
-        return e->site < LOSS_CAUSE_COUNT ? loss_cause_names[e->site] : "unknown";
+        return e->site < LOSS_CAUSES_IN_TRACES ? loss_cause_names[e->site] : e->site == LOSS_IMPORTED ? "imported" : "unknown";
     if (kind == ZTK_EVENT_MESSAGE)
         return severity_name(site);
-    return string_of(kind == ZTK_EVENT_LOCK ? lock_name(&w->trace->catalog, e->site) : site->name);
+    return string_of(kind == ZTK_EVENT_LOCK ? lock_name(&w->trace->catalog, lock_site_of(w->trace, e)) : site->name);
 }
 
 static void describe_place(const catalog *c, const event *e, const site_record *site, ztk_event *out)
@@ -213,6 +213,8 @@ bool each_entry(trace *t, const selection *range, uint32_t kinds, text name, ztk
     selection wanted = {range->from_ns, range->to_ns, 0, range->tracks, false};
     for (unsigned kind = 0; kind < COUNT_OF(meanings); kind++)
         wanted.kinds |= meanings[kind].becomes & kinds ? KIND_BIT(kind) : 0;
+    if (kinds & ZTK_EVENT_LOCK)
+        find_lock_names(t);
     trace_canceller earlier = t->canceller;
     t->canceller = (trace_canceller){has_ended, &w};
     if (wanted.kinds)

@@ -18,7 +18,7 @@ typedef struct {
     void *context;
     walker walker;
     map tracks;
-    map skipped; /* by skipped_key, the zones that turn out in a later block never to have been ended */
+    map skipped;
 } event_scan;
 
 void append_note(bytes *notes, event_kind kind, uint32_t site, text payload)
@@ -83,23 +83,35 @@ static uint64_t skipped_key(uint32_t track, uint32_t depth, uint64_t begin_ns)
     return HASH_OF(track, depth, begin_ns);
 }
 
+typedef struct {
+    walker walker;
+    map *skipped;
+} skipped_search;
+
 static void list_skipped(void *context, const batch *b)
 {
-    event_scan *scan = context;
-    walker_start(&scan->walker, b);
-    for (event e; walker_next(&scan->walker, &e);) {
+    skipped_search *search = context;
+    walker_start(&search->walker, b);
+    for (event e; walker_next(&search->walker, &e);) {
         if (e.kind == EVENT_END_SKIPPED)
-            map_set(&scan->skipped, skipped_key(e.track, e.depth, e.begin_ns), 1);
+            map_set(search->skipped, skipped_key(e.track, e.depth, e.begin_ns), 1);
     }
 }
 
-/* Such a zone is nobody's parent. */
-static event past_skipped_zones(const event_scan *scan, event e)
+void find_skipped_zones(trace *t, const selection *wanted, map *skipped)
 {
-    while (scan->skipped.count > 0 && e.depth > 0 &&
-           map_get(&scan->skipped, skipped_key(e.track, e.depth - 1, scan->walker.stack[e.depth].begin_ns)))
-        e.parent = scan->walker.stack[--e.depth].site;
-    return e;
+    skipped_search search = {.skipped = skipped};
+    if (t->kinds & KIND_BIT(EVENT_END_SKIPPED))
+        trace_visit(t, &(selection){wanted->from_ns, UINT64_MAX, KIND_BIT(EVENT_END_SKIPPED), wanted->tracks, false},
+                    &(visitor){.events = list_skipped, .context = &search});
+    walker_free(&search.walker);
+}
+
+void pass_skipped_zones(const map *skipped, const walker *w, event *e)
+{
+    while (skipped->count > 0 && e->depth > 0 &&
+           map_get(skipped, skipped_key(e->track, e->depth - 1, w->stack[e->depth].begin_ns)))
+        e->parent = w->stack[--e->depth].site;
 }
 
 static void scan_batch(void *context, const batch *b)
@@ -112,7 +124,7 @@ static void scan_batch(void *context, const batch *b)
         if (open && e.depth > 0 && NOTE_KINDS & KIND_BIT(e.kind))
             add_note(open, &e);
         if (is_selected(scan->wanted, &e)) {
-            e = past_skipped_zones(scan, e);
+            pass_skipped_zones(&scan->skipped, &scan->walker, &e);
             scan->handle(scan->context, &e, notes);
         }
     }
@@ -125,9 +137,7 @@ static void scan_batch(void *context, const batch *b)
 void each_event(trace *t, const selection *wanted, bool with_notes, event_handler *handle, void *context)
 {
     event_scan scan = {wanted, with_notes, handle, context, {0}, {0}, {0}};
-    if (t->kinds & KIND_BIT(EVENT_END_SKIPPED))
-        trace_visit(t, &(selection){wanted->from_ns, UINT64_MAX, KIND_BIT(EVENT_END_SKIPPED), wanted->tracks, false},
-                    &(visitor){.events = list_skipped, .context = &scan});
+    find_skipped_zones(t, wanted, &scan.skipped);
     selection read = *wanted;
     if (with_notes)
         read =

@@ -24,6 +24,11 @@ void each_event(trace *t, const selection *wanted, bool with_notes, event_handle
 /* The selected events in order of time across all tracks. It holds those of the blocks that overlap in time. */
 void each_event_in_order(trace *t, const selection *wanted, event_handler *handle, void *context);
 
+/* A zone that turns out in a later block never to have been ended is nobody's parent. The first finds those; the second
+ * corrects the parent and the depth of the event that the walker has just given. The two walks above do this. */
+void find_skipped_zones(trace *t, const selection *wanted, map *skipped);
+void pass_skipped_zones(const map *skipped, const walker *w, event *e);
+
 /* Takes the next text, value, link, tracepoint or time suspended from a zone's notes. Only its kind, site and payload
  * are set. */
 bool next_note(scanner *notes, event *note);

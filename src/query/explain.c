@@ -1,4 +1,5 @@
 #include "query/explain_work.h"
+#include "query/lock_names.h"
 
 /* The client times so many empty zones when a recording starts. No machine does one in less, or needs more. */
 enum { CONTROL_ZONES = 200, LEAST_ZONE_NS = 1, MOST_ZONE_NS = 50000 };
@@ -129,6 +130,7 @@ bool explain_query(trace *t, const explain_request *request, explanation *out, e
     bool found = find_name(&work, &finished, e);
     if (found) {
         uint64_t zone_cost_ps = describe_clock(&t->catalog, out);
+        find_lock_names(t);
         explain_find_calls(&work, finished);
         explain_collect_fibers(&work);
         explain_add_up(&work);

@@ -72,7 +72,7 @@ static void take_event(const collecting *c, fiber_state *f, const event *e)
         (e->kind == EVENT_BEGIN && site_is_pause(catalog_site(&work->trace->catalog, e->site), PAUSE_SUSPENSION)))
         end_run(c, f, e->time_ns);
     else if (f->open && (e->kind <= EVENT_SKIPPED_ZONE || LOCK_KINDS & KIND_BIT(e->kind)))
-        add(c, f, e->kind, e->site, e->time_ns);
+        add(c, f, e->kind, e->kind <= EVENT_SKIPPED_ZONE ? e->site : lock_site_of(work->trace, e), e->time_ns);
 }
 
 static void take_batch(void *context, const batch *b)

@@ -76,7 +76,7 @@ static void follow_holder(void *context, const batch *events)
         credit(b, lane, &e);
         if (e.kind == EVENT_LOST || (LOCK_KINDS & KIND_BIT(e.kind) && e.kind != EVENT_LOCK_MARK)) {
             lane->waiting = e.kind == EVENT_LOCK_WAIT || e.kind == EVENT_LOCK_ASK;
-            lane->lock = e.site;
+            lane->lock = lane->waiting ? lock_site_of(b->work->trace, &e) : SITE_UNKNOWN;
         }
     }
 }

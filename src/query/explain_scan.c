@@ -348,7 +348,7 @@ static void take_other(scan *s, lane *l, const event *e)
     if ((e->kind == EVENT_LOCK_WAIT || e->kind == EVENT_LOCK_ASK) && !l->waiting) {
         l->waiting = true;
         l->wait_track = e->track;
-        l->wait_site = e->site;
+        l->wait_site = lock_site_of(s->work->trace, e);
         l->wait_depth = l->stack.count;
         l->wait_ns = e->time_ns;
         l->in_wait_ns = 0;

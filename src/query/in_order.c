@@ -14,6 +14,7 @@ typedef struct {
     VEC(extent) blocks;
     VEC(run *) heap;
     walker walker;
+    map skipped;
 } merge;
 
 static bool list_block(void *context, const extent *block)
@@ -76,6 +77,7 @@ static void load(merge *m, const batch *b, const selection *wanted, uint64_t off
     walker_start(&m->walker, b);
     for (event e; walker_next(&m->walker, &e);) {
         if (wanted->kinds & KIND_BIT(e.kind) && selects_time(wanted, e.time_ns)) {
+            pass_skipped_zones(&m->skipped, &m->walker, &e);
             *vec_add(&r->events) = e;
             bytes_add(&r->payloads, e.payload);
         }
@@ -108,6 +110,7 @@ static void hand_on_before(merge *m, uint64_t time_ns, event_handler *handle, vo
 void each_event_in_order(trace *t, const selection *wanted, event_handler *handle, void *context)
 {
     merge m = {0};
+    find_skipped_zones(t, wanted, &m.skipped);
     trace_visit(t, wanted, &(visitor){.enter_block = list_block, .context = &m});
     vec_sort(&m.blocks, by_first_event);
     vec_each (const extent, block, &m.blocks) {
@@ -119,5 +122,6 @@ void each_event_in_order(trace *t, const selection *wanted, event_handler *handl
     hand_on_before(&m, UINT64_MAX, handle, context);
     vec_free(&m.blocks);
     vec_free(&m.heap);
+    map_free(&m.skipped);
     walker_free(&m.walker);
 }

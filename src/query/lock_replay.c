@@ -10,14 +10,6 @@ typedef struct {
     map busy; /* by address in memory, the locks that are held or waited for */
 } replay;
 
-text lock_name(const catalog *c, uint32_t site)
-{
-    const site_record *record = catalog_site(c, site);
-    text name = record->name;
-    bool drop = site_style(record) == LOCK_BY_EXPRESSION && name.size > 1 && name.data[0] == '&';
-    return drop ? (text){name.data + 1, name.size - 1} : name;
-}
-
 static lock *lock_for(replay *r, const event *e)
 {
     const catalog *c = &r->trace->catalog;
@@ -28,12 +20,12 @@ static lock *lock_for(replay *r, const event *e)
     lock *l = map_find(locks, event_word(e, 0));
     if (!l) {
         map_put(locks, event_word(e, 0), l = *vec_add(&r->locks) = NEW(lock));
-        *l = (lock){.address = event_word(e, 0), .process = process};
+        *l = (lock){.address = event_word(e, 0), .process = process, .site = lock_site_of(r->trace, e)};
     }
     /* A name that is given, or a declaration, also tells when the address has come to be another lock's. */
     if (e->site != l->site && e->kind != EVENT_LOCK_MARK) {
         const site_record *site = catalog_site(c, e->site);
-        if (l->site == SITE_UNKNOWN || site_style(site) == LOCK_BY_DECLARATION ||
+        if (site_style(site) == LOCK_BY_DECLARATION ||
             (site_style(site) == LOCK_BY_NAME && !text_equal(site->name, catalog_site(c, l->site)->name)))
             l->site = e->site;
     }
@@ -230,6 +222,7 @@ void replay_locks(trace *t, uint64_t to_ns, const lock_listener *to)
 {
     if (!(t->kinds & LOCK_KINDS))
         return;
+    find_lock_names(t);
     replay r = {.trace = t, .to = to};
     each_event_in_order(t, &(selection){to->from_ns, to_ns, LOCK_KINDS | KIND_BIT(EVENT_LOST), NULL, false}, take_event,
                         &r);

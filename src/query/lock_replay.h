@@ -2,9 +2,7 @@
 #ifndef ZTK_QUERY_LOCK_REPLAY_H
 #define ZTK_QUERY_LOCK_REPLAY_H
 
-#include "trace/trace.h"
-
-#define LOCK_KINDS (KIND_BIT(EVENT_LOCK_MARK + 1) - KIND_BIT(EVENT_LOCK_WAIT))
+#include "query/lock_names.h"
 
 /* A thread or fiber that holds a lock or waits for it. */
 typedef struct {
@@ -45,8 +43,5 @@ typedef struct {
 
 /* What is still going on at `to_ns`, or at the end of the trace, is told as ending there. */
 void replay_locks(trace *t, uint64_t to_ns, const lock_listener *to);
-
-/* Without the & of an expression. */
-text lock_name(const catalog *c, uint32_t site);
 
 #endif

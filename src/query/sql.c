@@ -1,7 +1,9 @@
 #include "query/sql.h"
 
+#include "base/scratch_file.h"
 #include "query/sql_tables.h"
 
+#include <errno.h>
 #include <math.h>
 
 enum { STEPS_BETWEEN_ASKING = 20000, VALUE_LIMIT_BYTES = 64 << 20 };
@@ -200,6 +202,8 @@ static sql_outcome give_rows(query *q, sqlite3_stmt *statement, error *e)
         return SQL_DONE;
     if (q->forbidden)
         fail(e, REFUSAL);
+    else if (status == SQLITE_FULL && !q->session.failed)
+        scratch_file_failed(ENOSPC, e);
     else
         fail(e, "the query failed: %s", q->session.failed ? q->session.error.message : sqlite3_errmsg(q->db));
     return q->forbidden ? SQL_REFUSED : SQL_FAILED;

@@ -4,13 +4,28 @@
 #include <math.h>
 
 /* A plan is two letters for each condition: what its column holds, and one of these. */
-enum { IS = '=', FROM = '>', TO = '<', LIKE = 'l', GLOB = 'g', FIRST_LETTER = 'A' };
+enum { IS = '=', FROM = '>', TO = '<', IN = 'i', LIKE = 'l', GLOB = 'g', FIRST_LETTER = 'A' };
 
 /* Of a table of metadata, whose first column is its id. */
 static bool is_key(const sql_table *table, int holds)
 {
     return !table->kind.kinds && !table->kind.replay && holds == table->kind.columns[0].holds;
 }
+
+/* SQLite does not tell a table the collation of an IN. One that is taken whole, it checks again for itself. Before
+ * 3.38, an IN cannot even be told from an =. */
+#if SQLITE_VERSION_NUMBER >= 3038000
+static char test_of_text(sqlite3_index_info *plan, int i)
+{
+    if (sqlite3_vtab_in(plan, i, 1))
+        return IN;
+    return i < 32 && sqlite3_stricmp(sqlite3_vtab_collation(plan, i), "BINARY") == 0 ? IS : 0;
+}
+#else
+#define test_of_text(plan, i) 0
+#define sqlite3_vtab_in_first(list, value) SQLITE_ERROR
+#define sqlite3_vtab_in_next(list, value) SQLITE_ERROR
+#endif
 
 static char test_for(const sql_table *table, int holds, sqlite3_index_info *plan, int i)
 {
@@ -21,7 +36,7 @@ static char test_for(const sql_table *table, int holds, sqlite3_index_info *plan
         !(table->kind.kinds || table->kind.replay || is_key(table, holds)))
         return 0;
     if (op == SQLITE_INDEX_CONSTRAINT_EQ)
-        return !is_text || sqlite3_stricmp(sqlite3_vtab_collation(plan, i), "BINARY") == 0 ? IS : 0;
+        return is_text ? test_of_text(plan, i) : IS;
     if (is_time && (op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE))
         return FROM;
     if (is_time && (op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE))
@@ -126,6 +141,43 @@ static void narrow_by_pattern(sql_cursor *c, char test, text pattern)
     }
 }
 
+/* Texts that any of SQLite's collations takes for equal have the same hash. */
+static uint64_t loose_hash(text t)
+{
+    uint64_t hash = 0;
+    const char *nul = memchr(t.data, '\0', t.size);
+    for (t.size = nul ? (size_t)(nul - t.data) : t.size; t.size > 0 && t.data[t.size - 1] == ' ';)
+        t.size--;
+    for (size_t i = 0; i < t.size; i++)
+        hash = hash * 1000003 + (uint8_t)(t.data[i] | ' ');
+    return hash;
+}
+
+static void narrow_by_list(sql_cursor *c, int holds, sqlite3_value *list)
+{
+    sql_filter *f = &c->filter;
+    map wanted = {0};
+    sqlite3_value *value = NULL;
+    int status = sqlite3_vtab_in_first(list, &value);
+    for (; status == SQLITE_OK && value; status = sqlite3_vtab_in_next(list, &value))
+        map_set(&wanted, loose_hash(text_of((const char *)sqlite3_value_text(value))), 1);
+    if (status == SQLITE_DONE && holds == HOLDS_THREAD && f->threads.count == 0) {
+        f->impossible |= wanted.count == 0;
+        f->threads = wanted;
+        return;
+    }
+    if (status == SQLITE_DONE && holds == HOLDS_NAME && !f->names) {
+        const intern_table *names = &c->session->store.names;
+        f->names = &c->matches;
+        c->pattern.size = c->matches.size = 0;
+        for (uint32_t name = 0; name <= names->count; name++) {
+            char matches = (char)map_get(&wanted, loose_hash(name ? ztk_intern_key(names, name) : text_of("")));
+            ztk_bytes_append(&c->matches, &matches, 1);
+        }
+    }
+    map_free(&wanted);
+}
+
 static void narrow_text(sql_cursor *c, int holds, char test, sqlite3_value *value)
 {
     enum { LONGEST_PATTERN = 200 };
@@ -134,9 +186,8 @@ static void narrow_text(sql_cursor *c, int holds, char test, sqlite3_value *valu
     if (!given.data)
         return;
     if (holds == HOLDS_THREAD) {
-        f->has_thread = true;
-        f->thread.size = 0;
-        bytes_add(&f->thread, given);
+        map_free(&f->threads);
+        map_set(&f->threads, loose_hash(given), 1);
     } else if (test == IS) {
         f->name = ztk_intern_find(&c->session->store.names, given);
         f->impossible |= f->name == 0;
@@ -147,18 +198,20 @@ static void narrow_text(sql_cursor *c, int holds, char test, sqlite3_value *valu
 
 void read_filter(sql_cursor *c, const char *plan, sqlite3_value **values)
 {
+    map_free(&c->filter.threads);
     c->filter = (sql_filter){.begin_to_ns = UINT64_MAX,
                              .end_to_ns = UINT64_MAX,
                              .site = -1,
                              .track = -1,
                              .thread_id = -1,
-                             .pid = -1,
-                             .thread = c->filter.thread};
+                             .pid = -1};
     for (; plan && *plan; plan += 2, values++) {
         int holds = plan[0] - FIRST_LETTER;
         int type = sqlite3_value_type(*values);
         bool is_text = holds == HOLDS_NAME || holds == HOLDS_THREAD;
-        if (type == SQLITE_NULL)
+        if (plan[1] == IN)
+            narrow_by_list(c, holds, *values);
+        else if (type == SQLITE_NULL)
             c->filter.impossible = true;
         else if (is_text && type == SQLITE_TEXT)
             narrow_text(c, holds, plan[1], *values);
@@ -180,7 +233,7 @@ static bool wants_track(const sql_cursor *c, uint32_t id)
     const track_record *track = catalog_track(all, id);
     return (f->track < 0 || f->track == id) && (f->thread_id < 0 || (uint64_t)f->thread_id == track->system_id) &&
            (f->pid < 0 || (uint64_t)f->pid == catalog_process(all, track->process)->pid) &&
-           (!f->has_thread || text_equal(bytes_text(&f->thread), track->name)) &&
+           (f->threads.count == 0 || map_get(&f->threads, loose_hash(track->name))) &&
            (!c->table->kind.takes_track || c->table->kind.takes_track(track));
 }
 

@@ -142,7 +142,7 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
 {
     sql_cursor *c = (sql_cursor *)cursor;
     store_let_go(c->block);
-    ztk_bytes_free(&c->filter.thread);
+    map_free(&c->filter.threads);
     ztk_bytes_free(&c->pattern);
     ztk_bytes_free(&c->matches);
     free(c);

@@ -64,8 +64,8 @@ typedef struct {
     uint32_t name;                       /* as the store numbers them; 0 for any */
     const bytes *names;                  /* for each of those numbers, whether a pattern takes it; or NULL */
     int64_t site, track, thread_id, pid; /* negative for any */
-    bytes thread;
-    bool has_thread, impossible;
+    map threads; /* hashes of their names; empty for any */
+    bool impossible;
 } sql_filter;
 
 /* Times are the file's own. A point in time has the same begin and end. */

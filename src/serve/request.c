@@ -83,14 +83,9 @@ selection request_range(page_request *r)
     return range;
 }
 
-/* The program that embeds the server may have set a locale with a decimal comma. */
 static void add_real(bytes *out, double value)
 {
-    spelling digits = isfinite(value) ? spell_real(value) : (spelling){"null"};
-    char *comma = strchr(digits.chars, ',');
-    if (comma)
-        *comma = '.';
-    bytes_add(out, text_of(digits.chars));
+    bytes_add(out, text_of(isfinite(value) ? spell_real(value).chars : "null"));
 }
 
 void reply(page_request *r, const char *pattern, ...)

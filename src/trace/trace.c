@@ -183,5 +183,6 @@ void trace_close(trace *t)
         ztk_batch_free(closer);
     vec_free(&t->closers);
     ztk_batch_free(&t->scratch);
+    ztk_bytes_free(&t->lock_names);
     free(t);
 }

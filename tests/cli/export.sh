@@ -2,6 +2,8 @@
 # The exports' contents. tests/cli/readers.sh gives them to the programs that they are for.
 # shellcheck source=tests/convert/lib.sh
 source "$SOURCE/tests/convert/lib.sh"
+# shellcheck source=tests/stacks/lib.sh
+source "$SOURCE/tests/stacks/lib.sh"
 
 formats='chrome perfetto speedscope pprof folded'
 
@@ -50,8 +52,8 @@ perfetto_events() {
 test_perfetto_decodes_and_its_slices_nest() {
     record_arcade
     exported perfetto
-    # Slices: 302 zones and 100 frames. Instants: 3 messages. Counters: 100 points, 100 allocations and 90 frees.
-    same "$(perfetto_events | awk '{ n[$1]++ } END { print n[1], n[2], n[3], n[4] }')" '402 402 3 290'
+    # Slices: 302 zones and 100 frames. Instants: 3 messages. Counters: 100 points, 100 allocations and 90 frees, and the renders.
+    same "$(perfetto_events | awk '{ n[$1]++ } END { print n[1], n[2], n[3], (n[4] > 290) }')" '402 402 3 1'
     same "$(perfetto_events | awk '$1 == 1 { open[$2, ++depth[$2]] = $3 } $1 == 2 { sum += $3 - open[$2, depth[$2]--] }
         END { print sum }')" $((555000 + 250000 + 255000 + 55000 + 555000))
     protoc --decode_raw <out >decoded
@@ -173,4 +175,52 @@ test_a_folder_replaces_only_an_earlier_export() {
     exits 3 zonetick export t.ztk --format ctf -o file -f
     exits 2 zonetick export t.ztk --format ctf -o -
     same "$(echo ./* mine/*)" './empty ./err ./file ./mine ./out ./t.ztk mine/metadata mine/notes.txt'
+}
+
+test_perfetto_gets_no_more_levels_than_it_can_show() {
+    { seq 600 | sed 's/.*/{"ph":"B","name":"deep","ts":&}/' && seq 601 1200 | sed 's/.*/{"ph":"E","ts":&}/'; } >t.ztk
+    exported perfetto
+    has err 'left out 88 zones more than 512 deep'
+    same "$(perfetto_events | awk '$1 == 1 { begins++ } $1 == 2 { ends++; last = $3 } END { print begins, ends, last }')" '512 512 1199000'
+}
+
+test_an_unfinished_zone_sorts_before_the_children_that_begin_with_it() {
+    echo '[{"ph":"B","name":"main","ts":0}, {"ph":"X","name":"first","ts":0,"dur":10}, {"ph":"X","name":"inner","ts":0,"dur":10},
+        {"ph":"X","name":"second","ts":10,"dur":10}, {"ph":"X","name":"empty","ts":0,"dur":0}]' >t.ztk
+    exported chrome
+    holds out '[.traceEvents[] | select(.ts) | "\(.ph) \(.name) \(.ts + 0)"]
+        == ["B main 0", "B first 0", "B inner 0", "X empty 0", "E null 10", "E null 10", "X second 10"]'
+    local zones='SELECT name, duration_ns, parent FROM zones ORDER BY 1'
+    answers out "$zones" "$(rows t.ztk "$zones")"
+}
+
+test_counters_samples_and_scheduling_are_in_the_timeline() {
+    record_arcade
+    exported chrome
+    holds out '[.traceEvents[] | select(.name == "counter: renders").args.count] | . == sort and last == 100'
+    need_sampling
+    record --sample -- stacked_plain shares 100
+    info t.ztk '.samples > 0 and .zones == 0'
+    local samples running
+    samples=$(jq .samples report.json)
+    running=$(zonetick stats t.ztk --of scheduling --json | jq '[.rows[].running_ns] | add')
+    exported chrome
+    holds out "[.traceEvents[] | select(.cat == \"sample\")] | length == $samples and .[0].tid == .[0].pid
+        and any(.name == \"heavy_loop\" and (.args.stack | contains(\" <- \")))"
+    holds out '[.traceEvents[] | select(.name == "thread_name").args.name] == ["stacked_plain"]'
+    answers out "SELECT sum(duration_ns) FROM spans WHERE name = 'running'" "$running"
+    exported perfetto
+    same "$(perfetto_events | grep -c '^3 ')" "$samples"
+    protoc --decode_raw <out >decoded
+    for expected in '23: "heavy_loop"' '23: "running"' '2: "scheduling"' '5: "stacked_plain"'; do
+        has decoded "$expected"
+    done
+}
+
+test_a_temporary_folder_that_fails_is_blamed() {
+    seq 1200 | sed "s/.*/{\"ph\":\"X\",\"name\":\"a\",\"ts\":&,\"dur\":1}, {\"ph\":\"t\",\"cat\":\"request\",\"scope\":\"zonetick\",\"ts\":&,\"name\":\"$(printf %016000d 0)\"}/" >t.json
+    exits 0 zonetick import t.json -o t.ztk
+    TMPDIR=$PWD/missing exits 3 zonetick export t.ztk --format chrome -o again.json
+    has err "cannot use a temporary file in $PWD/missing"
+    lacks err again.json
 }

@@ -94,3 +94,17 @@ test_the_example_and_the_manual_build_with_the_installed_package() {
     has out 'work: 1000 calls'
     has out 'main: careful'
 }
+
+test_numbers_have_a_point_in_any_locale() {
+    localedef -i de_DE -f ISO-8859-1 ./de_DE
+    echo '[{"ph":"C","name":"level","ts":0,"args":{"n":1.5}}, {"ph":"X","name":"a","ts":0,"dur":1,"args":{"fill":0.25}}]' >t.json
+    LOCPATH=$PWD LC_NUMERIC=de_DE exits 0 env -u LC_ALL read_trace t.json events $((zone | plot))
+    # What the program prints for itself has its comma.
+    has out '"value": 1,5'
+    has out '"fill": "0.25"'
+}
+
+test_a_loss_in_an_import_has_its_cause() {
+    echo '[{"ph":"X","name":"a","ts":0,"dur":1}, {"ph":"X"}]' >t.json
+    reads t.json events $loss '[.rows[] | [.name, .amount]] == [["imported", 1]]'
+}

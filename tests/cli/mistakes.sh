@@ -95,3 +95,9 @@ test_a_skipped_end_that_is_seen_late_is_nobodys_parent() {
     problem_at missing_end 1 '"left open"'
     stats t.ztk --by parent 'parents == {"null/outer": 1, "outer/work": 100000}'
 }
+
+test_a_zone_whose_end_is_found_skipped_late_is_no_parent_of_an_allocation() {
+    record -- subject skip_seen_late
+    report_holds sql t.ztk 'SELECT zone FROM plots UNION ALL SELECT zone FROM allocations' '[.rows[].zone] == ["outer", "outer"]'
+    stats t.ztk --of memory --by zone '[.rows[].parent] == ["outer"]'
+}

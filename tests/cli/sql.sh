@@ -157,3 +157,21 @@ test_conditions_narrow_a_replay_and_find_metadata() {
         WHERE s.name = 's' || t.thread_id" 3000
     answers t.json 'SELECT count(*) FROM sites WHERE id IN (0, -1, 1, 99999)' 1
 }
+
+test_a_condition_on_text_follows_its_collation() {
+    record_arcade
+    while IFS='|' read -r condition count; do
+        answers t.ztk "SELECT count(*), (SELECT count(*) FROM zones WHERE +$condition) FROM zones WHERE $condition" "$count $count"
+    done <<-'END'
+		name IN (SELECT 'LOAD' COLLATE NOCASE)|2
+		name IN (SELECT 'LOAD' COLLATE NOCASE UNION ALL SELECT 'load')|2
+		name IN (SELECT 'load  ' COLLATE RTRIM)|2
+		name IN (SELECT 'LOAD')|0
+		name IN ('load', 'Render', NULL, 7) AND name LIKE '%a%'|2
+		name IN ('load', 'render') AND name IN ('render', 'update')|100
+		name = 'LOAD' COLLATE NOCASE|2
+		thread IN (SELECT 'MAIN' COLLATE NOCASE)|302
+		thread = 'MAIN'|0
+		thread IN (SELECT 'main' WHERE 0)|0
+	END
+}

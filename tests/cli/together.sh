@@ -175,3 +175,16 @@ test_the_examples_use_every_kind_between_them() {
     info game.ztk 'clean and .frames == 140 and .fibers >= 1 and .plot_points > 0 and .messages > 0 and .allocations > 0'
     stats game.ztk --of memory 'row("frame arena").live_bytes == 0'
 }
+
+test_a_lock_has_its_name_in_every_report_and_range() {
+    skip_if_sanitized
+    record -- subject lock_named_once
+    local first
+    first=$(zonetick messages t.ztk --json | jq '.rows[0].time_ns')ns
+    for range in --from=0 "--to=$first" "--from=$first"; do
+        stats t.ztk --of locks "$range" '[.rows[].name] == ["cache"]'
+    done
+    exits 0 zonetick explain t.ztk request --json
+    has out '"cache"'
+    lacks out '"left"'
+}

@@ -3,6 +3,7 @@
  *   read_trace TRACE info | misuse
  *   read_trace TRACE events|stats KINDS [from=NS] [to=NS] [thread=NAME] [name=TEXT] [exact=1] [stop=COUNT] */
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -127,6 +128,7 @@ int main(int argc, char **argv)
     ztk_filter filter = ZTK_FILTER_INIT;
     for (int i = 4; i < argc; i++)
         take_setting(argv[i], &filter);
+    setlocale(LC_NUMERIC, "");
     ztk_trace *trace = ztk_trace_open(argv[1]);
     int done = 0;
     if (trace && argc == 3)

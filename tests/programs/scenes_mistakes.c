@@ -83,6 +83,8 @@ SCENE(skip_seen_late)
 {
     ZTK_ZONE("outer");
     leave_open();
+    ZTK_PLOT("level", 1);
+    ZTK_ALLOC(&escape, sizeof escape);
     work(100000);
     return 0;
 }

@@ -31,6 +31,32 @@ static void until_waited_for(pthread_mutex_t *mutex)
         sleep_ms(1);
 }
 
+/* The lock is named by just one of its uses, halfway. */
+static void *wait_for_left(void *unused)
+{
+    ZTK_ZONE("request");
+    ZTK_MUTEX_LOCK(&left);
+    ZTK_MUTEX_UNLOCK(&left);
+    return unused;
+}
+
+SCENE(lock_named_once)
+{
+    for (int i = 0; i < 5; i++) {
+        if (i == 2)
+            ZTK_MUTEX_LOCK_NAMED(&left, "cache");
+        else
+            ZTK_MUTEX_LOCK(&left);
+        pthread_t waiter = start_thread(wait_for_left, NULL);
+        until_waited_for(&left);
+        sleep_ms(i == 0 ? 200 : 0);
+        ZTK_MUTEX_UNLOCK(&left);
+        pthread_join(waiter, NULL);
+        ZTK_MESSAGE_LITERAL("served");
+    }
+    return 0;
+}
+
 SCENE(c_locks)
 {
     pthread_barrier_init(&together, NULL, 2);
