@@ -82,7 +82,8 @@ static void put_names(exporter *x)
     vec_each (const meta_record, record, &c->processes.records)
         put_name(x, "process_name", map_get(&x->ids.pids, record->id), 0, record->process.name);
     vec_each (const meta_record, record, &c->tracks.records) {
-        if ((map_get(&x->ids.threads, record->id) || record->track.kind == TRACK_GPU) && selects_track(x->range, record->id))
+        if ((map_get(&x->ids.threads, record->id) || record->track.kind == TRACK_GPU) &&
+            selects_track(x->range, record->id))
             put_name(x, "thread_name", map_get(&x->ids.pids, record->track.process), map_get(&x->ids.tids, record->id),
                      record->track.name);
     }

@@ -10,7 +10,6 @@ enum {
     HELD_LIMIT_EVENTS = 512 << 10,
     HELD_LIMIT_BYTES = 16 << 20,
     WAITING_LIMIT_BYTES = 16 << 20,
-    EQUALS_LIMIT_BYTES = 1 << 20,
 };
 
 static uint64_t innermost_end(const lane *l)
@@ -75,13 +74,6 @@ void put_mark(importer *im, uint32_t thread, uint32_t tag, uint64_t time_ns, tex
 }
 
 /* ---- Zones ---- */
-
-/* A producer that rounds each time and duration can be out by its last digit. Where that digit is a large part of the
- * zone, there is no telling a rounding error from zones that cross. */
-static bool is_rounding_error(const importer *im, uint64_t error_ns, uint64_t duration_ns)
-{
-    return !im->is_ours && error_ns <= max_u64(1, min_u64(im->step_ns, duration_ns / 100));
-}
 
 /* Whether the zone nests on the lane, once an end that is late by a rounding error is moved: its own, past that of its
  * parent; or that of the zone before it, past its begin. */
@@ -161,27 +153,6 @@ static void play_zone(importer *im, uint64_t begin_ns, uint64_t end_ns, const re
     ztk_bytes_free(&thread->waiting);
 }
 
-/* Zones of one thread with the same begin and the same end. Only their order in the file tells which is inside. */
-typedef struct {
-    sort_key key;
-    bytes records;
-    VEC(size_t) starts;
-    bool reversed;
-} equal_zones;
-
-static void play_equals(importer *im, equal_zones *equals)
-{
-    uint32_t count = equals->starts.count;
-    *vec_add(&equals->starts) = equals->records.size;
-    for (uint32_t i = 0; i < count; i++) {
-        const size_t *start = &equals->starts.items[equals->reversed ? count - 1 - i : i];
-        record zone = record_of((text){equals->records.data + start[0], start[1] - start[0]});
-        play_zone(im, equals->key.first, ~equals->key.second, &zone);
-    }
-    equals->starts.count = 0;
-    equals->records.size = 0;
-}
-
 /* ---- Flows ---- */
 
 /* The lane of the zone that began last of those that hold the time, their ends included. */
@@ -253,37 +224,23 @@ static void put_loss(importer *im)
     put_mark(im, thread, tag_of(EVENT_LOST, LOSS_IMPORTED), im->last_ns, (text){(const char *)loss, sizeof loss});
 }
 
+static void play_record(importer *im, sort_key key, const record *r)
+{
+    if (im->held_events > HELD_LIMIT_EVENTS || im->held_bytes > HELD_LIMIT_BYTES)
+        flush_lanes(im, key.first);
+    if (r->head.kind == RECORD_ZONE)
+        play_zone(im, key.first, ~key.second, r);
+    else
+        play_mark(im, key.first, r);
+}
+
 void play_records(importer *im)
 {
-    equal_zones equals = {0};
-    sort_key key;
-    uint64_t done = 0;
-    for (text encoded; sorter_next(im->records, &key, &encoded); done++) {
-        if (done % 4096 == 0)
-            tell_progress(im, STAGE_WRITING, done, sorter_count(im->records));
-        if (key.first != equals.key.first || key.second != equals.key.second || key.third != equals.key.third ||
-            equals.records.size > EQUALS_LIMIT_BYTES)
-            play_equals(im, &equals);
-        if (im->held_events > HELD_LIMIT_EVENTS || im->held_bytes > HELD_LIMIT_BYTES)
-            flush_lanes(im, key.first);
-        record r = record_of(encoded);
-        if (r.head.kind != RECORD_ZONE) {
-            play_mark(im, key.first, &r);
-            continue;
-        }
-        equals.key = key;
-        equals.reversed =
-            r.head.flags & RECORD_AFTER_CHILDREN || (thread_at(im, r.head.thread)->children_first > 0 && !im->is_ours);
-        *vec_add(&equals.starts) = equals.records.size;
-        bytes_add(&equals.records, encoded);
-    }
-    play_equals(im, &equals);
+    each_record_in_order(im, play_record);
     count_waiting_flows(im);
     end_ids(im);
     put_loss(im);
     flush_lanes(im, UINT64_MAX);
-    vec_free(&equals.starts);
-    ztk_bytes_free(&equals.records);
 }
 
 void free_tracks(importer *im)

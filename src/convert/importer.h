@@ -82,8 +82,9 @@ typedef struct {
     bool order_unsound;
     int64_t children_first; /* how many more of its zones came after one inside them than before */
 
-    VEC(lane *) lanes; /* the first is the thread itself */
-    bytes waiting;     /* the notes of the flows that belong to its next zone */
+    uint32_t last_held; /* for import_order.c; it may be of an earlier window */
+    VEC(lane *) lanes;  /* the first is the thread itself */
+    bytes waiting;      /* the notes of the flows that belong to its next zone */
 } imported_thread;
 
 typedef struct {
@@ -171,6 +172,16 @@ record record_of(text encoded);
 
 void add_half(importer *im, uint64_t time_ns, record_head head, text notes);
 void pair_halves(importer *im);
+
+/* ---- import_order.c ---- */
+
+/* A producer that rounds each time and duration can be out by its last digit. Where that digit is a large part of the
+ * zone, there is no telling a rounding error from zones that cross. */
+bool is_rounding_error(const importer *im, uint64_t error_ns, uint64_t duration_ns);
+
+/* The key is as add_record made it. */
+typedef void record_handler(importer *im, sort_key key, const record *r);
+void each_record_in_order(importer *im, record_handler *handle);
 
 /* ---- import_tracks.c ---- */
 

@@ -39,7 +39,8 @@ typedef struct {
     bytes name;
 } item_walk;
 
-/* Messages, plots, frames, spans, locks, memory, samples and the rest. Zones that have no sound duration are instants. */
+/* Messages, plots, frames, spans, locks, memory, samples and the rest. Zones that have no sound duration are instants.
+ */
 void each_item(item_walk *w);
 
 /* For items_across.c, which has what is put together from several threads' events, and items_system.c. */
@@ -53,7 +54,8 @@ uint64_t gpu_flow_id(const catalog *c, uint32_t track, const event *either);
 /* Ids as a system gives them, which these formats tell processes and threads apart by. Starts zeroed. */
 typedef struct {
     map pids, tids; /* for each process and track. One whose own id is taken or missing gets a made-up one */
-    map threads;    /* the tracks that are shown as threads: among them the system's, of a thread with no track of its own */
+    map threads; /* the tracks that are shown as threads: among them the system's, of a thread with no track of its own
+                  */
 } shown_ids;
 
 void find_shown_ids(const trace *t, shown_ids *ids);

@@ -3,6 +3,9 @@
 #include "query/samples.h"
 #include "query/schedule.h"
 
+/* A table that got full would shorten the stacks that follow. */
+enum { STACKS_KEPT_BYTES = 16 << 20 };
+
 typedef struct {
     item_walk *walk;
     stack_table stacks;
@@ -24,6 +27,10 @@ static void take_sample(void *context, const sample *s)
     set_argument(&w->arguments, text_of("core"), ARGUMENT_UNSIGNED, s->core, text_of(""));
     give_item(w, (item){ITEM_INSTANT, s->track, s->time_ns, .category = "sample",
                         .name = samples->frames.count > 0 ? samples->frames.items[0].function : text_of("(unknown)")});
+    if (samples->stacks.stacks.keys.size > STACKS_KEPT_BYTES) {
+        stack_table_free(&samples->stacks);
+        samples->stacks = (stack_table){.trace = w->trace};
+    }
 }
 
 static void take_slice(void *context, const thread_slice *slice)

@@ -346,8 +346,8 @@ int export_perfetto(const export_job *job)
                      &(nesting_listener){open_zone_slice, close_zone_slice, .context = &x, .with_notes = true});
     each_item(&(item_walk){x.trace, job->range, put_item, .context = &x});
     if (x.too_deep > 0 && job->left_out)
-        bytes_printf(job->left_out, "%s zone%s more than %d deep, which Perfetto cannot show", spell_count(x.too_deep).chars,
-                     plural(x.too_deep), PERFETTO_DEPTH_LIMIT);
+        bytes_printf(job->left_out, "%s zone%s more than %d deep, which Perfetto cannot show",
+                     spell_count(x.too_deep).chars, plural(x.too_deep), PERFETTO_DEPTH_LIMIT);
 
     shown_ids_free(&x.ids);
     map_free(&x.described);

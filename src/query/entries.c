@@ -137,7 +137,9 @@ static ztk_event_kind kind_of(const entry_walk *w, const event *e, const site_re
 static const char *name_of(const entry_walk *w, ztk_event_kind kind, const event *e, const site_record *site)
 {
     if (kind == ZTK_EVENT_LOSS)
-        return e->site < LOSS_CAUSES_IN_TRACES ? loss_cause_names[e->site] : e->site == LOSS_IMPORTED ? "imported" : "unknown";
+        return e->site < LOSS_CAUSES_IN_TRACES ? loss_cause_names[e->site]
+               : e->site == LOSS_IMPORTED      ? "imported"
+                                               : "unknown";
     if (kind == ZTK_EVENT_MESSAGE)
         return severity_name(site);
     return string_of(kind == ZTK_EVENT_LOCK ? lock_name(&w->trace->catalog, lock_site_of(w->trace, e)) : site->name);

@@ -42,7 +42,8 @@ static void take_event(void *context, const event *e, text unused)
     bool by_expression = is_expression(c, e->site);
     naming given = {key_of_lock(c, e, by_expression), e->time_ns, e->site};
     uint64_t place = map_get(&s->latest, given.lock);
-    if (place == 0 || !(by_expression || text_equal(lock_name(c, s->found.items[place - 1].site), lock_name(c, e->site)))) {
+    if (place == 0 ||
+        !(by_expression || text_equal(lock_name(c, s->found.items[place - 1].site), lock_name(c, e->site)))) {
         *vec_add(&s->found) = given;
         map_set(&s->latest, given.lock, s->found.count);
     } else if (given.since_ns < s->found.items[place - 1].since_ns) {

@@ -199,12 +199,8 @@ static void narrow_text(sql_cursor *c, int holds, char test, sqlite3_value *valu
 void read_filter(sql_cursor *c, const char *plan, sqlite3_value **values)
 {
     map_free(&c->filter.threads);
-    c->filter = (sql_filter){.begin_to_ns = UINT64_MAX,
-                             .end_to_ns = UINT64_MAX,
-                             .site = -1,
-                             .track = -1,
-                             .thread_id = -1,
-                             .pid = -1};
+    c->filter = (sql_filter){
+        .begin_to_ns = UINT64_MAX, .end_to_ns = UINT64_MAX, .site = -1, .track = -1, .thread_id = -1, .pid = -1};
     for (; plan && *plan; plan += 2, values++) {
         int holds = plan[0] - FIRST_LETTER;
         int type = sqlite3_value_type(*values);

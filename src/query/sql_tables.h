@@ -64,7 +64,7 @@ typedef struct {
     uint32_t name;                       /* as the store numbers them; 0 for any */
     const bytes *names;                  /* for each of those numbers, whether a pattern takes it; or NULL */
     int64_t site, track, thread_id, pid; /* negative for any */
-    map threads; /* hashes of their names; empty for any */
+    map threads;                         /* hashes of their names; empty for any */
     bool impossible;
 } sql_filter;
 

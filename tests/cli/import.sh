@@ -426,6 +426,10 @@ test_a_rounding_error_does_not_make_zones_cross() {
         'step 10000 null|layer 90000 step|multiply 400000 layer|add 500000 layer'
     local parent='{"ph":"X","name":"parent","ts":0,"dur":1000}'
     imports '{rounding: 1}' <<<"[$parent, "'{"ph":"X","name":"child","ts":10,"dur":991}]'
+    imports '{rounding: 2}' <<-'END'
+		[{"ph":"X","name":"early","ts":0,"dur":500}, {"ph":"X","name":"step","ts":1,"dur":999}, {"ph":"X","name":"layer","ts":1,"dur":699}]
+	END
+    answers t.ztk 'SELECT name, self_ns, parent FROM zones ORDER BY depth' 'step 300000 null|layer 200000 step|early 500000 layer'
     # Too much of the zone; and more than the last digit of this file.
     imports '{crossing: 1}' <<<"[$parent, "'{"ph":"X","name":"child","ts":995,"dur":6}]'
     imports '{crossing: 1}' <<<"[$parent, "'{"ph":"X","name":"child","ts":10.5,"dur":990.5}]'

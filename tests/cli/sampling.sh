@@ -126,6 +126,8 @@ test_what_the_kernel_drops_is_counted() {
     stats t.ztk --of samples '.lost_samples > 0 and .samples + .lost_samples > 4000'
     stats t.ztk --of scheduling '.lost_switches > 10000 and any(.rows[]; .unknown_ns > 0)'
     info t.ztk '[.losses[].cause] == ["samples", "switches"] and .lost_events == ([.losses[].count] | add)'
+    exits 0 read_trace t.ztk events 1024
+    holds out '[.rows[].name] | unique == ["samples", "switches"]'
 }
 
 test_a_flight_recorder_keeps_samples() {

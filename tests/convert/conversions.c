@@ -5,8 +5,10 @@
 #include "base/sorter.h"
 #include "convert/formats.h"
 #include "convert/import.h"
+#include "convert/merge.h"
 #include "platform/os.h"
 #include "query/sql.h"
+#include "trace/rewrite.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -375,6 +377,85 @@ TEST(a_file_cut_at_any_byte_keeps_its_whole_events)
     }
 }
 
+/* ---- Merges ---- */
+
+static trace *reimported(trace *t)
+{
+    import_report report;
+    bytes json = exported(t);
+    trace *again = imported(bytes_text(&json), &report);
+    ztk_bytes_free(&json);
+    return again;
+}
+
+/* One input is trimmed to the range, and several are merged. */
+static trace *rewritten(merge_input *inputs, size_t count, uint64_t from_ns, uint64_t to_ns)
+{
+    error e;
+    int fd = scratch_file();
+    trace_writer *w = trace_writer_open(fd, TINY_INDEX_SHAPE);
+    assert_true(place_inputs(inputs, count, &e));
+    assert_int_equal(count == 1 ? trace_trim(inputs->trace, from_ns, to_ns, w) : trace_merge(inputs, count, w), 0);
+    trace_writer_free(w);
+    trace *t = trace_open_descriptor(fd, "rewritten", &e);
+    trace_verify(t, &(visitor){0});
+    assert_true(trace_complete(t));
+    return t;
+}
+
+TEST(parts_that_cover_a_trace_merge_into_it)
+{
+    enum { PARTS = 6 };
+    for (uint64_t seed = 1; seed <= 12; seed++) {
+        uint64_t random = seed;
+        run r = run_of(seed, 2000, 50);
+        trace *whole = reimported(r.trace);
+        uint64_t share_ns = (whole->end_ns - whole->start_ns) / PARTS;
+        merge_input parts[PARTS];
+        for (uint64_t i = 0; i < PARTS; i++) {
+            uint64_t from_ns = whole->start_ns + i * share_ns;
+            uint64_t to_ns = from_ns + share_ns + dice_below(&random, 2) * dice_below(&random, 3 * share_ns);
+            parts[(5 * i + seed) % PARTS] = (merge_input){
+                .trace = rewritten(&(merge_input){.trace = whole}, 1, from_ns, i + 1 < PARTS ? to_ns : UINT64_MAX)};
+        }
+        trace *merged = rewritten(parts, PARTS, 0, 0);
+        static const char *const queries[] = {EVERY_ZONE, "SELECT thread, time_ns, text, zone FROM messages",
+                                              "SELECT name, thread_id, kind FROM threads"};
+        for (size_t i = 0; i < COUNT_OF(queries); i++)
+            assert_same_rows(answer(merged, queries[i]), answer(whole, queries[i]));
+        for (size_t i = 0; i < PARTS; i++)
+            trace_close(parts[i].trace);
+        trace_close(merged);
+        trace_close(whole);
+        free_run(&r);
+    }
+}
+
+TEST(joined_threads_keep_each_zone_and_its_text)
+{
+    static const char zones[] = "SELECT thread_id, name, begin_ns, end_ns, text, args FROM zones";
+    for (uint64_t seed = 1; seed <= 12; seed++) {
+        /* With one seed for both, every time is a tie. */
+        run recorded = run_of(seed, 2000, 50);
+        run other = run_of(seed + seed % 2, 2000, 50);
+        merge_input inputs[] = {{.trace = reimported(other.trace), .has_offset = true}, {.trace = recorded.trace}};
+        trace *merged = rewritten(inputs, 2, 0, 0);
+        rows expected = answer(recorded.trace, zones);
+        rows more = answer(inputs[0].trace, zones);
+        vec_each (const text, line, &more.lines)
+            *vec_add(&expected.lines) = *line;
+        assert_same_rows(answer(merged, zones), expected);
+        assert_same_rows(
+            answer(merged, "SELECT count(*) - count(DISTINCT thread_id) FROM threads WHERE kind = 'thread'"),
+            answer(merged, "SELECT 0"));
+        free_rows(&more);
+        trace_close(merged);
+        trace_close(inputs[0].trace);
+        free_run(&recorded);
+        free_run(&other);
+    }
+}
+
 /* ---- The sort ---- */
 
 TEST(records_come_back_in_order_and_ties_as_they_were)
@@ -414,6 +495,8 @@ int main(void)
         cmocka_unit_test(chrome_out_and_in_again_keeps_every_zone),
         cmocka_unit_test(shuffled_begins_and_ends_pair_as_they_were),
         cmocka_unit_test(a_file_cut_at_any_byte_keeps_its_whole_events),
+        cmocka_unit_test(parts_that_cover_a_trace_merge_into_it),
+        cmocka_unit_test(joined_threads_keep_each_zone_and_its_text),
         cmocka_unit_test(records_come_back_in_order_and_ties_as_they_were),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

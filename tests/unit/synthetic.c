@@ -35,12 +35,13 @@ bytes synthesise(const step *steps, size_t count, uint64_t start_ns, uint64_t bl
     stream s = {.sink = trace_writer_sink(w)};
     ztk_stream_describe(
         &s, &(meta_record){META_RECORDING, 0, .recording = {.start_ns = start_ns, .start_wall_ns = start_ns}});
+    ztk_stream_describe(&s, &(meta_record){META_PROCESS, ztk_stream_new_process(&s), .process = {.pid = 7}});
     track_builder builders[SCRIPT_THREADS];
     for (uint32_t i = 0; i < SCRIPT_THREADS; i++) {
         char name[16];
         snprintf(name, sizeof name, "thread%u", i);
         ztk_builder_init(&builders[i], &s, ztk_stream_new_track(&s));
-        ztk_stream_describe(&s, &(meta_record){META_TRACK, i + 1, .track = {.name = text_of(name)}});
+        ztk_stream_describe(&s, &(meta_record){META_TRACK, i + 1, .track = {1, TRACK_THREAD, 7 + i, text_of(name)}});
     }
     uint64_t state = count;
     team *helpers = team_open(3);
