@@ -36,7 +36,7 @@ static char test_for(const sql_table *table, int holds, sqlite3_index_info *plan
         !(table->kind.kinds || table->kind.replay || is_key(table, holds)))
         return 0;
     if (op == SQLITE_INDEX_CONSTRAINT_EQ)
-        return is_text ? test_of_text(plan, i) : IS;
+        return (char)(is_text ? test_of_text(plan, i) : IS);
     if (is_time && (op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE))
         return FROM;
     if (is_time && (op == SQLITE_INDEX_CONSTRAINT_LT || op == SQLITE_INDEX_CONSTRAINT_LE))
