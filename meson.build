@@ -8,12 +8,17 @@ headers_dep = declare_dependency(include_directories: include_directories('inclu
 system = host_machine.system() == 'darwin' ? 'macos' : host_machine.system()
 compiler = meson.get_compiler('c')
 
+# cmake/sources.cmake describes these lists.
+fs = import('fs')
 sources = []
-foreach row : import('fs').read('src/client/sources.txt').split('\n')
-  words = row.split()
-  if not row.startswith('#') and (words.contains(system) or words.contains('all'))
-    sources += 'src' / words[0]
-  endif
+foreach folder : fs.read('src/client/folders.txt').strip().split('\n')
+  foreach row : folder.startswith('#') ? [] : fs.read('src' / folder / 'sources.txt').strip().split('\n')
+    words = row.split()
+    portable = 'linux' not in words and 'macos' not in words and 'freebsd' not in words and 'windows' not in words
+    if not row.startswith('#') and 'tools' not in words and (portable or system in words)
+      sources += 'src' / folder / words[0]
+    endif
+  endforeach
 endforeach
 
 if ['linux', 'macos', 'freebsd', 'windows'].contains(system) and compiler.get_argument_syntax() == 'gcc'

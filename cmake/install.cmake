@@ -13,7 +13,9 @@ install(FILES cmake/zonetick-config.cmake cmake/switch.cmake cmake/tracepoints.c
 
 set(copy_in zonetick.c zonetick.h zonetick.hpp)
 list(TRANSFORM copy_in PREPEND ${PROJECT_BINARY_DIR}/amalgamation/)
-file(GLOB_RECURSE copied CONFIGURE_DEPENDS include/* src/platform/* src/format/* src/client/*)
+include(cmake/sources.cmake)
+list(TRANSFORM zonetick_client_folders REPLACE ".+" "src/\\0/*" OUTPUT_VARIABLE client_files)
+file(GLOB_RECURSE copied CONFIGURE_DEPENDS include/* ${client_files})
 add_custom_command(OUTPUT ${copy_in}
   COMMAND ${CMAKE_COMMAND} -DTO=${PROJECT_BINARY_DIR}/amalgamation -P ${PROJECT_SOURCE_DIR}/cmake/amalgamate.cmake
   DEPENDS ${copied} cmake/amalgamate.cmake COMMENT "Making the copy-in files" VERBATIM)

@@ -1,4 +1,4 @@
-# Sets zonetick_system to its name in src/client/sources.txt, and why_no_client if the client cannot be built.
+# Sets zonetick_system to its name in the lists of sources, and why_no_client if the client cannot be built.
 string(TOLOWER ${CMAKE_SYSTEM_NAME} zonetick_system)
 string(REPLACE darwin macos zonetick_system ${zonetick_system})
 

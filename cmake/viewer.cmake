@@ -62,8 +62,7 @@ add_custom_command(OUTPUT ${viewer_dir}/page.c
   DEPENDS ${page_sources} viewer/index.html viewer/icon.svg viewer/package-lock.json ${viewer_dir}/embed.cmake
   COMMENT "Bundling the viewer's page" VERBATIM)
 
-file(GLOB server_sources CONFIGURE_DEPENDS src/serve/*.c)
-list(FILTER server_sources EXCLUDE REGEX "/(absent|embedded)\\.c$")
+zonetick_tool_sources(server_sources serve)
 add_library(zonetick_server STATIC ${server_sources} ${viewer_dir}/page.c)
 zonetick_own_code(zonetick_server)
 target_link_libraries(zonetick_server PUBLIC zonetick_tools)

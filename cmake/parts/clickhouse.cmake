@@ -1,3 +1,3 @@
 if(ZONETICK_TOOLS AND ZONETICK_INSTALL)
-  install(FILES src/convert/clickhouse.sql DESTINATION ${CMAKE_INSTALL_DATADIR}/zonetick)
+  install(FILES src/convert/export/clickhouse.sql DESTINATION ${CMAKE_INSTALL_DATADIR}/zonetick)
 endif()

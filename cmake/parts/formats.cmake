@@ -11,7 +11,7 @@ if(ZONETICK_TOOLS)
   if(NOT ARCHIVE_LIBDIR IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
     string(PREPEND archive_library ${ARCHIVE_LIBDIR}/)
   endif()
-  set_source_files_properties(src/convert/text_source.c PROPERTIES
+  set_source_files_properties(src/convert/import/text_source.c PROPERTIES
     COMPILE_DEFINITIONS "ARCHIVE_LIBRARY=\"${archive_library}\"" INCLUDE_DIRECTORIES "${ARCHIVE_INCLUDE_DIRS}")
   list(APPEND zonetick_loaded_packages "libarchive13 (>= 3.4)")
 endif()

@@ -29,9 +29,10 @@ endif()
 
 # gen and scan need only the C library, so a project that adds this one can have them without the tools.
 if(zonetick_system STREQUAL linux AND NOT CMAKE_CROSSCOMPILING)
-  file(GLOB generator_sources CONFIGURE_DEPENDS src/tracegen/*.c)
+  zonetick_tool_sources(generator_sources tracegen tracegen/backends)
   add_executable(zonetick_generator EXCLUDE_FROM_ALL ${generator_sources}
-    src/cli/generator/main.c src/cli/command.c src/cli/progress.c src/cli/gen.c src/cli/generating.c src/cli/scan.c
+    src/cli/generator/main.c src/cli/command.c src/cli/progress.c src/cli/generating.c
+    src/cli/commands/gen.c src/cli/commands/scan.c
     src/base/error.c src/base/escape.c src/base/file_mode.c src/base/output.c src/base/text_file.c src/base/units.c src/base/vec.c
     src/format/bytes.c src/format/intern.c src/format/quantity.c src/platform/heap_libc.c)
   zonetick_own_code(zonetick_generator)

@@ -3,7 +3,7 @@
 #ifndef ZTK_BINDINGS_TRACY_H
 #define ZTK_BINDINGS_TRACY_H
 
-#include "client/adapting.h"
+#include "client/events/adapting.h"
 
 #include <stdbool.h>
 #include <string.h>

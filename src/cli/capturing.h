@@ -6,7 +6,7 @@
 #include "cli/progress.h"
 #include "platform/clock.h"
 #include "platform/os.h"
-#include "record/capture.h"
+#include "record/net/capture.h"
 
 /* With -o, -f, the token and the default timeout. The caller fills in the host's text and the port. */
 static inline capture_options capture_options_of(const arguments *given, const char *host)

@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 #include "cli/report.h"
-#include "query/check.h"
+#include "query/check/check.h"
 
 void report_outcomes(const check_result *result, report_format format);
 

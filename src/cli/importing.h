@@ -2,7 +2,7 @@
 #ifndef ZTK_CLI_IMPORTING_H
 #define ZTK_CLI_IMPORTING_H
 
-#include "convert/import.h"
+#include "convert/import/import.h"
 
 typedef struct {
     const char *path;

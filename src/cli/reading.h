@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/report.h"
-#include "query/range.h"
+#include "query/scan/range.h"
 
 /* clang-format off */
 #define RANGE_OPTIONS \

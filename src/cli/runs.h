@@ -3,7 +3,7 @@
 #define ZTK_CLI_RUNS_H
 
 #include "cli/command.h"
-#include "query/diff.h"
+#include "query/diff/diff.h"
 
 /* Adds them all. Returns an exit status, having said what was wrong with each that could not be used. */
 int add_given_runs(const arguments *given, diff *d);

@@ -1,7 +1,7 @@
 #include "cli/stack_listing.h"
 
 #include "cli/reading.h"
-#include "query/events.h"
+#include "query/scan/events.h"
 
 #include <inttypes.h>
 #include <signal.h>

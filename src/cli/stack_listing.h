@@ -3,7 +3,7 @@
 #define ZTK_CLI_STACK_LISTING_H
 
 #include "cli/report.h"
-#include "query/stacks.h"
+#include "query/scan/stacks.h"
 
 /* Starts zeroed, but for the table. */
 typedef struct {

@@ -3,7 +3,7 @@
 #define ZTK_CLI_STATS_H
 
 #include "cli/reading.h"
-#include "query/stats.h"
+#include "query/reports/stats.h"
 
 typedef struct {
     stats_request request;

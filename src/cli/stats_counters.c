@@ -1,7 +1,7 @@
 /* The report of reachability counters: on its own, or after the timings that they vouch for. */
 #include "cli/stats.h"
 
-#include "query/counters.h"
+#include "query/reports/counters.h"
 
 static void report_list(report *r, const catalog *c, const counter_list *rows, uint32_t shown, bool by_thread,
                         const char *heading)

@@ -1,7 +1,7 @@
 #include "cli/stats.h"
 
-#include "query/lock_replay.h"
-#include "query/locks.h"
+#include "query/replay/lock_replay.h"
+#include "query/reports/locks.h"
 
 static void report_rows(report *r, const catalog *c, const stats_options *options, const locks_result *result)
 {

@@ -1,7 +1,7 @@
 #include "cli/stats.h"
 
 #include "cli/stack_listing.h"
-#include "query/memory.h"
+#include "query/reports/memory.h"
 
 /* One bar for each step, as a share of the peak. */
 static cell usage_bars(bytes *space, const memory_row *row)

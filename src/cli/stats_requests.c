@@ -1,7 +1,7 @@
 #include "cli/stats.h"
 
 #include "base/units.h"
-#include "query/requests.h"
+#include "query/reports/requests.h"
 
 static void report_slowest(report *r, const trace *t, const stats_options *options, const requests_result *result)
 {

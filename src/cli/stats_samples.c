@@ -1,8 +1,8 @@
 /* Samples and scheduling. */
 #include "cli/stack_listing.h"
 #include "cli/stats.h"
-#include "query/samples.h"
-#include "query/schedule.h"
+#include "query/replay/schedule.h"
+#include "query/reports/samples.h"
 
 #define NOT_SAMPLED "This trace was not sampled; `zonetick record --sample` does that."
 

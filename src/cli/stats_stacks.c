@@ -1,7 +1,7 @@
 /* Zones by call stack. */
 #include "cli/stack_listing.h"
 #include "cli/stats.h"
-#include "query/stacked_zones.h"
+#include "query/reports/stacked_zones.h"
 
 enum { FIGURE_COLUMNS = 10 };
 

@@ -1,7 +1,7 @@
 /* The report of tracepoints. */
 #include "cli/stats.h"
 
-#include "query/tracepoint_counts.h"
+#include "query/reports/tracepoint_counts.h"
 
 int report_tracepoints(report *r, trace *t, const stats_options *options, caveats *found)
 {

@@ -1,6 +1,6 @@
 #include "format/block.h"
 
-#include "format/crc32c.h"
+#include "format/codec/crc32c.h"
 
 preamble ztk_preamble(uint32_t flags, uint64_t writer)
 {

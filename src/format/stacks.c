@@ -1,6 +1,6 @@
 #include "format/stacks.h"
 
-#include "format/crc32c.h"
+#include "format/codec/crc32c.h"
 
 static void spell_bytes(const uint8_t *data, size_t size, char *out)
 {

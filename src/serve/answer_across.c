@@ -1,8 +1,8 @@
 /* Answers about what goes from thread to thread: the timeline's rows of locks, memory and spans; and requests. */
-#include "query/chain.h"
-#include "query/lock_replay.h"
-#include "query/requests.h"
-#include "query/zone.h"
+#include "query/replay/lock_replay.h"
+#include "query/reports/requests.h"
+#include "query/timeline/chain.h"
+#include "query/timeline/zone.h"
 #include "serve/request.h"
 
 #include <microhttpd.h>

@@ -1,5 +1,5 @@
 /* Answers about the comparison that the server was given. */
-#include "query/diff.h"
+#include "query/diff/diff.h"
 #include "serve/request.h"
 
 #include <microhttpd.h>

@@ -1,6 +1,6 @@
 /* Answers why a zone or a set of frames took its time. */
-#include "query/explain.h"
-#include "query/lock_replay.h"
+#include "query/explain/explain.h"
+#include "query/replay/lock_replay.h"
 #include "serve/request.h"
 
 #include <microhttpd.h>

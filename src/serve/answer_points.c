@@ -1,8 +1,8 @@
 /* Answers about counters and tracepoints. */
-#include "query/counters.h"
-#include "query/firings.h"
-#include "query/tracepoint_counts.h"
-#include "query/tracepoints.h"
+#include "query/reports/counters.h"
+#include "query/reports/tracepoint_counts.h"
+#include "query/scan/tracepoints.h"
+#include "query/timeline/firings.h"
 #include "serve/request.h"
 
 enum { MOST_ROWS = 500 };

@@ -1,8 +1,8 @@
 /* Answers about a range of time. */
-#include "query/call_tree.h"
-#include "query/instances.h"
-#include "query/log.h"
-#include "query/stats.h"
+#include "query/reports/call_tree.h"
+#include "query/reports/stats.h"
+#include "query/timeline/instances.h"
+#include "query/timeline/log.h"
 #include "serve/request.h"
 
 enum { MOST_ROWS = 1000 };

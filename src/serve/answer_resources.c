@@ -1,7 +1,7 @@
 /* Answers about what threads share: locks and memory. */
-#include "query/lock_replay.h"
-#include "query/locks.h"
-#include "query/memory.h"
+#include "query/replay/lock_replay.h"
+#include "query/reports/locks.h"
+#include "query/reports/memory.h"
 #include "serve/request.h"
 
 /* Of each table. The page is told how many there are in all. */

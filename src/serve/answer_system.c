@@ -1,7 +1,7 @@
 /* Answers about what the system saw: samples, scheduling and call stacks. */
-#include "query/events.h"
-#include "query/samples.h"
-#include "query/schedule.h"
+#include "query/replay/schedule.h"
+#include "query/reports/samples.h"
+#include "query/scan/events.h"
 #include "serve/request.h"
 
 enum { MOST_ROWS = 500, MOST_CORES = 16 };

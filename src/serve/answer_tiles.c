@@ -1,6 +1,6 @@
 /* The timeline's tiles, as arrays of doubles in this machine's byte order. */
-#include "query/marks.h"
-#include "query/timeline.h"
+#include "query/timeline/marks.h"
+#include "query/timeline/timeline.h"
 #include "serve/request.h"
 
 #include <microhttpd.h>

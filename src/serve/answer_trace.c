@@ -1,11 +1,11 @@
 /* Answers about the trace as a whole. */
-#include "query/async.h"
-#include "query/info.h"
-#include "query/lock_replay.h"
-#include "query/memory_replay.h"
-#include "query/outline.h"
-#include "query/requests.h"
-#include "query/scope.h"
+#include "query/replay/async.h"
+#include "query/replay/lock_replay.h"
+#include "query/replay/memory_replay.h"
+#include "query/reports/info.h"
+#include "query/reports/requests.h"
+#include "query/scan/outline.h"
+#include "query/scan/scope.h"
 #include "serve/request.h"
 
 enum { MOST_PARTS = 2048 };

@@ -1,6 +1,6 @@
 /* Answers about one zone. */
-#include "query/gpu.h"
-#include "query/zone.h"
+#include "query/reports/gpu.h"
+#include "query/timeline/zone.h"
 #include "serve/request.h"
 
 enum { LINES_BEFORE = 4, LINES_AFTER = 30, LONGEST_LINE_BYTES = 400, SUBMISSIONS_LISTED = 32 };

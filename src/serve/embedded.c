@@ -2,7 +2,7 @@
 #include <zonetick/serve.h>
 
 #include "platform/clock.h"
-#include "record/dial.h"
+#include "record/net/dial.h"
 #include "serve/guard.h"
 #include "serve/recent.h"
 #include "serve/server.h"

@@ -2,7 +2,7 @@
 
 #include "format/wire.h"
 #include "platform/clock.h"
-#include "record/history.h"
+#include "record/flight/history.h"
 #include "trace/packing.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "serve/replays.h"
 
 #include "base/scratch_file.h"
-#include "query/timeline.h"
+#include "query/timeline/timeline.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 #ifndef ZTK_SERVE_REPLAYS_H
 #define ZTK_SERVE_REPLAYS_H
 
-#include "query/replayed.h"
+#include "query/replay/replayed.h"
 #include "serve/readers.h"
 
 typedef struct {

@@ -3,13 +3,13 @@
 #ifndef ZTK_SERVE_REQUEST_H
 #define ZTK_SERVE_REQUEST_H
 
-#include "query/diff.h"
-#include "query/stacks.h"
-#include "query/stats.h"
-#include "query/tracepoints.h"
+#include "query/diff/diff.h"
+#include "query/reports/stats.h"
+#include "query/scan/stacks.h"
+#include "query/scan/tracepoints.h"
 #include "serve/replays.h"
 #include "serve/source.h"
-#include "trace/spans.h"
+#include "trace/index/spans.h"
 
 typedef struct {
     struct MHD_Connection *connection;

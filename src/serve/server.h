@@ -2,7 +2,7 @@
 #ifndef ZTK_SERVE_SERVER_H
 #define ZTK_SERVE_SERVER_H
 
-#include "query/diff.h"
+#include "query/diff/diff.h"
 #include "serve/feed.h"
 
 typedef struct server server;

@@ -8,7 +8,7 @@
 
 #include "base/map.h"
 #include "base/vec.h"
-#include "format/columns.h"
+#include "format/codec/columns.h"
 
 /* Zeroed, it is the empty table, which is in no file. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "trace/file.h"
 
-#include "format/crc32c.h"
+#include "format/codec/crc32c.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
-#include "trace/node.h"
+#include "trace/index/node.h"
 #include "trace/packing.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "trace/packing.h"
 
-#include "format/crc32c.h"
+#include "format/codec/crc32c.h"
 
 #define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter; a library without it only packs more slowly */
 #include <zstd.h>

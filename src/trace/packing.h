@@ -3,7 +3,7 @@
 #define ZTK_TRACE_PACKING_H
 
 #include "trace/callees.h"
-#include "trace/planes.h"
+#include "trace/index/planes.h"
 
 typedef struct {
     struct ZSTD_CCtx_s *contexts[3];

@@ -27,7 +27,7 @@ typedef struct {
     /* Closes what a trace that was cut short left open. These are visited last, as if the file ended in them. */
     VEC(batch) closers;
     batch scratch;
-    bytes lock_names;          /* kept for query/lock_names.c */
+    bytes lock_names;          /* kept for query/replay/lock_names.c */
     trace_canceller canceller; /* may be set */
 } trace;
 

@@ -1,7 +1,7 @@
 #include "trace/writer.h"
 
 #include "platform/os.h"
-#include "trace/indexer.h"
+#include "trace/index/indexer.h"
 
 enum { WRITE_AT_BYTES = 256 << 10 };
 

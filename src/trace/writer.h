@@ -4,7 +4,7 @@
 
 #include "base/team.h"
 #include "format/stream.h"
-#include "trace/node.h"
+#include "trace/index/node.h"
 
 typedef struct trace_writer trace_writer;
 

@@ -9,7 +9,7 @@ test_every_row_has_the_columns_of_the_schema() {
     record -- every_kind 10
     rows t.ztk --label $'a\tb=c\nd' >all
     sed -nE '/^\($/,/^\)$/ { s/^    (\w+) Nested.*/\1.key\n\1.value/p; s/^    (\w+) .*/\1/p }' \
-        "$SOURCE/src/convert/clickhouse.sql" | paste -s >columns
+        "$SOURCE/src/convert/export/clickhouse.sql" | paste -s >columns
     same "$(head -n 1 all)" "$(<columns)"
     same "$(LC_ALL=C awk -F'\t' '{ print NF }' all | sort -u)" "$(wc -w <columns)"
     same "$(cut -f7 all | sort | uniq -c | xargs)" '1 frame 1 kind 2 lock 2 memory 1 message 4 plot 1 span 1 trace 12 zone'

@@ -273,7 +273,7 @@ test_each_repair_and_skip_is_counted() {
     info t.ztk '.complete and .zones == 7 and .unfinished_zones == 3 and .lost_events == 5
         and .losses == [{cause: "imported", count: 5}] and (.note | contains("skipped sample: 1"))'
     # The manual has every kind.
-    sed -n 's/^ *\[\(REPAIR\|SKIP\|OMIT\)_[A-Z_]*\] = {"\([a-z_]*\)".*/\2/p' "$SOURCE/src/convert/import.c" >kinds
+    sed -n 's/^ *\[\(REPAIR\|SKIP\|OMIT\)_[A-Z_]*\] = {"\([a-z_]*\)".*/\2/p' "$SOURCE/src/convert/import/import.c" >kinds
     (($(wc -l <kinds) > 20)) || fail 'the kinds were not found'
     while read -r kind; do has "$SOURCE/docs/import.md" "\`$kind\`"; done <kinds
 }

@@ -3,11 +3,11 @@
 #include "synthetic.h"
 
 #include "base/sorter.h"
-#include "convert/formats.h"
-#include "convert/import.h"
-#include "convert/merge.h"
+#include "convert/export/formats.h"
+#include "convert/import/import.h"
+#include "convert/merge/merge.h"
 #include "platform/os.h"
-#include "query/sql.h"
+#include "sql/sql.h"
 #include "trace/rewrite.h"
 
 #include <inttypes.h>

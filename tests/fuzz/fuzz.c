@@ -1,8 +1,8 @@
 #include "fuzz.h"
 
-#include "format/crc32c.h"
+#include "format/codec/crc32c.h"
 #include "platform/os.h"
-#include "query/info.h"
+#include "query/reports/info.h"
 
 #include <sys/mman.h>
 

@@ -1,8 +1,8 @@
 /* Any bytes as a tracepoint's schema and payload, and as a block's planes. A byte 0xFF parts them. */
 #include "fuzz.h"
 
-#include "query/tracepoints.h"
-#include "trace/planes.h"
+#include "query/scan/tracepoints.h"
+#include "trace/index/planes.h"
 
 static text take_part(text *rest)
 {

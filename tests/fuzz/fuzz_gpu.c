@@ -4,7 +4,7 @@
  * numbers: a byte with how far to shift the next one, and that. */
 #include "fuzz.h"
 
-#include "client/drain.h"
+#include "drain/drain.h"
 #include "format/pool_gpu.h"
 #include "platform/heap.h"
 #include "trace/writer.h"

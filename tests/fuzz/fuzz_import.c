@@ -1,8 +1,8 @@
 /* Any bytes as Chrome's JSON. What is imported must be sound, and must keep its zones through an export and back. */
 #include "fuzz.h"
 
-#include "convert/formats.h"
-#include "convert/import.h"
+#include "convert/export/formats.h"
+#include "convert/import/import.h"
 
 #include <unistd.h>
 

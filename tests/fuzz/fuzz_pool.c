@@ -4,7 +4,7 @@
  * bytes change, and those bytes. An edit that changes none has the drain make a pass. */
 #include "fuzz.h"
 
-#include "client/drain.h"
+#include "drain/drain.h"
 #include "trace/writer.h"
 
 static const pool_shape shape = {.writers = 2, .arena_bytes = SMALL_CHUNK_BYTES, .spare_chunks = 2};

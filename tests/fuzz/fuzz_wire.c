@@ -1,7 +1,7 @@
 /* Any bytes as what a program sends to `zonetick capture`. */
 #include "fuzz.h"
 
-#include "record/intake.h"
+#include "record/net/intake.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,8 +1,8 @@
 /* links TRACE prints, as JSON, each GPU zone with what the queries tie it to, and each CPU zone with what it submitted.
  */
-#include "query/events.h"
-#include "query/gpu.h"
-#include "query/range.h"
+#include "query/reports/gpu.h"
+#include "query/scan/events.h"
+#include "query/scan/range.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* explain against a plain model, on seeded scripts in blocks of random size; and what no clock here makes it print. */
 #include "../unit/synthetic.h"
 #include "../unit/unit.h"
-#include "query/explain.h"
+#include "query/explain/explain.h"
 
 #include <stdio.h>
 

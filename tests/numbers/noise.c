@@ -2,8 +2,8 @@
 #include "../unit/script.h"
 #include "../unit/unit.h"
 #include "format/builder.h"
-#include "query/diff.h"
-#include "query/significance.h"
+#include "query/diff/diff.h"
+#include "query/diff/significance.h"
 #include "trace/writer.h"
 
 #include <math.h>

@@ -2,10 +2,10 @@
 #include "synthetic.h"
 #include "unit.h"
 
-#include "format/crc32c.h"
-#include "query/info.h"
-#include "query/stats.h"
-#include "record/intake.h"
+#include "format/codec/crc32c.h"
+#include "query/reports/info.h"
+#include "query/reports/stats.h"
+#include "record/net/intake.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "model.h"
 
-#include "query/events.h"
-#include "query/stats.h"
-#include "query/timeline.h"
+#include "query/reports/stats.h"
+#include "query/scan/events.h"
+#include "query/timeline/timeline.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -4,12 +4,12 @@
 
 #include "base/escape.h"
 #include "base/units.h"
-#include "client/timebase.h"
-#include "format/crc32c.h"
-#include "format/deltas.h"
+#include "drain/timebase.h"
+#include "format/codec/crc32c.h"
+#include "format/codec/deltas.h"
 #include "platform/clock.h"
 #include "platform/socket.h"
-#include "trace/histogram.h"
+#include "trace/index/histogram.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "synthetic.h"
 
 #include "platform/clock.h"
-#include "query/range.h"
+#include "query/scan/range.h"
 #include "trace/rewrite.h"
 
 #include <inttypes.h>

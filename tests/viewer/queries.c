@@ -1,12 +1,12 @@
 /* The viewer's queries, on seeded random traces with a deep index, against the list of what was written. */
 #include "script.h"
 
-#include "query/call_tree.h"
-#include "query/instances.h"
-#include "query/log.h"
-#include "query/marks.h"
-#include "query/timeline.h"
-#include "query/zone.h"
+#include "query/reports/call_tree.h"
+#include "query/timeline/instances.h"
+#include "query/timeline/log.h"
+#include "query/timeline/marks.h"
+#include "query/timeline/timeline.h"
+#include "query/timeline/zone.h"
 
 #include <setjmp.h>
 #include <sys/mman.h>

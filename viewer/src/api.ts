@@ -251,7 +251,7 @@ export interface Meaning {
   otherZone: number;
   core: number;
 }
-/** The legend of a second trace, in which locks and spans are zones and memory is plots: see query/replayed.h. */
+/** The legend of a second trace, in which locks and spans are zones and memory is plots: see query/replay/replayed.h. */
 export interface Replay {
   version: string;
   to: number;

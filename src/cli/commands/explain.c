@@ -1,0 +1,426 @@
+#include "query/explain/explain.h"
+
+#include "base/escape.h"
+#include "cli/stats.h"
+#include "query/replay/lock_replay.h"
+
+#include <stdio.h>
+
+enum { PHASES_SHOWN = 20, ROWS_SHOWN = 5, MOST_WORST = 10000 };
+
+typedef struct {
+    report report;
+    const trace *trace;
+    const explanation *x;
+    uint64_t limit; /* UINT64_MAX unless it is asked for */
+} printing;
+
+static uint32_t rows_shown(const printing *p, uint32_t count, uint32_t usual)
+{
+    return (uint32_t)min_u64(count, p->limit == UINT64_MAX && p->report.format == REPORT_TEXT ? usual : p->limit);
+}
+
+/* ---- The account, for people in the meter's own words ---- */
+
+static void add_chars(void *out, const char *chars, size_t size)
+{
+    bytes_add(out, (text){chars, size});
+}
+
+static account_word duration_word(uint64_t ns)
+{
+    account_word word;
+    snprintf(word.chars, sizeof word.chars, "%s", spell_duration((double)ns).chars);
+    return word;
+}
+
+static void print_account(printing *p, text name)
+{
+    static const char *const titles[TIMED_KINDS] = {"zone ", "frames ", "GPU zone "};
+    const account *whole = &p->x->account;
+    uint32_t apart = rows_shown(p, whole->phase_count, PHASES_SHOWN);
+    account shown = *whole;
+    shown.phase_count = apart + (apart < whole->phase_count);
+    shown.phases = ztk_heap_zeroed((shown.phase_count + 1) * sizeof *shown.phases);
+    arena names = {0};
+    bytes out = {0};
+    for (uint32_t i = 0; i < whole->phase_count; i++) {
+        account_phase *row = &shown.phases[min_u64(i, apart)];
+        account_merge(&row->sums, &whole->phases[i].sums);
+        row->flawed += whole->phases[i].flawed;
+        if (i > apart)
+            continue;
+        if (i < apart)
+            escape_terminal(&out, (text){whole->phases[i].name, whole->phases[i].name_size});
+        else
+            bytes_printf(&out, "(%s other%s)", spell_count(whole->phase_count - apart).chars,
+                         plural(whole->phase_count - apart));
+        row->name = arena_copy(&names, bytes_text(&out)).data;
+        row->name_size = out.size;
+        row->name_width = terminal_width(bytes_text(&out));
+        out.size = 0;
+    }
+    bytes_add(&out, text_of(titles[p->x->kind]));
+    escape_terminal(&out, name);
+    bytes_add(&out, text_of(": "));
+    ztk_account_print(&shown, &(account_printer){add_chars, duration_word, &out});
+    double cost_percent = 100 * (double)p->x->profiler_cost_ns / (double)max_u64(whole->totals.whole.total_ns, 1);
+    if (p->x->cost_known)
+        bytes_printf(&out, "profiler cost: about %s (%s%.2f%%) for %s zones, an estimate inside the figures above\n",
+                     spell_duration((double)p->x->profiler_cost_ns).chars, cost_percent < 0.01 ? "<" : "",
+                     cost_percent < 0.01 ? 0.01 : cost_percent,
+                     spell_count(p->x->zones_inside + whole->totals.whole.calls).chars);
+    else
+        bytes_printf(&out, "profiler cost: n/a\n");
+    report_lines(&p->report, bytes_text(&out));
+    ztk_bytes_free(&out);
+    arena_free(&names);
+    free(shown.phases);
+}
+
+/* ---- The account, for programs ---- */
+
+static cell mean_cell(const account_sums *sums)
+{
+    return sums->calls ? FINE_DURATION_CELL((double)sums->total_ns / (double)sums->calls) : NO_CELL;
+}
+
+static cell percent_of(uint64_t part, uint64_t whole)
+{
+    return whole ? PERCENT_CELL(100 * (double)part / (double)whole) : NO_CELL;
+}
+
+static void report_account(report *r, const explanation *x, text name)
+{
+    static const char *const verdicts[] = {
+        [CONTROL_SOUND] = "sound", [CONTROL_ZERO] = "zero", [CONTROL_ABSURD] = "absurd"};
+    const account *a = &x->account;
+    const account_sums *whole = &a->totals.whole;
+    control_verdict control = ztk_account_control(&a->control);
+    const struct {
+        const char *key;
+        cell value;
+    } fields[] = {
+        {"name", TEXT_CELL(name)},
+        {"kind", WORD_CELL(timed_kind_names[x->kind])},
+        {"calls", COUNT_CELL(whole->calls)},
+        {"total_ns", if_ran(whole->calls, DURATION_CELL(whole->total_ns))},
+        {"mean_ns", mean_cell(whole)},
+        {"max_ns", if_ran(whole->calls, DURATION_CELL(whole->max_ns))},
+        {"accounted_ns", if_ran(whole->calls, DURATION_CELL(a->totals.accounted_ns))},
+        {"unexplained_ns", if_ran(whole->calls, DURATION_CELL(account_unexplained_ns(&a->totals)))},
+        {"profiler_cost_ns", x->cost_known ? DURATION_CELL(x->profiler_cost_ns) : NO_CELL},
+        {"slow_threshold_ns", whole->calls || !x->slow_is_p99 ? DURATION_CELL(a->slow_ns) : NO_CELL},
+        {"slow_calls", COUNT_CELL(whole->slow_calls)},
+        {"slow_total_ns", if_ran(whole->slow_calls, DURATION_CELL(a->totals.slow_total_ns))},
+        {"slow_unexplained", COUNT_CELL(account_slow_unexplained(&a->totals))},
+        {"typical_calls", COUNT_CELL(x->typical_calls)},
+        {"recursive_zones", COUNT_CELL(x->recursive)},
+        {"unfinished_calls", COUNT_CELL(a->open_calls)},
+        {"flagged_calls", COUNT_CELL(a->flaws[FLAW_UNENDED_CALL])},
+        {"flagged_phases", COUNT_CELL(a->flaws[FLAW_UNENDED_PHASE])},
+        {"cut_calls", COUNT_CELL(x->cut_calls)},
+        {"control", control ? WORD_CELL(verdicts[control]) : NO_CELL},
+        {"control_ns", control ? DURATION_CELL(a->control.ns) : NO_CELL},
+        {"timer_resolution_ns", a->resolution_ns ? DURATION_CELL(a->resolution_ns) : NO_CELL},
+    };
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        report_field(r, fields[i].key, NULL, fields[i].value);
+}
+
+static void report_phases(printing *p)
+{
+    static const column layout[] = {
+        {"name", NULL},   {"calls", NULL},         {"total_ns", NULL},         {"mean_ns", NULL},
+        {"max_ns", NULL}, {"share_percent", NULL}, {"below_resolution", NULL}, {"dominated_slow_calls", NULL},
+        {"flagged", NULL}};
+    report *r = &p->report;
+    const account *a = &p->x->account;
+    uint64_t total_ns = a->totals.whole.total_ns;
+    report_table(r, "phases", NULL, layout, COUNT_OF(layout));
+    for (const account_phase *phase = a->phases; phase < a->phases + a->phase_count; phase++) {
+        const account_sums *sums = &phase->sums;
+        report_row(r, (cell[]){TEXT_CELL(((text){phase->name, phase->name_size})), COUNT_CELL(sums->calls),
+                               if_ran(sums->calls, DURATION_CELL(sums->total_ns)), mean_cell(sums),
+                               if_ran(sums->calls, DURATION_CELL(sums->max_ns)),
+                               if_ran(sums->calls, percent_of(sums->total_ns, total_ns)),
+                               a->resolution_ns ? COUNT_CELL(sums->below_resolution) : NO_CELL,
+                               COUNT_CELL(sums->slow_calls), COUNT_CELL(phase->flawed)});
+    }
+    /* A CSV has no fields, and must not drop the remainder. */
+    uint64_t rest_ns = account_unexplained_ns(&a->totals);
+    if (r->format == REPORT_CSV && a->totals.whole.calls > 0)
+        report_row(r, (cell[]){WORD_CELL("(unexplained)"), NO_CELL, DURATION_CELL(rest_ns), NO_CELL, NO_CELL,
+                               percent_of(rest_ns, total_ns), NO_CELL, COUNT_CELL(account_slow_unexplained(&a->totals)),
+                               NO_CELL});
+    report_table_end(r);
+}
+
+/* ---- Why the slow ones were slow ---- */
+
+static void report_steps(printing *p)
+{
+    static const char *const kinds[] = {[STEP_IN_ZONE] = "zone",
+                                        [STEP_OWN_TIME] = "own_time",
+                                        [STEP_LOCK_WAIT] = "lock_wait",
+                                        [STEP_STALL] = "stall",
+                                        [STEP_OTHERS] = "others"};
+    static const column layout[] = {{"depth", NULL},         {"kind", NULL},
+                                    {"name", NULL},          {NULL, "Path"},
+                                    {"slow_ns", "Slow"},     {"typical_ns", "Typical"},
+                                    {"excess_ns", "Excess"}, {"share_percent", "Share"},
+                                    {"slow_count", NULL},    {"typical_count", NULL},
+                                    {NULL, "Runs a call"},   {"culprit", NULL}};
+    const explanation *x = p->x;
+    char heading[160];
+    snprintf(heading, sizeof heading, "The mean of %s slow call%s against that of %s typical",
+             spell_count(x->account.totals.whole.slow_calls).chars, plural(x->account.totals.whole.slow_calls),
+             spell_count(x->typical_calls).chars);
+    bytes path = {0};
+    report_table(&p->report, "excess", heading, layout, COUNT_OF(layout));
+    for (uint32_t i = 0; i < x->steps.count; i++) {
+        const excess_step *step = &x->steps.items[i];
+        double excess_ns = step->slow_ns - step->typical_ns;
+        path.size = 0;
+        bytes_printf(&path, "%*s%s", 2 * (int)step->depth, "", step->kind == STEP_LOCK_WAIT ? "waiting for " : "");
+        bytes_add(&path, step->name);
+        char runs[128] = "";
+        if (i > 0 && step->slow_count >= 0)
+            snprintf(runs, sizeof runs, "%s against %s", spell_mean(step->slow_count).chars,
+                     spell_mean(step->typical_count).chars);
+        report_row(
+            &p->report,
+            (cell[]){ID_CELL(step->depth), WORD_CELL(kinds[step->kind]), TEXT_CELL(step->name),
+                     TEXT_CELL(bytes_text(&path)),
+                     step->slow_count + step->slow_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->slow_ns),
+                     step->typical_count + step->typical_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->typical_ns),
+                     DURATION_CHANGE_CELL(excess_ns),
+                     PERCENT_CELL(100 * excess_ns / (x->steps.items[0].slow_ns - x->steps.items[0].typical_ns)),
+                     REAL_CELL(step->slow_count), REAL_CELL(step->typical_count), WORD_CELL(runs),
+                     FLAG_CELL(i == x->culprit)});
+    }
+    report_table_end(&p->report);
+    ztk_bytes_free(&path);
+}
+
+static void report_holders(printing *p)
+{
+    static const column layout[] = {{"lock", "Lock"},
+                                    {"holder", NULL},
+                                    {"holder_id", NULL},
+                                    {NULL, "Holder"},
+                                    {"holder_zone", "In zone"},
+                                    {"held_at", "Held at"},
+                                    {"waits", "Waits"},
+                                    {"wait_ns", "Wait"},
+                                    {"holder_mostly_in", "Holder mostly in"},
+                                    {"holder_waited_for", "Holder waited for"}};
+    report *r = &p->report;
+    const catalog *c = &p->trace->catalog;
+    bytes thread = {0};
+    bytes place = {0};
+    report_table(r, "holders", "Who held the locks that slow calls waited for", layout, COUNT_OF(layout));
+    for (uint32_t i = 0; i < rows_shown(p, p->x->holders.count, ROWS_SHOWN); i++) {
+        const lock_holder *h = &p->x->holders.items[i];
+        cell cells[] = {TEXT_CELL(lock_name(c, h->lock)),
+                        NO_CELL,
+                        NO_CELL,
+                        WORD_CELL("(nobody: being handed over)"),
+                        zone_cell(r, c, h->zone),
+                        place_cell(&place, h->place ? catalog_site(c, h->place) : NULL, false),
+                        COUNT_CELL(h->waits),
+                        DURATION_CELL(h->wait_ns),
+                        zone_cell(r, c, h->doing_waits ? SITE_UNKNOWN : h->doing),
+                        h->doing_waits ? TEXT_CELL(lock_name(c, h->doing)) : zone_cell(r, c, SITE_UNKNOWN)};
+        if (h->track != 0)
+            numbered_group_cells(&thread, c, BY_THREAD, h->track, &cells[1]);
+        report_row(r, cells);
+    }
+    end_table_of(r, p->x->holders.count);
+    ztk_bytes_free(&thread);
+    ztk_bytes_free(&place);
+}
+
+static void report_worst(printing *p)
+{
+    column layout[] = {{"begin_ns", "Begins"}, {"duration_ns", "Duration"}, {0}, {0}, {0},
+                       {"phase", "Mostly in"}, {"phase_ns", "For"}};
+    group_columns(p->x->kind == TIMED_FRAME ? BY_NOTHING : BY_THREAD, &layout[2]);
+    report *r = &p->report;
+    bytes thread = {0};
+    report_table(r, "worst", "The slowest calls", layout, COUNT_OF(layout));
+    vec_each (const worst_call, call, &p->x->worst) {
+        cell none = r->format == REPORT_TEXT ? WORD_CELL("(no one phase)") : NO_CELL;
+        cell cells[] = {TIME_CELL(relative_time(p->trace, call->begin_ns)),
+                        DURATION_CELL(call->duration_ns),
+                        NO_CELL,
+                        NO_CELL,
+                        NO_CELL,
+                        call->phase ? zone_cell(r, &p->trace->catalog, call->phase) : none,
+                        call->phase ? DURATION_CELL(call->phase_ns) : NO_CELL};
+        numbered_group_cells(&thread, &p->trace->catalog, BY_THREAD, call->track, &cells[2]);
+        report_row(r, cells);
+    }
+    report_table_end(r);
+    ztk_bytes_free(&thread);
+}
+
+/* ---- What the system saw ---- */
+
+static void report_wall_time(printing *p)
+{
+    static const column layout[] = {{"of", "Of"},
+                                    {"calls", "Calls"},
+                                    {"running_ns", "Running"},
+                                    {"preempted_ns", "Preempted"},
+                                    {"blocked_ns", "Blocked"},
+                                    {"unknown_ns", "Unknown"}};
+    report *r = &p->report;
+    const explanation *x = p->x;
+    const account_sums *whole = &x->account.totals.whole;
+    report_field(r, "running_ns", NULL, x->scheduled ? DURATION_CELL(x->wall.running_ns) : NO_CELL);
+    report_field(r, "preempted_ns", NULL, x->scheduled ? DURATION_CELL(x->wall.preempted_ns) : NO_CELL);
+    report_field(r, "blocked_ns", NULL, x->scheduled ? DURATION_CELL(x->wall.blocked_ns) : NO_CELL);
+    report_table(r, "wall_time", "What the system did with the threads", layout, COUNT_OF(layout));
+    for (int slow = 0; x->scheduled && slow <= (whole->slow_calls > 0); slow++) {
+        const wall_time *wall = slow ? &x->slow_wall : &x->wall;
+        report_row(r, (cell[]){WORD_CELL(slow ? "slow" : "all"), COUNT_CELL(slow ? whole->slow_calls : whole->calls),
+                               DURATION_CELL(wall->running_ns), DURATION_CELL(wall->preempted_ns),
+                               DURATION_CELL(wall->blocked_ns), DURATION_CELL(wall->unknown_ns)});
+    }
+    report_table_end(r);
+}
+
+static void report_functions(printing *p)
+{
+    static const column layout[] = {
+        {"name", "Function"},       {"file", NULL}, {"line", NULL}, {"samples", "Samples"}, {"cpu_ns", "Time, about"},
+        {"share_percent", "Share"}, {NULL, "Where"}};
+    report *r = &p->report;
+    const explanation *x = p->x;
+    bytes place = {0};
+    report_field(r, "unexplained_samples", NULL, x->sampled ? COUNT_CELL(x->samples) : NO_CELL);
+    report_field(r, "lost_samples", NULL, x->sampled ? COUNT_CELL(x->lost_samples) : NO_CELL);
+    report_table(r, "sampled_functions", "What ran in the unexplained time", layout, COUNT_OF(layout));
+    for (uint32_t i = 0; i < rows_shown(p, x->functions.count, 2 * ROWS_SHOWN); i++) {
+        const unexplained_function *f = &x->functions.items[i];
+        report_row(r, (cell[]){TEXT_CELL(f->name), f->file.size ? TEXT_CELL(f->file) : NO_CELL,
+                               f->line ? ID_CELL(f->line) : NO_CELL, COUNT_CELL(f->samples), DURATION_CELL(f->cpu_ns),
+                               percent_of(f->samples, x->samples),
+                               place_cell(&place, &(site_record){.line = f->line, .file = f->file}, false)});
+    }
+    end_table_of(r, x->functions.count);
+    if (x->sampled && x->samples == 0)
+        report_note(r, "No sample fell in the unexplained time.");
+    ztk_bytes_free(&place);
+}
+
+static void report_notes(printing *p)
+{
+    report *r = &p->report;
+    const explanation *x = p->x;
+    const account_totals *totals = &x->account.totals;
+    text thread = catalog_track(&p->trace->catalog, x->thread)->name;
+    report_field(r, "fibers_left_out", NULL, FLAG_CELL(x->fibers_left_out));
+    report_field(r, "thread", NULL, x->thread ? TEXT_CELL(thread) : NO_CELL);
+    if (x->thread != 0)
+        report_note(r, "The phases are the outermost zones of thread \"%.*s\"; --thread chooses another.",
+                    (int)thread.size, thread.data);
+    if (x->slow_is_p99 && totals->whole.calls > 0)
+        report_note(r, "Slow calls are those above the p99, or else the longest; --slow sets a duration.");
+    if (x->fibers_left_out)
+        report_note(r, "Its fibers have too many events to hold, and count as unexplained; try a shorter range.");
+    if (x->recursive > 0)
+        report_note(r, "%s zone%s of this name inside another count as part of that call.",
+                    spell_count(x->recursive).chars, plural(x->recursive));
+    if (x->cut_calls > 0)
+        report_note(r, "%s call%s left out for beginning before the trace does.", spell_count(x->cut_calls).chars,
+                    plural(x->cut_calls));
+    if (!x->sampled && x->kind != TIMED_GPU && account_unexplained_ns(totals) > totals->whole.total_ns / 5)
+        report_note(r,
+                    "Not sampled: after `zonetick record --sample`, this names the functions in the unexplained time.");
+}
+
+static int print(const arguments *given, reading *in, void *context)
+{
+    printing *p = context;
+    explain_request request = {.name = text_of(given->operands[1]),
+                               .range = in->range,
+                               .worst =
+                                   (uint32_t)(p->limit == UINT64_MAX ? ROWS_SHOWN : min_u64(p->limit, MOST_WORST))};
+    static const char *const kinds[TIMED_KINDS] = {"zones", "frames", "gpu"};
+    size_t kind = TIMED_KINDS;
+    int64_t slow_ns = 0;
+    if (!option_choice(given, "of", kinds, TIMED_KINDS, &kind) || !option_duration(given, "slow", &slow_ns))
+        return EXIT_USAGE;
+    if (option_value(given, "slow") && slow_ns <= 0)
+        return usage_error(given, "--slow must be longer than 0");
+    request.kind = (timed_kind)kind;
+    request.slow_ns = (uint64_t)slow_ns;
+
+    explanation x;
+    error e;
+    if (!explain_query(in->trace, &request, &x, &e)) {
+        say("%s", e.message);
+        explanation_free(&x);
+        return EXIT_USAGE;
+    }
+    report *r = &p->report;
+    p->trace = in->trace;
+    p->x = &x;
+    report_begin(r, in->format);
+    report_account(r, &x, request.name);
+    if (in->format == REPORT_TEXT)
+        print_account(p, request.name);
+    else
+        report_phases(p);
+    bytes verdict = {0};
+    explain_verdict(&verdict, in->trace, &x);
+    report_field(r, "verdict", NULL, TEXT_CELL(bytes_text(&verdict)));
+    report_note(r, "%s", bytes_c_string(&verdict));
+    ztk_bytes_free(&verdict);
+    report_steps(p);
+    report_holders(p);
+    report_worst(p);
+    report_wall_time(p);
+    report_functions(p);
+    report_notes(p);
+    report_caveats(r, in, x.caveats);
+    report_end(r);
+    explanation_free(&x);
+    return EXIT_DONE;
+}
+
+static int run(const arguments *given)
+{
+    printing p = {.limit = UINT64_MAX};
+    const char *limit = option_value(given, "limit");
+    if (limit && !parse_count(limit, &p.limit))
+        return usage_error(given, "--limit \"%s\" is not a number of rows", limit);
+    return with_reading(given, print, &p);
+}
+
+const command explain_command = {
+    .name = "explain",
+    .operands = "FILE ZONE [OPTIONS]",
+    .summary = "split a zone's time into phases, and tell why its slow calls were slow",
+    .description =
+        "Accounts for the time of a zone or a set of frames, with its children as phases, and shows what they\n"
+        "leave unexplained. Then it sets the slow calls against typical ones, and follows the excess down the\n"
+        "call tree and through waits for locks to their holders.",
+    .example = "zonetick explain t.ztk handle_request --slow 20ms",
+    .options =
+        (const option[]){
+            {"slow", 0, "DURATION", "calls are slow from this duration up (default: above the p99)"},
+            {"of", 0, "KIND", "zones, frames or gpu"},
+            RANGE_OPTIONS,
+            THREAD_OPTION,
+            {"limit", 'n', "ROWS", "how many phases, holders, functions and slowest calls to show"},
+            FORMAT_OPTIONS,
+            {0},
+        },
+    .fewest_operands = 2,
+    .most_operands = 2,
+    .needs = "a trace and the name of a zone",
+    .run = run,
+};

@@ -1,0 +1,249 @@
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "cli/viewing.h"
+#include "query/check/check.h"
+#include "record/destination.h"
+#include "record/session/recorder.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As timeout has them. */
+enum { EXIT_NOT_RECORDED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+enum { LEAST_KEEP_BYTES = 64 << 10, LEAST_POOL_BYTES = 8 << 10, MOST_POOL_BYTES = 1 << 30 };
+
+typedef VEC(save_rule) rule_list;
+
+static int parse_flight(const arguments *given, flight_options *asked, rule_list *rules)
+{
+    const char *keep = option_value(given, "keep");
+    if (keep && (!parse_size(keep, &asked->keep_bytes) || asked->keep_bytes < LEAST_KEEP_BYTES))
+        return usage_error(given, "--keep \"%s\" is not a size of 64K or more, such as 32M%s", keep,
+                           ztk_quantity_hint(keep));
+    vec_each (const given_option, each, &given->options) {
+        save_rule *added = strcmp(each->option->name, "save-if") == 0 ? vec_add(rules) : NULL;
+        error e;
+        if (added && !parse_slowness(each->value, &added->name, &added->longer_than_ns, &e))
+            return usage_error(given, "--save-if \"%s\" is not ZONE>DURATION, such as 'frame>50ms': %s", each->value,
+                               e.message);
+    }
+    if (rules->count > 0 && !keep)
+        return usage_error(given, "--save-if needs --keep");
+    asked->rules = rules->items;
+    asked->rule_count = rules->count;
+    return EXIT_DONE;
+}
+
+static int parse_system_observer(const arguments *given, system_observer_options *asked)
+{
+    const char *rate = option_value(given, "sample");
+    uint64_t hz = rate ? USUAL_SAMPLE_HZ : 0;
+    if (rate && *rate && (!ztk_parse_quantity(QUANTITY_RATE, rate, &hz) || hz < 1 || hz > MOST_SAMPLE_HZ))
+        return usage_error(given, "--sample=%s is not a number of samples a second, from 1 to %d%s", rate,
+                           MOST_SAMPLE_HZ, ztk_quantity_hint(rate));
+    const char *program = given->operands[0];
+    if (rate && !*rate && given->operand_count > 1 && strcmp(given->operands[1], "--") == 0 &&
+        ztk_parse_quantity(QUANTITY_RATE, program, &hz))
+        return usage_error(given, "--sample takes its rate after an equals sign: --sample=%s", program);
+    *asked = (system_observer_options){(uint32_t)hz, option_value(given, "unwind") != NULL,
+                                       option_value(given, "crash-stack") != NULL};
+    return EXIT_DONE;
+}
+
+/* These are the program's to act on, so they go by its environment. */
+static int pass_on_pool_options(const arguments *given)
+{
+    static const char *const ways[] = {"wait", "drop"};
+    size_t way = SIZE_MAX;
+    if (!option_choice(given, "when-full", ways, COUNT_OF(ways), &way))
+        return EXIT_USAGE;
+    if (way != SIZE_MAX)
+        setenv("ZONETICK_WHEN_FULL", ways[way], 1);
+
+    const char *patterns = option_value(given, "tracepoints");
+    if (patterns)
+        setenv("ZONETICK_TRACEPOINTS", patterns, 1);
+
+    if (option_value(given, "unwind"))
+        setenv("ZONETICK_UNWIND", "1", 1);
+
+    const char *pool = option_value(given, "pool-size");
+    uint64_t size = 0;
+    if (pool && (!parse_size(pool, &size) || size < LEAST_POOL_BYTES || size > MOST_POOL_BYTES))
+        return usage_error(given, "--pool-size \"%s\" is not a size from 8K to 1G%s", pool, ztk_quantity_hint(pool));
+    if (pool)
+        setenv("ZONETICK_POOL_SIZE", pool, 1);
+    return EXIT_DONE;
+}
+
+static int status_of_program(const char *program, const record_result *result)
+{
+    if (WIFEXITED(result->wait_status))
+        return WEXITSTATUS(result->wait_status);
+    say("%s was killed by %s%s", program, spell_signal((uint64_t)WTERMSIG(result->wait_status)).chars,
+        WCOREDUMP(result->wait_status) ? " (core dumped)" : "");
+    return EXIT_SIGNAL_BASE + WTERMSIG(result->wait_status);
+}
+
+static void say_seen(const system_observer_totals *seen)
+{
+    const sample_totals *samples = &seen->samples;
+    if (seen->sampled)
+        say("took %s sample%s, and lost %s; `zonetick stats` shows them with --of samples or --of scheduling",
+            spell_count(samples->samples).chars, plural(samples->samples), spell_count(samples->lost_samples).chars);
+    if (samples->lost_switches > 0)
+        say("lost %s record%s of scheduling; that time shows as unknown", spell_count(samples->lost_switches).chars,
+            plural(samples->lost_switches));
+    if (samples->throttled)
+        say("the kernel held the samples back to kernel.perf_event_max_sample_rate, so they stand for too little time");
+    if (seen->crashes > 0)
+        say("stored the stack%s of %s crash%s; `zonetick info` shows %s", plural(seen->crashes),
+            spell_count(seen->crashes).chars, seen->crashes == 1 ? "" : "es", seen->crashes == 1 ? "it" : "them");
+}
+
+static int conclude(const record_options *options, const record_result *result)
+{
+    const char *program = options->program[0];
+    if (result->launch_error != 0) {
+        bool is_here = !strchr(program, '/') && access(program, X_OK) == 0;
+        say("cannot run %s: %s%s", program, strerror(result->launch_error),
+            is_here ? "; it is not on PATH, so put ./ before it" : "");
+        return result->launch_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    }
+    if (!result->launched)
+        return EXIT_NOT_RECORDED;
+
+    int status = status_of_program(program, result);
+    if (result->failed) {
+        if (result->has_file)
+            say("the recording failed; %s is incomplete, and opens as far as it goes", result->path);
+        return EXIT_NOT_RECORDED;
+    }
+    say_seen(&result->seen);
+    if (result->has_file)
+        say_written("recorded", result->path, &result->totals);
+    if (result->totals.events > 0)
+        return status;
+    const char *patterns = getenv("ZONETICK_TRACEPOINTS");
+    if (result->processes == 0 && options->system_observer.crash_stack)
+        say("nothing was recorded: no crash of %s was seen, and it has no zonetick to record zones", program);
+    else if (result->processes == 0)
+        say("nothing was recorded: %s was built without zonetick; compile it with -DZONETICK_ENABLE and link it with "
+            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON)",
+            program);
+    else if (patterns && *patterns)
+        say("nothing was recorded: %s reached no zone, and no tracepoint that matches \"%s\"", program, patterns);
+    else
+        say("nothing was recorded: %s has zonetick's library, but reached no zone; are the files that mark zones "
+            "compiled with -DZONETICK_ENABLE?",
+            program);
+    return status == 0 ? EXIT_NOT_RECORDED : status;
+}
+
+static int record(const record_options *options, record_result *result)
+{
+    record_program(options, result);
+    return conclude(options, result);
+}
+
+/* A shell leaves its loop or script at Ctrl-C only if the command has died of it. */
+static void share_death_by_ctrl_c(const record_result *result)
+{
+    if (!result->interrupted_at_terminal || !WIFSIGNALED(result->wait_status) ||
+        WTERMSIG(result->wait_status) != SIGINT)
+        return;
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    raise(SIGINT);
+    pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+}
+
+static int record_only(const record_options *options)
+{
+    record_result result;
+    int status = record(options, &result);
+    if (status == EXIT_SIGNAL_BASE + SIGINT)
+        share_death_by_ctrl_c(&result);
+    return status;
+}
+
+static int record_and_view(const arguments *given, const record_options *options)
+{
+    if (options->flight.keep_bytes > 0 || strcmp(options->path, "-") == 0)
+        return usage_error(given, "--view follows one trace file, so it cannot go with --keep or -o -");
+    viewing v;
+    int status = viewing_start(&v, given, options->path, true);
+    if (status != EXIT_DONE)
+        return status == EXIT_USAGE ? status : EXIT_NOT_RECORDED;
+    /* On standard error, since standard output is the program's. */
+    say("the viewer is at %s", server_address(v.server));
+    record_result result;
+    status = record(options, &result);
+    viewing_end(&v, result.has_file && (result.interrupted_by == 0 || result.interrupted_by == SIGINT));
+    return status;
+}
+
+static int run(const arguments *given)
+{
+    record_options options = {.program = given->operands,
+                              .path = option_value(given, "output"),
+                              .replace = option_value(given, "force") != NULL,
+                              .tell = &terminal_observer};
+    rule_list rules = {0};
+    bytes path = {0};
+    int status = parse_flight(given, &options.flight, &rules);
+    if (status == EXIT_DONE && !option_value(given, "view") &&
+        (option_value(given, "port") || option_value(given, "no-open") || option_value(given, "source-root")))
+        status = usage_error(given, "--port, --no-open and --source-root need --view");
+    if (status == EXIT_DONE)
+        status = parse_system_observer(given, &options.system_observer);
+    if (status == EXIT_DONE)
+        status = pass_on_pool_options(given);
+    if (status == EXIT_DONE) {
+        if (!options.path)
+            options.path =
+                destination_default(options.program[0], options.replace, options.flight.keep_bytes > 0, &path);
+        status = option_value(given, "view") ? record_and_view(given, &options) : record_only(&options);
+    }
+    vec_free(&rules);
+    ztk_bytes_free(&path);
+    return status;
+}
+
+const command record_command = {
+    .name = "record",
+    .operands = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+    .summary = "run a program and record it",
+    .description = "Runs a program built with ZONETICK_ENABLE, and records it and its descendants into one trace,\n"
+                   "until the last of them has ended. Signals, Ctrl-C among them, reach the program. Exits with the\n"
+                   "program's status; or with 125 if the recording failed or holds nothing, and 126 or 127 if the\n"
+                   "program cannot be run.\n\n"
+                   "With --sample it records any program, built with zonetick or not.\n\n"
+                   "With --keep it holds only the newest events, and saves them as NAME.1.ztk, NAME.2.ztk and so on:\n"
+                   "on --save-if, on ZTK_SNAPSHOT, on SIGUSR1, when a process is killed, and at the end.",
+    .example = "zonetick record -o t.ztk -- ./program input.txt",
+    .options =
+        (const option[]){
+            OUTPUT_OPTION("the trace to write (default: PROGRAM.ztk)"),
+            FORCE_OPTION,
+            {"when-full", 0, "wait|drop", "what a thread does if the recorder falls behind (default: wait)"},
+            {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
+            {"tracepoints", 0, "PATTERNS", "enable only these tracepoints: 'shop:order_*,-*_packed' (default: all)"},
+            {"sample", 0, "[=HZ]", "take samples of any program, and record its scheduling (default: 1000)"},
+            {"crash-stack", 0, NULL, "store the stack of a thread that crashes"},
+            {"unwind", 0, NULL, "take call stacks and samples without frame pointers, which costs more"},
+            {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},
+            {"save-if", 0, "ZONE>DURATION", "save the history after a slower zone or frame; may be repeated"},
+            {"view", 0, NULL, "follow the recording in the browser, and show it until Ctrl-C once it has ended"},
+            VIEWER_OPTIONS,
+            {0},
+        },
+    .fewest_operands = 1,
+    .most_operands = SIZE_MAX,
+    .needs = "a program to run",
+    .runs_program = true,
+    .run = run,
+};

@@ -1,0 +1,116 @@
+/* Events that do not nest: text, values, links, frames, plots and messages. */
+#include "client/events/emit.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+_Static_assert(ZTK_TEXT_LIMIT == TEXT_LIMIT, "the header states the format's limit");
+
+OUT_OF_LINE void ztk_emit_generally(word_kind kind, ztk_site *site, uint64_t first, uint64_t second, stored_text t)
+{
+    uint32_t session = ztk_current_session();
+    pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
+    if (!w)
+        return;
+    uint32_t id = ztk_site_register(client(), site);
+    record r;
+    if (ztk_record_reserve(w, record_size(kind, t), 0, &r))
+        fill_and_commit(w, &r, kind, id, first, second, t);
+    writer_leave(w);
+}
+
+OUT_OF_LINE void ztk_zone_text(ztk_site *site, const char *data, size_t size)
+{
+    if (size > 0)
+        emit_text(WORD_TEXT, site, text_to_store(data, size));
+}
+
+OUT_OF_LINE void ztk_message(ztk_site *site, const char *data, size_t size)
+{
+    emit_text(WORD_MESSAGE, site, text_to_store(size > 0 ? data : "", size));
+}
+
+ZTK_I_PRINTF(3, 0)
+static void format_and_emit(void (*take_text)(ztk_site *, const char *, size_t), ztk_site *site, const char *format,
+                            va_list arguments)
+{
+    char buffer[TEXT_LIMIT + 1];
+    int saved_errno = errno;
+    int size = format ? vsnprintf(buffer, sizeof buffer, format, arguments) : -1;
+    errno = saved_errno;
+    /* A size past the limit marks the text as cut; no more than the limit is read. */
+    take_text(site, size < 0 ? NULL : buffer, size < 0 ? 1 : (size_t)size);
+}
+
+void ztk_zone_textf(ztk_site *site, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    format_and_emit(ztk_zone_text, site, format, arguments);
+    va_end(arguments);
+}
+
+void ztk_messagef(ztk_site *site, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    format_and_emit(ztk_message, site, format, arguments);
+    va_end(arguments);
+}
+
+OUT_OF_LINE void ztk_zone_value_signed(ztk_site *site, int64_t value)
+{
+    emit_numbers(EVENT_VALUE_SIGNED, site, (uint64_t)value, 0);
+}
+
+OUT_OF_LINE void ztk_zone_value_unsigned(ztk_site *site, uint64_t value)
+{
+    emit_numbers(EVENT_VALUE_UNSIGNED, site, value, 0);
+}
+
+OUT_OF_LINE void ztk_zone_value_real(ztk_site *site, double value)
+{
+    emit_numbers(EVENT_VALUE_REAL, site, bits_of_real(value), 0);
+}
+
+OUT_OF_LINE void ztk_plot(ztk_site *site, double value)
+{
+    emit_numbers(EVENT_PLOT, site, bits_of_real(value), 0);
+}
+
+OUT_OF_LINE void ztk_frame(ztk_site *site)
+{
+    emit_mark(WORD_FRAME, site);
+}
+
+OUT_OF_LINE void ztk_message_literal(ztk_site *site)
+{
+    emit_mark(WORD_MESSAGE_LITERAL, site);
+}
+
+void ztk_snapshot(ztk_site *site)
+{
+    emit_mark(WORD_SNAPSHOT, site);
+}
+
+void ztk_frame_begin(ztk_site *site)
+{
+    emit_mark(WORD_FRAME_BEGIN, site);
+}
+
+void ztk_frame_end(ztk_site *site)
+{
+    emit_mark(WORD_FRAME_END, site);
+}
+
+void ztk_link(ztk_site *site, uint64_t id)
+{
+    emit_numbers(EVENT_LINK, site, id, 0);
+}
+
+void ztk_link_text(ztk_site *site, const char *data, size_t size)
+{
+    if (size > 0)
+        ztk_emit_generally(WORD_LINK_TEXT, site, 0, 0, text_to_store(data, size));
+}

@@ -1,0 +1,486 @@
+/* When recordings start and stop: at load, by ztk_start and ztk_stop, across fork, and at exit or unload. */
+#include "client/events/adapting.h"
+#include "client/events/writer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* On until the library has looked, so that an event before our constructor makes it look. */
+uint32_t ztk_active = 1;
+
+client_gate ztk_gate;
+__attribute__((used)) HIDDEN client_copy ztk_this_copy;
+
+/* ---- Publishing a session ---- */
+
+/* Not a mutex, since the child of a fork must be able to take it over from a thread that no longer exists. */
+static void lock(_Atomic uint32_t *word)
+{
+    while (atomic_exchange_explicit(word, 1, memory_order_acquire))
+        ztk_os_nap(MILLISECONDS(1));
+}
+
+static void unlock(_Atomic uint32_t *word)
+{
+    atomic_store_explicit(word, 0, memory_order_release);
+}
+
+void ztk_copy_publish(uint32_t session)
+{
+    uint32_t shifted = session << NESTING_SESSION_SHIFT;
+    atomic_store_explicit(&ztk_gate.session, shifted, memory_order_release);
+    POKE(ztk_gate.fast, session && client()->clock == CLOCK_KIND_COUNTER ? shifted : 0);
+    atomic_store_explicit(&ztk_gate.attached, 1, memory_order_release);
+    __atomic_store_n(&ztk_active, session, __ATOMIC_RELAXED);
+}
+
+uint32_t ztk_session_next(client_state *state)
+{
+    state->last_session = state->last_session % (SESSION_LIMIT - 2) + 1;
+    return state->last_session;
+}
+
+void ztk_session_publish(client_state *state, uint32_t session)
+{
+    lock(&state->copies_lock);
+    POKE(state->gave_up_at, 0);
+    POKE(state->session, session);
+    for (const client_copy *copy = state->copies; copy; copy = copy->next)
+        copy->publish(session);
+    unlock(&state->copies_lock);
+}
+
+/* ---- Starting and stopping, under the lock ---- */
+
+static bool has_service(const client_state *state)
+{
+    return state->settings.mode == MODE_FILE || state->settings.mode == MODE_LISTEN;
+}
+
+/* All but the thread, which may need malloc, and waits for the constructor. */
+static bool begin_recording(client_state *state)
+{
+    if (state->settings.mode == MODE_RECORDER)
+        return ztk_greet_recorder(state);
+    if ((state->pool.header || ztk_pool_create(state, NULL)) && ztk_service_open(state))
+        return true;
+    state->settings.mode = MODE_IDLE;
+    return false;
+}
+
+static bool host_service(client_state *state)
+{
+    if (!has_service(state) || state->service_host)
+        return true;
+    if (!ztk_service_start_thread(state)) {
+        ztk_service_close(state);
+        state->settings.mode = MODE_IDLE;
+        return false;
+    }
+    state->service_host = &ztk_this_copy;
+    return true;
+}
+
+static void stop_service_thread(client_state *state)
+{
+    if (state->service_host)
+        ztk_service_stop_thread(state);
+    state->service_host = NULL;
+}
+
+/* ---- Fork and exit ---- */
+
+static void restart_in_child(client_state *state, bool in_fork_handler)
+{
+    POKE(state->forking, 0);
+    POKE(state->lock, 0);
+    POKE(state->copies_lock, 0);
+    state->process_id = ztk_os_process_id();
+    state->service_host = NULL;
+    /* The parent's thread may have been in the middle of changing it. */
+    state->heap = (page_heap){0};
+    ztk_session_publish(state, 0);
+    for (const client_copy *copy = state->copies; copy; copy = copy->next)
+        copy->forget_writer();
+    ztk_os_key_set(state->writer_key, NULL);
+    if (!state->pool.header)
+        return;
+
+    /* The mode stays even if the recorder has gone, so that ztk_start never uses a pool that the parent shares. */
+    if (state->settings.mode == MODE_RECORDER) {
+        ztk_greet_recorder_in_child(state, in_fork_handler);
+        return;
+    }
+    pool parent = state->pool;
+    bool has_pool = ztk_pool_recreate(state, NULL);
+    if (has_pool)
+        ztk_pool_unmap(&parent);
+    if (!(has_pool && has_service(state) && ztk_service_fork(state) && host_service(state)))
+        state->settings.mode = MODE_IDLE;
+}
+
+/* NULL also in a child that has not been restarted, where the state is still its parent's. The first process of a pid
+ * namespace may have its parent's id, but not its gate. */
+static client_state *own_state(void)
+{
+    client_state *state = client();
+    return state && state->process_id == ztk_os_process_id() && PEEK(ztk_gate.attached) ? state : NULL;
+}
+
+/* ThreadSanitizer ends a child that starts a thread if the parent had several, so ours must not count. */
+static void set_service_aside(bool aside)
+{
+    client_state *state = ztk_os_fork_needs_one_thread() ? own_state() : NULL;
+    if (!state || atomic_load(&ztk_this_copy.stage) != COPY_ATTACHED)
+        return;
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    lock(&state->lock);
+    if (aside)
+        stop_service_thread(state);
+    else
+        host_service(state);
+    unlock(&state->lock);
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+}
+
+/* Every copy has these three called. */
+static void before_fork(void)
+{
+    atomic_fetch_add(&client()->forking, 1);
+    set_service_aside(true);
+}
+
+static void after_fork_in_parent(void)
+{
+    set_service_aside(false);
+    atomic_fetch_sub(&client()->forking, 1);
+}
+
+static void restart_quietly(client_state *state, bool in_fork_handler)
+{
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    restart_in_child(state, in_fork_handler);
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+}
+
+/* The first to run does the work for all. */
+static void after_fork_in_child(void)
+{
+    if (PEEK(client()->forking) > 0 || client()->process_id != ztk_os_process_id())
+        restart_quietly(client(), true);
+}
+
+/* At the first event in the child of a clone, which runs no handlers. Only the thread that was cloned can let go of its
+ * parent's writer. */
+static void restart_after_clone(client_state *state)
+{
+    if (PEEK(state->forking) > 0 || state->settings.mode != MODE_RECORDER || !state->pool.header)
+        return;
+    if (ztk_os_thread_id() == ztk_os_process_id()) {
+        restart_quietly(state, false);
+    } else {
+        pool_note_missed_fork(state->pool.header, ztk_os_process_id(), UNRECORDED_UNREACHABLE);
+        ztk_copy_publish(0);
+    }
+}
+
+static void note_exit_status(int status, void *unused)
+{
+    (void)unused;
+    const client_state *state = own_state();
+    if (state && state->pool.header)
+        POKE(state->pool.header->exit_status, ((uint32_t)status & 0xFF) | EXIT_STATUS_KNOWN);
+}
+
+static void at_quick_exit_stop(void)
+{
+    ztk_stop();
+}
+
+static void destruct(void);
+
+/* Mach-O has no priorities between files, and runs a destructor as a handler of exit that was registered beside its
+ * constructor. So the static objects that were made before our constructor ran would be destroyed after our destructor.
+ * Where the library is used that early it registers a handler then, and the later of the two ends the recording. */
+static uint32_t endings_to_come = 1;
+
+__attribute__((destructor(101))) static void count_ending(void)
+{
+    if (--endings_to_come == 0)
+        destruct();
+}
+
+static void install_hooks(void)
+{
+    if (!ztk_this_copy.constructed || !client() || ztk_this_copy.hooked)
+        return;
+    ztk_this_copy.hooked = true;
+    ztk_os_on_fork(before_fork, after_fork_in_parent, after_fork_in_child);
+    ztk_os_on_exit(note_exit_status);
+    ztk_os_on_quick_exit(at_quick_exit_stop);
+    ztk_os_before_threads_are_killed(destruct);
+}
+
+/* ---- The copies of the client, and the state that they share ---- */
+
+static void join(client_state *state)
+{
+    ztk_os_wipe_on_fork(&ztk_gate);
+    ztk_heap_use(&state->heap);
+    ztk_os_use_clock_offset(&state->clock_offset);
+    lock(&state->copies_lock);
+    atomic_store_explicit(&ztk_this_copy.state, state, memory_order_release);
+    ztk_this_copy.next = state->copies;
+    state->copies = &ztk_this_copy;
+    ztk_copy_publish(PEEK(state->session));
+    unlock(&state->copies_lock);
+    if (atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED)
+        install_hooks();
+}
+
+static void leave(client_state *state)
+{
+    lock(&state->copies_lock);
+    client_copy **link = &state->copies;
+    while (*link != &ztk_this_copy)
+        link = &(*link)->next;
+    *link = ztk_this_copy.next;
+    unlock(&state->copies_lock);
+}
+
+static void take_state_of(client_copy *copy, void *found)
+{
+    client_state *state = atomic_load(&copy->state);
+    if (state)
+        *(client_state **)found = state;
+}
+
+static void enlist(client_copy *copy, void *state)
+{
+    if (atomic_load(&copy->stage) == COPY_ATTACHED && !atomic_load(&copy->state))
+        copy->join(state);
+}
+
+static client_state *find_state(bool even_of_unloaded_copies)
+{
+    client_state *state = NULL;
+    ztk_os_each_copy(take_state_of, (void *)&state);
+    if (!state && even_of_unloaded_copies)
+        state = ztk_os_anchor_find();
+    if (state && state->process_id != ztk_os_process_id())
+        restart_in_child(state, true);
+    return state;
+}
+
+static client_state *create_client_state(void)
+{
+    client_state *state = ztk_os_anchor_create(sizeof *state);
+    if (!state || ztk_os_key_create(&state->writer_key, NULL) != 0) {
+        ztk_complain("not recording: out of memory, or of thread-specific keys");
+        return NULL;
+    }
+    state->process_id = ztk_os_process_id();
+    return state;
+}
+
+static void attach(void)
+{
+    bool asked = ztk_settings_in_environment();
+    client_state *state = find_state(asked);
+    bool first = !state && asked;
+    if (first)
+        state = create_client_state();
+    /* Not before: where the program exports ztk_active, it is every copy's. */
+    if (!state) {
+        ztk_copy_publish(0);
+        return;
+    }
+    lock(&state->lock);
+    join(state);
+    if (first && ztk_settings_from_environment(&state->settings, &(ztk_options)ZTK_OPTIONS_INIT))
+        begin_recording(state);
+    else if (first)
+        state->settings.mode = MODE_IDLE;
+    else if (has_service(state))
+        ztk_service_resume(state);
+    unlock(&state->lock);
+}
+
+void ztk_copy_attach(void)
+{
+    uint32_t stage = COPY_NEW;
+    if (atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED && client() && !PEEK(ztk_gate.attached))
+        restart_after_clone(client());
+    if (!(ztk_this_copy.constructed || ztk_os_environment_ready()) ||
+        !atomic_compare_exchange_strong(&ztk_this_copy.stage, &stage, COPY_ATTACHING))
+        return;
+    int saved_errno = errno;
+    ztk_this_copy.join = join;
+    ztk_this_copy.publish = ztk_copy_publish;
+    ztk_this_copy.forget_writer = ztk_thread_forget_writer;
+    ztk_this_copy.host_service = host_service;
+    attach();
+    if (!ztk_this_copy.constructed && atexit(count_ending) == 0)
+        endings_to_come++;
+    atomic_store(&ztk_this_copy.stage, COPY_ATTACHED);
+    errno = saved_errno;
+}
+
+__attribute__((constructor(101))) static void construct(void)
+{
+    if (ztk_this_copy.constructed)
+        return;
+    int saved_errno = errno;
+    ztk_this_copy.constructed = true;
+    ztk_copy_attach();
+    client_state *state = client();
+    if (state) {
+        lock(&state->lock);
+        host_service(state);
+        unlock(&state->lock);
+        /* After the thread, whose malloc has an allocator install its own fork handlers, which must run before ours. */
+        install_hooks();
+    }
+    errno = saved_errno;
+}
+
+/* Runs at exit and at unload, and cannot tell which. So the last copy leaves a whole trace, but in such a way that a
+ * copy which is loaded later can carry on with it. */
+static void destruct(void)
+{
+    if (atomic_load(&ztk_this_copy.stage) == COPY_UNLOADED)
+        return;
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    client_state *state = own_state();
+    if (state) {
+        ztk_thread_sign_off();
+        lock(&state->lock);
+        bool last = state->copies == &ztk_this_copy && !ztk_this_copy.next;
+        if (state->service_host == &ztk_this_copy)
+            stop_service_thread(state);
+        if (last && has_service(state))
+            ztk_service_suspend(state);
+        leave(state);
+        if (!last)
+            state->copies->host_service(state);
+        unlock(&state->lock);
+    }
+    atomic_store(&ztk_this_copy.stage, COPY_UNLOADED);
+    ztk_threads_unload();
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+}
+
+/* ---- The public calls ---- */
+
+static client_state *state_for_start(void)
+{
+    static _Atomic uint32_t creating;
+    lock(&creating);
+    if (!client()) {
+        client_state *state = find_state(true);
+        if (!state)
+            state = create_client_state();
+        if (state)
+            ztk_os_each_copy(enlist, state);
+    }
+    unlock(&creating);
+    return own_state();
+}
+
+static ztk_status start(client_state *state, const ztk_options *options)
+{
+    if (state->settings.mode != MODE_IDLE)
+        return ZTK_ERROR_BUSY;
+    if (!ztk_settings_from_options(&state->settings, options)) {
+        state->settings.mode = MODE_IDLE;
+        return ZTK_ERROR_OPTIONS;
+    }
+    return begin_recording(state) && host_service(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
+}
+
+/* The socket stays open meanwhile, so that a capture which is connecting just now is not turned away. */
+static ztk_status await_capture(client_state *state, const ztk_options *defaults)
+{
+    stop_service_thread(state);
+    state->settings.connect_timeout_ns = (uint64_t)(defaults->connect_timeout_seconds * 1e9);
+    if (!ztk_os_variable("ZONETICK_WHEN_FULL"))
+        state->settings.wait_when_full = defaults->when_full == ZTK_WHEN_FULL_WAIT;
+    if (!state->service.has_trace) {
+        ztk_service_begin_trace(state);
+        ztk_service_begin_session(state, false);
+    }
+    return host_service(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
+}
+
+static ztk_status start_as_asked(client_state *state, const ztk_options *defaults)
+{
+    settings *s = &state->settings;
+    if (s->mode == MODE_LISTEN && s->connect_timeout_ns == 0 && defaults->connect_timeout_seconds > 0)
+        return await_capture(state, defaults);
+    if (s->mode != MODE_IDLE)
+        return ZTK_ERROR_BUSY;
+    if (!(defaults->listen || ztk_settings_in_environment()) || !ztk_settings_from_environment(s, defaults)) {
+        s->mode = MODE_IDLE;
+        return ZTK_ERROR_OPTIONS;
+    }
+    return begin_recording(state) && host_service(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
+}
+
+static ztk_status start_by(ztk_status (*how)(client_state *, const ztk_options *), const ztk_options *options)
+{
+    construct();
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    ztk_status status = ZTK_ERROR_SYSTEM;
+    client_state *state = atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED ? state_for_start() : NULL;
+    if (state) {
+        lock(&state->lock);
+        status = how(state, options);
+        unlock(&state->lock);
+    }
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+    return status;
+}
+
+ztk_status ztk_start(const ztk_options *options)
+{
+    return start_by(start, options);
+}
+
+ztk_status ztk_start_as_asked(const ztk_options *defaults)
+{
+    return start_by(start_as_asked, defaults);
+}
+
+ztk_status ztk_stop(void)
+{
+    client_state *state = own_state();
+    if (!state)
+        return ZTK_ERROR_IDLE;
+    int saved_errno = errno;
+    int held = ztk_os_cancel_hold();
+    ztk_status status = ZTK_ERROR_IDLE;
+    ztk_thread_sign_off();
+    lock(&state->lock);
+    if (has_service(state)) {
+        stop_service_thread(state);
+        status = ztk_service_close(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
+        state->settings.mode = MODE_IDLE;
+    }
+    unlock(&state->lock);
+    ztk_os_cancel_restore(held);
+    errno = saved_errno;
+    return status;
+}
+
+int ztk_is_recording(void)
+{
+    return ztk_current_session() != 0;
+}

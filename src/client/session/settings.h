@@ -1,0 +1,44 @@
+/* What kind of recording was asked for, by the environment or by ztk_start. */
+#ifndef ZTK_CLIENT_SESSION_SETTINGS_H
+#define ZTK_CLIENT_SESSION_SETTINGS_H
+
+#include "format/pool.h"
+#include "format/wire.h"
+#include "platform/socket.h"
+
+#include <zonetick.h>
+
+typedef enum { MODE_IDLE, MODE_RECORDER, MODE_FILE, MODE_LISTEN } client_mode;
+
+enum { RECORDER_NAME_BYTES = 64 };
+
+typedef struct {
+    client_mode mode;
+    bool from_environment;
+    bool unasked; /* no variable names the recorder, which was found by descent */
+    bool wait_when_full;
+    bool wait_for_fast_capture; /* if not always */
+    uint64_t pool_bytes;
+    char tracepoints[2048]; /* patterns; empty for all */
+
+    char recorder[RECORDER_KEY_BYTES + RECORDER_NAME_BYTES];
+
+    char output[OS_PATH_BYTES]; /* absolute, and perhaps with %p */
+
+    char listen[OS_HOST_BYTES];
+    os_address address;
+    char token[WIRE_TOKEN_BYTES];
+    uint64_t connect_timeout_ns;
+} settings;
+
+bool ztk_settings_in_environment(void);
+
+/* Each says what is wrong, and returns false, if no recording can start. */
+bool ztk_settings_from_environment(settings *s, const ztk_options *defaults);
+bool ztk_settings_from_options(settings *s, const ztk_options *options);
+
+/* One line on standard error. Only for a recording that was asked for and cannot start or go on, or that moves another
+ * aside. */
+void ztk_complain(const char *format, ...) ZTK_I_PRINTF(1, 2);
+
+#endif

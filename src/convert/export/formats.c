@@ -1,0 +1,30 @@
+#include "convert/export/formats.h"
+
+#include "convert/export/clickhouse.h"
+#include "convert/export/ctf.h"
+#include "convert/export/profile.h"
+
+static const char *const profile_options[] = {"of", NULL};
+static const char *const folded_options[] = {"of", "by", NULL};
+
+const export_format export_formats[] = {
+    {.name = "chrome", .write = export_chrome},
+    {.name = "perfetto", .write = export_perfetto},
+    {.name = "speedscope", .write = export_speedscope, .options = profile_options, .check = check_profile_settings},
+    {.name = "pprof", .write = export_pprof, .options = profile_options, .check = check_profile_settings},
+    {.name = "folded", .write = export_folded, .options = folded_options, .check = check_profile_settings},
+    {.name = "ctf", .write = export_ctf, .writes_file = ctf_writes_file},
+    {.name = "clickhouse", .write = export_clickhouse, .options = clickhouse_options, .check = check_clickhouse},
+};
+
+const size_t export_format_count = COUNT_OF(export_formats);
+
+const char *export_setting_value(const export_settings *settings, const char *name)
+{
+    const char *value = NULL;
+    vec_each (const export_setting, each, settings) {
+        if (strcmp(each->name, name) == 0)
+            value = each->value;
+    }
+    return value;
+}

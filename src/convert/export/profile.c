@@ -1,0 +1,215 @@
+#include "convert/export/profile.h"
+
+#include "query/reports/samples.h"
+#include "query/scan/nesting.h"
+
+/* At this many stacks, those so far are handed on and forgotten. */
+enum { NODE_LIMIT = 1 << 19 };
+
+static const char *const subjects[] = {[PROFILE_ZONES] = "zones", [PROFILE_GPU] = "gpu", [PROFILE_SAMPLES] = "samples"};
+
+static size_t place_of_subject(const char *name)
+{
+    size_t i = 0;
+    while (i < COUNT_OF(subjects) && strcmp(subjects[i], name) != 0)
+        i++;
+    return i;
+}
+
+bool check_profile_settings(const export_settings *settings, error *e)
+{
+    const char *of = export_setting_value(settings, "of");
+    const char *by = export_setting_value(settings, "by");
+    if (of && place_of_subject(of) == COUNT_OF(subjects))
+        return fail(e, "--of \"%s\" is not one of: zones, gpu, samples", of);
+    return !by || strcmp(by, "thread") == 0 || fail(e, "--by \"%s\" is not one of: thread", by);
+}
+
+profile_subject subject_of(const export_job *job)
+{
+    const char *of = export_setting_value(&job->settings, "of");
+    if (of)
+        return (profile_subject)place_of_subject(of);
+    return has_samples(job->trace) && !(job->trace->kinds & KIND_BIT(EVENT_BEGIN)) ? PROFILE_SAMPLES : PROFILE_ZONES;
+}
+
+const char *why_profile_is_empty(const export_job *job)
+{
+    const trace *t = job->trace;
+    profile_subject subject = subject_of(job);
+    if (subject == PROFILE_SAMPLES)
+        return has_samples(t) ? NULL : "this trace was not sampled; zonetick record --sample does that";
+    if (subject == PROFILE_GPU)
+        return t->kinds & KIND_BIT(EVENT_GPU_ORIGIN) ? NULL : "this trace has no GPU zones";
+    return t->kinds & (KIND_BIT(EVENT_END) | KIND_BIT(EVENT_END_UNFINISHED)) ? NULL : "this trace has no zones";
+}
+
+uint32_t frame_number(intern_table *frames, profile_frame frame)
+{
+    bytes key = {0};
+    ztk_bytes_sized(&key, frame.name);
+    ztk_bytes_sized(&key, frame.file);
+    ztk_bytes_varint(&key, frame.line);
+    uint32_t number = ztk_intern(frames, bytes_text(&key));
+    ztk_bytes_free(&key);
+    return number;
+}
+
+profile_frame frame_at(const intern_table *frames, uint32_t number)
+{
+    scanner in = scanner_of(ztk_intern_key(frames, number));
+    profile_frame frame = {.name = ztk_scan_sized(&in)};
+    frame.file = ztk_scan_sized(&in);
+    frame.line = scan_varint(&in);
+    return frame;
+}
+
+/* ---- A tree of the stacks. Its first node is the root. ---- */
+
+typedef struct {
+    uint32_t parent, frame;
+    uint64_t count, self_ns;
+} node;
+
+typedef struct {
+    uint32_t frame, node;
+    uint64_t child_ns;
+} open_frame;
+
+typedef struct {
+    profile_walk *walk;
+    VEC(node) nodes;
+    map places, frame_of_site;
+    VEC(open_frame) open;
+    VEC(uint32_t) path;
+} tree;
+
+static uint32_t child_of(tree *t, uint32_t parent, uint32_t frame)
+{
+    uint64_t key = (uint64_t)parent << 32 | frame;
+    uint32_t place = (uint32_t)map_get(&t->places, key);
+    if (place == 0) {
+        *vec_add(&t->nodes) = (node){parent, frame, 0, 0};
+        map_set(&t->places, key, place = t->nodes.count - 1);
+    }
+    return place;
+}
+
+static void hand_on(tree *t, uint32_t track)
+{
+    vec_each (const node, leaf, &t->nodes) {
+        if (leaf->count == 0)
+            continue;
+        uint32_t depth = 0;
+        for (const node *up = leaf; up != t->nodes.items; up = &t->nodes.items[up->parent])
+            depth++;
+        vec_reserve(&t->path, depth);
+        uint32_t at = depth;
+        for (const node *up = leaf; at > 0; up = &t->nodes.items[up->parent])
+            t->path.items[--at] = up->frame;
+        t->walk->take(t->walk->context, &(profile_stack){t->walk->by_track ? track : 0, t->path.items, depth,
+                                                         leaf->count, leaf->self_ns});
+    }
+    t->nodes.count = 1;
+    map_free(&t->places);
+    uint32_t parent = 0;
+    vec_each (open_frame, each, &t->open)
+        parent = each->node = child_of(t, parent, each->frame);
+}
+
+static uint32_t number_for(const tree *t, profile_frame frame)
+{
+    return frame_number(&t->walk->frames, t->walk->names_only ? (profile_frame){.name = frame.name} : frame);
+}
+
+/* ---- Zones ---- */
+
+static void open_zone_frame(void *context, const nested_zone *zone)
+{
+    tree *t = context;
+    uint32_t frame = (uint32_t)map_get(&t->frame_of_site, zone->site);
+    if (frame == 0) {
+        const site_record *site = catalog_site(&t->walk->job->trace->catalog, zone->site);
+        map_set(&t->frame_of_site, zone->site,
+                frame = number_for(t, (profile_frame){site->name, site->file, site->line}));
+    }
+    if (t->nodes.count >= NODE_LIMIT)
+        hand_on(t, zone->track);
+    uint32_t place = child_of(t, t->open.count ? t->open.items[t->open.count - 1].node : 0, frame);
+    *vec_add(&t->open) = (open_frame){frame, place, 0};
+}
+
+/* The time that a fiber was suspended for is nobody's. */
+static void close_zone_frame(void *context, const nested_zone *zone)
+{
+    tree *t = context;
+    open_frame closed = t->open.items[--t->open.count];
+    uint64_t duration_ns = zone->end_ns - zone->begin_ns;
+    if (t->open.count > 0)
+        t->open.items[t->open.count - 1].child_ns += duration_ns;
+    if (site_is_pause(catalog_site(&t->walk->job->trace->catalog, zone->site), PAUSE_SUSPENSION))
+        return;
+    t->nodes.items[closed.node].count++;
+    t->nodes.items[closed.node].self_ns += duration_ns - min_u64(duration_ns, closed.child_ns);
+}
+
+static void end_track(void *context, uint32_t track)
+{
+    tree *t = context;
+    if (t->walk->by_track)
+        hand_on(t, track);
+}
+
+/* ---- Samples ---- */
+
+static int by_track_and_stack(const void *left, const void *right)
+{
+    const sampled_stack *a = left;
+    const sampled_stack *b = right;
+    return a->track != b->track ? COMPARE(a->track, b->track) : COMPARE(a->stack, b->stack);
+}
+
+static void add_samples(tree *t)
+{
+    const export_job *job = t->walk->job;
+    sample_profile profile;
+    frame_list frames = {0};
+    samples_query(job->trace, &(code_scope){.range = *job->range}, &profile);
+    vec_sort(&profile.rows, by_track_and_stack);
+    vec_each (const sampled_stack, row, &profile.rows) {
+        stack_frames(&profile.stacks, row->stack, &frames);
+        uint32_t place =
+            frames.count ? 0 : child_of(t, 0, number_for(t, (profile_frame){.name = text_of("(unknown)")}));
+        for (uint32_t i = frames.count; i-- > 0;) {
+            const stack_frame *frame = &frames.items[i];
+            place = child_of(t, place, number_for(t, (profile_frame){frame->function, frame->file, frame->line}));
+        }
+        t->nodes.items[place].count += row->samples;
+        t->nodes.items[place].self_ns += row->cpu_ns;
+        bool ends_track = row + 1 == profile.rows.items + profile.rows.count || row[1].track != row->track;
+        if (t->nodes.count >= NODE_LIMIT || (ends_track && t->walk->by_track))
+            hand_on(t, row->track);
+    }
+    vec_free(&frames);
+    sample_profile_free(&profile);
+}
+
+void each_stack(profile_walk *w)
+{
+    tree t = {.walk = w};
+    *vec_add(&t.nodes) = (node){0};
+    profile_subject subject = subject_of(w->job);
+    if (subject == PROFILE_SAMPLES)
+        add_samples(&t);
+    else
+        each_zone_nested(w->job->trace, w->job->range,
+                         &(nesting_listener){open_zone_frame, close_zone_frame, end_track, &t,
+                                             .without_threads = subject == PROFILE_GPU,
+                                             .without_gpu = subject != PROFILE_GPU, .clipped = true});
+    hand_on(&t, 0);
+    vec_free(&t.nodes);
+    map_free(&t.places);
+    map_free(&t.frame_of_site);
+    vec_free(&t.open);
+    vec_free(&t.path);
+}

@@ -1,0 +1,97 @@
+/* Between the steps of explain_query: finding the calls, adding up what they held, and following the excess. */
+#ifndef ZTK_QUERY_EXPLAIN_WORK_H
+#define ZTK_QUERY_EXPLAIN_WORK_H
+
+#include "query/explain/explain.h"
+
+typedef enum { CALL_SLOW, CALL_TYPICAL, CALL_CLASSES } call_class;
+
+/* A path of names from the call, which is the first node. Parents come before their children. */
+typedef struct {
+    excess_kind kind;
+    uint32_t parent, site;
+    uint64_t ns[CALL_CLASSES], count[CALL_CLASSES];
+    account_sums sums; /* of a phase */
+    uint64_t flawed;
+
+    uint32_t last_site, last_child; /* saves most look-ups */
+    uint32_t part;                  /* its place among the open call's parts, if that holds this node */
+} path_node;
+
+static inline bool is_phase(const path_node *node)
+{
+    return node->parent == 0 && (node->kind == STEP_IN_ZONE || node->kind == STEP_OTHERS ||
+                                 (node->kind == STEP_STALL && node->site != SITE_UNKNOWN));
+}
+
+typedef struct {
+    uint32_t track;
+    uint32_t what; /* up to its list */
+    uint64_t from_ns, to_ns;
+} stretch;
+
+typedef VEC(stretch) stretch_list;
+
+/* By track and time. */
+void stretches_sort(stretch_list *list);
+
+/* In a sorted list in which none overlap, the first of that track or a later one to end after that time. */
+const stretch *stretches_after(const stretch_list *list, uint32_t track, uint64_t time_ns);
+
+static inline uint64_t stretch_overlap_ns(const stretch *s, uint64_t from_ns, uint64_t to_ns)
+{
+    uint64_t end_ns = min_u64(s->to_ns, to_ns);
+    return end_ns - min_u64(end_ns, max_u64(s->from_ns, from_ns));
+}
+
+/* Whether that one, or one that follows it, is still of the track and begins before the time. */
+static inline bool stretch_before(const stretch_list *list, const stretch *s, uint32_t track, uint64_t time_ns)
+{
+    return s && s < list->items + list->count && s->track == track && s->from_ns < time_ns;
+}
+
+typedef struct {
+    uint32_t track;
+    uint32_t thread; /* whose zones are the phases, or 0 */
+    stretch_list frames;
+} frame_series;
+
+typedef struct {
+    uint64_t resumed_ns, time_ns;
+    uint32_t thread, fiber, tag;
+    uint32_t place; /* keeps a fiber's events in order */
+} fiber_event;
+
+typedef struct {
+    trace *trace;
+    const explain_request *request;
+    explanation *out;
+    map sites; /* those of the calls */
+
+    uint64_t first_ns, last_ns;        /* the calls' earliest begin and latest end */
+    uint32_t typical_from, typical_to; /* buckets of duration, both included */
+    VEC(frame_series) series;
+    VEC(fiber_event) fiber_events; /* by thread, and then a run at a time */
+
+    VEC(path_node) nodes;
+    stretch_list slow_calls; /* on the tracks that hold their zones */
+    stretch_list slow_waits; /* `what` is the lock's site */
+    stretch_list gaps;       /* of frames in a trace with samples: where no phase ran */
+    uint64_t stall_ns;
+} explain_work;
+
+/* Whether the trace has the whole of a call that began then. */
+static inline bool call_is_whole(const trace *t, uint64_t begin_ns)
+{
+    return t->from_ns <= t->start_ns || begin_ns >= t->from_ns;
+}
+
+/* Each fills in its part of the work and the explanation, in this order. */
+void explain_find_calls(explain_work *work, uint64_t at_most);
+void explain_collect_fibers(explain_work *work);
+void explain_add_up(explain_work *work);
+void explain_follow_excess(explain_work *work);
+void explain_find_holders(explain_work *work);
+void explain_ask_system(explain_work *work);
+
+#endif

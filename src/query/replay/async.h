@@ -1,0 +1,15 @@
+/* Spans: what ZTK_SPAN_BEGIN and ZTK_SPAN_END bracket, paired by process, name and id. */
+#ifndef ZTK_QUERY_REPLAY_ASYNC_H
+#define ZTK_QUERY_REPLAY_ASYNC_H
+
+#include "query/replay/findings.h"
+#include "query/scan/events.h"
+
+#define SPAN_KINDS (KIND_BIT(EVENT_SPAN_BEGIN) | KIND_BIT(EVENT_SPAN_END))
+
+/* Gives each selected span as if it were a zone that closed, by EVENT_END or EVENT_END_UNFINISHED: with the site, track
+ * and parent of its begin, its id as the payload, and any texts as notes.
+ * `found` may be NULL. It holds the spans that are open at once. */
+void each_span(trace *t, const selection *wanted, finding_list *found, event_handler *handle, void *context);
+
+#endif

@@ -1,0 +1,38 @@
+/* Replays a trace's memory events from its start, holding only the blocks that are live. */
+#ifndef ZTK_QUERY_REPLAY_MEMORY_REPLAY_H
+#define ZTK_QUERY_REPLAY_MEMORY_REPLAY_H
+
+#include "query/replay/findings.h"
+#include "query/scan/stacks.h"
+
+#define MEMORY_KINDS \
+    (KIND_BIT(EVENT_ALLOC) | KIND_BIT(EVENT_FREE) | KIND_BIT(EVENT_REALLOC_BEGIN) | KIND_BIT(EVENT_REALLOC_END) | \
+     KIND_BIT(EVENT_DISCARD))
+
+/* Its site's name is its pool's. */
+typedef struct {
+    uint64_t address, size, since_ns;
+    uint32_t site, track;
+    uint32_t zone;  /* the innermost when it was allocated, or SITE_UNKNOWN */
+    uint32_t pool;  /* numbers the names of pools from 1 */
+    uint32_t stack; /* in the replay's table, if it has one; or 0 */
+} memory_block;
+
+typedef enum {
+    MEMORY_ALLOCATED,
+    MEMORY_REALLOCATED, /* as the last; the old block's MEMORY_FREED comes just before */
+    MEMORY_FREED,
+    MEMORY_REPLACED,  /* its address was allocated again, so it must have been freed where nothing marked it */
+    MEMORY_UNMATCHED, /* a free of an address that is not live; the block is the free's own, and has no size */
+    MEMORY_STILL_LIVE /* at the end of the replay */
+} memory_change;
+
+typedef void memory_handler(void *context, memory_change change, const memory_block *block, uint64_t time_ns);
+
+/* `found` may be NULL. */
+void replay_memory(trace *t, uint64_t to_ns, finding_list *found, memory_handler *handle, void *context);
+
+/* The same, and gives blocks their call stacks. */
+void replay_memory_with_stacks(stack_table *stacks, uint64_t to_ns, memory_handler *handle, void *context);
+
+#endif

@@ -1,0 +1,125 @@
+#include "query/scan/outline.h"
+
+#include "format/stacks.h"
+#include "query/scan/events.h"
+#include "query/timeline/marks.h"
+#include "query/timeline/timeline.h"
+
+uint32_t plot_site(const catalog *c, map *known, uint32_t site)
+{
+    uint64_t first = map_get(known, site);
+    if (first == 0) {
+        text name = catalog_site(c, site)->name;
+        first = (uint64_t)site + 1;
+        for (uint32_t i = c->sites.records.count; i-- > 0;) {
+            if (text_equal(c->sites.records.items[i].site.name, name))
+                first = (uint64_t)c->sites.records.items[i].id + 1;
+        }
+        map_set(known, site, first);
+    }
+    return (uint32_t)(first - 1);
+}
+
+static int by_site(const void *a, const void *b)
+{
+    return COMPARE(((const plot_outline *)a)->site, ((const plot_outline *)b)->site);
+}
+
+static void count_events(trace *t, outline *out)
+{
+    tally all = {0};
+    tally plots = {0};
+    map known = {0};
+    map styled = {0};
+    tally_range(t, &EVERYTHING, false, &all);
+    out->caveats = caveats_in(t, &EVERYTHING, &all);
+    vec_each (tally_row *, each, &all.rows) {
+        const tally_row *row = *each;
+        event_kind kind = tag_kind(row->tag);
+        uint32_t site = tag_site(row->tag);
+        if (kind == EVENT_END)
+            *(catalog_site(&t->catalog, site)->kind == SITE_FRAME ? &out->frames : &out->zones) += row->count;
+        else if (MESSAGE_KINDS & KIND_BIT(kind))
+            out->messages += row->count;
+        else if (kind == EVENT_PROBLEM)
+            out->problems += row->count;
+        else if (kind == EVENT_PLOT)
+            row_merge(tally_row_for(&plots, 0, tag_of(kind, plot_site(&t->catalog, &known, site))), row);
+        if (kind == EVENT_PLOT && catalog_site(&t->catalog, site)->color != 0)
+            map_set(&styled, plot_site(&t->catalog, &known, site), site);
+    }
+    vec_each (tally_row *, each, &plots.rows) {
+        const tally_row *row = *each;
+        uint32_t style = (uint32_t)map_get(&styled, tag_site(row->tag));
+        *vec_add(&out->plots) = (plot_outline){tag_site(row->tag), style ? style : tag_site(row->tag),
+                                               row->count,         row->real.count,
+                                               row->real.min,      row->real.max};
+    }
+    vec_sort(&out->plots, by_site);
+    map_free(&known);
+    map_free(&styled);
+    tally_free(&plots);
+    tally_free(&all);
+}
+
+void outline_query(trace *t, outline *out)
+{
+    *out = (outline){0};
+    count_events(t, out);
+    span_list spans = {0};
+    timeline_spans(t, &EVERYTHING, TIME_LIMIT_NS, &spans);
+    vec_each (const zone_span, span, &spans)
+        map_set(&out->depths, span->track, (uint64_t)span->depth + 1);
+    vec_free(&spans);
+}
+
+void outline_free(outline *o)
+{
+    map_free(&o->depths);
+    vec_free(&o->plots);
+}
+
+static void take_period(void *context, const event *sample, text notes)
+{
+    (void)notes;
+    *(uint64_t *)context = split_stacked(sample->kind, sample->payload).first;
+}
+
+/* One recording samples at one rate, so the first sample's period stands for all. */
+static void add_samples(trace *t, double *busy, uint32_t count, double part_ns)
+{
+    mark_list marks = {0};
+    uint64_t period_ns = 0;
+    marks_query(t, t->from_ns, t->end_ns + 1, (uint64_t)(part_ns / 4), 0, &marks);
+    vec_each (const mark, m, &marks) {
+        if (m->kind != MARK_SAMPLE)
+            continue;
+        selection first = {m->run.begin_ns, m->run.begin_ns + 1, KIND_BIT(EVENT_SAMPLE), NULL, false};
+        if (period_ns == 0)
+            each_event(t, &first, false, take_period, &period_ns);
+        double part = (double)(max_u64(m->run.begin_ns, t->from_ns) - t->from_ns) / part_ns;
+        busy[(uint32_t)fmin(part, count - 1)] += (double)m->run.count * (double)period_ns / part_ns;
+    }
+    vec_free(&marks);
+}
+
+void activity_query(trace *t, double *busy, uint32_t count)
+{
+    memset(busy, 0, count * sizeof *busy);
+    double part_ns = (double)max_u64(t->end_ns - t->from_ns, 1) / count;
+    span_list spans = {0};
+    timeline_outermost_spans(t, &EVERYTHING, (uint64_t)part_ns, &spans);
+    if (spans.count == 0 && t->kinds & KIND_BIT(EVENT_SAMPLE))
+        add_samples(t, busy, count, part_ns);
+    vec_each (const zone_span, span, &spans) {
+        if (span->end_ns <= max_u64(span->begin_ns, t->from_ns) ||
+            catalog_track(&t->catalog, span->track)->kind != TRACK_THREAD)
+            continue;
+        double share = (double)span->busy_ns / (double)(span->end_ns - span->begin_ns);
+        double begin = (double)(max_u64(span->begin_ns, t->from_ns) - t->from_ns) / part_ns;
+        double end = (double)(span->end_ns - t->from_ns) / part_ns;
+        for (uint32_t i = (uint32_t)fmin(begin, count); i < count && i < end; i++)
+            busy[i] += share * (fmin(end, i + 1.0) - fmax(begin, i));
+    }
+    vec_free(&spans);
+}

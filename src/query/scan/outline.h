@@ -1,0 +1,31 @@
+/* What a trace holds in the large, from its indexes alone. */
+#ifndef ZTK_QUERY_SCAN_OUTLINE_H
+#define ZTK_QUERY_SCAN_OUTLINE_H
+
+#include "query/scan/range.h"
+
+typedef struct {
+    uint32_t site;   /* as plot_site gives it */
+    uint32_t styled; /* a site of its name that gives a unit, a colour or steps; else the same */
+    uint64_t count, finite;
+    double min, max;
+} plot_outline;
+
+typedef struct {
+    uint64_t zones, frames, messages, problems;
+    caveats caveats;
+    map depths; /* for each track that has zones, how deep they go, from 1 */
+    VEC(plot_outline) plots;
+} outline;
+
+void outline_query(trace *t, outline *out);
+void outline_free(outline *o);
+
+/* A plot goes by name: this is the first site with that site's name. `known` remembers the answers. */
+uint32_t plot_site(const catalog *c, map *known, uint32_t site);
+
+/* Cuts the trace into `count` equal parts, and gives for each the mean number of threads that were inside a zone;
+ * or, in a trace without zones, that samples found running. */
+void activity_query(trace *t, double *busy, uint32_t count);
+
+#endif

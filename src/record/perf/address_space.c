@@ -1,0 +1,244 @@
+#include "record/perf/address_space.h"
+
+#include "platform/clock.h"
+
+#include <stdio.h>
+
+#define ANONYMOUS_NAME "[anonymous]"
+
+typedef struct mapped_code {
+    uint64_t start, end;
+    uint64_t file_start; /* where the file's first byte would be */
+    uint64_t inode, seen_wall_ns;
+    uint32_t file; /* in the book: its identity and its path, each with a NUL */
+
+    /* These two are worked out at its first use. */
+    uint32_t module;
+    uint64_t bias;
+} mapped_code;
+
+/* The place of the first mapping that ends after the address. */
+static uint32_t place_of(const address_space *a, uint64_t address)
+{
+    uint32_t place = 0;
+    for (uint32_t end = a->mappings.count; place < end;) {
+        uint32_t middle = place + (end - place) / 2;
+        if (a->mappings.items[middle].end <= address)
+            place = middle + 1;
+        else
+            end = middle;
+    }
+    return place;
+}
+
+static void replace_overlapped(address_space *a, mapped_code added)
+{
+    uint32_t first = place_of(a, added.start);
+    uint32_t end = first;
+    while (end < a->mappings.count && a->mappings.items[end].start < added.end)
+        end++;
+    mapped_code pieces[3];
+    uint32_t count = 0;
+    if (first < end && a->mappings.items[first].start < added.start) {
+        pieces[count] = a->mappings.items[first];
+        pieces[count++].end = added.start;
+    }
+    pieces[count++] = added;
+    if (first < end && a->mappings.items[end - 1].end > added.end) {
+        pieces[count] = a->mappings.items[end - 1];
+        pieces[count++].start = added.end;
+    }
+    vec_reserve(&a->mappings, (size_t)a->mappings.count + count);
+    memmove(a->mappings.items + first + count, a->mappings.items + end, (a->mappings.count - end) * sizeof added);
+    memcpy(a->mappings.items + first, pieces, count * sizeof added);
+    a->mappings.count += count - (end - first);
+}
+
+void address_space_add(address_space *a, module_book *book, const file_mapping *mapping)
+{
+    bool anonymous = !*mapping->path || strcmp(mapping->path, "//anon") == 0;
+    bytes key = {0};
+    bytes_printf(&key, "%s%c%s%c", mapping->identity, 0, anonymous ? ANONYMOUS_NAME : mapping->path, 0);
+    if (mapping->start < mapping->end)
+        replace_overlapped(a, (mapped_code){mapping->start, mapping->end,
+                                            anonymous ? 0 : mapping->start - mapping->file_offset, mapping->inode,
+                                            ztk_os_wall_ns(), ztk_intern(&book->files, bytes_text(&key)), 0, 0});
+    ztk_bytes_free(&key);
+}
+
+void address_space_copy(address_space *to, const address_space *from)
+{
+    to->mappings.count = 0;
+    vec_each (const mapped_code, code, &from->mappings)
+        *vec_add(&to->mappings) = *code;
+}
+
+/* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
+static bool parse_code_mapping(char *line, file_mapping *mapping)
+{
+    char *at;
+    *mapping = (file_mapping){.start = strtoull(line, &at, 16)};
+    mapping->end = *at == '-' ? strtoull(at + 1, &at, 16) : 0;
+    if (strlen(at) < sizeof " rwxp" || at[3] != 'x')
+        return false;
+    mapping->file_offset = strtoull(at + 5, &at, 16);
+    at += strspn(at, " ");
+    mapping->inode = strtoull(at + strcspn(at, " "), &at, 10);
+    at[strcspn(at, "\n")] = '\0';
+    mapping->path = at + strspn(at, " ");
+    return true;
+}
+
+/* A file that has been deleted or rebuilt since it was mapped keeps its path. The program's own can still be opened,
+ * for the identity by which a copy of it is found. */
+static void recall_deleted(char *path, uint32_t thread_id, file_mapping *mapping)
+{
+    static const char mark[] = " (deleted)";
+    size_t size = strlen(path);
+    if (size < sizeof mark || strcmp(path + size - strlen(mark), mark) != 0)
+        return;
+    path[size - strlen(mark)] = '\0';
+    char program[40];
+    snprintf(program, sizeof program, "/proc/%u/exe", thread_id);
+    elf_file f;
+    if (elf_file_open(&f, program) && f.inode == mapping->inode)
+        memcpy(mapping->identity, f.identity, sizeof mapping->identity);
+    elf_file_close(&f);
+}
+
+void address_space_read(address_space *a, module_book *book, uint32_t thread_id)
+{
+    char path[40];
+    snprintf(path, sizeof path, "/proc/%u/maps", thread_id);
+    a->mappings.count = 0;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    char *line = NULL;
+    file_mapping mapping;
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
+        if (!parse_code_mapping(line, &mapping))
+            continue;
+        recall_deleted(line + (mapping.path - line), thread_id, &mapping);
+        address_space_add(a, book, &mapping);
+    }
+    free(line);
+    fclose(file);
+}
+
+static bool is_what_was_mapped(const elf_file *f, const mapped_code *code, const char *identity, const char *path)
+{
+    if (*identity)
+        return strcmp(f->identity, identity) == 0;
+    /* A 32-bit process has another vdso than ours. */
+    if (strcmp(path, VDSO_NAME) == 0)
+        return (code->start > UINT32_MAX) == (sizeof(void *) > 4);
+    return f->inode == code->inode && f->modified_wall_ns <= code->seen_wall_ns;
+}
+
+static void identify(module_book *book, mapped_code *code, uint64_t address)
+{
+    const char *identity = ztk_intern_key(&book->files, code->file).data;
+    const char *path = identity + strlen(identity) + 1;
+    site_record site = {SITE_MODULE,  0, MODULE_FILE_OFFSETS, 0, text_of(ztk_module_name(path)), text_of(identity),
+                        text_of(path)};
+    code->bias = code->file_start;
+    elf_file f;
+    uint64_t linked;
+    if (elf_file_open(&f, path) && is_what_was_mapped(&f, code, identity, path)) {
+        site.function = text_of(f.identity);
+        if (elf_file_address(&f, address - code->file_start, &linked)) {
+            site.line = 0;
+            code->bias = address - linked;
+        }
+    }
+    code->module = ztk_stream_site(book->stream, &site);
+    if (site.line == 0 && code->module != SITE_UNKNOWN)
+        frame_rules_adopt(&book->rules, code->module, &f);
+    elf_file_close(&f);
+}
+
+/* 0 for an address that is in no code. */
+static code_address place(address_space *a, module_book *book, uint64_t address)
+{
+    uint32_t index = place_of(a, address);
+    if (index == a->mappings.count || a->mappings.items[index].start > address)
+        return 0;
+    mapped_code *code = &a->mappings.items[index];
+    if (code->module == SITE_UNKNOWN)
+        identify(book, code, address);
+    return address_of(code->module, address - code->bias);
+}
+
+static void append_address(bytes *out, code_address address)
+{
+    char stored[2 * VARINT_MAX_BYTES];
+    ztk_bytes_append(out, stored, (size_t)(put_address(stored, address) - stored));
+}
+
+/* A walk by frame pointers passes over the caller of a function that has no frame, such as a leaf or most of the C
+ * library, and is lost after one that uses the register otherwise. So the unwinding tables are followed for as far as
+ * the stack was copied, and the walk is taken up after that if it is still on the right track. */
+typedef struct {
+    const raw_stack *stack;
+    uint64_t stack_pointer, frame_pointer;
+    uint64_t walked_pointer; /* the frame pointer from which the walk got the address at `walked` */
+    uint32_t walked;
+} unwinder;
+
+static bool read_copied(const raw_stack *stack, uint64_t address, uint64_t *word)
+{
+    uint64_t at = address - stack->stack_pointer;
+    bool copied = at < stack->top.size && stack->top.size - at >= sizeof *word;
+    if (copied)
+        *word = load_u64(stack->top.data + at);
+    return copied;
+}
+
+static bool step_out(unwinder *u, frame_rule rule, uint64_t *caller)
+{
+    uint64_t end = (rule.base == FRAME_BY_STACK_POINTER ? u->stack_pointer : u->frame_pointer) + rule.size;
+    if (rule.base < FRAME_BY_STACK_POINTER || end <= u->stack_pointer ||
+        !read_copied(u->stack, end - sizeof end, caller))
+        return false;
+    /* In an epilogue it has been restored already, and its place lies below the copy. */
+    if (rule.saved_pointer != 0)
+        read_copied(u->stack, end - rule.saved_pointer, &u->frame_pointer);
+    if (u->walked_pointer == end - 2 * sizeof end && read_copied(u->stack, u->walked_pointer, &u->walked_pointer))
+        u->walked++;
+    u->stack_pointer = end;
+    return true;
+}
+
+void address_space_place(address_space *a, module_book *book, const raw_stack *stack, bytes *out)
+{
+    unwinder u = {stack, stack->stack_pointer, stack->frame_pointer, stack->frame_pointer, 1};
+    bool by_tables = stack->top.size > 0;
+    code_address address = stack->count > 0 ? place(a, book, stack->addresses[0]) : 0;
+    append_address(out, address);
+    for (uint32_t count = 1; count < STACK_LIMIT; count++) {
+        frame_rule rule = by_tables ? frame_rule_at(&book->rules, address) : (frame_rule){.base = FRAME_UNKNOWN};
+        uint64_t caller;
+        by_tables = step_out(&u, rule, &caller);
+        if (by_tables)
+            address = place(a, book, caller - 1);
+        else if (rule.base != FRAME_OUTERMOST && u.frame_pointer == u.walked_pointer && u.walked < stack->count)
+            address = place(a, book, stack->addresses[u.walked++]);
+        else
+            address = 0;
+        if (address == 0)
+            return;
+        append_address(out, address);
+    }
+}
+
+void address_space_free(address_space *a)
+{
+    vec_free(&a->mappings);
+}
+
+void module_book_free(module_book *book)
+{
+    ztk_intern_free(&book->files);
+    frame_rules_free(&book->rules);
+}

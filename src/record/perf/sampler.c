@@ -1,0 +1,177 @@
+#include "record/perf/sampler.h"
+
+#include "platform/clock.h"
+#include "record/perf/perf_rings.h"
+
+#include <unistd.h>
+
+struct sampler {
+    process_table *process_table;
+    perf_rings *rings;
+    uint64_t period_ns;
+    uint64_t gap_ends_ns[RING_KINDS]; /* of the latest gap in each */
+    uint32_t first_process;
+    track_builder losses; /* they are of no one thread */
+    sample_totals totals;
+};
+
+bool sampling_allowed(error *e)
+{
+    perf_rings *rings = perf_rings_open(getpid(), NS_PER_S / USUAL_SAMPLE_HZ, false, e);
+    bool allowed = rings != NULL;
+    perf_rings_close(rings);
+    return allowed;
+}
+
+sampler *sampler_open(process_table *c, pid_t child, uint32_t hz, bool unwind, error *e)
+{
+    perf_rings *rings = perf_rings_open(child, NS_PER_S / hz, unwind, e);
+    if (!rings)
+        return NULL;
+    sampler *s = NEW(sampler);
+    *s = (sampler){.process_table = c, .rings = rings, .period_ns = NS_PER_S / hz};
+    return s;
+}
+
+/* Unless records of tasks were lost, a thread that is not known has just ended. */
+static system_thread *thread_of(sampler *s, const kernel_record *r)
+{
+    return s->gap_ends_ns[RING_TASKS] ? process_table_find_thread(s->process_table, r->pid, r->tid, r->time_ns)
+                                      : process_table_thread(s->process_table, r->tid);
+}
+
+static void set_state(const sampler *s, system_thread *t, thread_state state, const kernel_record *r)
+{
+    if (t && r->time_ns >= s->gap_ends_ns[RING_SWITCHES])
+        process_table_mark_switch(t, state, r->core, r->time_ns);
+}
+
+static void take_sample(sampler *s, const kernel_record *r)
+{
+    system_thread *t = process_table_find_thread(s->process_table, r->pid, r->tid, r->time_ns);
+    if (t->image->code_read_ns < s->gap_ends_ns[RING_TASKS]) {
+        address_space_read(&t->image->code, &s->process_table->book, r->tid);
+        t->image->code_read_ns = ztk_os_monotonic_ns();
+    }
+    /* A block says that its thread runs, since a flight recorder may drop the one with the switch. */
+    if (t->builder.batch.count == 0 || switch_state(t->last_switch) != THREAD_RUNNING)
+        set_state(s, t, THREAD_RUNNING, r);
+    process_table_mark_stack(s->process_table, t, EVENT_SAMPLE, s->period_ns, r->core, &r->stack, r->time_ns);
+    s->totals.samples++;
+}
+
+/* A new thread is ready to run, and waits for a core. */
+static void take_fork(sampler *s, const kernel_record *r)
+{
+    process_table *c = s->process_table;
+    const system_thread *parent = process_table_thread(c, r->parent_tid);
+    char name[OS_THREAD_NAME_BYTES] = "";
+    if (parent)
+        memcpy(name, parent->name, sizeof name);
+    process_image *image = r->pid != r->tid ? process_table_image(c, r->pid) : NULL;
+    if (!image) {
+        image = process_table_begin_image(c, r->pid, r->parent_pid, name, r->time_ns);
+        const process_image *forked = process_table_image(c, r->parent_pid);
+        if (forked && forked != image) {
+            address_space_copy(&image->code, &forked->code);
+            image->code_read_ns = forked->code_read_ns;
+        }
+    }
+    set_state(s, process_table_begin_thread(c, image, r->tid, name), THREAD_PREEMPTED, r);
+}
+
+static void take_exec(sampler *s, const kernel_record *r)
+{
+    const process_image *before = process_table_image(s->process_table, r->pid);
+    process_image *image = process_table_begin_image(
+        s->process_table, r->pid, before ? before->parent_pid : (uint32_t)getpid(), r->name, r->time_ns);
+    image->code_read_ns = r->time_ns;
+    if (s->first_process == 0)
+        s->first_process = image->process;
+    set_state(s, process_table_begin_thread(s->process_table, image, r->tid, r->name), THREAD_RUNNING, r);
+}
+
+static void take_gap(sampler *s, const kernel_record *r)
+{
+    s->gap_ends_ns[r->ring] = max_u64(s->gap_ends_ns[r->ring], r->other_ns);
+    if (r->ring != RING_SWITCHES)
+        return;
+    map_each (entry, &s->process_table->threads) {
+        system_thread *t = entry->value.pointer;
+        if (switch_state(t->last_switch) != THREAD_UNKNOWN)
+            process_table_mark_switch(t, THREAD_UNKNOWN, 0, r->time_ns);
+    }
+}
+
+static void take_loss(sampler *s, const kernel_record *r)
+{
+    stream *out = &s->process_table->drain->stream;
+    if (!s->losses.stream) {
+        ztk_builder_init(&s->losses, out, ztk_stream_new_track(out));
+        ztk_stream_describe(out, &(meta_record){META_TRACK, s->losses.batch.track,
+                                                .track = {s->first_process, TRACK_PROCESS, 0, text_of("")}});
+    }
+    bool samples = r->ring == RING_SAMPLES;
+    *(samples ? &s->totals.lost_samples : &s->totals.lost_switches) += r->count;
+    ztk_mark_loss(&s->losses, samples ? LOSS_SAMPLES : LOSS_SWITCHES, r->count, r->other_ns,
+                  max_u64(r->time_ns, s->losses.last_ns));
+    ztk_builder_flush(&s->losses);
+}
+
+static void take_record(void *context, const kernel_record *r)
+{
+    sampler *s = context;
+    process_table *c = s->process_table;
+    switch (r->kind) {
+    case KERNEL_SAMPLE:
+        take_sample(s, r);
+        break;
+    case KERNEL_SWITCH:
+        set_state(s, thread_of(s, r), r->state, r);
+        break;
+    case KERNEL_FORK:
+        take_fork(s, r);
+        break;
+    case KERNEL_EXEC:
+        take_exec(s, r);
+        break;
+    case KERNEL_NAME:
+        if (process_table_thread(c, r->tid))
+            process_table_name_thread(c, process_table_thread(c, r->tid), r->name);
+        break;
+    case KERNEL_EXIT:
+        if (process_table_thread(c, r->tid))
+            process_table_end_thread(c, process_table_thread(c, r->tid), r->time_ns);
+        break;
+    case KERNEL_MAPPING:
+        if (process_table_image(c, r->pid))
+            address_space_add(&process_table_image(c, r->pid)->code, &c->book, &r->mapping);
+        break;
+    case KERNEL_GAP:
+        take_gap(s, r);
+        break;
+    case KERNEL_LOST:
+        take_loss(s, r);
+        break;
+    case KERNEL_THROTTLE:
+        s->totals.throttled = true;
+        break;
+    }
+}
+
+pass_result sampler_pass(sampler *s)
+{
+    return s && perf_rings_read(s->rings, false, take_record, s) ? PASS_BUSY : PASS_IDLE;
+}
+
+sample_totals sampler_close(sampler *s)
+{
+    if (!s)
+        return (sample_totals){0};
+    perf_rings_read(s->rings, true, take_record, s);
+    perf_rings_close(s->rings);
+    ztk_builder_free(&s->losses);
+    sample_totals totals = s->totals;
+    free(s);
+    return totals;
+}

@@ -1,0 +1,11 @@
+/* Records a program that must end in time. */
+#ifndef ZTK_RECORD_SESSION_LIMITED_H
+#define ZTK_RECORD_SESSION_LIMITED_H
+
+#include "record/session/recorder.h"
+
+/* As record_program, but kills the program and all its descendants once the time is up, or if a signal ends the
+ * recording first. The limit is looked at a few times a second. Returns whether it was passed. One call at a time. */
+bool record_within(const record_options *options, uint64_t limit_ns, record_result *result);
+
+#endif

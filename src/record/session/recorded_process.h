@@ -1,0 +1,48 @@
+/* One recorded program image: its pool, and the watch on its process. */
+#ifndef ZTK_RECORD_SESSION_RECORDED_PROCESS_H
+#define ZTK_RECORD_SESSION_RECORDED_PROCESS_H
+
+#include "base/error.h"
+#include "drain/drain.h"
+#include "record/session/lifeline.h"
+#include "record/session/listener.h"
+#include "record/session/system_observer.h"
+
+/* What a process's forks have noted in its pool. */
+typedef struct {
+    uint32_t offering, missed, missed_pid, missed_cause;
+} fork_notes;
+
+typedef struct {
+    source source;
+    lifeline *lifeline;
+    pid_t pid;
+    int pid_fd, lock_fd;  /* either may be -1 */
+    bool recording;       /* else its pool is drained and gone, and only its exit status is awaited */
+    bool ended;           /* for the recorder to keep */
+    uint32_t exit_status; /* as its pool last gave it */
+    fork_notes forks, forks_heard;
+} recorded_process;
+
+/* Takes the arrival's descriptors over, also on failure. */
+bool recorded_process_open(recorded_process *m, drain *d, system_observer *l, const arrival *from, error *e);
+
+/* Whether the process has let go of its pool, by ending or by exec. */
+bool recorded_process_left_pool(const recorded_process *m);
+bool recorded_process_has_ended(const recorded_process *m);
+
+void recorded_process_read_forks(recorded_process *m);
+
+/* Tells the process that the recording is over, so that its forks do not wait to be found. */
+void recorded_process_dismiss(recorded_process *m);
+
+/* Drains the pool for the last time, and tells the process, if it lives, to stop recording. */
+void recorded_process_stop_recording(recorded_process *m);
+
+/* How a process that has ended, and is not our child, did so: a status as from waitpid, or -1 if it cannot be known. */
+int recorded_process_wait_status(const recorded_process *m);
+
+/* Records the ending, and frees the member. */
+void recorded_process_close(recorded_process *m, process_ending ending, uint32_t status);
+
+#endif

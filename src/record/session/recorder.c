@@ -1,0 +1,441 @@
+#include "record/session/recorder.h"
+
+#include "base/units.h"
+#include "platform/clock.h"
+#include "record/destination.h"
+#include "record/flight/kept_sites.h"
+#include "record/session/draining.h"
+#include "record/session/recorded_process.h"
+#include "record/session/strays.h"
+#include "record/symbolizer.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FLUSH_EVERY_NS MILLISECONDS(50)
+#define WATCH_EVERY_NS MILLISECONDS(20)
+#define PROGRESS_EVERY_NS MILLISECONDS(250)
+
+/* Once the program has ended, how long a descendant that is still alive has to show that it records. */
+#define LATECOMER_NS MILLISECONDS(2000)
+#define LATE_SCRIPT_NS MILLISECONDS(10000)
+
+/* So many descendants' crashes are saved whatever the rate limit says. */
+enum { URGENT_CRASHES = 4 };
+
+typedef struct {
+    const record_options *options;
+    record_result *result;
+    signal_watch signals;
+    relay *relay;
+    listener listener;
+    drain drain;
+    draining *draining;
+    system_observer system_observer;
+    strays strays;
+    symbolizer *symbolizer;
+    VEC(recorded_process *) members;
+    pid_t program;
+    bool has_children;
+    uint64_t crashes;
+
+    output_file file;
+    trace_writer *writer; /* one of these two */
+    flight *flight;
+
+    uint64_t start_ns, next_flush_ns, next_watch_ns, next_progress_ns;
+    uint64_t unneeded_ns; /* since when neither the program nor anything that records has been alive; or 0 */
+} recorder;
+
+static trace_totals totals_of(const recorder *r)
+{
+    return r->flight ? flight_totals(r->flight) : trace_writer_totals(r->writer);
+}
+
+/* ---- Members ---- */
+
+static void remove_member(recorder *r, uint32_t index, process_ending ending, uint32_t status)
+{
+    if (ending != ENDING_EXEC && ending != ENDING_RUNNING &&
+        system_observer_process_ended(&r->system_observer, r->members.items[index]->pid, ending, status))
+        ending = ENDING_EXEC;
+    recorded_process_close(r->members.items[index], ending, ending == ENDING_EXEC ? 0 : status);
+    strays_hear_of_forks(&r->strays, r->members.items[index]);
+    free(r->members.items[index]);
+    r->members.items[index] = r->members.items[--r->members.count];
+}
+
+static void remove_ended_member(recorder *r, uint32_t index, int wait_status)
+{
+    if (wait_status < 0) {
+        remove_member(r, index, ENDING_GONE, 0);
+    } else if (WIFEXITED(wait_status)) {
+        remove_member(r, index, ENDING_EXITED, (uint32_t)WEXITSTATUS(wait_status));
+    } else {
+        char reason[200];
+        snprintf(reason, sizeof reason, "%s was killed by %s", r->members.items[index]->source.facts.name,
+                 spell_signal((uint64_t)WTERMSIG(wait_status)).chars);
+        if (r->flight)
+            flight_trigger(r->flight, reason,
+                           r->crashes++ < URGENT_CRASHES || r->members.items[index]->pid == r->program);
+        remove_member(r, index, ENDING_SIGNALLED, (uint32_t)WTERMSIG(wait_status));
+    }
+}
+
+/* The program runs on, unrecorded. */
+static void give_up(recorder *r, const error *cause)
+{
+    if (r->result->failed)
+        return;
+    r->result->failed = true;
+    r->options->tell->notice("%s", cause->message);
+    vec_each (recorded_process *, m, &r->members)
+        recorded_process_dismiss(*m);
+}
+
+static void admit(recorder *r, const arrival *next)
+{
+    /* A process that comes again has called exec, unless it still has its pool, and so holds a second client. */
+    for (uint32_t i = r->members.count; i-- > 0;) {
+        const recorded_process *earlier = r->members.items[i];
+        if (earlier->pid == next->pid &&
+            (!earlier->recording || earlier->lock_fd < 0 || recorded_process_left_pool(earlier)))
+            remove_member(r, i, ENDING_EXEC, 0);
+    }
+    strays_note_arrival(&r->strays, next->pid);
+    recorded_process *m = NEW(recorded_process);
+    error cause;
+    if (!recorded_process_open(m, &r->drain, &r->system_observer, next, &cause)) {
+        free(m);
+        r->options->tell->notice("%s", cause.message);
+        process_status status;
+        read_process_status(next->pid, &status);
+        strays_mark(&r->strays, next->pid, status.parent, *status.name ? status.name : "a process",
+                    UNRECORDED_UNREADABLE);
+        return;
+    }
+    *vec_add(&r->members) = m;
+    r->result->processes++;
+    if (r->result->failed)
+        recorded_process_dismiss(m);
+}
+
+static void admit_arrivals(recorder *r)
+{
+    for (arrival next; listener_next(&r->listener, &next);)
+        admit(r, &next);
+}
+
+static void reap_children(recorder *r)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        /* It greeted us before it ended, if it ever did. */
+        admit_arrivals(r);
+        system_observer_child_ended(&r->system_observer, pid, status);
+        if (pid == r->program) {
+            r->result->wait_status = status;
+            relay_program_ended(r->relay);
+        }
+        for (uint32_t i = r->members.count; i-- > 0;) {
+            if (r->members.items[i]->pid == pid)
+                remove_ended_member(r, i, status);
+        }
+    }
+    r->has_children = pid == 0;
+    relay_follow_pause(r->relay);
+}
+
+static void watch_members(recorder *r)
+{
+    vec_each (recorded_process *, m, &r->members) {
+        (*m)->ended = recorded_process_has_ended(*m);
+        if ((*m)->recording && recorded_process_left_pool(*m))
+            recorded_process_stop_recording(*m);
+    }
+    /* After looking, so that one which has ended is known to be nobody's earlier self, and not our child. */
+    admit_arrivals(r);
+    reap_children(r);
+    for (uint32_t i = r->members.count; i-- > 0;) {
+        if (r->members.items[i]->ended)
+            remove_ended_member(r, i, recorded_process_wait_status(r->members.items[i]));
+    }
+}
+
+static void watch_strays(recorder *r, uint64_t now_ns)
+{
+    vec_each (recorded_process *, m, &r->members)
+        strays_hear_of_forks(&r->strays, *m);
+    if (!strays_due(&r->strays, now_ns))
+        return;
+    admit_arrivals(r);
+    strays_look(&r->strays, r->members.items, r->members.count);
+    vec_each (const arrival, next, &r->strays.arrivals)
+        admit(r, next);
+    r->strays.arrivals.count = 0;
+}
+
+/* ---- The trace ---- */
+
+/* The file takes its name with its first event, so that a recording of nothing replaces nothing. */
+static void check_file(recorder *r, int code)
+{
+    error cause;
+    bool sound = !r->writer || totals_of(r).events == 0 || destination_publish(&r->file, r->options->tell, &cause);
+    if (code != 0)
+        sound = output_failed(&r->file, code, &cause);
+    if (r->drain.stream.failed)
+        sound = fail(&cause, "the trace has reached its limit of threads or processes");
+    if (!sound)
+        give_up(r, &cause);
+}
+
+static void flush(recorder *r)
+{
+    vec_each (recorded_process *, m, &r->members) {
+        if ((*m)->recording)
+            ztk_source_flush(&(*m)->source);
+    }
+    system_observer_flush(&r->system_observer);
+    ztk_stream_flush_metadata(&r->drain.stream);
+    symbolizer_flush(r->symbolizer, false);
+    r->drain.snapshot_asked = false;
+    check_file(r, r->writer ? trace_writer_flush(r->writer) : 0);
+}
+
+static pass_result drain_members(recorder *r)
+{
+    pass_result most = system_observer_pass(&r->system_observer);
+    vec_each (recorded_process *, m, &r->members) {
+        if ((*m)->recording)
+            draining_add(r->draining, &(*m)->source);
+    }
+    pass_result result = draining_pass(r->draining);
+    return result > most ? result : most;
+}
+
+/* ---- The loop ---- */
+
+static bool program_runs(const recorder *r)
+{
+    return r->result->wait_status < 0;
+}
+
+static void answer_signal(recorder *r, int number)
+{
+    if (number == SIGCHLD)
+        r->next_watch_ns = 0;
+    else
+        flight_trigger(r->flight, "SIGUSR1", true);
+}
+
+static bool is_due(uint64_t *next_ns, uint64_t every_ns, uint64_t now_ns)
+{
+    bool due = now_ns >= *next_ns;
+    if (due)
+        *next_ns = now_ns + every_ns;
+    return due;
+}
+
+static bool anything_records(const recorder *r)
+{
+    vec_each (recorded_process *, m, &r->members) {
+        if ((*m)->recording)
+            return true;
+    }
+    return listener_has_callers(&r->listener) || (r->system_observer.sampler && r->has_children && !r->result->failed);
+}
+
+static bool our_group_records(const recorder *r)
+{
+    vec_each (recorded_process *, m, &r->members) {
+        if ((*m)->recording && getpgid((*m)->pid) == getpgrp())
+            return true;
+    }
+    return false;
+}
+
+static bool awaits_latecomers(recorder *r, uint64_t now_ns)
+{
+    uint64_t waited_ns = now_ns - r->unneeded_ns;
+    return r->has_children && !r->result->failed &&
+           (waited_ns < LATECOMER_NS || (waited_ns < LATE_SCRIPT_NS && strays_run_script(&r->strays)));
+}
+
+static bool should_go_on(recorder *r, uint64_t now_ns)
+{
+    /* Whoever has had the signal may take its time to shut down. The others will not end because of it. */
+    stop_request stop = relay_stop_request(r->relay);
+    if (stop.number != 0 && !program_runs(r))
+        return stop.to_group && !stop.insisted && our_group_records(r);
+
+    bool needed = program_runs(r) || anything_records(r);
+    if (needed || r->unneeded_ns == 0)
+        r->unneeded_ns = needed ? 0 : now_ns;
+    return needed || awaits_latecomers(r, now_ns);
+}
+
+static void rest(recorder *r, uint64_t rest_ns)
+{
+    struct pollfd watched[] = {{.fd = r->listener.listener, .events = POLLIN}, {.fd = r->signals.fd, .events = POLLIN}};
+    ppoll(watched, COUNT_OF(watched), &(struct timespec){0, (long)rest_ns}, NULL);
+    if (watched[0].revents || listener_has_callers(&r->listener))
+        admit_arrivals(r);
+    for (int number; watched[1].revents && (number = signals_next(&r->signals)) != 0;)
+        answer_signal(r, number);
+}
+
+static void keep_flight(recorder *r, uint64_t now_ns)
+{
+    /* At once for the first of a storm, which then has a snapshot of its own. */
+    if (r->drain.snapshot_asked && flight_awaits_trigger(r->flight))
+        flush(r);
+    if (flight_due(r->flight, now_ns)) {
+        drain_members(r);
+        flush(r);
+        symbolizer_flush(r->symbolizer, true);
+        flight_save(r->flight);
+    }
+    if (kept_sites_crowded(flight_sites(r->flight))) {
+        flush(r);
+        vec_each (recorded_process *, m, &r->members) {
+            if ((*m)->recording)
+                kept_sites_spare_open_zones(flight_sites(r->flight), &(*m)->source);
+        }
+        kept_sites_sweep(flight_sites(r->flight), &r->drain);
+    }
+}
+
+static void run(recorder *r)
+{
+    uint64_t rest_ns = 0;
+    for (;;) {
+        rest_ns = ztk_rest_after(drain_members(r), rest_ns);
+        uint64_t now_ns = ztk_os_monotonic_ns();
+        if (is_due(&r->next_watch_ns, WATCH_EVERY_NS, now_ns))
+            watch_members(r);
+        watch_strays(r, now_ns);
+        if (!should_go_on(r, now_ns))
+            return;
+        if (is_due(&r->next_flush_ns, FLUSH_EVERY_NS, now_ns))
+            flush(r);
+        if (r->flight)
+            keep_flight(r, now_ns);
+        if (is_due(&r->next_progress_ns, PROGRESS_EVERY_NS, now_ns)) {
+            trace_totals so_far = totals_of(r);
+            r->options->tell->progress(&so_far, now_ns - r->start_ns);
+        }
+        rest(r, rest_ns);
+    }
+}
+
+static void finish(recorder *r)
+{
+    record_result *result = r->result;
+    watch_members(r);
+    vec_each (recorded_process *, m, &r->members)
+        recorded_process_dismiss(*m);
+    while (r->members.count > 0)
+        remove_member(r, r->members.count - 1, ENDING_RUNNING, 0);
+    strays_finish(&r->strays, r->unneeded_ns != 0 && ztk_os_monotonic_ns() - r->unneeded_ns >= LATE_SCRIPT_NS);
+    result->missed = r->strays.marked;
+    result->seen = system_observer_close(&r->system_observer);
+    ztk_drain_end(&r->drain);
+    symbolizer_flush(r->symbolizer, true);
+    result->totals = totals_of(r);
+    if (r->writer) {
+        check_file(
+            r, trace_writer_end(r->writer, result->failed || r->drain.stream.failed ? TRACE_CUT_SHORT : TRACE_WHOLE));
+        result->totals = totals_of(r);
+        result->has_file = r->file.published && result->totals.events > 0;
+        snprintf(result->path, sizeof result->path, "%s", destination_name(&r->file, r->options->path));
+        error cause;
+        if (!result->failed && !destination_verify(&r->file, result->totals.bytes, &cause)) {
+            give_up(r, &cause);
+            result->has_file = false;
+        }
+        if (!result->failed && !result->missed)
+            output_now_whole(&r->file);
+        else if (r->file.old.size > 0)
+            r->options->tell->notice("the trace that was there before is kept as %s", r->file.old.data);
+    }
+}
+
+static bool open_outputs(recorder *r)
+{
+    const record_options *options = r->options;
+    error cause;
+    bytes first = {0};
+    numbered_path(&first, options->path, 1);
+    /* A flight recorder writes nothing yet, but should not find out after days that it cannot. */
+    bool flying = options->flight.keep_bytes > 0;
+    bool opened =
+        (destination_claim(options->path) || !flying ||
+         fail(&cause, "another recorder is using the name %s; choose a different one with -o", options->path)) &&
+        destination_open(&r->file, flying ? first.data : options->path, options->replace || flying, &cause) &&
+        listener_open(&r->listener, &cause);
+    ztk_bytes_free(&first);
+    if (opened && flying)
+        r->flight = flight_open(&options->flight, options->path, options->replace, options->tell);
+    else if (opened)
+        r->writer = trace_writer_open(r->file.fd, USUAL_INDEX_SHAPE);
+    else
+        options->tell->notice("%s", cause.message);
+    return opened;
+}
+
+void record_program(const record_options *options, record_result *result)
+{
+    *result = (record_result){.wait_status = -1};
+    /* The programs do the same, and the kernel's samples know no namespace. */
+    static os_clock_offset clock_offset;
+    ztk_os_use_clock_offset(&clock_offset);
+    ztk_os_find_clock_offset(&clock_offset);
+    recorder *r = NEW(recorder);
+    r->options = options;
+    r->result = result;
+    r->listener.listener = -1;
+    signals_hold_all(&r->signals, options->flight.keep_bytes > 0 ? SIGUSR1 : 0);
+    result->failed = !open_outputs(r);
+    if (!result->failed) {
+        r->start_ns = ztk_os_monotonic_ns();
+        r->next_progress_ns = r->start_ns + PROGRESS_EVERY_NS;
+        r->symbolizer = symbolizer_open(r->flight ? flight_sink(r->flight) : trace_writer_sink(r->writer));
+        ztk_drain_open(&r->drain, symbolizer_sink(r->symbolizer), r->start_ns, true);
+        r->drain.name_bytes_a_batch = r->flight ? flight_name_bytes_a_batch(r->flight) : 0;
+        r->strays = (strays){.drain = &r->drain, .tell = options->tell, .listener = &r->listener};
+        descendants_disown(&r->strays.descendants);
+        setenv(RECORDER_VARIABLE, r->listener.variable, 1);
+        launch_hook hook =
+            system_observer_open(&r->system_observer, &r->drain, options->system_observer, options->tell);
+        result->launch_error = launch(options->program, &r->signals, hook, &r->program, &r->relay);
+    }
+    result->launched = !result->failed && result->launch_error == 0;
+    if (result->launched) {
+        r->draining = draining_open(&r->drain, r->writer, usable_cores());
+        run(r);
+        finish(r);
+        stop_request stop = relay_close(r->relay);
+        result->interrupted_by = stop.number;
+        result->interrupted_at_terminal = stop.from_terminal;
+        draining_close(r->draining);
+    } else if (r->symbolizer) {
+        system_observer_close(&r->system_observer);
+        strays_finish(&r->strays, false);
+    }
+    symbolizer_close(r->symbolizer);
+    listener_close(&r->listener);
+    ztk_drain_free(&r->drain);
+    if (r->flight && !flight_close(r->flight, result->totals.events > 0))
+        result->failed = true;
+    result->failed |= result->missed > 0;
+    trace_writer_free(r->writer);
+    output_close(&r->file);
+    close(r->signals.fd);
+    vec_free(&r->members);
+    free(r);
+}
