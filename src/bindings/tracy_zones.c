@@ -6,11 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static ztk_zone zone_of(TracyCZoneCtx context)
-{
-    return (uint64_t)(uint32_t)context.active << 32 | context.id;
-}
-
 /* ---- Places that are made at run time ----
  *
  * One without a name is the address of its site. A name may be new every time, so it is not kept: it is copied to the
@@ -99,7 +94,7 @@ TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t place, int32_t d
 void ___tracy_emit_zone_end(TracyCZoneCtx zone)
 {
     if (zone.active)
-        ztk_zone_end(zone_of(zone));
+        ztk_zone_end(ztk_i_tracy_zone(zone));
 }
 
 void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size)
@@ -119,13 +114,13 @@ void ___tracy_emit_zone_value(TracyCZoneCtx zone, uint64_t value)
 void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *text, size_t size)
 {
     if (zone.active)
-        ztk_zone_rename(zone_of(zone), text, size);
+        ztk_zone_rename(ztk_i_tracy_zone(zone), text, size);
 }
 
 void ___tracy_emit_zone_color(TracyCZoneCtx zone, uint32_t color)
 {
     if (zone.active)
-        ztk_zone_recolor(zone_of(zone), ZTK_I_TRACY_COLOR(color));
+        ztk_zone_recolor(ztk_i_tracy_zone(zone), ZTK_I_TRACY_COLOR(color));
 }
 
 /* A size past the limit marks the text as cut; no more than the limit is read. */

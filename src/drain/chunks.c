@@ -2,6 +2,7 @@
 #include "drain/drain.h"
 
 #include "format/problems.h"
+#include "platform/clock.h"
 #include "platform/os.h"
 
 enum { WARM_AHEAD_CHUNKS = 16 };
@@ -11,7 +12,7 @@ static bool in_chunks(const pool *p, uint64_t offset)
     return offset >= p->layout.large_chunks && offset < p->layout.size && offset % sizeof(uint64_t) == 0;
 }
 
-void ztk_queue_waiters(source *s)
+static void queue_waiters(source *s)
 {
     s->waiter_count -= s->next_waiter;
     if (s->waiter_count > 0)
@@ -26,6 +27,20 @@ void ztk_queue_waiters(source *s)
     }
 }
 
+bool ztk_meet_writers(source *s)
+{
+    pool_header *header = s->pool.header;
+    bool waiting = PEEK(header->waiting) && atomic_exchange(&header->waiting, 0);
+    uint32_t used = (uint32_t)min_u64(atomic_load(&header->writers_used), s->pool.shape.writers);
+    if (ARRAY_RESERVE(s->readers, s->reader_capacity, used))
+        s->reader_count = (uint32_t)max_u64(s->reader_count, used);
+    else
+        s->drain->stream.failed = true;
+    if (waiting)
+        queue_waiters(s);
+    return waiting;
+}
+
 static bool hand_to_waiter(source *s, uint32_t chunk)
 {
     while (s->next_waiter < s->waiter_count) {
@@ -38,11 +53,17 @@ static bool hand_to_waiter(source *s, uint32_t chunk)
     return false;
 }
 
+/* A thread waits only for as long as the drain gets on. */
+static void show_progress(const source *s)
+{
+    POKE(s->pool.header->progress, PEEK(s->pool.header->progress) + 1);
+}
+
 static void give_back(source *s, uint32_t chunk)
 {
     if (!hand_to_waiter(s, chunk))
         pool_free_chunk(&s->pool, chunk);
-    POKE(s->pool.header->chunks_freed, PEEK(s->pool.header->chunks_freed) + 1);
+    show_progress(s);
 }
 
 /* A link must lead to a chunk that is taken. Since the drain frees each one that it leaves, but for one to each waiter,
@@ -81,26 +102,95 @@ static uint32_t read_in_chunk(source *s, thread_reader *r, uint32_t cursor)
     return (uint32_t)(stop - start) * (uint32_t)sizeof *stop;
 }
 
-/* Gives up what lies before the cursor, and carries on from the writer's next chunk. */
-static void skip_overwritten(source *s, thread_reader *r, uint32_t cursor, uint32_t position)
+/* Gives up the open zones, and carries on from the writer's next chunk. */
+static void note_overwritten(source *s, thread_reader *r, bool is_new)
 {
-    if (r->bad_cursor != cursor) {
+    if (is_new) {
         ztk_reader_need_track(s, r);
         ztk_fiber_suspend(s, r, builder_of(r)->last_ns);
         while (r->builder.depth > 0)
             ztk_builder_close(&r->builder, EVENT_END_LOST, r->builder.last_ns);
         ztk_mark_problem(&r->builder, PROBLEM_POOL_OVERWRITTEN, SITE_UNKNOWN, r->builder.last_ns);
     }
-    r->bad_cursor = cursor;
-    r->position = position;
     r->in_session = false;
     s->joined_late = true;
+}
+
+static void skip_overwritten(source *s, thread_reader *r, uint32_t cursor, uint32_t position)
+{
+    note_overwritten(s, r, r->bad_cursor != cursor);
+    r->bad_cursor = cursor;
+    r->position = position;
+}
+
+static uint64_t read_copies(source *s, thread_reader *r, uint64_t budget)
+{
+    uint64_t read = 0;
+    for (copied_piece *piece; (piece = r->first_copy) && read < budget && !r->stopped;) {
+        if (s->read_until_ns != 0 && piece->round_ns > s->read_until_ns)
+            break;
+        const uint64_t *stop = ztk_read_records(s, r, piece->at, piece->end);
+        if (!stop)
+            note_overwritten(s, r, true);
+        stop = stop && r->stopped ? stop : piece->end;
+        read += (uint64_t)(stop - piece->at + r->stopped) * sizeof *stop;
+        piece->at = stop;
+        r->first_copy = stop == piece->end ? piece->next_of_thread : piece;
+        show_progress(s);
+    }
+    return read;
+}
+
+/* It stops at anything odd, which a pass will then find in the pool. */
+static bool copy_writer_out(source *s, uint32_t index, uint64_t round_ns, piece_copier *copy, void *context)
+{
+    const pool *p = &s->pool;
+    pool_writer *w = pool_writer_at(p, index);
+    thread_reader *r = &s->readers[index];
+    uint32_t base = pool_writer_offset(p, index);
+    /* Acquire: pairs with record_commit. */
+    uint64_t cursor = base + (uint64_t)atomic_load_explicit(&w->cursor, memory_order_acquire);
+    if (cursor != base && r->position == 0)
+        r->position = base + PEEK(w->drained);
+    while (cursor != base && r->position != cursor) {
+        if (!in_chunks(p, cursor) || !in_chunks(p, r->position))
+            return false;
+        uint32_t chunk = pool_chunk_of(p, r->position);
+        bool last = pool_chunk_of(p, (uint32_t)cursor) == chunk;
+        uint32_t end = last ? (uint32_t)cursor : chunk + pool_chunk_size(p, chunk);
+        uint32_t next = last ? end : (uint32_t)(read_word((const uint64_t *)pool_at(p, end) - 1) >> 32);
+        copied_piece *piece = r->position < end && (last || (next != chunk && can_follow(p, next)))
+                                  ? copy(context, pool_at(p, r->position), end - r->position)
+                                  : NULL;
+        if (!piece)
+            return false;
+        piece->round_ns = round_ns;
+        *(r->first_copy ? &r->last_copy->next_of_thread : &r->first_copy) = piece;
+        r->last_copy = piece;
+        r->position = next;
+        POKE(w->drained, next - base);
+        if (!last)
+            give_back(s, chunk);
+    }
+    return true;
+}
+
+bool ztk_source_copy_out(source *s, piece_copier *copy, void *context)
+{
+    uint64_t round_ns = ztk_os_monotonic_ns();
+    ztk_meet_writers(s);
+    /* The writer of a thread that has ended is not free until its copies have been read. */
+    bool copied = s->reader_count <= s->pool.shape.writers / 2;
+    for (uint32_t i = 0; i < s->reader_count && copied; i++)
+        copied = copy_writer_out(s, i, round_ns, copy, context);
+    return copied;
 }
 
 bool ztk_writer_has_more(const source *s, uint32_t index)
 {
     uint32_t cursor = atomic_load(&pool_writer_at(&s->pool, index)->cursor);
-    return cursor != 0 && pool_writer_offset(&s->pool, index) + cursor != s->readers[index].position;
+    const thread_reader *r = &s->readers[index];
+    return r->first_copy || (cursor != 0 && pool_writer_offset(&s->pool, index) + cursor != r->position);
 }
 
 uint64_t ztk_follow_writer(source *s, uint32_t index, uint64_t budget)
@@ -110,18 +200,18 @@ uint64_t ztk_follow_writer(source *s, uint32_t index, uint64_t budget)
     thread_reader *r = &s->readers[index];
     uint32_t base = pool_writer_offset(p, index);
     r->thread_id = PEEK(w->thread_id);
+    uint64_t read = read_copies(s, r, budget);
     /* Acquire: pairs with record_commit. */
     uint32_t cursor = atomic_load_explicit(&w->cursor, memory_order_acquire);
-    if (cursor == 0 || (uint64_t)base + cursor == r->position)
-        return 0;
+    if (r->first_copy || s->read_until_ns != 0 || cursor == 0 || (uint64_t)base + cursor == r->position)
+        return read;
     if (!in_chunks(p, (uint64_t)base + cursor)) {
         skip_overwritten(s, r, cursor, r->position);
-        return 0;
+        return read;
     }
     if (r->position == 0)
         r->position = base + PEEK(w->drained);
 
-    uint64_t read = 0;
     while (r->position != base + cursor && read < budget && !r->stopped) {
         uint32_t step = in_chunks(p, r->position) ? read_in_chunk(s, r, base + cursor) : 0;
         if (step == 0)
@@ -155,7 +245,7 @@ void ztk_warm_chunks_ahead(source *s)
     s->warm_chunks = wanted;
 }
 
-bool ztk_source_is_pressed(const source *s)
+uint32_t ztk_source_fullness(const source *s)
 {
     const pool *p = &s->pool;
     _Atomic uint32_t *words = pool_at(p, p->layout.large_bits);
@@ -164,5 +254,6 @@ bool ztk_source_is_pressed(const source *s)
         for (uint32_t bits = PEEK(words[i]); bits != 0; bits &= bits - 1)
             taken++;
     }
-    return taken > p->shape.large_chunks / 4 || s->next_waiter < s->waiter_count;
+    bool waited_for = s->next_waiter < s->waiter_count || PEEK(p->header->waiting);
+    return waited_for ? 100 : (uint32_t)(100 * (uint64_t)taken / max_u64(p->shape.large_chunks, 1));
 }

@@ -101,15 +101,6 @@ void ztk_reader_set_system_name(source *s, thread_reader *r, text name)
     ztk_reader_describe(s, r, text_of(copy));
 }
 
-static void meet_new_writers(source *s)
-{
-    uint32_t used = (uint32_t)min_u64(atomic_load(&s->pool.header->writers_used), s->pool.shape.writers);
-    if (ARRAY_RESERVE(s->readers, s->reader_capacity, used))
-        s->reader_count = (uint32_t)max_u64(s->reader_count, used);
-    else
-        s->drain->stream.failed = true;
-}
-
 void ztk_source_open(source *s, drain *d, const pool *p, const pool_facts *facts, source_options options)
 {
     *s = (source){
@@ -124,7 +115,7 @@ void ztk_source_open(source *s, drain *d, const pool *p, const pool_facts *facts
         .ids_are_local = options.ids_are_local,
     };
     if (options.reuses_pool) {
-        meet_new_writers(s);
+        ztk_meet_writers(s);
         for (uint32_t i = 0; i < s->reader_count; i++) {
             for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
                 s->readers[i].lost[cause] = PEEK(pool_writer_at(p, i)->lost[cause]);
@@ -211,7 +202,8 @@ static uint64_t take_turn(source *s, uint32_t index, uint64_t budget)
     if (state == WRITER_FREE)
         return 0;
     uint64_t read = ztk_follow_writer(s, index, budget);
-    if (state == WRITER_GONE && read < budget && !s->readers[index].stopped) {
+    if (state == WRITER_GONE && read < budget && !s->readers[index].stopped &&
+        (s->read_until_ns == 0 || !ztk_writer_has_more(s, index))) {
         retire_writer(s, index);
     } else if (read > 0) {
         account_for_reader(s, &s->readers[index]);
@@ -296,26 +288,25 @@ pass_result ztk_source_pass(source *s)
 {
     pool_header *header = s->pool.header;
     drain_sharing *sharing = s->drain->sharing;
-    uint64_t start_ns = ztk_os_monotonic_ns();
-    bool waiting = PEEK(header->waiting) && atomic_exchange(&header->waiting, 0);
-    meet_new_writers(s);
-    if (waiting)
-        ztk_queue_waiters(s);
+    uint64_t start_ns = s->read_until_ns ? s->read_until_ns : ztk_os_monotonic_ns();
+    bool waiting = ztk_meet_writers(s);
 
-    pass p = {.source = s, .bytes_left = sharing ? sharing->pass_bytes : PASS_BYTES, .caught_up_ns = start_ns};
+    uint64_t budget = s->pass_bytes ? s->pass_bytes : PASS_BYTES;
+    pass p = {.source = s, .bytes_left = budget, .caught_up_ns = start_ns};
     if (sharing)
         sharing->share_turns(sharing, s->reader_count, take_turn_of_pass, &p);
     for (uint32_t turn = 0; !sharing && turn < s->reader_count; turn++)
         take_turn_of_pass(&p, turn);
     if (s->reader_count > 0)
         s->next_reader = (s->next_reader + p.first_left_out) % s->reader_count;
-    uint64_t in_fibers = run_fibers_in_order(s, p.caught_up_ns, PASS_BYTES);
+    uint64_t in_fibers = run_fibers_in_order(s, p.caught_up_ns, budget);
     uint64_t total = p.total + in_fibers;
-    bool behind = p.behind || in_fibers >= PASS_BYTES;
+    bool behind = p.behind || in_fibers >= budget;
     /* Release: a thread that sees this finds the chunks that were freed. */
     atomic_store_explicit(&header->heartbeat, PEEK(header->heartbeat) + 1, memory_order_release);
     if (behind)
         return PASS_BEHIND;
+    s->settled_ns = start_ns;
     ztk_frames_settle(s, start_ns);
     ztk_gpu_settle(s, start_ns);
     ztk_warm_chunks_ahead(s);
@@ -385,8 +376,8 @@ void ztk_source_flush(source *s)
 
 void ztk_source_finish(source *s)
 {
-    uint64_t now_ns = ztk_os_monotonic_ns();
-    meet_new_writers(s);
+    uint64_t now_ns = s->ended_ns ? s->ended_ns : ztk_os_monotonic_ns();
+    ztk_meet_writers(s);
     for (uint32_t i = 0; i < s->reader_count; i++)
         take_turn(s, i, s->pool.layout.size);
     /* A record that was left for later is read again, which can make a pool's worth count double. */

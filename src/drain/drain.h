@@ -32,7 +32,6 @@ typedef struct drain_sharing {
     /* Called with the lock. Calls `take_turn` for each turn, on any thread and with the lock, and waits for all. */
     void (*share_turns)(struct drain_sharing *sharing, uint32_t count, void (*take_turn)(void *pass, uint32_t turn),
                         void *pass);
-    uint64_t pass_bytes; /* what one pass over one pool may read */
 } drain_sharing;
 
 /* What the pools of one trace share. */
@@ -83,13 +82,23 @@ typedef struct {
     const uint64_t *next; /* the record after the last of those entries */
 } fiber_forecast;
 
+/* Records of one thread that were copied out of the pool, to be read later. */
+typedef struct copied_piece {
+    const uint64_t *at, *end; /* equal once it has been read */
+    uint64_t round_ns;        /* all that any thread had written by then is in pieces of this round or an earlier */
+    struct copied_piece *next_of_thread;
+    struct copied_piece *next; /* these two are for whoever made the copy */
+    uint64_t place;
+} copied_piece;
+
 /* The drain's side of one writer. */
 typedef struct {
     track_builder builder; /* has no track until the thread's first event */
     uint32_t thread_id;
     uint32_t position; /* in the pool; 0 until the writer has a chunk */
     uint32_t bad_cursor;
-    fiber *fiber; /* that the thread is in, or NULL */
+    copied_piece *first_copy, *last_copy; /* what comes before `position` and is still to be read */
+    fiber *fiber;                         /* that the thread is in, or NULL */
     /* A fiber's runs must be read in order, whichever threads they were on. So a reader stops before each, and goes on
      * only when it is let: see run_fibers_in_order. */
     bool stopped, let_in;
@@ -174,6 +183,11 @@ typedef struct {
     track_builder process_track;
     uint64_t lost_without_writer;
     uint32_t warm_chunks;
+
+    uint64_t pass_bytes;    /* what a pass may read; 0 for the usual amount */
+    uint64_t read_until_ns; /* if not 0, a pass reads only the copies of the rounds up to that one */
+    uint64_t settled_ns;    /* a pass has read all that was written before this */
+    uint64_t ended_ns;      /* when the process stopped writing, if that was before ztk_source_finish; or 0 */
 } source;
 
 /* `start_ns` is the trace's time 0. Reads the counter only if told that it is used. */
@@ -202,8 +216,13 @@ typedef enum {
 /* Takes what the threads have written since the last pass, up to a few megabytes. */
 pass_result ztk_source_pass(source *s);
 
-/* Whether so much of the pool is full that the program waits, or soon will. */
-bool ztk_source_is_pressed(const source *s);
+/* How much of the pool is full, in percent; 100 while a thread waits. */
+uint32_t ztk_source_fullness(const source *s);
+
+/* Has all that the threads have written copied, a chunk or less at a time, and frees their full chunks. `copy` returns
+ * a piece with its `at` and `end` set, or NULL if it cannot. False unless all was copied. */
+typedef copied_piece *piece_copier(void *context, const uint64_t *at, size_t size);
+bool ztk_source_copy_out(source *s, piece_copier *copy, void *context);
 
 /* How long to rest after a pass, given the rest before it. */
 uint64_t ztk_rest_after(pass_result result, uint64_t last_rest_ns);
@@ -238,8 +257,8 @@ static inline uint64_t read_word(const uint64_t *at)
 uint64_t ztk_follow_writer(source *s, uint32_t index, uint64_t budget);
 bool ztk_writer_has_more(const source *s, uint32_t index);
 
-/* Lines up the writers that have asked for a chunk since the last call. */
-void ztk_queue_waiters(source *s);
+/* Takes note of new writers, and lines up those that have asked for a chunk. Returns whether any has. */
+bool ztk_meet_writers(source *s);
 
 /* Frees the chunks of a writer that is gone. */
 void ztk_free_last_chunks(source *s, uint32_t index);

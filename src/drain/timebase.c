@@ -90,8 +90,8 @@ clock_piece ztk_timebase_piece(timebase *base, uint64_t ticks)
         return (clock_piece){ticks, 0, knot(base, after)->ns, 0};
 
     uint64_t oldest = base->count - min_u64(base->count, TIMEBASE_KNOTS);
-    while (after > oldest && ticks < knot(base, after - 1)->ticks)
-        after--;
+    for (uint64_t step = TIMEBASE_KNOTS / 2; step > 0; step /= 2)
+        after -= after - oldest >= step && ticks < knot(base, after - step)->ticks ? step : 0;
     const clock_knot *end = knot(base, after);
     if (after == oldest)
         return piece_of_line(end, slope(&base->first, knot(base, base->count - 1)), ticks, end->ticks);

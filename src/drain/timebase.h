@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-enum { TIMEBASE_KNOTS = 1024, PIECE_SHIFT = 28, PIECE_LIMIT_TICKS = 1 << 26 };
+enum { TIMEBASE_KNOTS = 4096, PIECE_SHIFT = 28, PIECE_LIMIT_TICKS = 1 << 26 };
 
 typedef struct {
     uint64_t ticks, ns;

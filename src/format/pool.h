@@ -4,8 +4,8 @@
  *   | header | bitmaps | writers | arena | large chunks | small chunks |
  *
  * A thread owns a writer, and through it one chunk at a time. It appends records of 8-byte words, and stores the
- * writer's cursor after each. A full chunk ends in a link to the next. The drain follows the links as far as the
- * cursor, and frees each chunk that it leaves.
+ * writer's cursor after each. A full chunk's records end in a link to the next, which its last word repeats. The drain
+ * follows the links as far as the cursor, and frees each chunk that it leaves.
  *
  *   drained                                                   cursor
  *      v                                                        v
@@ -89,7 +89,7 @@ typedef struct {
 
     /* Written by the drain. */
     alignas(64) _Atomic uint32_t heartbeat; /* changes with every pass */
-    _Atomic uint32_t chunks_freed;          /* or handed to a thread that waits */
+    _Atomic uint32_t progress;              /* changes with every chunk that it is done with */
     _Atomic uint32_t closed;                /* nobody will drain this pool again */
     _Atomic uint32_t lifeline;              /* the recorder's id, until the kernel sets LIFELINE_CUT at its death */
     _Atomic uint32_t recorder_left;         /* nor will anyone take the pools of its forks */

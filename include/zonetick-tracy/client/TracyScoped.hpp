@@ -62,7 +62,7 @@ public:
 
     tracy_force_inline ~ScopedZone()
     {
-        if (zone_ != 0)
+        if (ZTK_I_LIKELY(zone_ != 0))
             ztk_zone_end(zone_);
     }
 

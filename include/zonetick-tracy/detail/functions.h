@@ -83,6 +83,11 @@ ZTK_I_PART TracyCZoneCtx ztk_i_tracy_context(ztk_zone zone)
     return context;
 }
 
+ZTK_I_PART ztk_zone ztk_i_tracy_zone(TracyCZoneCtx context)
+{
+    return ZTK_I_CAST(uint64_t, ZTK_I_CAST(uint32_t, context.active)) << 32 | context.id;
+}
+
 /* From Tracy's colour, where 0 is none, to a site's. */
 #define ZTK_I_TRACY_COLOR(rgb) \
     (ZTK_I_CAST(uint32_t, rgb) != 0 ? ZTK_I_COLOR(ZTK_I_CAST(uint32_t, rgb) & 0xFFFFFFU) : 0U)

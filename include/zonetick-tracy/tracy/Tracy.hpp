@@ -29,12 +29,13 @@
 #endif
 
 #define ZTK_I_TRACY_SITE(id, name, color) \
-    static ztk_site id = {0, static_cast<uint32_t>(TracyLine), ZTK_I_TRACY_COLOR(color), name, TracyFunction, TracyFile}
+    static ztk_site id ZTK_I_DENSE = { \
+        0, static_cast<uint32_t>(TracyLine), ZTK_I_TRACY_COLOR(color), name, TracyFunction, TracyFile}
 #define ZTK_I_TRACY_ZONE(id, variable, name, color, depth, active) \
     ZTK_I_TRACY_SITE(id, name, color); \
-    ::tracy::ScopedZone variable(!(static_cast<bool>(active) && ztk_i_tracy_on()) ? nullptr \
-                                 : (depth) > 0                                    ? ztk_tracy_with_stack(&id, depth) \
-                                                                                  : &id)
+    ::tracy::ScopedZone variable(!(static_cast<bool>(active) && ZTK_I_LIKELY(ztk_i_tracy_on())) ? nullptr \
+                                 : (depth) > 0 ? ztk_tracy_with_stack(&id, depth) \
+                                               : &id)
 #define ZTK_I_TRACY_TRANSIENT(variable, name, size, color, depth, active) \
     ::tracy::ScopedZone variable(TracyLine, TracyFile, strlen(TracyFile), TracyFunction, strlen(TracyFunction), name, \
                                  size, static_cast<uint32_t>(color), depth, active)

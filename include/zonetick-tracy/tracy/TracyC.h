@@ -20,9 +20,34 @@
 #define ZTK_I_TRACY_C_PLACE(id, name, color) \
     static const struct ___tracy_source_location_data id = { \
         name, __func__, TracyFile, ZTK_I_CAST(uint32_t, TracyLine), ZTK_I_CAST(uint32_t, color)}
+
+/* A zone has a site of its own, and so skips the look-up that the functions make. */
+#ifdef __cplusplus
+#define ZTK_I_TRACY_C_SITE(id, name, color, file, line) \
+    static ztk_site id ZTK_I_DENSE = {0, line, color, name, __func__, file}
+#define ZTK_I_TRACY_C_SITE_OF(id) (&id)
+#else
+#include "../../zonetick/detail/site.h"
+#define ZTK_I_TRACY_C_SITE ZTK_I_SITE_AT
+#define ZTK_I_TRACY_C_SITE_OF ZTK_I_SITE_OF
+#endif
+
+ZTK_I_PART TracyCZoneCtx ztk_i_tracy_begin(ztk_site *site, int32_t depth, int32_t active)
+{
+    if (!ZTK_I_LIKELY(active && ztk_i_tracy_on()))
+        return ztk_i_tracy_context(0);
+    return ztk_i_tracy_context(ztk_zone_begin(depth > 0 ? ztk_tracy_with_stack(site, depth) : site, ZTK_I_NULL));
+}
+
+ZTK_I_PART void ztk_i_tracy_end(TracyCZoneCtx zone)
+{
+    if (ZTK_I_LIKELY(zone.active != 0))
+        ztk_zone_end(ztk_i_tracy_zone(zone));
+}
+
 #define ZTK_I_TRACY_C_ZONE(id, zone, name, color, depth, active) \
-    ZTK_I_TRACY_C_PLACE(id, name, color); \
-    TracyCZoneCtx zone = ___tracy_emit_zone_begin_callstack(&id, depth, active);
+    ZTK_I_TRACY_C_SITE(id, name, ZTK_I_TRACY_COLOR(color), TracyFile, ZTK_I_CAST(uint32_t, TracyLine)); \
+    TracyCZoneCtx zone = ztk_i_tracy_begin(ZTK_I_TRACY_C_SITE_OF(id), depth, active);
 #define ZTK_I_TRACY_C_ANNOUNCE(id, lock, function) \
     ZTK_I_TRACY_C_PLACE(id, ZTK_I_NULL, 0); \
     lock = function(&id);
@@ -60,7 +85,7 @@ typedef const void *TracyCSharedLockCtx;
 #define TracyCZoneS(zone, depth, active) TracyCZoneNS(zone, ZTK_I_NULL, depth, active)
 #define TracyCZone(zone, active) TracyCZoneN(zone, ZTK_I_NULL, active)
 
-#define TracyCZoneEnd(zone) ZTK_I_TRACY_C(___tracy_emit_zone_end(zone);)
+#define TracyCZoneEnd(zone) ZTK_I_TRACY_C(ztk_i_tracy_end(zone);)
 #define TracyCZoneText(zone, text, size) ZTK_I_TRACY_C(___tracy_emit_zone_text(zone, text, size);)
 #define TracyCZoneTextF(zone, ...) ZTK_I_TRACY_C(___tracy_emit_zone_text_fmt(zone, __VA_ARGS__);)
 #define TracyCZoneName(zone, text, size) ZTK_I_TRACY_C(___tracy_emit_zone_name(zone, text, size);)

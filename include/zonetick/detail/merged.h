@@ -60,11 +60,9 @@
 #if defined(__GNUC__)
 #define ZTK_I_PEEK(type, variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define ZTK_I_POKE(type, variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
-#define ZTK_I_LIKELY(condition) (__builtin_expect(condition, 1) != 0)
 #else
 #define ZTK_I_PEEK(type, variable) (*ZTK_I_CAST(volatile type *, &(variable)))
 #define ZTK_I_POKE(type, variable, value) (ZTK_I_PEEK(type, variable) = (value))
-#define ZTK_I_LIKELY(condition) (condition)
 #endif
 
 /* NOLINTEND */

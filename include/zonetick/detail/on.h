@@ -1,4 +1,6 @@
-/* The macros with the switch on: one test of ztk_active in line, and the rest in the library. */
+/* The macros with the switch on: one test of ztk_active in line, and the rest in the library. A zone is
+ * laid out for being recorded: jumps that are not taken need no room in the processor's tables, which thousands of
+ * sites would overflow. */
 #ifndef ZTK_DETAIL_ON_H
 #define ZTK_DETAIL_ON_H
 
@@ -36,7 +38,7 @@ ZTK_I_PART int ztk_i_active(void) ZTK_I_NOEXCEPT
 
 ZTK_I_PART ZTK_I_CONSTEXPR void ztk_i_end(ztk_zone *zone) ZTK_I_NOEXCEPT
 {
-    if (*zone != 0)
+    if (ZTK_I_LIKELY(*zone != 0))
         ztk_zone_end_once(zone);
 }
 
@@ -57,7 +59,7 @@ public:
     scope &operator=(scope &&) = delete;
     ZTK_I_CONSTEXPR ~scope()
     {
-        if (zone != 0)
+        if (ZTK_I_LIKELY(zone != 0))
             ztk_zone_end(zone);
     }
     ztk_zone zone = 0;
@@ -83,19 +85,20 @@ ZTK_I_VALUE_OVERLOAD(long double, ztk_zone_value_real, double)
 
 #define ZTK_I_SCOPE(id, begin) \
     ::ztk::detail::scope id; \
-    id.zone = ZTK_I_ACTIVE() ? (begin) : 0
+    id.zone = ZTK_I_LIKELY(ZTK_I_ACTIVE()) ? (begin) : 0
 #define ZTK_I_VALUE(name, number) ZTK_I_EMIT(name, 0, ::ztk::detail::value, number)
 
 #else
 
 ZTK_I_PART void ztk_i_leave(const ztk_zone *zone)
 {
-    if (*zone != 0)
+    if (ZTK_I_LIKELY(*zone != 0))
         ztk_zone_end(*zone);
 }
 
 #if defined(__GNUC__) || defined(__clang__)
-#define ZTK_I_SCOPE(id, begin) ztk_zone id __attribute__((cleanup(ztk_i_leave), unused)) = ZTK_I_ACTIVE() ? (begin) : 0
+#define ZTK_I_SCOPE(id, begin) \
+    ztk_zone id __attribute__((cleanup(ztk_i_leave), unused)) = ZTK_I_LIKELY(ZTK_I_ACTIVE()) ? (begin) : 0
 #define ZTK_I_GENERIC __extension__ _Generic
 #else
 #define ZTK_I_SCOPE(id, begin) ztk_zone id = this_c_compiler_cannot_end_a_zone_with_its_scope_use_ZTK_BEGIN_and_ZTK_END
@@ -132,7 +135,7 @@ ZTK_I_PART void ztk_i_value_float(ztk_site *site, float number)
 
 #define ZTK_I_BEGIN(id, handle, name, color) \
     ZTK_I_SITE(id, name, color); \
-    ztk_zone handle ZTK_I_UNUSED = ZTK_I_ACTIVE() ? ztk_zone_begin(ZTK_I_SITE_OF(id), &handle) : 0
+    ztk_zone handle ZTK_I_UNUSED = ZTK_I_LIKELY(ZTK_I_ACTIVE()) ? ztk_zone_begin(ZTK_I_SITE_OF(id), &handle) : 0
 
 #define ZTK_I_END(handle) ztk_i_end(&(handle))
 

@@ -36,7 +36,7 @@ namespace
 {
 template <class Place>
 struct site_of {
-    static ztk_site site;
+    static ztk_site site ZTK_I_DENSE;
 };
 template <class Place>
 ztk_site site_of<Place>::site = Place::describe();
@@ -54,7 +54,7 @@ __attribute__((visibility("hidden")))
 ZTK_I_PART ztk_site *
 merged_site_of() noexcept
 {
-    static ztk_site site = Place::describe();
+    static ztk_site site ZTK_I_DENSE = Place::describe();
     return &site;
 }
 
@@ -74,26 +74,27 @@ constexpr uint32_t key_of(const ztk_site &site)
 
 /* In C an inline function may have no static variable, because each file would get a copy. That does a site no harm,
  * since sites are told apart by what they hold. So each compiler is kept from warning of it. */
-#define ZTK_I_STATIC_SITE(id, name, color, function) \
-    static ztk_site ZTK_I_JOIN(id, _site) = {0, ZTK_I_LINE, (color), (name), function, __FILE__}
+#define ZTK_I_SITE(id, name, color) ZTK_I_SITE_AT(id, name, color, __FILE__, ZTK_I_LINE)
+#define ZTK_I_STATIC_SITE(id, name, color, function, file, line) \
+    static ztk_site ZTK_I_JOIN(id, _site) ZTK_I_DENSE = {0, line, (color), (name), function, file}
 
 #if defined(__clang__)
 
-#define ZTK_I_SITE(id, name, color) \
+#define ZTK_I_SITE_AT(id, name, color, file, line) \
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wstatic-local-in-inline\"") \
-        ZTK_I_STATIC_SITE(id, name, color, __func__) _Pragma("clang diagnostic pop")
+        ZTK_I_STATIC_SITE(id, name, color, __func__, file, line) _Pragma("clang diagnostic pop")
 #define ZTK_I_SITE_OF(id) (&ZTK_I_JOIN(id, _site))
 
 #elif defined(__GNUC__) && __GNUC__ >= 8 && !defined(__EDG__)
 
 /* gcc has no option for that warning, but does not look into a nested function. This one is only ever inlined, and so
  * needs no trampoline and no executable stack. */
-#define ZTK_I_SITE(id, name, color) \
+#define ZTK_I_SITE_AT(id, name, color, file, line) \
     static const char *const ZTK_I_JOIN(id, _name) = (name), *const ZTK_I_JOIN(id, _function) = __func__; \
     __extension__ __inline__ __attribute__((always_inline, no_instrument_function)) ztk_site *ZTK_I_JOIN(id, \
                                                                                                          _place)(void) \
     { \
-        ZTK_I_STATIC_SITE(id, ZTK_I_JOIN(id, _name), color, ZTK_I_JOIN(id, _function)); \
+        ZTK_I_STATIC_SITE(id, ZTK_I_JOIN(id, _name), color, ZTK_I_JOIN(id, _function), file, line); \
         return &ZTK_I_JOIN(id, _site); \
     } \
     struct ZTK_I_JOIN(id, _place)
@@ -101,7 +102,7 @@ constexpr uint32_t key_of(const ztk_site &site)
 
 #else
 
-#define ZTK_I_SITE(id, name, color) ZTK_I_STATIC_SITE(id, name, color, __func__)
+#define ZTK_I_SITE_AT(id, name, color, file, line) ZTK_I_STATIC_SITE(id, name, color, __func__, file, line)
 #define ZTK_I_SITE_OF(id) (&ZTK_I_JOIN(id, _site))
 
 #endif

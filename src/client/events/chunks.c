@@ -2,7 +2,7 @@
 #include "client/events/writer.h"
 
 #define SHORTEST_NAP_NS (100 * UINT64_C(1000))
-#define LONGEST_WAIT_NS MILLISECONDS(5000) /* in which the drain frees nothing */
+#define LONGEST_WAIT_NS MILLISECONDS(5000) /* in which the drain does not get on */
 
 uint32_t ztk_pool_take_bit(const pool *p, uint32_t bitmap, uint32_t limit)
 {
@@ -90,7 +90,7 @@ static uint32_t wait_for_chunk(client_state *state, pool_writer *w, bool busy)
     uint64_t start_ns = ztk_os_monotonic_ns();
     uint64_t now_ns = start_ns;
     uint64_t progress_ns = start_ns;
-    uint32_t freed = PEEK(p->header->chunks_freed);
+    uint32_t progress = PEEK(p->header->progress);
     uint32_t found = 0;
     /* There may be one from a wait that a signal handler jumped out of. */
     atomic_compare_exchange_strong(&w->request, &(uint32_t){0}, CHUNK_WANTED);
@@ -102,9 +102,9 @@ static uint32_t wait_for_chunk(client_state *state, pool_writer *w, bool busy)
         ztk_os_nap(min_u64(SHORTEST_NAP_NS + (now_ns - start_ns) / 4, MILLISECONDS(10)));
         found = PEEK(w->request) == CHUNK_WANTED ? take_any(p, busy) : 0;
         now_ns = max_u64(ztk_os_monotonic_ns(), now_ns);
-        if (PEEK(p->header->chunks_freed) != freed)
+        if (PEEK(p->header->progress) != progress)
             progress_ns = now_ns;
-        freed = PEEK(p->header->chunks_freed);
+        progress = PEEK(p->header->progress);
         close_if_recorder_gone(state);
     }
     uint32_t handed = end_request(p, w);

@@ -104,6 +104,9 @@ static void start_chunk(pool_writer *w, const pool *p, uint32_t chunk, uint64_t 
 
     record link = record_at(w, PEEK(w->cursor), sizeof(uint64_t), chunk);
     if (PEEK(w->cursor) != 0) {
+        uint32_t old = pool_chunk_of(p, (uint32_t)((char *)link.halves - (char *)p->header));
+        record_set_head(&link, WORD_LINK);
+        link.halves = pool_at(p, old + pool_chunk_size(p, old) - (uint32_t)sizeof(uint64_t));
         record_set_head(&link, WORD_LINK);
         ztk_writer_let_go_of_chunk(w, p);
     } else {

@@ -1,6 +1,16 @@
 #include "record/session/draining.h"
 
+#include "platform/clock.h"
+
 #include <pthread.h>
+
+/* How full a pool is, in percent, when more cores drain it, and when it is copied out. */
+enum { SHARE_ABOVE = 25, COPY_ABOVE = 50 };
+
+/* For so long after copying, the program is taken to need every core. The passes are then short, since the recorder
+ * gets little time, and must be back before the pool is full. */
+#define CROWDED_NS MILLISECONDS(150)
+enum { CROWDED_PASS_BYTES = 256 << 10 };
 
 struct draining {
     drain_sharing sharing; /* first, so that it leads back here */
@@ -8,8 +18,9 @@ struct draining {
     drain *drain;
     trace_writer *writer;
     team *team;
-    VEC(source *) sources;
-    VEC(source *) pressed;
+    VEC(backlog *) pools;
+    VEC(backlog *) pressed;
+    uint64_t copied_ns;
     pass_result result; /* of the pass that is under way, or the last */
 };
 
@@ -49,47 +60,56 @@ static void share_turns(drain_sharing *sharing, uint32_t count, void (*take_turn
 draining *draining_open(drain *d, trace_writer *writer, uint32_t cores)
 {
     draining *all = NEW(draining);
-    *all =
-        (draining){.sharing = {lock, unlock, share_turns, 0}, .drain = d, .writer = writer, .team = team_open(cores)};
+    *all = (draining){.sharing = {lock, unlock, share_turns}, .drain = d, .writer = writer, .team = team_open(cores)};
     pthread_mutex_init(&all->lock, NULL);
     return all;
 }
 
-void draining_add(draining *all, source *s)
+void draining_add(draining *all, backlog *of_pool)
 {
-    *vec_add(&all->sources) = s;
+    *vec_add(&all->pools) = of_pool;
 }
 
-static void pass_over(draining *all, source *s)
+static void pass_over(draining *all, backlog *b, uint64_t pass_bytes)
 {
-    pass_result result = ztk_source_pass(s);
+    b->source->pass_bytes = pass_bytes;
+    pass_result result = ztk_source_pass(b->source);
+    result = backlog_has_rounds(b) ? PASS_BEHIND : result;
     all->result = result > all->result ? result : all->result;
+    backlog_advance(b);
 }
 
 static void pass_over_pressed(void *context, uint32_t index)
 {
     draining *all = context;
-    pass_over(all, all->pressed.items[index]);
+    uint64_t round_bytes = (uint64_t)team_size(all->team) * ROUND_EVENTS * sizeof(uint64_t);
+    pass_over(all, all->pressed.items[index], max_u64(round_bytes / all->pressed.count, LARGE_CHUNK_BYTES));
 }
 
 pass_result draining_pass(draining *all)
 {
-    bool behind = all->result == PASS_BEHIND && team_size(all->team) > 1;
+    bool behind = all->result == PASS_BEHIND;
+    uint64_t now_ns = ztk_os_monotonic_ns();
     all->result = PASS_IDLE;
     all->pressed.count = 0;
-    vec_each (source *, s, &all->sources) {
-        if (behind && ztk_source_is_pressed(*s))
-            *vec_add(&all->pressed) = *s;
+    vec_each (backlog *, b, &all->pools) {
+        uint32_t fullness = behind ? ztk_source_fullness((*b)->source) : 0;
+        bool copy =
+            all->writer && fullness > (backlog_has_rounds(*b) ? SHARE_ABOVE : COPY_ABOVE) && !(*b)->source->ended_ns;
+        if (copy)
+            all->copied_ns = backlog_copy_round(*b) ? now_ns : 0;
+        if (all->copied_ns + CROWDED_NS > now_ns)
+            pass_over(all, *b, CROWDED_PASS_BYTES);
+        else if (team_size(all->team) > 1 && (fullness > SHARE_ABOVE || backlog_has_rounds(*b)))
+            *vec_add(&all->pressed) = *b;
         else
-            pass_over(all, *s);
+            pass_over(all, *b, 0);
     }
-    all->sources.count = 0;
+    all->pools.count = 0;
     /* With one pool, the team shares its threads; with more, the pools. */
     if (all->writer)
         trace_writer_share(all->writer, all->pressed.count > 0 ? all->team : NULL);
     if (all->pressed.count > 0) {
-        uint64_t round_bytes = (uint64_t)team_size(all->team) * ROUND_EVENTS * sizeof(uint64_t);
-        all->sharing.pass_bytes = max_u64(round_bytes / all->pressed.count, LARGE_CHUNK_BYTES);
         all->drain->sharing = &all->sharing;
         lock(&all->sharing);
         share_turns(&all->sharing, all->pressed.count, pass_over_pressed, all);
@@ -105,7 +125,7 @@ void draining_close(draining *all)
         trace_writer_share(all->writer, NULL);
     team_close(all->team);
     pthread_mutex_destroy(&all->lock);
-    vec_free(&all->sources);
+    vec_free(&all->pools);
     vec_free(&all->pressed);
     free(all);
 }

@@ -1,5 +1,7 @@
 #include "record/session/recorded_process.h"
 
+#include "platform/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -80,6 +82,7 @@ bool recorded_process_open(recorded_process *m, drain *d, system_observer *l, co
                               .joined_late = facts.forked != 0,
                               .ids_are_local = facts.pid == (uint32_t)from->pid};
     ztk_source_open(&m->source, d, &p, &facts, options);
+    m->backlog.source = &m->source;
     return true;
 }
 
@@ -111,6 +114,14 @@ void recorded_process_dismiss(recorded_process *m)
     recorded_process_stop_recording(m);
 }
 
+bool recorded_process_await_backlog(recorded_process *m)
+{
+    if (!m->recording || !backlog_has_rounds(&m->backlog))
+        return false;
+    m->source.ended_ns = m->source.ended_ns ? m->source.ended_ns : ztk_os_monotonic_ns();
+    return true;
+}
+
 void recorded_process_stop_recording(recorded_process *m)
 {
     if (!m->recording)
@@ -118,7 +129,10 @@ void recorded_process_stop_recording(recorded_process *m)
     m->recording = false;
     pool *p = &m->source.pool;
     POKE(p->header->closed, 1);
+    for (; recorded_process_await_backlog(m); backlog_advance(&m->backlog))
+        ztk_source_pass(&m->source);
     ztk_source_finish(&m->source);
+    backlog_free(&m->backlog);
     m->exit_status = PEEK(p->header->exit_status);
     recorded_process_read_forks(m);
     munmap(p->header, p->layout.size);

@@ -3,7 +3,7 @@
 #define ZTK_RECORD_SESSION_RECORDED_PROCESS_H
 
 #include "base/error.h"
-#include "drain/drain.h"
+#include "record/session/backlog.h"
 #include "record/session/lifeline.h"
 #include "record/session/listener.h"
 #include "record/session/system_observer.h"
@@ -15,12 +15,15 @@ typedef struct {
 
 typedef struct {
     source source;
+    backlog backlog;
     lifeline *lifeline;
     pid_t pid;
-    int pid_fd, lock_fd;  /* either may be -1 */
-    bool recording;       /* else its pool is drained and gone, and only its exit status is awaited */
-    bool ended;           /* for the recorder to keep */
-    uint32_t exit_status; /* as its pool last gave it */
+    int pid_fd, lock_fd;   /* either may be -1 */
+    bool recording;        /* else its pool is drained and gone, and only its exit status is awaited */
+    bool ended;            /* for the recorder to keep */
+    uint32_t exit_status;  /* as its pool last gave it */
+    process_ending ending; /* and its status, for the recorder to keep until the backlog has been read */
+    uint32_t status;
     fork_notes forks, forks_heard;
 } recorded_process;
 
@@ -36,13 +39,16 @@ void recorded_process_read_forks(recorded_process *m);
 /* Tells the process that the recording is over, so that its forks do not wait to be found. */
 void recorded_process_dismiss(recorded_process *m);
 
+/* Notes that the process writes no more. Returns whether passes still have to read its backlog. */
+bool recorded_process_await_backlog(recorded_process *m);
+
 /* Drains the pool for the last time, and tells the process, if it lives, to stop recording. */
 void recorded_process_stop_recording(recorded_process *m);
 
 /* How a process that has ended, and is not our child, did so: a status as from waitpid, or -1 if it cannot be known. */
 int recorded_process_wait_status(const recorded_process *m);
 
-/* Records the ending, and frees the member. */
+/* Records the ending, and closes its descriptors. */
 void recorded_process_close(recorded_process *m, process_ending ending, uint32_t status);
 
 #endif

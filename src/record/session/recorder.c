@@ -38,6 +38,7 @@ typedef struct {
     strays strays;
     symbolizer *symbolizer;
     VEC(recorded_process *) members;
+    VEC(recorded_process *) leaving; /* they have ended, and their backlogs are being read */
     pid_t program;
     bool has_children;
     uint64_t crashes;
@@ -55,17 +56,32 @@ static trace_totals totals_of(const recorder *r)
     return r->flight ? flight_totals(r->flight) : trace_writer_totals(r->writer);
 }
 
-/* ---- Members ---- */
+/* ---- Processes ---- */
+
+static void close_leavers(recorder *r, bool all)
+{
+    for (uint32_t i = r->leaving.count; i-- > 0;) {
+        recorded_process *m = r->leaving.items[i];
+        if (recorded_process_await_backlog(m) && !all)
+            continue;
+        recorded_process_close(m, m->ending, m->status);
+        strays_hear_of_forks(&r->strays, m);
+        free(m);
+        r->leaving.items[i] = r->leaving.items[--r->leaving.count];
+    }
+}
 
 static void remove_member(recorder *r, uint32_t index, process_ending ending, uint32_t status)
 {
+    recorded_process *m = r->members.items[index];
     if (ending != ENDING_EXEC && ending != ENDING_RUNNING &&
-        system_observer_process_ended(&r->system_observer, r->members.items[index]->pid, ending, status))
+        system_observer_process_ended(&r->system_observer, m->pid, ending, status))
         ending = ENDING_EXEC;
-    recorded_process_close(r->members.items[index], ending, ending == ENDING_EXEC ? 0 : status);
-    strays_hear_of_forks(&r->strays, r->members.items[index]);
-    free(r->members.items[index]);
+    m->ending = ending;
+    m->status = ending == ENDING_EXEC ? 0 : status;
     r->members.items[index] = r->members.items[--r->members.count];
+    *vec_add(&r->leaving) = m;
+    close_leavers(r, false);
 }
 
 static void remove_ended_member(recorder *r, uint32_t index, int wait_status)
@@ -154,7 +170,7 @@ static void watch_members(recorder *r)
 {
     vec_each (recorded_process *, m, &r->members) {
         (*m)->ended = recorded_process_has_ended(*m);
-        if ((*m)->recording && recorded_process_left_pool(*m))
+        if ((*m)->recording && recorded_process_left_pool(*m) && !recorded_process_await_backlog(*m))
             recorded_process_stop_recording(*m);
     }
     /* After looking, so that one which has ended is known to be nobody's earlier self, and not our child. */
@@ -200,6 +216,8 @@ static void flush(recorder *r)
         if ((*m)->recording)
             ztk_source_flush(&(*m)->source);
     }
+    vec_each (recorded_process *, m, &r->leaving)
+        ztk_source_flush(&(*m)->source);
     system_observer_flush(&r->system_observer);
     ztk_stream_flush_metadata(&r->drain.stream);
     symbolizer_flush(r->symbolizer, false);
@@ -212,9 +230,12 @@ static pass_result drain_members(recorder *r)
     pass_result most = system_observer_pass(&r->system_observer);
     vec_each (recorded_process *, m, &r->members) {
         if ((*m)->recording)
-            draining_add(r->draining, &(*m)->source);
+            draining_add(r->draining, &(*m)->backlog);
     }
+    vec_each (recorded_process *, m, &r->leaving)
+        draining_add(r->draining, &(*m)->backlog);
     pass_result result = draining_pass(r->draining);
+    close_leavers(r, false);
     return result > most ? result : most;
 }
 
@@ -247,7 +268,8 @@ static bool anything_records(const recorder *r)
         if ((*m)->recording)
             return true;
     }
-    return listener_has_callers(&r->listener) || (r->system_observer.sampler && r->has_children && !r->result->failed);
+    return r->leaving.count > 0 || listener_has_callers(&r->listener) ||
+           (r->system_observer.sampler && r->has_children && !r->result->failed);
 }
 
 static bool our_group_records(const recorder *r)
@@ -341,6 +363,7 @@ static void finish(recorder *r)
         recorded_process_dismiss(*m);
     while (r->members.count > 0)
         remove_member(r, r->members.count - 1, ENDING_RUNNING, 0);
+    close_leavers(r, true);
     strays_finish(&r->strays, r->unneeded_ns != 0 && ztk_os_monotonic_ns() - r->unneeded_ns >= LATE_SCRIPT_NS);
     result->missed = r->strays.marked;
     result->seen = system_observer_close(&r->system_observer);
@@ -437,5 +460,6 @@ void record_program(const record_options *options, record_result *result)
     output_close(&r->file);
     close(r->signals.fd);
     vec_free(&r->members);
+    vec_free(&r->leaving);
     free(r);
 }
