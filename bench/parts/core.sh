@@ -14,6 +14,7 @@ side_by_side() {
 start_up() {
     measure plain load_plain flat 1 >/dev/null
     measure idle load_static flat 1 >/dev/null
+    rm -f own
     ZONETICK_OUTPUT=own measure output load_static flat 1 >/dev/null
     measure recorded zonetick record -f -o trace -- load_static flat 1 >/dev/null 2>&1
     for way in idle output recorded; do
@@ -36,6 +37,7 @@ long_run() {
         sample "$1.range" "100 * $(field range 1) / $took"
         sample "$1.reader" "$(field range 3) / 1024"
     done
+    rm trace
     ZONETICK_OUTPUT=trace measure program load_shared nested "$2" >/dev/null
     sample "$1.own" "($(field program 3) - $(field plain 3)) / 1024"
 }
@@ -86,7 +88,7 @@ once_core() {
 rows_core() {
     row 'nested: the floor' nested.floor ns
     row 'flat: wall time in the program' flat.wall 'x floor' 1.15
-    row 'flat: CPU of program and recorder' flat.cpu 'x floor' 2.2
+    row 'flat: CPU of program and recorder' flat.cpu 'x floor' 2.0
     row 'nested: wall time in the program' nested.wall 'x floor' 1.2
     row 'nested: CPU of program and recorder' nested.cpu 'x floor' 2.0
     row 'nested: file size' nested.bytes 'B/zone' 2.0
@@ -103,7 +105,8 @@ rows_core() {
     row 'two heaps at once, beside one' memory.apart 'x'
     row 'two locks at once, beside one' lock.apart 'x'
     row 'fiber switch and zone with text: 10 fibers' fiber.wall 'x floor'
-    row 'the same with 10,000 fibers' fibers.wall 'x floor'
+    row 'the same with 10,000 fibers' fibers.wall 'x floor' 12
+    row '  CPU of program and recorder' fibers.cpu 'x floor'
     row 'compiled in but idle: added' idle 'x floor' 0.05
     row 'start-up and exit added: idle' start.idle ms
     row 'start-up and exit added: own file' start.output ms 10
