@@ -39,12 +39,10 @@ static uint32_t copied_site(copier *c, uint32_t wanted)
     return copy;
 }
 
-/* Declarations belong to no time. */
 static void copy_timeless_sites(copier *c)
 {
     vec_each (const meta_record, record, &c->trace->catalog.sites.records) {
-        uint64_t kind = record->site.kind;
-        if (copies_whole_trace(c->job) || kind == SITE_COUNTER || kind == SITE_TRACEPOINT || kind == SITE_GPU_NOTE)
+        if (copies_whole_trace(c->job) || site_is_declaration(&record->site))
             copied_site(c, record->id);
     }
 }

@@ -31,6 +31,12 @@ typedef struct {
     void *context;
 } copy_job;
 
+/* Such a site belongs to no time, so every part of a trace has it, whether or not an event there does. */
+static inline bool site_is_declaration(const site_record *site)
+{
+    return site->kind == SITE_COUNTER || site->kind == SITE_TRACEPOINT || site->kind == SITE_GPU_NOTE;
+}
+
 /* Of a range, only the names that its events have are carried over. */
 void copy_events(const copy_job *job);
 

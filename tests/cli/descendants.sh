@@ -56,7 +56,8 @@ test_a_descendant_may_be_told_to_record_elsewhere_or_not_at_all() {
 }
 
 test_a_program_that_a_script_starts_late_is_recorded() {
-    record -- sh -c 'subject work 1; (sleep 3; subject work 20) &'
+    # Later than the recorder waits for what is no script, and by way of a program that has no client.
+    record -- sh -c 'subject work 1; (sleep 2.2; exec xargs -a /dev/null subject work 20) &'
     info t.ztk 'clean and .zones == 21'
 }
 

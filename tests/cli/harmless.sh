@@ -45,7 +45,7 @@ test_events_need_only_everyday_system_calls() {
 locked_in_memory() {
     local ordinary=()
     ((EUID != 0)) || ordinary=(setpriv --bounding-set -ipc_lock)
-    exits 0 recorded "${ordinary[@]}" subject locked_in_memory
+    exits 0 recorded "${ordinary[@]}" locked
     info t.ztk 'clean and .zones == 1000001'
 }
 

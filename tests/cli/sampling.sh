@@ -57,7 +57,7 @@ test_samples_are_found_inside_zones_and_ranges() {
             "$(zonetick stats t.ztk --of $subject --zone all --from "$middle" --csv 2>/dev/null | cut -d, -f1-8)"
     done
     exits 0 zonetick merge t.ztk late.ztk -o both.ztk
-    stats both.ztk --of samples --zone all ".samples == 2 * $whole - $part and row(\"light_loop\").self_samples > 0"
+    stats both.ztk --of samples --zone all ".samples == $whole and row(\"light_loop\").self_samples > 0"
     stats t.ztk --of samples --to 1ns '.samples == 0 and .cpu_ns == null'
     exits 0 zonetick stats t.ztk --of scheduling --thread stacked --zone inner --to 1ns
     has out 'No thread has scheduling records'

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -94,16 +93,6 @@ SCENE(only_everyday_calls)
     pthread_t other = start_thread(work_a_while, NULL);
     work_a_while(NULL);
     return pthread_join(other, NULL);
-}
-
-SCENE(locked_in_memory)
-{
-    work(1);
-    EXPECT(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
-    work(1000000);
-    /* What is left of the limit is still the program's. */
-    EXPECT(mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
-    return 0;
 }
 
 static void play_frames(void)

@@ -10,8 +10,8 @@
  * one can never be unloaded. So the site lives elsewhere, and is found through a local type. */
 #define ZTK_I_SITE(id, name, color) \
     static_assert(ZTK_I_AGREED != 0, ""); \
-    constexpr const char *ZTK_I_JOIN(id, _function) = ::ztk::detail::as_is(&__func__[0]); \
-    constexpr const char *ZTK_I_JOIN(id, _name) = ::ztk::detail::as_is(name); \
+    constexpr const char *ZTK_I_JOIN(id, _function) = ::ztk::detail::first_of(&__func__[0], nullptr); \
+    constexpr const char *ZTK_I_JOIN(id, _name) = ::ztk::detail::first_of(name, &__func__[0]); \
     struct ZTK_I_JOIN(id, _place) { \
         static constexpr ztk_site describe() noexcept \
         { \
@@ -24,8 +24,9 @@ namespace ztk
 namespace detail
 {
 
-/* In a fold expression gcc warns that a constant's initialiser has no effect, unless that is a call. */
-constexpr const char *as_is(const char *text)
+/* In a fold expression gcc warns that an initialiser has no effect, unless it is a call that depends on the template,
+ * as one with __func__ in it does. */
+constexpr const char *first_of(const char *text, const char *)
 {
     return text;
 }

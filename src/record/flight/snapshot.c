@@ -1,6 +1,7 @@
 #include "record/flight/snapshot.h"
 
 #include "record/flight/kept_sites.h"
+#include "trace/copier.h"
 #include "trace/packing.h"
 
 enum { METADATA_BLOCK_BYTES = 256 << 10 };
@@ -53,7 +54,7 @@ static void choose_site(void *context, uint32_t id)
     }
 }
 
-/* Modules are named inside stacks, and notes on GPUs by no event at all. */
+/* Modules are named inside stacks. */
 static void begin_choice(site_choice *choice, snapshot_sites which)
 {
     scanner in = scanner_of(choice->all);
@@ -62,7 +63,7 @@ static void begin_choice(site_choice *choice, snapshot_sites which)
         while (choice->unwritten.count <= record.id)
             *vec_add(&choice->unwritten) = NULL;
         choice->unwritten.items[record.id] = start;
-        if (which == SITES_ALL || record.site.kind == SITE_MODULE || record.site.kind == SITE_GPU_NOTE)
+        if (which == SITES_ALL || record.site.kind == SITE_MODULE || site_is_declaration(&record.site))
             choose_site(choice, record.id);
     }
 }

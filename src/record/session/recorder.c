@@ -49,6 +49,7 @@ typedef struct {
 
     uint64_t start_ns, next_flush_ns, next_watch_ns, next_progress_ns;
     uint64_t unneeded_ns; /* since when neither the program nor anything that records has been alive; or 0 */
+    uint64_t script_seen_ns;
 } recorder;
 
 static trace_totals totals_of(const recorder *r)
@@ -283,9 +284,13 @@ static bool our_group_records(const recorder *r)
 
 static bool awaits_latecomers(recorder *r, uint64_t now_ns)
 {
-    uint64_t waited_ns = now_ns - r->unneeded_ns;
-    return r->has_children && !r->result->failed &&
-           (waited_ns < LATECOMER_NS || (waited_ns < LATE_SCRIPT_NS && strays_run_script(&r->strays)));
+    if (!r->has_children || r->result->failed)
+        return false;
+    /* A script often ends by calling exec, and what it then becomes needs its own time to show that it records. */
+    if (!strays_run_script(&r->strays))
+        return now_ns - max_u64(r->unneeded_ns, r->script_seen_ns) < LATECOMER_NS;
+    r->script_seen_ns = now_ns;
+    return now_ns - r->unneeded_ns < LATE_SCRIPT_NS;
 }
 
 static bool should_go_on(recorder *r, uint64_t now_ns)
