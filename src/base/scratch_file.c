@@ -9,7 +9,8 @@
 static const char *scratch_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
+    /* Many systems keep /tmp in memory. */
+    return folder && *folder ? folder : access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
 }
 
 int scratch_file_open(void)

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-/* A file with no name, to read and write, in $TMPDIR or /tmp. -1, with errno set, if none can be made. */
+/* A file with no name, to read and write, in $TMPDIR, /var/tmp or /tmp. -1, with errno set, if none can be made. */
 int scratch_file_open(void);
 
 /* Marks an errno value as that of such a file, where it would be taken for the output's. 0 stays 0. */

@@ -255,5 +255,9 @@ uint32_t ztk_source_fullness(const source *s)
             taken++;
     }
     bool waited_for = s->next_waiter < s->waiter_count || PEEK(p->header->waiting);
-    return waited_for ? 100 : (uint32_t)(100 * (uint64_t)taken / max_u64(p->shape.large_chunks, 1));
+    /* No amount of draining frees the chunk that a thread is still writing to. */
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < s->reader_count && kept < taken; i++)
+        kept += s->readers[i].position != 0 && s->readers[i].position < p->layout.small_chunks;
+    return waited_for ? 100 : (uint32_t)(100 * (uint64_t)(taken - kept) / max_u64(p->shape.large_chunks - kept, 1));
 }

@@ -5,7 +5,7 @@
 
 #include <microhttpd.h>
 
-enum { MOST_GRAINS = 4096, MOST_SLACK = 4 };
+enum { MOST_GRAINS = 4096, MOST_SLACK = 8 };
 
 static uint64_t request_grain(page_request *r, const selection *range)
 {

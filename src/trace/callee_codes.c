@@ -15,12 +15,12 @@ enum { GROUP = 8 /* callees are compared at once */, TAG_BYTES = sizeof(uint32_t
 static callee_table or_empty(const callee_table *table)
 {
     static uint32_t zeros[HIGHEST_CODE + 1];
-    return table->tags ? *table : (callee_table){0, 0, zeros, zeros};
+    return table->tags ? *table : (callee_table){0, 0, zeros, zeros, zeros};
 }
 
 static inline const uint32_t *callees_of(const callee_table *table, uint32_t site)
 {
-    return table->tags + table->starts[site < table->site_count ? site : table->site_count];
+    return table->tags + callees_start(table, site);
 }
 
 /* The sites of the open zones, from [1]. */
@@ -28,6 +28,7 @@ static uint32_t *open_sites(callee_space *space, const batch *b)
 {
     if (!space->stack)
         space->stack = ztk_heap_zeroed((DEPTH_LIMIT + 2) * sizeof *space->stack);
+    space->stack[0] = SITE_UNKNOWN;
     for (uint32_t i = 0; i < b->opening_depth; i++)
         space->stack[i + 1] = b->opening[i].site;
     return space->stack;
@@ -176,6 +177,9 @@ bool callees_decode(callee_space *space, const callee_table *shared, const block
     uint32_t *tags = b->tags;
     uint32_t *stack = open_sites(space, b);
     size_t depth = b->opening_depth;
+    /* Here it holds where their callees start, which saves each begin the wait for one more load. */
+    for (size_t i = 0; i <= depth; i++)
+        stack[i] = callees_start(&table, stack[i]);
     size_t missed = 0;
     kind_set kinds = 0;
     uint32_t plain_kinds = 0;
@@ -185,14 +189,18 @@ bool callees_decode(callee_space *space, const callee_table *shared, const block
         size_t code = codes[i];
         /* From the code and not from the tag, so that the next event need not wait for the table. */
         uint32_t begins = code != 0;
-        uint32_t tag = callees_of(&table, stack[depth])[code - begins] & (0 - begins);
-        if (UNLIKELY(code == CODE_MISSED))
+        size_t place = stack[depth] + code - begins;
+        uint32_t tag = table.tags[place] & (0 - begins);
+        uint32_t start = table.own_starts[place];
+        if (UNLIKELY(code == CODE_MISSED)) {
             tag = next_missed(in->column[COLUMN_MISSED_TAGS], &missed);
+            start = callees_start(&table, tag_site(tag));
+        }
         tags[i] = tag;
         event_kind kind = tag_kind(tag);
         if (LIKELY(((uint32_t)kind ^ begins) == 0)) {
             plain_kinds |= begins + 1;
-            stack[depth + 1] = tag_site(tag);
+            stack[depth + 1] = start;
             depth += 2 * (size_t)begins - 1;
         } else if (kind != EVENT_END) {
             kinds |= KIND_BIT(kind);

@@ -76,6 +76,9 @@ bool callee_table_decode(text encoded, callee_table *table)
             in.failed |= !tag_is_sound(table->tags[total++]);
         }
     }
+    table->own_starts = ztk_heap_zeroed(((size_t)total + HIGHEST_CODE + 1) * sizeof *table->own_starts);
+    for (uint32_t i = 0; i < total; i++)
+        table->own_starts[i] = callees_start(table, tag_site(table->tags[i]));
     return !in.failed;
 }
 
@@ -83,5 +86,6 @@ void callee_table_free(callee_table *table)
 {
     free(table->starts);
     free(table->tags);
+    free(table->own_starts);
     *table = (callee_table){0};
 }

@@ -14,9 +14,15 @@
 typedef struct {
     uint64_t id;
     uint32_t site_count;
-    uint32_t *starts; /* in `tags`, of each site's callees; then their end */
-    uint32_t *tags;   /* with zeros after them, as far as any code reaches */
+    uint32_t *starts;     /* in `tags`, of each site's callees; then their end */
+    uint32_t *tags;       /* with zeros after them, as far as any code reaches */
+    uint32_t *own_starts; /* for each of the tags, the start of its own site's callees */
 } callee_table;
+
+static inline uint32_t callees_start(const callee_table *table, uint32_t site)
+{
+    return table->starts[site < table->site_count ? site : table->site_count];
+}
 
 /* Each is the site of a zone, and from bit 32 the tag of an event directly inside it. */
 typedef VEC(uint64_t) call_list;

@@ -109,3 +109,51 @@ test_a_stall_is_a_phase_of_its_own_and_ranks_no_zone() {
     holds quietly.log '.phases[0].total_ns > 1e9 and ([.phases[].name] - ["work"] | . - ["(waiting for the recorder)"] == [])'
     holds quietly.log ".profiler_cost_ns >= $stalled"
 }
+
+# ---- The backlog ----
+
+need_disk() {
+    unset TMPDIR
+    [[ $(stat -f -c %T /var/tmp) != tmpfs ]] || skip disk 'a backlog needs a folder that is not in memory'
+}
+
+# Records in the background, and lets the pool fill before the recorder reads any of it.
+record_after_a_pause() {
+    start zonetick record -o t.ztk --pool-size 8M -- subject crowd 16 10000 "$1"
+    eventually trace_has t.ztk '.messages == 1'
+    kill -STOP "$started"
+    eventually grep -q '^State:.*stopped' "/proc/$started/status"
+    touch go
+    eventually test -e full
+    kill -CONT "$started"
+}
+
+has_backlog() {
+    grep -q '/var/tmp/zonetick\..* (deleted)' "/proc/$1/maps"
+}
+
+test_a_backlog_keeps_frames_fibers_and_locks_in_order() {
+    need_disk
+    record_after_a_pause wait
+    eventually has_backlog "$started"
+    touch end
+    finishes 0 "$started"
+    local rounds=160000
+    info t.ztk "clean and .zones == 2 * $rounds + 1 and .frames == $rounds"
+    stats t.ztk --of locks "row(\"turn\").count == $rounds"
+    stats t.ztk "row(\"step\").count == $rounds and row(\"in fiber\").count == $rounds"
+}
+
+test_a_backlog_outlives_a_killed_program() {
+    need_disk
+    record_after_a_pause kill
+    finishes 137 "$started"
+    info t.ztk ".complete and .lost_events == 0 and .zones == 320000 and .unfinished_zones == 1"
+}
+
+test_nothing_is_lost_without_room_for_a_backlog() {
+    TMPDIR=$PWD/missing record_after_a_pause wait
+    touch end
+    finishes 0 "$started"
+    info t.ztk "clean and .zones == 320001"
+}

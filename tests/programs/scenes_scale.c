@@ -2,7 +2,9 @@
 #include "subject.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <zonetick/pthread.h>
 
 enum { MOST_SITES = 20000, MOST_THREADS = 256, MOST_DEPTH = 12, CALLEES = 4, NAME_BYTES = 64 };
 
@@ -83,5 +85,53 @@ SCENE(waiting_loop)
     }
     ZTK_ZONE("sleep");
     sleep_ms(300);
+    return 0;
+}
+
+/* ---- Events whose order across threads matters ---- */
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static long takers, turns_taken;
+
+static void *take_turns(void *unused)
+{
+    for (long i = 0; i < zones_each; i++) {
+        ZTK_ZONE("step");
+        ZTK_MUTEX_LOCK_NAMED(&turn, "turn");
+        /* Its zone ends on whichever thread comes next. */
+        static ztk_site site = {.name = "in fiber"};
+        static ztk_zone zone;
+        ZTK_FIBER_ENTER(1, "baton");
+        if (turns_taken++ > 0)
+            ztk_zone_end(zone);
+        zone = ztk_zone_begin(&site, NULL);
+        if (turns_taken == zones_each * takers)
+            ztk_zone_end(zone);
+        ZTK_FIBER_LEAVE();
+        ZTK_FRAME();
+        /* Most of a pool of 8 MiB is then full. */
+        if (turns_taken == 50000)
+            announce("full");
+        ZTK_MUTEX_UNLOCK(&turn);
+    }
+    return unused;
+}
+
+/* THREADS ROUNDS-EACH wait|kill. When "go" appears, the threads take turns at a lock, a fiber and the frame. */
+SCENE(crowd)
+{
+    takers = number(arguments[0]);
+    zones_each = number(arguments[1]);
+    ZTK_ZONE("main");
+    ZTK_MESSAGE("ready", 5);
+    await("go");
+    pthread_t threads[MOST_THREADS];
+    for (long i = 0; i < takers; i++)
+        threads[i] = start_thread(take_turns, NULL);
+    for (long i = 0; i < takers; i++)
+        pthread_join(threads[i], NULL);
+    if (strcmp(arguments[2], "kill") == 0)
+        raise(SIGKILL);
+    await("end");
     return 0;
 }

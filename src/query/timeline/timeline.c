@@ -97,6 +97,12 @@ static inline void add_zone(void *context, const finished_zone *zone)
         span_maker_add(&work->maker, zone);
 }
 
+static inline void add_zones(void *context, const finished_zone *zones, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add_zone(context, &zones[i]);
+}
+
 static inline void add_other(void *context, const event *e)
 {
     timeline *work = context;
@@ -109,7 +115,7 @@ static void add_events(void *context, const batch *b)
     timeline *work = context;
     span_maker_start(&work->maker, b->track, work->grain_ns, work->out);
     walker_start(&work->walker, b);
-    walker_run_without_texts(&work->walker, add_zone, add_other, work);
+    walker_run_in_bulk(&work->walker, add_zones, add_zone, add_other, work);
     span_maker_finish(&work->maker);
 }
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A few seconds of the drain's work, which is how far a live view may then lag. */
-enum { CAPACITY_BYTES = 1 << 30, PIECE_LIMIT = 1 << 17, UNMAP_BYTES = 1 << 20 };
+enum { CAPACITY_BYTES = 1 << 30, PIECE_LIMIT = 1 << 17 };
 
 /* It takes at most this share of the disk's free space, and all the backlogs of one recording as much as two could. */
 enum { SHARE_OF_DISK = 8, MOST_BYTES_OF_ALL = 2 * (uint32_t)CAPACITY_BYTES - 1 };
@@ -26,7 +26,7 @@ static bool open_file(backlog *b)
     if (b->fd >= 0 && fstatfs(b->fd, &disk) == 0 && disk.f_type != TMPFS_MAGIC && disk.f_type != RAMFS_MAGIC &&
         getrlimit(RLIMIT_FSIZE, &size_limit) == 0) {
         uint64_t room = min_u64(disk.f_bavail / SHARE_OF_DISK * (uint64_t)disk.f_bsize, size_limit.rlim_cur);
-        b->capacity = min_u64(CAPACITY_BYTES, room) / UNMAP_BYTES * UNMAP_BYTES;
+        b->capacity = min_u64(CAPACITY_BYTES, room) / LARGE_CHUNK_BYTES * LARGE_CHUNK_BYTES;
     }
     void *mapping = b->capacity > 0 ? mmap(NULL, b->capacity, PROT_READ, MAP_SHARED, b->fd, 0) : MAP_FAILED;
     b->impossible = mapping == MAP_FAILED;
@@ -42,8 +42,7 @@ static copied_piece *copy_piece(void *context, const uint64_t *at, size_t size)
     uint64_t start = b->written;
     if (start % b->capacity + size > b->capacity)
         start += b->capacity - start % b->capacity;
-    if (start + size - b->unmapped > b->capacity ||
-        pwrite(b->fd, at, size, (off_t)(start % b->capacity)) != (ssize_t)size)
+    if (start + size - b->read > b->capacity || pwrite(b->fd, at, size, (off_t)(start % b->capacity)) != (ssize_t)size)
         return NULL;
     bytes_of_all += start + size - b->written;
     b->written = start + size;
@@ -67,22 +66,13 @@ static void start_next_round(backlog *b)
 bool backlog_copy_round(backlog *b)
 {
     uint64_t most_bytes = 2 * (uint64_t)b->source->pool.shape.large_chunks * LARGE_CHUNK_BYTES;
-    if (b->impossible || (!b->mapping && !open_file(b)) || b->written - b->unmapped + most_bytes > b->capacity ||
+    if (b->impossible || (!b->mapping && !open_file(b)) || b->written - b->read + most_bytes > b->capacity ||
         bytes_of_all + most_bytes > MOST_BYTES_OF_ALL || b->pieces > PIECE_LIMIT)
         return false;
     b->impossible = !ztk_source_copy_out(b->source, copy_piece, b);
     if (!backlog_has_rounds(b))
         start_next_round(b);
     return !b->impossible;
-}
-
-/* Pages that have been read would otherwise count as the recorder's memory. */
-static void unmap_until(backlog *b, uint64_t place)
-{
-    for (; b->unmapped + UNMAP_BYTES <= place; b->unmapped += UNMAP_BYTES) {
-        madvise(b->mapping + b->unmapped % b->capacity, UNMAP_BYTES, MADV_DONTNEED);
-        bytes_of_all -= UNMAP_BYTES;
-    }
 }
 
 static void free_oldest(backlog *b)
@@ -97,22 +87,23 @@ void backlog_advance(backlog *b)
 {
     if (backlog_has_rounds(b) && b->source->settled_ns == b->source->read_until_ns)
         start_next_round(b);
+    if (!b->oldest)
+        return;
     while (b->oldest && b->oldest->at == b->oldest->end)
         free_oldest(b);
-    unmap_until(b, b->oldest ? b->oldest->place : b->written);
+    /* Pages that have been read would otherwise count as the recorder's memory. */
+    madvise(b->mapping, b->capacity, MADV_DONTNEED);
+    bytes_of_all -= (b->oldest ? b->oldest->place : b->written) - b->read;
     /* The next burst starts at the front, so that the file grows no longer than the longest. */
-    if (!b->oldest && b->written > 0) {
-        madvise(b->mapping + b->unmapped % b->capacity, UNMAP_BYTES, MADV_DONTNEED);
-        bytes_of_all -= b->written - b->unmapped;
-        b->written = b->unmapped = 0;
-    }
+    b->read = b->oldest ? b->oldest->place : 0;
+    b->written = b->oldest ? b->written : 0;
 }
 
 void backlog_free(backlog *b)
 {
     while (b->oldest)
         free_oldest(b);
-    bytes_of_all -= b->written - b->unmapped;
+    bytes_of_all -= b->written - b->read;
     if (b->mapping) {
         munmap(b->mapping, b->capacity);
         close(b->fd);

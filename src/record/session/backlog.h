@@ -14,7 +14,7 @@ typedef struct {
     int fd;
     char *mapping; /* of the whole file, which is a ring; NULL until the first round */
     uint64_t capacity;
-    uint64_t written, unmapped; /* places in the ring, counted without wrapping */
+    uint64_t written, read; /* places in the ring, counted without wrapping */
     uint64_t pieces;
     copied_piece *oldest, *newest;
     copied_piece *next_round; /* the first piece that the drain may not read yet */

@@ -88,12 +88,11 @@ static void pass_over_pressed(void *context, uint32_t index)
 
 pass_result draining_pass(draining *all)
 {
-    bool behind = all->result == PASS_BEHIND;
     uint64_t now_ns = ztk_os_monotonic_ns();
     all->result = PASS_IDLE;
     all->pressed.count = 0;
     vec_each (backlog *, b, &all->pools) {
-        uint32_t fullness = behind ? ztk_source_fullness((*b)->source) : 0;
+        uint32_t fullness = ztk_source_fullness((*b)->source);
         bool copy =
             all->writer && fullness > (backlog_has_rounds(*b) ? SHARE_ABOVE : COPY_ABOVE) && !(*b)->source->ended_ns;
         if (copy)

@@ -1,7 +1,7 @@
 #include "trace/index/indexer.h"
 
 /* While it waits for its statistics to pay, a node of level 1 may have this many times the usual children. */
-enum { MOST_FAN_OUTS = 8 };
+enum { MOST_FAN_OUTS = 32 };
 
 static uint64_t budget_for(const indexer *x, uint64_t events)
 {
@@ -93,7 +93,7 @@ static bool is_full(const indexer *x, uint32_t height)
         return children >= x->shape.fan_out;
     /* Where events are few, they are soon read one by one, and need no summary. */
     bool sparse = level->summary.events < children * (x->shape.node_events / 2);
-    return (children >= x->shape.fan_out / 4 && gathered_would_pay(x, level->summary.events) && !sparse) ||
+    return (children >= x->shape.fan_out && gathered_would_pay(x, level->summary.events) && !sparse) ||
            children >= x->shape.fan_out * (sparse ? 1 : MOST_FAN_OUTS);
 }
 

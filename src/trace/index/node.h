@@ -16,7 +16,7 @@ typedef struct {
     double summary_bytes_per_event; /* a summary that would take more is left out */
 } index_shape;
 
-#define USUAL_INDEX_SHAPE ((index_shape){512 << 10, 512, 16, 0.25})
+#define USUAL_INDEX_SHAPE ((index_shape){512 << 10, 512, 4, 0.25})
 
 /* Enough of a block, or of all under a node, to tell whether a query needs it. */
 typedef struct {
