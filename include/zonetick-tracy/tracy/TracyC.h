@@ -32,11 +32,9 @@
 #define ZTK_I_TRACY_C_SITE_OF ZTK_I_SITE_OF
 #endif
 
-ZTK_I_PART TracyCZoneCtx ztk_i_tracy_begin(ztk_site *site, int32_t depth, int32_t active)
+ZTK_I_PART TracyCZoneCtx ztk_i_tracy_begin(ztk_site *site)
 {
-    if (!ZTK_I_LIKELY(active && ztk_i_tracy_on()))
-        return ztk_i_tracy_context(0);
-    return ztk_i_tracy_context(ztk_zone_begin(depth > 0 ? ztk_tracy_with_stack(site, depth) : site, ZTK_I_NULL));
+    return ztk_i_tracy_context(site ? ztk_zone_begin(site, ZTK_I_NULL) : 0);
 }
 
 ZTK_I_PART void ztk_i_tracy_end(TracyCZoneCtx zone)
@@ -47,7 +45,9 @@ ZTK_I_PART void ztk_i_tracy_end(TracyCZoneCtx zone)
 
 #define ZTK_I_TRACY_C_ZONE(id, zone, name, color, depth, active) \
     ZTK_I_TRACY_C_SITE(id, name, ZTK_I_TRACY_COLOR(color), TracyFile, ZTK_I_CAST(uint32_t, TracyLine)); \
-    TracyCZoneCtx zone = ztk_i_tracy_begin(ZTK_I_TRACY_C_SITE_OF(id), depth, active);
+    TracyCZoneCtx zone = ztk_i_tracy_begin(!((active) && ZTK_I_LIKELY(ztk_i_tracy_on())) ? ZTK_I_NULL \
+                                           : (depth) > 0 ? ztk_tracy_with_stack(ZTK_I_TRACY_C_SITE_OF(id), depth) \
+                                                         : ZTK_I_TRACY_C_SITE_OF(id));
 #define ZTK_I_TRACY_C_ANNOUNCE(id, lock, function) \
     ZTK_I_TRACY_C_PLACE(id, ZTK_I_NULL, 0); \
     lock = function(&id);
