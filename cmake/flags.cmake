@@ -6,6 +6,8 @@ function(zonetick_own_code target)
     -Wall -Wextra -Wshadow -Wpedantic -Wconversion -Wformat=2 -Wundef
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
     $<$<BOOL:${ZONETICK_WERROR}>:-Werror>)
+  # Our own invariants are checked wherever the tests are built.
+  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${ZONETICK_TESTS}>,-UNDEBUG,-DNDEBUG>)
   # The inner loops read fields that they have just written. Joining those reads into vectors stalls each of them.
   target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
 endfunction()

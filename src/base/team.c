@@ -3,6 +3,7 @@
 #include "base/vec.h"
 #include "platform/os.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -111,6 +112,7 @@ void team_close(team *t)
     if (!t)
         return;
     pthread_mutex_lock(&t->lock);
+    assert(!t->job);
     t->closing = true;
     pthread_cond_broadcast(&t->has_items);
     pthread_mutex_unlock(&t->lock);

@@ -186,13 +186,6 @@ bool ztk_source_copy_out(source *s, piece_copier *copy, void *context)
     return copied;
 }
 
-bool ztk_writer_has_more(const source *s, uint32_t index)
-{
-    uint32_t cursor = atomic_load(&pool_writer_at(&s->pool, index)->cursor);
-    const thread_reader *r = &s->readers[index];
-    return r->first_copy || (cursor != 0 && pool_writer_offset(&s->pool, index) + cursor != r->position);
-}
-
 uint64_t ztk_follow_writer(source *s, uint32_t index, uint64_t budget)
 {
     const pool *p = &s->pool;

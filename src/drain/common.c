@@ -1,4 +1,4 @@
-/* The drain's inner loop. It does for the commonest records just what drain_records.c would, with all that it needs in
+/* The drain's inner loop. It does for the commonest records just what records.c would, with all that it needs in
  * registers, and stops at the first that is in any way unusual. */
 #include "drain/stacks.h"
 

@@ -60,7 +60,7 @@ void ztk_counters_flush(source *s, uint32_t index)
      * an event and has none that is still to be read. */
     uint64_t now_ns = ztk_os_monotonic_ns();
     const pool_writer *w = pool_writer_at(&s->pool, index);
-    bool caught_up = atomic_load(&w->busy) == 0 && !ztk_writer_has_more(s, index);
+    bool caught_up = atomic_load(&w->busy) == 0 && !writer_has_more(s, index);
     read_totals(s, r,
                 caught_up && !r->exited && PEEK(w->gap_ticks) == 0 ? now_ns - min_u64(now_ns, SAFE_MARGIN_NS) : 0);
 }

@@ -53,54 +53,6 @@ bool ztk_pool_open(pool *p, pool_facts *facts, void *mapping, size_t size)
            ztk_pool_layout(p->shape, &p->layout) && p->layout.size <= size;
 }
 
-void ztk_source_describe(const source *s, process_ending ending, uint32_t status)
-{
-    const pool_facts *facts = &s->facts;
-    double ns_per_tick = facts->clock == CLOCK_KIND_COUNTER ? ztk_timebase_ns_per_tick(&s->drain->timebase) : 1;
-    process_record process = {
-        .pid = facts->pid,
-        .parent_pid = facts->parent_pid,
-        .start_ns = s->start_ns,
-        .clock = facts->clock,
-        .resolution_ps = (uint64_t)(facts->resolution_ticks * ns_per_tick * 1000),
-        .zone_cost_ps = (uint64_t)(facts->zone_cost_milliticks * ns_per_tick),
-        .ending = ending,
-        .status = status,
-        .joined_late = s->joined_late,
-        .info = {s->info, s->info_size},
-        .name = text_of(facts->name),
-        .host = text_of(s->drain->host),
-    };
-    ztk_stream_describe(&s->drain->stream, &(meta_record){META_PROCESS, s->process, .process = process});
-}
-
-/* ---- Threads ---- */
-
-void ztk_reader_describe(source *s, const thread_reader *r, text name)
-{
-    track_record track = {s->process, TRACK_THREAD, r->thread_id, name};
-    ztk_stream_describe(&s->drain->stream, &(meta_record){META_TRACK, r->builder.batch.track, .track = track});
-}
-
-void ztk_reader_need_track(source *s, thread_reader *r)
-{
-    if (r->builder.stream)
-        return;
-    ztk_builder_init(&r->builder, &s->drain->stream, ztk_stream_new_track(&s->drain->stream));
-    r->builder.last_ns = s->facts.clock == CLOCK_KIND_COUNTER ? s->drain->recording.start_ns : 0;
-    ztk_reader_describe(s, r, text_of(""));
-}
-
-void ztk_reader_set_system_name(source *s, thread_reader *r, text name)
-{
-    char copy[sizeof r->system_name] = {0};
-    memcpy(copy, name.data, (size_t)min_u64(name.size, sizeof copy - 1));
-    if (r->named || strcmp(copy, r->system_name) == 0)
-        return;
-    memcpy(r->system_name, copy, sizeof copy);
-    ztk_reader_describe(s, r, text_of(copy));
-}
-
 void ztk_source_open(source *s, drain *d, const pool *p, const pool_facts *facts, source_options options)
 {
     *s = (source){
@@ -203,7 +155,7 @@ static uint64_t take_turn(source *s, uint32_t index, uint64_t budget)
         return 0;
     uint64_t read = ztk_follow_writer(s, index, budget);
     if (state == WRITER_GONE && read < budget && !s->readers[index].stopped &&
-        (s->read_until_ns == 0 || !ztk_writer_has_more(s, index))) {
+        (s->read_until_ns == 0 || !writer_has_more(s, index))) {
         retire_writer(s, index);
     } else if (read > 0) {
         account_for_reader(s, &s->readers[index]);
@@ -278,7 +230,7 @@ static void take_turn_of_pass(void *context, uint32_t turn)
     uint64_t read = claimed > 0 ? take_turn(s, index, claimed) : 0;
     p->bytes_left += claimed - min_u64(claimed, read);
     p->total += read;
-    if (read >= claimed && ztk_writer_has_more(s, index)) {
+    if (read >= claimed && writer_has_more(s, index)) {
         p->behind = true;
         p->caught_up_ns = min_u64(p->caught_up_ns, builder_of(&s->readers[index])->last_ns);
     }

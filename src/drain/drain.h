@@ -252,10 +252,16 @@ static inline uint64_t read_word(const uint64_t *at)
     return *(const volatile uint64_t *)at;
 }
 
-/* drain_chunks.c. Follows one writer for about that many bytes, and returns how many it read. It has caught up if they
+/* chunks.c. Follows one writer for about that many bytes, and returns how many it read. It has caught up if they
  * are fewer, unless it has stopped. */
 uint64_t ztk_follow_writer(source *s, uint32_t index, uint64_t budget);
-bool ztk_writer_has_more(const source *s, uint32_t index);
+
+static inline bool writer_has_more(const source *s, uint32_t index)
+{
+    uint32_t cursor = atomic_load(&pool_writer_at(&s->pool, index)->cursor);
+    const thread_reader *r = &s->readers[index];
+    return r->first_copy || (cursor != 0 && pool_writer_offset(&s->pool, index) + cursor != r->position);
+}
 
 /* Takes note of new writers, and lines up those that have asked for a chunk. Returns whether any has. */
 bool ztk_meet_writers(source *s);

@@ -10,7 +10,7 @@
 #include "drain/drain.h"
 #include "format/pool_gpu.h"
 
-/* ---- drain_gpu_clock.c ---- */
+/* ---- gpu_clock.c ---- */
 
 /* A device's counter beside the CPU's clock. A "count" is a reading as it would be had the counter never wrapped or
  * been reset, from the first calibration on. Starts zeroed. */
@@ -36,7 +36,7 @@ uint64_t ztk_gpu_clock_add(const gpu_clock *c, uint64_t time_ns, int64_t ticks);
 bool ztk_gpu_clock_read(const gpu_clock *c, const uint64_t ticks[2], uint64_t from_ns, uint64_t to_ns,
                         int64_t counts[2]);
 
-/* ---- drain_gpu_lanes.c ---- */
+/* ---- gpu_lanes.c ---- */
 
 enum { GPU_LANE_LIMIT = 64, GPU_DEPTH_LIMIT = 64 };
 

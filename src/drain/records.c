@@ -22,19 +22,6 @@ typedef struct {
     text payload;         /* of a sized record */
 } pool_record;
 
-void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_t time_ns)
-{
-    site = ztk_stream_site(b->stream, &(site_record){.kind = SITE_PROBLEM, .base = site, .name = text_of(kind)});
-    ztk_builder_mark(b, tag_of(EVENT_PROBLEM, site), time_ns, text_of(""));
-}
-
-void ztk_mark_loss(track_builder *b, loss_cause cause, uint64_t count, uint64_t since_ns, uint64_t time_ns)
-{
-    uint64_t payload[2] = {count, time_ns - min_u64(since_ns, time_ns)};
-    if (count > 0)
-        ztk_builder_mark(b, tag_of(EVENT_LOST, cause), time_ns, (text){(const char *)payload, sizeof payload});
-}
-
 /* ---- Time ---- */
 
 static uint64_t clock_ns(source *s, thread_reader *r, uint64_t ticks)

@@ -2,6 +2,7 @@
  * the processor would guess wrongly at every other zone. */
 #include "trace/callees.h"
 
+#include <assert.h>
 #if defined(__SSE2__)
 #include <emmintrin.h>
 #endif
@@ -133,6 +134,7 @@ kind_set callees_encode(callee_space *space, const callee_table *shared, const b
             codes[c->place] = code_rare_call(&table, c->parent, b->tags[c->place], missed);
     }
 
+    assert(finder.top >= space->stack && finder.top <= space->stack + DEPTH_LIMIT);
     bytes_reserve(&space->missed_tags, (size_t)missed->count * TAG_BYTES);
     for (size_t place = 0; place < TAG_BYTES; place++) {
         char *plane = space->missed_tags.data + place * missed->count;

@@ -3,6 +3,8 @@
 #include "platform/os.h"
 #include "trace/index/indexer.h"
 
+#include <assert.h>
+
 enum { WRITE_AT_BYTES = 256 << 10 };
 
 /* With no more sites than this, a tag takes one byte anyway, and blocks stand alone. */
@@ -94,6 +96,7 @@ static void renew_callees(trace_writer *w)
 /* The part of the work that any thread may do. */
 static void prepare(trace_writer *w, uint32_t worker, const batch *b, job *j)
 {
+    assert(b->count > 0 && b->count <= BATCH_LIMIT_EVENTS && b->times_ns[0] <= b->times_ns[b->count - 1]);
     workspace *space = &w->workspaces[worker];
     j->missed.count = 0;
     if (j->block.size == 0 && w->many_sites)

@@ -114,6 +114,24 @@ test_the_check_of_includes_can_fail() {
     has out 'client/wrong.c:1: client may not include base'
 }
 
+# Prints a line "USER DEFINER" for each use that one of the client's files makes of another.
+uses_between_files() {
+    (cd "$BUILD/CMakeFiles/zonetick_static.dir/src" && awk '!/^#/ { print $1 }' "$SOURCE/src/client/folders.txt" |
+        grep -E '^(client|drain)' | while read -r folder; do
+        awk -v folder="$folder" '{ print folder "/" $1 ".o" }' "$SOURCE/src/$folder/sources.txt"
+    done | xargs nm -APg) |
+        awk '$3 == "U" { uses[$1 " " $2] } $3 != "U" { definer[$2] = $1 }
+             END { for (use in uses) { split(use, part); if (part[2] in definer) print part[1], definer[part[2]] } }'
+}
+
+# With one exception: the first event starts the recording, which times some zones.
+test_the_clients_files_depend_on_each_other_in_no_circle() {
+    uses_between_files >uses
+    exits 1 tsort uses
+    grep -v '^client/events/enter.c.o: client/session/session.c.o:$' uses >others
+    exits 0 tsort others
+}
+
 test_the_lock_headers_draw_no_warning() {
     cat >locks.cpp <<-'END'
 		#include <zonetick.hpp>

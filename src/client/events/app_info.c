@@ -20,7 +20,7 @@ static OUT_OF_LINE void write_lines(pool_writer *w, uint32_t session, uint64_t s
         atomic_store(&given, (uint64_t)session << 32 | start);
 }
 
-void ztk_app_info_write(pool_writer *w, uint32_t session)
+static void write_new_lines(pool_writer *w, uint32_t session)
 {
     uint64_t seen = PEEK(given);
     if (PEEK(reserved) != 0 && seen != ((uint64_t)session << 32 | PEEK(reserved)) && PEEK(w->gap_ticks) == 0)
@@ -47,8 +47,6 @@ void ztk_app_info(const char *data, size_t size)
     }
     atomic_store(&lines[start + length - 1], '\n');
 
-    uint32_t session = ztk_current_session();
-    pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
-    if (w)
-        writer_leave(w);
+    ztk_keep_sessions_told(NEWS_APP_INFO, write_new_lines);
+    ztk_write_news();
 }

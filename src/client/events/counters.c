@@ -28,7 +28,7 @@ static bool write_counter(pool_writer *w, ztk_site *site, uint32_t cell, unsigne
     return true;
 }
 
-void ztk_counters_write(pool_writer *w, uint32_t session)
+static void write_new_declarations(pool_writer *w, uint32_t session)
 {
     uint32_t count = (uint32_t)min_u64(PEEK(declared_count), DECLARED_LIMIT);
     uint64_t seen = PEEK(told);
@@ -75,6 +75,7 @@ void ztk_counter_declare(ztk_counter *counter)
         return;
     counter->declared = 1;
     bool kept = keep_declaration(&counter->site);
+    ztk_keep_sessions_told(NEWS_COUNTERS, write_new_declarations);
     uint32_t session = ztk_current_session();
     pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
     if (!w)

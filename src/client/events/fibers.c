@@ -2,23 +2,6 @@
 #include "client/events/writer.h"
 #include "zonetick/detail/script.h"
 
-static void set_fiber(pool_writer *w, uint32_t site, uint64_t id)
-{
-    uint32_t nesting = PEEK(w->nesting);
-    if (w->fiber_site == 0)
-        w->thread_depth = nesting & NESTING_DEPTH_MASK;
-    w->fiber_site = site;
-    w->fiber_id = id;
-    POKE(w->nesting, (nesting & ~(uint32_t)NESTING_DEPTH_MASK) + (site ? NESTING_IN_FIBER : w->thread_depth));
-}
-
-void ztk_fiber_rejoin(pool_writer *w)
-{
-    w->fiber_site = 0;
-    if (ztk_thread.fiber_site)
-        set_fiber(w, ztk_site_register(client(), ztk_thread.fiber_site), ztk_thread.fiber_id);
-}
-
 static void write_switch(pool_writer *w, const record *r, uint32_t site, uint64_t id)
 {
     record_set_head(r, site ? site + WORD_FIBER_ENTER : tag_of(0, (uint32_t)id) + WORD_FIBER_LEAVE);
@@ -50,7 +33,7 @@ static void switch_to(ztk_site *site, uint64_t id)
     /* If this is dropped, the chunk that ends the gap says where the thread is. */
     if (fits || ztk_record_reserve(w, size, 0, &r))
         write_switch(w, &r, bits, id);
-    set_fiber(w, bits, id);
+    writer_set_fiber(w, bits, id);
     writer_leave(w);
 }
 

@@ -14,9 +14,6 @@ typedef struct given_name {
     char text[];
 } given_name;
 
-pool_writer ztk_no_writer = {.busy = 1};
-OS_THREAD_LOCAL client_thread ztk_thread = {.writer = NO_WRITER};
-
 static _Atomic uint32_t exit_key_stage;
 static os_key exit_key;
 
@@ -39,7 +36,7 @@ void ztk_thread_write_names(pool_writer *writer)
 static void sign_off(bool exiting)
 {
     pool_writer *w = own_writer();
-    uint32_t session = w ? ztk_current_session() : 0;
+    uint32_t session = w ? published_session() : 0;
     if (session == 0 || PEEK(w->nesting_and_busy) - session > NESTING_DEPTH_MASK)
         return;
     writer_make_busy(w, stack_pointer());
@@ -181,10 +178,8 @@ pool_writer *ztk_thread_claim_writer(client_state *state)
     return w;
 }
 
-void ztk_thread_name(const char *name)
+void ztk_thread_keep_name(const char *name)
 {
-    if (!name)
-        return;
     int saved_errno = errno;
     ztk_os_name_own_thread(name);
     size_t size = strnlen(name, TEXT_LIMIT + 1);
@@ -194,9 +189,5 @@ void ztk_thread_name(const char *name)
     replace_name(copy);
     watch_for_exit();
     ztk_thread.named_session = 0;
-    uint32_t session = ztk_current_session();
-    pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
-    if (w)
-        writer_leave(w);
     errno = saved_errno;
 }

@@ -5,68 +5,13 @@
 enum {
     /* A thread is busy, and gets large chunks, if it fills a chunk in fewer ticks than this for each of its bytes. */
     BUSY_TICKS_PER_BYTE = 4096,
-    /* The kernel's frame for a signal handler is larger than this on every system. */
-    SIGNAL_FRAME_BYTES = 512,
-    SAME_STACK_BYTES = 1 << 20,
 };
-
-uint32_t ztk_current_session(void)
-{
-    if (UNLIKELY(!atomic_load_explicit(&ztk_gate.attached, memory_order_acquire)))
-        ztk_copy_attach();
-    /* Acquire: pairs with ztk_copy_publish, which follows the making of the pool. */
-    return ztk_thread.muted ? 0 : atomic_load_explicit(&ztk_gate.session, memory_order_acquire);
-}
 
 void ztk_writer_count_loss(loss_cause cause)
 {
     pool_writer *w = own_writer();
     atomic_fetch_add_explicit(w ? &w->lost[cause] : &client()->pool.header->lost_without_writer, 1,
                               memory_order_relaxed);
-}
-
-/* A handler that interrupts an event and then leaves by siglongjmp would leave the writer busy for ever. A handler
- * that is still running lies a whole signal frame below the event, or on a stack of its own. */
-static bool is_busy(const pool_writer *w, uintptr_t stack)
-{
-    uint32_t busy_at = PEEK(w->busy);
-    if (busy_at == 0)
-        return false;
-    return (uint32_t)stack - busy_at + SIGNAL_FRAME_BYTES >= SAME_STACK_BYTES || ztk_os_on_signal_stack();
-}
-
-static void forget_gap(pool_writer *w)
-{
-    POKE(w->gap_ticks, 0);
-    POKE(w->gap_ends, 0);
-    POKE(w->gap_begins, 0);
-}
-
-/* Zones that were open before this session are not part of it. */
-static void join_session(pool_writer *w, uint32_t session)
-{
-    forget_gap(w);
-    w->limit = 0;
-    POKE(w->chunk_ticks, 0);
-    POKE(w->nesting, session);
-    ztk_fiber_rejoin(w);
-}
-
-pool_writer *ztk_writer_enter(uint32_t session, uintptr_t stack)
-{
-    pool_writer *w = own_writer() ? own_writer() : ztk_thread_claim_writer(client());
-    if (!w || is_busy(w, stack)) {
-        ztk_writer_count_loss(LOSS_INTERRUPTED);
-        return NULL;
-    }
-    writer_make_busy(w, stack);
-    if ((PEEK(w->nesting) & NESTING_SESSION_MASK) != session)
-        join_session(w, session);
-    if (ztk_thread.named_session != session)
-        ztk_thread_write_names(w);
-    ztk_app_info_write(w, session);
-    ztk_counters_write(w, session);
-    return w;
 }
 
 static record record_at(pool_writer *w, uint32_t cursor, uint32_t size, uint64_t ticks)
@@ -113,7 +58,7 @@ static void start_chunk(pool_writer *w, const pool *p, uint32_t chunk, uint64_t 
         POKE(w->drained, cursor);
     }
     /* Before the commit, so that a drain which reads the writer of a killed thread cannot apply the gap twice. */
-    forget_gap(w);
+    writer_forget_gap(w);
     w->ticks_high = start.ticks_high;
     POKE(w->chunk_ticks, ticks);
     record_commit(w, &first);

@@ -155,20 +155,31 @@ void ztk_writer_let_go_of_chunk(const pool_writer *w, const pool *p);
 /* Writes a record of the client's own to an entered writer. False if there was no room. */
 bool ztk_write_own_text(pool_writer *w, word_kind kind, text t);
 
-/* ---- fibers.c ---- */
+static inline void writer_forget_gap(pool_writer *w)
+{
+    POKE(w->gap_ticks, 0);
+    POKE(w->gap_ends, 0);
+    POKE(w->gap_begins, 0);
+}
 
-/* Puts a writer that has just joined a session into the fiber that its thread is in, if any. */
-void ztk_fiber_rejoin(pool_writer *w);
+static inline void writer_set_fiber(pool_writer *w, uint32_t site, uint64_t id)
+{
+    uint32_t nesting = PEEK(w->nesting);
+    if (w->fiber_site == 0)
+        w->thread_depth = nesting & NESTING_DEPTH_MASK;
+    w->fiber_site = site;
+    w->fiber_id = id;
+    POKE(w->nesting, (nesting & ~(uint32_t)NESTING_DEPTH_MASK) + (site ? NESTING_IN_FIBER : w->thread_depth));
+}
 
-/* ---- app_info.c ---- */
+/* What the program has said once, and every session must be told, however much later it begins. From this call on,
+ * entering a writer calls `write_news`, which writes what the session does not have yet. */
+typedef enum { NEWS_APP_INFO, NEWS_COUNTERS, NEWS_KINDS } news_kind;
+typedef void news_writer(pool_writer *w, uint32_t session);
+void ztk_keep_sessions_told(news_kind kind, news_writer *write_news);
 
-/* Writes the lines that the session does not have yet, to an entered writer. */
-void ztk_app_info_write(pool_writer *w, uint32_t session);
-
-/* ---- counters.c ---- */
-
-/* Declares the counters that the session does not have yet, to an entered writer. */
-void ztk_counters_write(pool_writer *w, uint32_t session);
+/* Tells the session now, and not at the next event that takes the general way. */
+void ztk_write_news(void);
 
 /* ---- chunks.c ---- */
 

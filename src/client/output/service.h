@@ -51,6 +51,7 @@ typedef struct {
     bytes out;           /* blocks not yet written or sent */
     uint64_t out_offset; /* of the first of them, in the trace */
     uint64_t next_flush_ns;
+    void (*spill)(struct client_state *state); /* the back end's */
 
     file_output file;
     network_output network;
@@ -95,6 +96,7 @@ void ztk_file_name_for_descendants(settings *asked, const file_output *f);
 
 /* ---- For the back ends ---- */
 
+void ztk_service_connect(struct client_state *state, void (*spill)(struct client_state *state));
 void ztk_service_begin_trace(struct client_state *state);
 void ztk_service_begin_session(struct client_state *state, bool mid_frame);
 pass_result ztk_service_pass(struct client_state *state);

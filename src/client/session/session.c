@@ -5,51 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* On until the library has looked, so that an event before our constructor makes it look. */
-uint32_t ztk_active = 1;
-
-client_gate ztk_gate;
-__attribute__((used)) HIDDEN client_copy ztk_this_copy;
-
-/* ---- Publishing a session ---- */
-
-/* Not a mutex, since the child of a fork must be able to take it over from a thread that no longer exists. */
-static void lock(_Atomic uint32_t *word)
-{
-    while (atomic_exchange_explicit(word, 1, memory_order_acquire))
-        ztk_os_nap(MILLISECONDS(1));
-}
-
-static void unlock(_Atomic uint32_t *word)
-{
-    atomic_store_explicit(word, 0, memory_order_release);
-}
-
-void ztk_copy_publish(uint32_t session)
-{
-    uint32_t shifted = session << NESTING_SESSION_SHIFT;
-    atomic_store_explicit(&ztk_gate.session, shifted, memory_order_release);
-    POKE(ztk_gate.fast, session && client()->clock == CLOCK_KIND_COUNTER ? shifted : 0);
-    atomic_store_explicit(&ztk_gate.attached, 1, memory_order_release);
-    __atomic_store_n(&ztk_active, session, __ATOMIC_RELAXED);
-}
-
-uint32_t ztk_session_next(client_state *state)
-{
-    state->last_session = state->last_session % (SESSION_LIMIT - 2) + 1;
-    return state->last_session;
-}
-
-void ztk_session_publish(client_state *state, uint32_t session)
-{
-    lock(&state->copies_lock);
-    POKE(state->gave_up_at, 0);
-    POKE(state->session, session);
-    for (const client_copy *copy = state->copies; copy; copy = copy->next)
-        copy->publish(session);
-    unlock(&state->copies_lock);
-}
-
 /* ---- Starting and stopping, under the lock ---- */
 
 static bool has_service(const client_state *state)
@@ -135,12 +90,12 @@ static void set_service_aside(bool aside)
         return;
     int saved_errno = errno;
     int held = ztk_os_cancel_hold();
-    lock(&state->lock);
+    spin_lock(&state->lock);
     if (aside)
         stop_service_thread(state);
     else
         host_service(state);
-    unlock(&state->lock);
+    spin_unlock(&state->lock);
     ztk_os_cancel_restore(held);
     errno = saved_errno;
 }
@@ -232,24 +187,24 @@ static void join(client_state *state)
     ztk_os_wipe_on_fork(&ztk_gate);
     ztk_heap_use(&state->heap);
     ztk_os_use_clock_offset(&state->clock_offset);
-    lock(&state->copies_lock);
+    spin_lock(&state->copies_lock);
     atomic_store_explicit(&ztk_this_copy.state, state, memory_order_release);
     ztk_this_copy.next = state->copies;
     state->copies = &ztk_this_copy;
     ztk_copy_publish(PEEK(state->session));
-    unlock(&state->copies_lock);
+    spin_unlock(&state->copies_lock);
     if (atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED)
         install_hooks();
 }
 
 static void leave(client_state *state)
 {
-    lock(&state->copies_lock);
+    spin_lock(&state->copies_lock);
     client_copy **link = &state->copies;
     while (*link != &ztk_this_copy)
         link = &(*link)->next;
     *link = ztk_this_copy.next;
-    unlock(&state->copies_lock);
+    spin_unlock(&state->copies_lock);
 }
 
 static void take_state_of(client_copy *copy, void *found)
@@ -299,7 +254,7 @@ static void attach(void)
         ztk_copy_publish(0);
         return;
     }
-    lock(&state->lock);
+    spin_lock(&state->lock);
     join(state);
     if (first && ztk_settings_from_environment(&state->settings, &(ztk_options)ZTK_OPTIONS_INIT))
         begin_recording(state);
@@ -307,7 +262,7 @@ static void attach(void)
         state->settings.mode = MODE_IDLE;
     else if (has_service(state))
         ztk_service_resume(state);
-    unlock(&state->lock);
+    spin_unlock(&state->lock);
 }
 
 void ztk_copy_attach(void)
@@ -339,9 +294,9 @@ __attribute__((constructor(101))) static void construct(void)
     ztk_copy_attach();
     client_state *state = client();
     if (state) {
-        lock(&state->lock);
+        spin_lock(&state->lock);
         host_service(state);
-        unlock(&state->lock);
+        spin_unlock(&state->lock);
         /* After the thread, whose malloc has an allocator install its own fork handlers, which must run before ours. */
         install_hooks();
     }
@@ -359,7 +314,7 @@ static void destruct(void)
     client_state *state = own_state();
     if (state) {
         ztk_thread_sign_off();
-        lock(&state->lock);
+        spin_lock(&state->lock);
         bool last = state->copies == &ztk_this_copy && !ztk_this_copy.next;
         if (state->service_host == &ztk_this_copy)
             stop_service_thread(state);
@@ -368,7 +323,7 @@ static void destruct(void)
         leave(state);
         if (!last)
             state->copies->host_service(state);
-        unlock(&state->lock);
+        spin_unlock(&state->lock);
     }
     atomic_store(&ztk_this_copy.stage, COPY_UNLOADED);
     ztk_threads_unload();
@@ -381,7 +336,7 @@ static void destruct(void)
 static client_state *state_for_start(void)
 {
     static _Atomic uint32_t creating;
-    lock(&creating);
+    spin_lock(&creating);
     if (!client()) {
         client_state *state = find_state(true);
         if (!state)
@@ -389,7 +344,7 @@ static client_state *state_for_start(void)
         if (state)
             ztk_os_each_copy(enlist, state);
     }
-    unlock(&creating);
+    spin_unlock(&creating);
     return own_state();
 }
 
@@ -440,9 +395,9 @@ static ztk_status start_by(ztk_status (*how)(client_state *, const ztk_options *
     ztk_status status = ZTK_ERROR_SYSTEM;
     client_state *state = atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED ? state_for_start() : NULL;
     if (state) {
-        lock(&state->lock);
+        spin_lock(&state->lock);
         status = how(state, options);
-        unlock(&state->lock);
+        spin_unlock(&state->lock);
     }
     ztk_os_cancel_restore(held);
     errno = saved_errno;
@@ -468,13 +423,13 @@ ztk_status ztk_stop(void)
     int held = ztk_os_cancel_hold();
     ztk_status status = ZTK_ERROR_IDLE;
     ztk_thread_sign_off();
-    lock(&state->lock);
+    spin_lock(&state->lock);
     if (has_service(state)) {
         stop_service_thread(state);
         status = ztk_service_close(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
         state->settings.mode = MODE_IDLE;
     }
-    unlock(&state->lock);
+    spin_unlock(&state->lock);
     ztk_os_cancel_restore(held);
     errno = saved_errno;
     return status;

@@ -88,11 +88,24 @@ static inline client_state *client(void)
     return atomic_load_explicit(&ztk_this_copy.state, memory_order_acquire);
 }
 
-/* ---- session.c ---- */
+/* Not a mutex, since the child of a fork must be able to take it over from a thread that no longer exists. */
+static inline void spin_lock(_Atomic uint32_t *word)
+{
+    while (atomic_exchange_explicit(word, 1, memory_order_acquire))
+        ztk_os_nap(MILLISECONDS(1));
+}
 
-/* Looks, once in each process, whether a recording is asked for. It calls no malloc, since the first event may come
- * from inside one; but for atexit before our constructor, while the C library still has room for handlers. */
-void ztk_copy_attach(void);
+static inline void spin_unlock(_Atomic uint32_t *word)
+{
+    atomic_store_explicit(word, 0, memory_order_release);
+}
+
+/* The session being recorded, as it stands in a writer's `nesting`, or 0; also if this copy has not yet looked. */
+static inline uint32_t published_session(void)
+{
+    /* Acquire: pairs with ztk_copy_publish, which follows the making of the pool. */
+    return ztk_thread.muted ? 0 : atomic_load_explicit(&ztk_gate.session, memory_order_acquire);
+}
 
 /* Turns events on for that session in this copy, or off for 0. Signal-safe. */
 void ztk_copy_publish(uint32_t session);
@@ -102,6 +115,12 @@ uint32_t ztk_session_next(client_state *state);
 
 /* Turns that session on in every copy, or all events off for 0. */
 void ztk_session_publish(client_state *state, uint32_t session);
+
+/* ---- session.c ---- */
+
+/* Looks, once in each process, whether a recording is asked for. It calls no malloc, since the first event may come
+ * from inside one; but for atexit before our constructor, while the C library still has room for handlers. */
+void ztk_copy_attach(void);
 
 /* ---- pool_setup.c ---- */
 
@@ -147,6 +166,9 @@ pool_writer *ztk_thread_claim_writer(client_state *state);
 
 /* In the child of a fork, where the writer is the parent's. */
 void ztk_thread_forget_writer(void);
+
+/* Copies the name, for the thread's next event to write. */
+void ztk_thread_keep_name(const char *name);
 
 /* Writes the thread's names. Its writer must be entered. */
 void ztk_thread_write_names(pool_writer *writer);

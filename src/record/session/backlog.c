@@ -4,6 +4,7 @@
 #include "base/vec.h"
 #include "platform/clock.h"
 
+#include <assert.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -39,6 +40,7 @@ static bool open_file(backlog *b)
 static copied_piece *copy_piece(void *context, const uint64_t *at, size_t size)
 {
     backlog *b = context;
+    assert(size > 0 && size <= LARGE_CHUNK_BYTES && b->read <= b->written);
     uint64_t start = b->written;
     if (start % b->capacity + size > b->capacity)
         start += b->capacity - start % b->capacity;
@@ -78,6 +80,7 @@ bool backlog_copy_round(backlog *b)
 static void free_oldest(backlog *b)
 {
     copied_piece *piece = b->oldest;
+    assert(piece != b->next_round);
     b->oldest = piece->next;
     b->pieces--;
     free(piece);

@@ -1,5 +1,6 @@
 #include "trace/index/histogram.h"
 
+#include <assert.h>
 #include <math.h>
 
 uint64_t duration_bucket_middle(uint32_t bucket)
@@ -60,9 +61,9 @@ void histogram_add(histogram *h, uint32_t bucket, uint64_t count)
     h->high[place] += count >> 16;
 }
 
-/* The page must be in its range. */
 static inline void add_page(histogram *h, uint32_t first, const uint16_t counts[PAGE_BUCKETS])
 {
+    assert(first >= h->first && first + PAGE_BUCKETS <= histogram_end(h));
     uint16_t *low = &h->low[first - h->first];
     uint16_t sums[PAGE_BUCKETS];
     uint16_t carries = 0;

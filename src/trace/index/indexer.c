@@ -1,5 +1,7 @@
 #include "trace/index/indexer.h"
 
+#include <assert.h>
+
 /* While it waits for its statistics to pay, a node of level 1 may have this many times the usual children. */
 enum { MOST_FAN_OUTS = 32 };
 
@@ -37,6 +39,7 @@ static void close_node(indexer *x, block_output *out, uint32_t height, statistic
 {
     open_node *level = &x->levels[height];
     open_node *above = level + 1;
+    assert(height + 1 < NODE_LEVEL_LIMIT && level->node.children.count - 1 < NODE_CHILD_LIMIT);
     level->node.level = height;
     if (height == 0)
         level->node.previous = x->last_root;
