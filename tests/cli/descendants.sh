@@ -20,8 +20,8 @@ test_a_fork_in_new_namespaces_is_recorded() {
     needs_namespaces
     record -- subject hindered_fork network
     child_was_recorded
-    # Both the parent and the child have the id 1.
-    record -- unshare --user --map-root-user --pid --fork subject hindered_fork pids
+    # Both the parent and the child have the id 1, which LeakSanitizer cannot bear.
+    ASAN_OPTIONS=detect_leaks=0 record -- unshare --user --map-root-user --pid --fork subject hindered_fork pids
     child_was_recorded
 }
 

@@ -198,6 +198,7 @@ test_counters_samples_and_scheduling_are_in_the_timeline() {
     record_arcade
     exported chrome
     holds out '[.traceEvents[] | select(.name == "counter: renders").args.count] | . == sort and last == 100'
+    [[ $SANITIZER != thread ]] || skip sanitizer 'ThreadSanitizer is not sampled'
     need_sampling
     record --sample -- stacked_plain shares 100
     info t.ztk '.samples > 0 and .zones == 0'

@@ -117,7 +117,7 @@ need_disk() {
     [[ $(stat -f -c %T /var/tmp) != tmpfs ]] || skip disk 'a backlog needs a folder that is not in memory'
 }
 
-# Records in the background, and lets the pool fill before the recorder reads any of it.
+# record_after_a_pause ENDING [SIGNAL] records in the background, and lets the pool fill before the recorder reads any of it.
 record_after_a_pause() {
     start zonetick record -o t.ztk --pool-size 8M -- subject crowd 16 10000 "$1"
     eventually trace_has t.ztk '.messages == 1'
@@ -125,6 +125,7 @@ record_after_a_pause() {
     eventually grep -q '^State:.*stopped' "/proc/$started/status"
     touch go
     eventually test -e full
+    [[ -z ${2:-} ]] || kill "-$2" "$started"
     kill -CONT "$started"
 }
 
@@ -149,6 +150,13 @@ test_a_backlog_outlives_a_killed_program() {
     record_after_a_pause kill
     finishes 137 "$started"
     info t.ztk ".complete and .lost_events == 0 and .zones == 320000 and .unfinished_zones == 1"
+}
+
+test_a_backlog_is_read_after_a_signal_to_stop() {
+    need_disk
+    record_after_a_pause wait TERM
+    finishes 143 "$started"
+    info t.ztk '.complete and .lost_events == 0 and .frames >= 50000'
 }
 
 test_nothing_is_lost_without_room_for_a_backlog() {

@@ -41,7 +41,8 @@ void expect_sound_trace(int fd)
     info_query(t, &info);
     tally all = {0};
     tally_range(t, &EVERYTHING, false, &all);
-    if (!trace_complete(t))
+    /* What it was made from may say that a process went unrecorded. */
+    if (!trace_complete(t) && t->catalog.unrecorded == 0)
         abort();
     tally_free(&all);
     info_free(&info);

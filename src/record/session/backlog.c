@@ -104,6 +104,7 @@ void backlog_advance(backlog *b)
 
 void backlog_free(backlog *b)
 {
+    assert(!backlog_has_rounds(b));
     while (b->oldest)
         free_oldest(b);
     bytes_of_all -= b->written - b->read;

@@ -126,11 +126,11 @@ void recorded_process_stop_recording(recorded_process *m)
 {
     if (!m->recording)
         return;
-    m->recording = false;
     pool *p = &m->source.pool;
     POKE(p->header->closed, 1);
     for (; recorded_process_await_backlog(m); backlog_advance(&m->backlog))
         ztk_source_pass(&m->source);
+    m->recording = false;
     ztk_source_finish(&m->source);
     backlog_free(&m->backlog);
     m->exit_status = PEEK(p->header->exit_status);
