@@ -70,6 +70,7 @@ foreach(suite harness markup reports recording faults mistakes flight outputs de
 endforeach()
 # One at a time, so that no two pick the same port.
 add_suite(capture RESOURCE_LOCK ports)
+add_suite(forks RESOURCE_LOCK ports)
 add_suite(scale RESOURCE_LOCK ports)
 # Not every machine lets a user make namespaces.
 add_suite(namespaces LABELS all)

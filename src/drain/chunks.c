@@ -61,7 +61,7 @@ static void show_progress(const source *s)
 
 static void give_back(source *s, uint32_t chunk)
 {
-    if (!hand_to_waiter(s, chunk))
+    if (!s->keeps_chunks && !hand_to_waiter(s, chunk))
         pool_free_chunk(&s->pool, chunk);
     show_progress(s);
 }
@@ -211,8 +211,27 @@ uint64_t ztk_follow_writer(source *s, uint32_t index, uint64_t budget)
             skip_overwritten(s, r, cursor, base + cursor);
         read += step;
     }
-    POKE(w->drained, r->position - base);
+    if (!s->keeps_chunks)
+        POKE(w->drained, r->position - base);
     return read;
+}
+
+void ztk_source_free_kept_chunks(source *s)
+{
+    const pool *p = &s->pool;
+    s->keeps_chunks = false;
+    for (uint32_t i = 0; i < s->reader_count; i++) {
+        uint32_t position = s->readers[i].position;
+        if (!in_chunks(p, position))
+            continue;
+        uint32_t base = pool_writer_offset(p, i);
+        uint32_t chunk = base + atomic_exchange(&pool_writer_at(p, i)->drained, position - base);
+        while (chunk != pool_chunk_of(p, position) && can_follow(p, chunk)) {
+            uint64_t link = read_word((const uint64_t *)pool_at(p, chunk + pool_chunk_size(p, chunk)) - 1);
+            give_back(s, chunk);
+            chunk = (uint32_t)(link >> 32);
+        }
+    }
 }
 
 void ztk_free_last_chunks(source *s, uint32_t index)

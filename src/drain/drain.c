@@ -154,7 +154,7 @@ static uint64_t take_turn(source *s, uint32_t index, uint64_t budget)
     if (state == WRITER_FREE)
         return 0;
     uint64_t read = ztk_follow_writer(s, index, budget);
-    if (state == WRITER_GONE && read < budget && !s->readers[index].stopped &&
+    if (state == WRITER_GONE && !s->keeps_chunks && read < budget && !s->readers[index].stopped &&
         (s->read_until_ns == 0 || !writer_has_more(s, index))) {
         retire_writer(s, index);
     } else if (read > 0) {

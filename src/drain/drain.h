@@ -164,6 +164,7 @@ typedef struct {
     bool joined_late;   /* zones may have been open before the session began */
     bool mid_frame;     /* so may frames: the first mark only begins one */
     bool ids_are_local; /* the pool's process and thread ids mean the same to this process */
+    bool keeps_chunks;  /* it leaves the pool as it is, so that another source can read all of it again */
 
     thread_reader *readers;
     uint32_t reader_count, reader_capacity;
@@ -223,6 +224,9 @@ uint32_t ztk_source_fullness(const source *s);
  * a piece with its `at` and `end` set, or NULL if it cannot. False unless all was copied. */
 typedef copied_piece *piece_copier(void *context, const uint64_t *at, size_t size);
 bool ztk_source_copy_out(source *s, piece_copier *copy, void *context);
+
+/* Ends `keeps_chunks`. */
+void ztk_source_free_kept_chunks(source *s);
 
 /* How long to rest after a pass, given the rest before it. */
 uint64_t ztk_rest_after(pass_result result, uint64_t last_rest_ns);

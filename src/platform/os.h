@@ -27,6 +27,9 @@
 
 enum { OS_PAGE_BYTES = 4096, OS_PATH_BYTES = 4096, OS_THREAD_NAME_BYTES = 64 };
 
+/* A multiple of every system's page. */
+enum { OS_GRANULE_BYTES = 64 << 10 };
+
 /* As much of a name as fits, with its NUL, cut between characters. */
 static inline void copy_name(char *to, size_t capacity, const char *name)
 {
@@ -57,6 +60,15 @@ void *ztk_os_map_pool(size_t size, int *fd, bool *can_grow);
 /* Extends the part that ends at the offset *end, a multiple of 64 KiB, and updates that if it could. All callers pass
  * the same lock. Signal-safe, and keeps errno. */
 void ztk_os_grow_pool(void *pages, uint32_t *end, uint32_t new_end, uint32_t *lock);
+
+/* Zeroed memory that forks share, of which only the start stays mapped. NULL on failure, and where there is no fork. */
+void *ztk_os_map_shared(size_t size, size_t mapped_size);
+
+/* Extends the last mapped granule of such memory to that size. It moves to `place`, over what is mapped there, or with
+ * NULL to wherever there is room. Returns where it is, or NULL. */
+void *ztk_os_extend_shared(void *granule, size_t size, void *place);
+bool ztk_os_can_extend_shared(void);
+void ztk_os_keep_from_forks(void *pages, size_t size);
 
 /* Keeps a pool out of core dumps. */
 void ztk_os_exclude_from_dumps(void *pages, size_t size);
@@ -91,6 +103,9 @@ uint32_t ztk_os_thread_id(void);
 bool ztk_os_thread_gone(uint32_t thread_id);
 void ztk_os_own_thread_name(char name[OS_THREAD_NAME_BYTES]);
 bool ztk_os_on_signal_stack(void);
+
+/* The same of a thread in another process. False where the system cannot tell. */
+bool ztk_os_other_thread_gone(uint32_t process_id, uint32_t thread_id);
 
 /* Gives the system as much of the name as it takes. */
 void ztk_os_name_own_thread(const char *name);
@@ -166,7 +181,9 @@ bool ztk_os_file_exists(const char *path);
 
 /* Whether a regular file has been removed, or has another size than was written to it. */
 bool ztk_os_file_lost(const os_handle *file, uint64_t written_bytes);
-int ztk_os_file_empty(const os_handle *file);
+
+/* What is written next comes after that size. */
+int ztk_os_file_truncate(const os_handle *file, uint32_t size);
 int ztk_os_write_all(int fd, const void *data, size_t size);
 bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES]);
 

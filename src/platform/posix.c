@@ -66,6 +66,20 @@ void *ztk_os_map(size_t size)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+void *ztk_os_map_shared(size_t size, size_t mapped_size)
+{
+    /* Closed at first, since after mlockall all of it would be filled. */
+    char *pages = mmap(NULL, size, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    if (size > mapped_size)
+        munmap(pages + mapped_size, size - mapped_size);
+    if (mprotect(pages, mapped_size, PROT_READ | PROT_WRITE) == 0)
+        return pages;
+    munmap(pages, mapped_size);
+    return NULL;
+}
+
 void ztk_os_unmap(void *pages, size_t size)
 {
     munmap(pages, size);
@@ -322,9 +336,9 @@ bool ztk_os_file_read_start(const char *path, void *data, size_t size)
     return whole;
 }
 
-int ztk_os_file_empty(const os_handle *file)
+int ztk_os_file_truncate(const os_handle *file, uint32_t size)
 {
-    return !file->regular || ftruncate(file->fd, 0) == 0 ? 0 : errno;
+    return !file->regular || ftruncate(file->fd, (off_t)size) == 0 ? 0 : errno;
 }
 
 int ztk_os_write_all(int fd, const void *data, size_t size)

@@ -22,6 +22,10 @@ bool ztk_os_address_is_loopback(const os_address *address);
 int ztk_os_listen(os_handle *listener, const os_address *address);
 bool ztk_os_accept(const os_handle *listener, os_handle *peer);
 
+/* Names the calling thread's sandbox; and tells whether it has entered another since, which may kill for a socket. */
+uint64_t ztk_os_sandbox(void);
+bool ztk_os_sandbox_is_tighter(uint64_t earlier);
+
 /* Whether a connection comes from a socket of this machine that our own user or root has opened. */
 bool ztk_os_peer_is_owner(const os_handle *peer);
 

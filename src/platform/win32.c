@@ -95,6 +95,12 @@ void *ztk_os_map(size_t size)
     return pages;
 }
 
+void *ztk_os_map_shared(size_t size, size_t mapped_size)
+{
+    (void)size, (void)mapped_size;
+    return NULL;
+}
+
 void ztk_os_unmap(void *pages, size_t size)
 {
     (void)size;

@@ -88,9 +88,11 @@ bool ztk_os_file_read_start(const char *path, void *data, size_t size)
     return got == size;
 }
 
-int ztk_os_file_empty(const os_handle *file)
+int ztk_os_file_truncate(const os_handle *file, uint32_t size)
 {
-    return !file->regular || SetEndOfFile(LongToHandle(file->fd)) ? 0 : last_error();
+    HANDLE handle = LongToHandle(file->fd);
+    LARGE_INTEGER end = {.QuadPart = size};
+    return !file->regular || (SetFilePointerEx(handle, end, NULL, FILE_BEGIN) && SetEndOfFile(handle)) ? 0 : last_error();
 }
 
 int ztk_os_write_all(int fd, const void *data, size_t size)

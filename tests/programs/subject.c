@@ -7,7 +7,7 @@
 static struct {
     const char *name;
     scene_function *play;
-} scenes[100];
+} scenes[200];
 static size_t scene_count;
 
 void add_scene(const char *name, scene_function *play)

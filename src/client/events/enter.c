@@ -31,6 +31,7 @@ static bool is_busy(const pool_writer *w, uintptr_t stack)
 /* Zones that were open before this session are not part of it. */
 static void join_session(pool_writer *w, uint32_t session)
 {
+    ztk_forks_do_duty(client());
     writer_forget_gap(w);
     w->limit = 0;
     POKE(w->chunk_ticks, 0);

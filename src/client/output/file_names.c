@@ -62,7 +62,7 @@ static int claim_path(const settings *asked, file_output *f)
     preamble start;
     if (error || !asked->from_environment || !ztk_os_file_read_start(f->path, &start, sizeof start) ||
         memcmp(&start, PREAMBLE_MAGIC, sizeof PREAMBLE_MAGIC - 1) != 0)
-        return error ? error : ztk_os_file_empty(&f->file);
+        return error ? error : ztk_os_file_truncate(&f->file, 0);
 
     /* What this process recorded before it called exec stays where it is. */
     char name[OS_PATH_BYTES];

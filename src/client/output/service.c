@@ -40,12 +40,12 @@ void ztk_service_connect(client_state *state, void (*spill)(client_state *state)
     state->service.drain.stream.sink = (stream_sink){take_metadata, take_events, NULL, state};
 }
 
-void ztk_service_begin_trace(client_state *state)
+void ztk_service_begin_trace(client_state *state, uint64_t start_ns)
 {
     service *s = &state->service;
     preamble start = ztk_preamble(0, state->settings.mode == MODE_FILE ? ztk_os_process_identity() : 0);
     ztk_bytes_append(&s->out, &start, sizeof start);
-    ztk_drain_open(&s->drain, (stream_sink){0}, ztk_os_monotonic_ns(), state->clock == CLOCK_KIND_COUNTER);
+    ztk_drain_open(&s->drain, (stream_sink){0}, start_ns, state->clock == CLOCK_KIND_COUNTER);
     ztk_service_connect(state, s->spill);
     s->source.process = 0;
     s->out_offset = 0;
@@ -57,6 +57,8 @@ void ztk_service_begin_session(client_state *state, bool mid_frame)
 {
     service *s = &state->service;
     const pool_facts *facts = &state->pool.header->facts;
+    if (state->settings.mode == MODE_LISTEN)
+        ztk_forks_lead(state);
     bool from_first_event = state->settings.from_environment && !mid_frame && !s->source.process && !facts->forked;
     source_options options = {.session = ztk_session_next(state),
                               .process = s->source.process,
@@ -67,6 +69,8 @@ void ztk_service_begin_session(client_state *state, bool mid_frame)
     ztk_source_open(&s->source, &s->drain, &state->pool, facts, options);
     s->has_session = true;
     s->next_flush_ns = 0;
+    if (state->settings.mode == MODE_LISTEN)
+        ztk_forks_begin_session(state);
     ztk_session_publish(state, options.session);
 }
 
@@ -75,11 +79,24 @@ pass_result ztk_service_pass(client_state *state)
     service *s = &state->service;
     pass_result result = ztk_source_pass(&s->source);
     uint64_t now_ns = ztk_os_monotonic_ns();
-    if (s->next_flush_ns - now_ns > FLUSH_EVERY_NS) {
+    bool flush = s->next_flush_ns - now_ns > FLUSH_EVERY_NS;
+    pass_result of_forks = state->settings.mode == MODE_LISTEN ? ztk_forks_pass(state, flush) : PASS_IDLE;
+    if (flush) {
         ztk_source_flush(&s->source);
         s->next_flush_ns = now_ns + FLUSH_EVERY_NS;
     }
-    return result;
+    /* Forks record until the trace ends, which so cannot wait for them to fall silent. */
+    return of_forks > result && !s->network.stopping ? of_forks : result;
+}
+
+void ztk_service_end_trace(client_state *state)
+{
+    service *s = &state->service;
+    ztk_drain_end(&s->drain);
+    if (s->drain.stream.failed)
+        return;
+    end_record end = {.offset = s->out_offset + s->out.size};
+    append_block(state, (block_header){.kind = BLOCK_END}, &(columns){{{(const char *)&end, sizeof end}}, 1});
 }
 
 void ztk_service_end_session(client_state *state)
@@ -87,17 +104,12 @@ void ztk_service_end_session(client_state *state)
     service *s = &state->service;
     if (!s->has_session)
         return;
-    s->has_session = false;
     ztk_session_publish(state, 0);
-    ztk_source_finish(&s->source);
-    uint32_t status = PEEK(state->pool.header->exit_status);
-    process_ending ending = s->suspended ? ENDING_UNKNOWN : ENDING_RUNNING;
-    ztk_source_describe(&s->source, status & EXIT_STATUS_KNOWN ? ENDING_EXITED : ending, status & 0xFF);
-    ztk_drain_end(&s->drain);
-    if (s->drain.stream.failed)
-        return;
-    end_record end = {.offset = s->out_offset + s->out.size};
-    append_block(state, (block_header){.kind = BLOCK_END}, &(columns){{{(const char *)&end, sizeof end}}, 1});
+    finish_source(&s->source, s->suspended ? ENDING_UNKNOWN : ENDING_RUNNING);
+    if (state->settings.mode == MODE_LISTEN)
+        ztk_forks_end_session(state);
+    s->has_session = false;
+    ztk_service_end_trace(state);
 }
 
 void ztk_service_consume(service *s, size_t size)

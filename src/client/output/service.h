@@ -12,6 +12,9 @@ struct client_state;
 
 enum { CALLER_LIMIT = 16 };
 
+/* While this much is waiting to be sent, events stay in the pools. */
+enum { SERVICE_BACKLOG_BYTES = 1 << 20 };
+
 /* A connection that has not yet sent its whole request. */
 typedef struct {
     os_handle socket;
@@ -30,6 +33,7 @@ typedef struct {
 typedef struct {
     os_handle listener, capture;
     uint64_t next_bind_ns;
+    uint64_t sandbox;                /* that the program was in when it began to listen */
     uint64_t heard_ns, caught_up_ns; /* when the capture last spoke, and last had all that there was to send */
     int64_t patience_ns;             /* how much longer it may hold the program up; once spent, it stays so */
     bool stopping;                   /* the trace has ended, and only has to be sent */
@@ -97,13 +101,23 @@ void ztk_file_name_for_descendants(settings *asked, const file_output *f);
 /* ---- For the back ends ---- */
 
 void ztk_service_connect(struct client_state *state, void (*spill)(struct client_state *state));
-void ztk_service_begin_trace(struct client_state *state);
+void ztk_service_begin_trace(struct client_state *state, uint64_t start_ns);
 void ztk_service_begin_session(struct client_state *state, bool mid_frame);
 pass_result ztk_service_pass(struct client_state *state);
 
 /* Turns events off, and leaves the rest of the trace, with its end block, in `out`. */
 void ztk_service_end_session(struct client_state *state);
+
+void ztk_service_end_trace(struct client_state *state);
 void ztk_service_consume(service *s, size_t size);
 void ztk_service_free_trace(service *s);
+
+/* An exit status in the pool goes before the ending that is given. */
+static inline void finish_source(source *s, process_ending ending)
+{
+    ztk_source_finish(s);
+    uint32_t status = PEEK(s->pool.header->exit_status);
+    ztk_source_describe(s, status & EXIT_STATUS_KNOWN ? ENDING_EXITED : ending, status & 0xFF);
+}
 
 #endif

@@ -11,9 +11,6 @@
 #define SILENT_AT_EXIT_NS MILLISECONDS(3 * WIRE_ALIVE_EVERY_MS)
 #define SEND_AT_EXIT_NS MILLISECONDS(5000)
 
-/* While this much is waiting to be sent, events stay in the pool. */
-enum { BACKLOG_BYTES = 1 << 20 };
-
 /* Unless told otherwise, threads wait for a capture that takes 16 MB a second, as one on the same machine does. The
  * time for which it holds them up is set against what it takes. */
 enum { PATIENCE_NS = 250 * NS_PER_MS, PATIENCE_NS_A_BYTE = 60 };
@@ -100,7 +97,7 @@ static void answer_caller(client_state *state, caller *c, uint64_t now_ns)
     /* Before the reply, so that whoever has that knows that every later event is recorded. */
     bool begins = accepted && !s->has_trace;
     if (begins) {
-        ztk_service_begin_trace(state);
+        ztk_service_begin_trace(state, ztk_os_monotonic_ns());
         ztk_service_begin_session(state, true);
     }
     if (ztk_os_send(&c->socket, &reply, sizeof reply) != sizeof reply || !accepted) {
@@ -139,18 +136,30 @@ static caller *place_for_caller(network_output *n)
     return place;
 }
 
+/* The program may have closed the socket; or this is a fork, which gets the port once its parent has ended. */
+static bool need_listener(client_state *state, uint64_t now_ns)
+{
+    network_output *n = &state->service.network;
+    if (ztk_os_handle_intact(&n->listener))
+        return true;
+    n->listener.open = false;
+    const fork_board *board = atomic_load(&state->forks.board);
+    bool leads = board && atomic_load(&board->leader) == state->process_id;
+    if ((!leads && ztk_forks_follow(state)) || n->next_bind_ns - now_ns <= BIND_EVERY_NS)
+        return false;
+    n->next_bind_ns = now_ns + BIND_EVERY_NS;
+    return !ztk_os_sandbox_is_tighter(n->sandbox) && ztk_os_listen(&n->listener, &state->settings.address) == 0;
+}
+
 static void admit_callers(client_state *state, uint64_t now_ns)
 {
     network_output *n = &state->service.network;
-    /* The program may have closed the socket; or this is a daemon, which gets the port once its parent has ended. */
-    if (!ztk_os_handle_intact(&n->listener)) {
-        n->listener.open = false;
-        if (n->next_bind_ns - now_ns <= BIND_EVERY_NS)
-            return;
-        n->next_bind_ns = now_ns + BIND_EVERY_NS;
-        if (ztk_os_listen(&n->listener, &state->settings.address) != 0)
-            return;
-    }
+    ztk_forks_review(state, false, ztk_forks_finish_captured);
+    bool listens = need_listener(state, now_ns);
+    if (listens || state->service.has_session)
+        ztk_forks_lead(state);
+    if (!listens)
+        return;
     os_handle socket;
     for (size_t i = 0; i < CALLER_LIMIT / 2 && ztk_os_accept(&n->listener, &socket); i++)
         *place_for_caller(n) = (caller){.socket = socket, .since_ns = now_ns};
@@ -164,13 +173,13 @@ static pass_result serve_capture(client_state *state)
 {
     service *s = &state->service;
     network_output *n = &s->network;
-    pass_result result = s->out.size >= BACKLOG_BYTES ? PASS_BEHIND : PASS_BUSY;
+    pass_result result = s->out.size >= SERVICE_BACKLOG_BYTES ? PASS_BEHIND : PASS_BUSY;
     if (state->settings.wait_for_fast_capture && !n->stopping)
         POKE(state->may_wait, state->settings.wait_when_full || n->patience_ns > 0);
-    if (s->out.size >= BACKLOG_BYTES) {
+    if (s->out.size >= SERVICE_BACKLOG_BYTES) {
         uint64_t start_ns = ztk_os_monotonic_ns();
         ztk_os_wait_writable(&n->capture, MILLISECONDS(4));
-        if (PEEK(state->pool.header->waiting))
+        if (PEEK(state->pool.header->waiting) || ztk_forks_are_waiting(state))
             n->patience_ns -= (int64_t)(ztk_os_monotonic_ns() - start_ns);
     } else if (s->has_session) {
         result = ztk_service_pass(state);
@@ -197,6 +206,7 @@ static pass_result step_network(client_state *state)
 
 static bool open_network(client_state *state)
 {
+    state->service.network.sandbox = ztk_os_sandbox();
     int error = ztk_os_listen(&state->service.network.listener, &state->settings.address);
     if (error) {
         ztk_complain("not recording: cannot listen on %s: %s", state->settings.listen,
@@ -204,7 +214,7 @@ static bool open_network(client_state *state)
         return false;
     }
     if (state->settings.connect_timeout_ns > 0) {
-        ztk_service_begin_trace(state);
+        ztk_service_begin_trace(state, ztk_os_monotonic_ns());
         ztk_service_begin_session(state, false);
     }
     return true;
@@ -213,12 +223,14 @@ static bool open_network(client_state *state)
 static bool fork_network(client_state *state)
 {
     state->settings.connect_timeout_ns = 0;
+    ztk_forks_follow(state);
     return true;
 }
 
 static void resume_network(client_state *state)
 {
     state->service.network.next_bind_ns = 0;
+    state->forks.followed_session = 0;
 }
 
 static void hold_for_first_capture(client_state *state)
@@ -252,6 +264,8 @@ static void suspend_network(client_state *state)
         /* A capture that is alive speaks twice in this time. What the system has taken, it sends without us. */
         if (now_ns - n->heard_ns > SILENT_AT_EXIT_NS && now_ns - start_ns > SILENT_AT_EXIT_NS / 10)
             break;
+        ztk_forks_review(state, false, ztk_forks_finish_captured);
+        ztk_forks_lead(state);
         if (serve_capture(state) != PASS_BEHIND)
             ztk_os_nap(MILLISECONDS(1) / 4);
         hear_capture(state, now_ns);

@@ -20,6 +20,7 @@ static void *run(void *context)
     service *s = &state->service;
     ztk_thread.muted = true;
     ztk_os_name_own_thread(state->settings.mode == MODE_FILE ? "zonetick-file" : "zonetick-listen");
+    ztk_forks_name_thread(state, ztk_os_thread_id());
     uint64_t rest_ns = 0;
     uint64_t rested_ns = 0;
     while (!atomic_load(&s->stop)) {
@@ -40,6 +41,7 @@ static void *run(void *context)
             }
         }
     }
+    ztk_forks_name_thread(state, state->process_id);
     return NULL;
 }
 
@@ -51,10 +53,12 @@ bool ztk_service_start_thread(client_state *state)
         ztk_os_set_variable("ZONETICK_OUTPUT", state->settings.output);
     s->file.tell_descendants = false;
     atomic_store(&s->stop, 0);
+    bool leader_decides = state->forks.followed_session != 0;
     int error = ztk_os_small_thread_start(&s->thread, run, state);
     if (error)
         ztk_complain("not recording: cannot start a thread: %s", ztk_error_text(error));
-    POKE(state->may_wait, !error && state->settings.wait_when_full);
+    if (error || !leader_decides)
+        POKE(state->may_wait, !error && state->settings.wait_when_full);
     return !error;
 }
 
@@ -71,7 +75,11 @@ bool ztk_service_open(client_state *state)
 {
     memset(&state->service, 0, sizeof state->service);
     POKE(state->may_wait, false);
-    return backend(state)->open(state);
+    ztk_forks_open(state);
+    bool opened = backend(state)->open(state);
+    if (!opened)
+        ztk_forks_close(state);
+    return opened;
 }
 
 static void close_descriptors(service *s)
@@ -87,7 +95,9 @@ bool ztk_service_fork(client_state *state)
 {
     /* The parent's thread may have been anywhere, so its memory is left as it is rather than freed. */
     close_descriptors(&state->service);
+    uint64_t sandbox = state->service.network.sandbox;
     memset(&state->service, 0, sizeof state->service);
+    state->service.network.sandbox = sandbox;
     return backend(state)->fork(state);
 }
 
@@ -98,6 +108,9 @@ static void finish_here(client_state *state)
     ztk_thread.muted = true;
     connect_sink(state);
     backend(state)->suspend(state);
+    fork_board *board = atomic_load(&state->forks.board);
+    if (board)
+        atomic_compare_exchange_strong(&board->leader, &(uint32_t){state->process_id}, 0);
     ztk_thread.muted = was_muted;
 }
 
@@ -120,6 +133,8 @@ void ztk_service_resume(client_state *state)
 bool ztk_service_close(client_state *state)
 {
     finish_here(state);
+    ztk_forks_stop_following(state);
+    ztk_forks_close(state);
     close_descriptors(&state->service);
     ztk_service_free_trace(&state->service);
     return !state->service.failed;

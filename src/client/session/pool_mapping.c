@@ -2,9 +2,6 @@
  * place with use: mlockall takes in every mapped page, used or not, and fails if they pass its limit. */
 #include "client/session/state.h"
 
-/* A multiple of every system's page. */
-enum { GRANULE_BYTES = 64 << 10 };
-
 typedef enum { AREA_WRITERS, AREA_ARENA, AREA_LARGE_CHUNKS, AREA_SMALL_CHUNKS } pool_area;
 
 /* Enough for a program with a few threads and a recorder that keeps up. */
@@ -20,21 +17,26 @@ static uint32_t area_start(const pool *p, unsigned area)
 static uint32_t area_limit(const pool *p, unsigned area)
 {
     uint32_t end = area_start(p, area + 1);
-    return area + 1 == POOL_AREAS ? end : end / GRANULE_BYTES * GRANULE_BYTES;
+    return area + 1 == POOL_AREAS ? end : end / OS_GRANULE_BYTES * OS_GRANULE_BYTES;
 }
 
 static uint32_t end_of_mapping(const pool *p, unsigned area, uint64_t size)
 {
-    uint64_t end = (area_start(p, area) + size + GRANULE_BYTES - 1) / GRANULE_BYTES * GRANULE_BYTES;
+    uint64_t end = (area_start(p, area) + size + OS_GRANULE_BYTES - 1) / OS_GRANULE_BYTES * OS_GRANULE_BYTES;
     return (uint32_t)min_u64(end, area_limit(p, area));
 }
 
-bool ztk_pool_map(pool *p, uint32_t arena_bytes, int *fd)
+bool ztk_pool_map(client_state *state, uint32_t arena_bytes, int *fd)
 {
+    pool *p = &state->pool;
     bool can_grow = false;
     p->header = ztk_os_map_pool(p->layout.size, fd, &can_grow);
     if (!p->header)
         return false;
+    if (!fd && !ztk_forks_share_pool(state)) {
+        ztk_os_unmap(p->header, p->layout.size);
+        return false;
+    }
     ztk_os_exclude_from_dumps(p->header, p->layout.size);
     p->growing = 0;
     for (unsigned area = 0; area < POOL_AREAS; area++) {

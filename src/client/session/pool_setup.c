@@ -31,13 +31,14 @@ static pool_shape halved(pool_shape shape)
 }
 
 /* Under a limit on address space, locked memory or file size, a smaller pool is better than none. */
-static bool map_pool(pool *p, pool_shape shape, uint32_t least_arena_bytes, int *fd)
+static bool map_pool(client_state *state, pool_shape shape, uint32_t least_arena_bytes, int *fd)
 {
+    pool *p = &state->pool;
     for (;;) {
         shape.arena_bytes = (uint32_t)max_u64(shape.arena_bytes, least_arena_bytes);
         p->shape = shape;
         ztk_pool_layout(shape, &p->layout);
-        if (ztk_pool_map(p, least_arena_bytes, fd))
+        if (ztk_pool_map(state, least_arena_bytes, fd))
             return true;
         if (shape.writers == FEWEST_WRITERS) {
             ztk_complain("not recording: cannot map memory for events: %s", ztk_error_text(errno));
@@ -63,7 +64,7 @@ bool ztk_pool_create(client_state *state, int *fd)
 {
     if (fd)
         ztk_os_find_clock_offset(&state->clock_offset);
-    if (!map_pool(&state->pool, shape_for(state->settings.pool_bytes), 0, fd))
+    if (!map_pool(state, shape_for(state->settings.pool_bytes), 0, fd))
         return false;
     POKE(state->pool.header->arena_used, POOL_FIRST_SITE);
     state->clock = choose_clock();
@@ -81,7 +82,7 @@ bool ztk_pool_recreate(client_state *state, int *fd)
     pool parent = state->pool;
     uint32_t used =
         (uint32_t)min_u64(PEEK(parent.header->arena_used), ztk_pool_arena_mapped(&parent) / ARENA_UNIT_BYTES);
-    if (!map_pool(&state->pool, parent.shape, used * ARENA_UNIT_BYTES, fd)) {
+    if (!map_pool(state, parent.shape, used * ARENA_UNIT_BYTES, fd)) {
         state->pool = parent;
         return false;
     }

@@ -45,6 +45,34 @@ static void stop_service_thread(client_state *state)
 
 /* ---- Fork and exit ---- */
 
+static void restart_service_in_child(client_state *state)
+{
+    pool parent = state->pool;
+    bool writes_file = state->settings.mode == MODE_FILE;
+    if (!ztk_pool_recreate(state, NULL)) {
+        ztk_forks_note_missed(state);
+        POKE(state->forks.wants_links, false);
+        state->settings.mode = MODE_NO_POOL;
+        return;
+    }
+    ztk_pool_unmap(&parent);
+    if (has_service(state) && ztk_service_fork(state) && host_service(state)) {
+        if (writes_file)
+            POKE(state->forks.duty, DUTY_FILE);
+        /* The program's malloc may have had an event while the thread was being started. */
+        if (PEEK(state->pool.header->writers_used) > 0)
+            ztk_forks_do_duty(state);
+        return;
+    }
+    /* Events stay on just until the first, so that a fork which has none is not missed. */
+    state->settings.mode = MODE_IDLE;
+    POKE(state->may_wait, false);
+    POKE(state->forks.wants_links, false);
+    POKE(state->forks.duty, DUTY_MARK);
+    if (writes_file)
+        ztk_session_publish(state, ztk_session_next(state));
+}
+
 static void restart_in_child(client_state *state, bool in_fork_handler)
 {
     POKE(state->forking, 0);
@@ -58,20 +86,15 @@ static void restart_in_child(client_state *state, bool in_fork_handler)
     for (const client_copy *copy = state->copies; copy; copy = copy->next)
         copy->forget_writer();
     ztk_os_key_set(state->writer_key, NULL);
+    ztk_forks_in_child(state);
     if (!state->pool.header)
         return;
 
     /* The mode stays even if the recorder has gone, so that ztk_start never uses a pool that the parent shares. */
-    if (state->settings.mode == MODE_RECORDER) {
+    if (state->settings.mode == MODE_RECORDER)
         ztk_greet_recorder_in_child(state, in_fork_handler);
-        return;
-    }
-    pool parent = state->pool;
-    bool has_pool = ztk_pool_recreate(state, NULL);
-    if (has_pool)
-        ztk_pool_unmap(&parent);
-    if (!(has_pool && has_service(state) && ztk_service_fork(state) && host_service(state)))
-        state->settings.mode = MODE_IDLE;
+    else
+        restart_service_in_child(state);
 }
 
 /* NULL also in a child that has not been restarted, where the state is still its parent's. The first process of a pid
@@ -105,10 +128,17 @@ static void before_fork(void)
 {
     atomic_fetch_add(&client()->forking, 1);
     set_service_aside(true);
+    int saved_errno = errno;
+    if (own_state())
+        ztk_forks_before(client());
+    errno = saved_errno;
 }
 
 static void after_fork_in_parent(void)
 {
+    int saved_errno = errno;
+    ztk_forks_in_parent(client());
+    errno = saved_errno;
     set_service_aside(false);
     atomic_fetch_sub(&client()->forking, 1);
 }
@@ -133,9 +163,13 @@ static void after_fork_in_child(void)
  * parent's writer. */
 static void restart_after_clone(client_state *state)
 {
-    if (PEEK(state->forking) > 0 || state->settings.mode != MODE_RECORDER || !state->pool.header)
+    if (PEEK(state->forking) > 0 || !state->pool.header)
         return;
-    if (ztk_os_thread_id() == ztk_os_process_id()) {
+    if (state->settings.mode != MODE_RECORDER) {
+        /* A service would need a thread, which the C library cannot start here. */
+        ztk_forks_note_missed(state);
+        __atomic_store_n(&ztk_active, 0, __ATOMIC_RELAXED);
+    } else if (ztk_os_thread_id() == ztk_os_process_id()) {
         restart_quietly(state, false);
     } else {
         pool_note_missed_fork(state->pool.header, ztk_os_process_id(), UNRECORDED_UNREACHABLE);
@@ -234,7 +268,7 @@ static client_state *find_state(bool even_of_unloaded_copies)
 static client_state *create_client_state(void)
 {
     client_state *state = ztk_os_anchor_create(sizeof *state);
-    if (!state || ztk_os_key_create(&state->writer_key, NULL) != 0) {
+    if (!state || ztk_os_key_create(&state->writer_key, NULL) != 0 || ztk_os_key_create(&state->forks.key, NULL) != 0) {
         ztk_complain("not recording: out of memory, or of thread-specific keys");
         return NULL;
     }
@@ -367,7 +401,7 @@ static ztk_status await_capture(client_state *state, const ztk_options *defaults
     if (!ztk_os_variable("ZONETICK_WHEN_FULL"))
         state->settings.wait_when_full = defaults->when_full == ZTK_WHEN_FULL_WAIT;
     if (!state->service.has_trace) {
-        ztk_service_begin_trace(state);
+        ztk_service_begin_trace(state, ztk_os_monotonic_ns());
         ztk_service_begin_session(state, false);
     }
     return host_service(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;

@@ -8,7 +8,8 @@
 
 #include <zonetick.h>
 
-typedef enum { MODE_IDLE, MODE_RECORDER, MODE_FILE, MODE_LISTEN } client_mode;
+/* The last is that of a fork which had no memory for a pool, and must not write to its parent's. */
+typedef enum { MODE_IDLE, MODE_RECORDER, MODE_FILE, MODE_LISTEN, MODE_NO_POOL } client_mode;
 
 enum { RECORDER_NAME_BYTES = 64 };
 

@@ -21,7 +21,7 @@ void ztk_copy_publish(uint32_t session)
 
 uint32_t ztk_session_next(client_state *state)
 {
-    state->last_session = state->last_session % (SESSION_LIMIT - 2) + 1;
+    state->last_session = session_after(state->last_session);
     return state->last_session;
 }
 

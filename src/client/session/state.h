@@ -3,7 +3,7 @@
 #ifndef ZTK_CLIENT_SESSION_STATE_H
 #define ZTK_CLIENT_SESSION_STATE_H
 
-#include "client/output/service.h"
+#include "client/output/forks.h"
 #include "client/session/settings.h"
 #include "format/pool.h"
 #include "platform/clock.h"
@@ -35,6 +35,7 @@ typedef struct client_state {
 
     struct client_copy *service_host; /* the copy whose code the service thread runs */
     service service;
+    fork_table forks;
     page_heap heap;
 } client_state;
 
@@ -110,6 +111,11 @@ static inline uint32_t published_session(void)
 /* Turns events on for that session in this copy, or off for 0. Signal-safe. */
 void ztk_copy_publish(uint32_t session);
 
+static inline uint32_t session_after(uint32_t session)
+{
+    return session % (SESSION_LIMIT - 2) + 1;
+}
+
 /* Numbers a new session, which is not yet turned on. */
 uint32_t ztk_session_next(client_state *state);
 
@@ -139,7 +145,7 @@ void ztk_greet_recorder_in_child(client_state *state, bool in_fork_handler);
 /* ---- pool_mapping.c ---- */
 
 /* Maps a pool that has its shape and layout, with at least that much of its arena. */
-bool ztk_pool_map(pool *p, uint32_t arena_bytes, int *fd);
+bool ztk_pool_map(client_state *state, uint32_t arena_bytes, int *fd);
 void ztk_pool_unmap(const pool *p);
 uint32_t ztk_pool_arena_mapped(const pool *p);
 

@@ -74,9 +74,14 @@ uint32_t ztk_os_thread_id(void)
     return (uint32_t)syscall(SYS_gettid);
 }
 
+bool ztk_os_other_thread_gone(uint32_t process_id, uint32_t thread_id)
+{
+    return syscall(SYS_tgkill, (pid_t)process_id, (pid_t)thread_id, 0) != 0 && errno == ESRCH;
+}
+
 bool ztk_os_thread_gone(uint32_t thread_id)
 {
-    return syscall(SYS_tgkill, getpid(), (pid_t)thread_id, 0) != 0 && errno == ESRCH;
+    return ztk_os_other_thread_gone(ztk_os_process_id(), thread_id);
 }
 
 void ztk_os_own_thread_name(char name[OS_THREAD_NAME_BYTES])

@@ -14,7 +14,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { REMOTE_PLACES = 4, LARGEST_PAGE_BYTES = 64 << 10, ADVICE_COLD = 20 };
+enum { REMOTE_PLACES = 4, ADVICE_COLD = 20 };
 
 /* ThreadSanitizer's, if the program has it. */
 void AnnotateBenignRaceSized(const char *file, int line, const volatile void *start, size_t size, const char *why)
@@ -116,6 +116,24 @@ void *ztk_os_map_pool(size_t size, int *fd, bool *can_grow)
     return pages;
 }
 
+bool ztk_os_can_extend_shared(void)
+{
+    return true;
+}
+
+void *ztk_os_extend_shared(void *granule, size_t size, void *place)
+{
+    unlock_pages(granule, OS_GRANULE_BYTES, ADVICE_COLD);
+    void *whole = mremap(granule, OS_GRANULE_BYTES, size, place ? MREMAP_MAYMOVE | MREMAP_FIXED : MREMAP_MAYMOVE, place);
+    return whole == MAP_FAILED ? NULL : whole;
+}
+
+void ztk_os_keep_from_forks(void *pages, size_t size)
+{
+    madvise(pages, size, MADV_DONTFORK);
+    madvise(pages, size, MADV_DONTDUMP);
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): the built-ins write through both */
 void ztk_os_grow_pool(void *pages, uint32_t *end, uint32_t new_end, uint32_t *lock)
 {
@@ -127,9 +145,9 @@ void ztk_os_grow_pool(void *pages, uint32_t *end, uint32_t new_end, uint32_t *lo
     pthread_sigmask(SIG_SETMASK, &all, &before);
     while (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE))
         ztk_os_nap(20 * (uint64_t)NS_PER_US);
-    uint32_t last_page = *end - LARGEST_PAGE_BYTES;
-    unlock_pages((char *)pages + last_page, LARGEST_PAGE_BYTES, ADVICE_COLD);
-    if (new_end > *end && mremap((char *)pages + last_page, LARGEST_PAGE_BYTES, new_end - last_page, 0) != MAP_FAILED)
+    uint32_t last_page = *end - OS_GRANULE_BYTES;
+    unlock_pages((char *)pages + last_page, OS_GRANULE_BYTES, ADVICE_COLD);
+    if (new_end > *end && mremap((char *)pages + last_page, OS_GRANULE_BYTES, new_end - last_page, 0) != MAP_FAILED)
         __atomic_store_n(end, new_end, __ATOMIC_RELEASE);
     __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -24,7 +24,7 @@ enum { SYSCALL_PIDFD_OPEN = 434, SYSCALL_CLOSE_RANGE = 436, CLOSE_IN_OWN_TABLE =
 enum { FILTERS_UNKNOWN = 15, NAMESPACE_SHIFT = RECORDER_ID_RANDOM_BITS + 4, GREETING_DESCRIPTORS = 3 };
 
 /* How many seccomp filters this thread is under. Before Linux 5.9, any number reads as 1. */
-static uint64_t seccomp_filters(void)
+uint64_t ztk_os_sandbox(void)
 {
     static const char field[] = "Seccomp_filters:";
     char status[OS_PAGE_BYTES];
@@ -36,6 +36,12 @@ static uint64_t seccomp_filters(void)
     return at ? strtoul(at + strlen(field), NULL, 10) % FILTERS_UNKNOWN : 1;
 }
 
+bool ztk_os_sandbox_is_tighter(uint64_t earlier)
+{
+    /* A filter may forbid opening files too, so they are counted only where that is needed. */
+    return earlier == 0 ? prctl(PR_GET_SECCOMP) != 0 : ztk_os_sandbox() != earlier;
+}
+
 static uint32_t network_namespace(void)
 {
     struct stat status;
@@ -45,7 +51,7 @@ static uint32_t network_namespace(void)
 uint64_t ztk_os_recorder_place(void)
 {
     return UINT64_C(1) << 62 | (uint64_t)network_namespace() << NAMESPACE_SHIFT |
-           seccomp_filters() << RECORDER_ID_RANDOM_BITS;
+           ztk_os_sandbox() << RECORDER_ID_RANDOM_BITS;
 }
 
 static uint64_t id_in(const char *name)
@@ -57,9 +63,7 @@ static uint64_t id_in(const char *name)
 /* Such a filter may kill for any call that is not an everyday one, and for socket() most of all. */
 static bool under_own_filter(const char *name)
 {
-    uint64_t recorders = id_in(name) >> RECORDER_ID_RANDOM_BITS & FILTERS_UNKNOWN;
-    /* It may forbid opening files too, so they are counted only where that is needed. */
-    return recorders == 0 ? prctl(PR_GET_SECCOMP) != 0 : seccomp_filters() != recorders;
+    return ztk_os_sandbox_is_tighter(id_in(name) >> RECORDER_ID_RANDOM_BITS & FILTERS_UNKNOWN);
 }
 
 bool ztk_os_recorder_of_ancestor(char *name, size_t capacity)

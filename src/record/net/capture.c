@@ -4,6 +4,7 @@
 #include "platform/clock.h"
 #include "record/destination.h"
 #include "record/net/intake.h"
+#include "trace/unrecorded.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -122,6 +123,8 @@ static void finish(capture *c, capture_result *result)
             "the program did not answer the request to stop; the trace ends with what it had sent");
         ending = TRACE_WHOLE_WITH_OPEN_ZONES;
     }
+    if (c->intake.unrecorded)
+        c->options->tell->notice("a process was not recorded: %s", unrecorded_reason(c->intake.unrecorded));
     intake_settle(&c->intake);
     int code = trace_writer_end(c->intake.writer, ending);
     result->totals = trace_writer_totals(c->intake.writer);
@@ -131,7 +134,7 @@ static void finish(capture *c, capture_result *result)
     result->has_file = c->file.published && !vanished;
     snprintf(result->path, sizeof result->path, "%s", destination_name(&c->file, c->options->path));
     result->interrupted_by = c->interrupted_by;
-    result->whole = ending != TRACE_CUT_SHORT && code == 0 && !vanished;
+    result->whole = ending != TRACE_CUT_SHORT && code == 0 && !vanished && !c->intake.unrecorded;
     if (result->whole)
         output_now_whole(&c->file);
     else if (c->file.old.size > 0)

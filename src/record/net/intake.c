@@ -19,12 +19,14 @@ static bool take_preamble(intake *in, scanner *data, error *e)
     return in->has_preamble || fail(e, "the program sent something other than a trace");
 }
 
-static bool metadata_is_sound(text records)
+static bool read_metadata(intake *in, text records)
 {
-    scanner in = scanner_of(records);
-    for (meta_record record; ztk_meta_next(&in, &record);) {
+    scanner rest = scanner_of(records);
+    for (meta_record record; ztk_meta_next(&rest, &record);) {
+        if (record.kind == META_PROCESS && record.process.unrecorded)
+            in->unrecorded = record.process.unrecorded;
     }
-    return !in.failed && records.size <= BLOCK_LIMIT_BYTES / 2;
+    return !rest.failed && records.size <= BLOCK_LIMIT_BYTES / 2;
 }
 
 static bool take_block(intake *in, const block_header *header, const char *body)
@@ -40,7 +42,7 @@ static bool take_block(intake *in, const block_header *header, const char *body)
         out.events(out.context, &in->batch);
         return true;
     case BLOCK_METADATA:
-        if (!unpack_block(&in->unpacker, header, body, &parts) || !metadata_is_sound(parts.column[0]))
+        if (!unpack_block(&in->unpacker, header, body, &parts) || !read_metadata(in, parts.column[0]))
             return false;
         out.metadata(out.context, parts.column[0]);
         return true;

@@ -17,6 +17,7 @@ typedef struct {
     unpacker unpacker;
     batch batch;
     symbolizer *symbolizer;
+    uint64_t unrecorded; /* the unrecorded_cause of the last process that had one */
 } intake;
 
 /* False once the stream is not sound. All before that point has been written. */
