@@ -25,6 +25,7 @@ foreach(kind static shared)
 endforeach()
 
 set_target_properties(zonetick_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+zonetick_export_list(zonetick_shared client)
 target_compile_definitions(zonetick_shared PRIVATE ZTK_NEVER_UNLOADED)
 if(zonetick_system STREQUAL windows)
   target_compile_definitions(zonetick_shared PRIVATE ZTK_I_BUILDING_DLL INTERFACE ZONETICK_DLL)
@@ -32,10 +33,8 @@ if(zonetick_system STREQUAL windows)
 elseif(NOT zonetick_system STREQUAL macos)
   # The shared client is never unloaded, so a plug-in that brought it in can be. Its symbols are bound at load, so that
   # the first event in a signal handler does not enter the loader.
-  set_target_properties(zonetick_shared PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/client/exports.map)
   target_link_options(zonetick_shared PRIVATE
-    LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/client/exports.map LINKER:-z,nodelete LINKER:-z,now
-    LINKER:-Bsymbolic-functions LINKER:--gc-sections)
+    LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsymbolic-functions LINKER:--gc-sections)
 endif()
 
 # For all but the paths that every event takes, size matters more than speed. And no stack that the program unwinds passes

@@ -29,3 +29,12 @@ function(zonetick_add_folders)
     endif()
   endforeach()
 endfunction()
+
+# A shared library exports just the symbols in the exports.map of that folder, where the linker takes such a file.
+function(zonetick_export_list target folder)
+  if(zonetick_system MATCHES "linux|freebsd")
+    set(map ${PROJECT_SOURCE_DIR}/src/${folder}/exports.map)
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${map})
+    target_link_options(${target} PRIVATE LINKER:--version-script=${map})
+  endif()
+endfunction()

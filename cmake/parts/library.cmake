@@ -7,7 +7,8 @@ add_library(zonetick_trace SHARED src/api/trace.c)
 add_library(zonetick::trace ALIAS zonetick_trace)
 zonetick_own_code(zonetick_trace)
 target_link_libraries(zonetick_trace PUBLIC zonetick_headers PRIVATE zonetick_tools)
-target_link_options(zonetick_trace PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+zonetick_export_list(zonetick_trace api)
+target_link_options(zonetick_trace PRIVATE LINKER:--as-needed)
 set_target_properties(zonetick_trace PROPERTIES
   OUTPUT_NAME zonetick-trace EXPORT_NAME trace VERSION ${PROJECT_VERSION} SOVERSION 0 C_VISIBILITY_PRESET hidden)
 

@@ -21,6 +21,7 @@ if(NOT WIN32)
     endif()
   endforeach()
   set_target_properties(zonetick_ctf_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  zonetick_export_list(zonetick_ctf_shared ctf)
   if(NOT APPLE)
     # Its threads keep their streams for as long as they live.
     target_link_options(zonetick_ctf_shared PRIVATE LINKER:-z,nodelete)

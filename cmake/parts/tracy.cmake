@@ -41,6 +41,7 @@ if(TARGET zonetick_tracy_shared)
   target_compile_options(zonetick_tracy_shared PRIVATE -fno-semantic-interposition)
   target_link_libraries(zonetick_tracy_shared INTERFACE $<LINK_ONLY:zonetick_shared>)
   set_target_properties(zonetick_tracy_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  zonetick_export_list(zonetick_tracy_shared bindings)
   # It is never unloaded, since the client holds on to its sites.
   target_link_options(zonetick_tracy_shared PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsymbolic-functions)
 endif()

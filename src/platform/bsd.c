@@ -53,6 +53,12 @@ const char *ztk_os_variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+bool ztk_os_after_destructors(void (*handler)(int status, void *unused))
+{
+    (void)handler;
+    return false;
+}
+
 void ztk_os_on_exit(void (*handler)(int status, void *unused))
 {
     (void)handler;

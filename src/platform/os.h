@@ -150,6 +150,10 @@ void ztk_os_on_quick_exit(void (*handler)(void));
 /* Calls the handler with exit's status, where the system can and this code cannot be unloaded first. */
 void ztk_os_on_exit(void (*handler)(int status, void *unused));
 
+/* For a destructor of the program itself, which runs before those of its libraries. Returns whether the handler will be
+ * called after them all. */
+bool ztk_os_after_destructors(void (*handler)(int status, void *unused));
+
 /* For a system that kills a process's threads before it runs a library's destructors: calls the handler before that,
  * where it can. */
 void ztk_os_before_threads_are_killed(void (*handler)(void));
@@ -168,8 +172,9 @@ bool ztk_os_handle_intact(const os_handle *handle);
 /* Closes the descriptor only if it is still ours. */
 void ztk_os_handle_close(os_handle *handle);
 
-/* Opens or creates a file without emptying it. Returns EWOULDBLOCK if another process is recording into it. */
-int ztk_os_file_claim(os_handle *file, const char *path);
+/* Opens or creates a file without emptying it. A new one is no more open than the file at `model`, if there is one.
+ * Returns EWOULDBLOCK if another process is recording into it. */
+int ztk_os_file_claim(os_handle *file, const char *path, const char *model);
 
 /* Opens the same file again after the program has closed our descriptor. */
 int ztk_os_file_reclaim(os_handle *file, const char *path);

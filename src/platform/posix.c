@@ -279,9 +279,11 @@ static int claim_with_mode(os_handle *file, const char *path, mode_t mode)
     return 0;
 }
 
-int ztk_os_file_claim(os_handle *file, const char *path)
+int ztk_os_file_claim(os_handle *file, const char *path, const char *model)
 {
-    return claim_with_mode(file, path, 0666);
+    struct stat status;
+    bool has_model = stat(model, &status) == 0 && S_ISREG(status.st_mode);
+    return claim_with_mode(file, path, has_model ? (status.st_mode & 0666) | S_IRUSR | S_IWUSR : 0666);
 }
 
 int ztk_os_file_set_aside(os_handle *file, const char *path, const char *new_name)

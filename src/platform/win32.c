@@ -203,6 +203,12 @@ void ztk_os_on_quick_exit(void (*handler)(void))
     (void)handler;
 }
 
+bool ztk_os_after_destructors(void (*handler)(int status, void *unused))
+{
+    (void)handler;
+    return false;
+}
+
 void ztk_os_on_exit(void (*handler)(int status, void *unused))
 {
     (void)handler;

@@ -34,8 +34,9 @@ static HANDLE open_path(const char *path, DWORD access, DWORD sharing, DWORD cre
                        FILE_ATTRIBUTE_NORMAL, NULL);
 }
 
-int ztk_os_file_claim(os_handle *file, const char *path)
+int ztk_os_file_claim(os_handle *file, const char *path, const char *model)
 {
+    (void)model;
     HANDLE opened = open_path(path, GENERIC_WRITE, 0, OPEN_ALWAYS);
     if (opened == INVALID_HANDLE_VALUE)
         return GetLastError() == ERROR_SHARING_VIOLATION ? EWOULDBLOCK : last_error();
@@ -50,7 +51,7 @@ int ztk_os_file_set_aside(os_handle *file, const char *path, const char *new_nam
     bool moved = to_wide(path, from, OS_PATH_BYTES) && to_wide(new_name, to, OS_PATH_BYTES) && MoveFileW(from, to);
     int error = moved ? 0 : last_error();
     ztk_os_handle_close(file);
-    return error ? error : ztk_os_file_claim(file, path);
+    return error ? error : ztk_os_file_claim(file, path, path);
 }
 
 bool ztk_os_file_exists(const char *path)
@@ -92,7 +93,8 @@ int ztk_os_file_truncate(const os_handle *file, uint32_t size)
 {
     HANDLE handle = LongToHandle(file->fd);
     LARGE_INTEGER end = {.QuadPart = size};
-    return !file->regular || (SetFilePointerEx(handle, end, NULL, FILE_BEGIN) && SetEndOfFile(handle)) ? 0 : last_error();
+    return !file->regular || (SetFilePointerEx(handle, end, NULL, FILE_BEGIN) && SetEndOfFile(handle)) ? 0
+                                                                                                       : last_error();
 }
 
 int ztk_os_write_all(int fd, const void *data, size_t size)

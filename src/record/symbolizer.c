@@ -118,7 +118,7 @@ static void look_through(symbolizer *n, const batch *b)
     }
 }
 
-static void take_events(void *context, const batch *b)
+static void add_events(void *context, const batch *b)
 {
     symbolizer *n = context;
     if (n->modules.count > 0)
@@ -126,7 +126,7 @@ static void take_events(void *context, const batch *b)
     n->next.events(n->next.context, b);
 }
 
-static void take_metadata(void *context, text records)
+static void add_metadata(void *context, text records)
 {
     symbolizer *n = context;
     scanner in = scanner_of(records);
@@ -152,7 +152,7 @@ static void end_track(void *context, uint32_t track)
 
 stream_sink symbolizer_sink(symbolizer *n)
 {
-    return (stream_sink){take_metadata, take_events, end_track, n};
+    return (stream_sink){add_metadata, add_events, end_track, n};
 }
 
 void symbolizer_flush(symbolizer *n, bool all)

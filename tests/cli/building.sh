@@ -74,6 +74,23 @@ test_the_shared_client_needs_only_libc_and_keeps_its_symbols() {
     [[ -z $(comm -13 promised exported) ]] || fail "add these to tests/consumer/exported/: $(comm -13 promised exported)"
 }
 
+test_each_shared_library_exports_by_list_all_that_it_declares() {
+    local library target folder
+    while read -r library target folder; do
+        find "$BUILD/CMakeFiles/$target.dir" -name '*.o' -exec readelf -sW {} + |
+            awk '$5 == "GLOBAL" && $6 == "DEFAULT" && $7 != "UND" { print $8 }' | sort -u >declared
+        has declared ztk_
+        same "$(sed -n 's/^ *\([A-Za-z0-9_]*\);$/\1/p' "$SOURCE/src/$folder/exports.map" | sort)" "$(cat declared)"
+        same "$(nm -D --defined-only "$BUILD/$library.so" | awk '$2 != "A" { sub(/@.*/, ""); print $3 }' | sort)" "$(cat declared)"
+    done <<-'END'
+		libzonetick zonetick_shared client
+		libzonetick-ctf zonetick_ctf_shared ctf
+		libzonetick-serve zonetick_serve serve
+		libzonetick-trace zonetick_trace api
+		libzonetick-tracy zonetick_tracy_shared bindings
+	END
+}
+
 test_the_installed_package_serves_cmake_and_pkg_config() {
     cmake --install "$BUILD" --prefix first >/dev/null
     mv first moved

@@ -107,6 +107,16 @@ test_a_program_may_close_and_reuse_every_descriptor() {
     both_ways takes_descriptors
 }
 
+test_a_library_that_uses_the_programs_client_is_recorded_to_its_destructor() {
+    skip_if_sanitized
+    printf '#include <zonetick.h>\n__attribute__((destructor)) static void last(void) { ZTK_FUNCTION(); }\n' >last.c
+    printf '#include <zonetick.h>\nint main(void) { ZTK_FUNCTION(); return 0; }\n' >main.c
+    cc -DZONETICK_ENABLE "-I$SOURCE/include" -shared -fPIC last.c -o last.so
+    cc -DZONETICK_ENABLE "-I$SOURCE/include" main.c -Wl,--no-as-needed ./last.so "$BUILD/libzonetick.a" -o program
+    ZONETICK_OUTPUT=t.ztk ./program
+    stats t.ztk '.complete and counts == {main: 1, last: 1}'
+}
+
 test_a_descendant_that_does_not_record_is_not_waited_for() {
     record -- subject leave_a_stranger
     kill "$(cat out)" || fail 'record outlasted it'

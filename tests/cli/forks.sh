@@ -21,6 +21,13 @@ test_what_a_fork_did_before_exec_is_kept_beside_what_came_after() {
     stats all.ztk 'counts == {job: 3, work: (1 + 3 * (11 + 7))}'
 }
 
+test_descendants_files_are_no_more_open_than_the_one_that_was_named() {
+    umask 022
+    install -m 600 /dev/null t.ztk
+    ZONETICK_OUTPUT=t.ztk subject abrupt_workers exec 1 1
+    same "$(stat -c %a t*.ztk | xargs)" '600 600 600'
+}
+
 worker_has_written() {
     trace_has t.*.ztk ".zones >= $1"
 }
@@ -71,7 +78,7 @@ capture_workers() {
 
 test_a_capture_has_the_forks_from_before_it_and_during_it() {
     pick_port
-    start env ZONETICK_LISTEN=$port subject forking_server
+    start env ZONETICK_LISTEN="$port" subject forking_server
     local program=$started
     await running
     capture_workers first.ztk

@@ -1,10 +1,19 @@
-# shellcheck shell=bash disable=SC2154 # lib.sh sets $started and $way
+# shellcheck shell=bash disable=SC2154,SC2016 # lib.sh sets $started and $way; quoted scripts are for an inner shell
 # A recorded program behaves as it does unrecorded: under signals, in sandboxes, and with its memory locked.
 
 # Starts a confined program, and returns once its recorder has its first zone.
 start_confined() {
-    start zonetick record -o t.ztk --pool-size 64K -- subject confined "$1" 300000 2>err
+    start zonetick record -o t.ztk --pool-size 64K -- sh -c 'echo $$ >pid; exec "$@"' sh subject confined "$1" 300000 2>err
     eventually trace_has t.ztk '.zones == 1'
+}
+
+naps() {
+    awk '/^voluntary_ctxt_switches/ { print $2 }' "/proc/$(<pid)/status"
+}
+
+# A program that waits for room asks after each nap whether its recorder lives. On a slow machine it gives up first.
+has_napped_or_finished() {
+    [[ -e 'done' ]] || (($(naps) > $1))
 }
 
 outwaits_a_stopped_recorder() {
@@ -12,7 +21,7 @@ outwaits_a_stopped_recorder() {
     kill -STOP "$started"
     touch go
     await working
-    sleep 0.4 # several times as long as a waiting program takes to ask whether its recorder lives
+    eventually has_napped_or_finished $(($(naps) + 50))
     kill -CONT "$started"
     finishes 0 "$started"
     info t.ztk '.complete and .zones + .lost_events / 2 == 300001'
@@ -121,7 +130,6 @@ test_sigusr1_is_the_recorders_with_keep() {
 
 test_a_signal_to_the_programs_parent_goes_to_the_recorders() {
     trap 'touch ready' USR2
-    # shellcheck disable=SC2016 # for the inner shell
     start zonetick record -o t.ztk -- sh -c 'kill -USR2 $PPID; exec subject server'
     await ready
     touch stop
@@ -134,7 +142,7 @@ test_as_pid_1_it_lets_the_program_shut_down_slowly() {
     start_server unshare --user --map-root-user --pid --fork zonetick record -o t.ztk --
     kill -TERM "$(xargs <"/proc/$started/task/$started/children")"
     eventually server_got 15
-    sleep 3.5 # longer than any wait of the recorder's own
+    sleep 3.5 # Not a wait: this is the slow shutdown.
     touch stop
     finishes 0 "$started"
     stats t.ztk 'counts == {signal: 1, save: 1}'
@@ -150,10 +158,13 @@ test_a_descendant_that_had_the_signal_is_recorded_to_its_end() {
     kill -TERM -- "-$started"
     eventually trace_has t.ztk '.zones == 1'
     eventually grep -q "^PPid:.$started$" "/proc/$program/status"
-    sleep 0.3
+    for zones in 2 3 4; do
+        kill -HUP "$program"
+        eventually trace_has t.ztk ".zones == $zones"
+    done
     touch stop
     finishes 143 "$started"
-    stats t.ztk 'counts == {signal: 1, save: 1}'
+    stats t.ztk 'counts == {signal: 4, save: 1}'
 }
 
 test_a_descendant_that_had_no_signal_is_not_waited_for() {

@@ -65,6 +65,14 @@ test_samples_are_found_inside_zones_and_ranges() {
     has err 'no zone is named "blond"'
 }
 
+test_samples_are_found_inside_the_zones_of_a_container() {
+    need_sampling
+    skip_if_sanitized address # the leak check needs a /proc of its own namespace
+    unshare --user --map-root-user --pid --fork true || skip namespaces 'a user may not make them here'
+    record --sample -- unshare --user --map-root-user --pid --fork stacked shares 300
+    stats t.ztk --of samples --zone blind "$burners"'burners == ["light_loop", "medium_loop"]'
+}
+
 family() {
     exits 0 user_records --sample -- stacked spread stacked_plain shares 100
     info t.ztk 'clean and .processes == 3 and ([.process_list[] | select(.ending == "exec")] | length) == 1'

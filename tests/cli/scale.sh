@@ -92,7 +92,7 @@ test_a_stall_is_a_phase_of_its_own_and_ranks_no_zone() {
     kill -STOP "$started"
     eventually grep -q '^State:.*stopped' "/proc/$started/status"
     touch go
-    # Several times as long as the program's own sleep.
+    # Not a wait: this is the stall, several times as long as the program's own sleep.
     sleep 2
     kill -CONT "$started"
     finishes 0 "$started"

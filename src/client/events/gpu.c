@@ -121,9 +121,14 @@ uint64_t ztk_gpu_now(void)
     return ztk_os_monotonic_ns();
 }
 
-ztk_gpu *ztk_gpu_create(const ztk_gpu_options *options)
+ztk_gpu *ztk_gpu_create(const ztk_gpu_options *given)
 {
-    if (!options || options->size < sizeof *options || options->zones > GPU_SLOT_LIMIT ||
+    if (!given || given->size < offsetof(ztk_gpu_options, flags) + sizeof given->flags)
+        return NULL;
+    /* What an older header's struct lacks has its default. */
+    ztk_gpu_options known = ZTK_GPU_OPTIONS_INIT;
+    const ztk_gpu_options *options = memcpy(&known, given, (size_t)min_u64(given->size, sizeof known));
+    if (options->zones > GPU_SLOT_LIMIT ||
         (options->zones > 0 && (options->counter_bits < 8 || options->counter_bits > 64 ||
                                 !(options->ns_per_tick >= 1e-3 && options->ns_per_tick <= 1e6))))
         return NULL;

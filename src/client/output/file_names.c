@@ -54,18 +54,26 @@ static bool free_earlier_name(const char *path, char name[OS_PATH_BYTES])
     return false;
 }
 
+/* NAME.ztk, beside which NAME.%p.ztk is written; or nothing. */
+static void name_without_id(const char *pattern, char name[OS_PATH_BYTES])
+{
+    const char *id = strstr(pattern, ".%p.ztk");
+    snprintf(name, OS_PATH_BYTES, "%.*s%s", id ? (int)(id - pattern) : 0, pattern, id ? ".ztk" : "");
+}
+
 /* Each program of a test run is given the same variable. Where ztk_start names a file, the program means to replace it.
  * EWOULDBLOCK means that another name is needed. */
 static int claim_path(const settings *asked, file_output *f)
 {
-    int error = ztk_os_file_claim(&f->file, f->path);
+    char name[OS_PATH_BYTES];
+    name_without_id(asked->output, name);
+    int error = ztk_os_file_claim(&f->file, f->path, name);
     preamble start;
     if (error || !asked->from_environment || !ztk_os_file_read_start(f->path, &start, sizeof start) ||
         memcmp(&start, PREAMBLE_MAGIC, sizeof PREAMBLE_MAGIC - 1) != 0)
         return error ? error : ztk_os_file_truncate(&f->file, 0);
 
     /* What this process recorded before it called exec stays where it is. */
-    char name[OS_PATH_BYTES];
     if (start.writer == ztk_os_process_identity() || !free_earlier_name(f->path, name)) {
         ztk_os_handle_close(&f->file);
         return EWOULDBLOCK;

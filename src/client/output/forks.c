@@ -29,7 +29,8 @@ void ztk_forks_before(client_state *state)
     fork_table *t = &state->forks;
     if (!atomic_load(&t->wants_links) || ztk_os_key_get(t->key) || state->pool.layout.size < OS_GRANULE_BYTES)
         return;
-    fork_link *link = ztk_os_map_shared(OS_GRANULE_BYTES + (size_t)state->pool.layout.size, 2 * (size_t)OS_GRANULE_BYTES);
+    fork_link *link =
+        ztk_os_map_shared(OS_GRANULE_BYTES + (size_t)state->pool.layout.size, 2 * (size_t)OS_GRANULE_BYTES);
     if (!link)
         return;
     link->parent_pid = state->process_id;
@@ -211,7 +212,8 @@ void ztk_forks_review(client_state *state, bool at_once, fork_finisher *finish)
             place = &(*place)->next;
     }
     uint32_t leader = atomic_load(&board->leader);
-    bool ours_to_tell = state->service.has_session && !state->service.failed && (!leader || leader == state->process_id);
+    bool ours_to_tell =
+        state->service.has_session && !state->service.failed && (!leader || leader == state->process_id);
     uint32_t missed_pid = ours_to_tell ? atomic_exchange(&board->missed_pid, 0) : 0;
     if (missed_pid)
         mark_missed(state, missed_pid);

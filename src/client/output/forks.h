@@ -44,7 +44,7 @@ typedef enum { DUTY_NONE, DUTY_MARK, DUTY_FILE, DUTY_FILE_ASKED } first_event_du
 typedef struct {
     fork_board *_Atomic board; /* may be NULL */
     _Atomic uint32_t wants_links;
-    os_key key;                /* leads a thread that forks to the new link */
+    os_key key; /* leads a thread that forks to the new link */
     fork_link *_Atomic new_links;
     _Atomic uint32_t duty;
 

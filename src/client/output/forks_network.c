@@ -47,8 +47,7 @@ void ztk_forks_stop_following(client_state *state)
     t->followed_session = 0;
     atomic_store(&t->duty, DUTY_NONE);
     ztk_forks_leave_parent(state);
-    while (board && parent_leads(t, board) && leader_is_alive(board) &&
-           atomic_load(&t->to_parent->stage) == LINK_LEFT)
+    while (board && parent_leads(t, board) && leader_is_alive(board) && atomic_load(&t->to_parent->stage) == LINK_LEFT)
         ztk_os_nap(MILLISECONDS(1));
 }
 

@@ -192,6 +192,12 @@ static void at_quick_exit_stop(void)
 
 static void destruct(void);
 
+static void destruct_at_last(int status, void *unused)
+{
+    (void)status, (void)unused;
+    destruct();
+}
+
 /* Mach-O has no priorities between files, and runs a destructor as a handler of exit that was registered beside its
  * constructor. So the static objects that were made before our constructor ran would be destroyed after our destructor.
  * Where the library is used that early it registers a handler then, and the later of the two ends the recording. */
@@ -199,7 +205,7 @@ static uint32_t endings_to_come = 1;
 
 __attribute__((destructor(101))) static void count_ending(void)
 {
-    if (--endings_to_come == 0)
+    if (--endings_to_come == 0 && !(own_state() && ztk_os_after_destructors(destruct_at_last)))
         destruct();
 }
 

@@ -81,12 +81,20 @@ static bool take_limits(settings *s, const ztk_options *options)
     return true;
 }
 
+/* What an older header's struct lacks has its default. */
+static ztk_options whole_options(const ztk_options *given)
+{
+    ztk_options whole = ZTK_OPTIONS_INIT;
+    if (given)
+        memcpy(&whole, given, (size_t)min_u64(max_u64(given->size, FIRST_OPTIONS_SIZE), sizeof whole));
+    whole.size = sizeof whole;
+    return whole;
+}
+
 bool ztk_settings_from_options(settings *s, const ztk_options *options)
 {
     memset(s, 0, sizeof *s);
-    ztk_options known = ZTK_OPTIONS_INIT;
-    if (options)
-        memcpy(&known, options, (size_t)min_u64(max_u64(options->size, FIRST_OPTIONS_SIZE), sizeof known));
+    ztk_options known = whole_options(options);
     if (!known.output == !known.listen) {
         ztk_complain("not recording: give an output file or an address to listen on%s",
                      known.output ? ", not both" : "");
@@ -154,7 +162,7 @@ bool ztk_settings_in_environment(void)
 
 bool ztk_settings_from_environment(settings *s, const ztk_options *defaults)
 {
-    ztk_options options = *defaults;
+    ztk_options options = whole_options(defaults);
     if (!options_from_environment(&options))
         return false;
     if (!options.output && !options.listen)

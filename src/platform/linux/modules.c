@@ -109,6 +109,19 @@ void ztk_os_on_exit(void (*handler)(int status, void *unused))
 #endif
 }
 
+/* glibc calls all destructors from one handler of exit, and then any handler that was added meanwhile. */
+bool ztk_os_after_destructors(void (*handler)(int status, void *unused))
+{
+#if defined(__GLIBC__) && !defined(ZTK_NEVER_UNLOADED)
+    /* A sanitizer's library calls _exit from its destructor if it has found anything. */
+    extern void __sanitizer_print_stack_trace(void) __attribute__((weak)); /* NOLINT(bugprone-reserved-*,cert-dcl*) */
+    return !__sanitizer_print_stack_trace && !can_be_unloaded() && on_exit(handler, NULL) == 0;
+#else
+    (void)handler;
+    return false;
+#endif
+}
+
 /* A private mapping of a named memfd: its name is all that a later copy needs to find it in /proc/self/maps. */
 void *ztk_os_anchor_create(size_t size)
 {

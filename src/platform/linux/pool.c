@@ -124,7 +124,8 @@ bool ztk_os_can_extend_shared(void)
 void *ztk_os_extend_shared(void *granule, size_t size, void *place)
 {
     unlock_pages(granule, OS_GRANULE_BYTES, ADVICE_COLD);
-    void *whole = mremap(granule, OS_GRANULE_BYTES, size, place ? MREMAP_MAYMOVE | MREMAP_FIXED : MREMAP_MAYMOVE, place);
+    void *whole =
+        mremap(granule, OS_GRANULE_BYTES, size, place ? MREMAP_MAYMOVE | MREMAP_FIXED : MREMAP_MAYMOVE, place);
     return whole == MAP_FAILED ? NULL : whole;
 }
 

@@ -128,7 +128,7 @@ static void watch_site(flight *f, uint32_t id, const site_record *site)
     f->sites.items[id] = watched;
 }
 
-static void take_metadata(void *context, text records)
+static void add_metadata(void *context, text records)
 {
     flight *f = context;
     scanner in = scanner_of(records);
@@ -172,7 +172,7 @@ static inline void check_other(void *context, const event *e)
         f->thread_lives = switch_state(event_word(e, 0)) != THREAD_ENDED;
 }
 
-static void take_events(void *context, const batch *b)
+static void add_events(void *context, const batch *b)
 {
     flight *f = context;
     f->thread_lives = false;
@@ -195,7 +195,7 @@ static void end_track(void *context, uint32_t track)
 
 stream_sink flight_sink(flight *f)
 {
-    return (stream_sink){take_metadata, take_events, end_track, f};
+    return (stream_sink){add_metadata, add_events, end_track, f};
 }
 
 trace_totals flight_totals(const flight *f)

@@ -111,7 +111,7 @@ static void forget_track_if_done(history *h, kept_track *track)
     free(track);
 }
 
-static void take_process(history *h, const meta_record *record)
+static void keep_process(history *h, const meta_record *record)
 {
     kept_process *process = process_for(h, record->id);
     process->ended = record->process.ending != ENDING_UNKNOWN;
@@ -128,7 +128,7 @@ void history_add_metadata(history *h, text records)
         if (record.kind == META_RECORDING) {
             h->recording = record.recording;
         } else if (record.kind == META_PROCESS) {
-            take_process(h, &record);
+            keep_process(h, &record);
         } else if (record.kind == META_TRACK) {
             kept_track *track = track_for(h, record.id, record.track.process);
             track->record.size = 0;

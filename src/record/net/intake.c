@@ -4,7 +4,7 @@
 
 #define DAMAGED "the program sent a damaged block"
 
-static bool take_preamble(intake *in, scanner *data, error *e)
+static bool read_preamble(intake *in, scanner *data, error *e)
 {
     preamble start;
     if (scanner_left(data) < sizeof start)
@@ -29,7 +29,7 @@ static bool read_metadata(intake *in, text records)
     return !rest.failed && records.size <= BLOCK_LIMIT_BYTES / 2;
 }
 
-static bool take_block(intake *in, const block_header *header, const char *body)
+static bool write_block(intake *in, const block_header *header, const char *body)
 {
     columns parts;
     if (!in->symbolizer)
@@ -54,7 +54,7 @@ static bool take_block(intake *in, const block_header *header, const char *body)
     }
 }
 
-static bool take_blocks(intake *in, scanner *data, error *e)
+static bool read_blocks(intake *in, scanner *data, error *e)
 {
     for (block_header header; !in->ended && scanner_left(data) >= sizeof header;) {
         memcpy(&header, data->at, sizeof header);
@@ -62,7 +62,7 @@ static bool take_blocks(intake *in, scanner *data, error *e)
             return fail(e, DAMAGED);
         if (scanner_left(data) - sizeof header < header.size)
             break;
-        if (!take_block(in, &header, ztk_scan_bytes(data, sizeof header + header.size).data + sizeof header))
+        if (!write_block(in, &header, ztk_scan_bytes(data, sizeof header + header.size).data + sizeof header))
             return fail(e, DAMAGED);
     }
     return true;
@@ -75,7 +75,7 @@ bool intake_add(intake *in, text data, error *e)
     bytes_add(&in->pending, data);
     scanner pending = scanner_of(bytes_text(&in->pending));
     bool sound =
-        (in->has_preamble || take_preamble(in, &pending, e)) && (!in->has_preamble || take_blocks(in, &pending, e));
+        (in->has_preamble || read_preamble(in, &pending, e)) && (!in->has_preamble || read_blocks(in, &pending, e));
     ztk_bytes_discard(&in->pending, in->pending.size - scanner_left(&pending));
     if (in->symbolizer)
         symbolizer_flush(in->symbolizer, in->ended);

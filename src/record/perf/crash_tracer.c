@@ -117,7 +117,7 @@ static bool is_where_it_crashed(const suspect *s, uint64_t address)
     return s->signalled_at == 0 || s->signalled_at - address <= SYSTEM_CALL_BYTES || address == s->faulted_at;
 }
 
-static int take_frame(Dwfl_Frame *frame, void *context)
+static int add_frame(Dwfl_Frame *frame, void *context)
 {
     unwinding *u = context;
     crash_report *report = &u->thread->report;
@@ -149,7 +149,7 @@ static void unwind(pid_t tid, unwinding *u)
     Dwfl *modules = dwfl_begin(&callbacks);
     if (modules && dwfl_linux_proc_report(modules, tid) == 0 && dwfl_report_end(modules, NULL, NULL) == 0 &&
         dwfl_linux_proc_attach(modules, tid, true) == 0)
-        dwfl_getthread_frames(modules, tid, take_frame, u);
+        dwfl_getthread_frames(modules, tid, add_frame, u);
     dwfl_end(modules);
 }
 

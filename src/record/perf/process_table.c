@@ -1,23 +1,48 @@
 #include "record/perf/process_table.h"
 
 #include "platform/clock.h"
+#include "platform/linux/recorder.h"
+
+#include <stdio.h>
 
 #define KEEP_ENDED_NS MILLISECONDS(10000)
 
-process_image *process_table_image(const process_table *c, uint32_t pid)
+process_image *process_table_image(const process_table *table, uint32_t pid)
 {
-    process_image *image = map_find(&c->images, pid);
+    process_image *image = map_find(&table->images, pid);
     return image && image->end_ns == 0 ? image : NULL;
 }
 
-system_thread *process_table_thread(const process_table *c, uint32_t tid)
+system_thread *process_table_thread(const process_table *table, uint32_t tid)
 {
-    return map_find(&c->threads, tid);
+    return map_find(&table->threads, tid);
+}
+
+/* The id that its zones have: the last of those in its status, which has one for each pid namespace. */
+static uint32_t own_id_of(const system_thread *t)
+{
+    char path[64];
+    char status[OS_PAGE_BYTES];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/status", t->image->pid, t->tid);
+    char *line = ztk_linux_read_file(path, status, sizeof status) ? strstr(status, "\nNSpid:\t") : NULL;
+    if (!line)
+        return t->tid == t->image->pid ? t->image->own_pid : t->tid;
+    line[1 + strcspn(line + 1, "\n")] = '\0';
+    return (uint32_t)strtoul(strrchr(line, '\t'), NULL, 10);
+}
+
+static void describe_thread(const process_table *table, system_thread *t)
+{
+    if (t->image->own_pid != 0 && t->own_tid == 0)
+        t->own_tid = own_id_of(t);
+    track_record track = {t->image->process, TRACK_SYSTEM, t->own_tid ? t->own_tid : t->tid, text_of(t->name)};
+    ztk_stream_describe(&table->drain->stream, &(meta_record){META_TRACK, t->builder.batch.track, .track = track});
 }
 
 /* ---- Processes ---- */
 
-static void describe_image(const process_table *c, const process_image *image, process_ending ending, uint32_t status)
+static void describe_image(const process_table *table, const process_image *image, process_ending ending,
+                           uint32_t status)
 {
     process_record process = {.pid = image->pid,
                               .parent_pid = image->parent_pid,
@@ -26,153 +51,160 @@ static void describe_image(const process_table *c, const process_image *image, p
                               .ending = ending,
                               .status = status,
                               .name = text_of(image->name),
-                              .host = text_of(c->drain->host),
+                              .host = text_of(table->drain->host),
                               .info = text_of("")};
     if (!image->claimed)
-        ztk_stream_describe(&c->drain->stream, &(meta_record){META_PROCESS, image->process, .process = process});
+        ztk_stream_describe(&table->drain->stream, &(meta_record){META_PROCESS, image->process, .process = process});
 }
 
-static void drop_thread(process_table *c, system_thread *t)
+static void drop_thread(process_table *table, system_thread *t)
 {
     t->image->threads--;
     ztk_builder_flush(&t->builder);
     ztk_builder_free(&t->builder);
-    map_remove(&c->threads, t->tid);
+    map_remove(&table->threads, t->tid);
     free(t);
 }
 
-static void end_thread(process_table *c, system_thread *t, uint64_t time_ns)
+static void end_thread(process_table *table, system_thread *t, uint64_t time_ns)
 {
     if (t->scheduled)
         process_table_mark_switch(t, THREAD_ENDED, 0, time_ns);
-    drop_thread(c, t);
+    drop_thread(table, t);
 }
 
-static void end_threads_of(process_table *c, const process_image *image, uint64_t time_ns)
+static void end_threads_of(process_table *table, const process_image *image, uint64_t time_ns)
 {
     VEC(system_thread *) own = {0};
-    map_each (entry, &c->threads) {
+    map_each (entry, &table->threads) {
         if (((system_thread *)entry->value.pointer)->image == image)
             *vec_add(&own) = entry->value.pointer;
     }
     vec_each (system_thread *, t, &own)
-        end_thread(c, *t, time_ns);
+        end_thread(table, *t, time_ns);
     vec_free(&own);
 }
 
-static void end_image(process_table *c, process_image *image, process_ending ending, uint64_t time_ns)
+static void end_image(process_table *table, process_image *image, process_ending ending, uint64_t time_ns)
 {
     if (image->threads > 0)
-        end_threads_of(c, image, time_ns);
-    describe_image(c, image, ending, 0);
+        end_threads_of(table, image, time_ns);
+    describe_image(table, image, ending, 0);
     address_space_free(&image->code);
     image->end_ns = max_u64(time_ns, 1);
-    *(c->first_ended ? &c->last_ended->next_ended : &c->first_ended) = image;
-    c->last_ended = image;
+    *(table->first_ended ? &table->last_ended->next_ended : &table->first_ended) = image;
+    table->last_ended = image;
 }
 
-static void forget_ended(process_table *c, uint64_t before_ns)
+static void forget_ended(process_table *table, uint64_t before_ns)
 {
-    while (c->first_ended && c->first_ended->end_ns < before_ns) {
-        process_image *image = c->first_ended;
-        c->first_ended = image->next_ended;
+    while (table->first_ended && table->first_ended->end_ns < before_ns) {
+        process_image *image = table->first_ended;
+        table->first_ended = image->next_ended;
         if (image->later)
             image->later->earlier = NULL;
         else
-            map_remove(&c->images, image->pid);
+            map_remove(&table->images, image->pid);
         free(image);
     }
 }
 
-static process_image *add_image(process_table *c, uint32_t pid, uint64_t time_ns)
+static process_image *add_image(process_table *table, uint32_t pid, uint64_t time_ns)
 {
     process_image *image = NEW(process_image);
     *image = (process_image){.pid = pid,
-                             .process = ztk_stream_new_process(&c->drain->stream),
+                             .process = ztk_stream_new_process(&table->drain->stream),
                              .start_ns = time_ns,
-                             .earlier = map_find(&c->images, pid)};
+                             .earlier = map_find(&table->images, pid)};
     if (image->earlier && image->earlier->end_ns == 0)
-        end_image(c, image->earlier, ENDING_EXEC, time_ns);
+        end_image(table, image->earlier, ENDING_EXEC, time_ns);
     if (image->earlier)
         image->earlier->later = image;
-    map_put(&c->images, pid, image);
+    map_put(&table->images, pid, image);
     return image;
 }
 
-process_image *process_table_begin_image(process_table *c, uint32_t pid, uint32_t parent_pid, const char *name,
+process_image *process_table_begin_image(process_table *table, uint32_t pid, uint32_t parent_pid, const char *name,
                                          uint64_t time_ns)
 {
-    process_image *image = add_image(c, pid, time_ns);
+    process_image *image = add_image(table, pid, time_ns);
     image->parent_pid = parent_pid;
     copy_name(image->name, sizeof image->name, name);
-    describe_image(c, image, ENDING_UNKNOWN, 0);
+    describe_image(table, image, ENDING_UNKNOWN, 0);
     return image;
 }
 
-uint32_t process_table_claim(process_table *c, uint32_t pid, uint64_t pool_ns)
+uint32_t process_table_claim(process_table *table, uint32_t pid, uint32_t own_pid, uint64_t pool_ns)
 {
-    process_image *image = map_find(&c->images, pid);
+    process_image *image = map_find(&table->images, pid);
     while (image && image->earlier && image->start_ns > pool_ns)
         image = image->earlier;
     /* One that the sampler follows is not over because it holds a second client. */
     if (image && image->claimed && image->threads > 0)
         return 0;
     if (!image || image->claimed || (image->end_ns != 0 && image->end_ns < pool_ns))
-        image = add_image(c, pid, pool_ns);
+        image = add_image(table, pid, pool_ns);
     image->claimed = true;
+    if (own_pid != pid) {
+        image->own_pid = own_pid;
+        map_each (entry, &table->threads) {
+            if (((system_thread *)entry->value.pointer)->image == image)
+                describe_thread(table, entry->value.pointer);
+        }
+    }
     return image->process;
 }
 
-const process_image *process_table_process_ended(process_table *c, uint32_t pid, process_ending ending, uint32_t status)
+const process_image *process_table_process_ended(process_table *table, uint32_t pid, process_ending ending,
+                                                 uint32_t status)
 {
-    process_image *image = map_find(&c->images, pid);
+    process_image *image = map_find(&table->images, pid);
     if (image && image->end_ns == 0)
-        end_image(c, image, ending, ztk_os_monotonic_ns());
+        end_image(table, image, ending, ztk_os_monotonic_ns());
     if (image)
-        describe_image(c, image, ending, status);
+        describe_image(table, image, ending, status);
     return image;
 }
 
 /* ---- Threads ---- */
 
-void process_table_name_thread(process_table *c, system_thread *t, const char *name)
+void process_table_name_thread(process_table *table, system_thread *t, const char *name)
 {
     copy_name(t->name, sizeof t->name, name);
-    track_record track = {t->image->process, TRACK_SYSTEM, t->tid, text_of(t->name)};
-    ztk_stream_describe(&c->drain->stream, &(meta_record){META_TRACK, t->builder.batch.track, .track = track});
+    describe_thread(table, t);
 }
 
-system_thread *process_table_begin_thread(process_table *c, process_image *image, uint32_t tid, const char *name)
+system_thread *process_table_begin_thread(process_table *table, process_image *image, uint32_t tid, const char *name)
 {
     system_thread *t = NEW(system_thread);
     *t = (system_thread){.image = image, .tid = tid};
-    ztk_builder_init(&t->builder, &c->drain->stream, ztk_stream_new_track(&c->drain->stream));
-    process_table_name_thread(c, t, name);
+    ztk_builder_init(&t->builder, &table->drain->stream, ztk_stream_new_track(&table->drain->stream));
+    process_table_name_thread(table, t, name);
     image->threads++;
-    if (process_table_thread(c, tid))
-        drop_thread(c, process_table_thread(c, tid));
-    map_put(&c->threads, tid, t);
+    if (process_table_thread(table, tid))
+        drop_thread(table, process_table_thread(table, tid));
+    map_put(&table->threads, tid, t);
     return t;
 }
 
-system_thread *process_table_find_thread(process_table *c, uint32_t pid, uint32_t tid, uint64_t time_ns)
+system_thread *process_table_find_thread(process_table *table, uint32_t pid, uint32_t tid, uint64_t time_ns)
 {
-    system_thread *t = process_table_thread(c, tid);
+    system_thread *t = process_table_thread(table, tid);
     if (t && t->image->pid == pid)
         return t;
     char name[OS_THREAD_NAME_BYTES];
-    process_image *image = process_table_image(c, pid);
+    process_image *image = process_table_image(table, pid);
     if (!image)
-        image = process_table_begin_image(c, pid, 0, ztk_os_thread_name(pid, pid, name) ? name : "", time_ns);
-    return process_table_begin_thread(c, image, tid, ztk_os_thread_name(pid, tid, name) ? name : "");
+        image = process_table_begin_image(table, pid, 0, ztk_os_thread_name(pid, pid, name) ? name : "", time_ns);
+    return process_table_begin_thread(table, image, tid, ztk_os_thread_name(pid, tid, name) ? name : "");
 }
 
-void process_table_end_thread(process_table *c, system_thread *t, uint64_t time_ns)
+void process_table_end_thread(process_table *table, system_thread *t, uint64_t time_ns)
 {
     process_image *image = t->image;
-    end_thread(c, t, time_ns);
+    end_thread(table, t, time_ns);
     if (image->threads == 0)
-        end_image(c, image, ENDING_GONE, time_ns);
+        end_image(table, image, ENDING_GONE, time_ns);
 }
 
 void process_table_mark_switch(system_thread *t, thread_state state, uint32_t core, uint64_t time_ns)
@@ -183,44 +215,44 @@ void process_table_mark_switch(system_thread *t, thread_state state, uint32_t co
                      (text){(const char *)&t->last_switch, sizeof t->last_switch});
 }
 
-void process_table_mark_stack(process_table *c, system_thread *t, event_kind kind, uint64_t first, uint64_t second,
+void process_table_mark_stack(process_table *table, system_thread *t, event_kind kind, uint64_t first, uint64_t second,
                               const raw_stack *stack, uint64_t time_ns)
 {
-    c->payload.size = 0;
-    ztk_bytes_varint(&c->payload, first);
-    ztk_bytes_varint(&c->payload, second);
-    address_space_place(&t->image->code, &c->book, stack, &c->payload);
-    ztk_builder_mark(&t->builder, tag_of(kind, 0), max_u64(time_ns, t->builder.last_ns), bytes_text(&c->payload));
+    table->payload.size = 0;
+    ztk_bytes_varint(&table->payload, first);
+    ztk_bytes_varint(&table->payload, second);
+    address_space_place(&t->image->code, &table->book, stack, &table->payload);
+    ztk_builder_mark(&t->builder, tag_of(kind, 0), max_u64(time_ns, t->builder.last_ns), bytes_text(&table->payload));
 }
 
-void process_table_flush(process_table *c)
+void process_table_flush(process_table *table)
 {
-    map_each (entry, &c->threads) {
+    map_each (entry, &table->threads) {
         track_builder *b = &((system_thread *)entry->value.pointer)->builder;
         if (b->batch.count == 0)
             ztk_batch_release_events(&b->batch);
         ztk_builder_flush(b);
     }
     uint64_t now_ns = ztk_os_monotonic_ns();
-    forget_ended(c, now_ns - min_u64(now_ns, KEEP_ENDED_NS));
+    forget_ended(table, now_ns - min_u64(now_ns, KEEP_ENDED_NS));
 }
 
-void process_table_finish(process_table *c)
+void process_table_finish(process_table *table)
 {
-    map_each (entry, &c->threads) {
+    map_each (entry, &table->threads) {
         system_thread *t = entry->value.pointer;
         t->image->threads--;
         ztk_builder_flush(&t->builder);
         ztk_builder_free(&t->builder);
         free(t);
     }
-    map_free(&c->threads);
-    map_each (entry, &c->images) {
+    map_free(&table->threads);
+    map_each (entry, &table->images) {
         if (((process_image *)entry->value.pointer)->end_ns == 0)
-            end_image(c, entry->value.pointer, ENDING_RUNNING, 1);
+            end_image(table, entry->value.pointer, ENDING_RUNNING, 1);
     }
-    forget_ended(c, UINT64_MAX);
-    map_free(&c->images);
-    module_book_free(&c->book);
-    ztk_bytes_free(&c->payload);
+    forget_ended(table, UINT64_MAX);
+    map_free(&table->images);
+    module_book_free(&table->book);
+    ztk_bytes_free(&table->payload);
 }

@@ -10,10 +10,11 @@
 /* A process from a fork or an exec to the next exec or its end. */
 typedef struct process_image {
     uint32_t pid, parent_pid;
+    uint32_t own_pid; /* in a pid namespace of its own, once its client has told it; else 0 */
     uint32_t process; /* in the trace */
     uint64_t start_ns, end_ns;
     char name[OS_THREAD_NAME_BYTES];
-    bool claimed; /* by a member, which describes it from then on */
+    bool claimed; /* by a recorded_process, which describes it from then on */
     uint32_t threads;
     address_space code;
     uint64_t code_read_ns;
@@ -23,7 +24,7 @@ typedef struct process_image {
 
 typedef struct {
     process_image *image;
-    uint32_t tid;
+    uint32_t tid, own_tid;
     char name[OS_THREAD_NAME_BYTES];
     track_builder builder;
     bool scheduled; /* it has had a switch */
@@ -41,38 +42,38 @@ typedef struct {
 } process_table;
 
 /* NULL if there is no live one. */
-process_image *process_table_image(const process_table *c, uint32_t pid);
-system_thread *process_table_thread(const process_table *c, uint32_t tid);
+process_image *process_table_image(const process_table *table, uint32_t pid);
+system_thread *process_table_thread(const process_table *table, uint32_t tid);
 
 /* A live one that had the id is ended: a process as by exec. */
-process_image *process_table_begin_image(process_table *c, uint32_t pid, uint32_t parent_pid, const char *name,
+process_image *process_table_begin_image(process_table *table, uint32_t pid, uint32_t parent_pid, const char *name,
                                          uint64_t time_ns);
-system_thread *process_table_begin_thread(process_table *c, process_image *image, uint32_t tid, const char *name);
+system_thread *process_table_begin_thread(process_table *table, process_image *image, uint32_t tid, const char *name);
 
 /* The live one, or else a new one that is described from /proc. */
-system_thread *process_table_find_thread(process_table *c, uint32_t pid, uint32_t tid, uint64_t time_ns);
+system_thread *process_table_find_thread(process_table *table, uint32_t pid, uint32_t tid, uint64_t time_ns);
 
-void process_table_name_thread(process_table *c, system_thread *t, const char *name);
+void process_table_name_thread(process_table *table, system_thread *t, const char *name);
 
 /* The last thread's end is its process's. */
-void process_table_end_thread(process_table *c, system_thread *t, uint64_t time_ns);
+void process_table_end_thread(process_table *table, system_thread *t, uint64_t time_ns);
 
 void process_table_mark_switch(system_thread *t, thread_state state, uint32_t core, uint64_t time_ns);
 
 /* A sample or a crash, with its two numbers. */
-void process_table_mark_stack(process_table *c, system_thread *t, event_kind kind, uint64_t first, uint64_t second,
+void process_table_mark_stack(process_table *table, system_thread *t, event_kind kind, uint64_t first, uint64_t second,
                               const raw_stack *stack, uint64_t time_ns);
 
 /* The trace's id for the process that made its pool at that time. */
-uint32_t process_table_claim(process_table *c, uint32_t pid, uint64_t pool_ns);
+uint32_t process_table_claim(process_table *table, uint32_t pid, uint32_t own_pid, uint64_t pool_ns);
 
 /* Says how the process ended, where that has come to be known. Returns its last image, or NULL. */
-const process_image *process_table_process_ended(process_table *c, uint32_t pid, process_ending ending,
+const process_image *process_table_process_ended(process_table *table, uint32_t pid, process_ending ending,
                                                  uint32_t status);
 
-void process_table_flush(process_table *c);
+void process_table_flush(process_table *table);
 
 /* Those that are left outlive the recording. */
-void process_table_finish(process_table *c);
+void process_table_finish(process_table *table);
 
 #endif

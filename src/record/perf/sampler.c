@@ -23,13 +23,13 @@ bool sampling_allowed(error *e)
     return allowed;
 }
 
-sampler *sampler_open(process_table *c, pid_t child, uint32_t hz, bool unwind, error *e)
+sampler *sampler_open(process_table *table, pid_t child, uint32_t hz, bool unwind, error *e)
 {
     perf_rings *rings = perf_rings_open(child, NS_PER_S / hz, unwind, e);
     if (!rings)
         return NULL;
     sampler *s = NEW(sampler);
-    *s = (sampler){.process_table = c, .rings = rings, .period_ns = NS_PER_S / hz};
+    *s = (sampler){.process_table = table, .rings = rings, .period_ns = NS_PER_S / hz};
     return s;
 }
 
@@ -46,7 +46,7 @@ static void set_state(const sampler *s, system_thread *t, thread_state state, co
         process_table_mark_switch(t, state, r->core, r->time_ns);
 }
 
-static void take_sample(sampler *s, const kernel_record *r)
+static void handle_sample(sampler *s, const kernel_record *r)
 {
     system_thread *t = process_table_find_thread(s->process_table, r->pid, r->tid, r->time_ns);
     if (t->image->code_read_ns < s->gap_ends_ns[RING_TASKS]) {
@@ -61,26 +61,26 @@ static void take_sample(sampler *s, const kernel_record *r)
 }
 
 /* A new thread is ready to run, and waits for a core. */
-static void take_fork(sampler *s, const kernel_record *r)
+static void handle_fork(sampler *s, const kernel_record *r)
 {
-    process_table *c = s->process_table;
-    const system_thread *parent = process_table_thread(c, r->parent_tid);
+    process_table *table = s->process_table;
+    const system_thread *parent = process_table_thread(table, r->parent_tid);
     char name[OS_THREAD_NAME_BYTES] = "";
     if (parent)
         memcpy(name, parent->name, sizeof name);
-    process_image *image = r->pid != r->tid ? process_table_image(c, r->pid) : NULL;
+    process_image *image = r->pid != r->tid ? process_table_image(table, r->pid) : NULL;
     if (!image) {
-        image = process_table_begin_image(c, r->pid, r->parent_pid, name, r->time_ns);
-        const process_image *forked = process_table_image(c, r->parent_pid);
+        image = process_table_begin_image(table, r->pid, r->parent_pid, name, r->time_ns);
+        const process_image *forked = process_table_image(table, r->parent_pid);
         if (forked && forked != image) {
             address_space_copy(&image->code, &forked->code);
             image->code_read_ns = forked->code_read_ns;
         }
     }
-    set_state(s, process_table_begin_thread(c, image, r->tid, name), THREAD_PREEMPTED, r);
+    set_state(s, process_table_begin_thread(table, image, r->tid, name), THREAD_PREEMPTED, r);
 }
 
-static void take_exec(sampler *s, const kernel_record *r)
+static void handle_exec(sampler *s, const kernel_record *r)
 {
     const process_image *before = process_table_image(s->process_table, r->pid);
     process_image *image = process_table_begin_image(
@@ -91,7 +91,7 @@ static void take_exec(sampler *s, const kernel_record *r)
     set_state(s, process_table_begin_thread(s->process_table, image, r->tid, r->name), THREAD_RUNNING, r);
 }
 
-static void take_gap(sampler *s, const kernel_record *r)
+static void handle_gap(sampler *s, const kernel_record *r)
 {
     s->gap_ends_ns[r->ring] = max_u64(s->gap_ends_ns[r->ring], r->other_ns);
     if (r->ring != RING_SWITCHES)
@@ -103,7 +103,7 @@ static void take_gap(sampler *s, const kernel_record *r)
     }
 }
 
-static void take_loss(sampler *s, const kernel_record *r)
+static void handle_loss(sampler *s, const kernel_record *r)
 {
     stream *out = &s->process_table->drain->stream;
     if (!s->losses.stream) {
@@ -118,40 +118,40 @@ static void take_loss(sampler *s, const kernel_record *r)
     ztk_builder_flush(&s->losses);
 }
 
-static void take_record(void *context, const kernel_record *r)
+static void handle_record(void *context, const kernel_record *r)
 {
     sampler *s = context;
-    process_table *c = s->process_table;
+    process_table *table = s->process_table;
     switch (r->kind) {
     case KERNEL_SAMPLE:
-        take_sample(s, r);
+        handle_sample(s, r);
         break;
     case KERNEL_SWITCH:
         set_state(s, thread_of(s, r), r->state, r);
         break;
     case KERNEL_FORK:
-        take_fork(s, r);
+        handle_fork(s, r);
         break;
     case KERNEL_EXEC:
-        take_exec(s, r);
+        handle_exec(s, r);
         break;
     case KERNEL_NAME:
-        if (process_table_thread(c, r->tid))
-            process_table_name_thread(c, process_table_thread(c, r->tid), r->name);
+        if (process_table_thread(table, r->tid))
+            process_table_name_thread(table, process_table_thread(table, r->tid), r->name);
         break;
     case KERNEL_EXIT:
-        if (process_table_thread(c, r->tid))
-            process_table_end_thread(c, process_table_thread(c, r->tid), r->time_ns);
+        if (process_table_thread(table, r->tid))
+            process_table_end_thread(table, process_table_thread(table, r->tid), r->time_ns);
         break;
     case KERNEL_MAPPING:
-        if (process_table_image(c, r->pid))
-            address_space_add(&process_table_image(c, r->pid)->code, &c->book, &r->mapping);
+        if (process_table_image(table, r->pid))
+            address_space_add(&process_table_image(table, r->pid)->code, &table->book, &r->mapping);
         break;
     case KERNEL_GAP:
-        take_gap(s, r);
+        handle_gap(s, r);
         break;
     case KERNEL_LOST:
-        take_loss(s, r);
+        handle_loss(s, r);
         break;
     case KERNEL_THROTTLE:
         s->totals.throttled = true;
@@ -161,14 +161,14 @@ static void take_record(void *context, const kernel_record *r)
 
 pass_result sampler_pass(sampler *s)
 {
-    return s && perf_rings_read(s->rings, false, take_record, s) ? PASS_BUSY : PASS_IDLE;
+    return s && perf_rings_read(s->rings, false, handle_record, s) ? PASS_BUSY : PASS_IDLE;
 }
 
 sample_totals sampler_close(sampler *s)
 {
     if (!s)
         return (sample_totals){0};
-    perf_rings_read(s->rings, true, take_record, s);
+    perf_rings_read(s->rings, true, handle_record, s);
     perf_rings_close(s->rings);
     ztk_builder_free(&s->losses);
     sample_totals totals = s->totals;

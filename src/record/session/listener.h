@@ -20,13 +20,13 @@ typedef struct {
     int pool_fd, pid_fd; /* the second may be -1 */
 } arrival;
 
-bool listener_open(listener *d, error *e);
+bool listener_open(listener *l, error *e);
 
 /* Never waits. The descriptors become the caller's. */
-bool listener_next(listener *d, arrival *next);
+bool listener_next(listener *l, arrival *next);
 
 /* Whether someone has connected, and not yet said who they are. */
-bool listener_has_callers(const listener *d);
-void listener_close(listener *d);
+bool listener_has_callers(const listener *l);
+void listener_close(listener *l);
 
 #endif

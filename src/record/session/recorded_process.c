@@ -39,7 +39,7 @@ static int reopen(int fd)
     return open(path, O_RDWR | O_CLOEXEC);
 }
 
-static bool map_pool(int fd, pool *p, pool_facts *facts)
+static bool map_pool(int fd, pool *mapped_pool, pool_facts *facts)
 {
     /* Were it not sealed, the program could shrink it under us. */
     struct stat status;
@@ -50,23 +50,24 @@ static bool map_pool(int fd, pool *p, pool_facts *facts)
     void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapping == MAP_FAILED)
         return false;
-    if (ztk_pool_open(p, facts, mapping, size) && p->layout.size == size)
+    if (ztk_pool_open(mapped_pool, facts, mapping, size) && mapped_pool->layout.size == size)
         return true;
     munmap(mapping, size);
     return false;
 }
 
-bool recorded_process_open(recorded_process *m, drain *d, system_observer *l, const arrival *from, error *e)
+bool recorded_process_open(recorded_process *p, drain *d, system_observer *system, const arrival *from, error *e)
 {
     int received = from->pool_fd;
-    *m = (recorded_process){.pid = from->pid, .pid_fd = from->pid_fd, .lock_fd = reopen(received), .recording = true};
-    pool p;
+    *p = (recorded_process){.pid = from->pid, .pid_fd = from->pid_fd, .lock_fd = reopen(received), .recording = true};
+    pool mapped_pool;
     pool_facts facts;
-    bool mapped = from->pool_version == POOL_VERSION && map_pool(m->lock_fd >= 0 ? m->lock_fd : received, &p, &facts);
+    bool mapped =
+        from->pool_version == POOL_VERSION && map_pool(p->lock_fd >= 0 ? p->lock_fd : received, &mapped_pool, &facts);
     close_if_open(&received);
     if (!mapped) {
-        close_if_open(&m->pid_fd);
-        close_if_open(&m->lock_fd);
+        close_if_open(&p->pid_fd);
+        close_if_open(&p->lock_fd);
         if (from->pool_version != POOL_VERSION)
             return fail(e,
                         "process %d was built with a client of pool version %u, and this zonetick reads version %d; "
@@ -76,56 +77,57 @@ bool recorded_process_open(recorded_process *m, drain *d, system_observer *l, co
         return fail(e, "cannot map the events of process %d: it has overwritten them, or memory or descriptors ran out",
                     (int)from->pid);
     }
-    m->lifeline = m->lock_fd >= 0 ? lifeline_open(m->lock_fd) : NULL;
+    p->lifeline = p->lock_fd >= 0 ? lifeline_open(p->lock_fd) : NULL;
     source_options options = {.session = facts.session,
-                              .process = system_observer_claim(l, from->pid, facts.start_ns),
+                              .process = system_observer_claim(system, from->pid, &facts),
                               .joined_late = facts.forked != 0,
                               .ids_are_local = facts.pid == (uint32_t)from->pid};
-    ztk_source_open(&m->source, d, &p, &facts, options);
-    m->backlog.source = &m->source;
+    ztk_source_open(&p->source, d, &mapped_pool, &facts, options);
+    p->backlog.source = &p->source;
     return true;
 }
 
-bool recorded_process_has_ended(const recorded_process *m)
+bool recorded_process_has_ended(const recorded_process *p)
 {
-    if (m->pid_fd >= 0)
-        return poll(&(struct pollfd){.fd = m->pid_fd, .events = POLLIN}, 1, 0) > 0;
-    return kill(m->pid, 0) != 0 && errno == ESRCH;
+    if (p->pid_fd >= 0)
+        return poll(&(struct pollfd){.fd = p->pid_fd, .events = POLLIN}, 1, 0) > 0;
+    return kill(p->pid, 0) != 0 && errno == ESRCH;
 }
 
-bool recorded_process_left_pool(const recorded_process *m)
+bool recorded_process_left_pool(const recorded_process *p)
 {
-    return (m->lock_fd >= 0 && flock(m->lock_fd, LOCK_EX | LOCK_NB) == 0) || recorded_process_has_ended(m);
+    return (p->lock_fd >= 0 && flock(p->lock_fd, LOCK_EX | LOCK_NB) == 0) || recorded_process_has_ended(p);
 }
 
-void recorded_process_read_forks(recorded_process *m)
+void recorded_process_read_forks(recorded_process *p)
 {
-    const pool_header *header = m->source.pool.header;
-    m->forks.missed = atomic_load(&header->forks_missed);
-    m->forks.offering = PEEK(header->forks_offering);
-    m->forks.missed_pid = PEEK(header->missed_pid);
-    m->forks.missed_cause = PEEK(header->missed_cause);
+    const pool_header *header = p->source.pool.header;
+    p->forks.missed = atomic_load(&header->forks_missed);
+    p->forks.offering = PEEK(header->forks_offering);
+    p->forks.missed_pid = PEEK(header->missed_pid);
+    p->forks.missed_cause = PEEK(header->missed_cause);
 }
 
-void recorded_process_dismiss(recorded_process *m)
+void recorded_process_dismiss(recorded_process *p)
 {
-    if (m->recording)
-        POKE(m->source.pool.header->recorder_left, 1);
-    recorded_process_stop_recording(m);
+    if (p->recording)
+        POKE(p->source.pool.header->recorder_left, 1);
+    recorded_process_stop_recording(p);
 }
 
-bool recorded_process_await_backlog(recorded_process *m)
+bool recorded_process_await_backlog(recorded_process *p)
 {
-    if (!m->recording || !backlog_has_rounds(&m->backlog))
+    if (!p->recording || !backlog_has_rounds(&p->backlog))
         return false;
-    m->source.ended_ns = m->source.ended_ns ? m->source.ended_ns : ztk_os_monotonic_ns();
+    p->source.ended_ns = p->source.ended_ns ? p->source.ended_ns : ztk_os_monotonic_ns();
     return true;
 }
 
-void recorded_process_stop_recording(recorded_process *m)
+void recorded_process_stop_recording(recorded_process *p)
 {
-    if (!m->recording)
+    if (!p->recording)
         return;
+<<<<<<< HEAD
     pool *p = &m->source.pool;
     POKE(p->header->closed, 1);
     for (; recorded_process_await_backlog(m); backlog_advance(&m->backlog))
@@ -138,22 +140,36 @@ void recorded_process_stop_recording(recorded_process *m)
     munmap(p->header, p->layout.size);
     lifeline_close(m->lifeline);
     close_if_open(&m->lock_fd);
+=======
+    p->recording = false;
+    pool *mapped_pool = &p->source.pool;
+    POKE(mapped_pool->header->closed, 1);
+    for (; recorded_process_await_backlog(p); backlog_advance(&p->backlog))
+        ztk_source_pass(&p->source);
+    ztk_source_finish(&p->source);
+    backlog_free(&p->backlog);
+    p->exit_status = PEEK(mapped_pool->header->exit_status);
+    recorded_process_read_forks(p);
+    munmap(mapped_pool->header, mapped_pool->layout.size);
+    lifeline_close(p->lifeline);
+    close_if_open(&p->lock_fd);
+>>>>>>> 6866a7e (Export by list, record libraries' destructors, and sample in containers)
 }
 
 /* Works once the process has been waited for. */
-static int status_from_handle(const recorded_process *m)
+static int status_from_handle(const recorded_process *p)
 {
     pidfd_answer answer = {.mask = PIDFD_ASK_EXIT};
-    return m->pid_fd >= 0 && ioctl(m->pid_fd, PIDFD_ASK, &answer) == 0 && answer.mask & PIDFD_ASK_EXIT
+    return p->pid_fd >= 0 && ioctl(p->pid_fd, PIDFD_ASK, &answer) == 0 && answer.mask & PIDFD_ASK_EXIT
                ? answer.exit_code
                : -1;
 }
 
 /* Works until then. The system shows 0 for another user's process, so only what is not 0 is believed of one. */
-static int status_of_zombie(const recorded_process *m)
+static int status_of_zombie(const recorded_process *p)
 {
     char line[2048];
-    snprintf(line, sizeof line, "/proc/%d/stat", (int)m->pid);
+    snprintf(line, sizeof line, "/proc/%d/stat", (int)p->pid);
     FILE *file = fopen(line, "re");
     const char *at = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
     if (file)
@@ -163,24 +179,24 @@ static int status_of_zombie(const recorded_process *m)
     for (int i = 0; at && i <= STAT_EXIT_CODE; i++)
         at = strchr(at + 1, ' ');
     int status = at ? (int)strtol(at, NULL, 10) : -1;
-    return status != 0 || kill(m->pid, 0) == 0 ? status : -1;
+    return status != 0 || kill(p->pid, 0) == 0 ? status : -1;
 }
 
-int recorded_process_wait_status(const recorded_process *m)
+int recorded_process_wait_status(const recorded_process *p)
 {
-    int status = status_from_handle(m);
+    int status = status_from_handle(p);
     if (status < 0)
-        status = status_of_zombie(m);
+        status = status_of_zombie(p);
     if (status < 0)
-        status = status_from_handle(m);
-    if (status < 0 && m->exit_status & EXIT_STATUS_KNOWN)
-        status = W_EXITCODE((int)(m->exit_status & 0xFF), 0);
+        status = status_from_handle(p);
+    if (status < 0 && p->exit_status & EXIT_STATUS_KNOWN)
+        status = W_EXITCODE((int)(p->exit_status & 0xFF), 0);
     return status;
 }
 
-void recorded_process_close(recorded_process *m, process_ending ending, uint32_t status)
+void recorded_process_close(recorded_process *p, process_ending ending, uint32_t status)
 {
-    recorded_process_stop_recording(m);
-    ztk_source_describe(&m->source, ending, status);
-    close_if_open(&m->pid_fd);
+    recorded_process_stop_recording(p);
+    ztk_source_describe(&p->source, ending, status);
+    close_if_open(&p->pid_fd);
 }

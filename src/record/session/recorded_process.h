@@ -24,31 +24,31 @@ typedef struct {
     uint32_t exit_status;  /* as its pool last gave it */
     process_ending ending; /* and its status, for the recorder to keep until the backlog has been read */
     uint32_t status;
-    fork_notes forks, forks_heard;
+    fork_notes forks, forks_seen;
 } recorded_process;
 
 /* Takes the arrival's descriptors over, also on failure. */
-bool recorded_process_open(recorded_process *m, drain *d, system_observer *l, const arrival *from, error *e);
+bool recorded_process_open(recorded_process *p, drain *d, system_observer *system, const arrival *from, error *e);
 
 /* Whether the process has let go of its pool, by ending or by exec. */
-bool recorded_process_left_pool(const recorded_process *m);
-bool recorded_process_has_ended(const recorded_process *m);
+bool recorded_process_left_pool(const recorded_process *p);
+bool recorded_process_has_ended(const recorded_process *p);
 
-void recorded_process_read_forks(recorded_process *m);
+void recorded_process_read_forks(recorded_process *p);
 
 /* Tells the process that the recording is over, so that its forks do not wait to be found. */
-void recorded_process_dismiss(recorded_process *m);
+void recorded_process_dismiss(recorded_process *p);
 
 /* Notes that the process writes no more. Returns whether passes still have to read its backlog. */
-bool recorded_process_await_backlog(recorded_process *m);
+bool recorded_process_await_backlog(recorded_process *p);
 
 /* Drains the pool for the last time, and tells the process, if it lives, to stop recording. */
-void recorded_process_stop_recording(recorded_process *m);
+void recorded_process_stop_recording(recorded_process *p);
 
 /* How a process that has ended, and is not our child, did so: a status as from waitpid, or -1 if it cannot be known. */
-int recorded_process_wait_status(const recorded_process *m);
+int recorded_process_wait_status(const recorded_process *p);
 
 /* Records the ending, and closes its descriptors. */
-void recorded_process_close(recorded_process *m, process_ending ending, uint32_t status);
+void recorded_process_close(recorded_process *p, process_ending ending, uint32_t status);
 
 #endif

@@ -37,7 +37,7 @@ typedef struct {
     system_observer system_observer;
     strays strays;
     symbolizer *symbolizer;
-    VEC(recorded_process *) members;
+    VEC(recorded_process *) recorded;
     VEC(recorded_process *) leaving; /* they have ended, and their backlogs are being read */
     pid_t program;
     bool has_children;
@@ -59,46 +59,46 @@ static trace_totals totals_of(const recorder *r)
 
 /* ---- Processes ---- */
 
-static void close_leavers(recorder *r, bool all)
+static void close_drained_processes(recorder *r, bool all)
 {
     for (uint32_t i = r->leaving.count; i-- > 0;) {
-        recorded_process *m = r->leaving.items[i];
-        if (recorded_process_await_backlog(m) && !all)
+        recorded_process *p = r->leaving.items[i];
+        if (recorded_process_await_backlog(p) && !all)
             continue;
-        recorded_process_close(m, m->ending, m->status);
-        strays_hear_of_forks(&r->strays, m);
-        free(m);
+        recorded_process_close(p, p->ending, p->status);
+        strays_check_forks(&r->strays, p);
+        free(p);
         r->leaving.items[i] = r->leaving.items[--r->leaving.count];
     }
 }
 
-static void remove_member(recorder *r, uint32_t index, process_ending ending, uint32_t status)
+static void remove_process(recorder *r, uint32_t index, process_ending ending, uint32_t status)
 {
-    recorded_process *m = r->members.items[index];
+    recorded_process *p = r->recorded.items[index];
     if (ending != ENDING_EXEC && ending != ENDING_RUNNING &&
-        system_observer_process_ended(&r->system_observer, m->pid, ending, status))
+        system_observer_process_ended(&r->system_observer, p->pid, ending, status))
         ending = ENDING_EXEC;
-    m->ending = ending;
-    m->status = ending == ENDING_EXEC ? 0 : status;
-    r->members.items[index] = r->members.items[--r->members.count];
-    *vec_add(&r->leaving) = m;
-    close_leavers(r, false);
+    p->ending = ending;
+    p->status = ending == ENDING_EXEC ? 0 : status;
+    r->recorded.items[index] = r->recorded.items[--r->recorded.count];
+    *vec_add(&r->leaving) = p;
+    close_drained_processes(r, false);
 }
 
-static void remove_ended_member(recorder *r, uint32_t index, int wait_status)
+static void remove_ended_process(recorder *r, uint32_t index, int wait_status)
 {
     if (wait_status < 0) {
-        remove_member(r, index, ENDING_GONE, 0);
+        remove_process(r, index, ENDING_GONE, 0);
     } else if (WIFEXITED(wait_status)) {
-        remove_member(r, index, ENDING_EXITED, (uint32_t)WEXITSTATUS(wait_status));
+        remove_process(r, index, ENDING_EXITED, (uint32_t)WEXITSTATUS(wait_status));
     } else {
         char reason[200];
-        snprintf(reason, sizeof reason, "%s was killed by %s", r->members.items[index]->source.facts.name,
+        snprintf(reason, sizeof reason, "%s was killed by %s", r->recorded.items[index]->source.facts.name,
                  spell_signal((uint64_t)WTERMSIG(wait_status)).chars);
         if (r->flight)
             flight_trigger(r->flight, reason,
-                           r->crashes++ < URGENT_CRASHES || r->members.items[index]->pid == r->program);
-        remove_member(r, index, ENDING_SIGNALLED, (uint32_t)WTERMSIG(wait_status));
+                           r->crashes++ < URGENT_CRASHES || r->recorded.items[index]->pid == r->program);
+        remove_process(r, index, ENDING_SIGNALLED, (uint32_t)WTERMSIG(wait_status));
     }
 }
 
@@ -109,24 +109,24 @@ static void give_up(recorder *r, const error *cause)
         return;
     r->result->failed = true;
     r->options->tell->notice("%s", cause->message);
-    vec_each (recorded_process *, m, &r->members)
-        recorded_process_dismiss(*m);
+    vec_each (recorded_process *, p, &r->recorded)
+        recorded_process_dismiss(*p);
 }
 
 static void admit(recorder *r, const arrival *next)
 {
     /* A process that comes again has called exec, unless it still has its pool, and so holds a second client. */
-    for (uint32_t i = r->members.count; i-- > 0;) {
-        const recorded_process *earlier = r->members.items[i];
+    for (uint32_t i = r->recorded.count; i-- > 0;) {
+        const recorded_process *earlier = r->recorded.items[i];
         if (earlier->pid == next->pid &&
             (!earlier->recording || earlier->lock_fd < 0 || recorded_process_left_pool(earlier)))
-            remove_member(r, i, ENDING_EXEC, 0);
+            remove_process(r, i, ENDING_EXEC, 0);
     }
     strays_note_arrival(&r->strays, next->pid);
-    recorded_process *m = NEW(recorded_process);
+    recorded_process *p = NEW(recorded_process);
     error cause;
-    if (!recorded_process_open(m, &r->drain, &r->system_observer, next, &cause)) {
-        free(m);
+    if (!recorded_process_open(p, &r->drain, &r->system_observer, next, &cause)) {
+        free(p);
         r->options->tell->notice("%s", cause.message);
         process_status status;
         read_process_status(next->pid, &status);
@@ -134,10 +134,10 @@ static void admit(recorder *r, const arrival *next)
                     UNRECORDED_UNREADABLE);
         return;
     }
-    *vec_add(&r->members) = m;
+    *vec_add(&r->recorded) = p;
     r->result->processes++;
     if (r->result->failed)
-        recorded_process_dismiss(m);
+        recorded_process_dismiss(p);
 }
 
 static void admit_arrivals(recorder *r)
@@ -158,39 +158,39 @@ static void reap_children(recorder *r)
             r->result->wait_status = status;
             relay_program_ended(r->relay);
         }
-        for (uint32_t i = r->members.count; i-- > 0;) {
-            if (r->members.items[i]->pid == pid)
-                remove_ended_member(r, i, status);
+        for (uint32_t i = r->recorded.count; i-- > 0;) {
+            if (r->recorded.items[i]->pid == pid)
+                remove_ended_process(r, i, status);
         }
     }
     r->has_children = pid == 0;
     relay_follow_pause(r->relay);
 }
 
-static void watch_members(recorder *r)
+static void watch_processes(recorder *r)
 {
-    vec_each (recorded_process *, m, &r->members) {
-        (*m)->ended = recorded_process_has_ended(*m);
-        if ((*m)->recording && recorded_process_left_pool(*m) && !recorded_process_await_backlog(*m))
-            recorded_process_stop_recording(*m);
+    vec_each (recorded_process *, p, &r->recorded) {
+        (*p)->ended = recorded_process_has_ended(*p);
+        if ((*p)->recording && recorded_process_left_pool(*p) && !recorded_process_await_backlog(*p))
+            recorded_process_stop_recording(*p);
     }
     /* After looking, so that one which has ended is known to be nobody's earlier self, and not our child. */
     admit_arrivals(r);
     reap_children(r);
-    for (uint32_t i = r->members.count; i-- > 0;) {
-        if (r->members.items[i]->ended)
-            remove_ended_member(r, i, recorded_process_wait_status(r->members.items[i]));
+    for (uint32_t i = r->recorded.count; i-- > 0;) {
+        if (r->recorded.items[i]->ended)
+            remove_ended_process(r, i, recorded_process_wait_status(r->recorded.items[i]));
     }
 }
 
 static void watch_strays(recorder *r, uint64_t now_ns)
 {
-    vec_each (recorded_process *, m, &r->members)
-        strays_hear_of_forks(&r->strays, *m);
+    vec_each (recorded_process *, p, &r->recorded)
+        strays_check_forks(&r->strays, *p);
     if (!strays_due(&r->strays, now_ns))
         return;
     admit_arrivals(r);
-    strays_look(&r->strays, r->members.items, r->members.count);
+    strays_look(&r->strays, r->recorded.items, r->recorded.count);
     vec_each (const arrival, next, &r->strays.arrivals)
         admit(r, next);
     r->strays.arrivals.count = 0;
@@ -213,12 +213,12 @@ static void check_file(recorder *r, int code)
 
 static void flush(recorder *r)
 {
-    vec_each (recorded_process *, m, &r->members) {
-        if ((*m)->recording)
-            ztk_source_flush(&(*m)->source);
+    vec_each (recorded_process *, p, &r->recorded) {
+        if ((*p)->recording)
+            ztk_source_flush(&(*p)->source);
     }
-    vec_each (recorded_process *, m, &r->leaving)
-        ztk_source_flush(&(*m)->source);
+    vec_each (recorded_process *, p, &r->leaving)
+        ztk_source_flush(&(*p)->source);
     system_observer_flush(&r->system_observer);
     ztk_stream_flush_metadata(&r->drain.stream);
     symbolizer_flush(r->symbolizer, false);
@@ -226,17 +226,17 @@ static void flush(recorder *r)
     check_file(r, r->writer ? trace_writer_flush(r->writer) : 0);
 }
 
-static pass_result drain_members(recorder *r)
+static pass_result drain_processes(recorder *r)
 {
     pass_result most = system_observer_pass(&r->system_observer);
-    vec_each (recorded_process *, m, &r->members) {
-        if ((*m)->recording)
-            draining_add(r->draining, &(*m)->backlog);
+    vec_each (recorded_process *, p, &r->recorded) {
+        if ((*p)->recording)
+            draining_add(r->draining, &(*p)->backlog);
     }
-    vec_each (recorded_process *, m, &r->leaving)
-        draining_add(r->draining, &(*m)->backlog);
+    vec_each (recorded_process *, p, &r->leaving)
+        draining_add(r->draining, &(*p)->backlog);
     pass_result result = draining_pass(r->draining);
-    close_leavers(r, false);
+    close_drained_processes(r, false);
     return result > most ? result : most;
 }
 
@@ -265,8 +265,8 @@ static bool is_due(uint64_t *next_ns, uint64_t every_ns, uint64_t now_ns)
 
 static bool anything_records(const recorder *r)
 {
-    vec_each (recorded_process *, m, &r->members) {
-        if ((*m)->recording)
+    vec_each (recorded_process *, p, &r->recorded) {
+        if ((*p)->recording)
             return true;
     }
     return r->leaving.count > 0 || listener_has_callers(&r->listener) ||
@@ -275,8 +275,8 @@ static bool anything_records(const recorder *r)
 
 static bool our_group_records(const recorder *r)
 {
-    vec_each (recorded_process *, m, &r->members) {
-        if ((*m)->recording && getpgid((*m)->pid) == getpgrp())
+    vec_each (recorded_process *, p, &r->recorded) {
+        if ((*p)->recording && getpgid((*p)->pid) == getpgrp())
             return true;
     }
     return false;
@@ -316,22 +316,22 @@ static void rest(recorder *r, uint64_t rest_ns)
         answer_signal(r, number);
 }
 
-static void keep_flight(recorder *r, uint64_t now_ns)
+static void tend_flight_recorder(recorder *r, uint64_t now_ns)
 {
     /* At once for the first of a storm, which then has a snapshot of its own. */
     if (r->drain.snapshot_asked && flight_awaits_trigger(r->flight))
         flush(r);
     if (flight_due(r->flight, now_ns)) {
-        drain_members(r);
+        drain_processes(r);
         flush(r);
         symbolizer_flush(r->symbolizer, true);
         flight_save(r->flight);
     }
     if (kept_sites_crowded(flight_sites(r->flight))) {
         flush(r);
-        vec_each (recorded_process *, m, &r->members) {
-            if ((*m)->recording)
-                kept_sites_spare_open_zones(flight_sites(r->flight), &(*m)->source);
+        vec_each (recorded_process *, p, &r->recorded) {
+            if ((*p)->recording)
+                kept_sites_spare_open_zones(flight_sites(r->flight), &(*p)->source);
         }
         kept_sites_sweep(flight_sites(r->flight), &r->drain);
     }
@@ -341,17 +341,17 @@ static void run(recorder *r)
 {
     uint64_t rest_ns = 0;
     for (;;) {
-        rest_ns = ztk_rest_after(drain_members(r), rest_ns);
+        rest_ns = ztk_rest_after(drain_processes(r), rest_ns);
         uint64_t now_ns = ztk_os_monotonic_ns();
         if (is_due(&r->next_watch_ns, WATCH_EVERY_NS, now_ns))
-            watch_members(r);
+            watch_processes(r);
         watch_strays(r, now_ns);
         if (!should_go_on(r, now_ns))
             return;
         if (is_due(&r->next_flush_ns, FLUSH_EVERY_NS, now_ns))
             flush(r);
         if (r->flight)
-            keep_flight(r, now_ns);
+            tend_flight_recorder(r, now_ns);
         if (is_due(&r->next_progress_ns, PROGRESS_EVERY_NS, now_ns)) {
             trace_totals so_far = totals_of(r);
             r->options->tell->progress(&so_far, now_ns - r->start_ns);
@@ -363,12 +363,12 @@ static void run(recorder *r)
 static void finish(recorder *r)
 {
     record_result *result = r->result;
-    watch_members(r);
-    vec_each (recorded_process *, m, &r->members)
-        recorded_process_dismiss(*m);
-    while (r->members.count > 0)
-        remove_member(r, r->members.count - 1, ENDING_RUNNING, 0);
-    close_leavers(r, true);
+    watch_processes(r);
+    vec_each (recorded_process *, p, &r->recorded)
+        recorded_process_dismiss(*p);
+    while (r->recorded.count > 0)
+        remove_process(r, r->recorded.count - 1, ENDING_RUNNING, 0);
+    close_drained_processes(r, true);
     strays_finish(&r->strays, r->unneeded_ns != 0 && ztk_os_monotonic_ns() - r->unneeded_ns >= LATE_SCRIPT_NS);
     result->missed = r->strays.marked;
     result->seen = system_observer_close(&r->system_observer);
@@ -464,7 +464,7 @@ void record_program(const record_options *options, record_result *result)
     trace_writer_free(r->writer);
     output_close(&r->file);
     close(r->signals.fd);
-    vec_free(&r->members);
+    vec_free(&r->recorded);
     vec_free(&r->leaving);
     free(r);
 }

@@ -34,7 +34,7 @@ static bool asks_to_pause(int number)
 }
 
 /* Lets a pending signal of job control act on us, and returns once we are continued. */
-static void take_pause(int number)
+static void pause_until_continued(int number)
 {
     sigset_t one;
     sigemptyset(&one);
@@ -62,7 +62,7 @@ static void pass_on(relay *r, const struct signalfd_siginfo *info, bool to_group
     if (asks_to_pause(number) || number == SIGCONT)
         atomic_store(&r->pausing, number != SIGCONT);
     if (program == 0 && asks_to_pause(number) && raise(number) == 0)
-        take_pause(number);
+        pause_until_continued(number);
     bool our_own_limit = number == SIGXCPU && info->ssi_code == SI_KERNEL;
     if (program == 0 || our_own_limit || (to_group && getpgid(program) == getpgrp()))
         return;
@@ -188,7 +188,7 @@ void relay_follow_pause(relay *r)
     if (!stopped_by(program, 0))
         raise(SIGCONT);
     atomic_store(&r->pausing, false);
-    take_pause(number);
+    pause_until_continued(number);
 }
 
 void relay_program_ended(relay *r)

@@ -185,18 +185,18 @@ void strays_note_arrival(strays *s, pid_t pid)
     map_remove(&s->watched, (uint64_t)pid);
 }
 
-void strays_hear_of_forks(strays *s, recorded_process *m)
+void strays_check_forks(strays *s, recorded_process *p)
 {
-    if (m->recording)
-        recorded_process_read_forks(m);
-    if (m->forks.offering != m->forks_heard.offering) {
+    if (p->recording)
+        recorded_process_read_forks(p);
+    if (p->forks.offering != p->forks_seen.offering) {
         s->look_at_all = true;
         s->descendants.newest_pid = 0;
     }
     /* One mark for all that are new, since a program that writes over its pool can give any number. */
-    if (m->forks.missed != m->forks_heard.missed && m->forks.missed_cause - 1 < UNRECORDED_UNREACHABLE)
-        strays_mark(s, (pid_t)m->forks.missed_pid, m->pid, m->source.facts.name, m->forks.missed_cause);
-    m->forks_heard = m->forks;
+    if (p->forks.missed != p->forks_seen.missed && p->forks.missed_cause - 1 < UNRECORDED_UNREACHABLE)
+        strays_mark(s, (pid_t)p->forks.missed_pid, p->pid, p->source.facts.name, p->forks.missed_cause);
+    p->forks_seen = p->forks;
 }
 
 bool strays_due(const strays *s, uint64_t now_ns)
@@ -204,12 +204,12 @@ bool strays_due(const strays *s, uint64_t now_ns)
     return s->look_at_all || now_ns >= s->next_look_ns;
 }
 
-void strays_look(strays *s, recorded_process *const *members, size_t count)
+void strays_look(strays *s, recorded_process *const *recorded, size_t count)
 {
     map recording = {0};
     for (size_t i = 0; i < count; i++) {
-        if (members[i]->recording)
-            map_set(&recording, (uint64_t)members[i]->pid, 1);
+        if (recorded[i]->recording)
+            map_set(&recording, (uint64_t)recorded[i]->pid, 1);
     }
     uint64_t now_ns = ztk_os_monotonic_ns();
     descendants_update(&s->descendants);

@@ -22,12 +22,12 @@ typedef struct {
 } strays;
 
 /* Takes what the process's forks have noted in its pool. */
-void strays_hear_of_forks(strays *s, recorded_process *m);
+void strays_check_forks(strays *s, recorded_process *p);
 
 bool strays_due(const strays *s, uint64_t now_ns);
 
 /* The pools that it finds are added to `arrivals`. */
-void strays_look(strays *s, recorded_process *const *members, size_t count);
+void strays_look(strays *s, recorded_process *const *recorded, size_t count);
 
 /* That process has handed over its pool, one way or the other. */
 void strays_note_arrival(strays *s, pid_t pid);

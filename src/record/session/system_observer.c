@@ -4,93 +4,95 @@
 
 #include <sys/wait.h>
 
-static void start_sampler(system_observer *l, pid_t child)
+static void start_sampler(system_observer *o, pid_t child)
 {
-    uint32_t hz = l->options.sample_hz;
+    uint32_t hz = o->options.sample_hz;
     long most;
     if (kernel_setting("perf_event_max_sample_rate", &most) && most > 0 && hz > most) {
-        l->tell->notice("sampling at %ld Hz, since kernel.perf_event_max_sample_rate allows no more", most);
+        o->tell->notice("sampling at %ld Hz, since kernel.perf_event_max_sample_rate allows no more", most);
         hz = (uint32_t)most;
     }
     error cause;
-    l->sampler = sampler_open(&l->process_table, child, hz, l->options.unwind, &cause);
-    if (!l->sampler)
-        l->tell->notice("recording without samples: %s", cause.message);
+    o->sampler = sampler_open(&o->process_table, child, hz, o->options.unwind, &cause);
+    if (!o->sampler)
+        o->tell->notice("recording without samples: %s", cause.message);
 }
 
 static void prepare(void *context, pid_t child)
 {
-    system_observer *l = context;
+    system_observer *o = context;
     error cause;
-    if (l->options.crash_stack && !crash_tracer_open(&l->tracer, child, &cause))
-        l->tell->notice("recording without crash stacks: %s", cause.message);
-    if (l->options.sample_hz > 0)
-        start_sampler(l, child);
+    if (o->options.crash_stack && !crash_tracer_open(&o->tracer, child, &cause))
+        o->tell->notice("recording without crash stacks: %s", cause.message);
+    if (o->options.sample_hz > 0)
+        start_sampler(o, child);
 }
 
-launch_hook system_observer_open(system_observer *l, drain *d, system_observer_options options, const observer *tell)
+launch_hook system_observer_open(system_observer *o, drain *d, system_observer_options options, const observer *tell)
 {
-    *l = (system_observer){.options = options, .tell = tell, .process_table = {.drain = d, .book.stream = &d->stream}};
-    return (launch_hook){options.sample_hz > 0 || options.crash_stack ? prepare : NULL, l, options.crash_stack};
+    *o = (system_observer){.options = options, .tell = tell, .process_table = {.drain = d, .book.stream = &d->stream}};
+    return (launch_hook){options.sample_hz > 0 || options.crash_stack ? prepare : NULL, o, options.crash_stack};
 }
 
-static void take_crash(system_observer *l, const crash_report *report)
+static void record_crash(system_observer *o, const crash_report *report)
 {
-    process_table *c = &l->process_table;
-    system_thread *t = process_table_find_thread(c, report->pid, report->tid, report->time_ns);
-    if (!l->sampler || t->image->code.mappings.count == 0)
-        address_space_read(&t->image->code, &c->book, report->tid);
-    process_table_mark_stack(c, t, EVENT_CRASH, report->signal, report->fault_address,
+    process_table *table = &o->process_table;
+    system_thread *t = process_table_find_thread(table, report->pid, report->tid, report->time_ns);
+    if (!o->sampler || t->image->code.mappings.count == 0)
+        address_space_read(&t->image->code, &table->book, report->tid);
+    process_table_mark_stack(table, t, EVENT_CRASH, report->signal, report->fault_address,
                              &(raw_stack){.addresses = report->addresses, .count = report->count}, report->time_ns);
-    l->crashes++;
+    o->crashes++;
 }
 
-pass_result system_observer_pass(system_observer *l)
+pass_result system_observer_pass(system_observer *o)
 {
     crash_report report;
-    bool crashed = crash_tracer_next(&l->tracer, &report);
-    pass_result result = sampler_pass(l->sampler);
+    bool crashed = crash_tracer_next(&o->tracer, &report);
+    pass_result result = sampler_pass(o->sampler);
     if (!crashed)
         return result;
-    take_crash(l, &report);
-    crash_tracer_release(&l->tracer);
+    record_crash(o, &report);
+    crash_tracer_release(&o->tracer);
     return PASS_BUSY;
 }
 
-void system_observer_flush(system_observer *l)
+void system_observer_flush(system_observer *o)
 {
-    process_table_flush(&l->process_table);
+    process_table_flush(&o->process_table);
 }
 
-uint32_t system_observer_claim(system_observer *l, pid_t pid, uint64_t pool_ns)
+uint32_t system_observer_claim(system_observer *o, pid_t pid, const pool_facts *facts)
 {
-    sampler_pass(l->sampler);
-    return l->sampler || l->tracer.open ? process_table_claim(&l->process_table, (uint32_t)pid, pool_ns) : 0;
+    sampler_pass(o->sampler);
+    return o->sampler || o->tracer.open
+               ? process_table_claim(&o->process_table, (uint32_t)pid, facts->pid, facts->start_ns)
+               : 0;
 }
 
-bool system_observer_process_ended(system_observer *l, pid_t pid, process_ending ending, uint32_t status)
+bool system_observer_process_ended(system_observer *o, pid_t pid, process_ending ending, uint32_t status)
 {
-    sampler_pass(l->sampler);
-    const process_image *last = process_table_process_ended(&l->process_table, (uint32_t)pid, ending, status);
+    sampler_pass(o->sampler);
+    const process_image *last = process_table_process_ended(&o->process_table, (uint32_t)pid, ending, status);
     return last && !last->claimed;
 }
 
-void system_observer_child_ended(system_observer *l, pid_t pid, int wait_status)
+void system_observer_child_ended(system_observer *o, pid_t pid, int wait_status)
 {
-    if (pid == l->tracer.pid)
-        l->tracer.pid = 0;
+    if (pid == o->tracer.pid)
+        o->tracer.pid = 0;
     else if (WIFEXITED(wait_status))
-        system_observer_process_ended(l, pid, ENDING_EXITED, (uint32_t)WEXITSTATUS(wait_status));
+        system_observer_process_ended(o, pid, ENDING_EXITED, (uint32_t)WEXITSTATUS(wait_status));
     else
-        system_observer_process_ended(l, pid, ENDING_SIGNALLED, (uint32_t)WTERMSIG(wait_status));
+        system_observer_process_ended(o, pid, ENDING_SIGNALLED, (uint32_t)WTERMSIG(wait_status));
 }
 
-system_observer_totals system_observer_close(system_observer *l)
+system_observer_totals system_observer_close(system_observer *o)
 {
-    crash_tracer_close(&l->tracer);
-    system_observer_totals totals = {.sampled = l->sampler != NULL, .crashes = l->crashes};
-    totals.samples = sampler_close(l->sampler);
-    l->sampler = NULL;
-    process_table_finish(&l->process_table);
+    crash_tracer_close(&o->tracer);
+    system_observer_totals totals = {.sampled = o->sampler != NULL, .crashes = o->crashes};
+    totals.samples = sampler_close(o->sampler);
+    o->sampler = NULL;
+    process_table_finish(&o->process_table);
     return totals;
 }

@@ -18,20 +18,20 @@ typedef struct {
 } system_observer;
 
 /* It begins when launch calls the hook. */
-launch_hook system_observer_open(system_observer *l, drain *d, system_observer_options options, const observer *tell);
+launch_hook system_observer_open(system_observer *o, drain *d, system_observer_options options, const observer *tell);
 
-pass_result system_observer_pass(system_observer *l);
-void system_observer_flush(system_observer *l);
+pass_result system_observer_pass(system_observer *o);
+void system_observer_flush(system_observer *o);
 
 /* The trace's id for a process that made its pool at that time; 0 if it has none yet. */
-uint32_t system_observer_claim(system_observer *l, pid_t pid, uint64_t pool_ns);
+uint32_t system_observer_claim(system_observer *o, pid_t pid, const pool_facts *facts);
 
 /* A process has ended. Returns whether it had first gone on, by exec, to a program without the client. */
-bool system_observer_process_ended(system_observer *l, pid_t pid, process_ending ending, uint32_t status);
+bool system_observer_process_ended(system_observer *o, pid_t pid, process_ending ending, uint32_t status);
 
 /* The same for a child that has been waited for, which may be our own tracer. */
-void system_observer_child_ended(system_observer *l, pid_t pid, int wait_status);
+void system_observer_child_ended(system_observer *o, pid_t pid, int wait_status);
 
-system_observer_totals system_observer_close(system_observer *l);
+system_observer_totals system_observer_close(system_observer *o);
 
 #endif
