@@ -127,25 +127,11 @@ void recorded_process_stop_recording(recorded_process *p)
 {
     if (!p->recording)
         return;
-<<<<<<< HEAD
-    pool *p = &m->source.pool;
-    POKE(p->header->closed, 1);
-    for (; recorded_process_await_backlog(m); backlog_advance(&m->backlog))
-        ztk_source_pass(&m->source);
-    m->recording = false;
-    ztk_source_finish(&m->source);
-    backlog_free(&m->backlog);
-    m->exit_status = PEEK(p->header->exit_status);
-    recorded_process_read_forks(m);
-    munmap(p->header, p->layout.size);
-    lifeline_close(m->lifeline);
-    close_if_open(&m->lock_fd);
-=======
-    p->recording = false;
     pool *mapped_pool = &p->source.pool;
     POKE(mapped_pool->header->closed, 1);
     for (; recorded_process_await_backlog(p); backlog_advance(&p->backlog))
         ztk_source_pass(&p->source);
+    p->recording = false;
     ztk_source_finish(&p->source);
     backlog_free(&p->backlog);
     p->exit_status = PEEK(mapped_pool->header->exit_status);
@@ -153,7 +139,6 @@ void recorded_process_stop_recording(recorded_process *p)
     munmap(mapped_pool->header, mapped_pool->layout.size);
     lifeline_close(p->lifeline);
     close_if_open(&p->lock_fd);
->>>>>>> 6866a7e (Export by list, record libraries' destructors, and sample in containers)
 }
 
 /* Works once the process has been waited for. */
