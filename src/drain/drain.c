@@ -23,9 +23,9 @@ void ztk_drain_open(drain *d, stream_sink sink, uint64_t start_ns, bool counter_
     ztk_stream_describe(&d->stream, &(meta_record){META_RECORDING, 0, .recording = d->recording});
 }
 
-void ztk_drain_end(drain *d)
+void ztk_drain_end(drain *d, uint64_t end_ns)
 {
-    d->recording.end_ns = ztk_os_monotonic_ns();
+    d->recording.end_ns = end_ns;
     ztk_stream_repeat_sites(&d->stream);
     ztk_stream_describe(&d->stream, &(meta_record){META_RECORDING, 0, .recording = d->recording});
     ztk_stream_flush_metadata(&d->stream);
@@ -124,7 +124,7 @@ static void finish_reader(source *s, uint32_t index, uint64_t now_ns)
         (PEEK(w->nesting) & NESTING_SESSION_MASK) >> NESTING_SESSION_SHIFT == s->session) {
         ztk_reader_need_track(s, r);
         end_ns = max_u64(end_ns, r->builder.last_ns);
-        ztk_reader_apply_gap(s, r, &gap, end_ns);
+        ztk_reader_apply_gap(s, r, &gap, PEEK(w->gap_waited_ms), end_ns);
     }
     ztk_counters_finish(s, r, end_ns);
     ztk_reader_close_open_zones(r, end_ns);

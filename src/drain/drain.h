@@ -193,7 +193,7 @@ typedef struct {
 
 /* `start_ns` is the trace's time 0. Reads the counter only if told that it is used. */
 void ztk_drain_open(drain *d, stream_sink sink, uint64_t start_ns, bool counter_is_used);
-void ztk_drain_end(drain *d);
+void ztk_drain_end(drain *d, uint64_t end_ns);
 void ztk_drain_free(drain *d);
 
 /* Checks a mapping that claims to be a pool. */
@@ -278,7 +278,7 @@ void ztk_reader_need_track(source *s, thread_reader *r);
 void ztk_reader_describe(source *s, const thread_reader *r, text name);
 void ztk_reader_close_open_zones(thread_reader *r, uint64_t time_ns);
 void ztk_reader_set_system_name(source *s, thread_reader *r, text name);
-void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint64_t time_ns);
+void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint32_t waited_ms, uint64_t time_ns);
 void ztk_mark_loss(track_builder *b, loss_cause cause, uint64_t count, uint64_t since_ns, uint64_t time_ns);
 void ztk_mark_stack(source *s, track_builder *b, uint32_t site, text addresses, uint64_t time_ns);
 void ztk_forget_stacks(source *s);

@@ -118,16 +118,27 @@ static void close_for_script(source *s, thread_reader *r, const pool_record *rec
         ztk_builder_close(builder_of(r), EVENT_END_UNFINISHED, record->time_ns);
 }
 
-void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint64_t time_ns)
+static void take_stall(track_builder *b, uint64_t time_ns)
+{
+    uint64_t stall[2] = {time_ns - b->last_ns, time_ns - b->last_ns};
+    uint32_t site = stall[0] > 0 ? ztk_builder_pause(b, PAUSE_STALL, time_ns) : SITE_UNKNOWN;
+    ztk_builder_mark(b, tag_of(EVENT_STALL, site), time_ns, (text){(const char *)stall, sizeof stall});
+}
+
+void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, uint32_t waited_ms, uint64_t time_ns)
 {
     track_builder *b = &r->builder;
     uint64_t since_ns =
         gap->gap_ticks ? min_u64(max_u64(clock_ns(s, r, gap->gap_ticks) + r->shift_ns, b->last_ns), time_ns) : time_ns;
     uint64_t lost = gap->lost - min_u64(gap->lost, r->lost[LOSS_POOL_FULL]);
     r->lost[LOSS_POOL_FULL] += lost;
+    if (waited_ms > 0) {
+        b->last_ns = gap->gap_ticks ? since_ns : b->last_ns;
+        take_stall(b, b->last_ns + min_u64(MILLISECONDS(waited_ms), time_ns - b->last_ns));
+    }
     for (uint32_t i = 0; i < gap->gap_ends && b->depth > 0; i++) {
         lost += b->stack[b->depth].key != KEY_OF_LOST_BEGIN;
-        ztk_builder_close(b, EVENT_END_LOST, since_ns);
+        ztk_builder_close(b, EVENT_END_LOST, max_u64(since_ns, b->last_ns));
     }
     ztk_mark_loss(b, LOSS_POOL_FULL, lost, since_ns, time_ns);
     for (uint32_t i = 0; i < gap->gap_begins && b->depth < DEPTH_LIMIT && !b->stream->failed; i++)
@@ -144,8 +155,9 @@ void ztk_reader_close_open_zones(thread_reader *r, uint64_t time_ns)
 
 /* ---- Other records ---- */
 
-static void take_chunk_start(source *s, thread_reader *r, uint64_t word, text payload)
+static void take_chunk_start(source *s, thread_reader *r, uint64_t word, const pool_record *record)
 {
+    text payload = record->payload;
     chunk_start start = {0};
     memcpy(&start, payload.data, (size_t)min_u64(payload.size, sizeof start));
     bool in_session = tag_site((uint32_t)word) == s->session;
@@ -161,16 +173,10 @@ static void take_chunk_start(source *s, thread_reader *r, uint64_t word, text pa
     /* Outside all zones, idle time can make up for a step back. */
     if (r->shift_ns > 0 && r->builder.depth == 0)
         r->shift_ns = min_u64(r->shift_ns, r->builder.last_ns - min_u64(r->builder.last_ns, clock_ns(s, r, ticks)));
-    uint64_t time_ns = builder_of(r)->last_ns = track_ns(s, r, ticks);
+    uint64_t time_ns = track_ns(s, r, ticks);
     if (!r->fiber)
-        ztk_reader_apply_gap(s, r, &start, time_ns);
-}
-
-static void take_stall(track_builder *b, uint64_t time_ns)
-{
-    uint64_t stall[2] = {time_ns - b->last_ns, time_ns - b->last_ns};
-    uint32_t site = stall[0] > 0 ? ztk_builder_pause(b, PAUSE_STALL, time_ns) : SITE_UNKNOWN;
-    ztk_builder_mark(b, tag_of(EVENT_STALL, site), time_ns, (text){(const char *)stall, sizeof stall});
+        ztk_reader_apply_gap(s, r, &start, (uint32_t)(record->value >> 32), time_ns);
+    builder_of(r)->last_ns = time_ns;
 }
 
 /* The record's text as it goes into the trace, with a problem for whatever was wrong with it. */
@@ -323,7 +329,7 @@ static void add_info(source *s, text lines)
 static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record *record)
 {
     if (UNLIKELY(record->kind == WORD_CHUNK_START))
-        take_chunk_start(s, r, word, record->payload);
+        take_chunk_start(s, r, word, record);
     if (UNLIKELY(record->kind == WORD_CLOCK_HIGH))
         r->ticks_high = word >> 32 << 32;
     if (UNLIKELY(!r->in_session || record->kind == WORD_CHUNK_START || record->kind == WORD_CLOCK_HIGH))

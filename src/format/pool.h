@@ -157,7 +157,8 @@ typedef struct {
     uint32_t counter_lines;          /* the offset in the pool of its first counter_line, or 0; the thread's alone */
     POOL_U64 lost[LOSS_CAUSE_COUNT]; /* since the writer was taken */
     _Atomic uint32_t request;        /* 0; CHUNK_WANTED; or the offset of the chunk that the drain has handed it */
-    uint32_t stall_unwritten;        /* it has waited, and has not said so yet; the thread's alone */
+    uint16_t stall_unwritten;        /* it has waited, and has not said so yet; the thread's alone */
+    _Atomic uint16_t gap_waited_ms;  /* how long it has waited in vain, since its last chunk */
 
     /* Where the handle of the zone at each depth is kept, or 0. Only the thread reads these. */
     alignas(64) union {
@@ -332,7 +333,8 @@ static inline bool word_is_tracepoint(uint32_t kind)
 enum { TEXT_WAS_CUT = 1, TEXT_WAS_NULL = 2 };
 
 /* The first record of every chunk: all that the drain needs to pick up from here. After a gap, or at the start of a
- * session, the thread is in no fiber unless the next record enters one. */
+ * session, the thread is in no fiber unless the next record enters one. In the place of a text's flags stands the
+ * writer's gap_waited_ms. */
 typedef struct {
     uint32_t ticks_high;
     uint16_t gap_ends, gap_begins; /* these three are the writer's, for the gap that this chunk ends */

@@ -105,6 +105,9 @@ test_waiting_is_bounded_and_what_follows_is_counted() {
     kill -CONT "$started"
     finishes 0 "$started"
     info t.ztk ".lost_events > 0 and 2 * .zones + .messages + .lost_events == $(emitted) and .problems == []"
+    holds report.json '.stall_ns >= 5e9'
+    # The gap has its true width, so a range inside it knows of the loss.
+    stats t.ztk --from 4.9s --to 5s '.lost_events > 0'
 }
 
 dropping() {

@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ztk_builder_flush(&r.builder);
     ztk_builder_free(&r.builder);
     ztk_source_forget_sites(&s);
-    ztk_drain_end(&d);
+    ztk_drain_end(&d, d.recording.start_ns);
     ztk_drain_free(&d);
     trace_writer_end(w, TRACE_WHOLE);
     trace_writer_free(w);

@@ -101,7 +101,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             in = edit_pool(&made, in);
         }
         ztk_source_finish(&s);
-        ztk_drain_end(&d);
+        ztk_drain_end(&d, d.recording.start_ns);
         ztk_drain_free(&d);
         trace_writer_end(w, TRACE_WHOLE);
         trace_writer_free(w);

@@ -111,6 +111,8 @@ static uint32_t wait_for_chunk(client_state *state, pool_writer *w, bool busy)
     if (found != 0 && handed != 0)
         pool_free_chunk(p, found);
     w->stall_unwritten = found != 0 || handed != 0;
+    if (!w->stall_unwritten)
+        POKE(w->gap_waited_ms, (uint16_t)min_u64(PEEK(w->gap_waited_ms) + (now_ns - start_ns) / NS_PER_MS, UINT16_MAX));
     return handed != 0 ? handed : found;
 }
 

@@ -40,7 +40,7 @@ static void start_chunk(pool_writer *w, const pool *p, uint32_t chunk, uint64_t 
     start.gap_begins = (uint16_t)PEEK(w->gap_begins);
     record first = record_at(w, cursor, sized_record_bytes(sizeof start), ticks);
     record_fill_text(&first, tag_of(0, session) + WORD_CHUNK_START,
-                     (stored_text){(const char *)&start, sizeof start, 0});
+                     (stored_text){(const char *)&start, sizeof start, PEEK(w->gap_waited_ms)});
     if (w->fiber_site != 0 && (start.gap_ticks != 0 || PEEK(w->chunk_ticks) == 0)) {
         first = record_at(w, first.end, 2 * sizeof(uint64_t), ticks);
         record_set_head(&first, w->fiber_site + WORD_FIBER_ENTER);

@@ -158,6 +158,7 @@ bool ztk_write_own_text(pool_writer *w, word_kind kind, text t);
 static inline void writer_forget_gap(pool_writer *w)
 {
     POKE(w->gap_ticks, 0);
+    POKE(w->gap_waited_ms, 0);
     POKE(w->gap_ends, 0);
     POKE(w->gap_begins, 0);
 }

@@ -92,7 +92,7 @@ pass_result ztk_service_pass(client_state *state)
 void ztk_service_end_trace(client_state *state)
 {
     service *s = &state->service;
-    ztk_drain_end(&s->drain);
+    ztk_drain_end(&s->drain, ztk_os_monotonic_ns());
     if (s->drain.stream.failed)
         return;
     end_record end = {.offset = s->out_offset + s->out.size};

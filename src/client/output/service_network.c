@@ -259,15 +259,18 @@ static void suspend_network(client_state *state)
     ztk_os_handle_close(&n->listener);
     n->stopping = true;
     uint64_t start_ns = ztk_os_monotonic_ns();
-    for (uint64_t now_ns = start_ns; n->capture.open && now_ns - start_ns < SEND_AT_EXIT_NS;
+    uint64_t progress_ns = start_ns;
+    for (uint64_t now_ns = start_ns; n->capture.open && now_ns - progress_ns < SEND_AT_EXIT_NS;
          now_ns = ztk_os_monotonic_ns()) {
         /* A capture that is alive speaks twice in this time. What the system has taken, it sends without us. */
         if (now_ns - n->heard_ns > SILENT_AT_EXIT_NS && now_ns - start_ns > SILENT_AT_EXIT_NS / 10)
             break;
         ztk_forks_review(state, false, ztk_forks_finish_captured);
         ztk_forks_lead(state);
+        uint64_t sent = s->out_offset;
         if (serve_capture(state) != PASS_BEHIND)
             ztk_os_nap(MILLISECONDS(1) / 4);
+        progress_ns = s->out_offset != sent ? now_ns : progress_ns;
         hear_capture(state, now_ns);
     }
     s->failed |= n->capture.open;

@@ -48,6 +48,7 @@ typedef struct {
     flight *flight;
 
     uint64_t start_ns, next_flush_ns, next_watch_ns, next_progress_ns;
+    uint64_t ended_ns;    /* when the last process ended, which is before its backlog has been read; or 0 */
     uint64_t unneeded_ns; /* since when neither the program nor anything that records has been alive; or 0 */
     uint64_t script_seen_ns;
 } recorder;
@@ -346,6 +347,10 @@ static void run(recorder *r)
         if (is_due(&r->next_watch_ns, WATCH_EVERY_NS, now_ns))
             watch_processes(r);
         watch_strays(r, now_ns);
+        if (r->has_children || program_runs(r) || r->recorded.count > 0)
+            r->ended_ns = 0;
+        else if (r->ended_ns == 0)
+            r->ended_ns = now_ns;
         if (!should_go_on(r, now_ns))
             return;
         if (is_due(&r->next_flush_ns, FLUSH_EVERY_NS, now_ns))
@@ -362,6 +367,7 @@ static void run(recorder *r)
 
 static void finish(recorder *r)
 {
+    uint64_t end_ns = r->ended_ns ? r->ended_ns : ztk_os_monotonic_ns();
     record_result *result = r->result;
     watch_processes(r);
     vec_each (recorded_process *, p, &r->recorded)
@@ -372,7 +378,7 @@ static void finish(recorder *r)
     strays_finish(&r->strays, r->unneeded_ns != 0 && ztk_os_monotonic_ns() - r->unneeded_ns >= LATE_SCRIPT_NS);
     result->missed = r->strays.marked;
     result->seen = system_observer_close(&r->system_observer);
-    ztk_drain_end(&r->drain);
+    ztk_drain_end(&r->drain, end_ns);
     symbolizer_flush(r->symbolizer, true);
     result->totals = totals_of(r);
     if (r->writer) {
