@@ -190,14 +190,10 @@ bool ztk_os_file_lost(const os_handle *file, uint64_t written_bytes);
 /* What is written next comes after that size. */
 int ztk_os_file_truncate(const os_handle *file, uint32_t size);
 int ztk_os_write_all(int fd, const void *data, size_t size);
-bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES]);
 
-/* Between these two, a write that fails raises neither SIGPIPE nor SIGXFSZ on the calling thread. Signal-safe. */
-typedef struct {
-    uint64_t room[32];
-} os_signals;
-void ztk_os_hold_write_signals(os_signals *held);
-void ztk_os_release_write_signals(const os_signals *held);
+/* The same, but a failure raises neither SIGPIPE nor SIGXFSZ. Signal-safe. */
+int ztk_os_write_quietly(int fd, const void *data, size_t size);
+bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES]);
 
 /* One line on standard error, past stdio, whose lock the program may hold. Never raises a signal. */
 void ztk_os_print_error(const char *line, size_t size);

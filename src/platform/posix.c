@@ -371,44 +371,24 @@ bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES])
     return true;
 }
 
-static const int write_signals[] = {SIGPIPE, SIGXFSZ};
-
-typedef struct {
-    sigset_t mask, already_pending;
-} held_signals;
-
-_Static_assert(sizeof(held_signals) <= sizeof(os_signals), "callers keep room for it");
-
-void ztk_os_hold_write_signals(os_signals *held)
+int ztk_os_write_quietly(int fd, const void *data, size_t size)
 {
-    sigset_t both;
-    sigemptyset(&both);
-    sigaddset(&both, write_signals[0]);
-    sigaddset(&both, write_signals[1]);
-    held_signals before;
-    pthread_sigmask(SIG_BLOCK, &both, &before.mask);
-    sigpending(&before.already_pending);
-    memcpy(held, &before, sizeof before);
-}
-
-void ztk_os_release_write_signals(const os_signals *held)
-{
-    held_signals before;
-    memcpy(&before, held, sizeof before);
-    for (size_t i = 0; i < 2; i++) {
-        sigset_t one;
-        sigemptyset(&one);
-        sigaddset(&one, write_signals[i]);
-        if (!sigismember(&before.already_pending, write_signals[i]))
-            ztk_posix_discard_signal(&one);
+    sigset_t held;
+    sigset_t before;
+    sigemptyset(&held);
+    sigaddset(&held, SIGPIPE);
+    sigaddset(&held, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    int error = ztk_os_write_all(fd, data, size);
+    if (error == EPIPE || error == EFBIG) {
+        sigdelset(&held, error == EPIPE ? SIGXFSZ : SIGPIPE);
+        ztk_posix_discard_signal(&held);
     }
-    pthread_sigmask(SIG_SETMASK, &before.mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
 }
 
 void ztk_os_print_error(const char *line, size_t size)
 {
-    os_signals held;
-    ztk_os_hold_write_signals(&held);
-    ztk_os_write_all(STDERR_FILENO, line, size);
-    ztk_os_release_write_signals(&held);
+    ztk_os_write_quietly(STDERR_FILENO, line, size);
 }

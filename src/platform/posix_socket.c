@@ -33,11 +33,13 @@ int ztk_os_listen(os_handle *listener, const os_address *address)
     return 0;
 }
 
+bool ztk_os_has_caller(const os_handle *listener)
+{
+    return poll(&(struct pollfd){.fd = listener->fd, .events = POLLIN}, 1, 0) > 0;
+}
+
 bool ztk_os_accept(const os_handle *listener, os_handle *peer)
 {
-    /* Even an accept that finds nobody holds the lowest free descriptor for a moment, which the program may want. */
-    if (poll(&(struct pollfd){.fd = listener->fd, .events = POLLIN}, 1, 0) <= 0)
-        return false;
     int fd = ztk_posix_accept(listener->fd);
     if (fd < 0)
         return false;

@@ -20,6 +20,10 @@ bool ztk_os_numeric_address(const char *host, uint16_t port, os_address *address
 bool ztk_os_address_is_loopback(const os_address *address);
 
 int ztk_os_listen(os_handle *listener, const os_address *address);
+
+/* Ask before accepting: even an accept that finds nobody holds the lowest free descriptor for a moment, which the
+ * program may want. It may be true in vain. */
+bool ztk_os_has_caller(const os_handle *listener);
 bool ztk_os_accept(const os_handle *listener, os_handle *peer);
 
 /* Names the calling thread's sandbox; and tells whether it has entered another since, which may kill for a socket. */

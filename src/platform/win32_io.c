@@ -115,14 +115,12 @@ bool ztk_os_absolute_path(const char *path, char absolute[OS_PATH_BYTES])
     return size > 0 && size < OS_PATH_BYTES && from_wide(full, absolute, OS_PATH_BYTES);
 }
 
-void ztk_os_hold_write_signals(os_signals *held)
+int ztk_os_write_quietly(int fd, const void *data, size_t size)
 {
-    held->room[0] = GetLastError();
-}
-
-void ztk_os_release_write_signals(const os_signals *held)
-{
-    SetLastError((DWORD)held->room[0]);
+    DWORD programs_error = GetLastError();
+    int error = ztk_os_write_all(fd, data, size);
+    SetLastError(programs_error);
+    return error;
 }
 
 /* A program with windows of its own has no standard error, and then a debugger is the only one to tell. */
@@ -170,6 +168,11 @@ int ztk_os_listen(os_handle *listener, const os_address *address)
     }
     *listener = adopt_socket(opened);
     return 0;
+}
+
+bool ztk_os_has_caller(const os_handle *listener)
+{
+    return listener->open;
 }
 
 bool ztk_os_accept(const os_handle *listener, os_handle *peer)

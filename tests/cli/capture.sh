@@ -131,6 +131,15 @@ test_users_that_a_namespace_cannot_tell_apart_are_refused() {
     has err 'belongs to another user'
 }
 
+test_a_capture_does_not_kill_a_program_whose_threads_may_not_use_sockets() {
+    serve confined all_sockets 1
+    await running
+    exits 3 zonetick capture "$port" -o t.ztk --timeout 0.2
+    eventually grep -q 'no longer listening' program.err
+    touch go
+    finishes 0 "$program"
+}
+
 test_a_busy_port_is_named() {
     serve until_told
     exits 0 env ZONETICK_LISTEN="$port" subject work 1

@@ -49,6 +49,13 @@ test_events_need_only_everyday_system_calls() {
     skip_if_sanitized
     record -- subject only_everyday_calls
     info t.ztk 'clean and .zones == 400000'
+    ZONETICK_OUTPUT=one.ztk subject only_everyday_calls
+    info one.ztk 'clean and .zones == 400000'
+    start env ZONETICK_OUTPUT=own.ztk subject only_everyday_calls stop
+    eventually trace_has own.ztk '.messages > 150'
+    touch stop
+    finishes 0 "$started"
+    info own.ztk 'clean and .zones == 400000'
 }
 
 locked_in_memory() {

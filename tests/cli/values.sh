@@ -46,3 +46,10 @@ test_a_rule_to_save_by_fires_or_is_refused() {
 		>1ms|no name
 	END
 }
+
+test_a_word_in_a_variable_may_be_in_any_case_and_a_wrong_one_is_refused() {
+    ZONETICK_OUTPUT=t.ztk ZONETICK_WHEN_FULL=Wait ZONETICK_POOL_SIZE=8K ZONETICK_CLOCK=Monotonic subject work 20000
+    info t.ztk 'clean and .zones == 20000 and .clock == "monotonic"'
+    ZONETICK_OUTPUT=wrong.ztk ZONETICK_CLOCK=tsc exits 0 subject work 1
+    has err 'ZONETICK_CLOCK "tsc" is neither counter nor monotonic'
+}

@@ -14,9 +14,11 @@ typedef struct {
     uint32_t operand;
 } instruction;
 
-enum { LOAD_WORD = 0x20, JUMP_IF_EQUAL = 0x15, RETURN = 0x06, MODE_FILTER = 2, MOST_CALLS = 32 };
+enum { LOAD_WORD = 0x20, JUMP_IF_EQUAL = 0x15, RETURN = 0x06, SET_FILTER = 1, ON_ALL_THREADS = 1, MOST_CALLS = 32 };
 #define ALLOW 0x7FFF0000U
 #define KILL_PROCESS 0x80000000U
+
+static unsigned filter_flags;
 
 static void filter_calls(const uint32_t *calls, size_t count, uint32_t if_listed, uint32_t otherwise)
 {
@@ -29,7 +31,8 @@ static void filter_calls(const uint32_t *calls, size_t count, uint32_t if_listed
         unsigned short count;
         instruction *code;
     } program = {(unsigned short)(count + 3), code};
-    EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, MODE_FILTER, &program) == 0);
+    EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           syscall(SYS_seccomp, SET_FILTER, filter_flags, &program) == 0);
 }
 
 static void forbid_sockets(void)
@@ -40,6 +43,7 @@ static void forbid_sockets(void)
 
 static void confine(const char *how)
 {
+    filter_flags = strcmp(how, "all_sockets") == 0 ? ON_ALL_THREADS : 0;
     if (strcmp(how, "network") == 0)
         EXPECT(unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0);
     else
@@ -60,7 +64,7 @@ SCENE(fork_without_sockets)
     return 0;
 }
 
-/* network|sockets ZONES: works once the file "go" is there. */
+/* network|sockets|all_sockets ZONES: works once the file "go" is there. */
 SCENE(confined)
 {
     confine(arguments[0]);
@@ -81,17 +85,24 @@ static void *work_a_while(void *unused)
     return unused;
 }
 
-/* Records from two threads, in a sandbox that kills for all but what threads, malloc and exit need themselves. */
+/* [FILE]: records from two threads, in a sandbox that kills for all but what threads, malloc and exit need themselves.
+ * With a file the sandbox is of all threads and allows writing, and it goes on until that is there. */
 SCENE(only_everyday_calls)
 {
-    enum { CLONE3 = 435 };
+    enum { CLONE3 = 435, CALLS_FOR_FILES = 5 };
     static const uint32_t calls[] = {
-        SYS_mmap,  SYS_munmap,          SYS_mremap,        SYS_mprotect,  SYS_madvise,    SYS_brk,    SYS_futex,
-        SYS_clone, SYS_rt_sigprocmask,  SYS_rt_sigaction,  SYS_exit,      SYS_exit_group, SYS_getpid, SYS_gettid,
-        SYS_rseq,  SYS_set_robust_list, SYS_clock_gettime, SYS_getrandom, SYS_tgkill,     SYS_prctl,  CLONE3};
-    filter_calls(calls, sizeof calls / sizeof *calls, ALLOW, KILL_PROCESS);
+        SYS_mmap,  SYS_munmap,          SYS_mremap,        SYS_mprotect,  SYS_madvise,        SYS_brk,    SYS_futex,
+        SYS_clone, SYS_rt_sigprocmask,  SYS_rt_sigaction,  SYS_exit,      SYS_exit_group,     SYS_getpid, SYS_gettid,
+        SYS_rseq,  SYS_set_robust_list, SYS_clock_gettime, SYS_getrandom, SYS_tgkill,         SYS_prctl,  CLONE3,
+        SYS_write, SYS_fstat,           SYS_newfstatat,    SYS_faccessat, SYS_clock_nanosleep};
+    filter_flags = arguments[0] ? ON_ALL_THREADS : 0;
+    filter_calls(calls, sizeof calls / sizeof *calls - (arguments[0] ? 0 : CALLS_FOR_FILES), ALLOW, KILL_PROCESS);
     pthread_t other = start_thread(work_a_while, NULL);
     work_a_while(NULL);
+    while (arguments[0] && syscall(SYS_faccessat, AT_FDCWD, arguments[0], F_OK) != 0) {
+        ZTK_MESSAGE_LITERAL("waiting");
+        sleep_ms(2);
+    }
     return pthread_join(other, NULL);
 }
 

@@ -88,8 +88,7 @@ static bool need_source(client_state *state, fork_link *link, bool reuses_pool)
     source_options options = {.session = session_of_forks(state),
                               .reuses_pool = reuses_pool,
                               .joined_late = true,
-                              .mid_frame = facts.start_ns < d->recording.start_ns,
-                              .ids_are_local = true};
+                              .mid_frame = facts.start_ns < d->recording.start_ns};
     facts.start_ns = max_u64(facts.start_ns, d->recording.start_ns);
     ztk_source_open(link->source, d, &p, &facts, options);
     return true;
@@ -115,6 +114,7 @@ pass_result ztk_forks_pass(client_state *state, bool flush)
         link->source->pass_bytes = max_u64(ALL_FORKS_PASS_BYTES / state->forks.link_count, LEAST_PASS_BYTES);
         pass_result result = ztk_source_pass(link->source);
         most = result > most ? result : most;
+        link->source->ids_are_local = state->service.source.ids_are_local;
         if (flush)
             ztk_source_flush(link->source);
     }

@@ -80,6 +80,8 @@ pass_result ztk_service_pass(client_state *state)
     pass_result result = ztk_source_pass(&s->source);
     uint64_t now_ns = ztk_os_monotonic_ns();
     bool flush = s->next_flush_ns - now_ns > FLUSH_EVERY_NS;
+    if (flush)
+        s->source.ids_are_local = !is_confined(s);
     pass_result of_forks = state->settings.mode == MODE_LISTEN ? ztk_forks_pass(state, flush) : PASS_IDLE;
     if (flush) {
         ztk_source_flush(&s->source);

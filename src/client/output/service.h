@@ -33,7 +33,6 @@ typedef struct {
 typedef struct {
     os_handle listener, capture;
     uint64_t next_bind_ns;
-    uint64_t sandbox;                /* that the program was in when it began to listen */
     uint64_t heard_ns, caught_up_ns; /* when the capture last spoke, and last had all that there was to send */
     int64_t patience_ns;             /* how much longer it may hold the program up; once spent, it stays so */
     bool stopping;                   /* the trace has ended, and only has to be sent */
@@ -41,10 +40,14 @@ typedef struct {
     caller callers[CALLER_LIMIT];
 } network_output;
 
+/* With the last two, the thread ends the trace before it stops: the caller may be in a sandbox that it is not in. */
+typedef enum { SERVICE_RUNS, SERVICE_STOPS, SERVICE_SUSPENDS, SERVICE_CLOSES } service_order;
+
 typedef struct {
     os_thread thread;
-    _Atomic uint32_t stop;
-    bool suspended, failed;
+    _Atomic uint32_t stop; /* a service_order */
+    uint64_t sandbox;      /* that the program was in when the recording began */
+    bool suspended, finished, failed;
     volatile bool stepping; /* still set once the thread has ended, if the system killed it in the middle of its work */
 
     /* The trace being made. */
@@ -78,7 +81,7 @@ extern const service_backend ztk_file_backend, ztk_network_backend;
 
 /* ---- For session.c, which stops the thread before it opens, suspends or closes ---- */
 
-void ztk_service_stop_thread(struct client_state *state);
+void ztk_service_stop_thread(struct client_state *state, service_order order);
 bool ztk_service_start_thread(struct client_state *state);
 bool ztk_service_open(struct client_state *state);
 bool ztk_service_fork(struct client_state *state);
@@ -111,6 +114,13 @@ void ztk_service_end_session(struct client_state *state);
 void ztk_service_end_trace(struct client_state *state);
 void ztk_service_consume(service *s, size_t size);
 void ztk_service_free_trace(service *s);
+
+/* Whether this thread is under a filter that came since, which may kill for opening a file in /proc, or for a socket.
+ */
+static inline bool is_confined(const service *s)
+{
+    return ztk_os_sandbox_is_tighter(s->sandbox);
+}
 
 /* An exit status in the pool goes before the ending that is given. */
 static inline void finish_source(source *s, process_ending ending)

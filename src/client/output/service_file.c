@@ -37,24 +37,14 @@ static void write_out(client_state *state)
         return;
     int error = need_file(state);
     if (!error)
-        error = ztk_os_write_all(s->file.file.fd, s->out.data, s->out.size);
+        error = ztk_os_write_quietly(s->file.file.fd, s->out.data, s->out.size);
     /* The program closed the descriptor between our check and our write. */
     if (error == EBADF && need_file(state) == 0)
-        error = ztk_os_write_all(s->file.file.fd, s->out.data, s->out.size);
+        error = ztk_os_write_quietly(s->file.file.fd, s->out.data, s->out.size);
     if (error)
         give_up_file(state, ztk_error_text(error));
     else
         ztk_service_consume(s, s->out.size);
-}
-
-/* On the program's thread, a write past the limit on file size, or to a closed pipe, would raise a signal. */
-static void write_from_program(client_state *state, void (*make_blocks)(client_state *))
-{
-    os_signals held;
-    ztk_os_hold_write_signals(&held);
-    make_blocks(state);
-    write_out(state);
-    ztk_os_release_write_signals(&held);
 }
 
 /* At once, so that even a process which is killed in its first moment leaves a file that opens. */
@@ -77,7 +67,8 @@ static bool open_file(client_state *state)
     }
     ztk_file_name_for_descendants(asked, f);
     f->tell_descendants = asked->from_environment;
-    write_from_program(state, begin_file);
+    begin_file(state);
+    write_out(state);
     return true;
 }
 
@@ -176,17 +167,13 @@ static pass_result step_file(client_state *state)
     return result;
 }
 
-static void end_file(client_state *state)
-{
-    ztk_forks_review(state, true, finish_fork);
-    ztk_service_end_session(state);
-}
-
 static void suspend_file(client_state *state)
 {
     service *s = &state->service;
     atomic_store(&state->forks.duty, DUTY_NONE);
-    write_from_program(state, end_file);
+    ztk_forks_review(state, true, finish_fork);
+    ztk_service_end_session(state);
+    write_out(state);
     ztk_forks_leave_parent(state);
     s->source.keeps_chunks = false;
     if (!s->failed && ztk_os_file_lost(&s->file.file, s->out_offset))

@@ -148,7 +148,21 @@ static bool need_listener(client_state *state, uint64_t now_ns)
     if ((!leads && ztk_forks_follow(state)) || n->next_bind_ns - now_ns <= BIND_EVERY_NS)
         return false;
     n->next_bind_ns = now_ns + BIND_EVERY_NS;
-    return !ztk_os_sandbox_is_tighter(n->sandbox) && ztk_os_listen(&n->listener, &state->settings.address) == 0;
+    return !is_confined(&state->service) && ztk_os_listen(&n->listener, &state->settings.address) == 0;
+}
+
+/* Neither accepting nor looking up the caller is safe in a sandbox, unless the user has said so by giving a token. */
+static bool accept_caller(client_state *state, os_handle *socket)
+{
+    os_handle *listener = &state->service.network.listener;
+    if (!listener->open || !ztk_os_has_caller(listener))
+        return false;
+    if (*state->settings.token || !is_confined(&state->service))
+        return ztk_os_accept(listener, socket);
+    ztk_complain("no longer listening: a program with a seccomp filter on all its threads needs ZONETICK_TOKEN, and "
+                 "must allow accept4, sendto, recvfrom, setsockopt, fcntl and shutdown");
+    ztk_os_handle_close(listener);
+    return false;
 }
 
 static void admit_callers(client_state *state, uint64_t now_ns)
@@ -161,7 +175,7 @@ static void admit_callers(client_state *state, uint64_t now_ns)
     if (!listens)
         return;
     os_handle socket;
-    for (size_t i = 0; i < CALLER_LIMIT / 2 && ztk_os_accept(&n->listener, &socket); i++)
+    for (size_t i = 0; i < CALLER_LIMIT / 2 && accept_caller(state, &socket); i++)
         *place_for_caller(n) = (caller){.socket = socket, .since_ns = now_ns};
     for (size_t i = 0; i < CALLER_LIMIT; i++) {
         if (n->callers[i].socket.open)
@@ -206,7 +220,6 @@ static pass_result step_network(client_state *state)
 
 static bool open_network(client_state *state)
 {
-    state->service.network.sandbox = ztk_os_sandbox();
     int error = ztk_os_listen(&state->service.network.listener, &state->settings.address);
     if (error) {
         ztk_complain("not recording: cannot listen on %s: %s", state->settings.listen,

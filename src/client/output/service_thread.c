@@ -14,6 +14,22 @@ static void connect_sink(client_state *state)
     ztk_service_connect(state, backend(state)->spill);
 }
 
+/* The calling thread does the service's work for a while, and an instrumented write or close must not wait for it. */
+static void finish_here(client_state *state)
+{
+    if (state->service.finished)
+        return;
+    state->service.finished = true;
+    bool was_muted = ztk_thread.muted;
+    ztk_thread.muted = true;
+    connect_sink(state);
+    backend(state)->suspend(state);
+    fork_board *board = atomic_load(&state->forks.board);
+    if (board)
+        atomic_compare_exchange_strong(&board->leader, &(uint32_t){state->process_id}, 0);
+    ztk_thread.muted = was_muted;
+}
+
 static void *run(void *context)
 {
     client_state *state = context;
@@ -33,13 +49,17 @@ static void *run(void *context)
         rested_ns += rest_ns;
         if (rested_ns >= CHECK_IF_LAST_THREAD_NS) {
             rested_ns = 0;
-            if (ztk_os_last_thread()) {
+            if (!is_confined(s) && ztk_os_last_thread()) {
                 /* This thread is about to run the program's exit handlers. */
                 POKE(state->may_wait, false);
                 ztk_thread.muted = false;
                 break;
             }
         }
+    }
+    if (atomic_load(&s->stop) >= SERVICE_SUSPENDS) {
+        s->suspended = atomic_load(&s->stop) == SERVICE_SUSPENDS;
+        finish_here(state);
     }
     ztk_forks_name_thread(state, state->process_id);
     return NULL;
@@ -52,7 +72,7 @@ bool ztk_service_start_thread(client_state *state)
     if (s->file.tell_descendants)
         ztk_os_set_variable("ZONETICK_OUTPUT", state->settings.output);
     s->file.tell_descendants = false;
-    atomic_store(&s->stop, 0);
+    atomic_store(&s->stop, SERVICE_RUNS);
     bool leader_decides = state->forks.followed_session != 0;
     int error = ztk_os_small_thread_start(&s->thread, run, state);
     if (error)
@@ -62,10 +82,10 @@ bool ztk_service_start_thread(client_state *state)
     return !error;
 }
 
-void ztk_service_stop_thread(client_state *state)
+void ztk_service_stop_thread(client_state *state, service_order order)
 {
     service *s = &state->service;
-    atomic_store(&s->stop, 1);
+    atomic_store(&s->stop, order);
     ztk_os_wake(&s->stop);
     if (!ztk_os_thread_is_self(s->thread))
         ztk_os_thread_join(s->thread);
@@ -75,6 +95,7 @@ bool ztk_service_open(client_state *state)
 {
     memset(&state->service, 0, sizeof state->service);
     POKE(state->may_wait, false);
+    state->service.sandbox = ztk_os_sandbox();
     ztk_forks_open(state);
     bool opened = backend(state)->open(state);
     if (!opened)
@@ -95,23 +116,10 @@ bool ztk_service_fork(client_state *state)
 {
     /* The parent's thread may have been anywhere, so its memory is left as it is rather than freed. */
     close_descriptors(&state->service);
-    uint64_t sandbox = state->service.network.sandbox;
+    uint64_t sandbox = state->service.sandbox;
     memset(&state->service, 0, sizeof state->service);
-    state->service.network.sandbox = sandbox;
+    state->service.sandbox = sandbox;
     return backend(state)->fork(state);
-}
-
-/* The calling thread does the service's work for a while, and an instrumented write or close must not wait for it. */
-static void finish_here(client_state *state)
-{
-    bool was_muted = ztk_thread.muted;
-    ztk_thread.muted = true;
-    connect_sink(state);
-    backend(state)->suspend(state);
-    fork_board *board = atomic_load(&state->forks.board);
-    if (board)
-        atomic_compare_exchange_strong(&board->leader, &(uint32_t){state->process_id}, 0);
-    ztk_thread.muted = was_muted;
 }
 
 void ztk_service_suspend(client_state *state)
@@ -125,7 +133,7 @@ void ztk_service_resume(client_state *state)
 {
     if (!state->service.suspended)
         return;
-    state->service.suspended = false;
+    state->service.suspended = state->service.finished = false;
     connect_sink(state);
     backend(state)->resume(state);
 }

@@ -6,13 +6,15 @@
 #include "platform/clock.h"
 #include "platform/os.h"
 
+#include <strings.h>
+
 static inline clock_kind choose_clock(void)
 {
     const char *asked = ztk_os_variable("ZONETICK_CLOCK");
-    if (!HAS_COUNTER || (asked && strcmp(asked, "monotonic") == 0))
+    if (!HAS_COUNTER || (asked && strcasecmp(asked, "monotonic") == 0))
         return CLOCK_KIND_MONOTONIC;
-    return (asked && strcmp(asked, "counter") == 0) || ztk_os_counter_trusted() ? CLOCK_KIND_COUNTER
-                                                                                : CLOCK_KIND_MONOTONIC;
+    return (asked && strcasecmp(asked, "counter") == 0) || ztk_os_counter_trusted() ? CLOCK_KIND_COUNTER
+                                                                                    : CLOCK_KIND_MONOTONIC;
 }
 
 /* The smallest step between two reads, in ticks; 0 if the clock was not seen to move. */

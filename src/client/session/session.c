@@ -36,10 +36,10 @@ static bool host_service(client_state *state)
     return true;
 }
 
-static void stop_service_thread(client_state *state)
+static void stop_service_thread(client_state *state, service_order order)
 {
     if (state->service_host)
-        ztk_service_stop_thread(state);
+        ztk_service_stop_thread(state, order);
     state->service_host = NULL;
 }
 
@@ -115,7 +115,7 @@ static void set_service_aside(bool aside)
     int held = ztk_os_cancel_hold();
     spin_lock(&state->lock);
     if (aside)
-        stop_service_thread(state);
+        stop_service_thread(state, SERVICE_STOPS);
     else
         host_service(state);
     spin_unlock(&state->lock);
@@ -357,7 +357,7 @@ static void destruct(void)
         spin_lock(&state->lock);
         bool last = state->copies == &ztk_this_copy && !ztk_this_copy.next;
         if (state->service_host == &ztk_this_copy)
-            stop_service_thread(state);
+            stop_service_thread(state, last ? SERVICE_SUSPENDS : SERVICE_STOPS);
         if (last && has_service(state))
             ztk_service_suspend(state);
         leave(state);
@@ -402,7 +402,7 @@ static ztk_status start(client_state *state, const ztk_options *options)
 /* The socket stays open meanwhile, so that a capture which is connecting just now is not turned away. */
 static ztk_status await_capture(client_state *state, const ztk_options *defaults)
 {
-    stop_service_thread(state);
+    stop_service_thread(state, SERVICE_STOPS);
     state->settings.connect_timeout_ns = (uint64_t)(defaults->connect_timeout_seconds * 1e9);
     if (!ztk_os_variable("ZONETICK_WHEN_FULL"))
         state->settings.wait_when_full = defaults->when_full == ZTK_WHEN_FULL_WAIT;
@@ -465,7 +465,7 @@ ztk_status ztk_stop(void)
     ztk_thread_sign_off();
     spin_lock(&state->lock);
     if (has_service(state)) {
-        stop_service_thread(state);
+        stop_service_thread(state, SERVICE_CLOSES);
         status = ztk_service_close(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
         state->settings.mode = MODE_IDLE;
     }

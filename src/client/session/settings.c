@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { DEFAULT_POOL_BYTES = 32 << 20, SMALLEST_POOL_BYTES = 8 << 10, LONGEST_TIMEOUT_S = 1000000 };
 
@@ -124,10 +125,14 @@ static bool options_from_environment(ztk_options *options)
     options->tracepoints = ztk_os_variable(TRACEPOINTS_VARIABLE);
 
     const char *when_full = ztk_os_variable("ZONETICK_WHEN_FULL");
-    if (when_full && strcmp(when_full, "wait") != 0 && strcmp(when_full, "drop") != 0)
+    if (when_full && strcasecmp(when_full, "wait") != 0 && strcasecmp(when_full, "drop") != 0)
         return refuse("ZONETICK_WHEN_FULL", when_full, "is neither wait nor drop");
     if (when_full)
-        options->when_full = *when_full == 'w' ? ZTK_WHEN_FULL_WAIT : ZTK_WHEN_FULL_DROP;
+        options->when_full = strcasecmp(when_full, "wait") == 0 ? ZTK_WHEN_FULL_WAIT : ZTK_WHEN_FULL_DROP;
+
+    const char *clock = ztk_os_variable("ZONETICK_CLOCK");
+    if (clock && strcasecmp(clock, "counter") != 0 && strcasecmp(clock, "monotonic") != 0)
+        return refuse("ZONETICK_CLOCK", clock, "is neither counter nor monotonic");
 
     uint64_t size = UINT64_MAX;
     uint64_t timeout_ns = UINT64_MAX;
