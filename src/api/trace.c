@@ -1,8 +1,8 @@
 /* libzonetick-trace: <zonetick/trace.h> over the queries that the commands use. */
+#include "convert/export/entries.h"
 #include "convert/import/import.h"
 #include "query/reports/info.h"
 #include "query/reports/stats.h"
-#include "query/scan/entries.h"
 
 #include <math.h>
 

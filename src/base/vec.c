@@ -1,15 +1,15 @@
 #include "base/vec.h"
 
+#include "platform/recovery.h"
+
 #include <stdio.h>
 
 enum { ARENA_PAGE_BYTES = 32 << 10 };
 
 void vec_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size)
 {
-    if (!ztk_array_grow(items, capacity, needed, item_size)) {
-        fprintf(stderr, "zonetick: out of memory (a list of %zu items was needed)\n", needed);
-        exit(3);
-    }
+    if (!ztk_array_grow(items, capacity, needed, item_size))
+        heap_exhausted();
 }
 
 int text_compare(text a, text b)

@@ -120,9 +120,15 @@ bool trace_file_open(trace_file *f, int fd, const char *name, error *e)
     return check_preamble(f, name, e);
 }
 
+trace_file trace_file_share(const trace_file *f)
+{
+    return (trace_file){.fd = f->fd, .shared = true, .size = f->size, .preamble = f->preamble};
+}
+
 void trace_file_close(trace_file *f)
 {
-    close(f->fd);
+    if (!f->shared)
+        close(f->fd);
     map_free(&f->damage);
     ztk_bytes_free(&f->window);
     unpacker_free(&f->unpacker);
@@ -189,6 +195,7 @@ static bool need_callees(trace_file *f, uint64_t id)
         place++;
     callee_table table = f->callees[place];
     memmove(f->callees + 1, f->callees, place * sizeof table);
+    f->callees[0] = (callee_table){0};
     if (table.id != id)
         callee_table_free(&table);
     bool sound = table.id == id || read_callees(f, id, &table);

@@ -9,6 +9,7 @@
 
 typedef struct {
     int fd;
+    bool shared; /* the descriptor is another trace_file's */
     uint64_t size;
     preamble preamble; /* zeroed if damaged */
     map damage;        /* the offsets at which something was found to be unsound */
@@ -22,6 +23,9 @@ typedef struct {
 
 /* Takes the descriptor over, also on failure. `name` is for messages. */
 bool trace_file_open(trace_file *f, int fd, const char *name, error *e);
+
+/* The same file, with a window and a list of damage of its own, for another thread. Close it first. */
+trace_file trace_file_share(const trace_file *f);
 void trace_file_close(trace_file *f);
 
 void trace_file_note_damage(trace_file *f, uint64_t offset);

@@ -172,6 +172,25 @@ bool trace_complete(const trace *t)
     return t->clean_end && t->file.damage.count == 0 && t->catalog.unrecorded == 0;
 }
 
+trace *trace_new_reader(const trace *t)
+{
+    trace *reader = NEW(trace);
+    *reader = *t;
+    reader->file = trace_file_share(&t->file);
+    reader->scratch = (batch){0};
+    reader->canceller = (trace_canceller){0};
+    return reader;
+}
+
+void trace_end_reader(trace *t, trace *reader)
+{
+    map_each (place, &reader->file.damage)
+        trace_file_note_damage(&t->file, place->key);
+    trace_file_close(&reader->file);
+    ztk_batch_free(&reader->scratch);
+    free(reader);
+}
+
 void trace_close(trace *t)
 {
     if (!t)

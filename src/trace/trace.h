@@ -1,7 +1,10 @@
 /* An open trace. Only its metadata and the roots of its index are in memory; events are read as they are visited.
  *
  * Damage never stops a visit. What is sound is visited, by a plain scan where the index is not, and the rest is noted.
- * Times here are the file's own; subtract start_ns for those that people see. One trace serves one thread. */
+ * Times here are the file's own; subtract start_ns for those that people see.
+ *
+ * What opening finds never changes. Each thread reads it through a `trace` of its own, a *reader*, which has the
+ * scratch space, the window on the file, the damage that was met and the means to cancel. */
 #ifndef ZTK_TRACE_TRACE_H
 #define ZTK_TRACE_TRACE_H
 
@@ -51,6 +54,11 @@ typedef struct {
 trace *trace_open_again(int fd, const char *name, trace_bookmark *bookmark, error *e);
 void trace_close(trace *t);
 
+/* One more reader of the trace, for another thread. It may not look up symbols. Before the trace is closed, its own
+ * thread ends the reader, and so learns of the damage that it met. */
+trace *trace_new_reader(const trace *t);
+void trace_end_reader(trace *t, trace *reader);
+
 /* Whether it ended cleanly, lacks no process, and all that was read of it so far was sound. */
 bool trace_complete(const trace *t);
 
@@ -82,6 +90,9 @@ typedef struct {
 } visitor;
 
 void trace_visit(trace *t, const selection *wanted, const visitor *v);
+
+/* Visits what lies under one node that a visitor was offered, beginning with the node. */
+void trace_visit_node(trace *t, const selection *wanted, const extent *whole, const visitor *v);
 
 /* Visits every event by a plain scan that also checks every block. */
 void trace_verify(trace *t, const visitor *v);

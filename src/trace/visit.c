@@ -104,6 +104,11 @@ void trace_visit(trace *t, const selection *wanted, const visitor *v)
     visit_closers(&this);
 }
 
+void trace_visit_node(trace *t, const selection *wanted, const extent *whole, const visitor *v)
+{
+    visit_node(&(visit){t, wanted, v}, whole, NODE_LEVEL_LIMIT);
+}
+
 void trace_verify(trace *t, const visitor *v)
 {
     visit this = {t, &EVERYTHING, v};

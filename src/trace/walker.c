@@ -84,6 +84,13 @@ size_t walker_take_zones(walker *w, finished_zone out[ZONE_RUN_LIMIT])
     return (size_t)(zone - out);
 }
 
+void walker_pass_zones(walker *w)
+{
+    finished_zone unused[ZONE_RUN_LIMIT];
+    while (w->next < w->batch->count && tag_kind(w->batch->tags[w->next]) <= EVENT_BEGIN)
+        walker_take_zones(w, unused);
+}
+
 void walker_begin_batch(const walker *w, batch *out)
 {
     out->track = w->batch->track;

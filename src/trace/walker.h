@@ -48,6 +48,11 @@ static inline text walker_take_payload(walker *w, event_kind kind)
 typedef void zone_handler(void *context, const finished_zone *zone);
 typedef void other_handler(void *context, const event *e);
 
+static inline void ignore_event(void *context, const event *e)
+{
+    (void)context, (void)e;
+}
+
 /* Without texts, payloads are passed over only when a later one is needed, since each size depends on the one before.
  */
 static inline __attribute__((always_inline)) void
@@ -122,6 +127,9 @@ bool batch_suits_bulk(const batch *b);
 /* Walks on as far as the next event that is no plain begin or end, or for ZONE_RUN_LIMIT events, with no branch that
  * tells a begin from an end. Returns how many zones finished. */
 size_t walker_take_zones(walker *w, finished_zone out[ZONE_RUN_LIMIT]);
+
+/* Walks on as far as the next event that is no plain begin or end. */
+void walker_pass_zones(walker *w);
 
 /* As walker_run_without_texts. Where that is faster, zones go to a third handler instead, in runs. */
 static inline __attribute__((always_inline)) void walker_run_in_bulk(walker *w, zone_run_handler *take_zones,

@@ -1,9 +1,9 @@
 #include "convert/export/clickhouse.h"
 
 #include "base/units.h"
+#include "convert/export/entries.h"
 #include "platform/clock.h"
 #include "platform/os.h"
-#include "query/scan/entries.h"
 #include "query/scan/range.h"
 
 #include <inttypes.h>

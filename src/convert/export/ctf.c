@@ -5,73 +5,17 @@
 #include "query/scan/tracepoints.h"
 
 #define FIELD(label, kind) {.name = (label), .type = ZTK_FIELD_##kind}
-#define LOCK(name) \
-    { \
-        name, \
-        { \
-            FIELD("lock", ADDRESS) \
-        } \
-    }
 
-/* Each has the fields `track` and `name`, and then these. Numbers are taken from the payload in turn; text or bytes are
- * the rest of it. A kind that is not here is `other`, with its number and its whole payload. */
-static const struct {
-    const char *name;
-    ztk_field fields[3];
-} kinds[] = {
-    [EVENT_END] = {"zone_end", {FIELD("duration_ns", U64), FIELD("self_ns", U64)}},
-    [EVENT_BEGIN] = {"zone_begin", {FIELD("function", TEXT), FIELD("file", TEXT), FIELD("line", U32)}},
-    [EVENT_END_TWICE] = {.name = "zone_ended_twice"},
-    [EVENT_END_UNFINISHED] = {.name = "zone_unfinished"},
-    [EVENT_END_SKIPPED] = {.name = "zone_never_ended"},
-    [EVENT_END_LOST] = {.name = "zone_lost"},
-    [EVENT_END_SUSPENSION] = {.name = "suspension_end"},
-    [EVENT_END_UNRELIABLE] = {.name = "zone_unreliable"},
-    [EVENT_SKIPPED_ZONE] = {.name = "zone_skipped"},
-    [EVENT_PROBLEM] = {.name = "problem"},
-    [EVENT_MESSAGE_LITERAL] = {"message", {FIELD("text", TEXT), FIELD("severity", TEXT)}},
-    [EVENT_SNAPSHOT] = {.name = "snapshot"},
-    [EVENT_DISCARD] = {.name = "discard"},
-    [EVENT_VALUE_SIGNED] = {"value", {FIELD("value", I64)}},
-    [EVENT_VALUE_UNSIGNED] = {"value", {FIELD("value", U64)}},
-    [EVENT_VALUE_REAL] = {"value", {FIELD("value", DOUBLE)}},
-    [EVENT_LINK] = {"link", {FIELD("id", U64)}},
-    [EVENT_PLOT] = {"plot", {FIELD("value", DOUBLE)}},
-    [EVENT_LOCK_WAIT] = LOCK("lock_wait"),
-    [EVENT_LOCK_ASK] = LOCK("lock_ask"),
-    [EVENT_LOCK_OBTAIN] = LOCK("lock_obtain"),
-    [EVENT_LOCK_OBTAIN_SHARED] = LOCK("lock_obtain_shared"),
-    [EVENT_LOCK_RELEASE] = LOCK("lock_release"),
-    [EVENT_LOCK_GIVE_UP] = LOCK("lock_give_up"),
-    [EVENT_LOCK_MARK] = LOCK("lock_mark"),
-    [EVENT_FREE] = {"free", {FIELD("address", ADDRESS)}},
-    [EVENT_REALLOC_BEGIN] = {"realloc_begin", {FIELD("address", ADDRESS)}},
-    [EVENT_SPAN_BEGIN] = {"span_begin", {FIELD("id", U64)}},
-    [EVENT_SPAN_END] = {"span_end", {FIELD("id", U64)}},
-    [EVENT_SUSPENDED] = {"suspended", {FIELD("duration_ns", U64)}},
-    [EVENT_STALLED] = {"stalled", {FIELD("duration_ns", U64)}},
-    [EVENT_COUNT] = {"count", {FIELD("ticks", U64)}},
-    [EVENT_GPU_SUBMIT] = {"gpu_submit", {FIELD("id", U64)}},
-    [EVENT_ALLOC] = {"alloc", {FIELD("address", ADDRESS), FIELD("size", U64)}},
-    [EVENT_REALLOC_END] = {"realloc_end", {FIELD("address", ADDRESS), FIELD("size", U64)}},
-    [EVENT_RESUME] = {"fiber_resume", {FIELD("fiber", U64), FIELD("thread", U64)}},
-    [EVENT_GPU_ORIGIN] = {"gpu_origin", {FIELD("id", U64), FIELD("since_ns", I64)}},
-    [EVENT_LOST] = {"lost", {FIELD("events", U64), FIELD("since_ns", U64)}},
-    [EVENT_STALL] = {"stall", {FIELD("duration_ns", U64), FIELD("before_ns", U64)}},
-    [EVENT_TEXT] = {"text", {FIELD("text", TEXT)}},
-    [EVENT_MESSAGE] = {"message", {FIELD("text", TEXT), FIELD("severity", TEXT)}},
-    [EVENT_LINK_TEXT] = {"link", {FIELD("id", TEXT)}},
-    [EVENT_SPAN_TEXT] = {"span_text", {FIELD("id", U64), FIELD("text", TEXT)}},
-    [UINT8_MAX + 1] = {"other", {FIELD("kind", U64), FIELD("payload", BYTES)}},
-};
+/* Each event has the fields `track` and `name`, and then those of its kind. */
+enum { OTHER = UINT8_MAX + 1, COMMON_FIELDS = 2, OWN_FIELD_LIMIT = COMMON_FIELDS + KIND_FIELD_LIMIT };
 
-enum { OTHER = UINT8_MAX + 1, COMMON_FIELDS = 2, OWN_FIELD_LIMIT = COMMON_FIELDS + 3 };
+static const kind_description other = {"other", .fields = {FIELD("kind", U64), FIELD("payload", BYTES)}};
 
 typedef struct {
     const trace *trace;
     ctf_stream stream;
     int code;
-    uint32_t kind_ids[COUNT_OF(kinds)];
+    uint32_t kind_ids[OTHER + 1];
     map point_ids;
     tracepoint_book book;
     bytes spelt;
@@ -145,11 +89,11 @@ static bool put_tracepoint(exporter *x, const event *e)
 
 /* ---- All other events ---- */
 
-static void take_values(const exporter *x, const event *e, size_t row, ztk_value *values)
+static void take_values(const exporter *x, const event *e, const kind_description *kind, ztk_value *values)
 {
     const site_record *site = catalog_site(&x->trace->catalog, e->site);
     text rest = e->payload;
-    if (row == OTHER) {
+    if (kind == &other) {
         values[0].bits = e->kind;
         values[1] = text_value(rest);
     } else if (e->kind == EVENT_BEGIN) {
@@ -163,9 +107,9 @@ static void take_values(const exporter *x, const event *e, size_t row, ztk_value
         values[0] = text_value(message_text(x->trace, e));
         values[1] = text_value(text_of(severity_name(site)));
     } else {
-        for (size_t i = 0; i < COUNT_OF(kinds[row].fields); i++) {
+        for (size_t i = 0; i < KIND_FIELD_LIMIT; i++) {
             size_t taken = (size_t)min_u64(i * sizeof(uint64_t), rest.size);
-            bool is_text = kinds[row].fields[i].type == ZTK_FIELD_TEXT;
+            bool is_text = kind->fields[i].type == ZTK_FIELD_TEXT;
             values[i] = is_text ? text_value((text){rest.data + taken, rest.size - taken})
                                 : (ztk_value){.bits = event_word(e, i)};
         }
@@ -179,18 +123,19 @@ static void put_event(void *context, const event *e, text notes)
     if (x->code != 0 || (is_tracepoint(e) && put_tracepoint(x, e)))
         return;
     const catalog *c = &x->trace->catalog;
-    size_t row = kinds[e->kind].name ? (size_t)e->kind : OTHER;
+    size_t row = describe_kind(e->kind)->name ? (size_t)e->kind : OTHER;
+    const kind_description *kind = row == OTHER ? &other : describe_kind(e->kind);
     bool named = e->site != SITE_UNKNOWN && e->kind != EVENT_LOST;
     ztk_field fields[OWN_FIELD_LIMIT] = {FIELD("track", TEXT), FIELD("name", TEXT)};
     ztk_value values[OWN_FIELD_LIMIT] = {text_value(catalog_track(c, e->track)->name),
                                          text_value(named ? catalog_site(c, e->site)->name : text_of(""))};
-    memcpy(fields + COMMON_FIELDS, kinds[row].fields, sizeof kinds[row].fields);
-    take_values(x, e, row, values + COMMON_FIELDS);
+    memcpy(fields + COMMON_FIELDS, kind->fields, sizeof kind->fields);
+    take_values(x, e, kind, values + COMMON_FIELDS);
     uint32_t count = COMMON_FIELDS;
     while (count < OWN_FIELD_LIMIT && fields[count].name)
         count++;
     if (x->kind_ids[row] == 0)
-        x->code = ztk_ctf_declare(x->stream.folder, "zonetick", kinds[row].name, fields, count, &x->kind_ids[row]);
+        x->code = ztk_ctf_declare(x->stream.folder, "zonetick", kind->name, fields, count, &x->kind_ids[row]);
     append(x, e, (ctf_event){.id = x->kind_ids[row], .fields = fields, .values = values, .count = count});
     if (e->kind == EVENT_LOST)
         ztk_ctf_discard(&x->stream, event_word(e, 0));

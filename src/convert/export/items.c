@@ -8,10 +8,6 @@
 /* Above every id that a system gives out. */
 enum { FIRST_MADE_UP_ID = 1 << 30 };
 
-#define FLAWED_KINDS \
-    (KIND_BIT(EVENT_END_TWICE) | KIND_BIT(EVENT_END_SKIPPED) | KIND_BIT(EVENT_END_LOST) | \
-     KIND_BIT(EVENT_END_UNRELIABLE) | KIND_BIT(EVENT_SKIPPED_ZONE))
-
 /* The arguments are those that were set since the last. */
 void give_item(item_walk *w, item i)
 {

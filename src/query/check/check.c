@@ -12,19 +12,14 @@
 /* Each suggestion compares a name with all others, and nobody reads more of them than this. */
 enum { SUGGESTION_LIMIT = 100 };
 
-/* The search for one rank, which all rules that ask for it share. */
-typedef struct percentile {
-    rank_search search;
-    struct percentile *next; /* of the same calls, in the same bucket */
-} percentile;
-
 /* The calls of one name and kind. One that never finished has no duration, but is known to take at least as long as it
  * had run. */
 typedef struct {
     named_sums sums;
     uint64_t open_total_ns, longest_open_ns;
     VEC(uint32_t) percentile_rules; /* places among the measures */
-    map percentiles, buckets;       /* by rank; and the first of each bucket */
+    map searches;                   /* for each rank, one more than the place of the search that all its rules share */
+    uint32_t group;                 /* of its sites */
 } named_calls;
 
 /* All that has a name which some rule asks for. */
@@ -38,7 +33,8 @@ typedef struct {
     const rule *rule;
     timed_kind kind;
     const named_calls *calls;
-    const percentile *percentile;
+    uint32_t search; /* of a percentile */
+    uint64_t percentile_ns;
     uint64_t open_too_long, too_long; /* of a percentile: unfinished and finished calls that an upper limit rules out */
 } measuring;
 
@@ -49,7 +45,8 @@ typedef struct {
     VEC(asked_name) asked; /* by the number of the name, less 1 */
     map calls_of_site;
     VEC(measuring) measures; /* in the order of the rules */
-    VEC(percentile *) percentiles;
+    site_groups sites;
+    rank_finder ranks;
     uint32_t judged, suggestions;
     counter_list counters;
     check_result *result;
@@ -101,12 +98,18 @@ static asked_name *asked_for(const checking *c, text name)
     return number ? &c->asked.items[number - 1] : NULL;
 }
 
-static void gather_by_name(checking *c, const rule_set *set)
+/* Only the names that rules ask for need their histograms. */
+static void add_row(void *context, tally_row *row)
 {
-    vec_each (const rule, r, &set->rules) {
-        if (ztk_intern(&c->names, r->name) > c->asked.count)
-            *vec_add(&c->asked) = (asked_name){0};
-    }
+    checking *c = context;
+    if (!asked_for(c, catalog_site(&c->trace->catalog, tag_site(row->tag))->name))
+        histogram_free(&row->histogram);
+    move_row(&c->all, row);
+}
+
+static void gather_by_name(checking *c)
+{
+    c->sites = group_sites(&c->trace->catalog, SAME_TIMED_KIND);
     vec_each (const counter_row, row, &c->counters) {
         asked_name *asked = asked_for(c, row->site->name);
         if (asked)
@@ -120,23 +123,19 @@ static void gather_by_name(checking *c, const rule_set *set)
         named_calls **calls = &asked->calls[timed_kind_of(site)];
         if (!*calls)
             (*calls = NEW(named_calls))->sums = NO_NAMED_SUMS;
+        (*calls)->group = group_of_site(&c->sites, tag_site((*row)->tag));
         named_sums_add(&(*calls)->sums, *row);
         map_put(&c->calls_of_site, tag_site((*row)->tag), *calls);
     }
 }
 
-static const percentile *percentile_for(checking *c, named_calls *calls, const rule *r)
+static uint32_t search_for(checking *c, named_calls *calls, const rule *r)
 {
     const tally_row *row = &calls->sums.finished;
     uint64_t rank = rank_of(r, row->count);
-    percentile *p = map_find(&calls->percentiles, rank);
-    if (p)
-        return p;
-    map_put(&calls->percentiles, rank, p = *vec_add(&c->percentiles) = NEW(percentile));
-    rank_search_start(&p->search, &row->histogram, rank, row->whole.min, row->whole.max);
-    p->next = map_find(&calls->buckets, p->search.bucket);
-    map_put(&calls->buckets, p->search.bucket, p);
-    return p;
+    if (!map_get(&calls->searches, rank))
+        map_set(&calls->searches, rank, (uint64_t)rank_finder_add(&c->ranks, 0, calls->group, row, rank) + 1);
+    return (uint32_t)map_get(&calls->searches, rank) - 1;
 }
 
 static void begin_measuring(checking *c, const rule *r, timed_kind kind)
@@ -146,19 +145,10 @@ static void begin_measuring(checking *c, const rule *r, timed_kind kind)
         return;
     measuring m = {.rule = r, .kind = kind, .calls = calls};
     if (r->statistic == STAT_PERCENTILE && calls->sums.finished.count > 0) {
-        m.percentile = percentile_for(c, calls, r);
+        m.search = search_for(c, calls, r);
         *vec_add(&calls->percentile_rules) = c->measures.count;
     }
     *vec_add(&c->measures) = m;
-}
-
-static void take_duration(void *context, const event *e, text unused)
-{
-    (void)unused;
-    uint64_t duration_ns = e->time_ns - e->begin_ns;
-    const named_calls *calls = map_find(&((checking *)context)->calls_of_site, e->site);
-    for (percentile *p = calls ? map_find(&calls->buckets, duration_bucket(duration_ns)) : NULL; p; p = p->next)
-        rank_search_add(&p->search, p->search.bucket, duration_ns);
 }
 
 static void take_against_limit(void *context, const event *e, text unused)
@@ -189,15 +179,10 @@ static void read_durations(checking *c)
         rank_may_move |= m->open_too_long > 0;
     if (rank_may_move)
         each_event(c->trace, &wanted, false, take_against_limit, c);
-    for (;;) {
-        bool found = true;
-        vec_each (percentile *, p, &c->percentiles)
-            found &= (*p)->search.low == (*p)->search.high;
-        if (found)
-            return;
-        each_event(c->trace, &wanted, false, take_duration, c);
-        vec_each (percentile *, p, &c->percentiles)
-            rank_search_narrow(&(*p)->search);
+    find_duration_ranks(&c->ranks, c->trace, &EVERYTHING, &c->sites, false);
+    vec_each (measuring, m, &c->measures) {
+        if (m->rule->statistic == STAT_PERCENTILE && m->calls->sums.finished.count > 0)
+            m->percentile_ns = rank_found(&c->ranks, m->search);
     }
 }
 
@@ -207,8 +192,7 @@ static void free_calls(named_calls *calls)
         return;
     histogram_free(&calls->sums.finished.histogram);
     vec_free(&calls->percentile_rules);
-    map_free(&calls->percentiles);
-    map_free(&calls->buckets);
+    map_free(&calls->searches);
     free(calls);
 }
 
@@ -218,9 +202,8 @@ static void free_checking(checking *c)
         for (timed_kind kind = 0; kind < TIMED_KINDS; kind++)
             free_calls(asked->calls[kind]);
     }
-    vec_each (percentile *, p, &c->percentiles)
-        free(*p);
-    vec_free(&c->percentiles);
+    rank_finder_free(&c->ranks);
+    site_groups_free(&c->sites);
     vec_free(&c->asked);
     vec_free(&c->measures);
     vec_free(&c->counters);
@@ -245,7 +228,7 @@ static long double value_of(const measuring *m)
                                   [STAT_STDDEV] = sqrtl(fmaxl(0, squares / count - rest * rest)),
                                   [STAT_MIN] = (long double)sums->min,
                                   [STAT_MAX] = (long double)sums->max,
-                                  [STAT_PERCENTILE] = m->percentile ? (long double)m->percentile->search.low : 0};
+                                  [STAT_PERCENTILE] = (long double)m->percentile_ns};
     return values[m->rule->statistic];
 }
 
@@ -411,7 +394,13 @@ void check_trace(trace *t, const char *name, const rule_set *set, check_result *
 {
     checking c = {.trace = t, .result = result};
     fault_list faults = {0};
-    verify_for_faults(t, name, &c.all, NULL, &faults);
+    vec_each (const rule, r, &set->rules) {
+        if (ztk_intern(&c.names, r->name) > c.asked.count)
+            *vec_add(&c.asked) = (asked_name){0};
+    }
+    each_verified_row(t, &(row_sink){add_row, .context = &c});
+    sort_tally(&c.all);
+    list_faults(t, name, &c.all, &faults);
     counters_query(t, &EVERYTHING, text_of(""), false, &c.counters);
     vec_each (const trace_fault, fault, &faults)
         check_note(result, fault->kind, true, text_of("trace"), "%s", fault->cause.message);
@@ -424,7 +413,7 @@ void check_trace(trace *t, const char *name, const rule_set *set, check_result *
     else if (faults.count == 0)
         check_note(result, NULL, false, text_of("trace"), "%s is complete, with no lost events", name);
 
-    gather_by_name(&c, set);
+    gather_by_name(&c);
     vec_each (const rule, r, &set->rules) {
         for (timed_kind kind = 0; r->kind != RULE_COUNTER && kind < TIMED_KINDS; kind++)
             begin_measuring(&c, r, kind);

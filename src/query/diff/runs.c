@@ -183,7 +183,10 @@ bool diff_add_run(diff *d, diff_side side, trace *t, const char *name, error *e)
     *vec_add(&s->paths) = (run_path){0};
     tally all = {0};
     fault_list faults = {0};
-    verify_for_faults(t, name, &all, &(visitor){.events = scan_paths, .context = s}, &faults);
+    each_verified_row(t, &(row_sink){move_row, .context = &all});
+    sort_tally(&all);
+    list_faults(t, name, &all, &faults);
+    trace_visit(t, &EVERYTHING, &(visitor){.events = scan_paths, .context = s});
     bool sound = faults.count == 0;
     if (sound) {
         caveats found = caveats_in(t, &EVERYTHING, &all);

@@ -5,8 +5,6 @@
 #include "query/replay/findings.h"
 #include "query/scan/events.h"
 
-#define SPAN_KINDS (KIND_BIT(EVENT_SPAN_BEGIN) | KIND_BIT(EVENT_SPAN_END))
-
 /* Gives each selected span as if it were a zone that closed, by EVENT_END or EVENT_END_UNFINISHED: with the site, track
  * and parent of its begin, its id as the payload, and any texts as notes.
  * `found` may be NULL. It holds the spans that are open at once. */

@@ -16,14 +16,6 @@ typedef struct {
     map latest; /* for each lock, one more than its last place among those */
 } name_search;
 
-text lock_name(const catalog *c, uint32_t site)
-{
-    const site_record *record = catalog_site(c, site);
-    text name = record->name;
-    bool drop = site_style(record) == LOCK_BY_EXPRESSION && name.size > 1 && name.data[0] == '&';
-    return drop ? (text){name.data + 1, name.size - 1} : name;
-}
-
 static bool is_expression(const catalog *c, uint32_t site)
 {
     return site_style(catalog_site(c, site)) == LOCK_BY_EXPRESSION;

@@ -2,10 +2,8 @@
 #ifndef ZTK_QUERY_REPLAY_LOCK_NAMES_H
 #define ZTK_QUERY_REPLAY_LOCK_NAMES_H
 
-#include "trace/trace.h"
-#include "trace/walker.h"
-
-#define LOCK_KINDS (KIND_BIT(EVENT_LOCK_MARK + 1) - KIND_BIT(EVENT_LOCK_WAIT))
+#include "query/scan/cursor.h"
+#include "query/scan/site_groups.h"
 
 /* Call it before a visit that uses the next. It reads the lock events once for each open trace, if it has to. */
 void find_lock_names(trace *t);
@@ -13,8 +11,5 @@ void find_lock_names(trace *t);
 /* The site that names the event's lock: the event's own, if that gives a name; else the last name that the address was
  * given, or the next; else the first expression that reached it. */
 uint32_t lock_site_of(const trace *t, const event *e);
-
-/* Without the & of an expression. */
-text lock_name(const catalog *c, uint32_t site);
 
 #endif

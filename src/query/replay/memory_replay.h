@@ -5,10 +5,6 @@
 #include "query/replay/findings.h"
 #include "query/scan/stacks.h"
 
-#define MEMORY_KINDS \
-    (KIND_BIT(EVENT_ALLOC) | KIND_BIT(EVENT_FREE) | KIND_BIT(EVENT_REALLOC_BEGIN) | KIND_BIT(EVENT_REALLOC_END) | \
-     KIND_BIT(EVENT_DISCARD))
-
 /* Its site's name is its pool's. */
 typedef struct {
     uint64_t address, size, since_ns;

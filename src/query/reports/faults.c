@@ -5,20 +5,6 @@
 #include "trace/rewrite.h"
 #include "trace/unrecorded.h"
 
-typedef struct {
-    tally *all;
-    const visitor *also;
-    walker walker;
-} verifying;
-
-static void take_batch(void *context, const batch *b)
-{
-    verifying *v = context;
-    tally_add_batch(v->all, &v->walker, b, 0, 0, UINT64_MAX);
-    if (v->also)
-        v->also->events(v->also->context, b);
-}
-
 static bool has_problem(const catalog *c, const tally *all, const char *kind)
 {
     vec_each (tally_row *, row, &all->rows) {
@@ -36,11 +22,8 @@ static error *add_fault(fault_list *list, const char *kind)
     return &fault->cause;
 }
 
-void verify_for_faults(trace *t, const char *name, tally *all, const visitor *also, fault_list *out)
+void list_faults(trace *t, const char *name, const tally *all, fault_list *out)
 {
-    verifying v = {all, also, {0}};
-    trace_verify(t, &(visitor){.events = take_batch, .context = &v});
-    walker_free(&v.walker);
     uint64_t damaged = t->file.damage.count;
     uint64_t lost = caveats_in(t, &EVERYTHING, all).lost_events;
     if (damaged > 0)

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef VEC(trace_fault) fault_list;
 
-/* Checks every block, adds up all events, and lists the faults. `also` may be NULL, or is given each batch too. */
-void verify_for_faults(trace *t, const char *name, tally *all, const visitor *also, fault_list *out);
+/* Given the rows that each_verified_row found; those of finished zones are not needed. */
+void list_faults(trace *t, const char *name, const tally *all, fault_list *out);
 
 #endif

@@ -1,16 +1,14 @@
 #include "query/reports/gpu.h"
 
 #include "platform/clock.h"
+#include "query/scan/cursor.h"
 
 /* How far before its submission the drain can put a zone, and how long after it one is still looked for. */
 #define EARLIEST_NS MILLISECONDS(10000)
 #define LATEST_NS MILLISECONDS(600000)
 
-typedef struct link_scan {
-    const catalog *catalog;
-    walker walker;
-    void (*take)(struct link_scan *scan, const event *e);
-    event_kind kind;
+typedef struct {
+    event_cursor cursor;
     uint64_t process;
     zone_place from; /* the zone that was asked about */
     uint64_t end_ns;
@@ -18,25 +16,7 @@ typedef struct link_scan {
     uint32_t limit;
     uint64_t count;
     map sought; /* from the number of a link whose other end is not yet found, to one more than its place */
-    bool seeking;
 } link_scan;
-
-static bool enter_block(void *context, const extent *block)
-{
-    const link_scan *scan = context;
-    return (!scan->seeking || scan->sought.count > 0) &&
-           catalog_track(scan->catalog, block->track)->process == scan->process;
-}
-
-static void scan_batch(void *context, const batch *b)
-{
-    link_scan *scan = context;
-    walker_start(&scan->walker, b);
-    for (event e; walker_next(&scan->walker, &e);) {
-        if (e.kind == scan->kind)
-            scan->take(scan, &e);
-    }
-}
 
 /* With a track of 0 it reads all of them, until nothing more is sought. */
 static void scan_for(trace *t, link_scan *scan, event_kind kind, uint32_t track, uint64_t from_ns, uint64_t last_ns,
@@ -44,11 +24,15 @@ static void scan_for(trace *t, link_scan *scan, event_kind kind, uint32_t track,
 {
     map tracks = {0};
     map_set(&tracks, track, 1);
-    scan->kind = kind;
-    scan->take = take;
-    scan->seeking = track == 0;
-    trace_visit(t, &(selection){from_ns, last_ns + 1, KIND_BIT(kind), track ? &tracks : NULL, false},
-                &(visitor){NULL, enter_block, scan_batch, scan});
+    event_cursor *c = &scan->cursor;
+    cursor_open(c, t, &(selection){from_ns, last_ns + 1, KIND_BIT(kind), track ? &tracks : NULL, false},
+                CURSOR_AS_STORED);
+    for (const extent *block; (track != 0 || scan->sought.count > 0) && (block = cursor_next_block(c));) {
+        bool of_process = catalog_track(&t->catalog, block->track)->process == scan->process;
+        for (const event *e; of_process && (e = cursor_next_in_block(c));)
+            take(scan, e);
+    }
+    cursor_close(c);
     map_free(&tracks);
 }
 
@@ -56,7 +40,7 @@ static zone_place enclosing_zone(const link_scan *scan, const event *e)
 {
     if (e->depth == 0)
         return (zone_place){0};
-    return (zone_place){e->track, e->depth - 1, e->parent, scan->walker.stack[e->depth].begin_ns};
+    return (zone_place){e->track, e->depth - 1, e->parent, scan->cursor.walker.stack[e->depth].begin_ns};
 }
 
 static void fill_in(const link_scan *scan, const event *e, gpu_link *link)
@@ -76,7 +60,7 @@ static void fill_in(const link_scan *scan, const event *e, gpu_link *link)
 static void take_first_end(link_scan *scan, const event *e)
 {
     const zone_place *from = &scan->from;
-    bool inside = e->depth > from->depth && scan->walker.stack[from->depth + 1].begin_ns == from->begin_ns &&
+    bool inside = e->depth > from->depth && scan->cursor.walker.stack[from->depth + 1].begin_ns == from->begin_ns &&
                   e->time_ns <= scan->end_ns && (e->kind == EVENT_GPU_SUBMIT || e->depth == from->depth + 1);
     if (!inside || scan->count++ >= scan->limit)
         return;
@@ -97,16 +81,12 @@ static void take_other_end(link_scan *scan, const event *e)
 
 static link_scan start_scan(const trace *t, zone_place from, uint64_t end_ns, uint32_t limit)
 {
-    return (link_scan){.catalog = &t->catalog,
-                       .process = catalog_track(&t->catalog, from.track)->process,
-                       .from = from,
-                       .end_ns = end_ns,
-                       .limit = limit};
+    return (link_scan){
+        .process = catalog_track(&t->catalog, from.track)->process, .from = from, .end_ns = end_ns, .limit = limit};
 }
 
 static void free_scan(link_scan *scan)
 {
-    walker_free(&scan->walker);
     vec_free(&scan->links);
     map_free(&scan->sought);
 }

@@ -54,17 +54,6 @@ static void add_problem(trace_info *info, text kind, const site_record *culprit,
         *vec_add(&info->problems) = (problem){kind, hint, culprit, count};
 }
 
-typedef struct {
-    tally counts;
-    walker walker;
-} counting;
-
-static void count_batch(void *context, const batch *b)
-{
-    counting *c = context;
-    tally_add_batch(&c->counts, &c->walker, b, 0, 0, UINT64_MAX);
-}
-
 static void take_row(const catalog *c, const tally_row *row, trace_info *info)
 {
     event_kind kind = tag_kind(row->tag);
@@ -91,6 +80,21 @@ static void take_row(const catalog *c, const tally_row *row, trace_info *info)
         info->lost_in_import += row->whole.total;
     else if (kind == EVENT_PROBLEM)
         add_problem(info, site->name, site->base ? catalog_site(c, (uint32_t)site->base) : NULL, row->count);
+}
+
+typedef struct {
+    const catalog *catalog;
+    trace_info *info;
+    tally troubles;
+} counting;
+
+static void count_row(void *context, tally_row *row)
+{
+    counting *c = context;
+    if ((CAVEAT_KINDS | KIND_BIT(EVENT_PROBLEM)) & KIND_BIT(tag_kind(row->tag)))
+        move_row(&c->troubles, row);
+    else
+        take_row(c->catalog, row, c->info);
 }
 
 static void take_catalog(const catalog *c, trace_info *info)
@@ -150,11 +154,12 @@ static int commonest_first(const void *left, const void *right)
 void info_query(trace *t, trace_info *info)
 {
     *info = (trace_info){0};
-    counting c = {0};
-    trace_verify(t, &(visitor){.events = count_batch, .context = &c});
-    vec_each (tally_row *, row, &c.counts.rows)
+    counting c = {.catalog = &t->catalog, .info = info};
+    each_verified_row(t, &(row_sink){count_row, .context = &c});
+    sort_tally(&c.troubles);
+    vec_each (tally_row *, row, &c.troubles.rows)
         take_row(&t->catalog, *row, info);
-    info->caveats = caveats_in(t, &EVERYTHING, &c.counts);
+    info->caveats = caveats_in(t, &EVERYTHING, &c.troubles);
     own_tracks_of_system(t, &info->own_tracks);
     take_catalog(&t->catalog, info);
     put_threads_together(t, info);
@@ -164,8 +169,7 @@ void info_query(trace *t, trace_info *info)
     add_problem(info, text_of(PROBLEM_CUT_SHORT), NULL, !t->clean_end);
     add_problem(info, text_of(PROBLEM_UNRECORDED_PROCESS), NULL, t->catalog.unrecorded);
     add_problem(info, text_of(PROBLEM_DAMAGED_BLOCK), NULL, t->file.damage.count);
-    tally_free(&c.counts);
-    walker_free(&c.walker);
+    tally_free(&c.troubles);
 }
 
 void info_free(trace_info *info)

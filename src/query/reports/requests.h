@@ -6,8 +6,6 @@
 #include "format/intern.h"
 #include "query/reports/stats.h"
 
-#define LINK_KINDS (KIND_BIT(EVENT_LINK) | KIND_BIT(EVENT_LINK_TEXT))
-
 typedef struct {
     uint64_t begin_ns, end_ns;
     uint64_t gap_ns; /* before it, in which no phase ran */

@@ -1,271 +1,22 @@
-#include "query/reports/stats.h"
-
-#include "format/intern.h"
-#include "query/replay/async.h"
-#include "query/scan/ranks.h"
-#include "query/scan/tracepoints.h"
+#include "query/reports/stats_work.h"
+#include "query/scan/compact_histogram.h"
 
 #include <math.h>
 
 const unsigned stats_percentiles[PERCENTILE_COUNT] = {50, 90, 99};
 
-/* Past this many distinct texts or values, the rest share one group. */
-enum { GROUP_LIMIT = 100000 };
+/* Past this many rows by thread, each thread's are described as soon as it has been read, and their histograms freed.
+ */
+enum { MOST_ROWS_AT_ONCE = 32768 };
 
-/* In the map of row sites, for one that is not reported. */
-#define NOT_REPORTED UINT64_MAX
-
-typedef struct {
-    trace *trace;
-    const stats_request *request;
-    event_kind kind;
-    map row_sites; /* for each site met, one more than the site whose row it counts in */
-    intern_table names;
-    VEC(uint32_t) site_of_name;
-    intern_table groups;
-    bytes label;
-    tracepoint_book tracepoints;
-    tally rows, paused;
-    map left_out_places;
-    stats_result *result;
-    map searches; /* for exact percentiles: from a row's address to its PERCENTILE_COUNT searches */
-} stats_work;
-
-static bool of_zones(const stats_request *request)
-{
-    return request->of == OF_ZONES || request->of == OF_GPU;
-}
-
-/* All but zones go by name, wherever they were marked. Zones go by their place too, but not by their colour. */
-static uint32_t first_site_like(stats_work *work, const site_record *record, uint32_t site)
-{
-    bytes key = {0};
-    ztk_bytes_sized(&key, record->name);
-    if (of_zones(work->request)) {
-        ztk_bytes_varint(&key, record->line);
-        ztk_bytes_varint(&key, ztk_hash(record->function));
-        ztk_bytes_varint(&key, ztk_hash(record->file));
-    }
-    uint32_t id = ztk_intern(&work->names, bytes_text(&key));
-    ztk_bytes_free(&key);
-    if (id > work->site_of_name.count)
-        *vec_add(&work->site_of_name) = site;
-    return work->site_of_name.items[id - 1];
-}
-
-static bool row_site_of(stats_work *work, uint32_t site, uint32_t *row_site)
-{
-    uint64_t known = map_get(&work->row_sites, site);
-    if (known == 0) {
-        const site_record *record = catalog_site(&work->trace->catalog, site);
-        const stats_request *request = work->request;
-        if ((record->kind == SITE_FRAME) != (request->of == OF_FRAMES) ||
-            (record->kind == SITE_GPU) != (request->of == OF_GPU) ||
-            !text_contains_any_case(record->name, request->name))
-            known = NOT_REPORTED;
-        else
-            known = 1 + (uint64_t)first_site_like(work, record, site);
-        map_set(&work->row_sites, site, known);
-    }
-    *row_site = (uint32_t)(known - 1);
-    return known != NOT_REPORTED;
-}
-
-/* All its texts, or its last value or field of that name. */
-static bool label_from_notes(stats_work *work, text notes)
-{
-    bool found = false;
-    field_value field;
-    text keyed;
-    scanner in = scanner_of(notes);
-    for (event note; next_note(&in, &note);) {
-        if (work->request->by == BY_TEXT && note.kind == EVENT_TEXT) {
-            bytes_add(&work->label, text_of(found ? "\n" : ""));
-            bytes_add(&work->label, note.payload);
-            found = true;
-        } else if (work->request->by == BY_VALUE && is_value(&note) &&
-                   text_equal(catalog_site(&work->trace->catalog, note.site)->name, work->request->value_key)) {
-            work->label.size = 0;
-            spell_value(&work->label, &note);
-            found = true;
-        } else if (work->request->by == BY_VALUE && is_keyed_text(&work->trace->catalog, &note, &keyed) &&
-                   text_equal(catalog_site(&work->trace->catalog, note.site)->name, work->request->value_key)) {
-            work->label.size = 0;
-            bytes_add(&work->label, keyed);
-            found = true;
-        } else if (work->request->by == BY_VALUE && is_tracepoint(&note) &&
-                   find_field(tracepoint_at(&work->tracepoints, &work->trace->catalog, note.site), &note,
-                              work->request->value_key, &field)) {
-            work->label.size = 0;
-            spell_field(&work->label, &field);
-            found = true;
-        }
-    }
-    return found;
-}
-
-static uint32_t group_of(stats_work *work, const event *e, text notes)
-{
-    stats_grouping by = work->request->by;
-    if (by == BY_NOTHING || by == BY_THREAD)
-        return by == BY_THREAD ? e->track : 0;
-    work->label.size = 0;
-    if (by == BY_PARENT ? e->depth == 0 : !label_from_notes(work, notes))
-        return 0;
-    text label = by == BY_PARENT ? catalog_site(&work->trace->catalog, e->parent)->name : bytes_text(&work->label);
-    if (work->groups.count >= GROUP_LIMIT && ztk_intern_find(&work->groups, label) == 0)
-        label = text_of("(all others)");
-    return ztk_intern(&work->groups, label);
-}
-
-static tally_row *row_of(stats_work *work, const event *e, text notes)
-{
-    uint32_t site;
-    return e->kind == work->kind && row_site_of(work, e->site, &site)
-               ? tally_row_for(&work->rows, group_of(work, e, notes), tag_of(work->kind, site))
-               : NULL;
-}
-
-static void scan(stats_work *work, event_handler *handle)
-{
-    const stats_request *request = work->request;
-    selection wanted = request->range;
-    wanted.kinds = KIND_BIT(work->kind);
-    bool with_notes = request->by == BY_TEXT || request->by == BY_VALUE || work->trace->kinds & PAUSE_SUM_KINDS;
-    if (request->of == OF_SPANS)
-        each_span(work->trace, &wanted, NULL, handle, work);
-    else
-        each_event(work->trace, &wanted, with_notes, handle, work);
-}
-
-static void note_left_out(stats_work *work, event_kind kind, uint32_t site, uint64_t count)
-{
-    stats_result *result = work->result;
-    if (!row_site_of(work, site, &site))
-        return;
-    uint64_t place = map_get(&work->left_out_places, site);
-    if (place == 0 || place > result->left_out.count) {
-        *vec_add(&result->left_out) = (left_out_row){catalog_site(&work->trace->catalog, site), 0, 0};
-        map_set(&work->left_out_places, site, place = result->left_out.count);
-    }
-    left_out_row *left_out = &result->left_out.items[place - 1];
-    *(kind == EVENT_END_UNFINISHED ? &left_out->unfinished : &left_out->flagged) += count;
-}
-
-static uint64_t *paused_ns(stats_work *work, event_kind kind, uint32_t group, uint32_t site)
-{
-    return &tally_row_for(&work->paused, group, tag_of(kind, site))->whole.total;
-}
-
-static void add_to_row(void *context, const event *e, text notes)
-{
-    stats_work *work = context;
-    if (e->kind != work->kind)
-        note_left_out(work, e->kind, e->site, 1);
-    tally_row *row = row_of(work, e, notes);
-    if (!row)
-        return;
-    row_add_event(row, e);
-    scanner in = scanner_of(notes);
-    for (event note; next_note(&in, &note);) {
-        if (PAUSE_SUM_KINDS & KIND_BIT(note.kind))
-            *paused_ns(work, note.kind, row->group, tag_site(row->tag)) += event_word(&note, 0);
-    }
-}
-
-static void take_indexed_row(stats_work *work, const tally_row *row)
-{
-    event_kind kind = tag_kind(row->tag);
-    uint32_t site;
-    if ((kind != work->kind && !(PAUSE_SUM_KINDS & KIND_BIT(kind))) || !row_site_of(work, tag_site(row->tag), &site))
-        return;
-    if (kind != work->kind)
-        *paused_ns(work, kind, row->group, site) += row->whole.total;
-    else
-        row_merge(tally_row_for(&work->rows, row->group, tag_of(kind, site)), row);
-}
-
-static void gather(stats_work *work)
-{
-    const stats_request *request = work->request;
-    bool from_index = request->by <= BY_THREAD && request->of != OF_SPANS;
-    selection wanted = request->range;
-    wanted.kinds = CAVEAT_KINDS | (from_index ? KIND_BIT(work->kind) | PAUSE_SUM_KINDS : 0);
-    tally all = {0};
-    tally_range(work->trace, &wanted, request->by == BY_THREAD, &all);
-    work->result->caveats = caveats_in(work->trace, &wanted, &all);
-    vec_each (tally_row *, each, &all.rows) {
-        event_kind kind = tag_kind((*each)->tag);
-        if (from_index)
-            take_indexed_row(work, *each);
-        if (of_zones(request) && kind < EVENT_FIRST_NUMBER && CAVEAT_KINDS & KIND_BIT(kind))
-            note_left_out(work, kind, tag_site((*each)->tag), (*each)->count);
-    }
-    tally_free(&all);
-    if (!from_index)
-        scan(work, add_to_row);
-}
-
-/* ---- Percentiles ---- */
-
-static uint64_t measured_count(const stats_work *work, const tally_row *row)
-{
-    return work->kind == EVENT_PLOT ? row->real.count : row->count;
-}
+enum { SHORT_LOOK_EVENTS = 1 << 18 };
 
 uint64_t percentile_rank(uint64_t count, size_t percentile)
 {
     return (uint64_t)(((uint128)count * stats_percentiles[percentile] + 99) / 100);
 }
 
-static void add_to_searches(void *context, const event *e, text notes)
-{
-    stats_work *work = context;
-    rank_search *searches = map_find(&work->searches, (uintptr_t)row_of(work, e, notes));
-    double value = real_of_bits(event_word(e, 0));
-    bool real = work->kind == EVENT_PLOT;
-    if (!searches || (real && !isfinite(value)))
-        return;
-    uint64_t key = real ? key_of_real(value + 0.0) : e->time_ns - e->begin_ns;
-    uint32_t bucket = real ? real_bucket(value) : duration_bucket(key);
-    for (size_t i = 0; i < PERCENTILE_COUNT; i++)
-        rank_search_add(&searches[i], bucket, key);
-}
-
-static void start_searches(stats_work *work, const tally_row *row)
-{
-    rank_search *searches = ztk_heap_zeroed(PERCENTILE_COUNT * sizeof *searches);
-    bool real = work->kind == EVENT_PLOT;
-    for (size_t i = 0; i < PERCENTILE_COUNT; i++) {
-        rank_search *s = &searches[i];
-        rank_search_start(s, &row->histogram, percentile_rank(measured_count(work, row), i),
-                          real ? key_of_real(row->real.min + 0.0) : row->whole.min,
-                          real ? key_of_real(row->real.max + 0.0) : row->whole.max);
-        /* No bucket reaches further than a 64th from its middle. Saying so saves a pass. */
-        uint64_t middle = real ? 0 : duration_bucket_middle(s->bucket);
-        s->low = real ? s->low : max_u64(s->low, middle - middle / 64);
-        s->high = real ? s->high : max_u64(s->low, min_u64(s->high, middle + middle / 64));
-    }
-    map_put(&work->searches, (uintptr_t)row, searches);
-}
-
-static void find_exact_percentiles(stats_work *work)
-{
-    vec_each (tally_row *, row, &work->rows.rows) {
-        if (measured_count(work, *row) > 0)
-            start_searches(work, *row);
-    }
-    for (bool found = work->searches.count == 0; !found;) {
-        scan(work, add_to_searches);
-        found = true;
-        map_each (entry, &work->searches) {
-            for (size_t i = 0; i < PERCENTILE_COUNT; i++)
-                found &= rank_search_narrow((rank_search *)entry->value.pointer + i);
-        }
-    }
-}
-
-/* ---- The result ---- */
+/* ---- Describing a row ---- */
 
 static uint32_t bucket_of_rank(const tally_row *row, uint64_t rank)
 {
@@ -273,7 +24,7 @@ static uint32_t bucket_of_rank(const tally_row *row, uint64_t rank)
     return histogram_find(&row->histogram, rank, &below);
 }
 
-static void describe_durations(const tally_row *row, const rank_search *exact, stats_row *out)
+static void describe_durations(const tally_row *row, stats_row *out)
 {
     const whole_sums *sums = &row->whole;
     out->total_ns = sums->total;
@@ -291,11 +42,11 @@ static void describe_durations(const tally_row *row, const rank_search *exact, s
         uint64_t estimate = min_u64(max_u64(duration_bucket_middle(bucket_of_rank(row, rank)), sums->min), sums->max);
         if (rank == 1 || rank == row->count)
             estimate = rank == 1 ? sums->min : sums->max;
-        out->percentile_ns[i] = exact ? exact[i].low : estimate;
+        out->percentile_ns[i] = estimate;
     }
 }
 
-static void describe_reals(const tally_row *row, const rank_search *exact, stats_row *out)
+static void describe_reals(const tally_row *row, stats_row *out)
 {
     const real_sums *sums = &row->real;
     out->finite = sums->count;
@@ -312,59 +63,241 @@ static void describe_reals(const tally_row *row, const rank_search *exact, stats
         double estimate = fmin(fmax(real_bucket_middle(bucket_of_rank(row, rank)), sums->min), sums->max);
         if (rank == 1 || rank == sums->count)
             estimate = rank == 1 ? sums->min : sums->max;
-        out->percentile[i] = exact ? real_of_key(exact[i].low) : estimate;
+        out->percentile[i] = estimate;
     }
 }
 
-static void describe_row(stats_work *work, const tally_row *row, stats_result *result)
+static uint64_t paused_ns(const stats_work *work, event_kind kind, const tally_row *row)
+{
+    const tally_row *paused =
+        map_find(&work->paused.by_key, (uint64_t)row->group << 32 | tag_of(kind, tag_site(row->tag)));
+    return paused ? min_u64(paused->whole.total, row->whole.total) : 0;
+}
+
+/* Adds the row to the result, and empties it. */
+static void describe_row(stats_work *work, tally_row *row)
 {
     const catalog *c = &work->trace->catalog;
-    stats_row *out = vec_add(&result->rows);
-    *out = (stats_row){.site = catalog_site(c, tag_site(row->tag)), .count = row->count};
-    if (work->request->by == BY_THREAD) {
+    const stats_request *request = work->request;
+    uint32_t site = tag_site(row->tag);
+    if (row->count == 0)
+        return;
+    stats_row *out = vec_add(&work->result->rows);
+    *out = (stats_row){.count = row->count};
+    if (request->by == BY_THREAD) {
         out->thread = catalog_track(c, row->group);
         out->group = out->thread->name;
+    } else if (row->group != 0 && request->by == BY_PARENT) {
+        out->group = catalog_site(c, row->group - 1)->name;
     } else if (row->group != 0) {
-        out->group = arena_copy(&result->texts, ztk_intern_key(&work->groups, row->group));
+        out->group = ztk_intern_key(&work->labels, row->group);
+        out->group.size--;
     }
-    const rank_search *exact = map_find(&work->searches, (uintptr_t)row);
-    (work->kind == EVENT_PLOT ? describe_reals : describe_durations)(row, exact, out);
-    if (work->paused.rows.count == 0)
-        return;
-    out->suspended_ns = min_u64(*paused_ns(work, EVENT_SUSPENDED, row->group, tag_site(row->tag)), out->total_ns);
-    out->stalled_ns = min_u64(*paused_ns(work, EVENT_STALLED, row->group, tag_site(row->tag)), out->total_ns);
+    compact_histogram_expand(&row->histogram);
+    if (request->of == OF_PLOTS) {
+        describe_reals(row, out);
+    } else if (request->of != OF_TRACEPOINTS) {
+        describe_durations(row, out);
+        out->suspended_ns = paused_ns(work, EVENT_SUSPENDED, row);
+        out->stalled_ns = paused_ns(work, EVENT_STALLED, row);
+    }
+    uint64_t measured = request->of == OF_PLOTS ? row->real.count : request->of == OF_TRACEPOINTS ? 0 : row->count;
+    if (request->exact && measured > 0) {
+        *vec_add(&work->searched_rows) = work->result->rows.count - 1;
+        for (size_t i = 0; i < PERCENTILE_COUNT; i++)
+            rank_finder_add(&work->ranks, row->group, site, row, percentile_rank(measured, i));
+    }
+    *vec_add(&work->site_of_rows) = site;
+    histogram_free(&row->histogram);
+    row->count = 0;
+}
+
+/* ---- Gathering ---- */
+
+static bool of_zones(const stats_request *request)
+{
+    return request->of == OF_ZONES || request->of == OF_GPU;
+}
+
+/* Zones go by name and place, but not by colour; tracepoints by provider and name; all else by name. */
+static void choose_sites(stats_work *work)
+{
+    const stats_request *request = work->request;
+    const catalog *c = &work->trace->catalog;
+    bool of_points = request->of == OF_TRACEPOINTS;
+    work->sites = group_sites(c, of_zones(request) ? SAME_PLACE : of_points ? SAME_FUNCTION : SAME_TIMED_KIND);
+    bytes name = {0};
+    for (uint32_t id = 0; id < work->sites.count; id++) {
+        const site_record *site = catalog_site(c, id);
+        name.size = 0;
+        if (of_points)
+            bytes_printf(&name, "%s:%s", site->function.data, site->name.data);
+        if ((site->kind == SITE_FRAME) != (request->of == OF_FRAMES) ||
+            (site->kind == SITE_GPU) != (request->of == OF_GPU) ||
+            !text_contains_any_case(of_points ? bytes_text(&name) : site->name, request->name))
+            work->sites.groups[id] = NO_GROUP;
+    }
+    ztk_bytes_free(&name);
+    if (request->by == BY_PARENT)
+        work->parents = group_sites(c, SAME_NAME);
+}
+
+/* The sum that a part belongs in, or NULL if it is not reported. Both kinds of tracepoint count as one. */
+static tally_row *sum_for(stats_work *work, const tally_row *part)
+{
+    event_kind kind = tag_kind(part->tag);
+    bool pause = PAUSE_SUM_KINDS & KIND_BIT(kind) && work->kinds == KIND_BIT(EVENT_END);
+    uint32_t site = pause || work->kinds & KIND_BIT(kind) ? meet_site(&work->sites, tag_site(part->tag)) : NO_GROUP;
+    return site == NO_GROUP ? NULL
+                            : tally_row_for(pause ? &work->paused : &work->rows, part->group,
+                                            tag_of(kind == EVENT_ZONE_TRACEPOINT ? EVENT_TRACEPOINT : kind, site));
+}
+
+void stats_add_row(void *work, tally_row *row)
+{
+    tally_row *sum = sum_for(work, row);
+    if (sum) {
+        row_merge_sums(sum, row);
+        compact_histogram_add(&sum->histogram, &row->histogram);
+    } else if (CAVEAT_KINDS & KIND_BIT(tag_kind(row->tag))) {
+        row_merge_sums(tally_row_for(&((stats_work *)work)->troubles, 0, row->tag), row);
+    }
+}
+
+static void describe_complete_row(void *context, const tally_row *part)
+{
+    stats_work *work = context;
+    tally_row *sum = work->kinds & KIND_BIT(tag_kind(part->tag)) ? sum_for(work, part) : NULL;
+    if (sum)
+        describe_row(work, sum);
+}
+
+static left_out_row *left_out_for(stats_work *work, map *places, uint32_t site)
+{
+    uint32_t group = group_of_site(&work->sites, site);
+    if (group == NO_GROUP)
+        return NULL;
+    stats_result *result = work->result;
+    uint64_t place = map_get(places, group);
+    if (place == 0 || place > result->left_out.count) {
+        left_out_row row = {catalog_site(&work->trace->catalog, site), 0, 0};
+        *vec_add(&result->left_out) = row;
+        map_set(places, group, place = result->left_out.count);
+    }
+    return &result->left_out.items[place - 1];
+}
+
+/* Zones are listed as the file has them, as far as a short look tells; and the rest by site. */
+static void list_left_out(stats_work *work)
+{
+    const selection *range = &work->request->range;
+    kind_set kinds = CAVEAT_KINDS & (KIND_BIT(EVENT_FIRST_NUMBER) - 1);
+    map places = {0};
+    event_cursor c;
+    cursor_open(&c, work->trace,
+                &(selection){range->from_ns, range->to_ns, of_zones(work->request) ? kinds : 0, range->tracks, false},
+                CURSOR_AS_STORED);
+    while (c.effort < SHORT_LOOK_EVENTS && cursor_next_block(&c)) {
+        for (const event *e; (e = cursor_next_in_block(&c));)
+            left_out_for(work, &places, e->site);
+    }
+    cursor_close(&c);
+    sort_tally(&work->troubles);
+    vec_each (tally_row *, each, &work->troubles.rows) {
+        event_kind kind = tag_kind((*each)->tag);
+        left_out_row *row = kinds & KIND_BIT(kind) ? left_out_for(work, &places, tag_site((*each)->tag)) : NULL;
+        if (row)
+            *(kind == EVENT_END_UNFINISHED ? &row->unfinished : &row->flagged) += (*each)->count;
+    }
+    map_free(&places);
+}
+
+static void gather(stats_work *work, bool from_index)
+{
+    const stats_request *request = work->request;
+    const catalog *c = &work->trace->catalog;
+    selection wanted = request->range;
+    wanted.kinds = CAVEAT_KINDS | (from_index ? work->kinds | PAUSE_SUM_KINDS : 0);
+    row_sink sink = {stats_add_row, work, NULL, from_index && request->by == BY_THREAD, work->in_order};
+    if (sink.by_track && (uint64_t)c->sites.records.count * c->tracks.records.count > MOST_ROWS_AT_ONCE)
+        sink.complete = describe_complete_row;
+    each_row(work->trace, &wanted, &sink);
+    work->result->caveats = caveats_in(work->trace, &wanted, &work->troubles);
+    if (!of_zones(request))
+        tally_free(&work->troubles);
+    if (!from_index)
+        stats_scan(work, false);
+    if (work->labels_overflowed && !work->in_order) {
+        /* The labels that are told apart are the first in the file, which only a scan in order finds. */
+        tally_free(&work->rows);
+        tally_free(&work->paused);
+        ztk_intern_free(&work->labels);
+        work->in_order = true;
+        stats_scan(work, false);
+    }
+    list_left_out(work);
+}
+
+static void find_exact_percentiles(stats_work *work, bool from_index)
+{
+    const stats_request *request = work->request;
+    if (from_index && work->kinds == KIND_BIT(EVENT_END))
+        find_duration_ranks(&work->ranks, work->trace, &request->range, &work->sites, request->by == BY_THREAD);
+    while (rank_finder_next_pass(&work->ranks))
+        stats_scan(work, true);
+    for (uint32_t i = 0; i < work->ranks.searches.count; i++) {
+        stats_row *row = &work->result->rows.items[work->searched_rows.items[i / PERCENTILE_COUNT]];
+        if (request->of == OF_PLOTS)
+            row->percentile[i % PERCENTILE_COUNT] = real_of_key(rank_found(&work->ranks, i));
+        else
+            row->percentile_ns[i % PERCENTILE_COUNT] = rank_found(&work->ranks, i);
+    }
+}
+
+static int by_site_and_group(const void *left, const void *right)
+{
+    const stats_row *a = left;
+    const stats_row *b = right;
+    if (a->site != b->site || a->thread != b->thread)
+        return a->site != b->site ? COMPARE((uintptr_t)a->site, (uintptr_t)b->site)
+                                  : COMPARE((uintptr_t)a->thread, (uintptr_t)b->thread);
+    return !a->group.data || !b->group.data ? COMPARE(!b->group.data, !a->group.data)
+                                            : text_compare(a->group, b->group);
 }
 
 void stats_query(trace *t, const stats_request *request, stats_result *result)
 {
     *result = (stats_result){0};
-    stats_work work = {.trace = t, .request = request, .kind = request->of == OF_PLOTS ? EVENT_PLOT : EVENT_END};
-    work.result = result;
-    gather(&work);
-    if (request->exact)
-        find_exact_percentiles(&work);
-    vec_each (tally_row *, row, &work.rows.rows) {
-        if ((*row)->count > 0)
-            describe_row(&work, *row, result);
-    }
-
-    map_each (entry, &work.searches)
-        free(entry->value.pointer);
-    map_free(&work.searches);
-    map_free(&work.row_sites);
-    ztk_intern_free(&work.names);
-    ztk_intern_free(&work.groups);
-    vec_free(&work.site_of_name);
-    ztk_bytes_free(&work.label);
-    tracepoint_book_free(&work.tracepoints);
+    stats_work work = {t, request, KIND_BIT(EVENT_END), .in_order = request->of == OF_PLOTS, .result = result};
+    if (request->of == OF_PLOTS || request->of == OF_TRACEPOINTS)
+        work.kinds = request->of == OF_PLOTS ? KIND_BIT(EVENT_PLOT) : TRACEPOINT_KINDS;
+    bool from_index = request->by <= BY_THREAD && request->of != OF_SPANS;
+    choose_sites(&work);
+    gather(&work, from_index);
+    map_free(&work.rows.by_key);
+    vec_each (tally_row *, row, &work.rows.rows)
+        describe_row(&work, *row);
     tally_free(&work.rows);
+    find_exact_percentiles(&work, from_index);
+    for (uint32_t i = 0; i < work.site_of_rows.count; i++)
+        result->rows.items[i].site = catalog_site(&t->catalog, site_to_show(&work.sites, work.site_of_rows.items[i]));
+    vec_sort(&result->rows, by_site_and_group);
+
+    result->labels = work.labels.keys;
+    work.labels.keys = (bytes){0};
+    ztk_intern_free(&work.labels);
+    site_groups_free(&work.sites);
+    site_groups_free(&work.parents);
     tally_free(&work.paused);
-    map_free(&work.left_out_places);
+    tally_free(&work.troubles);
+    rank_finder_free(&work.ranks);
+    vec_free(&work.searched_rows);
+    vec_free(&work.site_of_rows);
 }
 
 void stats_result_free(stats_result *result)
 {
     vec_free(&result->rows);
     vec_free(&result->left_out);
-    arena_free(&result->texts);
+    ztk_bytes_free(&result->labels);
 }

@@ -63,10 +63,10 @@ typedef struct {
     VEC(stats_row) rows;
     VEC(left_out_row) left_out;
     caveats caveats;
-    arena texts;
+    bytes labels; /* that rows' groups point into */
 } stats_result;
 
-/* The result points into the trace's catalog. */
+/* Of tracepoints, a row has only its site, count, group and thread. The result points into the trace's catalog. */
 void stats_query(trace *t, const stats_request *request, stats_result *result);
 void stats_result_free(stats_result *result);
 

@@ -243,14 +243,10 @@ uint32_t sound_zone(block_store *s, decoded_block *b, uint32_t zone)
 
 static void add_notes(const decoded_block *b, const block_zone *zone, bytes *notes)
 {
-    for (uint32_t i = zone->first_note; i != NO_PLACE && notes->size < NOTES_LIMIT_BYTES;) {
-        ztk_bytes_varint(notes, b->marks.items[i].tag);
-        ztk_bytes_sized(notes, event_of_mark(b, &b->marks.items[i]).payload);
-        i = b->marks.items[i].next_note;
-        if (notes->size >= NOTES_LIMIT_BYTES) {
-            ztk_bytes_varint(notes, tag_of(EVENT_TEXT, SITE_UNKNOWN));
-            ztk_bytes_sized(notes, text_of("[cut]"));
-        }
+    for (uint32_t i = zone->first_note; i != NO_PLACE && notes->size < NOTES_LIMIT_BYTES;
+         i = b->marks.items[i].next_note) {
+        event note = event_of_mark(b, &b->marks.items[i]);
+        keep_note(notes, 0, &note);
     }
 }
 

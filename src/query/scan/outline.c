@@ -5,19 +5,11 @@
 #include "query/timeline/marks.h"
 #include "query/timeline/timeline.h"
 
-uint32_t plot_site(const catalog *c, map *known, uint32_t site)
+uint32_t plot_site(const catalog *c, site_groups *known, uint32_t site)
 {
-    uint64_t first = map_get(known, site);
-    if (first == 0) {
-        text name = catalog_site(c, site)->name;
-        first = (uint64_t)site + 1;
-        for (uint32_t i = c->sites.records.count; i-- > 0;) {
-            if (text_equal(c->sites.records.items[i].site.name, name))
-                first = (uint64_t)c->sites.records.items[i].id + 1;
-        }
-        map_set(known, site, first);
-    }
-    return (uint32_t)(first - 1);
+    if (!known->groups)
+        *known = group_sites(c, SAME_NAME);
+    return group_of_site(known, site) == SITE_UNKNOWN ? site : group_of_site(known, site);
 }
 
 static int by_site(const void *a, const void *b)
@@ -29,7 +21,7 @@ static void count_events(trace *t, outline *out)
 {
     tally all = {0};
     tally plots = {0};
-    map known = {0};
+    site_groups known = {0};
     map styled = {0};
     tally_range(t, &EVERYTHING, false, &all);
     out->caveats = caveats_in(t, &EVERYTHING, &all);
@@ -56,7 +48,7 @@ static void count_events(trace *t, outline *out)
                                                row->real.min,      row->real.max};
     }
     vec_sort(&out->plots, by_site);
-    map_free(&known);
+    site_groups_free(&known);
     map_free(&styled);
     tally_free(&plots);
     tally_free(&all);

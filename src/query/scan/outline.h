@@ -3,6 +3,7 @@
 #define ZTK_QUERY_SCAN_OUTLINE_H
 
 #include "query/scan/range.h"
+#include "query/scan/site_groups.h"
 
 typedef struct {
     uint32_t site;   /* as plot_site gives it */
@@ -21,8 +22,8 @@ typedef struct {
 void outline_query(trace *t, outline *out);
 void outline_free(outline *o);
 
-/* A plot goes by name: this is the first site with that site's name. `known` remembers the answers. */
-uint32_t plot_site(const catalog *c, map *known, uint32_t site);
+/* A plot goes by name: this is the first site with that site's name. `known` starts zeroed. */
+uint32_t plot_site(const catalog *c, site_groups *known, uint32_t site);
 
 /* Cuts the trace into `count` equal parts, and gives for each the mean number of threads that were inside a zone;
  * or, in a trace without zones, that samples found running. */

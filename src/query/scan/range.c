@@ -48,68 +48,198 @@ bool select_threads(const trace *t, const char *name, map *tracks, error *e)
     return tracks->count > before || fail_with_thread_names(t, name, e);
 }
 
-typedef struct {
-    trace *trace;
-    const selection *wanted;
-    bool by_track;
-    tally *out;
-    walker walker;
-} tallying;
+/* ---- Adding up on all cores ---- */
 
-static bool enter_node(void *context, const index_node *node, const extent *whole)
+/* A worker hands its rows on at about this many, so that memory does not grow with the cores. A long scan is allowed
+ * more, since it meets the same rows again and again. */
+enum { PART_ROWS = 8192, MORE_ROWS_A_BLOCK = 256, MOST_PART_ROWS = 1 << 17 };
+
+uint32_t rows_of_a_part(const block_list *blocks)
 {
-    tallying *work = context;
-    return !selects_time(work->wanted, whole->first_ns) || !selects_time(work->wanted, whole->last_ns) ||
-           !statistics_read(&work->trace->file, node->statistics, work->wanted->tracks, work->by_track, work->out);
+    return (uint32_t)min_u64(PART_ROWS + (uint64_t)blocks->count * MORE_ROWS_A_BLOCK, MOST_PART_ROWS);
 }
 
-static void add_events(void *context, const batch *b)
+typedef struct {
+    const selection *wanted;
+    const row_sink *sink;
+    block_list blocks, nodes;
+    block_list refused;   /* nodes whose summaries are damaged, or do not tell tracks apart as is needed */
+    uint64_t opened_node; /* the one of those that is being listed */
+    uint32_t most_rows;
+} tallying;
+
+typedef struct {
+    tally counted;
+    block_list refused;
+} tally_part;
+
+static bool list_node(void *context, const index_node *node, const extent *whole)
 {
     tallying *work = context;
-    tally_add_batch(work->out, &work->walker, b, work->by_track ? b->track : 0, work->wanted->from_ns,
-                    work->wanted->to_ns);
+    bool summarised = node->statistics != 0 && whole->offset != work->opened_node &&
+                      selects_time(work->wanted, whole->first_ns) && selects_time(work->wanted, whole->last_ns);
+    if (summarised)
+        *vec_add(&work->nodes) = *whole;
+    return !summarised;
+}
+
+static bool list_block(void *context, const extent *block)
+{
+    return add_to_block_list(&((tallying *)context)->blocks, block);
+}
+
+static scan_verdict judge_size(const scan_worker *w)
+{
+    const tallying *work = w->context;
+    return ((const tally_part *)w->part)->counted.rows.count > work->most_rows ? SCAN_MERGE : SCAN_GO_ON;
+}
+
+static scan_verdict add_summary(scan_worker *w, const extent *whole)
+{
+    const tallying *work = w->context;
+    tally_part *part = w->part;
+    trace_file *f = &w->reader->file;
+    index_node node = {0};
+    if (!trace_file_read_node(f, whole->offset, &node) ||
+        !statistics_read(f, node.statistics, work->wanted->tracks, work->sink->by_track, &part->counted))
+        *vec_add(&part->refused) = *whole;
+    vec_free(&node.children);
+    return judge_size(w);
+}
+
+static scan_verdict add_batch(scan_worker *w, const batch *b)
+{
+    const tallying *work = w->context;
+    const selection *wanted = work->wanted;
+    tally *counted = &((tally_part *)w->part)->counted;
+    uint32_t group = work->sink->by_track ? b->track : 0;
+    if (wanted->kinds & KIND_BIT(EVENT_END)) {
+        tally_add_batch(counted, &w->walker, b, group, wanted->from_ns, wanted->to_ns);
+        return judge_size(w);
+    }
+    for (event e; walker_pass_zones(&w->walker), walker_next(&w->walker, &e);) {
+        if (selects_time(wanted, e.time_ns))
+            row_add_event(tally_row_for(counted, group, tag_of(e.kind, e.site)), &e);
+    }
+    return judge_size(w);
+}
+
+static void merge_rows(scan_worker *w)
+{
+    tallying *work = w->context;
+    tally_part *part = w->part;
+    const row_sink *sink = work->sink;
+    vec_each (tally_row *, row, &part->counted.rows) {
+        if ((*row)->count > 0 && work->wanted->kinds & KIND_BIT(tag_kind((*row)->tag)))
+            sink->add(sink->context, *row);
+    }
+    for (uint32_t i = 0; w->track_done && i < part->counted.rows.count; i++)
+        sink->complete(sink->context, part->counted.rows.items[i]);
+    vec_each (const extent, node, &part->refused)
+        *vec_add(&work->refused) = *node;
+    tally_free(&part->counted);
+    vec_free(&part->refused);
+}
+
+static bool add_up(trace *t, tallying *work, block_list *list, scan_order order)
+{
+    work->most_rows = rows_of_a_part(list);
+    return scan_blocks(t, list,
+                       &(scan_steps){NULL, add_batch, add_summary, merge_rows, NULL, work, sizeof(tally_part), order});
+}
+
+void each_row(trace *t, const selection *wanted, const row_sink *sink)
+{
+    tallying work = {.wanted = wanted, .sink = sink};
+    const visitor lister = {list_node, list_block, NULL, &work};
+    scan_order order = sink->in_order ? SCAN_IN_ORDER : SCAN_ANY_ORDER;
+    trace_visit(t, wanted, &lister);
+    while (work.nodes.count > 0) {
+        add_up(t, &work, &work.nodes, order);
+        work.nodes.count = 0;
+        vec_each (const extent, node, &work.refused) {
+            work.opened_node = node->offset;
+            trace_visit_node(t, wanted, node, &lister);
+        }
+        work.refused.count = 0;
+    }
+    add_up(t, &work, &work.blocks, sink->complete && !sink->in_order ? SCAN_BY_TRACK : order);
+    vec_free(&work.blocks);
+    vec_free(&work.nodes);
+    vec_free(&work.refused);
+}
+
+void each_verified_row(trace *t, const row_sink *sink)
+{
+    tallying work = {.wanted = &EVERYTHING, .sink = sink};
+    trace_verify(t, &(visitor){.enter_block = list_block, .context = &work});
+    add_up(t, &work, &work.blocks, SCAN_ANY_ORDER);
+    vec_free(&work.blocks);
+}
+
+void move_row(void *into, tally_row *row)
+{
+    tally_row *sum = tally_row_for(into, row->group, row->tag);
+    row_merge_sums(sum, row);
+    if (sum->histogram.size > 0) {
+        histogram_merge(&sum->histogram, &row->histogram);
+    } else {
+        sum->histogram = row->histogram;
+        row->histogram = (histogram){0};
+    }
+}
+
+static int by_tag_and_group(const void *left, const void *right)
+{
+    const tally_row *a = *(const tally_row *const *)left;
+    const tally_row *b = *(const tally_row *const *)right;
+    return a->tag != b->tag ? COMPARE(a->tag, b->tag) : COMPARE(a->group, b->group);
+}
+
+void sort_tally(tally *t)
+{
+    VEC(tally_row *) rows = {0};
+    vec_each (tally_row *, row, &t->rows)
+        *vec_add(&rows) = *row;
+    vec_sort(&rows, by_tag_and_group);
+    map_free(&t->by_key);
+    tally sorted = {0};
+    vec_each (tally_row *, row, &rows)
+        move_row(&sorted, *row);
+    vec_free(&rows);
+    tally_free(t);
+    *t = sorted;
 }
 
 void tally_range(trace *t, const selection *wanted, bool by_track, tally *out)
 {
-    tallying work = {t, wanted, by_track, out, {0}};
-    trace_visit(t, wanted, &(visitor){enter_node, NULL, add_events, &work});
-    walker_free(&work.walker);
+    each_row(t, wanted, &(row_sink){move_row, out, .by_track = by_track});
+    sort_tally(out);
 }
 
-typedef struct {
-    uint64_t to_ns, lost;
-    map passed; /* the tracks whose first loss after the range has been seen */
-    walker walker;
-} later_losses;
+/* ---- Caveats ---- */
 
-static bool enter_first_loss(void *context, const extent *block)
-{
-    return !map_get(&((later_losses *)context)->passed, block->track);
-}
-
-static void add_later_losses(void *context, const batch *b)
-{
-    later_losses *later = context;
-    walker_start(&later->walker, b);
-    for (event e; walker_next(&later->walker, &e);) {
-        if (e.kind == EVENT_LOST && e.time_ns >= later->to_ns) {
-            later->lost += loss_begins_ns(&e) < later->to_ns ? event_word(&e, 0) : 0;
-            map_set(&later->passed, b->track, 1);
-        }
-    }
-}
-
-/* A loss is recorded when its gap ends. */
+/* A loss is recorded when its gap ends, so each track's first after the range may reach back into it. */
 static uint64_t lost_across_end(trace *t, const selection *range)
 {
-    later_losses later = {.to_ns = range->to_ns};
-    if (range->to_ns <= t->end_ns && t->kinds & KIND_BIT(EVENT_LOST))
-        trace_visit(t, &(selection){range->to_ns, UINT64_MAX, KIND_BIT(EVENT_LOST), range->tracks, false},
-                    &(visitor){NULL, enter_first_loss, add_later_losses, &later});
-    map_free(&later.passed);
-    walker_free(&later.walker);
-    return later.lost;
+    if (range->to_ns > t->end_ns)
+        return 0;
+    uint64_t lost = 0;
+    map passed = {0};
+    event_cursor c;
+    cursor_open(&c, t, &(selection){range->to_ns, UINT64_MAX, KIND_BIT(EVENT_LOST), range->tracks, false},
+                CURSOR_AS_STORED);
+    for (const extent *block; (block = cursor_next_block(&c));) {
+        if (map_get(&passed, block->track))
+            continue;
+        for (const event *e; (e = cursor_next_in_block(&c));) {
+            lost += loss_begins_ns(e) < range->to_ns ? event_word(e, 0) : 0;
+            map_set(&passed, block->track, 1);
+        }
+    }
+    cursor_close(&c);
+    map_free(&passed);
+    return lost;
 }
 
 caveats caveats_in(trace *t, const selection *range, const tally *counted)

@@ -2,8 +2,8 @@
 #ifndef ZTK_QUERY_SCAN_RANGE_H
 #define ZTK_QUERY_SCAN_RANGE_H
 
+#include "query/scan/parallel.h"
 #include "trace/index/tally.h"
-#include "trace/trace.h"
 
 /* From a time as people see it to the file's own, and back. */
 uint64_t file_time(const trace *t, int64_t relative_ns);
@@ -16,9 +16,32 @@ static inline int64_t relative_time(const trace *t, uint64_t time_ns)
 /* Adds the tracks of the threads with that name or id. Fails, naming the trace's threads, if there are none. */
 bool select_threads(const trace *t, const char *name, map *tracks, error *e);
 
-/* Adds up the selected events, grouped by track or not at all: from the index where a node lies wholly in the range,
- * and from the blocks at its edges. Rows of kinds that were not asked for may be there too, and may be short. */
+/* Adds up the selected events on all cores, grouped by track or not at all: from the index where a node lies wholly in
+ * the range, and from the blocks at its edges. The rows are sorted by site. Plots' sums may differ in their last bits.
+ */
 void tally_range(trace *t, const selection *wanted, bool by_track, tally *out);
+
+/* The same, for those who keep less than a whole tally. A row may come in several parts, in any order. */
+typedef struct {
+    void (*add)(void *context, tally_row *row); /* it may take the histogram */
+    void *context;
+    /* If set, tracks are read one by one, and it is told of rows after which no more of their track come. */
+    void (*complete)(void *context, const tally_row *row);
+    bool by_track;
+    bool in_order; /* on one core, so that sums of reals are rounded the same way each time */
+} row_sink;
+
+void each_row(trace *t, const selection *wanted, const row_sink *sink);
+
+/* Of all events, by a scan that does not trust the index and checks every block. */
+void each_verified_row(trace *t, const row_sink *sink);
+
+/* A sink's `add`, whose context is a tally; and what then gives its rows an order that chance has no part in. */
+void move_row(void *into, tally_row *row);
+void sort_tally(tally *t);
+
+/* At how many rows a worker that scans those blocks should merge. */
+uint32_t rows_of_a_part(const block_list *blocks);
 
 /* What every report states of its range. */
 typedef struct {

@@ -40,24 +40,15 @@ void own_tracks_of_system(const trace *t, map *out)
     map_free(&threads);
 }
 
-typedef struct {
-    uint32_t cause;
-    uint64_t to_ns, count;
-} loss_count;
-
-static void count_loss(void *context, const event *e, text unused)
-{
-    (void)unused;
-    loss_count *lost = context;
-    lost->count += e->site == lost->cause && loss_begins_ns(e) < lost->to_ns ? event_word(e, 0) : 0;
-}
-
 uint64_t lost_by_system(trace *t, const selection *range, loss_cause cause)
 {
-    loss_count lost = {cause, range->to_ns, 0};
-    each_event(t, &(selection){range->from_ns, UINT64_MAX, KIND_BIT(EVENT_LOST), NULL, false}, false, count_loss,
-               &lost);
-    return lost.count;
+    uint64_t lost = 0;
+    event_cursor c;
+    cursor_open(&c, t, &(selection){range->from_ns, UINT64_MAX, KIND_BIT(EVENT_LOST), NULL, false}, CURSOR_AS_STORED);
+    for (const event *e; (e = cursor_next(&c));)
+        lost += e->site == cause && loss_begins_ns(e) < range->to_ns ? event_word(e, 0) : 0;
+    cursor_close(&c);
+    return lost;
 }
 
 /* ---- Windows ---- */
@@ -214,22 +205,26 @@ void each_window(trace *t, const code_scope *scope, window_handler *handle, void
 
 /* ---- The cursor ---- */
 
-typedef struct {
-    uint64_t offset, first_ns;
-} block_place;
+/* Windows go back and forth between blocks, as each fiber's do, so blocks are kept until they take this much. */
+enum { LOADED_LIMIT_BYTES = 16 << 20 };
 
 typedef struct {
-    VEC(block_place) blocks;
-    uint32_t loaded; /* one more than the place of the block that the events are of */
+    uint64_t offset, first_ns;
+    bool loaded;
     VEC(system_event) events;
     bytes payloads;
-} cursor_track;
+} system_block;
+
+typedef VEC(system_block) system_blocks;
 
 struct system_cursor {
     trace *trace;
     event_kind kind;
     map tracks;
-    cursor_track *track;
+    VEC(system_block *) loaded;
+    size_t loaded_bytes;
+    system_blocks *track;
+    system_block *block;
     uint32_t next;
     batch batch;
     walker walker;
@@ -238,10 +233,10 @@ struct system_cursor {
 static bool list_block(void *context, const extent *block)
 {
     system_cursor *c = context;
-    cursor_track *track = map_find(&c->tracks, block->track);
+    system_blocks *track = map_find(&c->tracks, block->track);
     if (!track)
-        map_put(&c->tracks, block->track, track = NEW(cursor_track));
-    *vec_add(&track->blocks) = (block_place){block->offset, block->first_ns};
+        map_put(&c->tracks, block->track, track = NEW(system_blocks));
+    *vec_add(track) = (system_block){.offset = block->offset, .first_ns = block->first_ns};
     return false;
 }
 
@@ -255,29 +250,42 @@ system_cursor *system_cursor_open(trace *t, event_kind kind, uint64_t from_ns, u
     return c;
 }
 
-/* Into a batch of its own, since the trace's may be in the middle of a visit. */
-static void load(system_cursor *c, uint32_t place)
+static void unload_all(system_cursor *c)
 {
-    cursor_track *track = c->track;
-    if (track->loaded == place + 1)
+    vec_each (system_block *, each, &c->loaded) {
+        vec_free(&(*each)->events);
+        ztk_bytes_free(&(*each)->payloads);
+        (*each)->loaded = false;
+    }
+    vec_free(&c->loaded);
+    c->loaded_bytes = 0;
+}
+
+/* Into a batch of its own, since the trace's may be in the middle of a visit. */
+static void go_to_block(system_cursor *c, system_block *block)
+{
+    c->block = block;
+    if (block->loaded)
         return;
-    track->loaded = place + 1;
-    track->events.count = 0;
-    track->payloads.size = 0;
-    if (!trace_file_read_batch(&c->trace->file, track->blocks.items[place].offset, &c->batch))
+    if (c->loaded_bytes > LOADED_LIMIT_BYTES)
+        unload_all(c);
+    *vec_add(&c->loaded) = block;
+    block->loaded = true;
+    if (!trace_file_read_batch(&c->trace->file, block->offset, &c->batch))
         return;
     walker_start(&c->walker, &c->batch);
     for (event e; walker_next(&c->walker, &e);) {
         if (e.kind == c->kind) {
-            *vec_add(&track->events) = (system_event){e.time_ns, e.payload};
-            bytes_add(&track->payloads, e.payload);
+            *vec_add(&block->events) = (system_event){e.time_ns, e.payload};
+            bytes_add(&block->payloads, e.payload);
         }
     }
-    const char *at = bytes_text(&track->payloads).data;
-    vec_each (system_event, e, &track->events) {
+    const char *at = bytes_text(&block->payloads).data;
+    vec_each (system_event, e, &block->events) {
         e->payload.data = at;
         at += e->payload.size;
     }
+    c->loaded_bytes += block->events.capacity * sizeof(system_event) + block->payloads.capacity;
 }
 
 /* How many of the items lie before that time, given where in each its own is. */
@@ -296,19 +304,18 @@ static uint32_t count_before(const void *items, uint32_t count, size_t item_size
 
 const system_event *system_cursor_seek(system_cursor *c, uint32_t track, uint64_t time_ns)
 {
-    cursor_track *found = c->track = map_find(&c->tracks, track);
+    system_blocks *found = c->track = map_find(&c->tracks, track);
     if (!found)
         return NULL;
-    uint32_t blocks = count_before(found->blocks.items, found->blocks.count, sizeof(block_place),
-                                   offsetof(block_place, first_ns), time_ns);
-    load(c, blocks - (blocks > 0));
-    uint32_t events = count_before(found->events.items, found->events.count, sizeof(system_event),
+    uint32_t blocks =
+        count_before(found->items, found->count, sizeof(system_block), offsetof(system_block, first_ns), time_ns);
+    go_to_block(c, &found->items[blocks - (blocks > 0)]);
+    uint32_t events = count_before(c->block->events.items, c->block->events.count, sizeof(system_event),
                                    offsetof(system_event, time_ns), time_ns);
-    /* A block may start with events of other kinds. A switch is what holds on from before, so only that is looked for.
-     */
+    /* A block may start with events of other kinds. Only a switch holds on from before, so only that is looked for. */
     if (events == 0 && blocks > 1 && c->kind == EVENT_SWITCH) {
-        load(c, blocks - 2);
-        events = found->events.count;
+        go_to_block(c, c->block - 1);
+        events = c->block->events.count;
     }
     c->next = events - (events > 0);
     return system_cursor_next(c);
@@ -316,23 +323,20 @@ const system_event *system_cursor_seek(system_cursor *c, uint32_t track, uint64_
 
 const system_event *system_cursor_next(system_cursor *c)
 {
-    cursor_track *track = c->track;
-    for (; c->next == track->events.count; c->next = 0) {
-        if (track->loaded == track->blocks.count)
+    for (; c->next == c->block->events.count; c->next = 0) {
+        if (c->block + 1 == c->track->items + c->track->count)
             return NULL;
-        load(c, track->loaded);
+        go_to_block(c, c->block + 1);
     }
-    return &track->events.items[c->next++];
+    return &c->block->events.items[c->next++];
 }
 
 void system_cursor_close(system_cursor *c)
 {
+    unload_all(c);
     map_each (entry, &c->tracks) {
-        cursor_track *track = entry->value.pointer;
-        vec_free(&track->blocks);
-        vec_free(&track->events);
-        ztk_bytes_free(&track->payloads);
-        free(track);
+        vec_free((system_blocks *)entry->value.pointer);
+        free(entry->value.pointer);
     }
     map_free(&c->tracks);
     ztk_batch_free(&c->batch);

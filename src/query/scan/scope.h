@@ -33,7 +33,7 @@ void each_window(trace *t, const code_scope *scope, window_handler *handle, void
 /* What the system dropped for that cause, LOSS_SAMPLES or LOSS_SWITCHES, in gaps that touch the range. */
 uint64_t lost_by_system(trace *t, const selection *range, loss_cause cause);
 
-/* Finds the events of one kind in such stretches. It holds one block for each track. */
+/* Finds the events of one kind in such stretches. */
 typedef struct system_cursor system_cursor;
 
 typedef struct {

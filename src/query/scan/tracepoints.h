@@ -9,8 +9,6 @@
 
 #include <zonetick/detail/trace_types.h>
 
-#define TRACEPOINT_KINDS (KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_ZONE_TRACEPOINT))
-
 static inline bool is_tracepoint(const event *e)
 {
     return e->kind == EVENT_TRACEPOINT || e->kind == EVENT_ZONE_TRACEPOINT;

@@ -1,43 +1,20 @@
 #include "query/timeline/chain.h"
 
-#include "query/reports/requests.h"
-#include "query/scan/blocks.h"
 #include "query/scan/events.h"
 #include "query/timeline/zone.h"
 
-enum { SCAN_LIMIT_EVENTS = 16 << 20, BLOCK_AS_EVENTS = 256, ZONE_LIMIT = 100 };
+enum { SCAN_LIMIT_EVENTS = 16 << 20, ZONE_LIMIT = 100 };
 
-typedef struct {
-    text id;
-    bool is_number;
-    uint64_t number;
-    request_chain *out;
-    walker walker;
-} chaining;
-
-static inline void skip_zone(void *context, const finished_zone *zone)
+static void add_zone(request_chain *out, zone_span zone)
 {
-    (void)context;
-    (void)zone;
-}
-
-static inline void take_link(void *context, const event *e)
-{
-    chaining *work = context;
-    bool matches = e->kind == EVENT_LINK ? work->is_number && event_word(e, 0) == work->number
-                                         : e->kind == EVENT_LINK_TEXT && text_equal(e->payload, work->id);
-    if (!matches || e->depth == 0)
-        return;
-    zone_span zone = {.begin_ns = work->walker.stack[e->depth].begin_ns, .track = e->track, .depth = e->depth - 1};
-    for (uint32_t i = 0; i < work->out->zones.count; i++) {
-        const zone_span *known = &work->out->zones.items[i];
+    vec_each (const zone_span, known, &out->zones) {
         if (known->track == zone.track && known->depth == zone.depth && known->begin_ns == zone.begin_ns)
             return;
     }
-    if (work->out->zones.count < ZONE_LIMIT)
-        *vec_add(&work->out->zones) = zone;
+    if (out->zones.count < ZONE_LIMIT)
+        *vec_add(&out->zones) = zone;
     else
-        work->out->partial = true;
+        out->partial = true;
 }
 
 static int by_reach(const void *a, const void *b)
@@ -53,44 +30,42 @@ static int by_begin(const void *left, const void *right)
 }
 
 /* A number and its decimal text are one id. */
-static void read_id(chaining *work)
+static bool is_number(text id, uint64_t *number)
 {
     bytes spelt = {0};
-    bytes_add(&spelt, work->id);
-    work->number = strtoull(bytes_c_string(&spelt), NULL, 10);
+    bytes_add(&spelt, id);
+    *number = strtoull(bytes_c_string(&spelt), NULL, 10);
     spelt.size = 0;
-    spell_link(&spelt, &(event){.kind = EVENT_LINK, .payload = {(const char *)&work->number, sizeof work->number}});
-    work->is_number = text_equal(bytes_text(&spelt), work->id);
+    spell_link(&spelt, &(event){.kind = EVENT_LINK, .payload = {(const char *)number, sizeof *number}});
+    bool same = text_equal(bytes_text(&spelt), id);
     ztk_bytes_free(&spelt);
+    return same;
 }
 
 void chain_query(trace *t, text id, uint64_t near_ns, request_chain *out)
 {
     *out = (request_chain){0};
-    chaining work = {.id = id, .out = out};
-    read_id(&work);
-    block_list blocks = {0};
-    list_blocks(t, &(selection){0, UINT64_MAX, LINK_KINDS, NULL, false}, false, &blocks);
+    uint64_t number;
+    bool numbered = is_number(id, &number);
+    event_cursor c;
+    cursor_open(&c, t, &(selection){0, UINT64_MAX, LINK_KINDS, NULL, false}, CURSOR_AS_STORED);
     /* Reading a block does not need its reach, which stands here for its distance. */
-    vec_each (extent, block, &blocks)
+    vec_each (extent, block, &c.blocks)
         block->reach_ns = max_u64(block->first_ns, near_ns) - min_u64(block->last_ns, near_ns);
-    vec_sort(&blocks, by_reach);
-    uint64_t effort = 0;
-    vec_each (const extent, block, &blocks) {
-        if ((out->partial |= effort > SCAN_LIMIT_EVENTS))
-            break;
-        const batch *b = trace_read_batch(t, block);
-        if (b) {
-            effort += b->count + BLOCK_AS_EVENTS;
-            walker_start(&work.walker, b);
-            walker_run_without_texts(&work.walker, skip_zone, take_link, &work);
+    vec_sort(&c.blocks, by_reach);
+    while (cursor_next_block(&c) && !(out->partial |= c.effort > SCAN_LIMIT_EVENTS)) {
+        for (const event *e; (e = cursor_next_in_block(&c));) {
+            if (e->depth > 0 &&
+                (e->kind == EVENT_LINK ? numbered && event_word(e, 0) == number : text_equal(e->payload, id)))
+                add_zone(out, (zone_span){.begin_ns = c.walker.stack[e->depth].begin_ns,
+                                          .track = e->track,
+                                          .depth = e->depth - 1});
         }
     }
+    cursor_close(&c);
     uint32_t kept = 0;
     vec_each (const zone_span, zone, &out->zones)
         kept += zone_at(t, zone->track, zone->depth, zone->begin_ns, &out->zones.items[kept]);
     out->zones.count = kept;
     vec_sort(&out->zones, by_begin);
-    walker_free(&work.walker);
-    vec_free(&blocks);
 }

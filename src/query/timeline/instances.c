@@ -1,5 +1,6 @@
 #include "query/timeline/instances.h"
 
+#include "query/scan/site_groups.h"
 #include "trace/index/statistics.h"
 
 enum { EXACT_WITHIN_EVENTS = 8 << 20 };
@@ -13,11 +14,7 @@ uint64_t duration_bucket_floor(uint32_t bucket)
 /* As in the statistics: frames go by name, and zones by their place too, but not by their colour. */
 static bool counts_as(const catalog *c, uint32_t site, uint32_t wanted)
 {
-    const site_record *a = catalog_site(c, site);
-    const site_record *b = catalog_site(c, wanted);
-    return site == wanted || (a->kind == b->kind && text_equal(a->name, b->name) &&
-                              (a->kind == SITE_FRAME || (a->line == b->line && text_equal(a->function, b->function) &&
-                                                         text_equal(a->file, b->file))));
+    return sites_are_alike(c, site, wanted, catalog_site(c, wanted)->kind == SITE_FRAME ? SAME_TIMED_KIND : SAME_PLACE);
 }
 
 static bool row_counts_as(const catalog *c, const tally_row *row, uint32_t site)
@@ -101,17 +98,11 @@ static inline void add_zone(void *context, const finished_zone *zone)
                                       s->walker.batch->track, zone->depth};
 }
 
-static inline void skip_other(void *context, const event *e)
-{
-    (void)context;
-    (void)e;
-}
-
 static void search_batch(void *context, const batch *b)
 {
     search *s = context;
     walker_start(&s->walker, b);
-    walker_run_without_texts(&s->walker, add_zone, skip_other, s);
+    walker_run_without_texts(&s->walker, add_zone, ignore_event, s);
     vec_sort(s->out, slowest_first);
     s->events += b->count;
     if (s->out->count < s->limit)

@@ -1,6 +1,5 @@
 #include "query/timeline/log.h"
 
-#include "query/scan/blocks.h"
 #include "query/scan/events.h"
 
 static int earliest_first(const void *left, const void *right)
@@ -27,31 +26,25 @@ void log_query(trace *t, const selection *range, text filter, bool last, uint32_
     *out = (log_page){0};
     selection wanted = *range;
     wanted.kinds = MESSAGE_KINDS;
-    block_list blocks = {0};
-    walker w = {0};
-    list_blocks(t, &wanted, last, &blocks);
-    vec_each (const extent, block, &blocks) {
+    event_cursor c;
+    cursor_open(&c, t, &wanted, CURSOR_AS_STORED);
+    sort_blocks(&c.blocks, last);
+    for (const extent *block; (block = cursor_next_block(&c));) {
         uint64_t edge_ns = out->more && limit > 0 ? out->lines.items[limit - 1].time_ns : 0;
         if (out->more && (last ? block->last_ns < edge_ns : block->first_ns > edge_ns))
             break;
-        const batch *b = trace_read_batch(t, block);
-        if (!b)
-            continue;
-        walker_start(&w, b);
-        for (event e; walker_next(&w, &e);) {
-            if (!(MESSAGE_KINDS & KIND_BIT(e.kind)) || !selects_time(&wanted, e.time_ns) ||
-                !text_contains_any_case(message_text(t, &e), filter))
+        for (const event *e; (e = cursor_next_in_block(&c));) {
+            if (!text_contains_any_case(message_text(t, e), filter))
                 continue;
-            log_line line = {e.time_ns, block->offset * BATCH_LIMIT_EVENTS + w.next - 1, e.track, e.site, {0}};
-            bytes_add(&line.words, message_text(t, &e));
+            log_line line = {e->time_ns, cursor_place(&c), e->track, e->site, {0}};
+            bytes_add(&line.words, message_text(t, e));
             *vec_add(&out->lines) = line;
         }
         if (out->lines.count > limit)
             keep_best(out, last, limit);
     }
     vec_sort(&out->lines, earliest_first);
-    walker_free(&w);
-    vec_free(&blocks);
+    cursor_close(&c);
 }
 
 void log_page_free(log_page *page)

@@ -1,7 +1,6 @@
 #include "query/timeline/marks.h"
 
 #include "platform/clock.h"
-#include "query/scan/blocks.h"
 #include "query/scan/events.h"
 
 #define STALL_REACH_NS MILLISECONDS(10000)
@@ -18,7 +17,7 @@ typedef struct {
     mark_list nearest[SIDE_COUNT]; /* of each plot, outside the range */
     map nearest_places[SIDE_COUNT];
     block_list beside[SIDE_COUNT]; /* outside the range, with kinds that the index did not answer for */
-    map plot_sites;
+    site_groups plot_sites;
     map settled_until;    /* for a track, the offset of the last node whose runs were fine enough for it */
     uint64_t known_until; /* the offset of the last node of level 0 that had runs */
     mark_run_list runs;
@@ -182,22 +181,12 @@ static bool may_be_nearer(const marking *work, side s, const extent *block)
     return work->nearest[s].count < work->plot_count;
 }
 
-static int earliest_first(const void *a, const void *b)
-{
-    return COMPARE(((const extent *)a)->first_ns, ((const extent *)b)->first_ns);
-}
-
-static int latest_first(const void *a, const void *b)
-{
-    return COMPARE(((const extent *)b)->last_ns, ((const extent *)a)->last_ns);
-}
-
 /* Reads each track's nearest block that has a stall or a gap, and as many with plots as may hold a nearest point. */
 static void look_beside(marking *work, side s)
 {
     map kinds_read = {0};
     uint64_t effort = 0;
-    vec_sort(&work->beside[s], s == BEFORE ? latest_first : earliest_first);
+    sort_blocks(&work->beside[s], s == BEFORE);
     vec_each (const extent, block, &work->beside[s]) {
         kind_set read = map_get(&kinds_read, block->track);
         bool for_trouble = block->kinds & ~KIND_BIT(EVENT_PLOT) & ~read && kinds_read.count < TRACKS_LOOKED_AROUND;
@@ -266,7 +255,7 @@ void marks_query(trace *t, uint64_t from_ns, uint64_t to_ns, uint64_t grain_ns, 
     }
     vec_sort(out, by_series_and_time);
     join_neighbours(&work);
-    map_free(&work.plot_sites);
+    site_groups_free(&work.plot_sites);
     map_free(&work.settled_until);
     vec_free(&work.runs);
     mark_run_maker_free(&work.maker);

@@ -1,6 +1,5 @@
 #include "query/timeline/zone.h"
 
-#include "query/reports/requests.h"
 #include "query/scan/events.h"
 #include "query/scan/tracepoints.h"
 #include "query/timeline/timeline.h"
@@ -11,11 +10,10 @@ typedef struct {
     trace *trace;
     zone_span zone;
     zone_details *out;
-    uint64_t events;
     bool ended;
     map child_places;
     bytes words;
-    walker walker;
+    event_cursor cursor;
 } zone_scan;
 
 static void add_child(zone_scan *scan, const event *e)
@@ -59,7 +57,7 @@ static void add_note(zone_scan *scan, const event *e)
 static void take_event(zone_scan *scan, const event *e)
 {
     const zone_span *zone = &scan->zone;
-    const open_zone *open = &scan->walker.stack[zone->depth + 1];
+    const open_zone *open = &scan->cursor.walker.stack[zone->depth + 1];
     if (kind_closes(e->kind) && e->depth == zone->depth && e->begin_ns == zone->begin_ns &&
         e->time_ns == zone->end_ns) {
         scan->out->ending = e->kind;
@@ -76,21 +74,17 @@ static void take_event(zone_scan *scan, const event *e)
         add_note(scan, e);
 }
 
-static bool enter_block(void *context, const extent *block)
+static void read_zone(zone_scan *scan, const selection *wanted)
 {
-    zone_scan *scan = context;
-    bool skip = scan->events > SCAN_LIMIT_EVENTS && block->last_ns < scan->zone.end_ns;
-    scan->out->partial |= skip;
-    return !skip && !scan->ended;
-}
-
-static void scan_batch(void *context, const batch *b)
-{
-    zone_scan *scan = context;
-    scan->events += b->count;
-    walker_start(&scan->walker, b);
-    for (event e; !scan->ended && walker_next(&scan->walker, &e);)
-        take_event(scan, &e);
+    event_cursor *c = &scan->cursor;
+    cursor_open(c, scan->trace, wanted, CURSOR_AS_STORED);
+    for (const extent *block; !scan->ended && (block = cursor_next_block(c));) {
+        bool skip = c->effort > SCAN_LIMIT_EVENTS && block->last_ns < scan->zone.end_ns;
+        scan->out->partial |= skip;
+        for (const event *e; !skip && !scan->ended && (e = cursor_next_in_block(c));)
+            take_event(scan, e);
+    }
+    cursor_close(c);
 }
 
 /* At each depth, the span that holds the zone; found from the innermost outwards. */
@@ -162,12 +156,11 @@ bool zone_query(trace *t, uint32_t track, uint32_t depth, uint64_t begin_ns, zon
     if (find_stack(&spans, depth, begin_ns, &out->stack)) {
         scan.zone = out->stack.items[out->stack.count - 1];
         wanted.to_ns = scan.zone.end_ns + 1;
-        trace_visit(t, &wanted, &(visitor){NULL, enter_block, scan_batch, &scan});
+        read_zone(&scan, &wanted);
         vec_sort(&out->children, longest_first);
     }
     map_free(&scan.child_places);
     ztk_bytes_free(&scan.words);
-    walker_free(&scan.walker);
     vec_free(&spans);
     map_free(&tracks);
     return scan.ended;

@@ -1,6 +1,6 @@
 /* Events as rows that stand alone: with their names, places and notes spelt out, as <zonetick/trace.h> has them. */
-#ifndef ZTK_QUERY_SCAN_ENTRIES_H
-#define ZTK_QUERY_SCAN_ENTRIES_H
+#ifndef ZTK_CONVERT_EXPORT_ENTRIES_H
+#define ZTK_CONVERT_EXPORT_ENTRIES_H
 
 #include "trace/trace.h"
 

@@ -1,4 +1,4 @@
-#include "query/scan/entries.h"
+#include "convert/export/entries.h"
 
 #include "query/replay/async.h"
 #include "query/replay/lock_names.h"
@@ -6,42 +6,6 @@
 #include "query/scan/tracepoints.h"
 
 enum { TIMED_KINDS = ZTK_EVENT_ZONE | ZTK_EVENT_FRAME | ZTK_EVENT_GPU_ZONE };
-
-typedef struct {
-    uint32_t becomes; /* a ztk_event_kind, or 0 */
-    const char *step;
-} meaning;
-
-/* Which of the timed kinds a zone is depends on its site. */
-static const meaning meanings[] = {
-    [EVENT_END] = {TIMED_KINDS, ""},
-    [EVENT_END_TWICE] = {TIMED_KINDS, ""},
-    [EVENT_END_UNFINISHED] = {TIMED_KINDS, ""},
-    [EVENT_END_SKIPPED] = {TIMED_KINDS, ""},
-    [EVENT_END_LOST] = {TIMED_KINDS, ""},
-    [EVENT_END_UNRELIABLE] = {TIMED_KINDS, ""},
-    [EVENT_SKIPPED_ZONE] = {TIMED_KINDS, ""},
-    [EVENT_MESSAGE] = {ZTK_EVENT_MESSAGE, ""},
-    [EVENT_MESSAGE_LITERAL] = {ZTK_EVENT_MESSAGE, ""},
-    [EVENT_SNAPSHOT] = {ZTK_EVENT_MESSAGE, ""},
-    [EVENT_PLOT] = {ZTK_EVENT_PLOT, ""},
-    [EVENT_ALLOC] = {ZTK_EVENT_MEMORY, "alloc"},
-    [EVENT_FREE] = {ZTK_EVENT_MEMORY, "free"},
-    [EVENT_REALLOC_BEGIN] = {ZTK_EVENT_MEMORY, "realloc begin"},
-    [EVENT_REALLOC_END] = {ZTK_EVENT_MEMORY, "realloc end"},
-    [EVENT_DISCARD] = {ZTK_EVENT_MEMORY, "discard"},
-    [EVENT_LOCK_WAIT] = {ZTK_EVENT_LOCK, "wait"},
-    [EVENT_LOCK_ASK] = {ZTK_EVENT_LOCK, "ask"},
-    [EVENT_LOCK_OBTAIN] = {ZTK_EVENT_LOCK, "obtain"},
-    [EVENT_LOCK_OBTAIN_SHARED] = {ZTK_EVENT_LOCK, "obtain shared"},
-    [EVENT_LOCK_RELEASE] = {ZTK_EVENT_LOCK, "release"},
-    [EVENT_LOCK_GIVE_UP] = {ZTK_EVENT_LOCK, "give up"},
-    [EVENT_LOCK_MARK] = {ZTK_EVENT_LOCK, "mark"},
-    [EVENT_COUNT] = {ZTK_EVENT_COUNTER, ""},
-    [EVENT_TRACEPOINT] = {ZTK_EVENT_TRACEPOINT, ""},
-    [EVENT_ZONE_TRACEPOINT] = {ZTK_EVENT_TRACEPOINT, ""},
-    [EVENT_LOST] = {ZTK_EVENT_LOSS, ""},
-};
 
 typedef struct {
     trace *trace;
@@ -126,7 +90,7 @@ static void point_at_spellings(entry_walk *w, ztk_event *out)
 
 static ztk_event_kind kind_of(const entry_walk *w, const event *e, const site_record *site)
 {
-    uint32_t becomes = e->kind < COUNT_OF(meanings) ? meanings[e->kind].becomes : 0;
+    uint32_t becomes = describe_kind(e->kind)->public_kinds;
     if (w->in_spans)
         return ZTK_EVENT_SPAN;
     if (becomes != TIMED_KINDS)
@@ -165,7 +129,8 @@ static void describe_place(const catalog *c, const event *e, const site_record *
 
 static void describe_payload(entry_walk *w, const event *e, text notes, ztk_event *out)
 {
-    bytes_add(&w->text, out->kind == ZTK_EVENT_MESSAGE ? message_text(w->trace, e) : text_of(meanings[e->kind].step));
+    bytes_add(&w->text,
+              out->kind == ZTK_EVENT_MESSAGE ? message_text(w->trace, e) : text_of(describe_kind(e->kind)->step));
     if (out->kind & (TIMED_KINDS | ZTK_EVENT_SPAN))
         out->state = e->kind == EVENT_END              ? ZTK_STATE_FINISHED
                      : e->kind == EVENT_END_UNFINISHED ? ZTK_STATE_UNFINISHED
@@ -213,14 +178,14 @@ bool each_entry(trace *t, const selection *range, uint32_t kinds, text name, ztk
 {
     entry_walk w = {.trace = t, .kinds = kinds, .name = name, .visit = visit, .context = context};
     selection wanted = {range->from_ns, range->to_ns, 0, range->tracks, false};
-    for (unsigned kind = 0; kind < COUNT_OF(meanings); kind++)
-        wanted.kinds |= meanings[kind].becomes & kinds ? KIND_BIT(kind) : 0;
+    for (unsigned kind = 0; kind <= UINT8_MAX; kind++)
+        wanted.kinds |= describe_kind((event_kind)kind)->public_kinds & kinds ? KIND_BIT(kind) : 0;
     if (kinds & ZTK_EVENT_LOCK)
         find_lock_names(t);
     trace_canceller earlier = t->canceller;
     t->canceller = (trace_canceller){has_ended, &w};
     if (wanted.kinds)
-        each_event(t, &wanted, kinds & TIMED_KINDS && t->kinds & NOTE_KINDS, take_event, &w);
+        each_event(t, &wanted, kinds & TIMED_KINDS, take_event, &w);
     w.in_spans = true;
     if (kinds & ZTK_EVENT_SPAN && !w.ended)
         each_span(t, &wanted, NULL, take_event, &w);

@@ -1,0 +1,32 @@
+/* Between stats.c, which reads the index and describes the rows, and stats_scan.c, which reads events. */
+#ifndef ZTK_QUERY_REPORTS_STATS_WORK_H
+#define ZTK_QUERY_REPORTS_STATS_WORK_H
+
+#include "format/intern.h"
+#include "query/reports/stats.h"
+#include "query/scan/ranks.h"
+
+/* A row's group is a track; one more than the group of its parent's site; the number of a label; or 0 for none. */
+typedef struct {
+    trace *trace;
+    const stats_request *request;
+    kind_set kinds;
+    site_groups sites, parents;
+    intern_table labels; /* texts and values, each with a NUL after it */
+    bool in_order;       /* the result depends on the order in which events are read */
+    bool labels_overflowed;
+    tally rows; /* by group of sites, with compact histograms */
+    tally paused, troubles;
+    rank_finder ranks;
+    VEC(uint32_t) searched_rows; /* the place in the result of the row that each PERCENTILE_COUNT searches are for */
+    VEC(uint32_t) site_of_rows;  /* the group of sites of each row in the result */
+    stats_result *result;
+} stats_work;
+
+/* Adds a part of a row, of any site and kind. */
+void stats_add_row(void *work, tally_row *row);
+
+/* Reads the events: to add them up, or for a pass of the search for exact percentiles. */
+void stats_scan(stats_work *work, bool for_ranks);
+
+#endif
