@@ -91,7 +91,7 @@ static bool copy_beside(const output_file *file, bytes *name, error *e)
     snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", file->fd);
     next_free_name(file->path.data, name);
     output_file copy;
-    if (!output_open(&copy, name->data, false, e))
+    if (!output_open_from(&copy, name->data, false, (char *[]){descriptor, NULL}, e))
         return false;
     int from = open(descriptor, O_RDONLY | O_CLOEXEC);
     ssize_t copied;

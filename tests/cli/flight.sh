@@ -103,3 +103,12 @@ test_two_flight_recorders_cannot_share_a_name() {
     finishes 0 "$started"
     [[ ! -e ran ]] || fail 'it ran the program'
 }
+
+test_snapshots_are_no_more_open_than_the_first_of_their_name() {
+    umask 022
+    record --keep 1M -- subject work 1
+    chmod 600 t.1.ztk
+    record --keep 1M -- subject work 2
+    exits 0 zonetick record -o t.ztk --keep 1M -- subject work 3
+    same "$(stat -c %a t.1.ztk t.2.ztk | xargs)" '600 600'
+}

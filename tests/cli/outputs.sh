@@ -51,7 +51,8 @@ test_an_output_that_is_removed_moved_or_emptied_is_an_error() {
 }
 
 test_a_recording_that_is_replaced_meanwhile_is_kept_beside() {
-    during_a_recording zonetick record -f -o folder/t.ztk -- subject work 7
+    during_a_recording sh -c 'chmod 600 folder/t.ztk && zonetick record -f -o folder/t.ztk -- subject work 7'
+    same "$(stat -c %a folder/t.2.ztk)" 600
     has said 'kept as folder/t.2.ztk'
     info folder/t.ztk 'clean and .zones == 7'
     info folder/t.2.ztk "clean and .zones == $(cat count) + 1"

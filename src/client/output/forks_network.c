@@ -62,7 +62,7 @@ void ztk_forks_lead(client_state *state)
         atomic_store(&board->session, 0);
         atomic_store(&board->leader, state->process_id);
     }
-    POKE(board->may_wait, PEEK(state->may_wait));
+    POKE(board->may_wait, state->settings.wait_when_full || PEEK(state->may_wait));
     atomic_store(&board->alive_ms, clock_ms());
 }
 

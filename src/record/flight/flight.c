@@ -30,7 +30,7 @@ typedef struct {
     os_thread thread;
     bool has_thread;
     _Atomic bool done;
-    bytes path;
+    bytes path, first_path; /* a snapshot is no more open than the first of its name */
     bool replace, failed;
     char reason[REASON_BYTES];
     trace_totals totals;
@@ -211,7 +211,8 @@ static void *write_snapshot(void *context)
 {
     save_job *job = context;
     output_file file;
-    job->failed = !output_open(&file, job->path.data, job->replace, &job->error);
+    job->failed =
+        !output_open_from(&file, job->path.data, job->replace, (char *[]){job->first_path.data, NULL}, &job->error);
     if (!job->failed) {
         trace_writer *writer = trace_writer_open(file.fd, USUAL_INDEX_SHAPE);
         char note[sizeof SNAPSHOT_NOTE + REASON_BYTES];
@@ -239,6 +240,7 @@ static void collect(flight *f, save_job *job)
         f->tell->saved(job->path.data, job->reason, &job->totals);
     }
     ztk_bytes_free(&job->path);
+    ztk_bytes_free(&job->first_path);
     memset(job, 0, sizeof *job);
 }
 
@@ -270,6 +272,7 @@ static void start_job(flight *f, save_job *job, snapshot *taken, triggers *answe
 {
     job->snapshot = taken;
     job->replace = series_next(&f->series, &job->path);
+    numbered_path(&job->first_path, f->series.path, 1);
     int size = snprintf(job->reason, sizeof job->reason, "%s", answered->reason);
     if (answered->count > 1)
         size += snprintf(job->reason + size, sizeof job->reason - (size_t)size, ", and %s more trigger%s",
