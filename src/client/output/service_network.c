@@ -13,7 +13,7 @@
 
 /* Unless told otherwise, threads wait for a capture that takes 16 MB a second, as one on the same machine does. The
  * time for which it holds them up is set against what it takes. */
-enum { PATIENCE_NS = 250 * NS_PER_MS, PATIENCE_NS_A_BYTE = 60 };
+enum { MOST_PATIENCE_NS = 250 * NS_PER_MS, PATIENCE_NS_A_BYTE = 60 };
 
 static void drop_capture(client_state *state)
 {
@@ -37,7 +37,8 @@ static void send_some(client_state *state)
     else
         ztk_service_consume(s, (size_t)sent);
     if (sent > 0 && n->patience_ns > 0)
-        n->patience_ns = (int64_t)min_u64((uint64_t)n->patience_ns + (uint64_t)sent * PATIENCE_NS_A_BYTE, PATIENCE_NS);
+        n->patience_ns =
+            (int64_t)min_u64((uint64_t)n->patience_ns + (uint64_t)sent * PATIENCE_NS_A_BYTE, MOST_PATIENCE_NS);
     if (s->out.size == 0)
         n->caught_up_ns = ztk_os_monotonic_ns();
 }
@@ -110,7 +111,7 @@ static void answer_caller(client_state *state, caller *c, uint64_t now_ns)
     c->socket.open = false;
     n->heard_ns = n->caught_up_ns = now_ns;
     n->had_capture = true;
-    n->patience_ns = PATIENCE_NS;
+    n->patience_ns = MOST_PATIENCE_NS;
 }
 
 static void hear_caller(client_state *state, caller *c, uint64_t now_ns)
