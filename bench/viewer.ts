@@ -89,7 +89,7 @@ async function measureAnswers(path: string): Promise<void> {
     }
     viewports.push(await timed(address, questions));
     const ends = [chance(), chance()].sort((a, b) => a - b).map((share) => Math.round(trace.to * share));
-    statistics.push(await timed(address, [`stats?from=${ends[0]}&to=${ends[1]}&of=0`]));
+    statistics.push(await timed(address, [`stats?from=${ends[0]}&to=${ends[1]}&limit=500`]));
   }
   report("viewport", viewports);
   report("statistics", statistics);

@@ -51,6 +51,9 @@ extern const command doctor_command, manual_command, completions_command;
 extern const command *const commands[];
 extern const size_t command_count;
 
+/* Fills in the options of `stats` from the registry of reports. Call it once, before any command is looked at. */
+void complete_stats_command(void);
+
 /* NULL if there is none. */
 const command *command_named(const char *name);
 

@@ -43,13 +43,3 @@ void report_gpu(report *r, const catalog *c)
     report_queues(r, c);
     report_notes(r, c);
 }
-
-void point_to_gpu_zones(report *r, const catalog *c)
-{
-    vec_each (const meta_record, record, &c->tracks.records) {
-        if (record->track.kind == TRACK_GPU) {
-            report_note(r, "GPU zones are not among these; --of gpu shows them.");
-            return;
-        }
-    }
-}

@@ -69,6 +69,7 @@ int main(int argc, char **argv)
 {
     /* For the widths of characters alone. Numbers are spelt the same everywhere. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    complete_stats_command();
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         say("cannot write the report: %s", strerror(errno));

@@ -1,10 +1,8 @@
 #include "cli/reading.h"
 
 #include "cli/importing.h"
+#include "cli/progress.h"
 #include "trace/unrecorded.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 void warn_if_incomplete(const trace *t, const char *path)
 {
@@ -26,6 +24,7 @@ trace *open_input(const char *path, bool *imported)
     import_options options = showing_progress(&progress, path);
     import_report changes;
     trace *t = open_any_trace(path, &options, &changes, &e);
+    progress_clear();
     if (t)
         say_changes(path, &changes);
     else
@@ -78,57 +77,4 @@ int with_reading(const arguments *given, int (*use)(const arguments *given, read
     map_free(&in.threads);
     trace_close(in.trace);
     return status;
-}
-
-static bool has_lanes(const reading *in)
-{
-    vec_each (const meta_record, record, &in->trace->catalog.tracks.records) {
-        if (record->track.kind == TRACK_LANE && selects_track(&in->range, record->id))
-            return true;
-    }
-    return false;
-}
-
-void report_caveats(report *r, const reading *in, caveats found)
-{
-    report_field(r, "complete", NULL, FLAG_CELL(trace_complete(in->trace)));
-    report_field(r, "lost_events", NULL, COUNT_CELL(found.lost_events));
-    report_field(r, "unfinished_zones", NULL, COUNT_CELL(found.unfinished_zones));
-    report_field(r, "flagged_zones", NULL, COUNT_CELL(found.flagged_zones));
-    report_field(r, "stalls", NULL, COUNT_CELL(found.stalls));
-    report_field(r, "stall_ns", NULL, DURATION_CELL(found.stall_ns));
-    report_note(r, "%s lost event%s, %s unfinished zone%s.%s", spell_count(found.lost_events).chars,
-                plural(found.lost_events), spell_count(found.unfinished_zones).chars, plural(found.unfinished_zones),
-                trace_complete(in->trace) ? "" : " The trace is incomplete, so more may be missing.");
-    if (found.flagged_zones > 0)
-        report_note(r, "%s zone%s flagged for a mistake in the instrumentation; `zonetick info` says where.",
-                    spell_count(found.flagged_zones).chars, plural(found.flagged_zones));
-    if (has_lanes(in)) {
-        report_field(r, "self_times_overlap", NULL, FLAG_CELL(true));
-        report_note(r, "Some zones cross others of their thread, and lie on lanes, so self times overlap.");
-    }
-    if (found.stall_ns > 0)
-        report_note(r,
-                    "Threads waited %s for the recorder in %s stall%s, which is in no zone's self time, and left out "
-                    "when zones are ranked by total or mean.",
-                    spell_duration((double)found.stall_ns).chars, spell_count(found.stalls).chars,
-                    plural(found.stalls));
-}
-
-cell color_cell(spelling *space, const site_record *site)
-{
-    snprintf(space->chars, sizeof space->chars, "#%06X", (unsigned)(site->color & 0xFFFFFF));
-    return site->color & SITE_HAS_COLOR ? WORD_CELL(space->chars) : NO_CELL;
-}
-
-cell place_cell(bytes *space, const site_record *site, bool whole)
-{
-    if (!site || site->file.size == 0)
-        return WORD_CELL("");
-    const char *slash = whole ? NULL : memrchr(site->file.data, '/', site->file.size);
-    size_t skipped = slash ? (size_t)(slash + 1 - site->file.data) : 0;
-    space->size = 0;
-    bytes_add(space, (text){site->file.data + skipped, site->file.size - skipped});
-    bytes_printf(space, ":%" PRIu64, site->line);
-    return TEXT_CELL(bytes_text(space));
 }

@@ -1,11 +1,9 @@
-/* What the commands that read a trace have in common: the range, the output format, and the caveats. */
+/* What the commands that read a trace have in common: the range, the output format, and the warnings. */
 #ifndef ZTK_CLI_READING_H
 #define ZTK_CLI_READING_H
 
-#include "base/units.h"
 #include "cli/command.h"
-#include "cli/report.h"
-#include "query/scan/range.h"
+#include "table/report.h"
 
 /* clang-format off */
 #define RANGE_OPTIONS \
@@ -36,14 +34,5 @@ bool option_format(const arguments *given, report_format *format);
 int with_reading(const arguments *given, int (*use)(const arguments *given, reading *in, void *context), void *context);
 
 void warn_if_incomplete(const trace *t, const char *path);
-
-/* `complete`, `lost_events` and `unfinished_zones`, as fields and as a sentence. Call it once all has been read. */
-void report_caveats(report *r, const reading *in, caveats found);
-
-/* #RRGGBB, or none. */
-cell color_cell(spelling *space, const site_record *site);
-
-/* FILE:LINE, without the file's folders unless `whole`. It lasts until `space` is used again. */
-cell place_cell(bytes *space, const site_record *site, bool whole);
 
 #endif

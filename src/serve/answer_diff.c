@@ -6,28 +6,36 @@
 
 enum { MOST_ROWS = 2000, MOST_PATHS = 50 };
 
-static void reply_row(page_request *r, const diff_row *row)
+static void reply_rows(json_writer *j, const char *key, const diff_row *rows, uint64_t count)
 {
-    reply(r,
-          "{'kind':%s,'name':%s,'file':%s,'line':%u,'verdict':%s,'change':%r,'low':%r,'high':%r,'impact':%r,'median':%"
-          "r,'sides':[",
-          text_of(timed_kind_names[row->kind < TIMED_KINDS ? row->kind : TIMED_ZONE]), row->name,
-          row->file.data ? row->file : text_of(""), row->line, text_of(diff_verdict_name(row->verdict)),
-          row->change_percent, row->low_percent, row->high_percent, row->impact_ns, row->median_percent);
-    for (size_t i = 0; i < SIDE_COUNT; i++)
-        reply(r, "{'runs':%i,'unsound':%b,'count':%r,'time':%r},", row->side[i].runs, row->side[i].unsound,
-              row->side[i].count, row->side[i].ns);
-    reply(r, "]},");
+    json_begin_array(j, key);
+    for (uint64_t i = 0; i < count; i++) {
+        const diff_row *row = &rows[i];
+        json_open(j, NULL, JSON("kind", timed_kind_names[row->kind < TIMED_KINDS ? row->kind : TIMED_ZONE]),
+                  JSON("name", row->name), JSON("file", row->file), JSON("line", row->line),
+                  JSON("verdict", diff_verdict_name(row->verdict)), JSON("change", row->change_percent),
+                  JSON("low", row->low_percent), JSON("high", row->high_percent), JSON("impact", row->impact_ns),
+                  JSON("median", row->median_percent));
+        json_begin_array(j, "sides");
+        for (const diff_measure *side = row->side; side < row->side + SIDE_COUNT; side++)
+            json_object(j, NULL, JSON("runs", side->runs), JSON("unsound", side->unsound), JSON("count", side->count),
+                        JSON("time", side->ns));
+        json_end(j);
+        json_end(j);
+    }
+    json_end(j);
 }
 
-static void reply_counter(page_request *r, const diff_counter *counter)
+static void reply_counter(json_writer *j, const diff_counter *counter)
 {
-    reply(r, "{'name':%s,'change':%s,'sides':[", counter->name, text_of(counter->change));
+    json_open(j, NULL, JSON("name", counter->name), JSON("change", counter->change));
+    json_begin_array(j, "sides");
     for (size_t i = 0; i < SIDE_COUNT; i++) {
-        reply(r, "{'runs':%i,'least':%u,'most':%u,'short':%b},", counter->side[i].runs, counter->side[i].least,
-              counter->side[i].most, counter->side[i].may_be_short);
+        json_object(j, NULL, JSON("runs", counter->side[i].runs), JSON("least", counter->side[i].least),
+                    JSON("most", counter->side[i].most), JSON("short", counter->side[i].may_be_short));
     }
-    reply(r, "]},");
+    json_end(j);
+    json_end(j);
 }
 
 void answer_diff(page_request *r)
@@ -37,17 +45,20 @@ void answer_diff(page_request *r)
         refuse(r, MHD_HTTP_NOT_FOUND, "there is nothing to compare with; run zonetick view BASE --vs NEW");
         return;
     }
-    reply(r, "{'runs':[%i,%i],'noiseKnown':%b,'confidence':%i,'rowCount':%i,'rows':[", d->runs[SIDE_BASE],
-          d->runs[SIDE_NEW], d->noise_known, (uint32_t)DIFF_CONFIDENCE_PERCENT, d->rows.count);
-    for (uint32_t i = 0; i < d->rows.count && i < MOST_ROWS; i++)
-        reply_row(r, &d->rows.items[i]);
-    reply(r, "],'paths':[");
-    for (uint32_t i = 0; i < d->paths.count && i < MOST_PATHS; i++)
-        reply_row(r, &d->paths.items[i]);
-    reply(r, "],'counters':[");
+    json_writer *j = &r->json;
+    json_open(j, NULL, JSON("noiseKnown", d->noise_known), JSON("confidence", (uint32_t)DIFF_CONFIDENCE_PERCENT),
+              JSON("rowCount", d->rows.count));
+    json_begin_array(j, "runs");
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        json_put(j, NULL, COUNT_CELL(d->runs[i]));
+    json_end(j);
+    reply_rows(j, "rows", d->rows.items, min_u64(d->rows.count, MOST_ROWS));
+    reply_rows(j, "paths", d->paths.items, min_u64(d->paths.count, MOST_PATHS));
+    json_begin_array(j, "counters");
     vec_each (const diff_counter, counter, &d->counters)
-        reply_counter(r, counter);
-    reply(r, "]}");
+        reply_counter(j, counter);
+    json_end(j);
+    json_end(j);
 }
 
 void answer_diff_durations(page_request *r)
@@ -58,10 +69,8 @@ void answer_diff_durations(page_request *r)
         refuse(r, MHD_HTTP_NOT_FOUND, "the comparison has no such row");
     if (!d || r->status)
         return;
-    reply(r, "[");
-    for (size_t i = 0; i < SIDE_COUNT; i++) {
+    json_begin_array(&r->json, NULL);
+    for (size_t i = 0; i < SIDE_COUNT; i++)
         reply_histogram(r, &d->rows.items[row].side[i].durations);
-        reply(r, ",");
-    }
-    reply(r, "]");
+    json_end(&r->json);
 }

@@ -7,46 +7,55 @@
 
 enum { WORST_LISTED = 10 };
 
-static void reply_account(page_request *r, const explanation *x)
+static void reply_account(json_writer *j, const explanation *x)
 {
     const account_totals *totals = &x->account.totals;
-    reply(r,
-          "'calls':%u,'total':%u,'max':%u,'accounted':%u,'unexplained':%u,'cost':%r,'slow':%u,'slowCalls':%u,"
-          "'slowTotal':%u,'slowUnexplained':%u,'thread':%i,'cutCalls':%u,'phases':[",
-          totals->whole.calls, totals->whole.total_ns, totals->whole.max_ns, totals->accounted_ns,
-          account_unexplained_ns(totals), x->cost_known ? (double)x->profiler_cost_ns : (double)NAN, x->account.slow_ns,
-          totals->whole.slow_calls, totals->slow_total_ns, account_slow_unexplained(totals), x->thread, x->cut_calls);
+    json_members(j, JSON("calls", totals->whole.calls), JSON("total", totals->whole.total_ns),
+                 JSON("max", totals->whole.max_ns), JSON("accounted", totals->accounted_ns),
+                 JSON("unexplained", account_unexplained_ns(totals)),
+                 JSON("cost", x->cost_known ? DURATION_CELL(x->profiler_cost_ns) : NO_CELL),
+                 JSON("slow", x->account.slow_ns), JSON("slowCalls", totals->whole.slow_calls),
+                 JSON("slowTotal", totals->slow_total_ns), JSON("slowUnexplained", account_slow_unexplained(totals)),
+                 JSON("thread", x->thread), JSON("cutCalls", x->cut_calls));
+    json_begin_array(j, "phases");
     for (uint32_t i = 0; i < x->account.phase_count; i++) {
         const account_phase *phase = &x->account.phases[i];
-        reply(r, "{'site':%i,'name':%s,'calls':%u,'total':%u,'max':%u,'dominated':%u},", x->sites.items[i],
-              (text){phase->name, phase->name_size}, phase->sums.calls, phase->sums.total_ns, phase->sums.max_ns,
-              phase->sums.slow_calls);
+        const account_sums *sums = &phase->sums;
+        json_object(j, NULL, JSON("site", x->sites.items[i]), JSON("name", ((text){phase->name, phase->name_size})),
+                    JSON("calls", sums->calls), JSON("total", sums->total_ns), JSON("max", sums->max_ns),
+                    JSON("dominated", sums->slow_calls));
     }
-    reply(r, "],");
+    json_end(j);
 }
 
 static void reply_excess(page_request *r, const explanation *x)
 {
     const catalog *c = &r->trace->catalog;
-    reply(r, "'typicalCalls':%u,'culprit':%i,'steps':[", x->typical_calls, x->culprit);
+    json_writer *j = &r->json;
+    json_members(j, JSON("typicalCalls", x->typical_calls), JSON("culprit", x->culprit));
+    json_begin_array(j, "steps");
     vec_each (const excess_step, step, &x->steps) {
-        reply(r, "{'kind':%i,'depth':%i,'site':%i,'name':%s,'slow':%r,'typical':%r,'ran':[%b,%b]},",
-              (uint32_t)step->kind, step->depth, step->site, step->name.data ? step->name : text_of(""), step->slow_ns,
-              step->typical_ns, step->slow_count > 0, step->typical_count > 0);
+        json_object(j, NULL, JSON("kind", (uint32_t)step->kind), JSON("depth", step->depth), JSON("site", step->site),
+                    JSON("name", step->name), JSON("slow", mean_if_ran(step->slow_count, step->slow_ns)),
+                    JSON("typical", mean_if_ran(step->typical_count, step->typical_ns)));
     }
-    reply(r, "],'holders':[");
+    json_end(j);
+    json_begin_array(j, "holders");
     vec_each (const lock_holder, holder, &x->holders) {
         text doing = holder->doing_waits ? lock_name(c, holder->doing) : catalog_site(c, holder->doing)->name;
-        reply(r, "{'lock':%s,'track':%i,'zone':%i,'wait':%u,'doing':%s,'doingWaits':%b},", lock_name(c, holder->lock),
-              holder->track, holder->zone, holder->wait_ns, holder->doing == SITE_UNKNOWN ? text_of("") : doing,
-              holder->doing_waits);
+        json_object(j, NULL, JSON("lock", lock_name(c, holder->lock)), JSON("track", holder->track),
+                    JSON("zone", holder->zone), JSON("wait", holder->wait_ns),
+                    JSON("doing", holder->doing == SITE_UNKNOWN ? text_of("") : doing),
+                    JSON("doingWaits", holder->doing_waits));
     }
-    reply(r, "],'worst':[");
+    json_end(j);
+    json_begin_array(j, "worst");
     vec_each (const worst_call, call, &x->worst) {
-        reply(r, "{'track':%i,'depth':%i,'begin':%t,'duration':%u,'phase':%i},", call->track, call->depth,
-              call->begin_ns, call->duration_ns, call->phase);
+        json_object(j, NULL, JSON("track", call->track), JSON("depth", call->depth),
+                    JSON("begin", page_time(r, call->begin_ns)), JSON("duration", call->duration_ns),
+                    JSON("phase", call->phase));
     }
-    reply(r, "]");
+    json_end(j);
 }
 
 void answer_explain(page_request *r)
@@ -63,11 +72,11 @@ void answer_explain(page_request *r)
     if (explain_query(r->trace, &asked, &x, &r->why)) {
         bytes verdict = {0};
         explain_verdict(&verdict, r->trace, &x);
-        reply(r, "{'site':%i,'verdict':%s,'lost':%u,'unfinished':%u,'flagged':%u,", id, bytes_text(&verdict),
-              x.caveats.lost_events, x.caveats.unfinished_zones, x.caveats.flagged_zones);
-        reply_account(r, &x);
+        json_open(&r->json, NULL, JSON("site", id), JSON("verdict", bytes_text(&verdict)));
+        reply_account(&r->json, &x);
         reply_excess(r, &x);
-        reply(r, "}");
+        reply_omissions(r, &asked.range, &x.caveats);
+        json_end(&r->json);
         ztk_bytes_free(&verdict);
     } else {
         r->status = MHD_HTTP_NOT_FOUND;

@@ -1,55 +1,20 @@
 /* Answers about a range of time. */
 #include "query/reports/call_tree.h"
-#include "query/reports/stats.h"
 #include "query/timeline/instances.h"
 #include "query/timeline/log.h"
 #include "serve/request.h"
 
 enum { MOST_ROWS = 1000 };
 
-uint32_t id_of_site(const trace *t, const site_record *site)
-{
-    if (site == catalog_site(&t->catalog, SITE_UNKNOWN))
-        return SITE_UNKNOWN;
-    const meta_record *records = t->catalog.sites.records.items;
-    return records[((uintptr_t)site - (uintptr_t)&records->site) / sizeof *records].id;
-}
-
-void reply_timings(page_request *r, const stats_row *row)
-{
-    reply(r, "'count':%u,'total':%u,'self':%u,'mean':%r,'min':%u,'max':%u,'p50':%u,'p90':%u,'p99':%u},", row->count,
-          row->total_ns, row->self_ns, row->mean, row->min_ns, row->max_ns, row->percentile_ns[0],
-          row->percentile_ns[1], row->percentile_ns[2]);
-}
-
-void answer_stats(page_request *r)
-{
-    static const stats_subject subjects[] = {OF_ZONES, OF_FRAMES, OF_SPANS, OF_GPU};
-    stats_request asked = {.range = request_range(r), .name = text_of("")};
-    asked.of = subjects[request_number(r, "of", COUNT_OF(subjects) - 1)];
-    if (r->status)
-        return;
-    stats_result result;
-    stats_query(r->trace, &asked, &result);
-    reply(r, "{'lost':%u,'unfinished':%u,'flagged':%u,'rows':[", result.caveats.lost_events,
-          result.caveats.unfinished_zones, result.caveats.flagged_zones);
-    vec_each (const stats_row, row, &result.rows) {
-        reply(r, "{'site':%i,", id_of_site(r->trace, row->site));
-        reply_timings(r, row);
-    }
-    reply(r, "]}");
-    stats_result_free(&result);
-}
-
 void reply_histogram(page_request *r, const histogram *durations)
 {
-    reply(r, "[");
+    json_begin_array(&r->json, NULL);
     for (uint32_t i = durations->first; i < histogram_end(durations); i++) {
         if (histogram_count(durations, i) > 0)
-            reply(r, "{'least':%u,'most':%u,'count':%u},", duration_bucket_floor(i), duration_bucket_floor(i + 1) - 1,
-                  histogram_count(durations, i));
+            json_object(&r->json, NULL, JSON("least", duration_bucket_floor(i)),
+                        JSON("most", duration_bucket_floor(i + 1) - 1), JSON("count", histogram_count(durations, i)));
     }
-    reply(r, "]");
+    json_end(&r->json);
 }
 
 void answer_durations(page_request *r)
@@ -75,12 +40,13 @@ void answer_slowest(page_request *r)
         return;
     instance_list found = {0};
     slowest_query(r->trace, &range, site, least_ns, most_ns, limit, &found);
-    reply(r, "[");
+    json_begin_array(&r->json, NULL);
     vec_each (const instance, each, &found) {
-        reply(r, "{'track':%i,'depth':%i,'begin':%t,'duration':%u,'self':%u},", each->track, each->depth,
-              each->begin_ns, each->duration_ns, each->self_ns);
+        json_object(&r->json, NULL, JSON("track", each->track), JSON("depth", each->depth),
+                    JSON("begin", page_time(r, each->begin_ns)), JSON("duration", each->duration_ns),
+                    JSON("self", each->self_ns));
     }
-    reply(r, "]");
+    json_end(&r->json);
     vec_free(&found);
 }
 
@@ -92,12 +58,16 @@ void answer_tree(page_request *r)
         return;
     call_tree tree;
     call_tree_query(r->trace, &range, bottom_up, &tree);
-    reply(r, "{'cut':%b,'to':%t,'pruned':%b,'nodes':[", tree.to_ns < range.to_ns, tree.to_ns, tree.pruned);
+    json_open(&r->json, NULL, JSON("cut", (bool)(tree.to_ns < range.to_ns)), JSON("to", page_time(r, tree.to_ns)),
+              JSON("pruned", tree.pruned));
+    json_begin_array(&r->json, "nodes");
     vec_each (const call_node, node, &tree.nodes) {
-        reply(r, "{'parent':%i,'site':%i,'count':%u,'total':%u,'self':%u},", node->parent, node->site, node->count,
-              node->total_ns, node->self_ns);
+        json_object(&r->json, NULL, JSON("parent", node->parent), JSON("site", node->site), JSON("count", node->count),
+                    JSON("total", node->total_ns), JSON("self", node->self_ns));
     }
-    reply(r, "]}");
+    json_end(&r->json);
+    reply_omissions(r, &range, NULL);
+    json_end(&r->json);
     call_tree_free(&tree);
 }
 
@@ -110,10 +80,14 @@ void answer_messages(page_request *r)
         return;
     log_page page;
     log_query(r->trace, &range, request_text(r, "filter"), last, limit, &page);
-    reply(r, "{'more':%b,'lines':[", page.more);
-    vec_each (const log_line, line, &page.lines)
-        reply(r, "{'time':%t,'track':%i,'site':%i,'text':%s},", line->time_ns, line->track, line->site,
-              bytes_text(&line->words));
-    reply(r, "]}");
+    json_open(&r->json, NULL, JSON("more", page.more));
+    json_begin_array(&r->json, "lines");
+    vec_each (const log_line, line, &page.lines) {
+        json_object(&r->json, NULL, JSON("time", page_time(r, line->time_ns)), JSON("track", line->track),
+                    JSON("site", line->site), JSON("text", bytes_text(&line->words)));
+    }
+    json_end(&r->json);
+    reply_omissions(r, &range, NULL);
+    json_end(&r->json);
     log_page_free(&page);
 }

@@ -2,7 +2,10 @@
 #include "serve/request.h"
 #include "sql/sql.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <microhttpd.h>
+#include <stdio.h>
 
 enum { MOST_ROWS = 1000, MOST_BYTES = 8 << 20, LONGEST_CELL_BYTES = 4000 };
 
@@ -14,11 +17,13 @@ typedef struct {
 
 static void take_columns(void *context, const char *const *names, size_t count)
 {
-    page_request *r = ((answering *)context)->request;
-    reply(r, "{'columns':[");
+    json_writer *j = &((answering *)context)->request->json;
+    json_begin_object(j, NULL);
+    json_begin_array(j, "columns");
     for (size_t i = 0; i < count; i++)
-        reply(r, "%s,", text_of(names[i]));
-    reply(r, "],'rows':[");
+        json_put(j, NULL, WORD_CELL(names[i]));
+    json_end(j);
+    json_begin_array(j, "rows");
 }
 
 /* An integer goes as the text in a list, since the page's numbers would round a large one. */
@@ -28,20 +33,23 @@ static bool take_row(void *context, const sql_value *values, size_t count)
     page_request *r = a->request;
     if ((a->more = a->rows++ == MOST_ROWS || r->body.size > MOST_BYTES))
         return false;
-    reply(r, "[");
+    json_writer *j = &r->json;
+    json_begin_array(j, NULL);
     for (const sql_value *v = values; v < values + count; v++) {
-        if (v->type == SQL_INTEGER && v->integer < 0)
-            reply(r, "['-%u'],", 0 - (uint64_t)v->integer);
-        else if (v->type == SQL_INTEGER)
-            reply(r, "['%u'],", (uint64_t)v->integer);
-        else if (v->type == SQL_REAL && isinf(v->real))
-            reply(r, v->real < 0 ? "'-Inf'," : "'Inf',");
-        else if (v->type == SQL_TEXT)
-            reply(r, "%s,", (text){v->text.data, (size_t)min_u64(v->text.size, LONGEST_CELL_BYTES)});
-        else
-            reply(r, "%r,", v->type == SQL_REAL ? v->real : (double)NAN);
+        if (v->type == SQL_INTEGER) {
+            char digits[24];
+            snprintf(digits, sizeof digits, "%" PRId64, v->integer);
+            json_begin_array(j, NULL);
+            json_put(j, NULL, WORD_CELL(digits));
+            json_end(j);
+        } else if (v->type == SQL_REAL) {
+            json_put(j, NULL, isinf(v->real) ? WORD_CELL(v->real < 0 ? "-Inf" : "Inf") : REAL_CELL(v->real));
+        } else {
+            text start = {v->text.data, (size_t)min_u64(v->text.size, LONGEST_CELL_BYTES)};
+            json_put(j, NULL, v->type == SQL_TEXT ? TEXT_CELL(start) : NO_CELL);
+        }
     }
-    reply(r, "],");
+    json_end(j);
     return true;
 }
 
@@ -53,9 +61,16 @@ static bool page_has_left(void *context)
 void answer_sql(page_request *r)
 {
     answering a = {.request = r};
-    if (sql_query(r->trace, request_text(r, "statement"), &(sql_listener){take_columns, take_row, page_has_left, &a},
-                  &r->why) == SQL_DONE)
-        reply(r, "],'more':%b}", a.more);
-    else
+    omissions of_reports = {0};
+    if (sql_query(r->trace, request_text(r, "statement"),
+                  &(sql_listener){take_columns, take_row, page_has_left, &a, &of_reports}, &r->why) != SQL_DONE) {
         r->status = MHD_HTTP_BAD_REQUEST;
+        return;
+    }
+    omissions omitted = omissions_of(r->trace, &EVERYTHING, NULL);
+    omissions_merge(&omitted, &of_reports);
+    json_end(&r->json);
+    json_members(&r->json, JSON("more", a.more));
+    json_omissions(&r->json, &omitted);
+    json_end(&r->json);
 }

@@ -1,48 +1,23 @@
-/* Answers about what the system saw: samples, scheduling and call stacks. */
-#include "query/replay/schedule.h"
+/* Answers about call stacks: of a zone, of crashes, and of all samples as a tree. */
 #include "query/reports/samples.h"
 #include "query/scan/events.h"
 #include "serve/request.h"
 
-enum { MOST_ROWS = 500, MOST_CORES = 16 };
-
-/* A range, perhaps within the zones of a site's name, and perhaps only their own time. */
-static code_scope request_scope(page_request *r)
+void reply_frames(page_request *r, const char *key, const frame_list *frames)
 {
-    code_scope scope = {.range = request_range(r), .zone = text_of("")};
-    uint32_t site = (uint32_t)request_number(r, "inside", SITE_LIMIT - 1);
-    if (site != SITE_UNKNOWN) {
-        scope.zone = catalog_site(&r->trace->catalog, site)->name;
-        scope.self_only = request_number(r, "self", 1);
+    json_begin_array(&r->json, key);
+    vec_each (const stack_frame, frame, frames) {
+        json_object(&r->json, NULL, JSON("name", frame->function), JSON("file", frame->file), JSON("line", frame->line),
+                    JSON("module", frame->module), JSON("inlined", frame->inlined));
     }
-    return scope;
+    json_end(&r->json);
 }
 
-static void start_frame(page_request *r, const stack_frame *frame)
-{
-    reply(r, "{'name':%s,'file':%s,'line':%i,'module':%i,'inlined':%b,", frame->function, frame->file, frame->line,
-          frame->module, frame->inlined);
-}
-
-static void reply_nameless(page_request *r, const stack_table *stacks)
-{
-    reply(r, "'nameless':[");
-    vec_each (const nameless_module, each, &stacks->nameless)
-        reply(r, "{'module':%i,'reason':%s},", each->module, text_of(nameless_reason(each->state)));
-    reply(r, "]");
-}
-
-void reply_stack(page_request *r, stack_table *stacks, uint32_t stack)
+static void reply_stack(page_request *r, const char *key, stack_table *stacks, uint32_t stack)
 {
     frame_list frames = {0};
-    if (stack != 0)
-        stack_frames(stacks, stack, &frames);
-    reply(r, "[");
-    vec_each (const stack_frame, frame, &frames) {
-        start_frame(r, frame);
-        reply(r, "},");
-    }
-    reply(r, "]");
+    stack_frames(stacks, stack, &frames);
+    reply_frames(r, key, &frames);
     vec_free(&frames);
 }
 
@@ -54,7 +29,7 @@ void answer_stack(page_request *r)
     if (r->status)
         return;
     stack_table stacks = {.trace = r->trace};
-    reply_stack(r, &stacks, stack_at(&stacks, track, site, time_ns));
+    reply_stack(r, NULL, &stacks, stack_at(&stacks, track, site, time_ns));
     stack_table_free(&stacks);
 }
 
@@ -64,50 +39,26 @@ static void reply_crash(void *context, const event *e, text notes)
     page_request *r = context;
     stacked_payload crash = split_stacked(e->kind, e->payload);
     stack_table stacks = {.trace = r->trace};
-    reply(r, "{'track':%i,'time':%t,'signal':%u,'address':'%u','frames':", e->track, e->time_ns, crash.first,
-          crash.second);
-    reply_stack(r, &stacks, stack_number(&stacks, crash.stack));
-    reply(r, "},");
+    json_open(&r->json, NULL, JSON("track", e->track), JSON("time", page_time(r, e->time_ns)),
+              JSON("signal", crash.first), JSON("address", exact_digits(crash.second).chars));
+    reply_stack(r, "frames", &stacks, stack_number(&stacks, crash.stack));
+    json_end(&r->json);
     stack_table_free(&stacks);
 }
 
 void answer_crashes(page_request *r)
 {
-    reply(r, "[");
+    json_begin_array(&r->json, NULL);
     each_event(r->trace, &(selection){0, UINT64_MAX, KIND_BIT(EVENT_CRASH), NULL, false}, false, reply_crash, r);
-    reply(r, "]");
-}
-
-void answer_samples(page_request *r)
-{
-    code_scope scope = request_scope(r);
-    bool by_line = request_number(r, "lines", 1);
-    uint32_t limit = (uint32_t)request_number(r, "limit", MOST_ROWS);
-    if (r->status)
-        return;
-    sample_profile profile;
-    sampled_list rows = {0};
-    samples_query(r->trace, &scope, &profile);
-    sampled_code_of(&profile, by_line ? SAMPLES_BY_LINE : SAMPLES_BY_FUNCTION, &rows);
-    reply(r, "{'samples':%u,'time':%u,'lost':%u,'rowCount':%i,'rows':[", profile.samples, profile.cpu_ns, profile.lost,
-          rows.count);
-    for (uint32_t i = 0; i < rows.count && i < limit; i++) {
-        const sampled_code *row = &rows.items[i];
-        start_frame(r, &row->frame);
-        reply(r, "'self':%u,'total':%u,'selfTime':%u,'totalTime':%u},", row->self_samples, row->total_samples,
-              row->self_ns, row->total_ns);
-    }
-    reply(r, "],");
-    reply_nameless(r, &profile.stacks);
-    reply(r, "}");
-    vec_free(&rows);
-    sample_profile_free(&profile);
+    json_end(&r->json);
 }
 
 /* As answer_tree, with a function's place among `functions`, from 1, for a site. */
 void answer_sample_tree(page_request *r)
 {
-    code_scope scope = request_scope(r);
+    uint32_t inside = (uint32_t)request_number(r, "inside", SITE_LIMIT - 1);
+    code_scope scope = {.range = request_range(r),
+                        .zone = inside == SITE_UNKNOWN ? text_of("") : catalog_site(&r->trace->catalog, inside)->name};
     bool bottom_up = request_number(r, "up", 1);
     if (r->status)
         return;
@@ -115,48 +66,21 @@ void answer_sample_tree(page_request *r)
     sample_tree tree = {0};
     samples_query(r->trace, &scope, &profile);
     sample_tree_of(&profile, bottom_up, &tree);
-    reply(r, "{'cut':false,'to':0,'pruned':%b,'lost':%u,'nodes':[", tree.pruned, profile.lost);
+    json_open(&r->json, NULL, JSON("cut", (bool)false), JSON("to", 0U), JSON("pruned", tree.pruned));
+    json_begin_array(&r->json, "nodes");
     vec_each (const sample_node, node, &tree.nodes) {
-        reply(r, "{'parent':%i,'site':%i,'count':%u,'total':%u,'self':%u},", node->parent, node->function_id,
-              node->total_samples, node->total_ns, node->self_ns);
+        json_object(&r->json, NULL, JSON("parent", node->parent), JSON("site", node->function_id),
+                    JSON("count", node->total_samples), JSON("total", node->total_ns), JSON("self", node->self_ns));
     }
-    reply(r, "],'functions':[");
-    vec_each (const stack_frame, frame, &profile.stacks.functions) {
-        start_frame(r, frame);
-        reply(r, "},");
-    }
-    reply(r, "]}");
+    json_end(&r->json);
+    reply_frames(r, "functions", &profile.stacks.functions);
+    omissions omitted = omissions_of(r->trace, &scope.range, NULL);
+    omissions_merge(
+        &omitted,
+        &(omissions){
+            .count = {[OMISSION_LOST_EVENTS] = profile.lost, [OMISSION_SHORTENED_STACKS] = profile.stacks.shortened}});
+    json_omissions(&r->json, &omitted);
+    json_end(&r->json);
     vec_free(&tree.nodes);
     sample_profile_free(&profile);
-}
-
-static void reply_split(page_request *r, const time_split *split, const schedule_result *result)
-{
-    reply(r,
-          "{'track':%i,'running':%u,'preempted':%u,'blocked':%u,'unknown':%u,'preemptions':%u,'blocks':%u,"
-          "'migrations':%u,'cores':[",
-          split->track, split->running_ns, split->preempted_ns, split->blocked_ns, split->unknown_ns,
-          split->preemptions, split->blocks, split->migrations);
-    uint32_t listed = 0;
-    vec_each (const core_use, use, &result->cores) {
-        if (use->track == split->track && listed++ < MOST_CORES)
-            reply(r, "%i,", use->core);
-    }
-    reply(r, "]},");
-}
-
-void answer_schedule(page_request *r)
-{
-    code_scope scope = request_scope(r);
-    if (r->status)
-        return;
-    schedule_result result;
-    schedule_query(r->trace, &scope, &result);
-    reply(r, "{'lost':%u,'rowCount':%i,'all':", result.lost, result.threads.count);
-    reply_split(r, &result.all, &result);
-    reply(r, "'threads':[");
-    for (uint32_t i = 0; i < result.threads.count && i < MOST_ROWS; i++)
-        reply_split(r, &result.threads.items[i], &result);
-    reply(r, "]}");
-    schedule_result_free(&result);
 }

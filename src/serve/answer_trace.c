@@ -1,80 +1,77 @@
 /* Answers about the trace as a whole. */
-#include "query/replay/async.h"
-#include "query/replay/lock_replay.h"
-#include "query/replay/memory_replay.h"
 #include "query/reports/info.h"
-#include "query/reports/requests.h"
 #include "query/scan/outline.h"
 #include "query/scan/scope.h"
+#include "report/registry.h"
 #include "serve/request.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 
 enum { MOST_PARTS = 2048 };
 
-static double measured_ns(uint64_t ps)
+static cell measured_ns(uint64_t ps)
 {
-    return ps ? (double)ps / 1000 : (double)NAN;
+    return ps ? FINE_DURATION_CELL((double)ps / 1000) : NO_CELL;
 }
 
-static double color_of(const site_record *site)
+static cell color_of(const site_record *site)
 {
     enum { SUSPENDED_GREY = 0x9AA1AD };
     if (site->kind == SITE_SUSPENSION)
-        return SUSPENDED_GREY;
-    return site->color & SITE_HAS_COLOR ? (double)(site->color & 0xFFFFFF) : (double)NAN;
+        return ID_CELL(SUSPENDED_GREY);
+    return site->color & SITE_HAS_COLOR ? ID_CELL(site->color & 0xFFFFFF) : NO_CELL;
 }
 
 static void reply_catalog(page_request *r, const outline *o, uint64_t sites_known)
 {
     const catalog *c = &r->trace->catalog;
-    map own_tracks = {0};
-    own_tracks_of_system(r->trace, &own_tracks);
-    reply(r, "'processes':[");
+    json_writer *j = &r->json;
+    json_begin_array(j, "processes");
     vec_each (const meta_record, record, &c->processes.records) {
         const process_record *p = &record->process;
-        reply(r, "{'id':%i,'pid':%u,'name':%s,'ending':%u,'status':%u,'resolution':%r,'zoneCost':%r},", record->id,
-              p->pid, p->name, p->ending, p->status, measured_ns(p->resolution_ps), measured_ns(p->zone_cost_ps));
+        json_object(j, NULL, JSON("id", record->id), JSON("pid", p->pid), JSON("name", p->name),
+                    JSON("ending", p->ending), JSON("status", p->status),
+                    JSON("resolution", measured_ns(p->resolution_ps)), JSON("zoneCost", measured_ns(p->zone_cost_ps)));
     }
-    reply(r, "],'tracks':[");
+    json_end(j);
+    map own_tracks = {0};
+    own_tracks_of_system(r->trace, &own_tracks);
+    json_begin_array(j, "tracks");
     vec_each (const meta_record, record, &c->tracks.records) {
         const track_record *track = &record->track;
-        reply(r, "{'id':%i,'process':%u,'kind':%u,'systemId':%u,'name':%s,'depth':%u,'own':%u},", record->id,
-              track->process, track->kind, track->system_id, track->name, map_get(&o->depths, record->id),
-              map_get(&own_tracks, record->id));
+        json_object(j, NULL, JSON("id", record->id), JSON("process", track->process), JSON("kind", track->kind),
+                    JSON("systemId", track->system_id), JSON("name", track->name),
+                    JSON("depth", map_get(&o->depths, record->id)), JSON("own", map_get(&own_tracks, record->id)));
     }
+    json_end(j);
     map_free(&own_tracks);
-    reply(r, "],'sites':[");
+    json_begin_array(j, "sites");
     for (uint64_t i = sites_known; i < c->sites.records.count; i++) {
         const site_record *site = &c->sites.records.items[i].site;
-        reply(r, "{'id':%i,'kind':%u,'name':%s,'function':%s,'file':%s,'line':%u,'color':%r,'style':%i},",
-              c->sites.records.items[i].id, site->kind, site->name, site->function, site->file, site->line,
-              color_of(site), site_style(site));
+        json_object(j, NULL, JSON("id", c->sites.records.items[i].id), JSON("kind", site->kind),
+                    JSON("name", site->name), JSON("function", site->function), JSON("file", site->file),
+                    JSON("line", site->line), JSON("color", color_of(site)), JSON("style", site_style(site)));
     }
-    reply(r, "],");
+    json_end(j);
 }
 
-/* What the page has panels and rows for only where a trace holds it. */
+/* The page has panels and rows only for what a trace holds. */
 static void reply_contents(page_request *r)
 {
-    static const struct {
-        const char *name;
-        kind_set kinds;
-    } contents[] = {
-        {"locks", LOCK_KINDS},
-        {"memory", MEMORY_KINDS},
-        {"spans", SPAN_KINDS},
-        {"requests", LINK_KINDS},
-        {"counters", KIND_BIT(EVENT_COUNT)},
-        {"tracepoints", TRACEPOINT_KINDS},
-        {"gpu", KIND_BIT(EVENT_GPU_ORIGIN) | KIND_BIT(EVENT_GPU_SUBMIT)},
-        {"samples", KIND_BIT(EVENT_SAMPLE)},
-        {"schedule", KIND_BIT(EVENT_SWITCH)},
-        {"stacks", KIND_BIT(EVENT_STACK)},
-        {"crash", KIND_BIT(EVENT_CRASH)},
-    };
-    reply(r, "'base':%b,'has':{'comparison':%b,", r->of_base, r->comparison != NULL);
-    for (size_t i = 0; i < COUNT_OF(contents); i++)
-        reply(r, "%s:%b,", text_of(contents[i].name), (r->trace->kinds & contents[i].kinds) != 0);
-    reply(r, "},");
+    json_writer *j = &r->json;
+    kind_set kinds = r->trace->kinds;
+    json_open(j, "has", JSON("comparison", (bool)r->comparison), JSON("stacks", (bool)(kinds & KIND_BIT(EVENT_STACK))),
+              JSON("crash", (bool)(kinds & KIND_BIT(EVENT_CRASH))));
+    for (size_t i = 0; i < report_kind_count; i++)
+        json_put(j, report_kinds[i]->name, FLAG_CELL((kinds & report_kinds[i]->needs) != 0));
+    json_end(j);
+    json_begin_array(j, "reports");
+    for (const report_kind *const *kind = report_kinds; kind < report_kinds + report_kind_count; kind++)
+        json_object(j, NULL, JSON("name", (*kind)->name), JSON("title", (*kind)->title),
+                    JSON("threads", (bool)!(*kind)->has_no_threads));
+    json_end(j);
 }
 
 void answer_trace(page_request *r)
@@ -86,22 +83,26 @@ void answer_trace(page_request *r)
     outline o;
     outline_query(t, &o);
     bool live = r->edition.live && (!t->clean_end || r->edition.rolling);
-    reply(r, "{'name':%s,'identity':'%u','version':'%u-%i','live':%b,'ended':%b,'from':%t,'to':%t,'note':%s,",
-          text_of(r->trace_name), r->edition.identity, r->edition.version, (uint32_t)r->edition.live, live,
-          t->clean_end, t->from_ns, t->end_ns,
-          text_of(t->catalog.recording.note.size ? t->catalog.recording.note.data : ""));
-    reply(r, "'bytes':%u,'zones':%u,'frames':%u,'messages':%u,'problems':%u,'lost':%u,'unfinished':%u,'stalled':%u,",
-          t->file.size, o.zones, o.frames, o.messages, o.problems, o.caveats.lost_events, o.caveats.unfinished_zones,
-          o.caveats.stall_ns);
-    reply(r, "'damaged':%b,", t->file.damage.count > 0);
+    char version[32];
+    snprintf(version, sizeof version, "%" PRIu64 "-%d", r->edition.version, r->edition.live);
+    json_writer *j = &r->json;
+    json_open(j, NULL, JSON("name", r->trace_name), JSON("identity", exact_digits(r->edition.identity).chars),
+              JSON("version", version), JSON("live", live), JSON("ended", t->clean_end),
+              JSON("from", page_time(r, t->from_ns)), JSON("to", page_time(r, t->end_ns)),
+              JSON("note", t->catalog.recording.note), JSON("bytes", t->file.size), JSON("zones", o.zones),
+              JSON("frames", o.frames), JSON("messages", o.messages), JSON("problems", o.problems),
+              JSON("base", r->of_base));
+    reply_omissions(r, &EVERYTHING, &o.caveats);
     reply_contents(r);
     reply_catalog(r, &o, sites_known);
-    reply(r, "'plots':[");
+    json_begin_array(j, "plots");
     vec_each (const plot_outline, plot, &o.plots) {
-        reply(r, "{'site':%i,'styled':%i,'count':%u,'min':%r,'max':%r},", plot->site, plot->styled, plot->count,
-              plot->finite ? plot->min : (double)NAN, plot->finite ? plot->max : (double)NAN);
+        json_object(j, NULL, JSON("site", plot->site), JSON("styled", plot->styled), JSON("count", plot->count),
+                    JSON("min", plot->finite ? plot->min : (double)NAN),
+                    JSON("max", plot->finite ? plot->max : (double)NAN));
     }
-    reply(r, "]}");
+    json_end(j);
+    json_end(j);
     outline_free(&o);
 }
 
@@ -112,22 +113,25 @@ void answer_activity(page_request *r)
     if (r->status)
         return;
     activity_query(r->trace, busy, count);
-    reply(r, "{'from':%t,'to':%t,'busy':[", r->trace->from_ns, r->trace->end_ns);
+    json_open(&r->json, NULL, JSON("from", page_time(r, r->trace->from_ns)),
+              JSON("to", page_time(r, r->trace->end_ns)));
+    json_begin_array(&r->json, "busy");
     for (uint32_t i = 0; i < count; i++)
-        reply(r, "%r,", round(busy[i] * 1000) / 1000);
-    reply(r, "]}");
+        json_put(&r->json, NULL, REAL_CELL(round(busy[i] * 1000) / 1000));
+    json_end(&r->json);
+    json_end(&r->json);
 }
 
 void answer_check(page_request *r)
 {
     trace_info info;
     info_query(r->trace, &info);
-    reply(r, "[");
+    json_begin_array(&r->json, NULL);
     vec_each (const problem, p, &info.problems) {
-        site_record culprit = p->culprit ? *p->culprit : (site_record){.name = text_of(""), .file = text_of("")};
-        reply(r, "{'kind':%s,'hint':%s,'count':%u,'name':%s,'file':%s,'line':%u},", p->kind, text_of(p->hint), p->count,
-              culprit.name, culprit.file, culprit.line);
+        site_record culprit = p->culprit ? *p->culprit : (site_record){0};
+        json_object(&r->json, NULL, JSON("kind", p->kind), JSON("hint", p->hint), JSON("count", p->count),
+                    JSON("name", culprit.name), JSON("file", culprit.file), JSON("line", culprit.line));
     }
-    reply(r, "]");
+    json_end(&r->json);
     info_free(&info);
 }

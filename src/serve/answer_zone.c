@@ -1,14 +1,16 @@
 /* Answers about one zone. */
 #include "query/reports/gpu.h"
+#include "query/timeline/chain.h"
 #include "query/timeline/zone.h"
 #include "serve/request.h"
 
 enum { LINES_BEFORE = 4, LINES_AFTER = 30, LONGEST_LINE_BYTES = 400, SUBMISSIONS_LISTED = 32 };
 
-void reply_zone(page_request *r, const zone_span *zone)
+static void reply_zone(page_request *r, const char *key, const zone_span *zone)
 {
-    reply(r, "{'site':%i,'track':%i,'depth':%i,'begin':%t,'end':%t},", zone->longest_site, zone->track, zone->depth,
-          zone->begin_ns, zone->end_ns);
+    json_object(&r->json, key, JSON("site", zone->longest_site), JSON("track", zone->track),
+                JSON("depth", (uint32_t)zone->depth), JSON("begin", page_time(r, zone->begin_ns)),
+                JSON("end", page_time(r, zone->end_ns)));
 }
 
 static const char *note_kind(const zone_note *note)
@@ -20,30 +22,34 @@ static const char *note_kind(const zone_note *note)
 
 static void reply_details(page_request *r, const zone_details *zone)
 {
-    reply(r, "{'ending':%i,'self':%u,'partial':%b,'notesLeftOut':%u,'stack':[", (uint32_t)zone->ending, zone->self_ns,
-          zone->partial, zone->notes_left_out);
+    json_writer *j = &r->json;
+    json_open(j, NULL, JSON("ending", (uint32_t)zone->ending), JSON("self", zone->self_ns),
+              JSON("partial", zone->partial), JSON("notesLeftOut", zone->notes_left_out));
+    json_begin_array(j, "stack");
     vec_each (const zone_span, span, &zone->stack)
-        reply_zone(r, span);
-    reply(r, "],'children':[");
+        reply_zone(r, NULL, span);
+    json_end(j);
+    json_begin_array(j, "children");
     vec_each (const zone_child, child, &zone->children) {
-        reply(r, "{'site':%i,'count':%u,'total':%u,'longest':%u,'longestBegin':%t},", child->site, child->count,
-              child->total_ns, child->longest_ns, child->longest_begin_ns);
+        json_object(j, NULL, JSON("site", child->site), JSON("count", child->count), JSON("total", child->total_ns),
+                    JSON("longest", child->longest_ns), JSON("longestBegin", page_time(r, child->longest_begin_ns)));
     }
-    reply(r, "],'notes':[");
+    json_end(j);
+    json_begin_array(j, "notes");
     tracepoint_book book = {0};
     vec_each (const zone_note, note, &zone->notes) {
         event fired = {.kind = note->kind, .site = note->site, .payload = note->words};
-        reply(r, "{'site':%i,'time':%t,", note->site, note->time_ns);
-        if (is_tracepoint(&fired)) {
-            reply(r, "'kind':'tracepoint','fields':");
+        json_open(j, NULL, JSON("site", note->site), JSON("time", page_time(r, note->time_ns)),
+                  JSON("kind", is_tracepoint(&fired) ? "tracepoint" : note_kind(note)));
+        if (is_tracepoint(&fired))
             reply_fields(r, &book, &fired);
-            reply(r, "},");
-        } else {
-            reply(r, "'kind':%s,'text':%s},", text_of(note_kind(note)), note->words);
-        }
+        else
+            json_members(j, JSON("text", note->words));
+        json_end(j);
     }
     tracepoint_book_free(&book);
-    reply(r, "]}");
+    json_end(j);
+    json_end(j);
 }
 
 static void answer_about_zone(page_request *r, void (*tell)(page_request *r, const zone_details *zone))
@@ -57,7 +63,7 @@ static void answer_about_zone(page_request *r, void (*tell)(page_request *r, con
     if (zone_query(r->trace, track, depth, begin_ns, &zone))
         tell(r, &zone);
     else
-        reply(r, "null");
+        json_put(&r->json, NULL, NO_CELL);
     zone_details_free(&zone);
 }
 
@@ -69,11 +75,10 @@ void answer_zone(page_request *r)
 static void reply_place(page_request *r, const char *name, const zone_place *place)
 {
     zone_span zone;
-    reply(r, "%s:", text_of(name));
     if (place->track != 0 && zone_at(r->trace, place->track, place->depth, place->begin_ns, &zone))
-        reply_zone(r, &zone);
+        reply_zone(r, name, &zone);
     else
-        reply(r, "null,");
+        json_put(&r->json, name, NO_CELL);
 }
 
 /* A GPU zone's own submission, or those made inside any other. */
@@ -87,16 +92,31 @@ static void reply_submissions(page_request *r, const zone_span *zone)
                                &links);
     else if ((count = gpu_link_of(r->trace, zone->track, zone->depth, zone->begin_ns, &own)))
         *vec_add(&links) = own;
-    reply(r, "'submissionCount':%u,'submissions':[", count);
+    json_members(&r->json, JSON("submissionCount", count));
+    json_begin_array(&r->json, "submissions");
     vec_each (const gpu_link, link, &links) {
-        reply(r, "{'site':%i,'thread':%i,'time':%t,'delay':%r,", link->site, link->cpu_track, link->submit_ns,
-              link->gpu.track ? (double)link->delay_ns : (double)NAN);
+        json_open(&r->json, NULL, JSON("site", link->site), JSON("thread", link->cpu_track),
+                  JSON("time", page_time(r, link->submit_ns)),
+                  JSON("delay", link->gpu.track ? INTEGER_CELL(link->delay_ns) : NO_CELL));
         reply_place(r, "cpu", &link->cpu);
         reply_place(r, "gpu", &link->gpu);
-        reply(r, "},");
+        json_end(&r->json);
     }
-    reply(r, "],");
+    json_end(&r->json);
     vec_free(&links);
+}
+
+static void reply_request(page_request *r, text id, uint64_t near_ns)
+{
+    request_chain chain;
+    chain_query(r->trace, id, near_ns, &chain);
+    json_open(&r->json, "request", JSON("id", id), JSON("partial", chain.partial));
+    json_begin_array(&r->json, "zones");
+    vec_each (const zone_span, zone, &chain.zones)
+        reply_zone(r, NULL, zone);
+    json_end(&r->json);
+    json_end(&r->json);
+    vec_free(&chain.zones);
 }
 
 /* The request is the first that the zone links to. */
@@ -105,14 +125,13 @@ static void reply_ties(page_request *r, const zone_details *zone)
     const zone_note *link = NULL;
     vec_each (const zone_note, note, &zone->notes)
         link = !link && note->kind == EVENT_LINK ? note : link;
-    reply(r, "{");
+    json_begin_object(&r->json, NULL);
     reply_submissions(r, &zone->stack.items[zone->stack.count - 1]);
-    reply(r, "'request':");
     if (link)
-        reply_chain(r, link->words, link->time_ns);
+        reply_request(r, link->words, link->time_ns);
     else
-        reply(r, "null");
-    reply(r, "}");
+        json_put(&r->json, "request", NO_CELL);
+    json_end(&r->json);
 }
 
 void answer_ties(page_request *r)
@@ -126,21 +145,23 @@ void answer_source(page_request *r)
     const site_record *site = catalog_site(&r->trace->catalog, (uint32_t)request_number(r, "site", SITE_LIMIT - 1));
     bytes file = {0};
     if (r->status || !source_read(r->roots, site->file, &file)) {
-        reply(r, "null");
+        json_put(&r->json, NULL, NO_CELL);
         ztk_bytes_free(&file);
         return;
     }
     uint64_t first = max_u64(site->line, LINES_BEFORE + 1) - LINES_BEFORE;
-    reply(r, "{'first':%u,'lines':[", first);
+    json_open(&r->json, NULL, JSON("first", first));
+    json_begin_array(&r->json, "lines");
     text rest = bytes_text(&file);
     for (uint64_t line = 1; rest.size > 0 && line <= first + LINES_BEFORE + LINES_AFTER; line++) {
         const char *end = memchr(rest.data, '\n', rest.size);
         size_t size = end ? (size_t)(end - rest.data) : rest.size;
         if (line >= first)
-            reply(r, "%s,", (text){rest.data, (size_t)min_u64(size, LONGEST_LINE_BYTES)});
+            json_put(&r->json, NULL, TEXT_CELL(((text){rest.data, (size_t)min_u64(size, LONGEST_LINE_BYTES)})));
         size += end != NULL;
         rest = (text){rest.data + size, rest.size - size};
     }
-    reply(r, "]}");
+    json_end(&r->json);
+    json_end(&r->json);
     ztk_bytes_free(&file);
 }

@@ -1,13 +1,12 @@
 #include "serve/request.h"
 
-#include "base/escape.h"
-#include "base/units.h"
 #include "serve/http.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/socket.h>
 
 enum { MOST_TRACKS = 64 };
 
@@ -26,7 +25,10 @@ bool request_abandoned(void *context)
 {
     page_request *r = context;
     int socket = http.get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    return r->abandoned = r->abandoned || poll(&(struct pollfd){socket, POLLRDHUP, 0}, 1, 0) > 0;
+    struct pollfd state = {socket, POLLIN, 0};
+    if (!r->abandoned && poll(&state, 1, 0) > 0)
+        r->abandoned = state.revents & (POLLHUP | POLLERR) || recv(socket, &(char){0}, 1, MSG_PEEK) == 0;
+    return r->abandoned;
 }
 
 text request_text(const page_request *r, const char *name)
@@ -83,35 +85,17 @@ selection request_range(page_request *r)
     return range;
 }
 
-static void add_real(bytes *out, double value)
+spelling exact_digits(uint64_t number)
 {
-    bytes_add(out, text_of(isfinite(value) ? spell_real(value).chars : "null"));
+    spelling digits;
+    snprintf(digits.chars, sizeof digits.chars, "%" PRIu64, number);
+    return digits;
 }
 
-void reply(page_request *r, const char *pattern, ...)
+void reply_omissions(page_request *r, const selection *range, const caveats *known)
 {
-    bytes *out = &r->body;
-    va_list arguments;
-    va_start(arguments, pattern);
-    for (const char *at = pattern; *at; at++) {
-        if (*at != '%') {
-            out->size -= (*at == ']' || *at == '}') && out->size > 0 && out->data[out->size - 1] == ',';
-            ztk_bytes_append(out, *at == '\'' ? "\"" : at, 1);
-        } else if (*++at == 'u') {
-            bytes_printf(out, "%" PRIu64, va_arg(arguments, uint64_t));
-        } else if (*at == 'i') {
-            bytes_printf(out, "%" PRIu32, va_arg(arguments, uint32_t));
-        } else if (*at == 't') {
-            bytes_printf(out, "%" PRId64, relative_time(r->trace, va_arg(arguments, uint64_t)));
-        } else if (*at == 'r') {
-            add_real(out, va_arg(arguments, double));
-        } else if (*at == 'b') {
-            bytes_add(out, text_of(va_arg(arguments, int) ? "true" : "false"));
-        } else {
-            escape_json(out, va_arg(arguments, text));
-        }
-    }
-    va_end(arguments);
+    omissions found = omissions_of(r->trace, range, known);
+    json_omissions(&r->json, &found);
 }
 
 void reply_doubles(page_request *r, const double *values, size_t count)

@@ -14,8 +14,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define JSON "application/json"
-#define DOUBLES "application/octet-stream"
+#define AS_JSON "application/json"
+#define AS_DOUBLES "application/octet-stream"
 #define LOOK_EVERY_NS MILLISECONDS(10)
 #define WAIT_FOR_CHANGE_NS MILLISECONDS(1000)
 
@@ -51,35 +51,28 @@ static const route routes[] = {
     {"main.js", "text/javascript; charset=utf-8", NULL, &page_main_js},
     {"main.css", "text/css; charset=utf-8", NULL, &page_main_css},
     {"icon.svg", "image/svg+xml", NULL, &page_icon_svg},
-    {"api/trace", JSON, answer_trace, NULL},
-    {"api/activity", JSON, answer_activity, NULL},
-    {"api/check", JSON, answer_check, NULL},
-    {"api/spans", DOUBLES, answer_spans, NULL},
-    {"api/marks", DOUBLES, answer_marks, NULL},
-    {"api/zone", JSON, answer_zone, NULL},
-    {"api/source", JSON, answer_source, NULL},
-    {"api/stats", JSON, answer_stats, NULL},
-    {"api/durations", JSON, answer_durations, NULL},
-    {"api/slowest", JSON, answer_slowest, NULL},
-    {"api/tree", JSON, answer_tree, NULL},
-    {"api/messages", JSON, answer_messages, NULL},
-    {"api/locks", JSON, answer_locks, NULL},
-    {"api/memory", JSON, answer_memory, NULL},
-    {"api/replay", JSON, answer_replay, NULL},
-    {"api/requests", JSON, answer_requests, NULL},
-    {"api/ties", JSON, answer_ties, NULL},
-    {"api/counters", JSON, answer_counters, NULL},
-    {"api/tracepoints", JSON, answer_tracepoints, NULL},
-    {"api/firings", JSON, answer_firings, NULL},
-    {"api/stack", JSON, answer_stack, NULL},
-    {"api/crashes", JSON, answer_crashes, NULL},
-    {"api/samples", JSON, answer_samples, NULL},
-    {"api/sampleTree", JSON, answer_sample_tree, NULL},
-    {"api/schedule", JSON, answer_schedule, NULL},
-    {"api/explain", JSON, answer_explain, NULL},
-    {"api/diff", JSON, answer_diff, NULL},
-    {"api/diffDurations", JSON, answer_diff_durations, NULL},
-    {"api/sql", JSON, answer_sql, NULL},
+    {"api/trace", AS_JSON, answer_trace, NULL},
+    {"api/activity", AS_JSON, answer_activity, NULL},
+    {"api/check", AS_JSON, answer_check, NULL},
+    {"api/spans", AS_DOUBLES, answer_spans, NULL},
+    {"api/marks", AS_DOUBLES, answer_marks, NULL},
+    {"api/zone", AS_JSON, answer_zone, NULL},
+    {"api/source", AS_JSON, answer_source, NULL},
+    {"api/stats", AS_JSON, answer_stats, NULL},
+    {"api/durations", AS_JSON, answer_durations, NULL},
+    {"api/slowest", AS_JSON, answer_slowest, NULL},
+    {"api/tree", AS_JSON, answer_tree, NULL},
+    {"api/messages", AS_JSON, answer_messages, NULL},
+    {"api/replay", AS_JSON, answer_replay, NULL},
+    {"api/ties", AS_JSON, answer_ties, NULL},
+    {"api/firings", AS_JSON, answer_firings, NULL},
+    {"api/stack", AS_JSON, answer_stack, NULL},
+    {"api/crashes", AS_JSON, answer_crashes, NULL},
+    {"api/sampleTree", AS_JSON, answer_sample_tree, NULL},
+    {"api/explain", AS_JSON, answer_explain, NULL},
+    {"api/diff", AS_JSON, answer_diff, NULL},
+    {"api/diffDurations", AS_JSON, answer_diff_durations, NULL},
+    {"api/sql", AS_JSON, answer_sql, NULL},
 };
 
 static const char *const headers[][2] = {
@@ -124,7 +117,7 @@ static void follow_route(server *s, page_request *r, const route *to)
     if (to->file) {
         bytes_add(&r->body, *to->file);
     } else if (to->answer == answer_trace && !wait_for_change(s, from, r)) {
-        reply(r, "null");
+        json_put(&r->json, NULL, NO_CELL);
     } else if ((r->trace = readers_borrow(from, &r->edition, &r->why))) {
         r->trace->canceller = (trace_canceller){request_abandoned, r};
         to->answer(r);
@@ -169,6 +162,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     (void)upload;
     server *s = context;
     page_request r = {.connection = connection, .roots = &s->roots, .comparison = s->comparison};
+    r.json.out = &r.body;
     const char *rest = guard_admit(&r, &s->tokens, method, path);
     /* An answer to the first call, which has only the headers, would close the connection. */
     if (rest && (!*seen || *upload_size > 0)) {

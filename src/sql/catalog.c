@@ -167,7 +167,7 @@ static void give_column(sql_cursor *c, sqlite3_context *out, int holds)
 static const sql_column schema_columns[] = {
     {"table_name", "TEXT", HOLDS_ITS_OWN, "the table"},
     {"column_name", "TEXT", HOLDS_ITS_OWN + 1, "one of its columns"},
-    {"type", "TEXT", HOLDS_ITS_OWN + 2, "INTEGER, REAL, TEXT or BLOB"},
+    {"type", "TEXT", HOLDS_ITS_OWN + 2, "INTEGER, REAL, TEXT or BLOB; and HIDDEN for an argument"},
     {"description", "TEXT", HOLDS_ITS_OWN + 3, "what it holds"},
 };
 

@@ -133,7 +133,10 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out)
     sql_cursor *c = NEW(sql_cursor);
     c->table = ((connected_table *)vtab)->table;
     c->session = c->table->session;
-    store_list_blocks(&c->session->store);
+    if (!c->table->takes_arguments)
+        store_list_blocks(&c->session->store);
+    c->report = c->table->spare;
+    c->table->spare = (report_rows){0};
     *out = &c->base;
     return SQLITE_OK;
 }
@@ -145,6 +148,8 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
     map_free(&c->filter.threads);
     ztk_bytes_free(&c->pattern);
     ztk_bytes_free(&c->matches);
+    report_rows_free(&c->table->spare);
+    c->table->spare = c->report;
     free(c);
     return SQLITE_OK;
 }
@@ -163,7 +168,7 @@ static int first_row(sqlite3_vtab_cursor *cursor, int unused, const char *plan, 
     store_let_go(c->block);
     c->block = NULL;
     c->place = c->at = c->until = 0;
-    read_filter(c, plan, values);
+    (c->table->takes_arguments ? run_report : read_filter)(c, plan, values);
     return next_row(cursor);
 }
 
@@ -221,7 +226,8 @@ static int disconnect_table(sqlite3_vtab *vtab)
 
 static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *plan)
 {
-    return plan_filter(((connected_table *)vtab)->table, plan);
+    const sql_table *of = ((connected_table *)vtab)->table;
+    return (of->takes_arguments ? plan_arguments : plan_filter)(of, plan);
 }
 
 static const sqlite3_module module = {
@@ -250,6 +256,7 @@ bool create_tables(sql_session *session, sqlite3 *db)
 {
     for (size_t i = 0; i < COUNT_OF(fixed_tables); i++)
         add_table(session, fixed_tables[i]);
+    add_report_tables(session);
     add_tracepoint_tables(session);
     bool done = sqlite3_create_module(db, "zonetick", &module, session) == SQLITE_OK;
     for (uint32_t i = 0; done && i < session->tables.count; i++) {
@@ -265,6 +272,7 @@ void free_tables(sql_session *session)
 {
     vec_each (sql_table *, each, &session->tables) {
         free_kept_rows(*each);
+        report_rows_free(&(*each)->spare);
         vec_free(&(*each)->own_columns);
         vec_free(&(*each)->fields);
         free(*each);

@@ -4,6 +4,7 @@
 #include "query/replay/memory_replay.h"
 #include "query/reports/counters.h"
 #include "sql/tables.h"
+#include "table/cell.h"
 
 /* Each row keeps these, which mean what its table makes of them. */
 enum { HOLDS_FIRST = HOLDS_ITS_OWN, HOLDS_SECOND, HOLDS_STATE, HOLDS_FLAG, HOLDS_REST, HOLDS_LOCK_NAME };
@@ -146,8 +147,7 @@ static void replay_counters(sql_table *to)
     counter_list rows = {0};
     counters_query(to->session->trace, &EVERYTHING, text_of(""), true, &rows);
     vec_each (const counter_row, row, &rows) {
-        const meta_record *record = (const meta_record *)((const char *)row->site - offsetof(meta_record, site));
-        keep(to, (sql_row){.site = record->id, .track = row->track},
+        keep(to, (sql_row){.site = id_of_site(&to->session->trace->catalog, row->site), .track = row->track},
              (row_facts){.first = row->count, .flag = row->may_be_short}, text_of(""));
     }
     vec_free(&rows);

@@ -211,7 +211,7 @@ static sql_outcome give_rows(query *q, sqlite3_stmt *statement, error *e)
 
 sql_outcome sql_query(trace *t, text statement, const sql_listener *to, error *e)
 {
-    query q = {.session = {.trace = t, .store.trace = t, .stacks.trace = t}, .to = to};
+    query q = {.session = {.trace = t, .store.trace = t, .stacks.trace = t, .omitted = to->omitted}, .to = to};
     trace_canceller before = t->canceller;
     t->canceller = (trace_canceller){is_cancelled, &q};
     sqlite3_stmt *prepared = NULL;

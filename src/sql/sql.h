@@ -3,7 +3,7 @@
 #ifndef ZTK_SQL_SQL_H
 #define ZTK_SQL_SQL_H
 
-#include "trace/trace.h"
+#include "query/reports/omissions.h"
 
 typedef enum { SQL_NULL, SQL_INTEGER, SQL_REAL, SQL_TEXT } sql_type;
 
@@ -24,6 +24,7 @@ typedef struct {
     /* May be NULL. It is asked every few milliseconds of work, on the query's thread; true ends the query. */
     bool (*cancelled)(void *context);
     void *context;
+    omissions *omitted; /* may be NULL; else it gets those of each report that the query reads */
 } sql_listener;
 
 typedef enum {

@@ -1,7 +1,8 @@
-/* What SQL's tables have in common. A table is data, and two functions; adding one is a row in sql_module.c. */
+/* What SQL's tables have in common. A table is data, and two functions; adding one is a row in module.c. */
 #ifndef ZTK_SQL_TABLES_H
 #define ZTK_SQL_TABLES_H
 
+#include "query/reports/omissions.h"
 #include "query/scan/arguments.h"
 #include "query/scan/block_store.h"
 #include "query/scan/stacks.h"
@@ -99,12 +100,20 @@ typedef struct {
     uint32_t count;
 } kept_stretch;
 
+/* A report's main table, for some arguments. */
+typedef struct {
+    bytes arguments, rows; /* packed cells */
+} report_rows;
+
 struct sql_table {
     sql_table_kind kind;
     sql_session *session;
     text provider, point; /* of a tracepoint's */
     VEC(sql_column) own_columns;
     VEC(text) fields;
+    bool takes_arguments;
+    const struct report_kind *report; /* of a report's; NULL for that of omissions */
+    report_rows spare;                /* what its last cursor had, for the next to use if it asks the same */
 
     /* Rows from a replay: in memory while they are few, then in a scratch file that is mapped. */
     bool replayed;
@@ -124,6 +133,7 @@ struct sql_session {
     frame_list frames;
     bytes notes, spelt;
     arena texts;
+    omissions *omitted;
     bool cancelled, failed;
     error error;
 };
@@ -145,13 +155,14 @@ struct sql_cursor {
     uint32_t item, zone; /* in the block: the row's own zone or mark, and the zone round it */
     bool by_begin;
     text body; /* of a row that was kept */
+    report_rows report;
 };
 
 extern const sql_table_kind zones_table, frames_table, gpu_zones_table, messages_table, plots_table, spans_table,
     locks_table, allocations_table, counters_table, samples_table, schedule_table, sites_table, threads_table,
     processes_table, schema_table;
 
-/* ---- sql_module.c ---- */
+/* ---- module.c ---- */
 
 sql_table *add_table(sql_session *session, const sql_table_kind *kind);
 bool create_tables(sql_session *session, sqlite3 *db);
@@ -166,7 +177,7 @@ void give_unsigned(sqlite3_context *out, uint64_t number);
 /* The lines of text among the notes, or NULL. */
 void give_texts(sql_session *session, sqlite3_context *out, text notes);
 
-/* ---- sql_filter.c ---- */
+/* ---- filter.c ---- */
 
 int plan_filter(const sql_table *table, sqlite3_index_info *plan);
 void read_filter(sql_cursor *c, const char *plan, sqlite3_value **values);
@@ -175,11 +186,18 @@ bool wants_row(const sql_cursor *c, const sql_row *row);
 /* Takes the next block, from the cursor's place on, that may have rows. False if there is none. */
 bool next_block(sql_cursor *c);
 
-/* ---- sql_marks.c ---- */
+/* ---- marks.c ---- */
 
 void add_tracepoint_tables(sql_session *session);
 
-/* ---- sql_kept.c ---- */
+/* ---- reports.c ---- */
+
+void add_report_tables(sql_session *session);
+int plan_arguments(const sql_table *of, sqlite3_index_info *plan);
+void run_report(sql_cursor *c, const char *plan, sqlite3_value **values);
+void report_rows_free(report_rows *rows);
+
+/* ---- kept.c ---- */
 
 void keep_row(sql_table *to, sql_row row, const void *facts, size_t size, text rest);
 bool next_kept_row(sql_cursor *c);

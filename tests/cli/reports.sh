@@ -17,6 +17,38 @@ test_stats_groups_filters_and_sorts() {
     has err '"renamed"'
 }
 
+test_any_report_is_sorted_and_cut_and_the_rest_is_summed() {
+    record -- subject everything
+    stats t.ztk --sort name -n 2 '.rows_remainder.count == 32 and .omissions[-1] == {kind: "rows_not_shown", count: 5,
+        duration_ns: null, chosen: true, message: "5 rows not shown"}'
+    exits 0 zonetick stats t.ztk --sort name -n 2
+    has out 'Together: Count 32, Self '
+    record -- subject memory
+    stats t.ztk --of memory --sort allocations -n 1 '[.rows[].name] == ["arena"] and ([.usage[].name] | unique) == ["arena"]
+        and .rows_remainder == {allocations: 3, frees: 2, allocated_bytes: 1500, live_bytes: 300}'
+    exits 2 zonetick stats t.ztk --of memory --sort p99
+    has err 'is not one of: name, allocations, frees'
+}
+
+test_a_report_accounts_for_what_it_leaves_out() {
+    local kinds='[.omissions[].kind]'
+    record -- subject phases
+    stats t.ztk --exact '.omissions == []'
+    stats t.ztk --from 1us --thread subject --name w \
+        "$kinds == [\"estimated_percentiles\", \"other_times\", \"other_threads\", \"other_names\"]"
+    exits 0 zonetick trim t.ztk --from 1ms -o late.ztk
+    stats late.ztk --exact '[.omissions[] | [.kind, .duration_ns, .chosen]] == [["earlier_history", 1000000, false]]'
+    stats late.ztk --exact --from 1ms '.omissions == []'
+    head -c -1 t.ztk >cut.ztk
+    stats cut.ztk --of locks "$kinds | any(. == \"cut_short\")"
+    exits 137 zonetick record -f -o t.ztk -- subject die kill
+    for command in info stats messages; do
+        report_holds "$command" t.ztk "$kinds | contains([\"unfinished_zones\", \"killed_processes\"])"
+    done
+    exits 0 zonetick sql t.ztk 'SELECT 1'
+    has out '1 process died of a signal'
+}
+
 test_a_time_range_holds_the_zones_that_end_in_it() {
     record -- subject phases
     zonetick messages t.ztk --json >messages.json

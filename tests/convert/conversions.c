@@ -59,7 +59,7 @@ static rows answer(trace *t, const char *query)
 {
     rows r = {0};
     error e;
-    if (sql_query(t, text_of(query), &(sql_listener){ignore_columns, take_row, count_asking, &r}, &e) != SQL_DONE)
+    if (sql_query(t, text_of(query), &(sql_listener){ignore_columns, take_row, count_asking, &r, NULL}, &e) != SQL_DONE)
         assert_string_equal(e.message, query);
     return r;
 }
@@ -252,7 +252,7 @@ TEST(a_query_is_cancelled_whether_it_reads_or_only_thinks)
         rows given = {.cancel_after = 5};
         error e;
         assert_int_equal(sql_query(r.trace, text_of(queries[i]),
-                                   &(sql_listener){ignore_columns, take_row, count_asking, &given}, &e),
+                                   &(sql_listener){ignore_columns, take_row, count_asking, &given, NULL}, &e),
                          SQL_CANCELLED);
         assert_int_equal(given.lines.count, 0);
         assert_int_equal(given.asked, 5);

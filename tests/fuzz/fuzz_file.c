@@ -143,7 +143,7 @@ static void ask_in_sql(trace *t, size_t which)
     };
     error e;
     sql_query(t, text_of(queries[which % COUNT_OF(queries)]),
-              &(sql_listener){ignore_columns, take_some_rows, NULL, &(size_t){0}}, &e);
+              &(sql_listener){ignore_columns, take_some_rows, NULL, &(size_t){0}, NULL}, &e);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

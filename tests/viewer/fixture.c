@@ -1,6 +1,6 @@
 /* Writes the traces that the page's tests look at, to standard output.
  *
- *   fixture scene|crowd|across|reports|sampled|locks|empty
+ *   fixture scene|crowd|across|reports|sampled|locks|stalled|empty
  *   fixture run RENDER_US      one run of a comparison */
 #include "script.h"
 
@@ -290,6 +290,22 @@ static void add_busy_locks(script *s)
     script_end_track(&b);
 }
 
+/* The longer zone spends 40 of its 50 ms waiting for the recorder. */
+static void add_stalled(script *s)
+{
+    track_builder b;
+    script_track(s, &b, TRACK_THREAD, "main");
+    site_record pause = {.kind = SITE_SUSPENSION, .color = styled(PAUSE_STALL), .name = text_of("(stalled)")};
+    ztk_builder_open(&b, script_site(s, "held_up"), 0, at_us(0));
+    ztk_builder_open(&b, ztk_stream_site(&s->stream, &pause), 0, at_us(5000));
+    ztk_builder_close(&b, EVENT_END_SUSPENSION, at_us(45000));
+    add_words(&b, EVENT_STALL, at_us(45000), (uint64_t[]){40000000, 40000000}, 2);
+    add_words(&b, tag_of(EVENT_STALLED, script_site(s, "held_up")), at_us(50000), &(uint64_t){40000000}, 1);
+    ztk_builder_close(&b, EVENT_END, at_us(50000));
+    add_zone(&b, script_site(s, "busy"), at_us(50000), at_us(70000));
+    script_end_track(&b);
+}
+
 static void add_run(script *s, uint64_t render_us)
 {
     track_builder b;
@@ -322,6 +338,8 @@ int main(int argc, char **argv)
         add_reports(&s);
     } else if (argc == 2 && strcmp(argv[1], "locks") == 0) {
         add_busy_locks(&s);
+    } else if (argc == 2 && strcmp(argv[1], "stalled") == 0) {
+        add_stalled(&s);
     } else if (argc == 2 && strcmp(argv[1], "sampled") == 0) {
         add_system(&s, 101, site_of_kind(&s, SITE_MODULE, "app"));
     } else if (argc == 3 && strcmp(argv[1], "run") == 0) {

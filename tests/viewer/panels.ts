@@ -10,16 +10,31 @@ after(() => Promise.all([browser.close(), scene.stop()]));
 const check = checksOn(browser, scene);
 
 check("statistics sort, filter and keep to a range", `range=${600 * MS},${650 * MS}`, async (v) => {
-  await v.says("tbody tr", /^render 100 340 ms 340 ms .* tick 100 840 ms 300 ms /);
-  await v.says(".caveat", /Not counted: 1 unfinished zone, 1,234 lost events/);
+  await v.says(".rows tbody tr", /^render 100 340 ms 340 ms .* tick 100 840 ms 300 ms /);
+  await v.says(
+    ".caveat",
+    /^1,234 lost events\. +1 unfinished zone\. .*Threads waited 100 ms for the recorder in 1 stall/,
+  );
+  await v.says(".left_out tbody", /^stuck 1 0 /);
   await v.press("Count");
-  await v.says("tbody tr", /^grain 199,999 200 ms/);
+  await v.says(".rows tbody tr", /^grain 199,999 200 ms/);
   await v.page.getByLabel("Thread").selectOption("mill");
-  await v.says("td.name", /^grain spike$/);
+  await v.says(".rows td.name", /^grain spike$/);
   await v.page.getByLabel("Thread").selectOption("All threads");
-  await v.page.getByLabel("Filter zones").fill("tic");
-  await v.page.getByRole("checkbox").check();
-  await v.says("tbody tr", /^tick 1 48\.0 ms 3\.00 ms [\d.]+% (48\.0 ms ){6}outside\.c:3$/);
+  await v.page.getByLabel("Filter by name").fill("tic");
+  await v.page.getByLabel("selected").check();
+  await v.says(".rows tbody tr", /^tick 1 48\.0 ms 3\.00 ms 48\.0 ms 0 ns (48\.0 ms ){5}100\.0% outside\.c:3$/);
+});
+
+test("a stall has a column, and does not decide which zone comes first", async (t) => {
+  const stalled = await view(writeFixture("stalled"));
+  t.after(() => stalled.stop());
+  await Viewer.drive(browser, stalled.address, async (v) => {
+    await v.press("Total");
+    await v.says(".rows thead", / Max Stalled Self% /);
+    await v.says(".rows tbody", /^busy 1 20\.0 ms .* 0 ns 66\.7% held_up 1 50\.0 ms 10\.0 ms .* 40\.0 ms 33\.3%/);
+    await v.says("th[aria-sort]", /^Total$/);
+  });
 });
 
 check("a zone shows its notes, family and source, as text", `view=${590 * MS},${660 * MS}`, async (v) => {

@@ -11,7 +11,7 @@ after(() => Promise.all([browser.close(), reports.stop()]));
 const check = checksOn(browser, reports);
 
 check("counters stand beside the timings, and tracepoints have their fields", "", async (v) => {
-  await v.says(".counters tbody", /^fast_path 1,204 1 slow_path never reached 0$/);
+  await v.says(".counters tbody", /^fast_path 1,204 1 \S* ?slow_path never reached 0/);
   await v.hover("main", 60 * MS, -1, /1 tracepoint At 0\.060000000 s order id=1, customer=Ada/);
   await v.page.mouse.click(...(await v.point("main", 30 * MS, 0)));
   await v.says(".about", /draw_entry id=9, customer=Eve/);
@@ -19,7 +19,7 @@ check("counters stand beside the timings, and tracepoints have their fields", ""
   await v.says(".counts tbody", /^order shop 3 draw_entry shop 1$/);
   await v.says(".firings", /^At Thread id customer 0\.060000 s main 1 Ada 0\.070000 s main 2 <img .* main 3 Ada$/);
   await v.press("customer");
-  await v.says(".values", new RegExp(`^By customer Ada 2 66\\.7% ${MARKUP.replace(/[()]/g, "\\$&")} 1 33\\.3%$`));
+  await v.says(".values", new RegExp(`^customer Count Ada 2 ${MARKUP.replace(/[()]/g, "\\$&")} 1$`));
   await v.page.mouse.click(...(await v.point("main", 80 * MS, -1)));
   await v.says(".firings .chosen", /^0\.080000 s main 3 Ada$/);
 });
@@ -27,7 +27,7 @@ check("counters stand beside the timings, and tracepoints have their fields", ""
 check("a GPU zone is tied to the zone that submitted it", "", async (v) => {
   await v.says(".label", /graphics GPU/);
   await v.press("GPU");
-  await v.says(".stats .wide tbody", /^shadows 1 20\.0 ms/);
+  await v.says(".stats .rows tbody", /^shadows 1 20\.0 ms/);
   await v.page.mouse.click(...(await v.point("graphics", 70 * MS, 0)));
   await v.says(".submissions", /^Submitted in Thread Delay draw main 18\.0 ms$/);
   await eventually(async () => {
@@ -54,11 +54,12 @@ check("scheduling and samples lie under the thread, and in a zone's details", ""
   await v.says(".family", /Inside it: 5 samples app\+0x10 app 5 100\.0%/);
   await v.press("Samples", "tab");
   await v.says(
-    ".code tbody",
-    /^app\+0x20 10 58\.8% 50\.0 ms .* app\+0x10 7 41\.2% .* app\+0x99 0 0\.0% 0 ns 17 100\.0%/,
+    ".rows tbody",
+    /^10 58\.8% 50\.0 ms .* app\+0x20 7 41\.2% .* app\+0x10 0 0\.0% 0 ns 17 100\.0% app app\+0x99$/,
   );
   await v.press("Scheduling");
-  await v.says(".threads tbody", /^main 85\.0 ms 10\.0 ms 5\.00 ms 0 ns 1 0 3 ?$/);
+  await v.says(".rows tbody", /^main 101 101 100 ms 85\.0 ms 10\.0 ms 5\.00 ms 0 ns 1 1 0 5\.00 ms ?$/);
+  await v.says(".cores tbody", /^main 101 3 85\.0 ms$/);
   await v.press("Flame graph", "tab");
   await v.press("Samples");
   await v.says(".boxes", /^All threads 85\.0 ms app\+0x99 85\.0 ms app\+0x20 50\.0 ms app\+0x10 35\.0 ms$/);
@@ -70,8 +71,8 @@ check("a message, an allocation and a crash have their call stacks", "panel=mess
   await v.page.getByText("running low").click();
   await v.says(".stack", /^Call stack app\+0x55 app$/);
   await v.press("Memory", "tab");
-  await v.page.locator(".stacks summary").click();
-  await v.says(".stacks tbody", /^heap 1 512 B 512 B app\+0x77 app app\+0x99 app$/);
+  await v.page.locator(".by_stack summary").click();
+  await v.says(".by_stack tbody", /^heap 1 0 512 B 1 512 B 512 B app\+0x77 app app\+0x99 app$/);
   await v.press("crashed");
   await v.says(".info", /GPU old card: no timer queries/);
   await v.says(".info", /main crashed at 0\.100000 s, by signal 11 at address 0x0 app\+0x66 app app\+0x99/);

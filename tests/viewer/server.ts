@@ -66,20 +66,23 @@ test("malformed questions get 400", async () => {
     "spans?from=0&to=99999999&grain=1&tracks=1",
     "spans?from=0&to=10&grain=1&tracks=1,,x",
     "marks?from=0&to=1e3&grain=1&plots=1",
-    "stats?from=9&to=1&of=0",
-    "stats?from=0&to=99999999999999999999&of=0",
+    "stats?from=9&to=1",
+    "stats?from=0&to=99999999999999999999",
     "durations?from&to&site",
     "tree?from=0&to=1&up=2",
     "slowest?from=0&to=1&site=1&least=0&most=1&limit=9999",
     "messages?from=0&to=1",
     "ties?track=1",
-    "requests?from=1&to=0",
-    "counters",
-    "tracepoints?from=0&to=1&site=-1",
+    "stats?from=0&to=1&of=things",
+    "stats?of=counters",
+    "stats?from=0&to=1&sort=colour",
+    "stats?from=0&to=1&of=locks&by=text",
+    "stats?from=0&to=1&of=frames&tracks=1",
+    "stats?of=tracepoints&from=0&to=1&site=-1",
     "firings?from=0&to=1&site=0&limit=9999",
-    "samples?from=0&to=1&inside=1&lines=0&limit=1",
+    "stats?of=samples&from=0&to=1&self=1",
     "sampleTree?from=0&to=1&inside=0",
-    "schedule?from=0&to=1",
+    "stats?of=scheduling&from=0&to=1&limit=x",
     "stack?track=1&site=1&time=x",
     "sql?statement=DROP+TABLE+zones",
     "sql",
@@ -104,13 +107,13 @@ test("odd but sound questions get an answer", async () => {
     `spans?${far}&grain=4611686018427387904&tracks=16777215&in=replay`,
     "trace?sites=0&in=replay",
     "ties?track=99&depth=0&begin=0",
-    `requests?${far}`,
-    `counters?${far}`,
-    `tracepoints?${far}&site=4000000&field=%00`,
+    `stats?of=requests&${far}`,
+    `stats?of=counters&${far}`,
+    `stats?of=tracepoints&${far}&site=4000000&by=value:x%00`,
     `firings?${far}&site=1&limit=0`,
-    `samples?${far}&inside=4000000&self=1&lines=1&limit=0`,
+    `stats?of=samples&${far}&inside=1&self=1&by=line&limit=0`,
     `sampleTree?${far}&inside=0&up=1`,
-    `schedule?${far}&inside=0`,
+    `stats?of=scheduling&${far}&inside=0`,
     "stack?track=0&site=0&time=-5",
     "crashes",
   ];
@@ -127,12 +130,12 @@ test("a range's locks are the same when read from the replay's hint as from the 
     [505, 700],
   ].map(([from, to]) => `from=${from * MS + 500}&to=${to * MS}`);
   const answers = () =>
-    Promise.all(ranges.map(async (range) => (await fetch(`${busy.address}api/locks?${range}`)).text()));
+    Promise.all(ranges.map(async (range) => (await fetch(`${busy.address}api/stats?of=locks&${range}`)).text()));
   const fromStart = await answers();
-  assert.match(fromStart[1], /"name":"gate","acquisitions":0,"contended":0,"wait":99999500/);
+  assert.match(fromStart[1], /"value":"gate",[^\]]*,0,0,0,1,99999500,/);
   await (await fetch(`${busy.address}api/replay`)).text();
   for (const [i, range] of ranges.entries())
-    assert.equal(await (await fetch(`${busy.address}api/locks?${range}`)).text(), fromStart[i]);
+    assert.equal(await (await fetch(`${busy.address}api/stats?of=locks&${range}`)).text(), fromStart[i]);
 });
 
 test("many questions at once about a growing file are all answered", async (t) => {
@@ -144,10 +147,10 @@ test("many questions at once about a growing file are all answered", async (t) =
   const questions = [
     "trace?sites=0",
     "replay",
-    `stats?${all}&of=0`,
+    `stats?${all}`,
     `marks?${all}&grain=1000000&plots=1`,
-    `locks?${all}`,
-    `samples?${all}&inside=0&lines=0&limit=9`,
+    `stats?of=locks&${all}`,
+    `stats?of=samples&${all}&limit=9`,
     "sql?statement=SELECT+count(*)+FROM+zones",
     `spans?${all}&grain=1000000&tracks=16777215&in=replay`,
   ];
@@ -180,16 +183,16 @@ test("every report is sound JSON, with what the trace holds", async (t) => {
   const all = `from=0&to=${1000 * MS}`;
   const draw = `track=1&depth=0&begin=${10 * MS}`;
   const cases: [keyof typeof servers, string, RegExp][] = [
-    ["reports", `zone?${draw}`, /"fields":\[\["id","9"\],\["customer","Eve"\]\]/],
+    ["reports", `zone?${draw}`, /"fields":.{"name":"id","value":"9"},{"name":"customer","value":"Eve"}/],
     ["reports", `ties?${draw}`, /"delay":18000000/],
-    ["reports", `counters?${all}`, /"never reached"/],
+    ["reports", `stats?of=counters&${all}`, /"never reached"/],
     ["reports", `firings?${all}&site=0&limit=2`, /"more":true.*"Ada"/],
     ["reports", `sampleTree?${all}&inside=0&up=1`, /"total":85000000/],
-    ["reports", `schedule?${all}&inside=0`, /"running":85000000/],
-    ["reports", `memory?${all}`, /app\+0x77/],
+    ["reports", `stats?of=scheduling&${all}&inside=0`, /,100000000,85000000,10000000,5000000,/],
+    ["reports", `stats?of=memory&${all}`, /app\+0x77/],
     ["reports", "crashes", /app\+0x66/],
     ["across", "replay", /"name":"gate".*"count":2,"amount":31000000/],
-    ["across", `requests?${all}`, /"id":"42","latency":24000000/],
+    ["across", `stats?of=requests&${all}`, /\["42",[^\]]*,24000000,/],
     ["across", `ties?track=2&depth=0&begin=${80 * MS}`, /"id":"42".*"begin":66000000/],
   ];
   for (const [name, question, expected] of cases)

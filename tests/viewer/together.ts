@@ -29,7 +29,27 @@ checkAcross("a lock's row shows who holds it, who waits, and for whom", "", asyn
   await v.hover("gate", 30 * MS, 0, /beta waits for gate/);
   await v.page.mouse.click(...(await v.point("gate", 30 * MS, 0)));
   await v.sees((from, to) => from === 20 * MS && to === 51 * MS, "range");
-  await v.says(".blocking tbody", /^gate alpha holding beta wanting 30\.0 ms gate \(being handed over\) .* 1\.00 ms$/);
+  await v.says(
+    ".blocking tbody",
+    /^gate alpha holding \S* ?beta wanting 1 30\.0 ms gate \(nobody: being handed over\) .* 1\.00 ms$/,
+  );
+});
+
+checkAcross(
+  "a lock that was only waited for never ran, as the command says",
+  `panel=locks&thread=2&limit=1&range=0,${30 * MS}`,
+  async (v) => {
+    await v.says(".rows tbody", /^gate 0 0 0 1 10\.0 ms 10\.0 ms never ran never ran/);
+    await v.says(".omissions", /^Only the chosen range counts\. +Only the chosen threads count\./);
+  },
+);
+
+checkAcross("a report that has no panel of its own gets a plain one", "", async (v) => {
+  await v.press("Plots", "tab");
+  await v.says(".rows tbody", /^ramp 2 50\.0% .* stairs 2 3\.00 KiB /);
+  await v.press("Plot");
+  await v.page.locator("th[aria-sort] button").click();
+  await v.says(".rows tbody", /^stairs .* ramp /);
 });
 
 checkAcross("spans lie in lanes, or collapse to a count, and memory is a plot", "", async (v) => {
@@ -47,7 +67,7 @@ checkAcross("spans lie in lanes, or collapse to a count, and memory is a plot", 
 });
 
 checkAcross("a selected request has arrows from zone to zone", "panel=requests", async (v) => {
-  await v.says(".parts tbody", /^end to end 24\.0 ms .* in phases 14\.0 ms .* between phases 10\.0 ms/);
+  await v.says(".rows tbody", /^end to end 1 24\.0 ms .* in phases 1 14\.0 ms .* between phases 1 10\.0 ms/);
   const head = async () => {
     const [x, y] = await v.point("beta", 80 * MS, 0);
     return v.pixel([x - 5, y]);
@@ -92,24 +112,24 @@ function check(name: string, scene: string, hash: string, steps: (viewer: Viewer
 }
 
 check("the locks panel tells who blocked whom", "c_locks", "panel=locks", async (v) => {
-  await v.says(".totals tbody tr", /left 2 /);
-  await v.says(".totals tbody tr", /table 3 /);
-  await v.page.locator(".totals").getByText("left", { exact: true }).click();
-  await v.says(".blocking tbody tr", /left subject holding waiter wanting \d/);
-  await v.page.locator(".totals").getByText("our own", { exact: true }).click();
-  await v.says(".panel p", /No wait is listed for this lock/);
+  await v.says(".rows tbody tr", /left 2 /);
+  await v.says(".rows tbody tr", /table 3 /);
+  await v.page.locator(".rows").getByText("left", { exact: true }).click();
+  await v.says(".blocking tbody tr", /left subject holding \S+ waiter wanting \d/);
+  await v.page.locator(".rows").getByText("our own", { exact: true }).click();
+  await v.says(".of-blocking", /^Who blocked whom None\.$/);
   await v.says("[role=tab]", /Messages Locks (?!Memory)/);
 });
 
 check("the locks panel names a deadlock's cycle", "deadlock", "panel=locks", async (v) => {
-  await v.says(".deadlocks tbody tr", /backwards left forwards/);
-  await v.says(".deadlocks tbody tr", /forwards right backwards/);
+  await v.says(".deadlocks tbody tr", /backwards .* left forwards/);
+  await v.says(".deadlocks tbody tr", /forwards .* right backwards/);
   await v.says('.label[title^="left"]', /backwards forwards left lock/);
 });
 
 check("the memory panel gives peaks and leaks", "memory", "panel=memory", async (v) => {
-  await v.says(".totals tbody tr", /^default 3 2 1\.46 KiB 300 B 1\.17 KiB .* arena 11 10 84 B 4 B 80 B /);
-  await v.says(".blocks tbody tr", /^default \(no zone\) 1 300 B .* arena .* 1 4 B /);
+  await v.says(".rows tbody tr", /^default 3 2 \d \d 1\.46 KiB 1 300 B 1\.17 KiB .* arena 11 10 0 0 84 B 1 4 B 80 B /);
+  await v.says(".live tbody tr", /^default \(no zone\) 1 300 B .* arena .* 1 4 B /);
   await v.says(".label", /Memory memory ≤ 1\.17 KiB arena memory ≤ 80 B/);
 });
 
@@ -123,5 +143,5 @@ check("a fiber has a row of its own", "ucontext", "", async (v) => {
   });
   assert.doesNotMatch((await v.page.locator(".tip").allInnerTexts()).join(), /not properly/);
   await v.page.getByLabel("Thread").selectOption("walker");
-  await v.says("td.name", /^leg journey$/);
+  await v.says(".rows td.name", /^leg journey$/);
 });

@@ -1,4 +1,4 @@
-import { isThread, type Trace } from "./api";
+import { isThread, omitted, type Trace } from "./api";
 import { setDark } from "./colors";
 import { counted, duration } from "./format";
 import { Icon, IconButton } from "./Icon";
@@ -8,13 +8,15 @@ import { update, useStore } from "./store";
 const RATES = [24, 30, 60, 90, 120, 144, 240];
 
 function warnings(trace: Trace): string[] {
+  const lost = omitted(trace, "lost_events");
   return [
     !trace.ended && !trace.live && "cut short",
-    trace.has.crash && "crashed",
-    trace.damaged && "damaged",
-    trace.lost > 0 && `${counted(trace.lost, "event")} lost`,
+    (trace.has.crash || omitted(trace, "killed_processes")) && (trace.has.crash ? "crashed" : "killed"),
+    omitted(trace, "damaged_blocks") && "damaged",
+    omitted(trace, "unrecorded_processes") && "incomplete",
+    lost && `${counted(lost.count, "event")} lost`,
     trace.problems > 0 && counted(trace.problems, "problem"),
-  ].filter((warning) => warning !== false);
+  ].filter((warning) => typeof warning === "string");
 }
 
 export function Header() {

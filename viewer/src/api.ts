@@ -1,6 +1,33 @@
 // The server's answers, which are private to this page: src/serve is the other side.
-// Times are nanoseconds from the trace's start.
-import type { Fields, Reports, StackFrame } from "./reports";
+// A test checks real answers against these types. Times are nanoseconds from the trace's start.
+import {
+  type Doing,
+  type OmissionKind,
+  type Replayed,
+  type ReportRows,
+  TRACK_LIMIT,
+  TRACK_SYSTEM,
+  TRACK_THREAD,
+  type ZoneEnding,
+} from "./declared";
+import type { Fields, Reports } from "./reports";
+import type { SentReport } from "./tables";
+
+export * from "./declared";
+
+/** One thing that an answer leaves out or bends. */
+export interface Omission {
+  kind: OmissionKind;
+  count: number;
+  duration_ns: number | null;
+  /** The question left it out, and not the trace. */
+  chosen: boolean;
+  message: string;
+}
+
+export function omitted({ omissions }: { omissions: Omission[] }, kind: OmissionKind): Omission | undefined {
+  return omissions.find((each) => each.kind === kind);
+}
 
 export interface Interval {
   from: number;
@@ -45,37 +72,12 @@ export interface Process {
   zoneCost: number | null;
 }
 
-export const TRACK_THREAD = 0;
-export const TRACK_FRAMES = 1;
-export const TRACK_PROCESS = 2;
-export const TRACK_FIBER = 3;
-export const TRACK_GPU = 4;
-export const TRACK_LANE = 5;
-export const TRACK_SYSTEM = 6;
-
-export const SITE_FRAME = 1;
-export const SITE_GPU = 7;
-/** Its name is a note on the GPU context that its function names. */
-export const SITE_GPU_NOTE = 11;
-
 /** A thread that has no instrumentation has only the system's track. */
 export function isThread({ kind, own }: Track): boolean {
   return kind === TRACK_THREAD || (kind === TRACK_SYSTEM && !own);
 }
 
-export type Content =
-  | "locks"
-  | "memory"
-  | "spans"
-  | "requests"
-  | "counters"
-  | "tracepoints"
-  | "gpu"
-  | "samples"
-  | "schedule"
-  | "stacks"
-  | "crash"
-  | "comparison";
+export type Content = keyof ReportRows | "stacks" | "crash" | "comparison";
 
 export interface Trace extends Interval {
   name: string;
@@ -84,15 +86,13 @@ export interface Trace extends Interval {
   note: string;
   live: boolean;
   ended: boolean;
-  damaged: boolean;
   bytes: number;
   zones: number;
   frames: number;
   messages: number;
   problems: number;
-  lost: number;
-  unfinished: number;
-  stalled: number;
+  omissions: Omission[];
+  reports: { name: keyof ReportRows; title: string; threads: boolean }[];
   has: Record<Content, boolean>;
   /** It is the base of a comparison, and not its new side. */
   base: boolean;
@@ -131,7 +131,7 @@ export interface Ties {
   submissionCount: number;
 }
 export interface Zone {
-  ending: number;
+  ending: ZoneEnding;
   self: number;
   partial: boolean;
   notesLeftOut: number;
@@ -142,34 +142,6 @@ export interface Zone {
   ))[];
 }
 
-export const enum Of {
-  Zones,
-  Frames,
-  Spans,
-  Gpu,
-}
-export interface StatsRow extends Timings {
-  site: number;
-}
-export interface Timings {
-  count: number;
-  total: number;
-  self: number;
-  mean: number;
-  min: number;
-  max: number;
-  p50: number;
-  p90: number;
-  p99: number;
-}
-export interface LeftOut {
-  lost: number;
-  unfinished: number;
-  flagged: number;
-}
-export interface Stats extends LeftOut {
-  rows: StatsRow[];
-}
 export interface Bucket {
   least: number;
   most: number;
@@ -183,39 +155,6 @@ export interface CallNode {
   self: number;
 }
 
-interface Lock {
-  site: number;
-  name: string;
-}
-export interface Locks {
-  lost: number;
-  rowCount: number;
-  blockingCount: number;
-  rows: (Lock & Record<"acquisitions" | "contended" | "wait" | "longestWait" | "hold" | "longestHold", number>)[];
-  /** A track of 0 is nobody, and null stands for threads that are too many to tell apart. */
-  blocking: (Lock &
-    Record<"holderZone" | "waiterZone" | "wait", number> &
-    Record<"holder" | "waiter", number | null>)[];
-  deadlocks: (Lock & { waiter: number; holder: number; since: number })[];
-}
-export interface Memory {
-  lost: number;
-  rowCount: number;
-  liveCount: number;
-  rows: (Record<"site" | "allocations" | "frees" | "allocated" | "live" | "peak" | "peakAt", number> & {
-    usage: number[];
-  })[];
-  live: { site: number; zone: number; blocks: number; bytes: number; oldest: number; frames: StackFrame[] }[];
-  stackedCount: number;
-  stacked: { site: number; allocations: number; allocated: number; live: number; frames: StackFrame[] }[];
-}
-
-export const enum Replayed {
-  Lock,
-  Spans,
-  Memory,
-  Schedule,
-}
 export interface ReplayedLane {
   track: number;
   thread: number;
@@ -233,15 +172,6 @@ export interface ReplayedRow {
   amount: number;
   leftOut: number;
   lanes: ReplayedLane[];
-}
-export const enum Doing {
-  Held,
-  Shared,
-  Blocking,
-  Waiting,
-  Running,
-  Preempted,
-  Blocked,
 }
 export interface Meaning {
   site: number;
@@ -262,25 +192,12 @@ export interface Replay {
 
 /** The replay's tracks are numbered down from the highest id. */
 export function isReplayed(track: number): boolean {
-  return track >= 2 ** 24 - 4096;
+  return track >= TRACK_LIMIT - 4096;
 }
 
 /** The parameter that has a question about the track answered from the right trace. */
 export function homeOf(track: number): Parameters {
   return isReplayed(track) ? { in: "replay" } : {};
-}
-
-export interface Requests {
-  count: number;
-  unfinished: number;
-  parts: (Timings & { name: string })[];
-  slowest: (ZoneId & {
-    id: string;
-    latency: number;
-    between: number;
-    finished: boolean;
-    phases: { site: number; begin: number; end: number }[];
-  })[];
 }
 
 export interface Message {
@@ -292,19 +209,16 @@ export interface Message {
 
 export interface Answers extends Reports {
   replay: Replay;
-  requests: Requests;
   ties: Ties | null;
-  locks: Locks;
-  memory: Memory;
   trace: Trace | null;
   activity: Interval & { busy: number[] };
   check: { kind: string; hint: string; count: number; name: string; file: string; line: number }[];
   zone: Zone | null;
   source: { first: number; lines: string[] } | null;
-  stats: Stats;
+  stats: SentReport;
   durations: Bucket[];
   slowest: Instance[];
-  messages: { more: boolean; lines: Message[] };
+  messages: { more: boolean; lines: Message[]; omissions: Omission[] };
 }
 
 export type Parameters = Record<string, string | number>;

@@ -79,8 +79,6 @@ export function paintOfName(name: string): Paint {
   return paintOfColor(colorOfName(name));
 }
 
-export const SEVERITIES = ["info", "trace", "debug", "warning", "error", "fatal"];
-
 /** The program's own colour for it, or else that of its severity. */
 export function colorOfMessage(site: number): string {
   const { color, style } = siteOf(site);

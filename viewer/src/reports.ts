@@ -1,8 +1,7 @@
-// The answers of the reports that only some traces have. api.ts has the others.
-import type { Bucket, CallNode, LeftOut, ZoneId } from "./api";
+// The answers that are not tables, and that only some traces have. api.ts has the others.
+import type { Bucket, CallNode, Omission, Step, ZoneId } from "./api";
 
-/** Names and values. */
-export type Fields = [string, string][];
+export type Fields = { name: string; value: string }[];
 
 export interface Firing {
   time: number;
@@ -19,14 +18,6 @@ export interface StackFrame {
   module: number;
   inlined: boolean;
 }
-export interface Samples {
-  samples: number;
-  time: number;
-  lost: number;
-  rowCount: number;
-  rows: (StackFrame & Record<"self" | "total" | "selfTime" | "totalTime", number>)[];
-  nameless: { module: number; reason: string }[];
-}
 export interface Tree {
   cut: boolean;
   to: number;
@@ -34,20 +25,11 @@ export interface Tree {
   nodes: CallNode[];
   /** Of samples: a node's site is then a place among these, from 1. */
   functions?: StackFrame[];
-  lost?: number;
+  omissions: Omission[];
 }
 
-export type Split = Record<"track" | "running" | "preempted" | "blocked" | "unknown", number> &
-  Record<"preemptions" | "blocks" | "migrations", number> & { cores: number[] };
-
-export const enum Step {
-  Zone,
-  OwnTime,
-  LockWait,
-  Stall,
-  Others,
-}
-export interface Explanation extends LeftOut {
+export interface Explanation {
+  omissions: Omission[];
   site: number;
   verdict: string;
   calls: number;
@@ -65,7 +47,8 @@ export interface Explanation extends LeftOut {
   phases: { site: number; name: string; calls: number; total: number; max: number; dominated: number }[];
   typicalCalls: number;
   culprit: number;
-  steps: { kind: Step; depth: number; site: number; name: string; slow: number; typical: number; ran: boolean[] }[];
+  /** A time is null for what never ran. */
+  steps: ({ kind: Step; depth: number; site: number; name: string } & Record<"slow" | "typical", number | null>)[];
   holders: { lock: string; track: number; zone: number; wait: number; doing: string; doingWaits: boolean }[];
   worst: (ZoneId & { duration: number; phase: number })[];
 }
@@ -95,17 +78,13 @@ export interface Diff {
 export type SqlValue = null | number | string | [string];
 
 export interface Reports {
-  counters: { site: number; count: number; threads: number; spelt: string }[];
-  tracepoints: { lost: number; rowCount: number; rows: { site: number; value: string; count: number }[] };
   firings: { more: boolean; lines: Firing[] };
   stack: StackFrame[];
   crashes: { track: number; time: number; signal: number; address: string; frames: StackFrame[] }[];
-  samples: Samples;
   tree: Tree;
   sampleTree: Tree;
-  schedule: { lost: number; rowCount: number; all: Split; threads: Split[] };
   explain: Explanation;
   diff: Diff;
   diffDurations: Bucket[][];
-  sql: { columns: string[]; rows: SqlValue[][]; more: boolean };
+  sql: { columns: string[]; rows: SqlValue[][]; more: boolean; omissions: Omission[] };
 }

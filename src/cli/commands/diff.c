@@ -1,7 +1,7 @@
 #include "query/diff/diff.h"
 
+#include "cli/reading.h"
 #include "cli/runs.h"
-#include "cli/stats.h"
 #include "query/reports/counters.h"
 
 #include <math.h>
@@ -43,7 +43,6 @@ static void report_one(report *r, const diff_row *row, bool regressed)
                                        : diff_verdict_name(row->verdict),
              regressed ? ": REGRESSION" : "");
     bytes name = {0};
-    bytes place = {0};
     bytes_add(&name, row->name);
     if (row->kind != TIMED_ZONE)
         bytes_printf(&name, " (%s)", timed_kind_names[row->kind]);
@@ -64,12 +63,10 @@ static void report_one(report *r, const diff_row *row, bool regressed)
                            COUNT_CELL(base->runs),
                            COUNT_CELL(now->runs),
                            FLAG_CELL(regressed),
-                           row->function.size ? TEXT_CELL(row->function) : NO_CELL,
-                           row->file.size ? TEXT_CELL(row->file) : NO_CELL,
-                           row->line ? ID_CELL(row->line) : NO_CELL,
-                           place_cell(&place, &(site_record){.line = row->line, .file = row->file}, false)});
+                           text_if_any(row->function),
+                           SOURCE_CELLS(row),
+                           PLACE_OF(row)});
     ztk_bytes_free(&name);
-    ztk_bytes_free(&place);
 }
 
 /* A path has all but the last few. */
@@ -119,7 +116,8 @@ static uint32_t report_zones(report *r, const diff_options *options, const diff_
         if (regressed || row->verdict <= VERDICT_FASTER || row->median_percent != 0 || shown[row->verdict]++ < room)
             report_one(r, row, regressed);
     }
-    end_table_of(r, result->rows.count);
+    report_table_end(r);
+    report_not_shown(r, "rows_not_shown", result->rows.count - r->rows);
     return regressions;
 }
 
@@ -143,7 +141,8 @@ static void report_paths(report *r, const diff_options *options, const diff_resu
     report_table(r, "paths", "Where self time changed, for one call of the outermost zone", layout, PATH_COLUMNS);
     for (uint32_t i = 0; i < min_u64(result->paths.count, room); i++)
         report_one(r, &result->paths.items[i], false);
-    end_table_of(r, result->paths_changed);
+    report_table_end(r);
+    report_not_shown(r, "paths_not_shown", result->paths_changed - r->rows);
     if (result->paths_pruned)
         report_note(r, "There are too many paths, or too deep; the rest count as their parents' self time.");
 }

@@ -1,4 +1,4 @@
-#include "cli/report.h"
+#include "table/report.h"
 
 #include "cli/command.h"
 #include "client/session/clock_choice.h"

@@ -1,8 +1,9 @@
 #include "query/explain/explain.h"
 
 #include "base/escape.h"
-#include "cli/stats.h"
+#include "cli/reading.h"
 #include "query/replay/lock_replay.h"
+#include "report/registry.h"
 
 #include <stdio.h>
 
@@ -85,11 +86,6 @@ static cell mean_cell(const account_sums *sums)
     return sums->calls ? FINE_DURATION_CELL((double)sums->total_ns / (double)sums->calls) : NO_CELL;
 }
 
-static cell percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? PERCENT_CELL(100 * (double)part / (double)whole) : NO_CELL;
-}
-
 static void report_account(report *r, const explanation *x, text name)
 {
     static const char *const verdicts[] = {
@@ -143,7 +139,7 @@ static void report_phases(printing *p)
         report_row(r, (cell[]){TEXT_CELL(((text){phase->name, phase->name_size})), COUNT_CELL(sums->calls),
                                if_ran(sums->calls, DURATION_CELL(sums->total_ns)), mean_cell(sums),
                                if_ran(sums->calls, DURATION_CELL(sums->max_ns)),
-                               if_ran(sums->calls, percent_of(sums->total_ns, total_ns)),
+                               if_ran(sums->calls, share_cell(sums->total_ns, total_ns)),
                                a->resolution_ns ? COUNT_CELL(sums->below_resolution) : NO_CELL,
                                COUNT_CELL(sums->slow_calls), COUNT_CELL(phase->flawed)});
     }
@@ -151,7 +147,7 @@ static void report_phases(printing *p)
     uint64_t rest_ns = account_unexplained_ns(&a->totals);
     if (r->format == REPORT_CSV && a->totals.whole.calls > 0)
         report_row(r, (cell[]){WORD_CELL("(unexplained)"), NO_CELL, DURATION_CELL(rest_ns), NO_CELL, NO_CELL,
-                               percent_of(rest_ns, total_ns), NO_CELL, COUNT_CELL(account_slow_unexplained(&a->totals)),
+                               share_cell(rest_ns, total_ns), NO_CELL, COUNT_CELL(account_slow_unexplained(&a->totals)),
                                NO_CELL});
     report_table_end(r);
 }
@@ -188,81 +184,70 @@ static void report_steps(printing *p)
         if (i > 0 && step->slow_count >= 0)
             snprintf(runs, sizeof runs, "%s against %s", spell_mean(step->slow_count).chars,
                      spell_mean(step->typical_count).chars);
-        report_row(
-            &p->report,
-            (cell[]){ID_CELL(step->depth), WORD_CELL(kinds[step->kind]), TEXT_CELL(step->name),
-                     TEXT_CELL(bytes_text(&path)),
-                     step->slow_count + step->slow_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->slow_ns),
-                     step->typical_count + step->typical_ns == 0 ? NEVER_CELL : FINE_DURATION_CELL(step->typical_ns),
-                     DURATION_CHANGE_CELL(excess_ns),
-                     PERCENT_CELL(100 * excess_ns / (x->steps.items[0].slow_ns - x->steps.items[0].typical_ns)),
-                     REAL_CELL(step->slow_count), REAL_CELL(step->typical_count), WORD_CELL(runs),
-                     FLAG_CELL(i == x->culprit)});
+        report_row(&p->report,
+                   (cell[]){ID_CELL(step->depth), WORD_CELL(kinds[step->kind]), TEXT_CELL(step->name),
+                            TEXT_CELL(bytes_text(&path)), mean_if_ran(step->slow_count, step->slow_ns),
+                            mean_if_ran(step->typical_count, step->typical_ns), DURATION_CHANGE_CELL(excess_ns),
+                            PERCENT_CELL(100 * excess_ns / (x->steps.items[0].slow_ns - x->steps.items[0].typical_ns)),
+                            REAL_CELL(step->slow_count), REAL_CELL(step->typical_count), WORD_CELL(runs),
+                            FLAG_CELL(i == x->culprit)});
     }
     report_table_end(&p->report);
     ztk_bytes_free(&path);
 }
 
+static const table_kind holder_table = {
+    "holders", "Who held the locks that slow calls waited for",
+    COLUMNS({"lock", "Lock", CELL_TEXT, 0}, {"holder", "Holder", CELL_TRACK, WITH_ID | OPTIONAL},
+            {"holder_zone", "In zone", CELL_SITE, OPTIONAL}, {"held_at", "Held at", CELL_PLACE, 0},
+            {"waits", "Waits", CELL_COUNT, 0}, {"wait_ns", "Wait", CELL_DURATION, SUMMED},
+            {"holder_mostly_in", "Holder mostly in", CELL_SITE, OPTIONAL},
+            {"holder_waited_for", "Holder waited for", CELL_TEXT, OPTIONAL})};
+
+static const table_kind worst_table = {
+    "worst", "The slowest calls", .whole = true,
+    COLUMNS({"begin_ns", "Begins", CELL_TIME, 0}, {"duration_ns", "Duration", CELL_DURATION, 0},
+            {"thread", "Thread", CELL_TRACK, WITH_ID}, {"phase", "Mostly in", CELL_SITE, OPTIONAL},
+            {"phase_ns", "For", CELL_DURATION, OPTIONAL})};
+
+static const table_kind function_table = {
+    "sampled_functions", "What ran in the unexplained time",
+    COLUMNS({"name", "Function", CELL_TEXT, 0}, SOURCE_COLUMNS, {"samples", "Samples", CELL_COUNT, SUMMED},
+            {"cpu_ns", "Time, about", CELL_DURATION, SUMMED}, {"share_percent", "Share", CELL_PERCENT, OPTIONAL},
+            PLACE_COLUMN("Where"))};
+
+static table *open_part(printing *p, const table_kind *kind, uint32_t usual_rows)
+{
+    return table_open(&p->report, &p->trace->catalog, kind,
+                      (table_view){.limited = true, .limit = rows_shown(p, UINT32_MAX, usual_rows)});
+}
+
 static void report_holders(printing *p)
 {
-    static const column layout[] = {{"lock", "Lock"},
-                                    {"holder", NULL},
-                                    {"holder_id", NULL},
-                                    {NULL, "Holder"},
-                                    {"holder_zone", "In zone"},
-                                    {"held_at", "Held at"},
-                                    {"waits", "Waits"},
-                                    {"wait_ns", "Wait"},
-                                    {"holder_mostly_in", "Holder mostly in"},
-                                    {"holder_waited_for", "Holder waited for"}};
-    report *r = &p->report;
     const catalog *c = &p->trace->catalog;
-    bytes thread = {0};
-    bytes place = {0};
-    report_table(r, "holders", "Who held the locks that slow calls waited for", layout, COUNT_OF(layout));
-    for (uint32_t i = 0; i < rows_shown(p, p->x->holders.count, ROWS_SHOWN); i++) {
-        const lock_holder *h = &p->x->holders.items[i];
-        cell cells[] = {TEXT_CELL(lock_name(c, h->lock)),
-                        NO_CELL,
-                        NO_CELL,
-                        WORD_CELL("(nobody: being handed over)"),
-                        zone_cell(r, c, h->zone),
-                        place_cell(&place, h->place ? catalog_site(c, h->place) : NULL, false),
-                        COUNT_CELL(h->waits),
-                        DURATION_CELL(h->wait_ns),
-                        zone_cell(r, c, h->doing_waits ? SITE_UNKNOWN : h->doing),
-                        h->doing_waits ? TEXT_CELL(lock_name(c, h->doing)) : zone_cell(r, c, SITE_UNKNOWN)};
-        if (h->track != 0)
-            numbered_group_cells(&thread, c, BY_THREAD, h->track, &cells[1]);
-        report_row(r, cells);
+    table *t = open_part(p, &holder_table, ROWS_SHOWN);
+    vec_each (const lock_holder, h, &p->x->holders) {
+        table_add(t, (cell[]){TEXT_CELL(lock_name(c, h->lock)), party_cell(c, h->track), zone_cell(c, h->zone),
+                              place_cell(c, h->place), COUNT_CELL(h->waits), DURATION_CELL(h->wait_ns),
+                              h->doing_waits || h->doing == SITE_UNKNOWN ? ABSENT_CELL("") : site_cell(c, h->doing),
+                              h->doing_waits ? TEXT_CELL(lock_name(c, h->doing)) : ABSENT_CELL("")});
     }
-    end_table_of(r, p->x->holders.count);
-    ztk_bytes_free(&thread);
-    ztk_bytes_free(&place);
+    table_close(t);
 }
 
 static void report_worst(printing *p)
 {
-    column layout[] = {{"begin_ns", "Begins"}, {"duration_ns", "Duration"}, {0}, {0}, {0},
-                       {"phase", "Mostly in"}, {"phase_ns", "For"}};
-    group_columns(p->x->kind == TIMED_FRAME ? BY_NOTHING : BY_THREAD, &layout[2]);
-    report *r = &p->report;
-    bytes thread = {0};
-    report_table(r, "worst", "The slowest calls", layout, COUNT_OF(layout));
+    const catalog *c = &p->trace->catalog;
+    table *t = open_part(p, &worst_table, 0);
+    if (p->x->kind == TIMED_FRAME)
+        column_named(t, "thread")->key = NULL;
     vec_each (const worst_call, call, &p->x->worst) {
-        cell none = r->format == REPORT_TEXT ? WORD_CELL("(no one phase)") : NO_CELL;
-        cell cells[] = {TIME_CELL(relative_time(p->trace, call->begin_ns)),
-                        DURATION_CELL(call->duration_ns),
-                        NO_CELL,
-                        NO_CELL,
-                        NO_CELL,
-                        call->phase ? zone_cell(r, &p->trace->catalog, call->phase) : none,
-                        call->phase ? DURATION_CELL(call->phase_ns) : NO_CELL};
-        numbered_group_cells(&thread, &p->trace->catalog, BY_THREAD, call->track, &cells[2]);
-        report_row(r, cells);
+        table_add(t, (cell[]){TIME_CELL(relative_time(p->trace, call->begin_ns)), DURATION_CELL(call->duration_ns),
+                              track_cell(c, call->track),
+                              call->phase ? site_cell(c, call->phase) : ABSENT_CELL("(no one phase)"),
+                              call->phase ? DURATION_CELL(call->phase_ns) : NO_CELL});
     }
-    report_table_end(r);
-    ztk_bytes_free(&thread);
+    table_close(t);
 }
 
 /* ---- What the system saw ---- */
@@ -293,26 +278,18 @@ static void report_wall_time(printing *p)
 
 static void report_functions(printing *p)
 {
-    static const column layout[] = {
-        {"name", "Function"},       {"file", NULL}, {"line", NULL}, {"samples", "Samples"}, {"cpu_ns", "Time, about"},
-        {"share_percent", "Share"}, {NULL, "Where"}};
     report *r = &p->report;
     const explanation *x = p->x;
-    bytes place = {0};
     report_field(r, "unexplained_samples", NULL, x->sampled ? COUNT_CELL(x->samples) : NO_CELL);
     report_field(r, "lost_samples", NULL, x->sampled ? COUNT_CELL(x->lost_samples) : NO_CELL);
-    report_table(r, "sampled_functions", "What ran in the unexplained time", layout, COUNT_OF(layout));
-    for (uint32_t i = 0; i < rows_shown(p, x->functions.count, 2 * ROWS_SHOWN); i++) {
-        const unexplained_function *f = &x->functions.items[i];
-        report_row(r, (cell[]){TEXT_CELL(f->name), f->file.size ? TEXT_CELL(f->file) : NO_CELL,
-                               f->line ? ID_CELL(f->line) : NO_CELL, COUNT_CELL(f->samples), DURATION_CELL(f->cpu_ns),
-                               percent_of(f->samples, x->samples),
-                               place_cell(&place, &(site_record){.line = f->line, .file = f->file}, false)});
+    table *t = open_part(p, &function_table, 2 * ROWS_SHOWN);
+    vec_each (const unexplained_function, f, &x->functions) {
+        table_add(t, (cell[]){TEXT_CELL(f->name), SOURCE_CELLS(f), COUNT_CELL(f->samples), DURATION_CELL(f->cpu_ns),
+                              share_cell(f->samples, x->samples), PLACE_OF(f)});
     }
-    end_table_of(r, x->functions.count);
+    table_close(t);
     if (x->sampled && x->samples == 0)
         report_note(r, "No sample fell in the unexplained time.");
-    ztk_bytes_free(&place);
 }
 
 static void report_notes(printing *p)
@@ -385,7 +362,7 @@ static int print(const arguments *given, reading *in, void *context)
     report_wall_time(p);
     report_functions(p);
     report_notes(p);
-    report_caveats(r, in, x.caveats);
+    report_omissions(r, in->trace, &in->range, &x.caveats);
     report_end(r);
     explanation_free(&x);
     return EXIT_DONE;

@@ -3,11 +3,13 @@
 #include "base/units.h"
 #include "cli/info_gpu.h"
 #include "cli/reading.h"
-#include "cli/stack_listing.h"
 #include "platform/clock.h"
+#include "query/scan/events.h"
+#include "table/table.h"
 #include "trace/unrecorded.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -187,6 +189,41 @@ static void report_threads(report *r, const catalog *c, const trace_info *info)
     end_shortened_table(r, count);
 }
 
+static const table_kind crash_table = {"crashes", "Crashes", .whole = true,
+                                       COLUMNS({"time_ns", "Time", CELL_TIME, 0}, {"pid", "Pid", CELL_ID, 0},
+                                               {"thread", "Thread", CELL_TRACK, 0}, {"thread_id", "Id", CELL_ID, 0},
+                                               {"signal", "Signal", CELL_TEXT, 0},
+                                               {"address", "Address", CELL_TEXT, OPTIONAL}, STACK_COLUMN(0))};
+
+static void list_crash(void *context, const event *e, text unused)
+{
+    (void)unused;
+    table *t = context;
+    stack_table *stacks = t->stacks->table;
+    const track_record *thread = catalog_track(t->catalog, e->track);
+    stacked_payload crash = split_stacked(EVENT_CRASH, e->payload);
+    spelling signal = spell_signal(crash.first);
+    spelling address;
+    snprintf(address.chars, sizeof address.chars, "0x%" PRIx64, crash.second);
+    table_add(t, (cell[]){TIME_CELL(relative_time(stacks->trace, e->time_ns)),
+                          ID_CELL(catalog_process(t->catalog, thread->process)->pid), track_cell(t->catalog, e->track),
+                          ID_CELL(thread->system_id), WORD_CELL(signal.chars),
+                          crash.first == SIGABRT ? NO_CELL : WORD_CELL(address.chars),
+                          STACK_CELL(stack_number(stacks, crash.stack))});
+}
+
+static void report_crashes(report *r, trace *from)
+{
+    stack_table stacks = {.trace = from};
+    stack_listing listing = {.table = &stacks};
+    table *t = table_open(r, &from->catalog, &crash_table, (table_view){0});
+    t->stacks = &listing;
+    each_event_in_order(from, &(selection){0, UINT64_MAX, KIND_BIT(EVENT_CRASH), NULL, false}, list_crash, t);
+    table_close(t);
+    end_stack_listing(r, &listing);
+    stack_table_free(&stacks);
+}
+
 static void report_losses(report *r, const trace_info *info)
 {
     static const column layout[] = {{"cause", "Cause"}, {"count", "Count"}};
@@ -202,17 +239,20 @@ static void report_losses(report *r, const trace_info *info)
 
 static void report_problems(report *r, const trace_info *info)
 {
-    static const column layout[] = {{"kind", "Kind"}, {"count", "Count"}, {"name", NULL},  {"file", NULL},
-                                    {"line", NULL},   {NULL, "Name"},     {NULL, "Where"}, {"hint", "Hint"}};
+    static const column layout[] = {{"kind", "Kind"}, {"count", "Count"}, {"name", "Name"}, {"file", NULL},
+                                    {"line", NULL},   {NULL, "Where"},    {"hint", "Hint"}};
+    static const site_record nowhere;
     bytes place = {0};
     report_table(r, "problems", "Problems", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < rows_to_show(r, info->problems.count); i++) {
         const problem *p = &info->problems.items[i];
         const site_record *site = p->culprit;
-        report_row(r, (cell[]){TEXT_CELL(p->kind), COUNT_CELL(p->count), site ? TEXT_CELL(site->name) : NO_CELL,
-                               site ? TEXT_CELL(site->file) : NO_CELL, site ? ID_CELL(site->line) : NO_CELL,
-                               TEXT_CELL(site ? site->name : text_of("")), place_cell(&place, site, true),
-                               WORD_CELL(p->hint)});
+        place.size = 0;
+        if (site && site->file.size > 0)
+            bytes_printf(&place, "%s:%" PRIu64, site->file.data, site->line);
+        report_row(r,
+                   (cell[]){TEXT_CELL(p->kind), COUNT_CELL(p->count), site ? TEXT_CELL(site->name) : ABSENT_CELL(""),
+                            SOURCE_CELLS(site ? site : &nowhere), TEXT_CELL(bytes_text(&place)), WORD_CELL(p->hint)});
     }
     end_shortened_table(r, info->problems.count);
     if (info->problems.count == 0 && r->format == REPORT_TEXT)
@@ -232,10 +272,15 @@ static int print(const arguments *given, reading *in, void *unused)
     report_application(&r, &in->trace->catalog);
     report_processes(&r, &in->trace->catalog);
     report_threads(&r, &in->trace->catalog, &info);
-    report_crashes(&r, in->trace);
+    if (in->trace->kinds & KIND_BIT(EVENT_CRASH))
+        report_crashes(&r, in->trace);
     report_gpu(&r, &in->trace->catalog);
     report_losses(&r, &info);
     report_problems(&r, &info);
+    /* For people, the facts and the problems have said it all. */
+    omissions omitted = omissions_of(in->trace, &EVERYTHING, &info.caveats);
+    if (in->format == REPORT_JSON)
+        json_omissions(&r.json, &omitted);
     report_end(&r);
     info_free(&info);
     return EXIT_DONE;

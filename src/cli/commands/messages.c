@@ -1,69 +1,57 @@
 #include "cli/reading.h"
-#include "cli/stack_listing.h"
 #include "query/scan/events.h"
+#include "table/table.h"
 
-enum { MESSAGE_COLUMNS = 11 };
-
-typedef struct {
-    const trace *trace;
-    text wanted;
-    report report;
-    stack_listing stacks;
-} listing;
+static const table_kind message_table = {
+    "rows", .whole = true,
+    COLUMNS({"time_ns", "Time", CELL_TIME, 0}, {"pid", NULL, CELL_ID, 0}, {"thread", "Thread", CELL_TRACK, 0},
+            {"thread_id", NULL, CELL_ID, 0}, {"zone", "Zone", CELL_SITE, OPTIONAL},
+            {"severity", "Severity", CELL_TEXT, 0}, {"color", NULL, CELL_TEXT, OPTIONAL},
+            {"text", "Message", CELL_TEXT, FILTERED}, SOURCE_COLUMNS, STACK_COLUMN(0))};
 
 static void list_message(void *context, const event *e, text unused)
 {
     (void)unused;
-    listing *l = context;
-    const catalog *c = &l->trace->catalog;
-    uint32_t stack = stack_of_event(l->stacks.table, e);
+    table *t = context;
+    const trace *from = t->stacks->table->trace;
+    const catalog *c = &from->catalog;
+    uint32_t stack = stack_of_event(t->stacks->table, e);
     if (!(MESSAGE_KINDS & KIND_BIT(e->kind)))
-        return;
-    text message = message_text(l->trace, e);
-    if (!text_contains_any_case(message, l->wanted))
         return;
     const track_record *thread = catalog_track(c, e->track);
     const site_record *site = catalog_site(c, e->site);
     spelling color;
-    text zone = e->depth ? catalog_site(c, e->parent)->name : text_of("");
-    cell cells[MESSAGE_COLUMNS + STACK_COLUMNS] = {TIME_CELL(relative_time(l->trace, e->time_ns)),
-                                                   ID_CELL(catalog_process(c, thread->process)->pid),
-                                                   TEXT_CELL(thread->name),
-                                                   ID_CELL(thread->system_id),
-                                                   e->depth ? TEXT_CELL(zone) : NO_CELL,
-                                                   TEXT_CELL(zone),
-                                                   WORD_CELL(severity_name(site)),
-                                                   color_cell(&color, site),
-                                                   TEXT_CELL(message),
-                                                   TEXT_CELL(site->file),
-                                                   ID_CELL(site->line)};
-    stack_cells(&l->stacks, stack, &cells[MESSAGE_COLUMNS]);
-    report_row(&l->report, cells);
+    table_add(t, (cell[]){TIME_CELL(relative_time(from, e->time_ns)), ID_CELL(catalog_process(c, thread->process)->pid),
+                          track_cell(c, e->track), ID_CELL(thread->system_id),
+                          e->depth ? site_cell(c, e->parent) : ABSENT_CELL(""), WORD_CELL(severity_name(site)),
+                          color_cell(&color, site), TEXT_CELL(message_text(from, e)), SOURCE_CELLS(site),
+                          STACK_CELL(stack)});
 }
 
 static int print(const arguments *given, reading *in, void *unused)
 {
     (void)unused;
-    column layout[MESSAGE_COLUMNS + STACK_COLUMNS] = {{"time_ns", "Time"},      {"pid", NULL},   {"thread", "Thread"},
-                                                      {"thread_id", NULL},      {"zone", NULL},  {NULL, "Zone"},
-                                                      {"severity", "Severity"}, {"color", NULL}, {"text", "Message"},
-                                                      {"file", NULL},           {"line", NULL}};
-    bool has_stacks = (in->trace->kinds & KIND_BIT(EVENT_STACK)) != 0;
-    stack_columns(has_stacks, &layout[MESSAGE_COLUMNS]);
-    stack_table table = {.trace = in->trace};
-    listing l = {.trace = in->trace, .stacks.table = &table, .wanted = text_of(option_value(given, "text"))};
+    report r;
+    report_begin(&r, in->format);
+    stack_table stacks = {.trace = in->trace};
+    stack_listing listing = {.table = &stacks};
+    text filter = text_of(option_value(given, "text"));
+    table *t = table_open(&r, &in->trace->catalog, &message_table, (table_view){.filter = filter});
+    t->stacks = &listing;
     selection wanted = in->range;
-    wanted.kinds = MESSAGE_KINDS | (has_stacks ? STACK_CARRYING_KINDS : 0);
-    report_begin(&l.report, in->format);
-    report_table(&l.report, "rows", NULL, layout, COUNT_OF(layout));
-    each_event_in_order(in->trace, &wanted, list_message, &l);
-    report_table_end(&l.report);
-    if (l.report.rows == 0)
-        report_note(&l.report, "No messages here.");
-    end_stack_listing(&l.report, &l.stacks);
-    stack_table_free(&table);
-    report_caveats(&l.report, in, caveats_of_range(in->trace, &in->range));
-    report_end(&l.report);
+    wanted.kinds = MESSAGE_KINDS;
+    if (in->trace->kinds & KIND_BIT(EVENT_STACK))
+        wanted.kinds |= STACK_CARRYING_KINDS;
+    else
+        column_named(t, "stack")->key = NULL;
+    each_event_in_order(in->trace, &wanted, list_message, t);
+    if (table_close(t) == 0)
+        report_note(&r, "No messages here.");
+    end_stack_listing(&r, &listing);
+    stack_table_free(&stacks);
+    r.omitted.count[OMISSION_OTHER_NAMES] = filter.size > 0;
+    report_omissions(&r, in->trace, &in->range, NULL);
+    report_end(&r);
     return EXIT_DONE;
 }
 

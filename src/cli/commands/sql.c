@@ -1,6 +1,5 @@
 #include "sql/sql.h"
 
-#include "base/escape.h"
 #include "cli/reading.h"
 #include "format/intern.h"
 #include "platform/clock.h"
@@ -17,6 +16,7 @@ typedef struct {
     VEC(column) layout;
     VEC(cell) cells;
     arena names;
+    omissions omitted;
 } answer;
 
 static volatile sig_atomic_t stopped_by;
@@ -32,23 +32,18 @@ static bool is_cancelled(void *context)
     return stopped_by != 0 || (a->timeout_ns != 0 && ztk_os_monotonic_ns() > a->deadline_ns);
 }
 
-/* A report takes its keys as they are to be written. A column's name can be any text, and the same as another's. */
+/* A column's name can be the same as another's. */
 static const char *key_for(answer *a, intern_table *taken, const char *name)
 {
     bytes unique = {0};
-    bytes escaped = {0};
     bytes_printf(&unique, "%s", name);
     for (unsigned number = 2; ztk_intern_find(taken, bytes_text(&unique)); number++) {
         unique.size = 0;
         bytes_printf(&unique, "%s:%u", name, number);
     }
     ztk_intern(taken, bytes_text(&unique));
-    bool json = a->report.format == REPORT_JSON;
-    (json ? escape_json : escape_csv)(&escaped, bytes_text(&unique));
-    bool bare = json || (escaped.size == unique.size + 2 && !strpbrk(name, ",\n"));
-    const char *key = arena_copy(&a->names, (text){escaped.data + bare, escaped.size - (bare ? 2 : 0)}).data;
+    const char *key = arena_copy(&a->names, bytes_text(&unique)).data;
     ztk_bytes_free(&unique);
-    ztk_bytes_free(&escaped);
     return key;
 }
 
@@ -98,7 +93,8 @@ static void end_table(answer *a, reading *in, bool whole)
     if (a->report.rows == 0 && a->report.format == REPORT_TEXT)
         report_note(&a->report, "No rows.");
     report_field(&a->report, "all_rows", NULL, FLAG_CELL(whole));
-    report_caveats(&a->report, in, caveats_of_range(in->trace, &in->range));
+    a->report.omitted = a->omitted;
+    report_omissions(&a->report, in->trace, &in->range, NULL);
     report_end(&a->report);
 }
 
@@ -113,8 +109,8 @@ static int ask(const arguments *given, reading *in, void *context)
         sigaction(SIGINT, &(struct sigaction){.sa_handler = note_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
                   NULL);
     error e;
-    sql_outcome outcome =
-        sql_query(in->trace, bytes_text(&a->statement), &(sql_listener){take_columns, take_row, is_cancelled, a}, &e);
+    sql_outcome outcome = sql_query(in->trace, bytes_text(&a->statement),
+                                    &(sql_listener){take_columns, take_row, is_cancelled, a, &a->omitted}, &e);
     if (a->too_wide)
         return usage_error(given, "as text, a table has at most %d columns; add --csv or --json", TABLE_COLUMN_LIMIT);
     if (outcome == SQL_DONE || a->begun)
@@ -158,7 +154,8 @@ const command sql_command = {
     .summary = "ask a trace a question in SQL",
     .description = "Runs one SQLite query on the trace, in place; - reads it from standard input. It can only read.\n\n"
                    "The tables are zones, frames, spans, gpu_zones, messages, plots, locks, allocations, counters,\n"
-                   "samples, schedule, sites, threads, processes, and PROVIDER_NAME for each tracepoint.\n"
+                   "samples, schedule, sites, threads, processes, omissions, PROVIDER_NAME for each tracepoint, and\n"
+                   "stats_KIND for each report of `zonetick stats --of`.\n"
                    "SELECT * FROM schema describes their columns.",
     .example = "zonetick sql t.ztk \"SELECT name, percentile(duration_ns, 99) FROM zones GROUP BY name\"",
     .options =

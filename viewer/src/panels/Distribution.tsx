@@ -1,18 +1,19 @@
 // One zone's or frame set's figures, its histogram, and its slowest instances.
 import { useState } from "preact/hooks";
-import type { Bucket, Instance, StatsRow } from "../api";
+import type { Bucket, Instance } from "../api";
 import { count, duration, moment } from "../format";
 import { IconButton } from "../Icon";
 import { jumpToZone } from "../navigate";
 import { useQuery, useScope } from "../query";
 import { siteOf, trackName, update, useStore } from "../store";
+import type { Timings } from "../tables";
 import { Histogram } from "./Histogram";
 import { choosable, Facts, Pending } from "./parts";
 
 const LISTED = 50;
 
 interface Props {
-  row: StatsRow;
+  row: Timings;
   ofFrames: boolean;
   colorOf: (ns: number) => string;
 }
@@ -47,12 +48,12 @@ export function Distribution({ row, ofFrames, colorOf }: Props) {
             [ofFrames ? "Frames" : "Zone", siteOf(row.site).name],
             ["Count", count(row.count)],
             ofFrames
-              ? ["Mean rate", row.mean ? `${(1e9 / row.mean).toFixed(1)} fps` : "–"]
-              : ["Total", duration(row.total)],
-            ["Mean", duration(row.mean)],
-            ["Median", duration(row.p50)],
-            ["p99", duration(row.p99)],
-            ["Max", duration(row.max)],
+              ? ["Mean rate", row.mean_ns ? `${(1e9 / row.mean_ns).toFixed(1)} fps` : "–"]
+              : ["Total", duration(row.total_ns)],
+            ["Mean", duration(row.mean_ns)],
+            ["Median", duration(row.p50_ns)],
+            ["p99", duration(row.p99_ns)],
+            ["Max", duration(row.max_ns)],
           ]}
         />
         {durations.answer?.length ? (

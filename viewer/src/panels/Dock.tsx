@@ -4,6 +4,7 @@ import { isThread, TRACK_FIBER, TRACK_GPU } from "../api";
 import { clamp, duration } from "../format";
 import { IconButton } from "../Icon";
 import { trackName, update, useStore } from "../store";
+import type { ReportName } from "../tables";
 import { firstPanel, panelsNow } from "./panels";
 
 const TABS_HEIGHT = 34;
@@ -81,7 +82,7 @@ export function Dock() {
         {limits.includes("thread") && <ThreadChoice />}
       </nav>
       <div class={`panel ${id}`} role="tabpanel">
-        <Panel />
+        <Panel key={id} of={id as ReportName} />
       </div>
     </aside>
   );

@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
-import { SITE_FRAME, SITE_GPU } from "../api";
+import { SITE_FRAME, SITE_GPU, Step } from "../api";
 import { count, counted, duration, moment, parseDuration, percent, signedDuration } from "../format";
 import { jumpToZone } from "../navigate";
 import { useQuery, useScope } from "../query";
-import { type Explanation, Step } from "../reports";
+import type { Explanation } from "../reports";
 import { siteOf, state, trackName, update, useStore } from "../store";
 import { Sampled, Scheduling } from "./code";
-import { choosable, Empty, LeftOut, Share, SiteName, Table, ZoneCell } from "./parts";
+import { choosable, Empty, Omissions, Share, SiteName, Table, ZoneCell } from "./parts";
 
 function Phases({ x }: { x: Explanation }) {
   const share = (ns: number) => (
@@ -68,7 +68,7 @@ function StepName({ step }: { step: Explanation["steps"][number] }) {
 }
 
 function Excess({ x }: { x: Explanation }) {
-  const excessOf = (step: Explanation["steps"][number]) => step.slow - step.typical;
+  const excessOf = (step: Explanation["steps"][number]) => (step.slow ?? 0) - (step.typical ?? 0);
   return (
     <>
       <h3>
@@ -81,12 +81,8 @@ function Excess({ x }: { x: Explanation }) {
               <td class="name" style={{ paddingLeft: `${12 + 12 * step.depth}px` }}>
                 <StepName step={step} />
               </td>
-              {[step.slow, step.typical].map((ns, side) =>
-                step.kind === Step.Zone && !step.ran[side] && ns === 0 ? (
-                  <td class="number faint">never ran</td>
-                ) : (
-                  <td class="number">{duration(ns)}</td>
-                ),
+              {[step.slow, step.typical].map((ns) =>
+                ns === null ? <td class="number faint">never ran</td> : <td class="number">{duration(ns)}</td>,
               )}
               <Share part={Math.max(excessOf(step), 0)} whole={Math.max(...x.steps.map(excessOf))}>
                 {signedDuration(excessOf(step))}
@@ -143,7 +139,6 @@ function Explained({ site }: { site: number }) {
           <SiteName site={site} />
         </h2>
         <p class="verdict">{!query.stale && x?.verdict}</p>
-        {x && <LeftOut stats={x} />}
         <input
           type="search"
           class="short"
@@ -166,7 +161,7 @@ function Explained({ site }: { site: number }) {
           <div class="column wide scroll">
             <Phases x={x} />
             {ranCode && <Sampled title="In the unexplained time" scope={{ ...scope, inside: site, self: 1 }} />}
-            {ranCode && <Scheduling scope={{ ...scope, inside: site, self: 0 }} />}
+            {ranCode && <Scheduling scope={{ ...scope, inside: site }} />}
           </div>
           <div class="column wide scroll">
             <Excess x={x} />
@@ -176,6 +171,7 @@ function Explained({ site }: { site: number }) {
           </div>
         </div>
       )}
+      {x && <Omissions of={x.omissions} />}
     </>
   );
 }

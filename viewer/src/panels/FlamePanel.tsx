@@ -1,12 +1,12 @@
 import { useMemo, useState } from "preact/hooks";
 import type { CallNode } from "../api";
 import { paintOf, paintOfName } from "../colors";
-import { count, counted, duration, moment, percent } from "../format";
+import { count, duration, moment, percent } from "../format";
 import { useQuery, useScope } from "../query";
 import { siteOf, trackName, update, useStore } from "../store";
 import { type Hover, hoverOf, Tip } from "../timeline/surface";
 import { whereIs } from "./code";
-import { Choice, Empty, InsideChoice, Pending, useInside } from "./parts";
+import { Choice, Empty, InsideChoice, Omissions, Pending, useInside } from "./parts";
 
 const ROW_HEIGHT = 19;
 const NARROWEST = 0.001;
@@ -100,7 +100,6 @@ export function FlamePanel() {
         <span class="detail">
           {up ? "Self time, with callers below. " : ""}Click to focus{sampled ? "" : ", double-click to find"}.
         </span>
-        {tree.lost ? <span class="caveat">Not counted: {counted(tree.lost, "lost sample")}</span> : null}
         {tree.cut && (
           <span class="caveat">
             Too many zones: this ends at {moment(tree.to, 1e6)}. Select a range to see another part.
@@ -146,6 +145,7 @@ export function FlamePanel() {
       ) : (
         <Empty>No {sampled ? "sample" : "zone"} lies in this range. Select a wider one.</Empty>
       )}
+      <Omissions of={tree.omissions} />
       <Tip hover={hover} />
     </>
   );

@@ -1,18 +1,18 @@
 import { useState } from "preact/hooks";
-import { Of } from "../api";
 import { frameGrade, theme } from "../colors";
 import { count } from "../format";
-import { useQuery, useScope } from "../query";
+import { useScope } from "../query";
 import { siteOf, useStore } from "../store";
+import { useReport } from "../tables";
 import { Distribution } from "./Distribution";
-import { choosable, Empty, Pending } from "./parts";
+import { choosable, Empty, Omissions, Pending } from "./parts";
 
 export function FramesPanel() {
   const { trace } = useStore("trace", "fps", "dark");
   const [chosen, setChosen] = useState("frame");
-  const query = useQuery("stats", { ...useScope(true), of: Of.Frames });
+  const query = useReport("frames", useScope(true));
   if (!query.answer) return <Pending query={query} />;
-  const { rows } = query.answer;
+  const { rows } = query.answer.tables.rows;
   const row = rows.find((each) => siteOf(each.site).name === chosen) ?? rows.at(0);
   if (!row && trace?.frames) return <Empty>No frame ends in this range. Select a wider one.</Empty>;
   if (!row)
@@ -22,22 +22,25 @@ export function FramesPanel() {
       </Empty>
     );
   return (
-    <div class="columns">
-      {rows.length > 1 && (
-        <div class="column matches scroll">
-          <table>
-            <tbody>
-              {rows.map((each) => (
-                <tr key={each.site} {...choosable(() => setChosen(siteOf(each.site).name), each === row)}>
-                  <td class="name">{siteOf(each.site).name}</td>
-                  <td class="number faint">{count(each.count)}</td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </div>
-      )}
-      <Distribution key={row.site} row={row} ofFrames colorOf={(ns) => theme[frameGrade(ns)]} />
-    </div>
+    <>
+      <div class="columns">
+        {rows.length > 1 && (
+          <div class="column matches scroll">
+            <table>
+              <tbody>
+                {rows.map((each) => (
+                  <tr key={each.site} {...choosable(() => setChosen(siteOf(each.site).name), each === row)}>
+                    <td class="name">{siteOf(each.site).name}</td>
+                    <td class="number faint">{count(each.count)}</td>
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+          </div>
+        )}
+        <Distribution key={row.site} row={row} ofFrames colorOf={(ns) => theme[frameGrade(ns)]} />
+      </div>
+      <Omissions of={query.answer.omissions} />
+    </>
   );
 }

@@ -1,13 +1,14 @@
 // Durations on a logarithmic axis. Heights are logarithmic too, so that one outlier shows beside a million others.
 import { useState } from "preact/hooks";
-import type { Bucket, StatsRow } from "../api";
+import type { Bucket } from "../api";
 import { clamp, counted, duration } from "../format";
+import type { Timings } from "../tables";
 
 const MOST_BINS = 72;
 
 interface Props {
   buckets: Bucket[];
-  row: StatsRow;
+  row: Timings;
   band: Bucket | null;
   setBand: (band: Bucket | null) => void;
   colorOf: (ns: number) => string;
@@ -92,9 +93,9 @@ export function Histogram({ buckets, row, band, setBand, colorOf }: Props) {
         <span class="hint">Drag across bars to list a band</span>
         {(
           [
-            ["median", row.p50],
-            ["mean", row.mean],
-            ["p99", row.p99],
+            ["median", row.p50_ns],
+            ["mean", row.mean_ns],
+            ["p99", row.p99_ns],
           ] as const
         ).map(([name, ns]) => (
           <span

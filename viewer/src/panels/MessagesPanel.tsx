@@ -5,7 +5,7 @@ import { jumpToMoment } from "../navigate";
 import { useQuery, useScope } from "../query";
 import { isFollowing, state, trackName, useStore } from "../store";
 import { CallStack } from "./code";
-import { choosable, Empty, Pending, Search, Severity } from "./parts";
+import { choosable, Empty, Omissions, Pending, Search, Severity } from "./parts";
 
 const PAGE_LINES = 200;
 
@@ -128,6 +128,7 @@ export function MessagesPanel() {
       ) : (
         <Empty>No message matches. Try a shorter filter, or a wider range.</Empty>
       )}
+      <Omissions of={query.answer.omissions.filter(({ chosen }) => !chosen)} />
     </>
   );
 }

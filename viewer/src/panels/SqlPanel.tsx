@@ -6,7 +6,7 @@ import { jumpTo, jumpToMoment, jumpToZone } from "../navigate";
 import { useQuery } from "../query";
 import type { Reports, SqlValue } from "../reports";
 import { update, useStore } from "../store";
-import { choosable, Empty } from "./parts";
+import { choosable, Empty, Omissions } from "./parts";
 
 const LONGEST_STATEMENT = 8000;
 
@@ -128,48 +128,51 @@ export function SqlPanel() {
     setOutcome(last);
   };
   return (
-    <div class="columns">
-      <Schema />
-      <div class="column editor">
-        <textarea
-          aria-label="Statement"
-          spellcheck={false}
-          maxLength={LONGEST_STATEMENT}
-          value={statement}
-          onInput={(event) => update({ statement: event.currentTarget.value })}
-          onKeyDown={(event) => {
-            if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-            event.preventDefault();
-            void run();
-          }}
-        />
-        <div class="tools">
-          {running ? (
-            <button onClick={() => control.current?.abort()}>Cancel</button>
+    <>
+      <div class="columns">
+        <Schema />
+        <div class="column editor">
+          <textarea
+            aria-label="Statement"
+            spellcheck={false}
+            maxLength={LONGEST_STATEMENT}
+            value={statement}
+            onInput={(event) => update({ statement: event.currentTarget.value })}
+            onKeyDown={(event) => {
+              if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+              event.preventDefault();
+              void run();
+            }}
+          />
+          <div class="tools">
+            {running ? (
+              <button onClick={() => control.current?.abort()}>Cancel</button>
+            ) : (
+              <button class="primary" title="Ctrl + Enter" onClick={() => void run()}>
+                Run
+              </button>
+            )}
+            <span class="detail" role="status">
+              {running ? "Running…" : !outcome.failed && outcome.note}
+            </span>
+          </div>
+        </div>
+        <div class={outcome.answer ? "column wide scroll" : "column wide"} aria-busy={running}>
+          {outcome.answer ? (
+            <Result answer={outcome.answer} />
+          ) : outcome.failed ? (
+            <p class="failure" role="alert">
+              {outcome.note}
+            </p>
           ) : (
-            <button class="primary" title="Ctrl + Enter" onClick={() => void run()}>
-              Run
-            </button>
+            <Empty>
+              Press Ctrl + Enter to run the statement. A row with <code>begin_ns</code> or <code>time_ns</code> leads to
+              the timeline.
+            </Empty>
           )}
-          <span class="detail" role="status">
-            {running ? "Running…" : !outcome.failed && outcome.note}
-          </span>
         </div>
       </div>
-      <div class={outcome.answer ? "column wide scroll" : "column wide"} aria-busy={running}>
-        {outcome.answer ? (
-          <Result answer={outcome.answer} />
-        ) : outcome.failed ? (
-          <p class="failure" role="alert">
-            {outcome.note}
-          </p>
-        ) : (
-          <Empty>
-            Press Ctrl + Enter to run the statement. A row with <code>begin_ns</code> or <code>time_ns</code> leads to
-            the timeline.
-          </Empty>
-        )}
-      </div>
-    </div>
+      <Omissions of={outcome.answer?.omissions ?? []} />
+    </>
   );
 }

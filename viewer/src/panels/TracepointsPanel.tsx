@@ -1,33 +1,25 @@
 import { useState } from "preact/hooks";
 import type { Parameters } from "../api";
-import { count, counted, moment, percent } from "../format";
+import { count, counted, moment } from "../format";
 import { jumpToMoment } from "../navigate";
 import { useQuery, useScope } from "../query";
 import { placeOf, siteOf, trackName, update, useStore } from "../store";
-import { choosable, Empty, Heading, Pending, Share, SiteName, Table } from "./parts";
+import { useReport } from "../tables";
+import { choosable, Empty, Omissions, Pending, SiteName, Table } from "./parts";
+import { ReportTable } from "./ReportTable";
 
 const PAGE_LINES = 200;
 
 function Values({ scope, field }: { scope: Parameters; field: string }) {
-  const query = useQuery("tracepoints", { ...scope, field });
+  const query = useReport("tracepoints", { ...scope, by: `value:${field}`, limit: PAGE_LINES });
   if (!query.answer) return <Pending query={query} />;
-  const { rows, rowCount } = query.answer;
-  const all = rows.reduce((sum, row) => sum + row.count, 0);
+  const table = query.answer.tables.rows;
+  const titles: Partial<Record<string, string>> = { value: field, count: "Count" };
   return (
     <div class="column scroll values" aria-busy={query.stale}>
-      <Heading title={`By ${field}`} shown={rows.length} all={rowCount} />
-      <table aria-label="Values">
-        <tbody>
-          {rows.map((row) => (
-            <tr title={row.value}>
-              <td class="name">{row.value}</td>
-              <Share part={row.count} whole={rows[0].count}>
-                {count(row.count)} {rows.length === rowCount && <span class="percent">{percent(row.count, all)}</span>}
-              </Share>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <ReportTable
+        table={{ ...table, columns: table.columns.map((each) => ({ ...each, title: titles[each.key] ?? "" })) }}
+      />
     </div>
   );
 }
@@ -41,7 +33,7 @@ function Firings({ site }: { site: number }) {
   const query = useQuery("firings", { ...scope, from, limit: PAGE_LINES });
   if (!query.answer) return <Pending query={query} />;
   const { lines, more } = query.answer;
-  const names = [...new Set(lines.flatMap((line) => line.fields.map(([name]) => name)))];
+  const names = [...new Set(lines.flatMap((line) => line.fields.map(({ name }) => name)))];
   return (
     <>
       <div class="column wide">
@@ -81,7 +73,7 @@ function Firings({ site }: { site: number }) {
                   <td class="number faint">{moment(time, 1e3)}</td>
                   <td class="faint">{trackName(track)}</td>
                   {names.map((name) => (
-                    <td class="cell">{fields.find(([each]) => each === name)?.[1]}</td>
+                    <td class="cell">{fields.find((each) => each.name === name)?.value}</td>
                   ))}
                 </tr>
               ))}
@@ -96,9 +88,9 @@ function Firings({ site }: { site: number }) {
 
 export function TracepointsPanel() {
   const { tracepoint } = useStore("tracepoint");
-  const query = useQuery("tracepoints", { ...useScope(), site: 0 });
+  const query = useReport("tracepoints", useScope());
   if (!query.answer) return <Pending query={query} />;
-  const { rows, lost } = query.answer;
+  const { rows } = query.answer.tables.rows;
   if (!rows.length) return <Empty>No tracepoint fired in this range. Select a wider one.</Empty>;
   const wanted = siteOf(tracepoint.site);
   const chosen =
@@ -121,7 +113,7 @@ export function TracepointsPanel() {
             </tr>
           ))}
         </Table>
-        {lost > 0 && <p class="caveat">Not counted: {counted(lost, "lost event")}</p>}
+        <Omissions of={query.answer.omissions} />
       </div>
       <Firings key={`${chosen.site} ${tracepoint.time ?? ""}`} site={chosen.site} />
     </div>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { homeOf, isReplayed, type Ties, TRACK_FRAMES, TRACK_GPU, type Zone, type ZoneId } from "../api";
+import { homeOf, isReplayed, type Ties, TRACK_FRAMES, TRACK_GPU, type Zone, ZoneEnding, type ZoneId } from "../api";
 import { count, duration, moment, percent, signedDuration } from "../format";
 import { jumpTo, jumpToMoment, jumpToZone } from "../navigate";
 import { useQuery } from "../query";
@@ -10,11 +10,11 @@ import { choosable, Empty, Facts, Pending, Severity, Share, SiteName, spellField
 
 /** By the kind of event that closed the zone. */
 const FLAWS: Partial<Record<number, string>> = {
-  2: "It was ended twice.",
-  3: "It is unfinished: these are its times so far.",
-  4: "The program never ended it, so its time is not known.",
-  5: "Its begin or its end was lost, so its time is not known.",
-  7: "The GPU's timer was disturbed, so its time cannot be relied on.",
+  [ZoneEnding.Twice]: "It was ended twice.",
+  [ZoneEnding.Unfinished]: "It is unfinished: these are its times so far.",
+  [ZoneEnding.Skipped]: "The program never ended it, so its time is not known.",
+  [ZoneEnding.Lost]: "Its begin or its end was lost, so its time is not known.",
+  [ZoneEnding.Unreliable]: "The GPU's timer was disturbed, so its time cannot be relied on.",
 };
 
 function Source({ site }: { site: number }) {
@@ -210,10 +210,10 @@ function Details({ id }: { id: ZoneId }) {
   const { site, begin, end } = zone.stack[zone.stack.length - 1];
   const track = state.tracks.get(id.track);
   const cost = state.trace?.processes.find((process) => process.id === track?.process)?.zoneCost;
-  const timed = zone.ending !== 4 && zone.ending !== 5;
+  const timed = zone.ending !== ZoneEnding.Skipped && zone.ending !== ZoneEnding.Lost;
   const isSpan = isReplayed(id.track);
   const ranCode = !isSpan && track?.kind !== TRACK_GPU && track?.kind !== TRACK_FRAMES;
-  const inside = { from: begin, to: end, tracks: id.track, inside: site, self: 0 };
+  const inside = { from: begin, to: end, tracks: id.track, inside: site };
   return (
     <div class="columns" aria-busy={query.stale}>
       <div class="column scroll about">

@@ -1,13 +1,16 @@
 // Call stacks, sampled functions and scheduling, wherever they are shown.
-import type { Parameters } from "../api";
+import { omitted, type Parameters } from "../api";
 import { count, counted, duration, percent } from "../format";
 import { useQuery } from "../query";
-import type { Split, StackFrame } from "../reports";
+import type { StackFrame } from "../reports";
 import { placeOf, siteOf, state } from "../store";
+import { sumOf, useReport } from "../tables";
 import { Share } from "./parts";
 
 const STATES = ["running", "preempted", "blocked", "unknown"] as const;
 const FUNCTIONS_LISTED = 8;
+
+type Split = Record<`${(typeof STATES)[number]}_ns`, number>;
 
 export function whereIs(frame: StackFrame): string {
   return placeOf(frame) || (frame.module ? siteOf(frame.module).name : "");
@@ -30,25 +33,6 @@ export function Frames({ frames }: { frames: StackFrame[] }) {
   );
 }
 
-/** A cell that gives the innermost frame, and opens on the others. */
-export function StackCell({ frames }: { frames: StackFrame[] }) {
-  const line = (frame: StackFrame) => (
-    <>
-      {frame.name} <span class="detail">{whereIs(frame)}</span>
-    </>
-  );
-  return (
-    <td class="name stacked" onClick={(event) => event.stopPropagation()}>
-      <details>
-        <summary>{line(frames[0])}</summary>
-        {frames.slice(1).map((frame) => (
-          <div title={frame.name}>{line(frame)}</div>
-        ))}
-      </details>
-    </td>
-  );
-}
-
 /** Of a zone or a message; nothing if it has none. */
 export function CallStack({ of }: { of: { track: number; site: number; time: number } }) {
   const { answer, stale } = useQuery("stack", state.trace?.has.stacks ? of : null, false);
@@ -65,7 +49,7 @@ export function SplitBar({ split }: { split: Split }) {
   return (
     <span class="split">
       {STATES.map((name) => (
-        <i class={name} style={{ flexGrow: split[name] }} title={`${name}: ${duration(split[name])}`} />
+        <i class={name} style={{ flexGrow: split[`${name}_ns`] }} title={`${name}: ${duration(split[`${name}_ns`])}`} />
       ))}
     </span>
   );
@@ -73,31 +57,34 @@ export function SplitBar({ split }: { split: Split }) {
 
 /** How wall time splits into running, preempted and blocked. */
 export function Scheduling({ scope }: { scope: Parameters }) {
-  const { answer, stale } = useQuery("schedule", state.trace?.has.schedule ? scope : null);
-  const whole = answer ? STATES.reduce((sum, name) => sum + answer.all[name], 0) : 0;
+  const { answer, stale } = useReport("scheduling", state.trace?.has.scheduling ? scope : null);
+  const whole = answer ? sumOf(answer.tables.rows, "wall_ns") : 0;
   if (!answer || !whole) return null;
-  const { all, threads, lost } = answer;
-  const cores = [...new Set(threads.flatMap((thread) => thread.cores))].sort((a, b) => a - b);
+  const threads = answer.tables.rows;
+  const all = Object.fromEntries(STATES.map((name) => [`${name}_ns`, sumOf(threads, `${name}_ns`)])) as Split;
+  const cores = [...new Set(answer.tables.cores.rows.map(({ core }) => core))].sort((a, b) => a - b);
+  const times = (happened: number) => (happened ? `×${count(happened)}` : "");
+  const lost = omitted(answer, "lost_events");
   const notes = {
     running: cores.length ? `on core${cores.length > 1 ? "s" : ""} ${cores.join(", ")}` : "",
-    preempted: all.preemptions ? `×${count(all.preemptions)}` : "",
-    blocked: all.blocks ? `×${count(all.blocks)}` : "",
+    preempted: times(sumOf(threads, "preemptions")),
+    blocked: times(sumOf(threads, "blocks")),
     unknown: "",
   };
   return (
     <div aria-busy={stale}>
-      <h3>Scheduling{lost > 0 && <span class="caveat"> {counted(lost, "record")} lost</span>}</h3>
+      <h3>Scheduling{lost && <span class="caveat"> {lost.message}</span>}</h3>
       <SplitBar split={all} />
       <table aria-label="Scheduling">
         <tbody>
-          {STATES.filter((name) => name !== "unknown" || all.unknown > 0).map((name) => (
+          {STATES.filter((name) => name !== "unknown" || all.unknown_ns > 0).map((name) => (
             <tr key={name}>
               <td class="name">
                 <i class={`swatch ${name}`} />
                 {name} <span class="detail">{notes[name]}</span>
               </td>
               <td class="number">
-                {duration(all[name])} <span class="percent">{percent(all[name], whole)}</span>
+                {duration(all[`${name}_ns`])} <span class="percent">{percent(all[`${name}_ns`], whole)}</span>
               </td>
             </tr>
           ))}
@@ -109,29 +96,30 @@ export function Scheduling({ scope }: { scope: Parameters }) {
 
 /** The functions that most samples fell in. */
 export function Sampled({ title, scope }: { title: string; scope: Parameters }) {
-  const asked = state.trace?.has.samples ? { ...scope, lines: 0, limit: FUNCTIONS_LISTED } : null;
-  const { answer, stale } = useQuery("samples", asked);
-  if (!answer?.samples) return null;
-  const rows = answer.rows.filter((row) => row.self > 0);
-  const rest = rows.reduce((left, row) => left - row.self, answer.samples);
+  const asked = state.trace?.has.samples ? { ...scope, limit: FUNCTIONS_LISTED } : null;
+  const { answer, stale } = useReport("samples", asked);
+  const all = answer ? sumOf(answer.tables.rows, "self_samples") : 0;
+  if (!answer || !all) return null;
+  const rows = answer.tables.rows.rows.filter((row) => row.self_samples > 0);
+  const rest = answer.tables.rows.remainder.self_samples ?? 0;
   const share = (samples: number) => (
-    <Share part={samples} whole={answer.samples}>
-      {count(samples)} <span class="percent">{percent(samples, answer.samples)}</span>
+    <Share part={samples} whole={all}>
+      {count(samples)} <span class="percent">{percent(samples, all)}</span>
     </Share>
   );
   return (
     <div aria-busy={stale}>
       <h3>
-        {title}: {counted(answer.samples, "sample")}
+        {title}: {counted(all, "sample")}
       </h3>
       <table aria-label="Sampled functions">
         <tbody>
           {rows.map((row) => (
             <tr title={row.name}>
               <td class="name">
-                {row.name} <span class="detail">{whereIs(row)}</span>
+                {row.name} <span class="detail">{row.place || row.module}</span>
               </td>
-              {share(row.self)}
+              {share(row.self_samples)}
             </tr>
           ))}
           {rest > 0 && (

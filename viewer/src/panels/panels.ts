@@ -1,7 +1,8 @@
-// Adding a panel is a file and a row here.
+// Adding a panel is a file and a row here. A report that no row claims gets a plain panel, and needs neither.
 import type { FunctionComponent } from "preact";
 import type { Content } from "../api";
 import { state } from "../store";
+import type { ReportName } from "../tables";
 import { ComparePanel } from "./ComparePanel";
 import { ExplainPanel } from "./ExplainPanel";
 import { FindPanel } from "./FindPanel";
@@ -9,8 +10,8 @@ import { FlamePanel } from "./FlamePanel";
 import { FramesPanel } from "./FramesPanel";
 import { InfoPanel } from "./InfoPanel";
 import { LocksPanel } from "./LocksPanel";
-import { MemoryPanel } from "./MemoryPanel";
 import { MessagesPanel } from "./MessagesPanel";
+import { ReportPanel } from "./ReportPanel";
 import { RequestsPanel } from "./RequestsPanel";
 import { SamplesPanel } from "./SamplesPanel";
 import { SqlPanel } from "./SqlPanel";
@@ -21,28 +22,34 @@ import { ZonePanel } from "./ZonePanel";
 interface PanelKind {
   id: string;
   title: string;
-  Panel: FunctionComponent;
+  /** It is given its id, which only a plain one needs. */
+  Panel: FunctionComponent<{ of: ReportName }>;
   limits: ("range" | "thread")[];
   /** It has a tab only where the trace holds one of these. */
   needs?: Content[];
+  /** The reports that it shows, beside those that it needs. */
+  shows?: ReportName[];
 }
 
 const BOTH: PanelKind["limits"] = ["range", "thread"];
 
 const PANELS: PanelKind[] = [
   { id: "compare", title: "Compare", Panel: ComparePanel, limits: [], needs: ["comparison"] },
-  { id: "stats", title: "Statistics", Panel: StatsPanel, limits: BOTH },
+  { id: "stats", title: "Statistics", Panel: StatsPanel, limits: BOTH, shows: ["zones", "gpu", "spans", "counters"] },
   { id: "zone", title: "Zone", Panel: ZonePanel, limits: [] },
   { id: "find", title: "Find zone", Panel: FindPanel, limits: BOTH },
   { id: "explain", title: "Explain", Panel: ExplainPanel, limits: BOTH },
   { id: "flame", title: "Flame graph", Panel: FlamePanel, limits: BOTH },
-  { id: "frames", title: "Frames", Panel: FramesPanel, limits: ["range"] },
+  { id: "frames", title: "Frames", Panel: FramesPanel, limits: ["range"], shows: ["frames"] },
   { id: "messages", title: "Messages", Panel: MessagesPanel, limits: BOTH },
   { id: "locks", title: "Locks", Panel: LocksPanel, limits: BOTH, needs: ["locks"] },
-  { id: "memory", title: "Memory", Panel: MemoryPanel, limits: BOTH, needs: ["memory"] },
+  { id: "memory", title: "Memory", Panel: ReportPanel, limits: BOTH, needs: ["memory"] },
   { id: "requests", title: "Requests", Panel: RequestsPanel, limits: BOTH, needs: ["requests"] },
   { id: "tracepoints", title: "Tracepoints", Panel: TracepointsPanel, limits: BOTH, needs: ["tracepoints"] },
-  { id: "samples", title: "Samples", Panel: SamplesPanel, limits: BOTH, needs: ["samples", "schedule"] },
+  { id: "samples", title: "Samples", Panel: SamplesPanel, limits: BOTH, needs: ["samples", "scheduling"] },
+];
+
+const LAST_PANELS: PanelKind[] = [
   { id: "sql", title: "SQL", Panel: SqlPanel, limits: [] },
   { id: "info", title: "Trace", Panel: InfoPanel, limits: [] },
 ];
@@ -55,5 +62,17 @@ export function firstPanel(): PanelKind {
 }
 
 export function panelsNow(): PanelKind[] {
-  return PANELS.filter(({ needs }) => needs?.some((content) => state.trace?.has[content]) ?? true);
+  const claimed = new Set<Content>(PANELS.flatMap(({ needs = [], shows = [] }) => [...needs, ...shows]));
+  const plain = (state.trace?.reports ?? [])
+    .filter(({ name }) => !claimed.has(name))
+    .map<PanelKind>(({ name, title, threads }) => ({
+      id: name,
+      title,
+      Panel: ReportPanel,
+      limits: threads ? BOTH : ["range"],
+      needs: [name],
+    }));
+  return [...PANELS, ...plain, ...LAST_PANELS].filter(
+    ({ needs }) => needs?.some((content) => state.trace?.has[content]) ?? true,
+  );
 }

@@ -1,9 +1,8 @@
 // Small things that several panels use.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { type LeftOut as Uncounted, SITE_FRAME, SITE_GPU } from "../api";
-import { colorOfMessage, paintOf, SEVERITIES } from "../colors";
-import { counted } from "../format";
+import { type Omission, SEVERITIES, SITE_FRAME, SITE_GPU } from "../api";
+import { colorOfMessage, paintOf } from "../colors";
 import type { Query } from "../query";
 import type { Fields } from "../reports";
 import { siteOf, state, useStore } from "../store";
@@ -21,12 +20,12 @@ export function Pending({ query }: { query: Query<unknown> }) {
   return <Empty>{query.error ?? "Loading…"}</Empty>;
 }
 
-export function SiteName({ site }: { site: number }) {
+export function SiteName({ site, name = siteOf(site).name }: { site: number; name?: string }) {
   useStore("dark");
   return (
     <>
       <i class="swatch" style={{ background: paintOf(site).fill }} />
-      {siteOf(site).name}
+      {name}
     </>
   );
 }
@@ -56,7 +55,7 @@ export function Choice<T>({ options, value, set }: { options: [T, string][]; val
 }
 
 export function spellFields(fields: Fields): string {
-  return fields.map(([name, value]) => `${name}=${value}`).join(", ");
+  return fields.map(({ name, value }) => `${name}=${value}`).join(", ");
 }
 
 /** Whether to keep samples to the inside of the zone that was last chosen. */
@@ -64,7 +63,7 @@ export function useInside() {
   const { explained } = useStore("explained");
   const [on, setOn] = useState(false);
   const site = siteOf(explained).kind === SITE_FRAME || siteOf(explained).kind === SITE_GPU ? 0 : explained;
-  return { site, on, setOn, scope: { inside: on ? site : 0, self: 0 } };
+  return { site, on, setOn, scope: { inside: on ? site : 0 } };
 }
 
 export function InsideChoice({ inside: { site, on, setOn } }: { inside: ReturnType<typeof useInside> }) {
@@ -126,13 +125,19 @@ export function Share({ part, whole, children }: { part: number; whole: number; 
   );
 }
 
-export function LeftOut({ stats }: { stats: Uncounted }) {
-  const parts = [
-    stats.unfinished > 0 && counted(stats.unfinished, "unfinished zone"),
-    stats.flagged > 0 && counted(stats.flagged, "flawed zone"),
-    stats.lost > 0 && counted(stats.lost, "lost event"),
-  ].filter(Boolean);
-  return parts.length ? <span class="caveat">Not counted: {parts.join(", ")}</span> : null;
+/** The foot of a panel: its notes, and what its figures leave out or bend. */
+export function Omissions({ of, notes = [] }: { of: Omission[]; notes?: string[] }) {
+  // A table tells of its own rows, and a live trace has no end yet.
+  const told = of.filter(({ kind }) => kind !== "rows_not_shown" && !(kind === "cut_short" && state.trace?.live));
+  if (!told.length && !notes.length) return null;
+  return (
+    <p class="omissions">
+      {told.map(({ chosen, message }) => (
+        <span class={chosen ? "detail" : "caveat"}>{message}. </span>
+      ))}
+      <span class="detail">{notes.join(" ")}</span>
+    </p>
+  );
 }
 
 /** A column whose title starts with # holds numbers. */
@@ -150,16 +155,6 @@ export function Table(given: { class: string; columns: string[]; children: Compo
       </thead>
       <tbody>{given.children}</tbody>
     </table>
-  );
-}
-
-export function Heading({ title, shown, all, lost = 0 }: { title: string; shown: number; all: number; lost?: number }) {
-  return (
-    <h3>
-      {title}
-      {shown < all && `: the first ${shown} of ${counted(all, "row")}`}
-      {lost > 0 && <span class="caveat"> Not counted: {counted(lost, "lost event")}</span>}
-    </h3>
   );
 }
 

@@ -51,7 +51,7 @@ function useScroll(layout: Layout, height: number): number {
 
 /** Keeps the state's replay up to date, and returns what the timeline should say of it. */
 function useReplay({ has }: Trace): { note?: string; awaited: boolean } {
-  const wanted = has.locks || has.memory || has.spans || has.schedule;
+  const wanted = has.locks || has.memory || has.spans || has.scheduling;
   const { answer, error } = useQuery("replay", wanted ? {} : null);
   useLayoutEffect(() => {
     if (!answer) return;

@@ -1,19 +1,20 @@
 // A plot. It slopes from point to point, or goes in steps; where points crowd, it covers the least to the greatest.
-import type { Plot } from "../api";
+import { type Plot, PLOT_STEPPED, PLOT_UNIT_MASK, Unit } from "../api";
 import { paintOf, theme } from "../colors";
 import { count, duration, moment, real, size } from "../format";
 import { siteOf, state } from "../store";
 import type { Pen, Row, Scene } from "./scene";
 import { Mark, MarkKind, MARKS, seriesKey } from "./tiles";
 
-const UNIT_MASK = 7;
-const STEPS = 8;
-
 function signed(spell: (value: number) => string): (value: number) => string {
   return (value) => (value < 0 ? `−${spell(-value)}` : spell(value));
 }
 
-const UNITS = [real, signed(size), (value: number) => `${real(value)}%`, signed(duration)];
+const UNITS: Partial<Record<number, (value: number) => string>> = {
+  [Unit.Bytes]: signed(size),
+  [Unit.Percent]: (value) => `${real(value)}%`,
+  [Unit.Nanoseconds]: signed(duration),
+};
 
 export interface Series {
   /** The owner of its tiles. */
@@ -119,7 +120,7 @@ export function seriesRow(
 
 export function plotRow({ site, styled, min, max }: Plot, folded: boolean): Row {
   const { style, color } = siteOf(styled);
-  const spell = UNITS.at(style & UNIT_MASK) ?? real;
+  const spell = UNITS[style & PLOT_UNIT_MASK] ?? real;
   return seriesRow(
     {
       key: `v${site}`,
@@ -131,7 +132,7 @@ export function plotRow({ site, styled, min, max }: Plot, folded: boolean): Row 
       site,
       min: min ?? 0,
       max: max ?? 0,
-      steps: (style & STEPS) !== 0,
+      steps: (style & PLOT_STEPPED) !== 0,
       spell,
       color: (colors) => (color === null ? colors.accent : paintOf(styled).fill),
     },

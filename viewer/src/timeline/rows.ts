@@ -3,6 +3,7 @@ import {
   type Process,
   type Replay,
   Replayed,
+  omitted,
   TRACK_GPU,
   TRACK_LANE,
   TRACK_SYSTEM,
@@ -48,7 +49,8 @@ const TRACK_KINDS = new Map<number, (track: Track, context: Context) => Row | nu
   // It holds the losses that belong to no thread.
   [
     TRACK_PROCESS,
-    (track, context) => (context.trace.lost ? { ...plainRow(track, context), title: "Other threads" } : null),
+    (track, context) =>
+      omitted(context.trace, "lost_events") ? { ...plainRow(track, context), title: "Other threads" } : null,
   ],
 ]);
 

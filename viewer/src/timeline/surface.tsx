@@ -4,6 +4,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Severity, spellFields } from "../panels/parts";
 import { useQuery } from "../query";
 import { siteOf, subscribe } from "../store";
+import { useReport } from "../tables";
 import type { Hit } from "./scene";
 import { onTiles } from "./tiles";
 
@@ -83,15 +84,15 @@ function FirstFirings({ of }: { of: Listed }) {
 }
 
 function FirstFunctions({ of }: { of: Listed }) {
-  const { answer, stale } = useQuery("samples", { ...of, inside: 0, lines: 0, limit: LISTED }, false);
+  const { answer, stale } = useReport("samples", { ...of, limit: LISTED }, false);
   return (
     <>
       {!stale &&
-        answer?.rows.map(
+        answer?.tables.rows.rows.map(
           (row) =>
-            row.self > 0 && (
+            row.self_samples > 0 && (
               <p>
-                {row.name} <span class="detail">×{row.self}</span>
+                {row.name} <span class="detail">×{row.self_samples}</span>
               </p>
             ),
         )}

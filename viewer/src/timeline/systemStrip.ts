@@ -27,7 +27,7 @@ function colorOf(doing: Doing): string {
 }
 
 function stateHeight(): number {
-  return state.trace?.has.schedule ? STATE_HEIGHT : 0;
+  return state.trace?.has.scheduling ? STATE_HEIGHT : 0;
 }
 
 export function stripHeight(): number {

@@ -1,7 +1,9 @@
 // The cache of timeline data. Drawing never waits: it takes what is here, at any scale, and asks for what is missing.
-import { askTile, type Interval, isReplayed } from "../api";
+import { askTile, type Interval, isReplayed, MarkKind, ZoneEnding } from "../api";
 import { noteFailure } from "../follow";
 import { isFollowing, state } from "../store";
+
+export { MarkKind };
 
 /** The fields of a span, which is one zone or a run of small ones. A mark begins with the same two. */
 export const enum Span {
@@ -25,21 +27,12 @@ export const enum Mark {
   Site,
   Size,
 }
-export const enum MarkKind {
-  Plot,
-  Message,
-  Stall,
-  Gap,
-  Tracepoint,
-  Sample,
-  Crash,
-}
 
 /** Marks come in tiles of their own, as if they were one more track. */
 export const MARKS = -1;
 export const REPLAYED_MARKS = -2;
-export const UNFINISHED = 1 << 3;
-export const UNRELIABLE = 1 << 7;
+export const UNFINISHED = 1 << ZoneEnding.Unfinished;
+export const UNRELIABLE = 1 << ZoneEnding.Unreliable;
 
 const GRAINS_PER_TILE = 512;
 const MOST_TRACKS_ASKED = 64;

@@ -1,12 +1,8 @@
-#include "cli/report.h"
+#include "table/report.h"
 
 #include "base/escape.h"
 #include "base/markup.h"
-#include "base/units.h"
-#include "cli/command.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 /* A wider cell is printed whole, and pushes the rest of its own row along. */
@@ -24,62 +20,9 @@ static void write_out(report *r)
     r->out.size = 0;
 }
 
-/* ---- Cells ---- */
-
-static bool is_missing(cell c)
+static void put_for_people(const report *r, bytes *out, cell c)
 {
-    return c.kind == CELL_NONE || c.kind == CELL_NEVER || (c.kind >= CELL_FINE_DURATION && !isfinite(c.real));
-}
-
-static void spell_for_people(const report *r, bytes *out, cell c)
-{
-    cell_kind kind = is_missing(c) && c.kind != CELL_NEVER ? CELL_NONE : c.kind;
-    switch (kind) {
-    case CELL_NONE:
-        bytes_printf(out, "n/a");
-        break;
-    case CELL_NEVER:
-        bytes_printf(out, "never ran");
-        break;
-    case CELL_TEXT:
-    case CELL_FIGURE:
-        (r->format == REPORT_MARKDOWN ? escape_markdown : escape_terminal)(out, c.text);
-        break;
-    case CELL_FLAG:
-        bytes_printf(out, c.number ? "yes" : "no");
-        break;
-    case CELL_ID:
-        bytes_printf(out, "%" PRIu64, c.number);
-        break;
-    case CELL_INTEGER:
-        bytes_printf(out, "%" PRId64, c.integer);
-        break;
-    case CELL_COUNT:
-        bytes_printf(out, "%s", spell_count(c.number).chars);
-        break;
-    case CELL_SIZE:
-        bytes_printf(out, "%s", spell_size(c.number).chars);
-        break;
-    case CELL_DURATION:
-    case CELL_FINE_DURATION:
-        bytes_printf(out, "%s", spell_duration(c.kind == CELL_DURATION ? (double)c.number : c.real).chars);
-        break;
-    case CELL_TIME:
-        bytes_printf(out, "%s", spell_time(c.time_ns).chars);
-        break;
-    case CELL_REAL:
-        bytes_printf(out, fabs(c.real) >= 1e6 && fabs(c.real) < 1e15 ? "%.0f" : "%.6g", c.real);
-        break;
-    case CELL_PERCENT:
-        bytes_printf(out, c.real != 0 && fabs(c.real) < 0.05 ? "<0.1%%" : "%.1f%%", c.real + 0.0);
-        break;
-    case CELL_PERCENT_CHANGE:
-        bytes_printf(out, "%+.1f%%", c.real);
-        break;
-    case CELL_DURATION_CHANGE:
-        bytes_printf(out, "%s%s", c.real > 0 ? "+" : "", spell_duration(c.real).chars);
-        break;
-    }
+    spell_for_people(out, c, r->format == REPORT_MARKDOWN ? escape_markdown : escape_terminal);
 }
 
 static bool needs_no_quotes(text t)
@@ -91,50 +34,38 @@ static bool needs_no_quotes(text t)
     return true;
 }
 
-static void spell_for_programs(report *r, cell c)
+static void put_csv(report *r, cell c, bool few_quotes)
 {
-    bool json = r->format == REPORT_JSON;
-    if (is_missing(c))
-        put(r, json ? "null" : "");
-    else if (c.kind == CELL_TEXT && !json && r->few_quotes && needs_no_quotes(c.text))
-        bytes_add(&r->out, c.text);
-    else if (c.kind == CELL_TEXT || c.kind == CELL_FIGURE)
-        (json ? escape_json : escape_csv)(&r->out, c.text);
-    else if (c.kind == CELL_FLAG)
-        put(r, c.number ? "true" : "false");
-    else if (c.kind == CELL_TIME || c.kind == CELL_INTEGER)
-        bytes_printf(&r->out, "%" PRId64, c.integer);
-    else if (c.kind < CELL_FINE_DURATION)
-        bytes_printf(&r->out, "%" PRIu64, c.number);
-    else
-        put(r, spell_real(c.kind == CELL_REAL ? c.real : round(c.real * 1000) / 1000).chars);
+    if (cell_is_missing(c) || !kind_holds_text(c.kind)) {
+        spell_for_programs(&r->out, c);
+        return;
+    }
+    r->held.size = 0;
+    spell_for_programs(&r->held, c);
+    (few_quotes && needs_no_quotes(bytes_text(&r->held)) ? bytes_add : escape_csv)(&r->out, bytes_text(&r->held));
 }
 
 /* ---- Fields and notes ---- */
 
 void report_begin(report *r, report_format format)
 {
-    *r = (report){.format = format};
-    put(r, format == REPORT_JSON ? "{" : "");
-}
-
-static void begin_member(report *r, const char *key)
-{
-    bytes_printf(&r->out, "%s\n  \"%s\": ", r->has_members ? "," : "", key);
-    r->has_members = true;
+    *r = (report){.format = format, .json = {.out = &r->out, .lines = 2}};
+    if (format == REPORT_JSON)
+        json_begin_object(&r->json, NULL);
 }
 
 void report_field(report *r, const char *key, const char *label, cell value)
 {
-    if (r->format == REPORT_JSON && key) {
-        begin_member(r, key);
-        spell_for_programs(r, value);
+    if (r->renderer && r->renderer->field && key) {
+        r->renderer->field(r, key, value);
+    } else if (r->format == REPORT_JSON && key) {
+        json_put(&r->json, key, value);
     } else if (report_is_for_people(r) && label) {
         if (r->format == REPORT_MARKDOWN)
             bytes_printf(&r->out, "- %s: ", label);
         else
             bytes_printf(&r->out, "%-*s", LABEL_WIDTH, label);
-        spell_for_people(r, &r->out, value);
+        put_for_people(r, &r->out, value);
         put(r, "\n");
         r->has_members = true;
     }
@@ -147,11 +78,15 @@ void report_note(report *r, const char *format, ...)
     va_start(values, format);
     bytes_vprintf(&note, format, values);
     va_end(values);
-    if (r->format == REPORT_CSV)
-        say("%s", bytes_c_string(&note));
-    if (report_is_for_people(r)) {
+    if (r->renderer && r->renderer->note) {
+        r->renderer->note(r, bytes_text(&note));
+    } else if (r->format == REPORT_CSV) {
+        r->held.size = 0;
+        escape_terminal(&r->held, bytes_text(&note));
+        fprintf(stderr, "zonetick: %s\n", bytes_c_string(&r->held));
+    } else if (report_is_for_people(r)) {
         put(r, r->after_table || (r->format == REPORT_MARKDOWN && r->has_members) ? "\n" : "");
-        spell_for_people(r, &r->out, TEXT_CELL(bytes_text(&note)));
+        put_for_people(r, &r->out, TEXT_CELL(bytes_text(&note)));
         put(r, "\n");
         r->has_members = true;
         r->after_table = false;
@@ -173,7 +108,7 @@ void report_lines(report *r, text lines)
 static void hold_cell(report *r, size_t index, cell c)
 {
     size_t start = r->held.size;
-    spell_for_people(r, &r->held, c);
+    put_for_people(r, &r->held, c);
     size_t width = terminal_width((text){bytes_text(&r->held).data + start, r->held.size - start});
     if (!r->widths_fixed && width <= WIDEST_COLUMN && width > r->widths[index])
         r->widths[index] = width;
@@ -248,7 +183,6 @@ void report_table(report *r, const char *key, const char *heading, const column 
 {
     r->columns = list;
     r->column_count = count;
-    r->table_key = key;
     r->heading = heading;
     r->hidden = r->format == REPORT_CSV && heading;
     r->widths_fixed = false;
@@ -256,42 +190,36 @@ void report_table(report *r, const char *key, const char *heading, const column 
     r->held.size = 0;
     memset(r->widths, 0, sizeof r->widths);
     memset(r->on_right, 0, sizeof r->on_right);
-    if (r->format == REPORT_JSON) {
-        begin_member(r, key);
-        put(r, "[");
-    }
+    if (r->format == REPORT_JSON)
+        json_begin_array(&r->json, key);
     for (size_t i = 0, keys = 0; i < count && !r->hidden; i++) {
         if (report_is_for_people(r) && list[i].title)
             hold_cell(r, i, WORD_CELL(list[i].title));
-        if (r->format == REPORT_CSV && list[i].key)
-            bytes_printf(&r->out, "%s%s", keys++ ? "," : "", list[i].key);
+        if (r->format == REPORT_CSV && list[i].key) {
+            put(r, keys++ ? "," : "");
+            put_csv(r, WORD_CELL(list[i].key), true);
+        }
     }
     put(r, r->format == REPORT_CSV && !r->hidden ? "\n" : "");
-}
-
-/* A site that does not know its place, as an imported one, has an empty function and file and a line of 0. */
-static bool is_unknown_place(const char *key, cell c)
-{
-    if (c.kind == CELL_ID)
-        return c.number == 0 && strcmp(key, "line") == 0;
-    return c.kind == CELL_TEXT && c.text.size == 0 && (strcmp(key, "file") == 0 || strcmp(key, "function") == 0);
 }
 
 static void put_row_for_programs(report *r, const cell *cells)
 {
     bool json = r->format == REPORT_JSON;
     if (json)
-        put(r, r->rows ? ",\n    {" : "\n    {");
+        json_begin_object(&r->json, NULL);
     for (size_t i = 0, keys = 0; i < r->column_count; i++) {
-        if (!r->columns[i].key)
-            continue;
-        if (keys++)
-            put(r, json ? ", " : ",");
-        if (json)
-            bytes_printf(&r->out, "\"%s\": ", r->columns[i].key);
-        spell_for_programs(r, is_unknown_place(r->columns[i].key, cells[i]) ? NO_CELL : cells[i]);
+        if (r->columns[i].key && json) {
+            json_put(&r->json, r->columns[i].key, cells[i]);
+        } else if (r->columns[i].key) {
+            put(r, keys++ ? "," : "");
+            put_csv(r, cells[i], r->few_quotes);
+        }
     }
-    put(r, json ? "}" : "\n");
+    if (json)
+        json_end(&r->json);
+    else
+        put(r, "\n");
 }
 
 void report_row(report *r, const cell *cells)
@@ -314,16 +242,73 @@ void report_row(report *r, const cell *cells)
 void report_table_end(report *r)
 {
     if (r->format == REPORT_JSON)
-        put(r, r->rows ? "\n  ]" : "]");
+        json_end(&r->json);
     if (report_is_for_people(r) && r->rows > 0)
         print_held_rows(r);
 }
 
+void report_not_shown(report *r, const char *key, uint64_t rows)
+{
+    report_field(r, key, NULL, COUNT_CELL(rows));
+    if (rows > 0 && !r->hidden)
+        report_note(r, "%s more row%s not shown; --limit sets how many are.", spell_count(rows).chars, plural(rows));
+}
+
+/* ---- The end ---- */
+
+static void print_omissions(report *r)
+{
+    /* The first line has the first two, and the others are told beside their tables. */
+    const omission_set told = OMISSION_BIT(OMISSION_LOST_EVENTS) | OMISSION_BIT(OMISSION_UNFINISHED_ZONES) |
+                              OMISSION_BIT(OMISSION_UNNAMED_ADDRESSES) | OMISSION_BIT(OMISSION_ROWS_NOT_SHOWN);
+    static const char *const hints[OMISSION_KINDS] = {[OMISSION_FLAGGED_ZONES] = "; `zonetick info` says where",
+                                                      [OMISSION_KILLED_PROCESSES] = "; `zonetick info` says which",
+                                                      [OMISSION_ESTIMATED_PERCENTILES] = "; --exact makes them exact"};
+    bytes sentence = {0};
+    describe_omission(&sentence, &r->omitted, OMISSION_LOST_EVENTS);
+    bytes_add(&sentence, text_of(", "));
+    describe_omission(&sentence, &r->omitted, OMISSION_UNFINISHED_ZONES);
+    report_note(r, "%s.", bytes_c_string(&sentence));
+    for (omission_kind kind = 0; kind < OMISSION_KINDS; kind++) {
+        if (!(omissions_beyond(&r->omitted, told) & OMISSION_BIT(kind)))
+            continue;
+        sentence.size = 0;
+        describe_omission(&sentence, &r->omitted, kind);
+        report_note(r, "%s%s.", bytes_c_string(&sentence), hints[kind] ? hints[kind] : "");
+    }
+    ztk_bytes_free(&sentence);
+}
+
+void report_omissions(report *r, trace *t, const selection *range, const caveats *known)
+{
+    omissions found = omissions_of(t, range, known);
+    omissions_merge(&r->omitted, &found);
+    const uint64_t *count = r->omitted.count;
+    report_field(r, "complete", NULL, FLAG_CELL(trace_complete(t)));
+    for (omission_kind kind = OMISSION_LOST_EVENTS; kind <= OMISSION_STALLS; kind++)
+        report_field(r, omission_name(kind), NULL, COUNT_CELL(count[kind]));
+    report_field(r, "stall_ns", NULL, DURATION_CELL(r->omitted.ns[OMISSION_STALLS]));
+    if (count[OMISSION_OVERLAPPING_ZONES])
+        report_field(r, "self_times_overlap", NULL, FLAG_CELL(true));
+    if (r->format == REPORT_JSON)
+        json_omissions(&r->json, &r->omitted);
+    else if (!r->renderer)
+        print_omissions(r);
+}
+
 void report_end(report *r)
 {
-    put(r, r->format == REPORT_JSON ? "\n}\n" : "");
+    if (r->format == REPORT_JSON) {
+        json_end(&r->json);
+        put(r, "\n");
+    }
     write_out(r);
     fflush(stdout);
+    report_discard(r);
+}
+
+void report_discard(report *r)
+{
     ztk_bytes_free(&r->out);
     ztk_bytes_free(&r->held);
 }

@@ -1,0 +1,316 @@
+/* The reports of zones, GPU zones, frames, spans and plots, which one query answers. */
+#include "query/replay/async.h"
+#include "query/reports/stacked_zones.h"
+#include "report/registry.h"
+
+#include <math.h>
+
+/* Every row of durations has all these cells. A report leaves out the columns that it has no use for. */
+/* NOLINTNEXTLINE(cert-int09-c): some take several columns */
+enum {
+    NAME,
+    SELF = NAME + 8,
+    SPREAD,
+    RUNNING = SPREAD + SPREAD_CELLS,
+    SUSPENDED,
+    STALLED,
+    SHARE,
+    PLACE,
+    DURATION_CELLS
+};
+
+/* The recorder's delays are not to decide which zone comes first, so the total and the mean are ranked without them. */
+/* clang-format off */
+#define DURATION_COLUMNS(name_title, self_title) \
+    {"name", name_title, CELL_SITE, 0}, {"function", NULL, CELL_TEXT, OPTIONAL}, SOURCE_COLUMNS, GROUP_COLUMN, \
+    {"count", "Count", CELL_COUNT, SUMMED}, {"total_ns", "Total", CELL_DURATION, RANKED_BY_NEXT | WITH_BAR}, \
+    {"total_rank", NULL, CELL_DURATION, FOR_PEOPLE}, {"self_ns", self_title, CELL_DURATION, SUMMED | WITH_BAR}, \
+    SPREAD_COLUMNS, [PLACE] = PLACE_COLUMN("Where")
+#define SHARE_COLUMN [SHARE] = {"self_percent", "Self%", CELL_PERCENT, FOR_PEOPLE | OPTIONAL}
+/* clang-format on */
+
+static const table_kind zone_table = {
+    "rows", COLUMNS(DURATION_COLUMNS("Zone", "Self"), [RUNNING] = {"running_ns", "Running", CELL_DURATION, 0},
+                    {"suspended_ns", "Suspended", CELL_DURATION, 0}, {"stalled_ns", "Stalled", CELL_DURATION, 0},
+                    SHARE_COLUMN)};
+static const table_kind gpu_table = {"rows", COLUMNS(DURATION_COLUMNS("GPU zone", "Self"), SHARE_COLUMN)};
+static const table_kind frame_table = {"rows", COLUMNS(DURATION_COLUMNS("Frames", NULL))};
+static const table_kind span_table = {"rows", COLUMNS(DURATION_COLUMNS("Span", NULL))};
+
+static const table_kind plot_table = {
+    "rows", COLUMNS({"name", "Plot", CELL_SITE, 0}, GROUP_COLUMN, {"count", "Count", CELL_COUNT, SUMMED},
+                    {"mean", "Mean", CELL_REAL, OPTIONAL}, {"stddev", "Std dev", CELL_REAL, OPTIONAL},
+                    {"min", "Min", CELL_REAL, OPTIONAL}, {"p50", "p50", CELL_REAL, OPTIONAL},
+                    {"p90", "p90", CELL_REAL, OPTIONAL}, {"p99", "p99", CELL_REAL, OPTIONAL},
+                    {"max", "Max", CELL_REAL, OPTIONAL}, {"not_finite", "Not finite", CELL_COUNT, SUMMED},
+                    {"unit", NULL, CELL_TEXT, OPTIONAL}, {"stepped", NULL, CELL_FLAG, 0},
+                    {"color", NULL, CELL_TEXT, OPTIONAL})};
+
+static const table_kind stacked_table = {
+    "rows", COLUMNS({"name", "Zone", CELL_SITE, 0}, {"function", NULL, CELL_TEXT, OPTIONAL}, SOURCE_COLUMNS,
+                    {"count", "Count", CELL_COUNT, SUMMED}, {"total_ns", "Total", CELL_DURATION, WITH_BAR},
+                    {"self_ns", "Self", CELL_DURATION, SUMMED}, {"mean_ns", "Mean", CELL_FINE_DURATION, 0},
+                    {"min_ns", "Min", CELL_DURATION, 0}, {"max_ns", "Max", CELL_DURATION, 0}, STACK_COLUMN(0))};
+
+static const table_kind left_out_table = {"left_out", "Left out, for want of a sound duration", .whole = true,
+                                          COLUMNS({"name", "Name", CELL_SITE, 0}, SOURCE_COLUMNS,
+                                                  {"unfinished", "Unfinished", CELL_COUNT, 0},
+                                                  {"flagged", "Flagged", CELL_COUNT, 0}, PLACE_COLUMN("Where"))};
+
+static const table_column tracy_columns[] = {{"name", "Name", CELL_TEXT, 0},
+                                             {"src_file", "File", CELL_TEXT, 0},
+                                             {"src_line", "Line", CELL_ID, 0},
+                                             {"total_ns", "Total", CELL_DURATION, 0},
+                                             {"total_perc", "Share", CELL_PERCENT, OPTIONAL},
+                                             {"counts", "Count", CELL_COUNT, SUMMED},
+                                             {"mean_ns", "Mean", CELL_DURATION, 0},
+                                             {"min_ns", "Min", CELL_DURATION, 0},
+                                             {"max_ns", "Max", CELL_DURATION, 0},
+                                             {"std_ns", "Std dev", CELL_FINE_DURATION, 0}};
+
+enum { TRACY_CELLS = COUNT_OF(tracy_columns) };
+
+static const report_option columns_option = {"columns", "SET", "tracy: with --csv, the columns of tracy-csvexport",
+                                             false};
+
+void spread_cells(const stats_row *row, cell out[SPREAD_CELLS])
+{
+    double rank = row->stalled_ns ? (double)(row->total_ns - row->stalled_ns) / (double)row->count : row->mean;
+    const cell cells[SPREAD_CELLS] = {FINE_DURATION_CELL(row->mean),        FINE_DURATION_CELL(rank),
+                                      FINE_DURATION_CELL(row->deviation),   DURATION_CELL(row->min_ns),
+                                      DURATION_CELL(row->percentile_ns[0]), DURATION_CELL(row->percentile_ns[1]),
+                                      DURATION_CELL(row->percentile_ns[2]), DURATION_CELL(row->max_ns)};
+    memcpy(out, cells, sizeof cells);
+}
+
+static cell name_of(const report_job *job, const site_record *site)
+{
+    return SITE_CELL(id_of_site(job->catalog, site), site->name);
+}
+
+/* People are spared a column that says nothing. */
+static void show_only_if(table *t, const char *key, bool telling)
+{
+    table_column *c = column_named(t, key);
+    if (c && !telling)
+        c->title = NULL;
+}
+
+/* Tracy's columns go before the usual ones, which are then only there to sort by. */
+static void use_tracy_columns(table *t)
+{
+    memmove(t->columns + TRACY_CELLS, t->columns, t->column_count * sizeof *t->columns);
+    memcpy(t->columns, tracy_columns, sizeof tracy_columns);
+    t->column_count += TRACY_CELLS;
+    for (table_column *c = t->columns + TRACY_CELLS; c < t->columns + t->column_count; c++)
+        *c = (table_column){c->key, NULL, c->kind, (c->flags & ~(unsigned)SUMMED) | FOR_PEOPLE};
+    t->report->few_quotes = true;
+}
+
+/* Their sense is Tracy's too: a share of the range's time, a whole mean, and the deviation of a sample. */
+static void tracy_cells(const report_job *job, const stats_row *row, cell out[TRACY_CELLS])
+{
+    uint64_t to_ns = min_u64(job->query.range.to_ns, job->trace->end_ns);
+    uint64_t range_ns = to_ns - min_u64(to_ns, max_u64(job->query.range.from_ns, job->trace->from_ns));
+    double count = (double)row->count;
+    const cell cells[TRACY_CELLS] = {TEXT_CELL(row->site->name),
+                                     TEXT_CELL(row->site->file),
+                                     ID_CELL(row->site->line),
+                                     DURATION_CELL(row->total_ns),
+                                     share_cell(row->total_ns, range_ns),
+                                     COUNT_CELL(row->count),
+                                     DURATION_CELL(row->total_ns / row->count),
+                                     DURATION_CELL(row->min_ns),
+                                     DURATION_CELL(row->max_ns),
+                                     FINE_DURATION_CELL(count > 1 ? row->deviation * sqrt(count / (count - 1)) : 0)};
+    memcpy(out, cells, sizeof cells);
+}
+
+static void add_durations(report_job *job, table *t, const stats_result *result, bool as_tracy)
+{
+    stats_row all = {0};
+    vec_each (const stats_row, row, &result->rows) {
+        all.self_ns += row->self_ns;
+        all.suspended_ns |= row->suspended_ns;
+        all.stalled_ns |= row->stalled_ns;
+    }
+    show_only_if(t, "running_ns", all.suspended_ns);
+    show_only_if(t, "suspended_ns", all.suspended_ns);
+    show_only_if(t, "stalled_ns", all.stalled_ns);
+    if (as_tracy)
+        use_tracy_columns(t);
+    vec_each (const stats_row, row, &result->rows) {
+        cell cells[TRACY_CELLS + DURATION_CELLS] = {[TRACY_CELLS] = name_of(job, row->site),
+                                                    text_if_any(row->site->function),
+                                                    SOURCE_CELLS(row->site),
+                                                    group_of_row(job, row),
+                                                    COUNT_CELL(row->count),
+                                                    DURATION_CELL(row->total_ns),
+                                                    DURATION_CELL(row->total_ns - row->stalled_ns),
+                                                    DURATION_CELL(row->self_ns),
+                                                    [TRACY_CELLS + RUNNING] =
+                                                        DURATION_CELL(row->total_ns - row->suspended_ns),
+                                                    DURATION_CELL(row->suspended_ns),
+                                                    DURATION_CELL(row->stalled_ns),
+                                                    share_cell(row->self_ns, all.self_ns),
+                                                    PLACE_OF(row->site)};
+        spread_cells(row, &cells[TRACY_CELLS + SPREAD]);
+        if (as_tracy)
+            tracy_cells(job, row, cells);
+        table_add(t, as_tracy ? cells : cells + TRACY_CELLS);
+    }
+}
+
+static cell plot_figure(const stats_row *row, double value)
+{
+    return row->finite ? (cell){CELL_REAL, site_style(row->site) & PLOT_UNIT_MASK, .real = value} : NO_CELL;
+}
+
+static void add_plots(report_job *job, table *t, const stats_result *result)
+{
+    static const char *const units[PLOT_UNIT_MASK + 1] = {"number", "bytes", "percent", "nanoseconds"};
+    bool any_not_finite = false;
+    vec_each (const stats_row, row, &result->rows)
+        any_not_finite |= row->finite != row->count;
+    show_only_if(t, "not_finite", any_not_finite);
+    vec_each (const stats_row, row, &result->rows) {
+        spelling color;
+        unsigned style = site_style(row->site);
+        table_add(t, (cell[]){name_of(job, row->site), group_of_row(job, row), COUNT_CELL(row->count),
+                              plot_figure(row, row->mean), plot_figure(row, row->deviation), plot_figure(row, row->min),
+                              plot_figure(row, row->percentile[0]), plot_figure(row, row->percentile[1]),
+                              plot_figure(row, row->percentile[2]), plot_figure(row, row->max),
+                              COUNT_CELL(row->count - row->finite), text_if_any(text_of(units[style & PLOT_UNIT_MASK])),
+                              FLAG_CELL((style & PLOT_STEPPED) != 0), color_cell(&color, row->site)});
+    }
+}
+
+static void report_left_out(report_job *job, const stats_result *result)
+{
+    table *t = open_table(job, &left_out_table);
+    vec_each (const left_out_row, row, &result->left_out) {
+        table_add(t, (cell[]){name_of(job, row->site), SOURCE_CELLS(row->site), COUNT_CELL(row->unfinished),
+                              COUNT_CELL(row->flagged), PLACE_OF(row->site)});
+    }
+    table_close(t);
+}
+
+/* The order of rows that tie. */
+static int by_name(const void *left, const void *right)
+{
+    const stats_row *a = left;
+    const stats_row *b = right;
+    int order = text_compare(a->site->name, b->site->name);
+    order = order ? order : text_compare(a->site->file, b->site->file);
+    order = order ? order : COMPARE(a->site->line, b->site->line);
+    order = order ? order : text_compare(a->group, b->group);
+    return order || !a->thread ? order : COMPARE(a->thread->system_id, b->thread->system_id);
+}
+
+static bool has_gpu(const catalog *c)
+{
+    vec_each (const meta_record, record, &c->tracks.records) {
+        if (record->track.kind == TRACK_GPU)
+            return true;
+    }
+    return false;
+}
+
+static void report_stacked(report_job *job)
+{
+    stack_table stacks = {.trace = job->trace};
+    stack_listing listing = {.table = &stacks};
+    stacked_zone_list rows = {0};
+    stacked_zones_query(&stacks, &job->query, &rows);
+    table *t = open_table(job, &stacked_table);
+    t->stacks = &listing;
+    bool any_stack = false;
+    vec_each (const stacked_zone, row, &rows) {
+        const site_record *site = catalog_site(job->catalog, row->site);
+        any_stack |= row->stack != 0;
+        table_add(t, (cell[]){site_cell(job->catalog, row->site), text_if_any(site->function), SOURCE_CELLS(site),
+                              COUNT_CELL(row->count), DURATION_CELL(row->total_ns), DURATION_CELL(row->self_ns),
+                              FINE_DURATION_CELL((double)row->total_ns / (double)row->count),
+                              DURATION_CELL(row->min_ns), DURATION_CELL(row->max_ns), STACK_CELL(row->stack)});
+    }
+    table_close(t);
+    if (!any_stack)
+        report_note(job->out, "No zone here recorded its call stack; ZTK_ZONE_STACK does.");
+    end_stack_listing(job->out, &listing);
+    vec_free(&rows);
+    stack_table_free(&stacks);
+}
+
+static bool run_timings(report_job *job, stats_subject of)
+{
+    const char *tracy = job_option(job, &columns_option).data;
+    if (tracy && (strcmp(tracy, "tracy") != 0 || job->query.by != BY_NOTHING))
+        return fail(job->error, "--columns takes only tracy, and goes without --by");
+    job->query.of = of;
+    if (job->query.by == BY_STACK) {
+        report_stacked(job);
+        return true;
+    }
+    report *r = job->out;
+    stats_result result;
+    stats_query(job->trace, &job->query, &result);
+    vec_sort(&result.rows, by_name);
+    table *t = open_table(job, job->kind->tables[0]);
+    if (of == OF_PLOTS)
+        add_plots(job, t, &result);
+    else
+        add_durations(job, t, &result, tracy != NULL);
+    if (table_close(t) == 0)
+        report_note(r, of == OF_PLOTS ? "No plots have points here."
+                                      : "Nothing of that kind is here: it never ran, or never finished.");
+    else if (!tracy && job->query.exact)
+        report_note(r, "Percentiles are exact.");
+    else if (!tracy)
+        r->omitted.count[OMISSION_ESTIMATED_PERCENTILES] = 1;
+    if (of == OF_ZONES && has_gpu(job->catalog))
+        report_hint(r, "GPU zones are not among these; --of gpu shows them.");
+    report_left_out(job, &result);
+    if (of != OF_PLOTS)
+        report_counters_beside(job);
+    report_field(r, "percentiles", NULL, WORD_CELL(job->query.exact ? "exact" : "within 2%"));
+    job->caveats = result.caveats;
+    job->has_caveats = true;
+    stats_result_free(&result);
+    return true;
+}
+
+/* clang-format off */
+static bool run_zones(report_job *job) { return run_timings(job, OF_ZONES); }
+static bool run_gpu(report_job *job) { return run_timings(job, OF_GPU); }
+static bool run_frames(report_job *job) { return run_timings(job, OF_FRAMES); }
+static bool run_spans(report_job *job) { return run_timings(job, OF_SPANS); }
+static bool run_plots(report_job *job) { return run_timings(job, OF_PLOTS); }
+/* clang-format on */
+
+#define OF_DURATIONS(main) \
+    .options = {&columns_option}, .tables = {&(main), &left_out_table, &counters_beside_table}, .sort = "total"
+
+const report_kind zones_report = {"zones",
+                                  "Zones",
+                                  KIND_BIT(EVENT_END),
+                                  BY(THREAD) | BY(PARENT) | BY(TEXT) | BY(VALUE) | BY(STACK),
+                                  OF_DURATIONS(zone_table),
+                                  .by_stack = &stacked_table,
+                                  .run = run_zones};
+const report_kind gpu_report = {"gpu",
+                                "GPU",
+                                KIND_BIT(EVENT_GPU_ORIGIN) | KIND_BIT(EVENT_GPU_SUBMIT),
+                                BY(THREAD) | BY(PARENT),
+                                OF_DURATIONS(gpu_table),
+                                .run = run_gpu};
+const report_kind frames_report = {
+    "frames", "Frames", KIND_BIT(EVENT_END), .has_no_threads = true, OF_DURATIONS(frame_table), .run = run_frames};
+const report_kind spans_report = {
+    "spans", "Spans", SPAN_KINDS, BY(THREAD) | BY(PARENT) | BY(TEXT), OF_DURATIONS(span_table), .run = run_spans};
+const report_kind plots_report = {"plots",
+                                  "Plots",
+                                  KIND_BIT(EVENT_PLOT),
+                                  BY(THREAD) | BY(PARENT),
+                                  .tables = {&plot_table, &left_out_table},
+                                  .sort = "name",
+                                  .run = run_plots};

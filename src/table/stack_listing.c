@@ -1,0 +1,84 @@
+#include "table/stack_listing.h"
+
+enum { NOTES_SHOWN = 8 };
+
+uint64_t list_stack(stack_listing *l, uint32_t stack)
+{
+    if (stack != 0 && map_get(&l->numbers, stack) == 0) {
+        *vec_add(&l->listed) = stack;
+        map_set(&l->numbers, stack, l->listed.count);
+    }
+    stack_frames(l->table, stack, &l->frames);
+    return map_get(&l->numbers, stack);
+}
+
+static void print_frames(report *r, stack_listing *l)
+{
+    static const column layout[] = {{"stack_id", "Stack"}, {"depth", NULL},    {NULL, "Module"}, {NULL, "Where"},
+                                    {NULL, "Function"},    {"function", NULL}, {"file", NULL},   {"line", NULL},
+                                    {"inlined", NULL},     {"module", NULL},   {"offset", NULL}};
+    bytes name = {0};
+    report_table(r, "stack_frames", "Call stacks, innermost first", layout, COUNT_OF(layout));
+    for (uint32_t i = 0; i < l->listed.count; i++) {
+        stack_frames(l->table, l->listed.items[i], &l->frames);
+        for (uint32_t depth = 0; depth < l->frames.count; depth++) {
+            const stack_frame *frame = &l->frames.items[depth];
+            const site_record *module = catalog_site(&l->table->trace->catalog, frame->module);
+            name.size = 0;
+            bytes_add(&name, frame->function);
+            bytes_add(&name, text_of(frame->inlined ? " (inlined)" : ""));
+            report_row(r, (cell[]){depth == 0 || r->format != REPORT_TEXT ? ID_CELL(i + 1) : WORD_CELL(""),
+                                   ID_CELL(depth), TEXT_CELL(module->name), PLACE_OF(frame),
+                                   TEXT_CELL(bytes_text(&name)), text_if_any(frame->function), SOURCE_CELLS(frame),
+                                   FLAG_CELL(frame->inlined), TEXT_CELL(module->file), ID_CELL(frame->offset)});
+        }
+    }
+    report_table_end(r);
+    ztk_bytes_free(&name);
+}
+
+void end_stack_listing(report *r, stack_listing *l)
+{
+    if (l->listed.count > 0 && !r->renderer)
+        print_frames(r, l);
+    if (l->listed.count > 0)
+        report_nameless(r, l->table);
+    vec_free(&l->listed);
+    map_free(&l->numbers);
+    vec_free(&l->frames);
+}
+
+static void list_nameless(report *r, const stack_table *stacks)
+{
+    static const column layout[] = {{"module", NULL}, {"build_id", NULL}, {"reason", NULL}, {"addresses", NULL}};
+    static const char *const reasons[] = {
+        [SYMBOL_NONE] = "no_symbol", [SYMBOL_MISSING] = "missing", [SYMBOL_MISMATCHED] = "mismatched"};
+    report_table(r, "unnamed", "Unnamed", layout, COUNT_OF(layout));
+    vec_each (const nameless_module, each, &stacks->nameless) {
+        const site_record *module = catalog_site(&stacks->trace->catalog, each->module);
+        report_row(r, (cell[]){TEXT_CELL(module->file), text_if_any(module->function), WORD_CELL(reasons[each->state]),
+                               COUNT_CELL(each->addresses)});
+    }
+    report_table_end(r);
+}
+
+void report_nameless(report *r, const stack_table *stacks)
+{
+    if (r->format == REPORT_JSON)
+        list_nameless(r, stacks);
+    for (uint32_t i = 0; i < stacks->nameless.count; i++) {
+        const nameless_module *each = &stacks->nameless.items[i];
+        const site_record *module = catalog_site(&stacks->trace->catalog, each->module);
+        r->omitted.count[OMISSION_UNNAMED_ADDRESSES] += each->addresses;
+        if (i < NOTES_SHOWN)
+            report_note(r, "%s address%s as module and offset: %s %s.", spell_count(each->addresses).chars,
+                        each->addresses == 1 ? " shows" : "es show",
+                        (module->file.size ? module->file : module->name).data, nameless_reason(each->state));
+    }
+    if (stacks->nameless.count > NOTES_SHOWN)
+        report_hint(r, "So do some in other modules, which --json lists.");
+    if (stacks->looked_up)
+        report_hint(r,
+                    "Names were looked up in this machine's binaries; `zonetick symbolize` stores them in the trace.");
+    r->omitted.count[OMISSION_SHORTENED_STACKS] |= stacks->shortened;
+}

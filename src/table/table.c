@@ -1,0 +1,193 @@
+#include "table/table.h"
+
+#include <assert.h>
+#include <strings.h>
+
+static const report_renderer *renderer_of(const table *t)
+{
+    return t->report->renderer ? t->report->renderer : &table_printer;
+}
+
+table *table_open(report *r, const catalog *c, const table_kind *kind, table_view view)
+{
+    assert(kind->column_count <= MOST_COLUMNS);
+    table *t = NEW(table);
+    t->report = r;
+    t->catalog = c;
+    t->kind = kind;
+    t->heading = kind->heading;
+    t->view = view;
+    t->view.limited &= !kind->whole;
+    t->column_count = kind->column_count;
+    memcpy(t->columns, kind->columns, kind->column_count * sizeof *kind->columns);
+    return t;
+}
+
+table_column *column_named(table *t, const char *name)
+{
+    size_t size = strlen(name);
+    for (table_column *c = t->columns + t->column_count; c-- > t->columns;) {
+        if (c->key && strncasecmp(c->key, name, size) == 0 && (!c->key[size] || strcmp(c->key + size, "_ns") == 0))
+            return c;
+    }
+    return NULL;
+}
+
+static bool contains(table *t, cell c, text part)
+{
+    if (c.kind != CELL_STACK)
+        return text_contains_any_case(c.text, part);
+    stack_frames(t->stacks->table, c.id, &t->stacks->frames);
+    vec_each (const stack_frame, frame, &t->stacks->frames) {
+        if (text_contains_any_case(frame->function, part))
+            return true;
+    }
+    return false;
+}
+
+static bool passes(table *t, const cell *cells)
+{
+    const site_record *only = t->view.only;
+    for (size_t i = 0; i < t->column_count; i++) {
+        const table_column *c = &t->columns[i];
+        assert(!c->key || cells[i].kind == c->kind || (c->flags & OPTIONAL && cell_is_missing(cells[i])));
+        if (c->flags & FILTERED && t->view.filter.size > 0 && !contains(t, cells[i], t->view.filter))
+            return false;
+        if (only && cells[i].kind == CELL_SITE) {
+            const site_record *site = catalog_site(t->catalog, cells[i].id);
+            if (!text_equal(site->name, only->name) || !text_equal(site->function, only->function))
+                return false;
+            only = NULL;
+        }
+    }
+    return true;
+}
+
+static void begin(table *t)
+{
+    if (!t->begun && renderer_of(t)->begin_table)
+        renderer_of(t)->begin_table(t->report, t);
+    t->begun = true;
+}
+
+static bool is_reordered(const table *t)
+{
+    return t->view.sort || t->view.reverse;
+}
+
+static bool is_full(const table *t)
+{
+    return t->view.limited && t->shown >= t->view.limit;
+}
+
+static void pass_on(table *t, const cell *cells, uint64_t number)
+{
+    if (is_full(t)) {
+        t->not_shown++;
+        for (size_t i = 0; i < t->column_count; i++)
+            t->remainder[i] += t->columns[i].flags & SUMMED && !cell_is_missing(cells[i]) ? cells[i].number : 0;
+        return;
+    }
+    begin(t);
+    if (renderer_of(t)->row)
+        renderer_of(t)->row(t->report, t, cells);
+    if (t->shown_rows)
+        *vec_add(t->shown_rows) = (uint32_t)number;
+    t->shown++;
+}
+
+void table_add(table *t, const cell *cells)
+{
+    uint64_t number = t->added++;
+    if (!passes(t, cells))
+        return;
+    if (!is_reordered(t)) {
+        pass_on(t, cells, number);
+        return;
+    }
+    *vec_add(&t->held) = (held_row){NO_CELL, t->packed.size, (uint32_t)number};
+    for (size_t i = 0; i < t->column_count; i++)
+        pack_cell(&t->packed, t->columns[i].key ? cells[i] : NO_CELL);
+}
+
+bool table_has_room(const table *t)
+{
+    return !is_full(t) || is_reordered(t);
+}
+
+void table_skip(table *t, uint64_t rows)
+{
+    t->not_shown += rows;
+}
+
+/* ---- Sorting ---- */
+
+static void unpack_row(const table *t, const held_row *row, size_t count, cell *out)
+{
+    scanner in = scanner_of((text){t->packed.data + row->start, t->packed.size - row->start});
+    for (size_t i = 0; i < count; i++)
+        out[i] = unpack_cell(&in);
+}
+
+/* What is missing comes last. */
+static int compare_cells(cell a, cell b)
+{
+    if (cell_is_missing(a) || cell_is_missing(b))
+        return COMPARE(cell_is_missing(a), cell_is_missing(b));
+    if (kind_holds_text(a.kind)) {
+        int order = text_compare(a.text, b.text);
+        return order || a.kind != CELL_PLACE ? order : COMPARE(a.id, b.id);
+    }
+    if (kind_is_real(a.kind))
+        return COMPARE(b.real, a.real);
+    return a.kind == CELL_TIME || a.kind == CELL_INTEGER ? COMPARE(b.integer, a.integer) : COMPARE(b.number, a.number);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const held_row *a = left;
+    const held_row *b = right;
+    int order = compare_cells(a->rank, b->rank);
+    return order ? order : COMPARE(a->number, b->number);
+}
+
+static void pass_on_held(table *t)
+{
+    cell cells[MOST_COLUMNS];
+    const table_column *by = t->view.sort ? column_named(t, t->view.sort) : NULL;
+    if (by) {
+        size_t place = (size_t)(by - t->columns) + ((by->flags & RANKED_BY_NEXT) != 0);
+        vec_each (held_row, row, &t->held) {
+            unpack_row(t, row, place + 1, cells);
+            row->rank = cells[place];
+        }
+        vec_sort(&t->held, compare_rows);
+    }
+    for (uint32_t i = 0; i < t->held.count; i++) {
+        const held_row *row = &t->held.items[t->view.reverse ? t->held.count - 1 - i : i];
+        unpack_row(t, row, t->column_count, cells);
+        pass_on(t, cells, row->number);
+    }
+}
+
+uint64_t table_close(table *t)
+{
+    pass_on_held(t);
+    begin(t);
+    if (renderer_of(t)->end_table)
+        renderer_of(t)->end_table(t->report, t);
+    t->report->omitted.count[OMISSION_ROWS_NOT_SHOWN] += t->not_shown;
+    uint64_t count = t->shown + t->not_shown;
+    table_discard(t);
+    return count;
+}
+
+void table_discard(table *t)
+{
+    for (size_t i = 0; i < t->flat.count; i++)
+        ztk_bytes_free(&t->flat.spelt[i]);
+    arena_free(&t->flat.keys);
+    vec_free(&t->held);
+    ztk_bytes_free(&t->packed);
+    free(t);
+}
