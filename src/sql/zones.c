@@ -3,7 +3,7 @@
 #include "query/reports/requests.h"
 #include "sql/tables.h"
 
-#define CLOSING_KINDS (KIND_BIT(EVENT_FIRST_MARK) - 1 - KIND_BIT(EVENT_BEGIN))
+#define CLOSING_KINDS ((KIND_BIT(EVENT_FIRST_MARK) - 1 - KIND_BIT(EVENT_BEGIN)) | KIND_BIT(EVENT_SKIPPED_ZONE))
 
 enum {
     HOLDS_SELF = HOLDS_ITS_OWN,

@@ -12,6 +12,8 @@ skipped_end() {
     info t.ztk '.complete and .unfinished_zones == 0 and .flagged_zones == 1 and (.problems | length == 1)'
     stats t.ztk --by parent 'parents | .["outer/later"] == 1 and .["null/after"] == 1 and .["null/outer"] == 1'
     stats t.ztk '(counts | has("jumped over") | not) and .left_out[0].name == "jumped over"'
+    quietly zonetick sql t.ztk --json "select id from zones where state = 'flagged'"
+    holds quietly.log '.flagged_zones > 0 and (.rows | length) == .flagged_zones'
 }
 
 test_a_skipped_end_is_flagged() {

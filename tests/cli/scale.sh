@@ -105,6 +105,10 @@ test_a_stall_is_a_phase_of_its_own_and_ranks_no_zone() {
     info t.ztk '.zones == 20002'
     quietly zonetick export t.ztk --format folded -o folded
     same "$(awk '/loop;(work;)?\(waiting for the recorder\)/ { sum += $NF } END { printf "%.0f", sum }' folded)" "$stalled"
+    local self
+    self=$(zonetick stats t.ztk --json 2>/dev/null | jq '.rows[] | select(.name == "loop").self_ns')
+    quietly zonetick export t.ztk --format chrome -o t.json
+    stats t.json "row(\"loop\").self_ns == $self"
     quietly zonetick explain t.ztk loop --json
     holds quietly.log '.phases[0].total_ns > 1e9 and ([.phases[].name] - ["work"] | . - ["(waiting for the recorder)"] == [])'
     holds quietly.log ".profiler_cost_ns >= $stalled"

@@ -178,7 +178,7 @@ static void put_zone(void *context, const nested_zone *zone)
 {
     exporter *x = context;
     const catalog *c = &x->trace->catalog;
-    if (zone->ending == EVENT_END_SUSPENSION || catalog_site(c, zone->site)->kind == SITE_SUSPENSION)
+    if (zone->ending == EVENT_END_SUSPENSION || site_is_pause(catalog_site(c, zone->site), PAUSE_SUSPENSION))
         return;
     bool complete = zone->ending == EVENT_END;
     if (!complete) {

@@ -48,11 +48,9 @@ static void take_event(void *context, const event *e, text unused)
     const catalog *c = &w->trace->catalog;
     const site_record *site = catalog_site(c, e->site);
     if (e->kind == EVENT_END || e->kind == EVENT_END_SUSPENSION) {
-        give_item(w, (item){ITEM_STRETCH, e->track, e->begin_ns, e->time_ns,
-                            .category = e->kind == EVENT_END               ? "frame"
-                                        : site_is_pause(site, PAUSE_STALL) ? "zonetick"
-                                                                           : "fiber",
-                            .name = site->name});
+        if (!site_is_pause(site, PAUSE_STALL))
+            give_item(w, (item){ITEM_STRETCH, e->track, e->begin_ns, e->time_ns,
+                                .category = e->kind == EVENT_END ? "frame" : "fiber", .name = site->name});
     } else if (FLAWED_KINDS & KIND_BIT(e->kind)) {
         give_instant(w, e, e->kind == EVENT_END_LOST ? "lost" : "flagged", site->name);
     } else if (MESSAGE_KINDS & KIND_BIT(e->kind)) {

@@ -297,7 +297,7 @@ static void put_flows(exporter *x, const nested_zone *zone)
 static bool is_suspension(const exporter *x, const nested_zone *zone)
 {
     return zone->ending == EVENT_END_SUSPENSION ||
-           catalog_site(&x->trace->catalog, zone->site)->kind == SITE_SUSPENSION;
+           site_is_pause(catalog_site(&x->trace->catalog, zone->site), PAUSE_SUSPENSION);
 }
 
 static void open_zone_slice(void *context, const nested_zone *zone)

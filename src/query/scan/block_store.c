@@ -142,6 +142,11 @@ static void decode(block_store *s, const batch *from, uint32_t place, decoded_bl
             close_zone(b, &e);
         else
             add_mark(b, &e);
+        /* It encloses nothing, but is a zone like the others that were never ended. */
+        if (e.kind == EVENT_SKIPPED_ZONE) {
+            add_zone(b, e.site, e.time_ns);
+            close_zone(b, &e);
+        }
     }
 }
 

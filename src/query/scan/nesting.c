@@ -46,6 +46,10 @@ static void open_zone_at(nesting *n, decoded_block *b, uint32_t place)
     nested_zone zone = {b->track, found->site, n->depth, found->begin_ns, found->end_ns, found->ending, text_of("")};
     bool told =
         id != 0 && zone.end_ns >= range->from_ns && kind_has_duration(zone.ending) && zone.ending != EVENT_END_TWICE;
+    /* A stall is time that the thread spent, so it stays a child. A fiber's suspension is not. */
+    if (zone.ending == EVENT_END_SUSPENSION &&
+        site_is_pause(catalog_site(&n->store.trace->catalog, zone.site), PAUSE_STALL))
+        zone.ending = EVENT_END;
     if (n->to->clipped) {
         zone.begin_ns = max_u64(zone.begin_ns, range->from_ns);
         zone.end_ns = min_u64(zone.end_ns, range->to_ns);
