@@ -23,12 +23,19 @@ enum { SYSCALL_PIDFD_OPEN = 434, SYSCALL_CLOSE_RANGE = 436, CLOSE_IN_OWN_TABLE =
 
 enum { FILTERS_UNKNOWN = 15, NAMESPACE_SHIFT = RECORDER_ID_RANDOM_BITS + 4, GREETING_DESCRIPTORS = 3 };
 
+/* The question is invalid under qemu, and where the kernel has no seccomp. Any other failure is a filter's doing. */
+static bool has_filter(void)
+{
+    int mode = prctl(PR_GET_SECCOMP);
+    return mode > 0 || (mode < 0 && errno != EINVAL);
+}
+
 /* How many seccomp filters this thread is under. Before Linux 5.9, any number reads as 1. */
 uint64_t ztk_os_sandbox(void)
 {
     static const char field[] = "Seccomp_filters:";
     char status[OS_PAGE_BYTES];
-    if (prctl(PR_GET_SECCOMP) == 0)
+    if (!has_filter())
         return 0;
     if (!ztk_linux_read_file("/proc/thread-self/status", status, sizeof status))
         return FILTERS_UNKNOWN;
@@ -39,7 +46,7 @@ uint64_t ztk_os_sandbox(void)
 bool ztk_os_sandbox_is_tighter(uint64_t earlier)
 {
     /* A filter may forbid opening files too, so they are counted only where that is needed. */
-    return earlier == 0 ? prctl(PR_GET_SECCOMP) != 0 : ztk_os_sandbox() != earlier;
+    return earlier == 0 ? has_filter() : ztk_os_sandbox() != earlier;
 }
 
 static uint32_t network_namespace(void)
