@@ -72,6 +72,7 @@ endforeach()
 add_suite(capture RESOURCE_LOCK ports)
 add_suite(forks RESOURCE_LOCK ports)
 add_suite(scale RESOURCE_LOCK ports)
+add_suite(growth)
 # Not every machine lets a user make namespaces.
 add_suite(namespaces LABELS all)
 if(NOT sanitizer)

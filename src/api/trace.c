@@ -1,6 +1,7 @@
 /* libzonetick-trace: <zonetick/trace.h> over the queries that the commands use. */
 #include "convert/export/entries.h"
 #include "convert/import/import.h"
+#include "platform/recovery.h"
 #include "query/reports/info.h"
 #include "query/reports/stats.h"
 
@@ -8,7 +9,7 @@
 
 struct ztk_trace {
     trace *trace;
-    bool walking, checked;
+    bool walking, checked, out_of_memory;
     ztk_trace_info info;
 };
 
@@ -26,17 +27,44 @@ const char *ztk_trace_error(void)
     return last_error.message;
 }
 
+/* One call of the library: what it was given, and what it is to return. */
+typedef struct {
+    ztk_trace *handle;
+    const char *path;
+    uint32_t kinds;
+    const ztk_filter *filter;
+    ztk_event_visitor *visit;
+    void *context;
+    map threads; /* that the filter selects */
+    int walked;
+    ztk_stats *stats;
+} library_call;
+
+static bool attempt(void (*run)(void *), library_call *call)
+{
+    bool done = heap_try(run, call);
+    map_free(&call->threads);
+    if (!done && call->handle)
+        call->handle->out_of_memory = true;
+    return done || fail(&last_error, "out of memory");
+}
+
+static void open_trace(void *context)
+{
+    library_call *call = context;
+    import_report unused;
+    call->handle = NEW(ztk_trace);
+    call->handle->trace = open_any_trace(call->path, &(import_options){0}, &unused, &last_error);
+}
+
 ztk_trace *ztk_trace_open(const char *path)
 {
-    import_report unused;
-    if (!path)
-        fail(&last_error, "no path was given");
-    trace *t = path ? open_any_trace(path, &(import_options){0}, &unused, &last_error) : NULL;
-    if (!t)
-        return NULL;
-    ztk_trace *handle = NEW(ztk_trace);
-    handle->trace = t;
-    return handle;
+    library_call call = {.path = path};
+    if ((path || fail(&last_error, "no path was given")) && attempt(open_trace, &call) && call.handle &&
+        call.handle->trace)
+        return call.handle;
+    free(call.handle);
+    return NULL;
 }
 
 void ztk_trace_close(ztk_trace *handle)
@@ -52,15 +80,14 @@ static bool can_read(const ztk_trace *handle)
         fail(&last_error, "no trace was given");
         return false;
     }
+    if (handle->out_of_memory)
+        return fail(&last_error, "memory ran out while this trace was read; close it, and open it again");
     return !handle->walking || fail(&last_error, "the trace is being walked; open it once more to read it meanwhile");
 }
 
-const ztk_trace_info *ztk_trace_check(ztk_trace *handle)
+static void check_all(void *context)
 {
-    if (!can_read(handle))
-        return NULL;
-    if (handle->checked)
-        return &handle->info;
+    ztk_trace *handle = ((library_call *)context)->handle;
     trace_info found;
     info_query(handle->trace, &found);
     handle->checked = true;
@@ -77,7 +104,13 @@ const ztk_trace_info *ztk_trace_check(ztk_trace *handle)
     vec_each (const problem, each, &found.problems)
         handle->info.problems += each->count;
     info_free(&found);
-    return &handle->info;
+}
+
+const ztk_trace_info *ztk_trace_check(ztk_trace *handle)
+{
+    return can_read(handle) && (handle->checked || attempt(check_all, &(library_call){.handle = handle}))
+               ? &handle->info
+               : NULL;
 }
 
 /* The request's range may point to `threads`. */
@@ -99,19 +132,24 @@ static bool take_filter(const trace *t, const ztk_filter *given, stats_request *
     return !filter.thread || select_threads(t, filter.thread, threads, &last_error);
 }
 
+static void walk(void *context)
+{
+    library_call *call = context;
+    trace *t = call->handle->trace;
+    stats_request request = {0};
+    if (take_filter(t, call->filter, &request, &call->threads))
+        call->walked = each_entry(t, &request.range, call->kinds, request.name, call->visit, call->context);
+}
+
 int ztk_trace_walk(ztk_trace *handle, uint32_t kinds, const ztk_filter *filter, ztk_event_visitor *visit, void *context)
 {
-    stats_request request = {0};
-    map threads = {0};
-    int result = -1;
-    if (can_read(handle) && (visit || fail(&last_error, "no visitor was given")) &&
-        take_filter(handle->trace, filter, &request, &threads)) {
+    library_call call = {handle, NULL, kinds, filter, visit, context, .walked = -1};
+    if (can_read(handle) && (visit || fail(&last_error, "no visitor was given"))) {
         handle->walking = true;
-        result = each_entry(handle->trace, &request.range, kinds, request.name, visit, context);
+        attempt(walk, &call);
         handle->walking = false;
     }
-    map_free(&threads);
-    return result;
+    return call.walked;
 }
 
 static bool take_subject(ztk_event_kind of, stats_request *request)
@@ -182,15 +220,19 @@ static ztk_stats *answer(trace *t, const stats_request *request)
     return &stats->shown;
 }
 
+static void find_stats(void *context)
+{
+    library_call *call = context;
+    stats_request request = {0};
+    if (take_subject((ztk_event_kind)call->kinds, &request) &&
+        take_filter(call->handle->trace, call->filter, &request, &call->threads))
+        call->stats = answer(call->handle->trace, &request);
+}
+
 ztk_stats *ztk_trace_stats(ztk_trace *handle, ztk_event_kind of, const ztk_filter *filter)
 {
-    stats_request request = {0};
-    map threads = {0};
-    bool sound =
-        can_read(handle) && take_subject(of, &request) && take_filter(handle->trace, filter, &request, &threads);
-    ztk_stats *stats = sound ? answer(handle->trace, &request) : NULL;
-    map_free(&threads);
-    return stats;
+    library_call call = {handle, NULL, of, .filter = filter};
+    return can_read(handle) && attempt(find_stats, &call) ? call.stats : NULL;
 }
 
 void ztk_stats_free(ztk_stats *shown)

@@ -4,12 +4,26 @@
 
 #include <stdio.h>
 
-enum { ARENA_PAGE_BYTES = 32 << 10 };
+enum { ARENA_PAGE_BYTES = 32 << 10, LARGE_BYTES = 4 << 20 };
 
 void vec_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size)
 {
-    if (!ztk_array_grow(items, capacity, needed, item_size))
+    if (*capacity * item_size < LARGE_BYTES) {
+        if (!ztk_array_grow(items, capacity, needed, item_size))
+            heap_exhausted();
+        return;
+    }
+    /* New room is zeroed, and so takes memory at once. A large array is moved by its pages, so small steps are cheap.
+     */
+    size_t grown = (size_t)max_u64(needed, (uint64_t)*capacity + *capacity / 8);
+    if (grown > UINT32_MAX || grown > SIZE_MAX / item_size)
         heap_exhausted();
+    char *array;
+    memcpy((void *)&array, items, sizeof array);
+    array = ztk_heap_resize(array, *capacity * item_size, grown * item_size);
+    memset(array + *capacity * item_size, 0, (grown - *capacity) * item_size);
+    memcpy(items, (void *)&array, sizeof array);
+    *capacity = (uint32_t)grown;
 }
 
 int text_compare(text a, text b)

@@ -253,9 +253,12 @@ static bool run_timings(report_job *job, stats_subject of)
     }
     report *r = job->out;
     stats_result result;
+    job->query.may_shorten_labels = true;
     stats_query(job->trace, &job->query, &result);
     vec_sort(&result.rows, by_name);
     table *t = open_table(job, job->kind->tables[0]);
+    t->whole_text = whole_label;
+    t->whole_text_context = &result.labels;
     if (of == OF_PLOTS)
         add_plots(job, t, &result);
     else

@@ -63,14 +63,14 @@ void answer_sample_tree(page_request *r)
     if (r->status)
         return;
     sample_profile profile;
-    sample_tree tree = {0};
+    path_tree tree = {0};
     samples_query(r->trace, &scope, &profile);
     sample_tree_of(&profile, bottom_up, &tree);
     json_open(&r->json, NULL, JSON("cut", (bool)false), JSON("to", 0U), JSON("pruned", tree.pruned));
     json_begin_array(&r->json, "nodes");
-    vec_each (const sample_node, node, &tree.nodes) {
-        json_object(&r->json, NULL, JSON("parent", node->parent), JSON("site", node->function_id),
-                    JSON("count", node->total_samples), JSON("total", node->total_ns), JSON("self", node->self_ns));
+    vec_each (const path_node, node, &tree.nodes) {
+        json_object(&r->json, NULL, JSON("parent", node->parent), JSON("site", node->site), JSON("count", node->count),
+                    JSON("total", node->total_ns), JSON("self", node->self_ns));
     }
     json_end(&r->json);
     reply_frames(r, "functions", &profile.stacks.functions);

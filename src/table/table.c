@@ -89,8 +89,14 @@ static void pass_on(table *t, const cell *cells, uint64_t number)
         return;
     }
     begin(t);
+    cell shown[MOST_COLUMNS];
+    memcpy(shown, cells, t->column_count * sizeof *cells);
+    for (size_t i = 0; t->whole_text && i < t->column_count; i++) {
+        if (t->columns[i].key && shown[i].kind == CELL_TEXT)
+            shown[i].text = t->whole_text(t->whole_text_context, shown[i].text);
+    }
     if (renderer_of(t)->row)
-        renderer_of(t)->row(t->report, t, cells);
+        renderer_of(t)->row(t->report, t, shown);
     if (t->shown_rows)
         *vec_add(t->shown_rows) = (uint32_t)number;
     t->shown++;

@@ -77,6 +77,8 @@ struct table {
     table_view view;
     stack_listing *stacks;   /* for a table with stacks */
     row_numbers *shown_rows; /* if not NULL, it gets the number of each row that is shown, counting all from 0 */
+    text (*whole_text)(void *context, text held); /* if not NULL, what one text cell of a shown row stands for */
+    void *whole_text_context;
 
     report *report;
     const catalog *catalog;

@@ -108,3 +108,10 @@ test_a_loss_in_an_import_has_its_cause() {
     echo '[{"ph":"X","name":"a","ts":0,"dur":1}, {"ph":"X"}]' >t.json
     reads t.json events $loss '[.rows[] | [.name, .amount]] == [["imported", 1]]'
 }
+
+test_a_call_that_runs_out_of_memory_fails_and_the_program_goes_on() {
+    skip_if_sanitized
+    record -- subject wide 20000 1 100000
+    exits 0 short_of_memory t.ztk
+    same "$(cut -c1-14 out | xargs)" 'opened out of memory memory ran out answered'
+}

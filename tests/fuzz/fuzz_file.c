@@ -31,7 +31,7 @@ static void ask_of_stacks(trace *t, const code_scope *scope)
 {
     sample_profile profile;
     sampled_list code = {0};
-    sample_tree tree;
+    path_tree tree;
     stacked_zone_list zones = {0};
     schedule_result schedule;
     samples_query(t, scope, &profile);

@@ -2,6 +2,7 @@
 
 #include "query/reports/samples.h"
 #include "query/scan/nesting.h"
+#include "query/scan/paths.h"
 
 /* At this many stacks, those so far are handed on and forgotten. */
 enum { NODE_LIMIT = 1 << 19 };
@@ -64,12 +65,7 @@ profile_frame frame_at(const intern_table *frames, uint32_t number)
     return frame;
 }
 
-/* ---- A tree of the stacks. Its first node is the root. ---- */
-
-typedef struct {
-    uint32_t parent, frame;
-    uint64_t count, self_ns;
-} node;
+/* ---- A tree of the stacks, by frame. None is folded, since a full tree can be handed on. ---- */
 
 typedef struct {
     uint32_t frame, node;
@@ -78,43 +74,32 @@ typedef struct {
 
 typedef struct {
     profile_walk *walk;
-    VEC(node) nodes;
-    map places, frame_of_site;
+    path_tree paths;
+    map frame_of_site;
     VEC(open_frame) open;
     VEC(uint32_t) path;
 } tree;
 
-static uint32_t child_of(tree *t, uint32_t parent, uint32_t frame)
-{
-    uint64_t key = (uint64_t)parent << 32 | frame;
-    uint32_t place = (uint32_t)map_get(&t->places, key);
-    if (place == 0) {
-        *vec_add(&t->nodes) = (node){parent, frame, 0, 0};
-        map_set(&t->places, key, place = t->nodes.count - 1);
-    }
-    return place;
-}
-
 static void hand_on(tree *t, uint32_t track)
 {
-    vec_each (const node, leaf, &t->nodes) {
+    vec_each (const path_node, leaf, &t->paths.nodes) {
         if (leaf->count == 0)
             continue;
         uint32_t depth = 0;
-        for (const node *up = leaf; up != t->nodes.items; up = &t->nodes.items[up->parent])
+        for (const path_node *up = leaf; up != t->paths.nodes.items; up = &t->paths.nodes.items[up->parent])
             depth++;
         vec_reserve(&t->path, depth);
         uint32_t at = depth;
-        for (const node *up = leaf; at > 0; up = &t->nodes.items[up->parent])
-            t->path.items[--at] = up->frame;
+        for (const path_node *up = leaf; at > 0; up = &t->paths.nodes.items[up->parent])
+            t->path.items[--at] = up->site;
         t->walk->take(t->walk->context, &(profile_stack){t->walk->by_track ? track : 0, t->path.items, depth,
                                                          leaf->count, leaf->self_ns});
     }
-    t->nodes.count = 1;
-    map_free(&t->places);
+    path_tree_free(&t->paths);
+    t->paths = path_tree_new();
     uint32_t parent = 0;
     vec_each (open_frame, each, &t->open)
-        parent = each->node = child_of(t, parent, each->frame);
+        parent = each->node = path_tree_child(&t->paths, parent, each->frame);
 }
 
 static uint32_t number_for(const tree *t, profile_frame frame)
@@ -133,9 +118,9 @@ static void open_zone_frame(void *context, const nested_zone *zone)
         map_set(&t->frame_of_site, zone->site,
                 frame = number_for(t, (profile_frame){site->name, site->file, site->line}));
     }
-    if (t->nodes.count >= NODE_LIMIT)
+    if (t->paths.nodes.count >= NODE_LIMIT)
         hand_on(t, zone->track);
-    uint32_t place = child_of(t, t->open.count ? t->open.items[t->open.count - 1].node : 0, frame);
+    uint32_t place = path_tree_child(&t->paths, t->open.count ? t->open.items[t->open.count - 1].node : 0, frame);
     *vec_add(&t->open) = (open_frame){frame, place, 0};
 }
 
@@ -149,8 +134,8 @@ static void close_zone_frame(void *context, const nested_zone *zone)
         t->open.items[t->open.count - 1].child_ns += duration_ns;
     if (site_is_pause(catalog_site(&t->walk->job->trace->catalog, zone->site), PAUSE_SUSPENSION))
         return;
-    t->nodes.items[closed.node].count++;
-    t->nodes.items[closed.node].self_ns += duration_ns - min_u64(duration_ns, closed.child_ns);
+    t->paths.nodes.items[closed.node].count++;
+    t->paths.nodes.items[closed.node].self_ns += duration_ns - min_u64(duration_ns, closed.child_ns);
 }
 
 static void end_track(void *context, uint32_t track)
@@ -179,15 +164,17 @@ static void add_samples(tree *t)
     vec_each (const sampled_stack, row, &profile.rows) {
         stack_frames(&profile.stacks, row->stack, &frames);
         uint32_t place =
-            frames.count ? 0 : child_of(t, 0, number_for(t, (profile_frame){.name = text_of("(unknown)")}));
+            frames.count ? 0
+                         : path_tree_child(&t->paths, 0, number_for(t, (profile_frame){.name = text_of("(unknown)")}));
         for (uint32_t i = frames.count; i-- > 0;) {
             const stack_frame *frame = &frames.items[i];
-            place = child_of(t, place, number_for(t, (profile_frame){frame->function, frame->file, frame->line}));
+            place = path_tree_child(&t->paths, place,
+                                    number_for(t, (profile_frame){frame->function, frame->file, frame->line}));
         }
-        t->nodes.items[place].count += row->samples;
-        t->nodes.items[place].self_ns += row->cpu_ns;
+        t->paths.nodes.items[place].count += row->samples;
+        t->paths.nodes.items[place].self_ns += row->cpu_ns;
         bool ends_track = row + 1 == profile.rows.items + profile.rows.count || row[1].track != row->track;
-        if (t->nodes.count >= NODE_LIMIT || (ends_track && t->walk->by_track))
+        if (t->paths.nodes.count >= NODE_LIMIT || (ends_track && t->walk->by_track))
             hand_on(t, row->track);
     }
     vec_free(&frames);
@@ -196,8 +183,7 @@ static void add_samples(tree *t)
 
 void each_stack(profile_walk *w)
 {
-    tree t = {.walk = w};
-    *vec_add(&t.nodes) = (node){0};
+    tree t = {w, .paths = path_tree_new()};
     profile_subject subject = subject_of(w->job);
     if (subject == PROFILE_SAMPLES)
         add_samples(&t);
@@ -207,8 +193,7 @@ void each_stack(profile_walk *w)
                                              .without_threads = subject == PROFILE_GPU,
                                              .without_gpu = subject != PROFILE_GPU, .clipped = true});
     hand_on(&t, 0);
-    vec_free(&t.nodes);
-    map_free(&t.places);
+    path_tree_free(&t.paths);
     map_free(&t.frame_of_site);
     vec_free(&t.open);
     vec_free(&t.path);

@@ -394,11 +394,13 @@ void check_trace(trace *t, const char *name, const rule_set *set, check_result *
 {
     checking c = {.trace = t, .result = result};
     fault_list faults = {0};
+    bool sums_only = true;
     vec_each (const rule, r, &set->rules) {
+        sums_only &= r->kind != RULE_BUDGET || r->statistic != STAT_PERCENTILE;
         if (ztk_intern(&c.names, r->name) > c.asked.count)
             *vec_add(&c.asked) = (asked_name){0};
     }
-    each_verified_row(t, &(row_sink){add_row, .context = &c});
+    each_verified_row(t, &(row_sink){add_row, &c, .sums_only = sums_only});
     sort_tally(&c.all);
     list_faults(t, name, &c.all, &faults);
     counters_query(t, &EVERYTHING, text_of(""), false, &c.counters);

@@ -26,12 +26,14 @@ const char *diff_verdict_name(diff_verdict verdict);
 /* The chance that all the intervals of one table hold at once. */
 #define DIFF_CONFIDENCE_PERCENT 99
 
+enum { DIFF_ROWS_WITH_DURATIONS = 2000 };
+
 typedef struct {
     uint32_t runs;       /* that have it; with 0 the figures mean nothing */
     bool unsound;        /* then it did run, but never to a sound end */
     double count;        /* calls in one of those runs, on average */
     double ns;           /* the geometric mean of their figures */
-    histogram durations; /* of all its calls; empty for a path */
+    histogram durations; /* of all its calls, in the first DIFF_ROWS_WITH_DURATIONS of a result's `rows`; else empty */
 } diff_measure;
 
 typedef struct {
@@ -40,6 +42,7 @@ typedef struct {
     uint64_t line;             /* on the new side, if it is there */
     diff_measure side[SIDE_COUNT];
     diff_verdict verdict;
+    uint32_t item;                                    /* its place in the comparison's own list */
     double change_percent, low_percent, high_percent; /* NaN where there is none; a rise from 0 is infinite */
     double median_percent;                            /* its change in the result's `medians`, or 0 */
     double impact_ns;                                 /* what the change comes to in one run */
@@ -71,7 +74,7 @@ typedef struct {
      * make up most of the change of a zone in `medians`. */
     VEC(diff_row) paths;
     uint32_t paths_changed; /* of which at most 1,000 are listed */
-    bool paths_pruned;      /* there were too many, and the rest count as their parents' own time */
+    bool paths_pruned;      /* there were too many, and the lightest count as their parents' own time */
     VEC(diff_counter) counters;
     uint64_t unfinished_zones, flagged_zones; /* left out, in all runs */
 } diff_result;

@@ -2,113 +2,63 @@
 #include "query/diff/work.h"
 #include "query/reports/counters.h"
 #include "query/reports/faults.h"
+#include "query/scan/paths.h"
+#include "query/scan/site_groups.h"
 
 #include <math.h>
 
 enum { PATH_LIMIT = 100000, PATH_DEPTH_LIMIT = 256 };
-#define NO_PATH UINT32_MAX
-
-typedef struct {
-    uint32_t parent, site;
-    uint64_t count, self_ns;
-} run_path;
-
-typedef struct {
-    const catalog *catalog;
-    VEC(run_path) paths; /* the first is the root, and parents come before their children */
-    map places;
-    bool pruned;
-    walker walker;
-    uint32_t open[DEPTH_LIMIT + 2]; /* the path of the open zone at each depth */
-} path_scan;
-
-static uint32_t path_to(path_scan *s, uint32_t parent, uint32_t site, uint32_t depth)
-{
-    uint64_t key = (uint64_t)parent << 32 | site;
-    uint32_t place = parent == NO_PATH ? NO_PATH : (uint32_t)map_get(&s->places, key);
-    if (place != 0)
-        return place;
-    if (s->paths.count == PATH_LIMIT || depth > PATH_DEPTH_LIMIT) {
-        s->pruned = true;
-        return NO_PATH;
-    }
-    map_set(&s->places, key, s->paths.count);
-    *vec_add(&s->paths) = (run_path){.parent = parent, .site = site};
-    return s->paths.count - 1;
-}
-
-static void scan_paths(void *context, const batch *b)
-{
-    path_scan *s = context;
-    if (catalog_track(s->catalog, b->track)->kind == TRACK_FRAMES)
-        return;
-    for (uint32_t depth = 1; depth <= b->opening_depth; depth++)
-        s->open[depth] = path_to(s, s->open[depth - 1], b->opening[depth - 1].site, depth);
-    walker_start(&s->walker, b);
-    for (event e; walker_next(&s->walker, &e);) {
-        if (e.kind == EVENT_BEGIN)
-            s->open[e.depth + 1] = path_to(s, s->open[e.depth], e.site, e.depth + 1);
-        if (!kind_closes(e.kind) || !kind_has_duration(e.kind))
-            continue;
-        uint32_t depth = e.depth + 1;
-        while (s->open[depth] == NO_PATH)
-            depth--;
-        s->paths.items[s->open[depth]].count += depth == e.depth + 1;
-        s->paths.items[s->open[depth]].self_ns += e.self_ns;
-    }
-}
-
-static uint32_t item_for(diff *d, item_table *table, const diff_row *like, uint32_t parent)
+static uint32_t item_for(item_table *table, const site_record *like, timed_kind kind, uint32_t parent)
 {
     bytes key = {0};
-    ztk_bytes_varint(&key, (uint64_t)parent * TIMED_KINDS + like->kind);
-    ztk_bytes_sized(&key, like->name);
-    ztk_bytes_sized(&key, like->function);
-    ztk_bytes_sized(&key, like->file);
+    ztk_bytes_varint(&key, (uint64_t)parent * TIMED_KINDS + kind);
+    const text parts[] = {like->name, like->function, like->file};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        ztk_bytes_sized(&key, parts[i]);
+        ztk_bytes_append(&key, "", 1);
+    }
     uint32_t id = ztk_intern(&table->keys, bytes_text(&key));
     ztk_bytes_free(&key);
     if (id > table->items.count)
-        *vec_add(&table->items) =
-            (diff_item){.row = {like->kind, arena_copy(&d->texts, like->name), arena_copy(&d->texts, like->function),
-                                arena_copy(&d->texts, like->file), .line = like->line},
-                        .parent = parent};
+        *vec_add(&table->items) = (diff_item){.parent = parent, .line = (uint32_t)like->line};
     return id;
 }
 
-static void add_figure(diff_item *item, diff_side side, double ns, uint64_t count, double units)
+static void add_figure(figure_sums *sums, double ns, uint64_t calls, double units)
 {
-    sample_add(&item->logs[side], log(fmax(ns, LEAST_NS)));
-    item->row.side[side].count += (double)count;
-    item->units[side] += units;
+    sample_add(&sums->logs, log(fmax(ns, LEAST_NS)));
+    sums->calls += (double)calls;
+    sums->units += units;
 }
 
-/* Sites of one name share a path, so a run's are first added up by item: as a count and a self time. */
-static void take_paths(diff *d, diff_side side, const path_scan *s)
+/* Sites of one name share a path, so a run's are first added up by item. */
+static void add_paths(diff *d, diff_side side, trace *t)
 {
-    uint32_t *ids = ztk_heap_zeroed(s->paths.count * sizeof *ids);
-    tally sums = {0};
-    for (uint32_t i = 1; i < s->paths.count; i++) {
-        const run_path *path = &s->paths.items[i];
-        const site_record *site = catalog_site(s->catalog, path->site);
-        diff_row like = {site->kind == SITE_GPU ? TIMED_GPU : TIMED_ZONE, site->name, text_of(""), text_of(""),
-                         .line = 0};
-        ids[i] = item_for(d, &d->paths, &like, ids[path->parent]);
-        tally_row *row = tally_row_for(&sums, ids[i], 0);
-        row->count += path->count;
-        row->whole.self += path->self_ns;
+    path_tree tree;
+    zone_paths(t, &(zone_paths_request){EVERYTHING, true, PATH_LIMIT, PATH_DEPTH_LIMIT}, &tree);
+    uint32_t *ids = ztk_heap_zeroed(tree.nodes.count * sizeof *ids);
+    struct {
+        uint64_t count, self_ns;
+        uint32_t outermost;
+    } *sums = ztk_heap_zeroed((d->paths.items.count + tree.nodes.count) * sizeof *sums);
+    for (uint32_t i = 1; i < tree.nodes.count; i++) {
+        const path_node *node = &tree.nodes.items[i];
+        const site_record *site = catalog_site(&t->catalog, node->site);
+        uint32_t id = ids[i] = item_for(&d->paths, &(site_record){.name = site->name},
+                                        site->kind == SITE_GPU ? TIMED_GPU : TIMED_ZONE, ids[node->parent]);
+        sums[id].count += node->count;
+        sums[id].self_ns += node->self_ns;
+        sums[id].outermost = node->parent == 0 ? id : sums[ids[node->parent]].outermost;
     }
-    vec_each (tally_row *, each, &sums.rows) {
-        uint32_t outermost = (*each)->group;
-        while (d->paths.items.items[outermost - 1].parent != 0)
-            outermost = d->paths.items.items[outermost - 1].parent;
-        double calls =
-            (double)max_u64(((const tally_row *)map_find(&sums.by_key, (uint64_t)outermost << 32))->count, 1);
-        if ((*each)->count > 0)
-            add_figure(&d->paths.items.items[(*each)->group - 1], side, (double)(*each)->whole.self / calls,
-                       (*each)->count, calls);
+    for (uint32_t id = 1; id <= d->paths.items.count; id++) {
+        double calls = (double)max_u64(sums[sums[id].outermost].count, 1);
+        if (sums[id].count > 0)
+            add_figure(&d->paths.items.items[id - 1].side[side], (double)sums[id].self_ns / calls, sums[id].count,
+                       calls);
     }
-    d->result.paths_pruned |= s->pruned;
-    tally_free(&sums);
+    d->result.paths_pruned |= tree.pruned;
+    path_tree_free(&tree);
+    free(sums);
     free(ids);
 }
 
@@ -124,41 +74,70 @@ static double figure_of(const tally_row *row, diff_figure figure)
     return (double)min_u64(max_u64(duration_bucket_middle(bucket), row->whole.min), row->whole.max);
 }
 
-static void take_zones(diff *d, diff_side side, const catalog *c, const tally *all)
+typedef struct {
+    const catalog *catalog;
+    site_groups zones, frames;
+    tally finished; /* by group of sites, with compact histograms */
+    tally others;
+} run_sums;
+
+static site_groups *groups_for(run_sums *run, uint32_t site)
 {
-    tally sums = {0};
-    vec_each (tally_row *, each, &all->rows) {
-        const site_record *site = catalog_site(c, tag_site((*each)->tag));
-        diff_row like = {timed_kind_of(site), site->name, site->function, site->file, .line = site->line};
-        event_kind how = tag_kind((*each)->tag);
-        if ((*each)->count == 0 || like.kind == TIMED_KINDS)
-            continue;
-        if (how == EVENT_SKIPPED_ZONE || (kind_closes(how) && how != EVENT_END))
-            ztk_intern(&d->unsound[side], site->name);
-        if (how != EVENT_END)
-            continue;
-        if (like.kind == TIMED_FRAME)
-            like = (diff_row){TIMED_FRAME, site->name, text_of(""), text_of(""), .line = 0};
-        uint32_t id = item_for(d, &d->zones, &like, 0);
-        if (d->figure == DIFF_MEAN)
-            item_for(d, &d->medians, &like, 0);
-        row_merge(tally_row_for(&sums, id, EVENT_END), *each);
-        if (side == SIDE_NEW)
-            d->zones.items.items[id - 1].row.line = like.line;
-    }
-    vec_each (tally_row *, each, &sums.rows) {
-        const tally_row *row = *each;
-        diff_item *item = &d->zones.items.items[row->group - 1];
-        add_figure(item, side, figure_of(row, d->figure), row->count, d->figure == DIFF_TOTAL ? 1 : (double)row->count);
-        if (d->figure == DIFF_MEAN)
-            add_figure(&d->medians.items.items[row->group - 1], side, figure_of(row, DIFF_P50), row->count,
-                       (double)row->count);
-        histogram_merge(&item->row.side[side].durations, &row->histogram);
-    }
-    tally_free(&sums);
+    return catalog_site(run->catalog, site)->kind == SITE_FRAME ? &run->frames : &run->zones;
 }
 
-static void take_counters(diff *d, diff_side side, trace *t)
+static void add_row(void *context, tally_row *row)
+{
+    run_sums *run = context;
+    uint32_t site = tag_site(row->tag);
+    if (tag_kind(row->tag) != EVENT_END) {
+        move_sums(&run->others, row);
+        return;
+    }
+    tally_row *sum = tally_row_for(&run->finished, 0, tag_of(EVENT_END, meet_site(groups_for(run, site), site)));
+    row_merge_sums(sum, row);
+    compact_histogram_add(&sum->histogram, &row->histogram);
+}
+
+static void add_zone(diff *d, diff_side side, site_record like, tally_row *row)
+{
+    timed_kind kind = timed_kind_of(&like);
+    if (kind == TIMED_KINDS)
+        return;
+    if (kind == TIMED_FRAME)
+        like = (site_record){.name = like.name};
+    uint32_t place = item_for(&d->zones, &like, kind, 0) - 1;
+    if (place == d->durations.count)
+        *vec_add(&d->durations) = (item_durations){0};
+    if (place == d->medians.count && d->figure == DIFF_MEAN)
+        *vec_add(&d->medians) = (diff_item){0};
+    diff_item *item = &d->zones.items.items[place];
+    item->line = side == SIDE_NEW ? (uint32_t)like.line : item->line;
+    compact_histogram_add(&d->durations.items[place].side[side], &row->histogram);
+    compact_histogram_expand(&row->histogram);
+    add_figure(&item->side[side], figure_of(row, d->figure), row->count,
+               d->figure == DIFF_TOTAL ? 1 : (double)row->count);
+    if (d->figure == DIFF_MEAN)
+        add_figure(&d->medians.items[place].side[side], figure_of(row, DIFF_P50), row->count, (double)row->count);
+    histogram_free(&row->histogram);
+}
+
+static void add_zones(diff *d, diff_side side, run_sums *run)
+{
+    for (uint32_t group = 0; group < run->zones.count; group++) {
+        tally_row *row = map_find(&run->finished.by_key, tag_of(EVENT_END, group));
+        if (row)
+            add_zone(d, side, *catalog_site(run->catalog, site_to_show(groups_for(run, group), group)), row);
+    }
+    vec_each (tally_row *, row, &run->others.rows) {
+        const site_record *site = catalog_site(run->catalog, tag_site((*row)->tag));
+        event_kind how = tag_kind((*row)->tag);
+        if ((how == EVENT_SKIPPED_ZONE || kind_closes(how)) && timed_kind_of(site) != TIMED_KINDS)
+            ztk_intern(&d->unsound[side], site->name);
+    }
+}
+
+static void add_counters(diff *d, diff_side side, trace *t)
 {
     counter_list rows;
     counters_query(t, &EVERYTHING, text_of(""), false, &rows);
@@ -178,32 +157,30 @@ static void take_counters(diff *d, diff_side side, trace *t)
 
 bool diff_add_run(diff *d, diff_side side, trace *t, const char *name, error *e)
 {
-    path_scan *s = NEW(path_scan);
-    s->catalog = &t->catalog;
-    *vec_add(&s->paths) = (run_path){0};
-    tally all = {0};
+    const catalog *c = &t->catalog;
+    run_sums run = {c, group_sites(c, SAME_TIMED_KIND | SAME_FUNCTION | SAME_FILE),
+                    .frames = group_sites(c, SAME_TIMED_KIND)};
     fault_list faults = {0};
-    each_verified_row(t, &(row_sink){move_row, .context = &all});
-    sort_tally(&all);
-    list_faults(t, name, &all, &faults);
-    trace_visit(t, &EVERYTHING, &(visitor){.events = scan_paths, .context = s});
+    each_verified_row(t, &(row_sink){add_row, .context = &run});
+    list_faults(t, name, &run.others, &faults);
     bool sound = faults.count == 0;
     if (sound) {
-        caveats found = caveats_in(t, &EVERYTHING, &all);
+        caveats found = caveats_in(t, &EVERYTHING, &run.others);
         d->result.runs[side]++;
         d->result.unfinished_zones += found.unfinished_zones;
         d->result.flagged_zones += found.flagged_zones;
-        take_zones(d, side, &t->catalog, &all);
-        take_paths(d, side, s);
-        take_counters(d, side, t);
+        add_zones(d, side, &run);
     } else {
         *e = faults.items[0].cause;
     }
     vec_free(&faults);
-    tally_free(&all);
-    vec_free(&s->paths);
-    map_free(&s->places);
-    walker_free(&s->walker);
-    free(s);
+    tally_free(&run.finished);
+    tally_free(&run.others);
+    site_groups_free(&run.zones);
+    site_groups_free(&run.frames);
+    if (sound) {
+        add_paths(d, side, t);
+        add_counters(d, side, t);
+    }
     return sound;
 }

@@ -3,9 +3,10 @@
 
 typedef struct {
     explain_work *work;
-    walker walker;
+    const walker *walker;
     frame_series *series; /* of the batch */
-    uint64_t calls;
+    uint64_t calls, recursive, cut_calls, open_calls, unended_calls;
+    uint64_t first_ns, last_ns;
     histogram durations;
     /* The longest, which hold the p99. When they are twice as many as are needed, the rest are dropped. */
     VEC(uint64_t) longest;
@@ -17,10 +18,8 @@ static int longest_first(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)b, *(const uint64_t *)a);
 }
 
-static void add_duration(call_search *s, uint64_t duration_ns)
+static void keep_if_long(call_search *s, uint64_t duration_ns)
 {
-    s->calls++;
-    histogram_add(&s->durations, duration_bucket(duration_ns), 1);
     if (duration_ns < s->floor_ns || s->needed == 0)
         return;
     *vec_add(&s->longest) = duration_ns;
@@ -31,13 +30,13 @@ static void add_duration(call_search *s, uint64_t duration_ns)
     }
 }
 
-static bool is_call(const call_search *s, uint32_t site, uint32_t depth, uint64_t end_ns)
+static bool is_call(call_search *s, uint32_t site, uint32_t depth, uint64_t end_ns)
 {
     if (!map_get(&s->work->sites, site) || !selects_time(&s->work->request->range, end_ns))
         return false;
-    while (depth > 0 && !map_get(&s->work->sites, s->walker.stack[depth].site))
+    while (depth > 0 && !map_get(&s->work->sites, s->walker->stack[depth].site))
         depth--;
-    s->work->out->recursive += depth > 0;
+    s->recursive += depth > 0;
     return depth == 0;
 }
 
@@ -49,12 +48,14 @@ static inline void take_zone(void *context, const finished_zone *zone)
     if (!is_call(s, zone->site, zone->depth, zone->end_ns))
         return;
     if (!call_is_whole(work->trace, begin_ns)) {
-        work->out->cut_calls++;
+        s->cut_calls++;
         return;
     }
-    add_duration(s, zone->duration_ns);
-    work->first_ns = min_u64(work->first_ns, begin_ns);
-    work->last_ns = max_u64(work->last_ns, zone->end_ns);
+    s->calls++;
+    histogram_add_one(&s->durations, duration_bucket(zone->duration_ns));
+    keep_if_long(s, zone->duration_ns);
+    s->first_ns = min_u64(s->first_ns, begin_ns);
+    s->last_ns = max_u64(s->last_ns, zone->end_ns);
     if (s->series)
         *vec_add(&s->series->frames) = (stretch){s->series->thread, 0, begin_ns, zone->end_ns};
 }
@@ -62,9 +63,8 @@ static inline void take_zone(void *context, const finished_zone *zone)
 static void take_other(void *context, const event *e)
 {
     call_search *s = context;
-    account *a = &s->work->out->account;
     if ((kind_closes(e->kind) || e->kind == EVENT_SKIPPED_ZONE) && is_call(s, e->site, e->depth, e->time_ns))
-        ++*(e->kind == EVENT_END_UNFINISHED ? &a->open_calls : &a->flaws[FLAW_UNENDED_CALL]);
+        ++*(e->kind == EVENT_END_UNFINISHED ? &s->open_calls : &s->unended_calls);
 }
 
 static bool thread_is_taken(const explain_work *work, uint32_t thread)
@@ -113,9 +113,9 @@ static frame_series *series_on(explain_work *work, uint32_t track)
     return added;
 }
 
-static bool may_hold_calls(void *context, const extent *block)
+static bool may_hold_calls(const void *context, const extent *block)
 {
-    explain_work *work = ((call_search *)context)->work;
+    const explain_work *work = context;
     const track_record *track = catalog_track(&work->trace->catalog, block->track);
     if (work->out->kind != TIMED_FRAME)
         return track->kind != TRACK_FRAMES;
@@ -126,17 +126,42 @@ static bool may_hold_calls(void *context, const extent *block)
     return asked && track->kind == TRACK_FRAMES;
 }
 
-static void search_batch(void *context, const batch *b)
+static void begin_search(scan_worker *w)
 {
-    call_search *s = context;
+    const call_search *all = w->context;
+    *(call_search *)w->part = (call_search){all->work, &w->walker, .first_ns = UINT64_MAX, .needed = all->needed};
+}
+
+static scan_verdict search_batch(scan_worker *w, const batch *b)
+{
+    call_search *s = w->part;
     if (s->work->out->kind == TIMED_FRAME) {
         uint32_t first_site = b->opening_depth ? b->opening[0].site : tag_site(b->tags[0]);
         if (!map_get(&s->work->sites, first_site))
-            return;
+            return SCAN_GO_ON;
         s->series = series_on(s->work, b->track);
     }
-    walker_start(&s->walker, b);
-    walker_run(&s->walker, take_zone, take_other, s);
+    walker_run_without_texts(&w->walker, take_zone, take_other, s);
+    return SCAN_GO_ON;
+}
+
+static void merge_search(scan_worker *w)
+{
+    call_search *all = w->context;
+    call_search *s = w->part;
+    explain_work *work = all->work;
+    all->calls += s->calls;
+    histogram_merge(&all->durations, &s->durations);
+    vec_each (const uint64_t, duration_ns, &s->longest)
+        keep_if_long(all, *duration_ns);
+    work->out->recursive += s->recursive;
+    work->out->cut_calls += s->cut_calls;
+    work->out->account.open_calls += s->open_calls;
+    work->out->account.flaws[FLAW_UNENDED_CALL] += s->unended_calls;
+    work->first_ns = min_u64(work->first_ns, s->first_ns);
+    work->last_ns = max_u64(work->last_ns, s->last_ns);
+    histogram_free(&s->durations);
+    vec_free(&s->longest);
 }
 
 /* The shortest call above the p99, or else the longest. */
@@ -174,10 +199,16 @@ void explain_find_calls(explain_work *work, uint64_t at_most)
     wanted.kinds = KIND_BIT(EVENT_END) | CAVEAT_KINDS | KIND_BIT(EVENT_END_LOST);
     wanted.tracks = out->kind == TIMED_FRAME ? NULL : wanted.tracks;
     work->first_ns = UINT64_MAX;
-    trace_visit(work->trace, &wanted, &(visitor){NULL, may_hold_calls, search_batch, &s});
+    block_list blocks = {0};
+    list_blocks(work->trace, &wanted, &blocks);
+    filter_blocks(&blocks, may_hold_calls, work);
+    /* Frames are listed as they are found, so one worker has to find them all. */
+    scan_blocks(work->trace, &blocks,
+                &(scan_steps){begin_search, search_batch, NULL, merge_search, NULL, &s, sizeof s,
+                              out->kind == TIMED_FRAME ? SCAN_IN_ORDER : SCAN_ANY_ORDER});
+    vec_free(&blocks);
     out->account.slow_ns = out->slow_is_p99 ? above_p99_ns(&s) : work->request->slow_ns;
     find_typical(work, &s.durations);
-    walker_free(&s.walker);
     histogram_free(&s.durations);
     vec_free(&s.longest);
 }

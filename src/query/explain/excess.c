@@ -30,19 +30,22 @@ static double excess_ns(const excess_step *step)
     return step->slow_ns - step->typical_ns;
 }
 
-static int largest_first(const void *a, const void *b)
+static int largest_first(const void *left, const void *right)
 {
-    int order = COMPARE(excess_ns(&((const candidate *)b)->step), excess_ns(&((const candidate *)a)->step));
-    return order ? order : COMPARE(((const candidate *)a)->node, ((const candidate *)b)->node);
+    const excess_step *a = &((const candidate *)left)->step;
+    const excess_step *b = &((const candidate *)right)->step;
+    int order = COMPARE(excess_ns(b), excess_ns(a));
+    order = order ? order : COMPARE(b->kind == STEP_OWN_TIME, a->kind == STEP_OWN_TIME);
+    return order ? order : a->site != b->site ? COMPARE(a->site, b->site) : COMPARE(a->kind, b->kind);
 }
 
 static excess_step step_of(const explain_work *work, uint32_t place, uint32_t depth)
 {
     static const char *const words[] = {[STEP_STALL] = "(waiting for the recorder)", [STEP_OTHERS] = "(all others)"};
-    const path_node *node = &work->nodes.items[place];
+    const path_sums *node = &work->sums.nodes.items[place];
     const catalog *c = &work->trace->catalog;
-    double slow = (double)work->nodes.items[0].count[CALL_SLOW];
-    double typical = (double)work->nodes.items[0].count[CALL_TYPICAL];
+    double slow = (double)work->sums.nodes.items[0].count[CALL_SLOW];
+    double typical = (double)work->sums.nodes.items[0].count[CALL_TYPICAL];
     text name = node->kind == STEP_LOCK_WAIT ? lock_name(c, node->site) : catalog_site(c, node->site)->name;
     return (excess_step){node->kind,
                          depth,
@@ -63,10 +66,13 @@ static void list_children(const descent *d, uint32_t parent, excess_step own)
     excess_step others = {STEP_OTHERS, own.depth, SITE_UNKNOWN, text_of("(the rest)"), 0, 0, NAN, NAN};
     VEC(candidate) all = {0};
     for (uint32_t child = d->first_child[parent]; child != 0; child = d->next_sibling[child]) {
-        candidate each = {step_of(d->work, child, own.depth), child};
-        own.slow_ns -= each.step.slow_ns;
-        own.typical_ns -= each.step.typical_ns;
-        *vec_add(&all) = each;
+        *vec_add(&all) = (candidate){step_of(d->work, child, own.depth), child};
+    }
+    /* Sorted first, so that the rounding does not depend on the order in which the paths were met. */
+    vec_sort(&all, largest_first);
+    vec_each (const candidate, each, &all) {
+        own.slow_ns -= each->step.slow_ns;
+        own.typical_ns -= each->step.typical_ns;
     }
     *vec_add(&all) = (candidate){own, 0};
     vec_sort(&all, largest_first);
@@ -93,16 +99,16 @@ static void list_children(const descent *d, uint32_t parent, excess_step own)
 void explain_follow_excess(explain_work *work)
 {
     explanation *out = work->out;
-    uint32_t count = work->nodes.count;
-    out->typical_calls = work->nodes.items[0].count[CALL_TYPICAL];
-    if (out->typical_calls == 0 || work->nodes.items[0].count[CALL_SLOW] == 0)
+    uint32_t count = work->sums.nodes.count;
+    out->typical_calls = work->sums.nodes.items[0].count[CALL_TYPICAL];
+    if (out->typical_calls == 0 || work->sums.nodes.items[0].count[CALL_SLOW] == 0)
         return;
     descent d = {work, ztk_heap_zeroed(count * sizeof(uint32_t)), ztk_heap_zeroed(count * sizeof(uint32_t)), 0};
     for (uint32_t i = 1; i < count; i++) {
-        d.next_sibling[i] = d.first_child[work->nodes.items[i].parent];
-        d.first_child[work->nodes.items[i].parent] = i;
+        d.next_sibling[i] = d.first_child[work->sums.nodes.items[i].parent];
+        d.first_child[work->sums.nodes.items[i].parent] = i;
     }
-    work->nodes.items[0].site = (uint32_t)map_next(&work->sites, NULL)->key;
+    work->sums.nodes.items[0].site = (uint32_t)map_next(&work->sites, NULL)->key;
     excess_step call = *vec_add(&out->steps) = step_of(work, 0, 0);
     d.least_ns = LISTED_SHARE * excess_ns(&call);
     list_children(&d, 0, call);

@@ -38,7 +38,8 @@ static bool find_name(explain_work *work, uint64_t *finished, error *e)
     const explain_request *request = work->request;
     const catalog *c = &work->trace->catalog;
     tally all = {0};
-    tally_range(work->trace, &EVERYTHING, false, &all);
+    each_row(work->trace, &EVERYTHING, &(row_sink){move_sums, &all, .sums_only = true});
+    sort_tally(&all);
     timed_kind *kind = &work->out->kind;
     for (*kind = 0; *kind < TIMED_KINDS; ++*kind) {
         named_sums sums;
@@ -85,23 +86,24 @@ static uint64_t describe_clock(const catalog *c, explanation *out)
 
 static int longest_first(const void *left, const void *right)
 {
-    const path_node *a = *(const path_node *const *)left;
-    const path_node *b = *(const path_node *const *)right;
-    return a->sums.total_ns != b->sums.total_ns ? COMPARE(b->sums.total_ns, a->sums.total_ns) : COMPARE(a, b);
+    const path_sums *a = *(const path_sums *const *)left;
+    const path_sums *b = *(const path_sums *const *)right;
+    return a->sums.total_ns != b->sums.total_ns ? COMPARE(b->sums.total_ns, a->sums.total_ns)
+                                                : COMPARE(a->site, b->site);
 }
 
 static void list_phases(const explain_work *work)
 {
     explanation *out = work->out;
-    VEC(const path_node *) phases = {0};
-    vec_each (const path_node, node, &work->nodes) {
+    VEC(const path_sums *) phases = {0};
+    vec_each (const path_sums, node, &work->sums.nodes) {
         if (is_phase(node) && node->sums.calls + node->sums.total_ns + node->flawed > 0)
             *vec_add(&phases) = node;
     }
     vec_sort(&phases, longest_first);
     out->account.phases = ztk_heap_zeroed((phases.count + 1) * sizeof *out->account.phases);
-    vec_each (const path_node *, each, &phases) {
-        const path_node *node = *each;
+    vec_each (const path_sums *, each, &phases) {
+        const path_sums *node = *each;
         text name =
             node->kind == STEP_OTHERS ? text_of("(all others)") : catalog_site(&work->trace->catalog, node->site)->name;
         account_phase *phase = &out->account.phases[out->account.phase_count++];
@@ -118,7 +120,7 @@ static void estimate_cost(const explain_work *work, uint64_t zone_cost_ps)
     const account_sums *whole = &out->account.totals.whole;
     double cost_ns = ((double)out->zones_inside + (double)whole->calls / 2) * (double)zone_cost_ps / 1000;
     out->cost_known = zone_cost_ps > 0 && whole->calls > 0;
-    cost_ns += (double)work->stall_ns;
+    cost_ns += (double)work->sums.stall_ns;
     out->profiler_cost_ns = cost_ns < (double)whole->total_ns ? (uint64_t)(cost_ns + 0.5) : whole->total_ns;
 }
 
@@ -146,10 +148,7 @@ bool explain_query(trace *t, const explain_request *request, explanation *out, e
         vec_free(&series->frames);
     vec_free(&work.series);
     vec_free(&work.fiber_events);
-    vec_free(&work.nodes);
-    vec_free(&work.slow_calls);
-    vec_free(&work.slow_waits);
-    vec_free(&work.gaps);
+    call_sums_free(&work.sums);
     map_free(&work.sites);
     return found;
 }

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     explain_work *work;
     map fibers;
-    walker walker;
+    event_cursor cursor;
 } collecting;
 
 static void add(const collecting *c, fiber_state *f, event_kind kind, uint32_t site, uint64_t time_ns)
@@ -66,7 +66,7 @@ static void take_event(const collecting *c, fiber_state *f, const event *e)
         f->open = true;
         /* The zones that were open before this event: a closing one's own is still there, just above the rest. */
         for (uint32_t depth = 1; depth <= e->depth + kind_closes(e->kind); depth++)
-            add(c, f, EVENT_BEGIN, c->walker.stack[depth].site, f->resumed_ns);
+            add(c, f, EVENT_BEGIN, c->cursor.walker.stack[depth].site, f->resumed_ns);
     }
     if (e->time_ns > work->last_ns ||
         (e->kind == EVENT_BEGIN && site_is_pause(catalog_site(&work->trace->catalog, e->site), PAUSE_SUSPENSION)))
@@ -75,9 +75,12 @@ static void take_event(const collecting *c, fiber_state *f, const event *e)
         add(c, f, e->kind, e->kind <= EVENT_SKIPPED_ZONE ? e->site : lock_site_of(work->trace, e), e->time_ns);
 }
 
-static void take_batch(void *context, const batch *b)
+static void follow_block(collecting *c)
 {
-    collecting *c = context;
+    const event *e = cursor_next_in_block(&c->cursor);
+    if (!e)
+        return;
+    const batch *b = c->cursor.walker.batch;
     fiber_state *f = map_find(&c->fibers, b->track);
     if (!f) {
         map_put(&c->fibers, b->track, f = NEW(fiber_state));
@@ -86,14 +89,8 @@ static void take_batch(void *context, const batch *b)
     if (b->sequence != f->next_sequence || (f->open && b->opening_depth != f->depth))
         end_run(c, f, f->last_ns);
     f->next_sequence = b->sequence + 1;
-    walker_start(&c->walker, b);
-    for (event e; walker_next(&c->walker, &e);)
-        take_event(c, f, &e);
-}
-
-static bool is_a_fibers(void *context, const extent *block)
-{
-    return catalog_track(&((collecting *)context)->work->trace->catalog, block->track)->kind == TRACK_FIBER;
+    for (; e; e = cursor_next_in_block(&c->cursor))
+        take_event(c, f, e);
 }
 
 static int by_thread_and_run(const void *left, const void *right)
@@ -112,7 +109,11 @@ void explain_collect_fibers(explain_work *work)
     if (work->series.count == 0 || !(work->trace->kinds & KIND_BIT(EVENT_RESUME)))
         return;
     collecting c = {.work = work};
-    trace_visit(work->trace, &EVERYTHING, &(visitor){NULL, is_a_fibers, take_batch, &c});
+    cursor_open(&c.cursor, work->trace, &EVERYTHING, CURSOR_AS_STORED);
+    for (const extent *block; (block = cursor_next_block(&c.cursor));) {
+        if (catalog_track(&work->trace->catalog, block->track)->kind == TRACK_FIBER)
+            follow_block(&c);
+    }
     map_each (entry, &c.fibers) {
         fiber_state *f = entry->value.pointer;
         end_run(&c, f, f->last_ns);
@@ -122,5 +123,5 @@ void explain_collect_fibers(explain_work *work)
         vec_free(&work->fiber_events);
     vec_sort(&work->fiber_events, by_thread_and_run);
     map_free(&c.fibers);
-    walker_free(&c.walker);
+    cursor_close(&c.cursor);
 }

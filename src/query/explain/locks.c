@@ -1,7 +1,7 @@
 /* Who held the locks that slow calls waited for, and what they were doing meanwhile. */
 #include "query/explain/work.h"
 #include "query/replay/lock_replay.h"
-#include "query/scan/rows.h"
+#include "query/scan/events.h"
 
 typedef struct {
     uint32_t next; /* the first of its stretches that is not over */
@@ -11,42 +11,68 @@ typedef struct {
 } holder_lane;
 
 typedef struct {
+    uint32_t holder; /* its place in the explanation */
+    uint32_t waits;  /* that overlap it in just this time */
+} hold_facts;
+
+typedef struct {
     explain_work *work;
-    intern_table places;
+    map places;                      /* of the holders, plus one, by lock and number */
     VEC(const stretch *) last_waits; /* of each holder, so that a wait counts once */
-    stretch_list holds;              /* `what` is a holder's place */
-    map lanes, doing_ns;
-    walker walker;
+    const stretch *wait;
+    blame_list blames;
+    stretch_list holds; /* `what` is a place among the facts */
+    VEC(hold_facts) facts;
+    map hold_places, lanes, doing_ns;
 } blaming;
 
-static void add_holder(blaming *b, const stretch *wait, const lock_party *party, stretch held, uint64_t share_ns)
+static uint64_t holder_key(const blaming *b, uint32_t number)
 {
-    explanation *out = b->work->out;
-    held.what = ROW_PLACE(&b->places, wait->what, party->track, party->zone, party->place);
-    if (held.what >= out->holders.count || held.what >= b->last_waits.count) {
-        *vec_add(&out->holders) = (lock_holder){wait->what, party->track, party->zone, party->place, .waits = 0};
-        *vec_add(&b->last_waits) = NULL;
-    }
-    out->holders.items[held.what].wait_ns += share_ns;
-    out->holders.items[held.what].waits += b->last_waits.items[held.what] != wait;
-    b->last_waits.items[held.what] = wait;
-    if ((held.track = party->track) != 0)
-        *vec_add(&b->holds) = held;
+    return (uint64_t)b->wait->what << 32 | number;
 }
 
-/* Shared holders split the time. */
-static void blame(void *context, const lock *l, const lock_party *waiter, uint64_t from_ns, uint64_t to_ns)
+static void add_holder(blaming *b, const lock_blame *blame)
+{
+    explanation *out = b->work->out;
+    uint64_t place = map_get(&b->places, holder_key(b, blame->number));
+    if (place == 0 || place > b->last_waits.count) {
+        *vec_add(&out->holders) = (lock_holder){b->wait->what, blame->track, blame->zone, blame->place, .waits = 0};
+        *vec_add(&b->last_waits) = NULL;
+        map_set(&b->places, holder_key(b, blame->number), place = out->holders.count);
+    }
+    out->holders.items[place - 1].wait_ns += blame->ns;
+    out->holders.items[place - 1].waits += b->last_waits.items[place - 1] != b->wait;
+    b->last_waits.items[place - 1] = b->wait;
+}
+
+static void add_hold(void *context, const past_hold *hold)
 {
     blaming *b = context;
-    const stretch_list *waits = &b->work->slow_waits;
-    const stretch *wait = stretches_after(waits, waiter->track, from_ns);
-    for (; stretch_before(waits, wait, waiter->track, to_ns); wait++) {
-        stretch held = {0, 0, max_u64(from_ns, wait->from_ns), min_u64(to_ns, wait->to_ns)};
-        uint64_t left_ns = held.to_ns - held.from_ns;
-        if (l->holders.count == 0)
-            add_holder(b, wait, &(lock_party){0}, held, left_ns);
-        for (uint32_t i = l->holders.count; i > 0; left_ns -= left_ns / i, i--)
-            add_holder(b, wait, &l->holders.items[i - 1], held, left_ns / i);
+    uint32_t holder = (uint32_t)map_get(&b->places, holder_key(b, hold->number)) - 1;
+    uint64_t key = HASH_OF(holder, hold->from_ns, hold->to_ns);
+    uint64_t place = map_get(&b->hold_places, key);
+    if (place == 0 || place > b->facts.count) {
+        *vec_add(&b->holds) =
+            (stretch){b->work->out->holders.items[holder].track, b->facts.count, hold->from_ns, hold->to_ns};
+        *vec_add(&b->facts) = (hold_facts){holder, 0};
+        map_set(&b->hold_places, key, place = b->facts.count);
+    }
+    b->facts.items[place - 1].waits++;
+}
+
+static void blame_slow_waits(void *context, const lock *l, lock_party *waiter, uint64_t from_ns, uint64_t to_ns)
+{
+    blaming *b = context;
+    const stretch_list *waits = &b->work->sums.slow_waits;
+    for (b->wait = stretches_after(waits, waiter->track, from_ns); stretch_before(waits, b->wait, waiter->track, to_ns);
+         b->wait++) {
+        uint64_t begin_ns = max_u64(from_ns, b->wait->from_ns);
+        uint64_t end_ns = min_u64(to_ns, b->wait->to_ns);
+        b->blames.count = 0;
+        blame_holders(l, begin_ns, end_ns, true, &b->blames);
+        vec_each (const lock_blame, blame, &b->blames)
+            add_holder(b, blame);
+        each_hold(l, begin_ns, end_ns, add_hold, b);
     }
 }
 
@@ -58,26 +84,24 @@ static void credit(blaming *b, holder_lane *lane, const event *e)
         const stretch *held = &b->holds.items[i];
         if (held->track != e->track || held->from_ns >= e->time_ns)
             break;
-        uint64_t key = (uint64_t)held->what << 32 | doing;
+        const hold_facts *facts = &b->facts.items[held->what];
         uint64_t ns = stretch_overlap_ns(held, lane->since_ns, e->time_ns);
         if (ns > 0)
-            map_set(&b->doing_ns, key, map_get(&b->doing_ns, key) + ns);
+            map_add(&b->doing_ns, (uint64_t)facts->holder << 32 | doing, ns * facts->waits);
         lane->next += i == lane->next && held->to_ns <= e->time_ns;
     }
     lane->since_ns = e->time_ns;
 }
 
-static void follow_holder(void *context, const batch *events)
+static void follow_holder(void *context, const event *e, text unused)
 {
+    (void)unused;
     blaming *b = context;
-    holder_lane *lane = map_find(&b->lanes, events->track);
-    walker_start(&b->walker, events);
-    for (event e; walker_next(&b->walker, &e);) {
-        credit(b, lane, &e);
-        if (e.kind == EVENT_LOST || (LOCK_KINDS & KIND_BIT(e.kind) && e.kind != EVENT_LOCK_MARK)) {
-            lane->waiting = e.kind == EVENT_LOCK_WAIT || e.kind == EVENT_LOCK_ASK;
-            lane->lock = lane->waiting ? lock_site_of(b->work->trace, &e) : SITE_UNKNOWN;
-        }
+    holder_lane *lane = map_find(&b->lanes, e->track);
+    credit(b, lane, e);
+    if (e->kind == EVENT_LOST || (LOCK_KINDS & KIND_BIT(e->kind) && e->kind != EVENT_LOCK_MARK)) {
+        lane->waiting = e->kind == EVENT_LOCK_WAIT || e->kind == EVENT_LOCK_ASK;
+        lane->lock = lane->waiting ? lock_site_of(b->work->trace, e) : SITE_UNKNOWN;
     }
 }
 
@@ -92,8 +116,8 @@ static void find_what_they_did(blaming *b)
         }
     }
     /* From the start, since a holder may have begun to wait long before. */
-    trace_visit(b->work->trace, &(selection){0, UINT64_MAX, KINDS_ALL_EVENTS, &b->lanes, false},
-                &(visitor){.events = follow_holder, .context = b});
+    each_event(b->work->trace, &(selection){0, UINT64_MAX, KINDS_ALL_EVENTS, &b->lanes, false}, false, follow_holder,
+               b);
     map_each (entry, &b->doing_ns) {
         lock_holder *holder = &b->work->out->holders.items[entry->key >> 32];
         if (entry->value.number > holder->doing_ns) {
@@ -111,18 +135,20 @@ static int longest_first(const void *a, const void *b)
 
 void explain_find_holders(explain_work *work)
 {
-    if (work->slow_waits.count == 0)
+    if (work->sums.slow_waits.count == 0)
         return;
     blaming b = {.work = work};
-    replay_locks(work->trace, work->last_ns + 1, &(lock_listener){.blocked = blame, .context = &b});
+    replay_locks(work->trace, work->last_ns + 1, &(lock_listener){.blocked = blame_slow_waits, .context = &b});
     find_what_they_did(&b);
     vec_sort(&work->out->holders, longest_first);
     map_each (entry, &b.lanes)
         free(entry->value.pointer);
     map_free(&b.lanes);
     map_free(&b.doing_ns);
-    ztk_intern_free(&b.places);
+    map_free(&b.places);
+    map_free(&b.hold_places);
     vec_free(&b.last_waits);
     vec_free(&b.holds);
-    walker_free(&b.walker);
+    vec_free(&b.facts);
+    vec_free(&b.blames);
 }

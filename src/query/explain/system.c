@@ -36,7 +36,7 @@ static void take_slice(void *context, const thread_slice *slice)
                   out->kind == TIMED_FRAME ? time_within(&a->frames, slice->track, slice->from_ns, slice->to_ns)
                                            : slice->to_ns - slice->from_ns);
     add_wall_time(&out->slow_wall, slice->state,
-                  time_within(&a->work->slow_calls, slice->track, slice->from_ns, slice->to_ns));
+                  time_within(&a->work->sums.slow_calls, slice->track, slice->from_ns, slice->to_ns));
 }
 
 static void leave_rest_unknown(wall_time *wall, uint64_t total_ns)
@@ -47,7 +47,8 @@ static void leave_rest_unknown(wall_time *wall, uint64_t total_ns)
 static void take_sample(void *context, const sample *s)
 {
     asking *a = context;
-    if (a->work->out->kind == TIMED_FRAME && time_within(&a->work->gaps, s->track, s->time_ns, s->time_ns + 1) == 0)
+    if (a->work->out->kind == TIMED_FRAME &&
+        time_within(&a->work->sums.gaps, s->track, s->time_ns, s->time_ns + 1) == 0)
         return;
     uint64_t place = map_get(&a->places, s->stack);
     if (place == 0 || place > a->profile.rows.count) {

@@ -3,10 +3,12 @@
 #define ZTK_QUERY_EXPLAIN_WORK_H
 
 #include "query/explain/explain.h"
+#include "query/scan/paths.h"
+#include "query/scan/site_groups.h"
 
 typedef enum { CALL_SLOW, CALL_TYPICAL, CALL_CLASSES } call_class;
 
-/* A path of names from the call, which is the first node. Parents come before their children. */
+/* Of a path of names from the call, place for place with the nodes of a path_tree. */
 typedef struct {
     excess_kind kind;
     uint32_t parent, site;
@@ -14,11 +16,12 @@ typedef struct {
     account_sums sums; /* of a phase */
     uint64_t flawed;
 
-    uint32_t last_site, last_child; /* saves most look-ups */
-    uint32_t part;                  /* its place among the open call's parts, if that holds this node */
-} path_node;
+    uint32_t last_site; /* with the next, saves most look-ups */
+    tree_path last_child;
+    uint32_t part; /* its place among the open call's parts, if that holds this node */
+} path_sums;
 
-static inline bool is_phase(const path_node *node)
+static inline bool is_phase(const path_sums *node)
 {
     return node->parent == 0 && (node->kind == STEP_IN_ZONE || node->kind == STEP_OTHERS ||
                                  (node->kind == STEP_STALL && node->site != SITE_UNKNOWN));
@@ -62,6 +65,19 @@ typedef struct {
     uint32_t place; /* keeps a fiber's events in order */
 } fiber_event;
 
+/* What the main pass adds up: one worker's, or all. */
+typedef struct {
+    VEC(path_sums) nodes;
+    account_totals totals;
+    uint64_t unended_phases, zones, stall_ns;
+    VEC(worst_call) worst;
+    stretch_list slow_calls; /* on the tracks that hold their zones */
+    stretch_list slow_waits; /* `what` is the group of the lock's site */
+    stretch_list gaps;       /* of frames in a trace with samples: where no phase ran */
+} call_sums;
+
+void call_sums_free(call_sums *sums);
+
 typedef struct {
     trace *trace;
     const explain_request *request;
@@ -73,11 +89,7 @@ typedef struct {
     VEC(frame_series) series;
     VEC(fiber_event) fiber_events; /* by thread, and then a run at a time */
 
-    VEC(path_node) nodes;
-    stretch_list slow_calls; /* on the tracks that hold their zones */
-    stretch_list slow_waits; /* `what` is the lock's site */
-    stretch_list gaps;       /* of frames in a trace with samples: where no phase ran */
-    uint64_t stall_ns;
+    call_sums sums;
 } explain_work;
 
 /* Whether the trace has the whole of a call that began then. */

@@ -2,14 +2,12 @@
 
 void add_finding(finding_list *list, const char *kind, uint32_t site)
 {
-    for (uint32_t i = 0; i < list->count; i++) {
-        finding *each = &list->items[i];
-        if (each->site == site && strcmp(each->kind, kind) == 0) {
-            each->count++;
-            return;
-        }
+    uint64_t key = HASH_OF(ztk_hash(text_of(kind)), site);
+    if (!map_get(&list->places, key)) {
+        *vec_add(&list->found) = (finding){kind, site, 0};
+        map_set(&list->places, key, list->found.count);
     }
-    *vec_add(list) = (finding){kind, site, 1};
+    list->found.items[map_get(&list->places, key) - 1].count++;
 }
 
 bool knows_whole_history(const trace *t, uint32_t track, bool events_were_lost)

@@ -10,7 +10,10 @@ typedef struct {
     uint64_t count;
 } finding;
 
-typedef VEC(finding) finding_list;
+typedef struct {
+    VEC(finding) found;
+    map places;
+} finding_list;
 
 void add_finding(finding_list *list, const char *kind, uint32_t site);
 

@@ -1,28 +1,10 @@
-/* Replays a trace's lock events from its start, and tells of each wait and hold as it ends. */
+/* Replays a trace's lock events from its start, and tells of each wait and hold as it ends.
+ * It holds the locks that are in use, and a few thousand idle ones. */
 #ifndef ZTK_QUERY_REPLAY_LOCK_REPLAY_H
 #define ZTK_QUERY_REPLAY_LOCK_REPLAY_H
 
+#include "query/replay/lock_blame.h"
 #include "query/replay/lock_names.h"
-
-/* A thread or fiber that holds a lock or waits for it. */
-typedef struct {
-    uint32_t track;
-    uint32_t zone;  /* the innermost when it began to, or SITE_UNKNOWN */
-    uint32_t place; /* the site at which it took the lock, or last marked it; or SITE_UNKNOWN */
-    uint64_t since_ns;
-    uint32_t depth; /* of a holder: how many times over */
-    bool shared;
-    bool contended; /* of a waiter: the lock was found taken */
-} lock_party;
-
-typedef struct {
-    uint64_t address;
-    uint32_t process;
-    uint32_t site; /* that names it */
-    VEC(lock_party) holders, waiters;
-    uint64_t changed_ns;  /* when its holders last did */
-    lock_party displaced; /* a holder whose hold seemed to overlap the present one's, in one tick of the clock */
-} lock;
 
 typedef enum { WAIT_OBTAINED, WAIT_GAVE_UP, WAIT_UNFINISHED } wait_ending;
 
@@ -32,8 +14,8 @@ typedef struct {
     void (*obtained)(void *context, const lock *l, const lock_party *holder, const lock_party *waited);
     void (*waited)(void *context, const lock *l, const lock_party *waiter, uint64_t end_ns, wait_ending how);
     void (*held)(void *context, const lock *l, const lock_party *holder, uint64_t end_ns);
-    /* Through that part of a wait, the lock's holders were those that it has now; perhaps none. */
-    void (*blocked)(void *context, const lock *l, const lock_party *waiter, uint64_t from_ns, uint64_t to_ns);
+    /* A wait, before `waited`; or a long one in parts. The lock remembers the holds of that time, for blame_holders. */
+    void (*blocked)(void *context, const lock *l, lock_party *waiter, uint64_t from_ns, uint64_t to_ns);
     /* At the end of the trace, one step of a cycle: the waiter waits for the lock, which the holder has. */
     void (*deadlocked)(void *context, uint32_t cycle, const lock *l, const lock_party *waiter,
                        const lock_party *holder);

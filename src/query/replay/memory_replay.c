@@ -9,7 +9,7 @@ enum { MOST_PUT_OFF = 256 };
 
 typedef struct {
     event_kind kind;
-    map *live; /* of its process and pool: from addresses to blocks */
+    live_heap *live; /* of its process and pool */
     memory_block block;
 } memory_event;
 
@@ -23,6 +23,7 @@ typedef struct {
     uint64_t now_ns;
     intern_table pools;
     map pool_of_site, heaps;
+    block_room room;
     map moving; /* for each track in the middle of a realloc, its old block */
 
     /* Two threads' events in one tick of the clock may come in the wrong order. One that makes no sense is put off for
@@ -42,10 +43,10 @@ static void let_go(const replay *r, memory_change change, memory_block *block)
     free(block);
 }
 
-static memory_block *take(map *blocks, uint64_t key)
+static memory_block *end_move(replay *r, uint32_t track)
 {
-    memory_block *block = map_find(blocks, key);
-    map_remove(blocks, key);
+    memory_block *block = map_find(&r->moving, track);
+    map_remove(&r->moving, track);
     return block;
 }
 
@@ -55,13 +56,14 @@ static void note_problem(const replay *r, const char *kind, const memory_block *
         add_finding(r->found, kind, block->site);
 }
 
-static void insert(const replay *r, map *live, memory_block *block)
+static void insert(replay *r, live_heap *live, const memory_block *block)
 {
-    memory_block *earlier = map_find(live, block->address);
-    if (earlier)
+    memory_block earlier;
+    if (heap_remove_block(&r->room, live, block->address, &earlier)) {
         note_problem(r, PROBLEM_ALLOCATED_TWICE, block);
-    let_go(r, MEMORY_REPLACED, earlier);
-    map_put(live, block->address, block);
+        tell(r, MEMORY_REPLACED, &earlier);
+    }
+    heap_add_block(&r->room, live, block);
 }
 
 /* To realloc, 0 is a null pointer. To the others it can be a block's offset. */
@@ -72,16 +74,16 @@ static bool is_null(const memory_event *e)
 
 static void allocate(replay *r, const memory_event *e)
 {
-    memory_block *old = e->kind == EVENT_REALLOC_END ? take(&r->moving, e->block.track) : NULL;
+    memory_block *old = e->kind == EVENT_REALLOC_END ? end_move(r, e->block.track) : NULL;
     if (old && is_null(e) && e->block.size > 0) {
         insert(r, e->live, old);
+        free(old);
         return;
     }
     let_go(r, MEMORY_FREED, old);
     if (!is_null(e)) {
-        memory_block *block = memcpy(NEW(memory_block), &e->block, sizeof *block);
-        insert(r, e->live, block);
-        tell(r, e->kind == EVENT_REALLOC_END ? MEMORY_REALLOCATED : MEMORY_ALLOCATED, block);
+        insert(r, e->live, &e->block);
+        tell(r, e->kind == EVENT_REALLOC_END ? MEMORY_REALLOCATED : MEMORY_ALLOCATED, &e->block);
     }
 }
 
@@ -96,15 +98,16 @@ static void apply(replay *r, const memory_event *e)
         allocate(r, e);
         return;
     }
-    memory_block *block = is_null(e) ? NULL : take(e->live, e->block.address);
-    if (!block && e->block.address != 0) {
+    memory_block block;
+    bool was_live = !is_null(e) && heap_remove_block(&r->room, e->live, e->block.address, &block);
+    if (!was_live && e->block.address != 0) {
         note_problem(r, PROBLEM_FREE_WITHOUT_ALLOC, &e->block);
         tell(r, MEMORY_UNMATCHED, &e->block);
-    } else if (block && e->kind == EVENT_REALLOC_BEGIN) {
-        let_go(r, MEMORY_FREED, take(&r->moving, e->block.track));
-        map_put(&r->moving, e->block.track, block);
-    } else {
-        let_go(r, MEMORY_FREED, block);
+    } else if (was_live && e->kind == EVENT_REALLOC_BEGIN) {
+        let_go(r, MEMORY_FREED, end_move(r, e->block.track));
+        map_put(&r->moving, e->block.track, memcpy(NEW(memory_block), &block, sizeof block));
+    } else if (was_live) {
+        tell(r, MEMORY_FREED, &block);
     }
 }
 
@@ -116,7 +119,7 @@ static bool can_apply(const replay *r, const memory_event *e, uint32_t count)
             (earlier->block.address == e->block.address || e->kind == EVENT_REALLOC_END))
             return false;
     }
-    return is_null(e) || allocates(e) == !map_find(e->live, e->block.address);
+    return is_null(e) || allocates(e) == !heap_has_block(&r->room, e->live, e->block.address);
 }
 
 /* Applies those that have come to make sense, and those from before `before_ns`, which never will. */
@@ -134,11 +137,11 @@ static void settle(replay *r, uint64_t before_ns)
     }
 }
 
-static void empty(const replay *r, map *blocks, memory_change change)
+static void empty(replay *r, live_heap *live, memory_change change)
 {
-    map_each (entry, blocks)
-        let_go(r, change, entry->value.pointer);
-    map_free(blocks);
+    uint32_t position = 0;
+    for (memory_block block; heap_remove_next(&r->room, live, &position, &block);)
+        tell(r, change, &block);
 }
 
 static memory_event describe(replay *r, const event *e)
@@ -148,9 +151,9 @@ static memory_event describe(replay *r, const event *e)
     if (pool == 0)
         map_set(&r->pool_of_site, e->site, pool = ztk_intern(&r->pools, catalog_site(c, e->site)->name));
     uint64_t heap = catalog_track(c, e->track)->process << 32 | pool;
-    map *live = map_find(&r->heaps, heap);
+    live_heap *live = map_find(&r->heaps, heap);
     if (!live)
-        map_put(&r->heaps, heap, live = NEW(map));
+        map_put(&r->heaps, heap, live = NEW(live_heap));
     return (memory_event){e->kind,
                           live,
                           {event_word(e, 0), event_word(e, 1), e->time_ns, e->site, e->track,
@@ -187,11 +190,14 @@ static void run_replay(replay r, uint64_t to_ns)
     each_event_in_order(t, &(selection){0, to_ns, kinds, NULL, false}, take_event, &r);
     settle(&r, UINT64_MAX);
     r.now_ns = min_u64(to_ns, t->end_ns);
-    empty(&r, &r.moving, MEMORY_STILL_LIVE);
+    map_each (entry, &r.moving)
+        let_go(&r, MEMORY_STILL_LIVE, entry->value.pointer);
     map_each (entry, &r.heaps) {
         empty(&r, entry->value.pointer, MEMORY_STILL_LIVE);
         free(entry->value.pointer);
     }
+    block_room_free(&r.room);
+    map_free(&r.moving);
     map_free(&r.heaps);
     map_free(&r.pool_of_site);
     ztk_intern_free(&r.pools);

@@ -3,16 +3,8 @@
 #define ZTK_QUERY_REPLAY_MEMORY_REPLAY_H
 
 #include "query/replay/findings.h"
+#include "query/replay/live_blocks.h"
 #include "query/scan/stacks.h"
-
-/* Its site's name is its pool's. */
-typedef struct {
-    uint64_t address, size, since_ns;
-    uint32_t site, track;
-    uint32_t zone;  /* the innermost when it was allocated, or SITE_UNKNOWN */
-    uint32_t pool;  /* numbers the names of pools from 1 */
-    uint32_t stack; /* in the replay's table, if it has one; or 0 */
-} memory_block;
 
 typedef enum {
     MEMORY_ALLOCATED,

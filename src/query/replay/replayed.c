@@ -22,19 +22,12 @@ typedef struct {
     uint64_t live_bytes;
 } row_state;
 
-/* A party to a lock, and for how long it has kept another waiting. */
-typedef struct {
-    uint32_t track, zone;
-    uint64_t ns;
-} blame;
-
 typedef struct {
     trace *trace;
     replay_legend *legend;
     stream stream;
     map rows_by_site; /* one more than the place, by kind, process and site */
-    map blames;       /* for each track, whom its present wait has been longest for */
-    map last_waiters; /* by address in memory, for each lock that is waited for at the trace's end */
+    site_groups locks;
     row_state rows[REPLAYED_KINDS * ROWS_OF_A_KIND];
     track_builder builders[LANE_LIMIT];
     uint64_t pending;
@@ -55,8 +48,8 @@ static uint32_t row_for(replaying *work, replayed_kind kind, uint32_t track, uin
     uint64_t key = (uint64_t)kind << 62 | process << 32 | site;
     uint64_t known = map_get(&work->rows_by_site, key);
     if (known == 0) {
-        uint32_t name =
-            ztk_intern(&legend->names, kind == REPLAYED_LOCK ? lock_name(c, site) : catalog_site(c, site)->name);
+        uint32_t name = kind == REPLAYED_LOCK ? group_of_site(&work->locks, site)
+                                              : ztk_intern(&legend->names, catalog_site(c, site)->name);
         uint32_t place = place_of(&legend->row_places, (uint64_t[]){kind, process, name},
                                   legend->rows_of_kind[kind] == ROWS_OF_A_KIND);
         if (place == legend->rows.count) {
@@ -151,51 +144,25 @@ static void take_hold(void *context, const lock *l, const lock_party *holder, ui
 {
     replaying *work = context;
     replayed_meaning meaning = {holder->shared ? LOCK_HELD_SHARED : LOCK_HELD, .zone = holder->zone};
-    uint64_t first_ns = end_ns;
-    vec_each (const lock_party, waiter, &l->waiters) {
-        /* One that only asks may be about to share the lock. */
-        if (waiter->track != holder->track && waiter->since_ns < first_ns && waiter->contended) {
-            meaning = (replayed_meaning){LOCK_BLOCKING, holder->zone, waiter->track, waiter->zone, 0};
-            first_ns = waiter->since_ns;
-        }
-    }
-    /* At the trace's end, the waits are told of before the holds. */
-    const blame *last = end_ns >= work->trace->end_ns ? map_find(&work->last_waiters, (uintptr_t)l) : NULL;
-    if (last)
-        meaning = (replayed_meaning){LOCK_BLOCKING, holder->zone, last->track, last->zone, 0};
+    const lock_party *waiter = l->waiters.first;
+    if (waiter && waiter->track == holder->track)
+        waiter = waiter->later;
+    if (waiter && waiter->since_ns < end_ns)
+        meaning = (replayed_meaning){LOCK_BLOCKING, holder->zone, waiter->track, waiter->zone, 0};
     add_lock_zone(work, l, holder, end_ns, meaning);
 }
 
-static blame *blame_for(map *blames, uint64_t key)
+static void sum_blames(void *context, const lock *l, lock_party *waiter, uint64_t from_ns, uint64_t to_ns)
 {
-    blame *found = map_find(blames, key);
-    if (!found)
-        map_put(blames, key, found = NEW(blame));
-    return found;
-}
-
-static void free_blames(map *blames)
-{
-    map_each (entry, blames)
-        free(entry->value.pointer);
-    map_free(blames);
-}
-
-static void take_blocking(void *context, const lock *l, const lock_party *waiter, uint64_t from_ns, uint64_t to_ns)
-{
-    blame *longest = blame_for(&((replaying *)context)->blames, waiter->track);
-    if (l->holders.count > 0 && to_ns - from_ns > longest->ns)
-        *longest = (blame){l->holders.items[0].track, l->holders.items[0].zone, to_ns - from_ns};
+    (void)context;
+    blame_holders(l, from_ns, to_ns, true, &waiter->blames);
 }
 
 static void take_wait(void *context, const lock *l, const lock_party *waiter, uint64_t end_ns, wait_ending how)
 {
     replaying *work = context;
-    blame *longest = blame_for(&work->blames, waiter->track);
-    replayed_meaning meaning = {LOCK_WAITING, waiter->zone, longest->track, longest->zone, 0};
-    *longest = (blame){0};
-    if (how == WAIT_UNFINISHED && end_ns >= work->trace->end_ns)
-        *blame_for(&work->last_waiters, (uintptr_t)l) = (blame){waiter->track, waiter->zone, 0};
+    lock_blame longest = longest_holder(l, &waiter->blames);
+    replayed_meaning meaning = {LOCK_WAITING, waiter->zone, longest.track, longest.zone, 0};
     if (waiter->contended || how != WAIT_OBTAINED)
         add_lock_zone(work, l, waiter, end_ns, meaning);
 }
@@ -272,12 +239,13 @@ int replay_to_trace(trace *t, replay_legend *legend, int fd)
     replaying *work = NEW(replaying);
     work->trace = t;
     work->legend = legend;
+    work->locks = group_sites(&t->catalog, SAME_LOCK);
     work->stream.sink = trace_writer_sink(out);
     ztk_stream_describe(&work->stream, &(meta_record){META_RECORDING, 0, .recording = {.start_ns = t->start_ns}});
 
     replay_memory(t, UINT64_MAX, NULL, take_memory, work);
     replay_locks(t, UINT64_MAX,
-                 &(lock_listener){.waited = take_wait, .held = take_hold, .blocked = take_blocking, .context = work});
+                 &(lock_listener){.waited = take_wait, .held = take_hold, .blocked = sum_blames, .context = work});
     if (t->kinds & SPAN_KINDS)
         each_span(t, &EVERYTHING, NULL, take_span, work);
     each_slice(t, &(code_scope){.range = EVERYTHING}, take_slice, work);
@@ -288,8 +256,7 @@ int replay_to_trace(trace *t, replay_legend *legend, int fd)
         ztk_builder_free(&work->builders[i]);
     for (uint32_t i = 0; i < legend->rows.count; i++)
         vec_free(&work->rows[i].lanes);
-    free_blames(&work->blames);
-    free_blames(&work->last_waiters);
+    site_groups_free(&work->locks);
     map_free(&work->rows_by_site);
     ztk_stream_free(&work->stream);
     free(work);

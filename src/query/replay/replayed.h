@@ -18,7 +18,7 @@ typedef enum {
     REPLAYED_KINDS = 4
 } replayed_kind;
 
-/* All of one name in one process. */
+/* All of one name in one process; or of locks, those that share a row in their report. */
 typedef struct {
     replayed_kind kind;
     uint32_t process, site;

@@ -2,18 +2,14 @@
 #ifndef ZTK_QUERY_REPORTS_CALL_TREE_H
 #define ZTK_QUERY_REPORTS_CALL_TREE_H
 
-#include "query/scan/range.h"
+#include "query/scan/paths.h"
 
-typedef struct {
-    uint32_t parent, site;
-    uint64_t count, total_ns, self_ns;
-} call_node;
+typedef path_node call_node;
 
 typedef struct {
     VEC(call_node) nodes; /* the first is the root, and parents come before their children */
-    map places;
-    uint64_t to_ns; /* before the range's end, if it held too many zones to read them all */
-    bool pruned;    /* there were too many paths: the time of the rest counts as their parents' own */
+    uint64_t to_ns;       /* before the range's end, if it held too many zones to read them all */
+    bool pruned;          /* there were too many paths: the time of the lightest counts as their parents' own */
 } call_tree;
 
 /* Bottom-up, the root's children are the zones that the time was spent in, and theirs are their callers. */

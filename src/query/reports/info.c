@@ -136,9 +136,10 @@ static void put_threads_together(trace *t, trace_info *info)
         each_span(t, &EVERYTHING, &found, count_span, info);
     replay_memory(t, UINT64_MAX, &found, ignore_change, NULL);
     replay_locks(t, UINT64_MAX, &(lock_listener){.deadlocked = note_deadlock, .context = &found});
-    vec_each (const finding, each, &found)
+    vec_each (const finding, each, &found.found)
         add_problem(info, text_of(each->kind), catalog_site(&t->catalog, each->site), each->count);
-    vec_free(&found);
+    vec_free(&found.found);
+    map_free(&found.places);
 }
 
 static int commonest_first(const void *left, const void *right)
@@ -155,7 +156,7 @@ void info_query(trace *t, trace_info *info)
 {
     *info = (trace_info){0};
     counting c = {.catalog = &t->catalog, .info = info};
-    each_verified_row(t, &(row_sink){count_row, .context = &c});
+    each_verified_row(t, &(row_sink){count_row, &c, .sums_only = true});
     sort_tally(&c.troubles);
     vec_each (tally_row *, row, &c.troubles.rows)
         take_row(&t->catalog, *row, info);

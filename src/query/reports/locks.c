@@ -5,48 +5,29 @@
 
 /* Past this many, new pairs of threads are not told apart. */
 enum { BLOCKING_LIMIT = 100000 };
-#define NOT_REPORTED UINT64_MAX
-
 typedef struct {
-    const catalog *catalog;
     const stats_request *request;
     locks_result *result;
-    intern_table identities, rows, blocking;
-    VEC(uint32_t) first_sites; /* of each identity */
-    map row_sites;             /* for each site, one more than the first with its identity */
+    site_groups sites; /* rows have a group's site until the end */
+    intern_table rows, blocking;
+    uint64_t waits;
 } lock_work;
 
-static uint64_t row_site_of(lock_work *work, uint32_t id)
+static uint32_t reported_site(lock_work *work, const lock *l, const lock_party *party)
 {
-    uint64_t known = map_get(&work->row_sites, id);
-    if (known != 0)
-        return known;
-    const site_record *site = catalog_site(work->catalog, id);
-    text name = lock_name(work->catalog, id);
-    bytes identity = {0};
-    ztk_bytes_sized(&identity, name);
-    ztk_bytes_sized(&identity, site_style(site) == LOCK_BY_NAME ? text_of("") : site->file);
-    ztk_bytes_varint(&identity, site_style(site) == LOCK_BY_DECLARATION ? site->line : 0);
-    uint32_t number = ztk_intern(&work->identities, bytes_text(&identity));
-    ztk_bytes_free(&identity);
-    if (number > work->first_sites.count)
-        *vec_add(&work->first_sites) = id;
-    known = text_contains_any_case(name, work->request->name) ? 1 + (uint64_t)work->first_sites.items[number - 1]
-                                                              : NOT_REPORTED;
-    map_set(&work->row_sites, id, known);
-    return known;
+    return selects_track(&work->request->range, party->track) ? meet_site(&work->sites, l->site) : NO_GROUP;
 }
 
 static lock_row *row_for(lock_work *work, const lock *l, const lock_party *party)
 {
-    uint64_t site = row_site_of(work, l->site);
-    if (site == NOT_REPORTED || !selects_track(&work->request->range, party->track))
+    uint32_t site = reported_site(work, l, party);
+    if (site == NO_GROUP)
         return NULL;
     const uint64_t groups[] = {[BY_THREAD] = party->track, [BY_PARENT] = party->zone, [BY_ADDRESS] = l->address};
     uint64_t group = groups[work->request->by];
     uint32_t place = ROW_PLACE(&work->rows, site, group);
     if (place >= work->result->rows.count)
-        *vec_add(&work->result->rows) = (lock_row){.site = (uint32_t)site - 1, .group = group};
+        *vec_add(&work->result->rows) = (lock_row){.site = site, .group = group};
     return &work->result->rows.items[place];
 }
 
@@ -65,27 +46,12 @@ static void count_obtained(void *context, const lock *l, const lock_party *holde
     }
 }
 
-static void count_wait(void *context, const lock *l, const lock_party *waiter, uint64_t end_ns, wait_ending how)
+static void sum_blames(void *context, const lock *l, lock_party *waiter, uint64_t from_ns, uint64_t to_ns)
 {
     lock_work *work = context;
-    lock_row *row = end_ns >= work->request->range.from_ns ? row_for(work, l, waiter) : NULL;
-    if (row) {
-        row->waits++;
-        row->gave_up += how == WAIT_GAVE_UP;
-        row->wait_ns += time_in_range(work, waiter->since_ns, end_ns);
-        row->longest_wait_ns = max_u64(row->longest_wait_ns, time_in_range(work, waiter->since_ns, end_ns));
-    }
-}
-
-static void count_hold(void *context, const lock *l, const lock_party *holder, uint64_t end_ns)
-{
-    lock_work *work = context;
-    lock_row *row = end_ns >= work->request->range.from_ns ? row_for(work, l, holder) : NULL;
-    if (row) {
-        row->holds++;
-        row->hold_ns += time_in_range(work, holder->since_ns, end_ns);
-        row->longest_hold_ns = max_u64(row->longest_hold_ns, time_in_range(work, holder->since_ns, end_ns));
-    }
+    uint64_t ns = time_in_range(work, from_ns, to_ns);
+    if (ns > 0 && reported_site(work, l, waiter) != NO_GROUP)
+        blame_holders(l, to_ns - ns, to_ns, work->result->blocking.count < BLOCKING_LIMIT, &waiter->blames);
 }
 
 static uint64_t pair_of(uint32_t high, uint32_t low)
@@ -107,26 +73,34 @@ static void add_blocking(lock_work *work, blocking_row row)
     }
     blocking_row *known = &work->result->blocking.items[place];
     known->wait_ns += row.wait_ns;
-    known->waits += known->last_since_ns != row.last_since_ns;
-    known->last_since_ns = row.last_since_ns;
+    known->waits += known->last_wait != row.last_wait;
+    known->last_wait = row.last_wait;
 }
 
-static void blame_holders(void *context, const lock *l, const lock_party *waiter, uint64_t from_ns, uint64_t to_ns)
+static void count_wait(void *context, const lock *l, const lock_party *waiter, uint64_t end_ns, wait_ending how)
 {
     lock_work *work = context;
-    uint64_t site = row_site_of(work, l->site);
-    uint64_t left_ns = time_in_range(work, from_ns, to_ns);
-    if (left_ns == 0 || site == NOT_REPORTED || !selects_track(&work->request->range, waiter->track))
-        return;
-    if (l->holders.count == 0)
-        add_blocking(work, (blocking_row){(uint32_t)site - 1, 0, 0, 0, waiter->track, waiter->zone, left_ns, 1,
-                                          waiter->since_ns});
-    for (uint32_t i = l->holders.count; i > 0; i--) {
-        const lock_party *holder = &l->holders.items[i - 1];
-        uint64_t share_ns = left_ns / i;
-        left_ns -= share_ns;
-        add_blocking(work, (blocking_row){(uint32_t)site - 1, holder->track, holder->zone, holder->place, waiter->track,
-                                          waiter->zone, share_ns, 1, waiter->since_ns});
+    lock_row *row = end_ns >= work->request->range.from_ns ? row_for(work, l, waiter) : NULL;
+    if (row) {
+        work->waits++;
+        vec_each (const lock_blame, holder, &waiter->blames)
+            add_blocking(work, (blocking_row){row->site, holder->track, holder->zone, holder->place, waiter->track,
+                                              waiter->zone, holder->ns, 1, work->waits});
+        row->waits++;
+        row->gave_up += how == WAIT_GAVE_UP;
+        row->wait_ns += time_in_range(work, waiter->since_ns, end_ns);
+        row->longest_wait_ns = max_u64(row->longest_wait_ns, time_in_range(work, waiter->since_ns, end_ns));
+    }
+}
+
+static void count_hold(void *context, const lock *l, const lock_party *holder, uint64_t end_ns)
+{
+    lock_work *work = context;
+    lock_row *row = end_ns >= work->request->range.from_ns ? row_for(work, l, holder) : NULL;
+    if (row) {
+        row->holds++;
+        row->hold_ns += time_in_range(work, holder->since_ns, end_ns);
+        row->longest_hold_ns = max_u64(row->longest_hold_ns, time_in_range(work, holder->since_ns, end_ns));
     }
 }
 
@@ -154,17 +128,23 @@ static int by_blocking(const void *a, const void *b)
 void locks_query(trace *t, const stats_request *request, locks_result *result)
 {
     *result = (locks_result){0};
-    lock_work work = {.catalog = &t->catalog, .request = request, .result = result};
+    lock_work work = {request, result, .sites = group_sites(&t->catalog, SAME_LOCK)};
+    for (uint32_t site = 0; request->name.size > 0 && site < work.sites.count; site++) {
+        if (!text_contains_any_case(lock_name(&t->catalog, site), request->name))
+            work.sites.groups[site] = NO_GROUP;
+    }
     replay_locks(t, request->range.to_ns,
-                 &(lock_listener){count_obtained, count_wait, count_hold, blame_holders, note_deadlock, &work,
+                 &(lock_listener){count_obtained, count_wait, count_hold, sum_blames, note_deadlock, &work,
                                   request->replay_from_ns});
+    vec_each (lock_row, row, &result->rows)
+        row->site = site_to_show(&work.sites, row->site);
+    vec_each (blocking_row, row, &result->blocking)
+        row->site = site_to_show(&work.sites, row->site);
     vec_sort(&result->rows, by_wait);
     vec_sort(&result->blocking, by_blocking);
-    ztk_intern_free(&work.identities);
     ztk_intern_free(&work.rows);
     ztk_intern_free(&work.blocking);
-    vec_free(&work.first_sites);
-    map_free(&work.row_sites);
+    site_groups_free(&work.sites);
 }
 
 void locks_result_free(locks_result *result)

@@ -2,6 +2,7 @@
 #ifndef ZTK_QUERY_REPORTS_LOCKS_H
 #define ZTK_QUERY_REPORTS_LOCKS_H
 
+#include "query/replay/lock_blame.h"
 #include "query/reports/stats.h"
 
 /* Locks that are declared in one place, or that have one name in one file, share a row. */
@@ -13,17 +14,15 @@ typedef struct {
     uint64_t waits, holds; /* that those times are of, finished or not */
 } lock_row;
 
-/* In place of a track, once there are too many pairs of them to list. */
-enum { MANY_THREADS = TRACK_LIMIT };
-
 /* Who kept whom waiting. Shared holders split the time. A holder's track of 0 is the remainder: the time for which the
- * lock was being handed over, or was held by someone who is not in the trace. */
+ * lock was being handed over, or was held by someone who is not in the trace. Once there are too many pairs of
+ * threads to list, the rest have MANY_THREADS. */
 typedef struct {
     uint32_t site;
     uint32_t holder_track, holder_zone, holder_place;
     uint32_t waiter_track, waiter_zone;
     uint64_t wait_ns, waits;
-    uint64_t last_since_ns; /* of the wait that was counted last */
+    uint64_t last_wait; /* the number of the one that was counted last */
 } blocking_row;
 
 typedef struct {

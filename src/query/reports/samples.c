@@ -176,36 +176,29 @@ void sampled_code_of(sample_profile *p, sample_grouping by, sampled_list *out)
 
 /* ---- The tree ---- */
 
-void sample_tree_of(sample_profile *p, bool bottom_up, sample_tree *out)
+typedef struct {
+    sample_profile *profile;
+    bool bottom_up;
+} sample_paths;
+
+static void add_sampled_paths(void *context, path_tree *tree)
 {
-    *out = (sample_tree){0};
-    *vec_add(&out->nodes) = (sample_node){.total_samples = p->samples, .total_ns = p->cpu_ns};
-    map places = {0};
+    const sample_paths *source = context;
     frame_list frames = {0};
-    /* So that the paths which are pruned are the rare ones. */
-    vec_sort(&p->rows, most_samples_first);
-    vec_each (const sampled_stack, row, &p->rows) {
-        stack_frames(&p->stacks, row->stack, &frames);
-        uint32_t node = 0;
-        for (uint32_t i = 0; i < frames.count; i++) {
-            uint32_t function = frames.items[bottom_up ? i : frames.count - 1 - i].function_id;
-            uint64_t key = (uint64_t)node << 32 | function;
-            uint32_t child = (uint32_t)map_get(&places, key);
-            if (child == 0 && out->nodes.count == NODE_LIMIT) {
-                out->pruned = true;
-                break;
-            }
-            if (child == 0) {
-                map_set(&places, key, child = out->nodes.count);
-                *vec_add(&out->nodes) = (sample_node){.parent = node, .function_id = function};
-            }
-            node = child;
-            out->nodes.items[node].total_samples += row->samples;
-            out->nodes.items[node].total_ns += row->cpu_ns;
+    vec_each (const sampled_stack, row, &source->profile->rows) {
+        stack_frames(&source->profile->stacks, row->stack, &frames);
+        tree_path at = {0};
+        path_add(tree, at, row->samples, row->cpu_ns);
+        for (uint32_t i = 0; i < frames.count && !path_tree_is_full(tree); i++) {
+            at = path_step(tree, at, frames.items[source->bottom_up ? i : frames.count - 1 - i].function_id);
+            path_add(tree, at, row->samples, row->cpu_ns);
         }
-        out->nodes.items[node].self_samples += row->samples;
-        out->nodes.items[node].self_ns += row->cpu_ns;
     }
-    map_free(&places);
     vec_free(&frames);
+}
+
+void sample_tree_of(sample_profile *p, bool bottom_up, path_tree *out)
+{
+    path_tree_build(out, NODE_LIMIT, add_sampled_paths, &(sample_paths){p, bottom_up});
+    path_tree_finish(out);
 }

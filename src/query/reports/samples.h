@@ -2,6 +2,7 @@
 #ifndef ZTK_QUERY_REPORTS_SAMPLES_H
 #define ZTK_QUERY_REPORTS_SAMPLES_H
 
+#include "query/scan/paths.h"
 #include "query/scan/scope.h"
 #include "query/scan/stacks.h"
 
@@ -53,19 +54,8 @@ typedef enum { SAMPLES_BY_FUNCTION, SAMPLES_BY_LINE, SAMPLES_BY_THREAD /* and fu
 /* Replaces the list; most own samples first. */
 void sampled_code_of(sample_profile *p, sample_grouping by, sampled_list *out);
 
-/* For flame graphs. The first node is the root, and parents come before their children. */
-typedef struct {
-    uint32_t parent;
-    uint32_t function_id; /* see stack_table's functions; 0 for the root */
-    uint64_t self_samples, total_samples, self_ns, total_ns;
-} sample_node;
-
-typedef struct {
-    VEC(sample_node) nodes;
-    bool pruned; /* there were too many paths: the samples of the rest count as their parents' own */
-} sample_tree;
-
-/* Bottom-up, the root's children are the functions that the samples fell in, and theirs are their callers. */
-void sample_tree_of(sample_profile *p, bool bottom_up, sample_tree *out);
+/* For flame graphs; a node's site is a function_id, and its count is of samples. Bottom-up, the root's children are the
+ * functions that the samples fell in, and theirs are their callers. */
+void sample_tree_of(sample_profile *p, bool bottom_up, path_tree *out);
 
 #endif

@@ -90,8 +90,7 @@ static void describe_row(stats_work *work, tally_row *row)
     } else if (row->group != 0 && request->by == BY_PARENT) {
         out->group = catalog_site(c, row->group - 1)->name;
     } else if (row->group != 0) {
-        out->group = ztk_intern_key(&work->labels, row->group);
-        out->group.size--;
+        out->group = label_text(&work->result->labels, row->group);
     }
     compact_histogram_expand(&row->histogram);
     if (request->of == OF_PLOTS) {
@@ -181,6 +180,7 @@ static left_out_row *left_out_for(stats_work *work, map *places, uint32_t site)
     uint64_t place = map_get(places, group);
     if (place == 0 || place > result->left_out.count) {
         left_out_row row = {catalog_site(&work->trace->catalog, site), 0, 0};
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with room has items */
         *vec_add(&result->left_out) = row;
         map_set(places, group, place = result->left_out.count);
     }
@@ -218,23 +218,24 @@ static void gather(stats_work *work, bool from_index)
     const catalog *c = &work->trace->catalog;
     selection wanted = request->range;
     wanted.kinds = CAVEAT_KINDS | (from_index ? work->kinds | PAUSE_SUM_KINDS : 0);
-    row_sink sink = {stats_add_row, work, NULL, from_index && request->by == BY_THREAD, work->in_order};
+    row_sink sink = {stats_add_row, work, NULL, from_index && request->by == BY_THREAD, .in_order = work->in_order};
     if (sink.by_track && (uint64_t)c->sites.records.count * c->tracks.records.count > MOST_ROWS_AT_ONCE)
         sink.complete = describe_complete_row;
     each_row(work->trace, &wanted, &sink);
     work->result->caveats = caveats_in(work->trace, &wanted, &work->troubles);
-    if (!of_zones(request))
-        tally_free(&work->troubles);
-    if (!from_index)
+    for (bool again = !from_index; again;) {
+        if (!of_zones(request))
+            tally_free(&work->troubles);
         stats_scan(work, false);
-    if (work->labels_overflowed && !work->in_order) {
-        /* The labels that are told apart are the first in the file, which only a scan in order finds. */
-        tally_free(&work->rows);
-        tally_free(&work->paused);
-        ztk_intern_free(&work->labels);
-        work->in_order = true;
-        stats_scan(work, false);
+        if ((again = work->result->labels.overflowed)) {
+            tally_free(&work->rows);
+            tally_free(&work->paused);
+            label_table_restart(&work->result->labels);
+            work->in_order = true;
+        }
     }
+    if (from_index && !of_zones(request))
+        tally_free(&work->troubles);
     list_left_out(work);
 }
 
@@ -267,11 +268,12 @@ static int by_site_and_group(const void *left, const void *right)
 
 void stats_query(trace *t, const stats_request *request, stats_result *result)
 {
-    *result = (stats_result){0};
+    *result = (stats_result){.labels.may_shorten = request->may_shorten_labels};
     stats_work work = {t, request, KIND_BIT(EVENT_END), .in_order = request->of == OF_PLOTS, .result = result};
     if (request->of == OF_PLOTS || request->of == OF_TRACEPOINTS)
         work.kinds = request->of == OF_PLOTS ? KIND_BIT(EVENT_PLOT) : TRACEPOINT_KINDS;
-    bool from_index = request->by <= BY_THREAD && request->of != OF_SPANS;
+    bool all_unlabelled = request->by > BY_PARENT && !(t->kinds & (NOTE_KINDS | TRACEPOINT_KINDS) & ~PAUSE_SUM_KINDS);
+    bool from_index = (request->by <= BY_THREAD || all_unlabelled) && request->of != OF_SPANS;
     choose_sites(&work);
     gather(&work, from_index);
     map_free(&work.rows.by_key);
@@ -283,9 +285,6 @@ void stats_query(trace *t, const stats_request *request, stats_result *result)
         result->rows.items[i].site = catalog_site(&t->catalog, site_to_show(&work.sites, work.site_of_rows.items[i]));
     vec_sort(&result->rows, by_site_and_group);
 
-    result->labels = work.labels.keys;
-    work.labels.keys = (bytes){0};
-    ztk_intern_free(&work.labels);
     site_groups_free(&work.sites);
     site_groups_free(&work.parents);
     tally_free(&work.paused);
@@ -299,5 +298,5 @@ void stats_result_free(stats_result *result)
 {
     vec_free(&result->rows);
     vec_free(&result->left_out);
-    ztk_bytes_free(&result->labels);
+    label_table_free(&result->labels);
 }

@@ -2,6 +2,7 @@
 #ifndef ZTK_QUERY_REPORTS_STATS_H
 #define ZTK_QUERY_REPORTS_STATS_H
 
+#include "query/reports/labels.h"
 #include "query/scan/range.h"
 
 typedef enum {
@@ -28,6 +29,7 @@ typedef struct {
     text value_key;          /* or the name of a tracepoint's field */
     bool exact;              /* else percentiles come from histograms, and are within 1.6% */
     uint64_t replay_from_ns; /* of locks: 0, or a time before all holds and waits that reach into the range */
+    bool may_shorten_labels; /* see whole_label */
 } stats_request;
 
 enum { PERCENTILE_COUNT = 3 };
@@ -63,7 +65,7 @@ typedef struct {
     VEC(stats_row) rows;
     VEC(left_out_row) left_out;
     caveats caveats;
-    bytes labels; /* that rows' groups point into */
+    label_table labels; /* that rows' groups point into */
 } stats_result;
 
 /* Of tracepoints, a row has only its site, count, group and thread. The result points into the trace's catalog. */

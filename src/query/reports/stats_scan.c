@@ -3,8 +3,7 @@
 #include "query/reports/stats_work.h"
 #include "query/scan/tracepoints.h"
 
-/* Past this many distinct texts or values, the rest share one group. */
-enum { LABEL_LIMIT = 100000, MOST_HITS = 16384 };
+enum { MOST_KNOWN_LABELS = 16384, MOST_HITS = 16384 };
 
 typedef struct {
     stats_work *work;
@@ -24,6 +23,13 @@ typedef struct {
     uint32_t label_number;
     map known_labels; /* by hash, so that a label is seldom looked up under the lock */
     bool overflowed;
+    /* Zones are added up in runs, as the index's are, with a number for each group and site as their site.
+     */
+    tally pairs;
+    map pair_numbers;
+    VEC(uint64_t) pair_keys;
+    finished_zone run[ZONE_RUN_LIMIT]; /* each has its group in place of its depth */
+    size_t run_length;
 } stats_part;
 
 /* ---- Groups ---- */
@@ -60,13 +66,9 @@ static bool add_to_label(stats_part *part, const event *note, bool has_label)
 static void number_label(void *context)
 {
     stats_part *part = context;
-    stats_work *work = part->pass->work;
-    text label = {bytes_c_string(&part->label), part->label.size + 1};
-    if (work->labels.count >= LABEL_LIMIT && ztk_intern_find(&work->labels, label) == 0) {
-        label = (text){"(all others)", sizeof "(all others)"};
-        work->labels_overflowed = part->overflowed = true;
-    }
-    part->label_number = ztk_intern(&work->labels, label);
+    label_table *labels = &part->pass->work->result->labels;
+    part->label_number = label_number(labels, bytes_text(&part->label));
+    part->overflowed = labels->overflowed;
 }
 
 static uint32_t group_by_label(stats_part *part, const event *e, text notes)
@@ -85,7 +87,7 @@ static uint32_t group_by_label(stats_part *part, const event *e, text notes)
         scan_locked(part->worker, number_label, part);
     else
         number_label(part);
-    if (part->known_labels.count < LABEL_LIMIT)
+    if (part->known_labels.count < MOST_KNOWN_LABELS)
         map_set(&part->known_labels, hash, part->label_number);
     return part->label_number;
 }
@@ -97,9 +99,41 @@ static uint32_t group_by_parent(const stats_work *work, uint32_t depth, uint32_t
 
 /* ---- Events ---- */
 
+static void add_run(stats_part *part)
+{
+    for (finished_zone *zone = part->run; zone < part->run + part->run_length; zone++) {
+        uint64_t key = (uint64_t)zone->depth << 32 | zone->site;
+        uint64_t number = map_get(&part->pair_numbers, key);
+        if (number == 0) {
+            *vec_add(&part->pair_keys) = key;
+            map_set(&part->pair_numbers, key, number = part->pair_keys.count);
+        }
+        zone->site = (uint32_t)number - 1;
+    }
+    tally_add_zones(&part->pairs, 0, part->run, part->run_length);
+    part->run_length = 0;
+}
+
+static inline void add_zone(stats_part *part, uint32_t group, finished_zone zone)
+{
+    const stats_work *work = part->pass->work;
+    if (part->pass->for_ranks) {
+        rank_finder_offer(
+            &work->ranks, &part->hits,
+            series_bucket(group, group_of_site(&work->sites, zone.site), duration_bucket(zone.duration_ns)),
+            zone.duration_ns);
+        return;
+    }
+    zone.depth = group;
+    part->run[part->run_length++] = zone;
+    if (part->run_length == ZONE_RUN_LIMIT)
+        add_run(part);
+}
+
 static void add_pause(stats_part *part, uint32_t group, uint32_t site, const event *pause)
 {
-    row_add_event(tally_row_for(&part->rows, group, tag_of(pause->kind, site)), pause);
+    if (PAUSE_SUM_KINDS & KIND_BIT(pause->kind) && !part->pass->for_ranks)
+        row_add_event(tally_row_for(&part->rows, group, tag_of(pause->kind, site)), pause);
 }
 
 static void add_event(void *context, const event *e, text notes)
@@ -108,28 +142,23 @@ static void add_event(void *context, const event *e, text notes)
     const stats_work *work = part->pass->work;
     stats_grouping by = work->request->by;
     uint32_t site = group_of_site(&work->sites, e->site);
-    if (site == NO_GROUP)
+    if (site == NO_GROUP || part->overflowed)
         return;
     uint32_t group = by == BY_NOTHING || e->kind == EVENT_END_UNFINISHED ? 0
                      : by == BY_THREAD                                   ? e->track
                      : by == BY_PARENT                                   ? group_by_parent(work, e->depth, e->parent)
                                                                          : group_by_label(part, e, notes);
     double value = real_of_bits(event_word(e, 0));
-    uint64_t duration_ns = e->time_ns - e->begin_ns;
-    if (!part->pass->for_ranks) {
+    if (e->kind == EVENT_END)
+        add_zone(part, group, (finished_zone){e->time_ns, e->time_ns - e->begin_ns, e->self_ns, e->site, 0});
+    else if (!part->pass->for_ranks)
         row_add_event(tally_row_for(&part->rows, group, tag_of(e->kind, e->site)), e);
-        scanner in = scanner_of(notes);
-        for (event note; next_note(&in, &note);) {
-            if (PAUSE_SUM_KINDS & KIND_BIT(note.kind))
-                add_pause(part, group, e->site, &note);
-        }
-    } else if (e->kind == EVENT_END) {
-        rank_finder_offer(&work->ranks, &part->hits, series_bucket(group, site, duration_bucket(duration_ns)),
-                          duration_ns);
-    } else if (e->kind == EVENT_PLOT && isfinite(value)) {
+    else if (e->kind == EVENT_PLOT && isfinite(value))
         rank_finder_offer(&work->ranks, &part->hits, series_bucket(group, site, real_bucket(value)),
                           key_of_real(value + 0.0));
-    }
+    scanner in = scanner_of(notes);
+    for (event note; next_note(&in, &note);)
+        add_pause(part, group, e->site, &note);
 }
 
 /* ---- Zones by parent, which need no notes, and so neither a whole event nor their track's earlier blocks ---- */
@@ -145,24 +174,15 @@ static inline void add_zone_by_parent(void *context, const finished_zone *zone)
 {
     stats_part *part = context;
     const stats_work *work = part->pass->work;
-    uint32_t site = group_of_site(&work->sites, zone->site);
-    if (site == NO_GROUP || !selects_time(&work->request->range, zone->end_ns))
-        return;
-    uint32_t group = parent_at(part, zone->depth);
-    if (part->pass->for_ranks)
-        rank_finder_offer(&work->ranks, &part->hits, series_bucket(group, site, duration_bucket(zone->duration_ns)),
-                          zone->duration_ns);
-    else
-        row_add_duration(tally_row_for(&part->rows, group, tag_of(EVENT_END, zone->site)), zone->duration_ns,
-                         zone->self_ns);
+    if (group_of_site(&work->sites, zone->site) != NO_GROUP && selects_time(&work->request->range, zone->end_ns))
+        add_zone(part, parent_at(part, zone->depth), *zone);
 }
 
 /* A pause is told of just before the end of the zone that it was in. */
 static void add_pause_by_parent(void *context, const event *e)
 {
     stats_part *part = context;
-    if (PAUSE_SUM_KINDS & KIND_BIT(e->kind) && e->depth > 0 && !part->pass->for_ranks &&
-        selects_time(&part->cursor.wanted, e->time_ns))
+    if (e->depth > 0 && selects_time(&part->cursor.wanted, e->time_ns))
         add_pause(part, parent_at(part, e->depth - 1), e->site, e);
 }
 
@@ -185,16 +205,28 @@ static scan_verdict add_batch(scan_worker *w, const batch *b)
         for (const event *e; (e = cursor_next_in_block(&part->cursor));)
             add_event(part, e, part->cursor.notes);
     }
-    if (part->overflowed && !work->in_order)
+    if (part->overflowed)
         return SCAN_STOP;
-    return part->rows.rows.count > part->pass->most_rows || part->hits.count > MOST_HITS ? SCAN_MERGE : SCAN_GO_ON;
+    return part->rows.rows.count + part->pairs.rows.count > part->pass->most_rows || part->hits.count > MOST_HITS
+               ? SCAN_MERGE
+               : SCAN_GO_ON;
 }
 
 static void hand_on(stats_part *part)
 {
+    add_run(part);
     vec_each (tally_row *, row, &part->rows.rows)
         stats_add_row(part->pass->work, *row);
+    vec_each (tally_row *, row, &part->pairs.rows) {
+        uint64_t key = part->pair_keys.items[tag_site((*row)->tag)];
+        (*row)->group = (uint32_t)(key >> 32);
+        (*row)->tag = tag_of(EVENT_END, (uint32_t)key);
+        stats_add_row(part->pass->work, *row);
+    }
     tally_free(&part->rows);
+    tally_free(&part->pairs);
+    map_free(&part->pair_numbers);
+    vec_free(&part->pair_keys);
     rank_finder_take(&part->pass->work->ranks, &part->hits);
 }
 
@@ -221,7 +253,7 @@ static void add_span(void *context, const event *span, text notes)
 {
     stats_part *part = context;
     add_event(part, span, notes);
-    if (part->hits.count > MOST_HITS)
+    if (part->hits.count > MOST_HITS || part->pairs.rows.count > SITE_LIMIT / 2)
         hand_on(part);
 }
 

@@ -2,7 +2,6 @@
 #ifndef ZTK_QUERY_REPORTS_STATS_WORK_H
 #define ZTK_QUERY_REPORTS_STATS_WORK_H
 
-#include "format/intern.h"
 #include "query/reports/stats.h"
 #include "query/scan/ranks.h"
 
@@ -12,10 +11,8 @@ typedef struct {
     const stats_request *request;
     kind_set kinds;
     site_groups sites, parents;
-    intern_table labels; /* texts and values, each with a NUL after it */
-    bool in_order;       /* the result depends on the order in which events are read */
-    bool labels_overflowed;
-    tally rows; /* by group of sites, with compact histograms */
+    bool in_order; /* the result depends on the order in which events are read */
+    tally rows;    /* by group of sites, with compact histograms */
     tally paused, troubles;
     rank_finder ranks;
     VEC(uint32_t) searched_rows; /* the place in the result of the row that each PERCENTILE_COUNT searches are for */

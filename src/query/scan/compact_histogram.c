@@ -12,8 +12,9 @@ void compact_histogram_expand(compact_histogram *h)
     if (listed_count(h) == 0)
         return;
     histogram plain = {0};
+    /* The list is in runs that rise, so its two ends give most of the range at once. */
     for (uint32_t i = 0; i < h->first; i++)
-        histogram_add(&plain, h->low[i], 1);
+        histogram_add(&plain, h->low[i == 0 ? h->first - 1U : i - 1], 1);
     histogram_free(h);
     *h = plain;
 }

@@ -20,6 +20,16 @@ void list_blocks(trace *t, const selection *wanted, block_list *out)
         trace_visit(t, wanted, &(visitor){.enter_block = add_to_block_list, .context = out});
 }
 
+void filter_blocks(block_list *blocks, bool (*passes)(const void *context, const extent *block), const void *context)
+{
+    uint32_t kept = 0;
+    vec_each (const extent, block, blocks) {
+        if (passes(context, block))
+            blocks->items[kept++] = *block;
+    }
+    blocks->count = kept;
+}
+
 static int earliest_first(const void *left, const void *right)
 {
     const extent *a = left;
@@ -94,7 +104,7 @@ static void find_open_notes(event_cursor *c, const batch *b)
 
 bool cursor_zone_is_skipped(const event_cursor *c, uint32_t track, uint32_t depth, uint64_t begin_ns)
 {
-    return map_get(&c->skipped, HASH_OF(track, depth, begin_ns));
+    return c->skipped.count > 0 && map_get(&c->skipped, HASH_OF(track, depth, begin_ns));
 }
 
 void cursor_start_batch(event_cursor *c, const batch *b)

@@ -17,6 +17,9 @@ void list_blocks(trace *t, const selection *wanted, block_list *out);
 /* For a visitor whose context is a block_list. */
 bool add_to_block_list(void *list, const extent *block);
 
+/* Keeps those that pass. */
+void filter_blocks(block_list *blocks, bool (*passes)(const void *context, const extent *block), const void *context);
+
 /* By first event, or backwards by last event. */
 void sort_blocks(block_list *blocks, bool backwards);
 

@@ -23,7 +23,8 @@ static void count_events(trace *t, outline *out)
     tally plots = {0};
     site_groups known = {0};
     map styled = {0};
-    tally_range(t, &EVERYTHING, false, &all);
+    each_row(t, &EVERYTHING, &(row_sink){move_sums, &all, .sums_only = true});
+    sort_tally(&all);
     out->caveats = caveats_in(t, &EVERYTHING, &all);
     vec_each (tally_row *, each, &all.rows) {
         const tally_row *row = *each;

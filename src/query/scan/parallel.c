@@ -93,7 +93,7 @@ bool scan_blocks(trace *t, block_list *blocks, const scan_steps *steps)
     *vec_add(&s.starts) = blocks->count;
 
     /* The caller is the first worker. Only its reader asks whether to cancel, so the canceller needs no lock. */
-    uint32_t count = (uint32_t)min_u64(runs, min_u64(usable_cores(), TEAM_LIMIT));
+    uint32_t count = (uint32_t)min_u64(max_u64(runs, 1), min_u64(usable_cores(), TEAM_LIMIT));
     for (uint32_t i = 0; i < count; i++) {
         s.workers[i] =
             (scan_worker){i ? trace_new_reader(t) : t, steps->context, ztk_heap_zeroed(steps->part_size), .scan = &s};

@@ -35,7 +35,7 @@ typedef struct {
     scan_order order;
 } scan_steps;
 
-/* It may reorder the list. False if it was stopped or cancelled. */
+/* There is always a worker, even for an empty list, which it may reorder. False if it was stopped or cancelled. */
 bool scan_blocks(trace *t, block_list *blocks, const scan_steps *steps);
 bool scan_selection(trace *t, const selection *wanted, const scan_steps *steps);
 

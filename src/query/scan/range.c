@@ -52,7 +52,7 @@ bool select_threads(const trace *t, const char *name, map *tracks, error *e)
 
 /* A worker hands its rows on at about this many, so that memory does not grow with the cores. A long scan is allowed
  * more, since it meets the same rows again and again. */
-enum { PART_ROWS = 8192, MORE_ROWS_A_BLOCK = 256, MOST_PART_ROWS = 1 << 17 };
+enum { PART_ROWS = 8192, MORE_ROWS_A_BLOCK = 64, MOST_PART_ROWS = 1 << 17 };
 
 uint32_t rows_of_a_part(const block_list *blocks)
 {
@@ -113,13 +113,23 @@ static scan_verdict add_batch(scan_worker *w, const batch *b)
     const selection *wanted = work->wanted;
     tally *counted = &((tally_part *)w->part)->counted;
     uint32_t group = work->sink->by_track ? b->track : 0;
-    if (wanted->kinds & KIND_BIT(EVENT_END)) {
+    if (wanted->kinds & KIND_BIT(EVENT_END) && !work->sink->sums_only) {
         tally_add_batch(counted, &w->walker, b, group, wanted->from_ns, wanted->to_ns);
         return judge_size(w);
     }
-    for (event e; walker_pass_zones(&w->walker), walker_next(&w->walker, &e);) {
-        if (selects_time(wanted, e.time_ns))
-            row_add_event(tally_row_for(counted, group, tag_of(e.kind, e.site)), &e);
+    while (w->walker.next < b->count) {
+        finished_zone zones[ZONE_RUN_LIMIT];
+        size_t count = walker_take_zones(&w->walker, zones);
+        for (size_t i = 0; i < count && wanted->kinds & KIND_BIT(EVENT_END); i++) {
+            if (selects_time(wanted, zones[i].end_ns))
+                row_add_to_sums(tally_row_for(counted, group, tag_of(EVENT_END, zones[i].site)), zones[i].duration_ns,
+                                zones[i].self_ns);
+        }
+        for (event e; w->walker.next < b->count && tag_kind(b->tags[w->walker.next]) > EVENT_BEGIN;) {
+            walker_next(&w->walker, &e);
+            if (selects_time(wanted, e.time_ns))
+                row_add_event(tally_row_for(counted, group, tag_of(e.kind, e.site)), &e);
+        }
     }
     return judge_size(w);
 }
@@ -187,6 +197,11 @@ void move_row(void *into, tally_row *row)
         sum->histogram = row->histogram;
         row->histogram = (histogram){0};
     }
+}
+
+void move_sums(void *into, tally_row *row)
+{
+    row_merge_sums(tally_row_for(into, row->group, row->tag), row);
 }
 
 static int by_tag_and_group(const void *left, const void *right)

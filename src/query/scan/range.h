@@ -28,7 +28,8 @@ typedef struct {
     /* If set, tracks are read one by one, and it is told of rows after which no more of their track come. */
     void (*complete)(void *context, const tally_row *row);
     bool by_track;
-    bool in_order; /* on one core, so that sums of reals are rounded the same way each time */
+    bool in_order;  /* on one core, so that sums of reals are rounded the same way each time */
+    bool sums_only; /* it has no use for the histograms of zones */
 } row_sink;
 
 void each_row(trace *t, const selection *wanted, const row_sink *sink);
@@ -36,8 +37,9 @@ void each_row(trace *t, const selection *wanted, const row_sink *sink);
 /* Of all events, by a scan that does not trust the index and checks every block. */
 void each_verified_row(trace *t, const row_sink *sink);
 
-/* A sink's `add`, whose context is a tally; and what then gives its rows an order that chance has no part in. */
+/* For a sink whose context is a tally; and what then gives its rows an order that chance has no part in. */
 void move_row(void *into, tally_row *row);
+void move_sums(void *into, tally_row *row); /* without the histogram */
 void sort_tally(tally *t);
 
 /* At how many rows a worker that scans those blocks should merge. */

@@ -22,17 +22,24 @@ static bool row_counts_as(const catalog *c, const tally_row *row, uint32_t site)
     return tag_kind(row->tag) == EVENT_END && counts_as(c, tag_site(row->tag), site);
 }
 
+typedef struct {
+    const catalog *catalog;
+    uint32_t site;
+    histogram *out;
+} duration_sum;
+
+static void add_durations(void *context, tally_row *row)
+{
+    const duration_sum *sum = context;
+    if (row_counts_as(sum->catalog, row, sum->site))
+        histogram_merge(sum->out, &row->histogram);
+}
+
 void durations_query(trace *t, const selection *range, uint32_t site, histogram *out)
 {
     selection wanted = *range;
     wanted.kinds = KIND_BIT(EVENT_END);
-    tally all = {0};
-    tally_range(t, &wanted, false, &all);
-    vec_each (tally_row *, row, &all.rows) {
-        if (row_counts_as(&t->catalog, *row, site))
-            histogram_merge(out, &(*row)->histogram);
-    }
-    tally_free(&all);
+    each_row(t, &wanted, &(row_sink){add_durations, .context = &(duration_sum){&t->catalog, site, out}});
 }
 
 typedef struct {

@@ -1,0 +1,2 @@
+# How reading grows.
+add_bench(growth_shared growth.c zonetick::shared)
