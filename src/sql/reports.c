@@ -80,8 +80,8 @@ static void keep_omissions(bytes *rows, const omissions *o)
         sentence.size = 0;
         describe_omission(&sentence, o, kind);
         const cell cells[] = {WORD_CELL(omission_name(kind)), COUNT_CELL(o->count[kind]),
-                              o->ns[kind] ? DURATION_CELL(o->ns[kind]) : NO_CELL,
-                              FLAG_CELL(omission_is_chosen(kind)), TEXT_CELL(bytes_text(&sentence))};
+                              o->ns[kind] ? DURATION_CELL(o->ns[kind]) : NO_CELL, FLAG_CELL(omission_is_chosen(kind)),
+                              TEXT_CELL(bytes_text(&sentence))};
         for (size_t i = 0; o->count[kind] > 0 && i < COUNT_OF(cells); i++)
             pack_cell(rows, cells[i]);
     }

@@ -30,8 +30,9 @@ static void print_constants(void)
     CONSTANT(TRACK_GPU), CONSTANT(TRACK_LANE), CONSTANT(TRACK_SYSTEM), CONSTANT(TRACK_LIMIT);
     CONSTANT(SITE_FRAME), CONSTANT(SITE_GPU), CONSTANT(SITE_GPU_NOTE), CONSTANT(PLOT_UNIT_MASK), CONSTANT(PLOT_STEPPED);
     ENUM("Unit", {"Bytes", UNIT_BYTES}, {"Percent", UNIT_PERCENT}, {"Nanoseconds", UNIT_NANOSECONDS});
-    ENUM("ZoneEnding", {"Finished", EVENT_END}, {"Pause", EVENT_END_SUSPENSION}, {"Twice", EVENT_END_TWICE}, {"Unfinished", EVENT_END_UNFINISHED}, {"Skipped", EVENT_END_SKIPPED},
-         {"Lost", EVENT_END_LOST}, {"Unreliable", EVENT_END_UNRELIABLE});
+    ENUM("ZoneEnding", {"Finished", EVENT_END}, {"Pause", EVENT_END_SUSPENSION}, {"Twice", EVENT_END_TWICE},
+         {"Unfinished", EVENT_END_UNFINISHED}, {"Skipped", EVENT_END_SKIPPED}, {"Lost", EVENT_END_LOST},
+         {"Unreliable", EVENT_END_UNRELIABLE});
     ENUM("ProcessEnding", {"Unknown", ENDING_UNKNOWN}, {"Running", ENDING_RUNNING}, {"Exited", ENDING_EXITED},
          {"Signalled", ENDING_SIGNALLED}, {"Exec", ENDING_EXEC});
     ENUM("Replayed", {"Lock", REPLAYED_LOCK}, {"Spans", REPLAYED_SPANS}, {"Memory", REPLAYED_MEMORY},
