@@ -9,8 +9,10 @@ typedef struct {
     trace *trace;
     map sites;
     VEC(uint32_t) bases;
-    map passed; /* the tracks that have been copied to the end of the range */
-    map states; /* of the system's tracks, at its start */
+    map passed;  /* the tracks that have been copied to the end of the range */
+    map states;  /* of the system's tracks, at its start */
+    map last_ns; /* 1 more than the time of each track's last event before the end of the range, if late notes are to be
+                    left out */
     walker walker;
     batch copy;
     bytes payloads;
@@ -129,6 +131,15 @@ static void send_copy(copier *c)
     c->job->send(c->job->context, copy);
 }
 
+/* A zone's texts and values have the time of the event before them, so only a later event proves that they were written
+ * before the range ended. */
+static bool may_be_late(const copier *c, const batch *b, uint32_t place)
+{
+    event_kind kind = tag_kind(b->tags[place]);
+    return (kind == EVENT_TEXT || kind == EVENT_LINK_TEXT || (kind >= EVENT_VALUE_SIGNED && kind <= EVENT_LINK)) &&
+           b->times_ns[place] + 1 == map_get(&c->last_ns, b->track);
+}
+
 static void copy_events_in_range(copier *c, const batch *b)
 {
     walker *w = &c->walker;
@@ -137,7 +148,13 @@ static void copy_events_in_range(copier *c, const batch *b)
     size_t first_number = w->numbers_taken;
     size_t payload_left = scanner_left(&w->payload);
     walker_begin_batch(w, copy);
-    walk_until(w, c->job->to_ns);
+    uint32_t end = first;
+    while (end < b->count && b->times_ns[end] < c->job->to_ns)
+        end++;
+    while (end > first && may_be_late(c, b, end - 1))
+        end--;
+    for (event e; w->next < end;)
+        walker_next(w, &e);
     ztk_batch_reserve(copy, w->next - first);
     copy->count = w->next - first;
     memcpy(copy->tags, b->tags + first, copy->count * sizeof *b->tags);
@@ -145,7 +162,9 @@ static void copy_events_in_range(copier *c, const batch *b)
     ztk_bytes_append(&copy->numbers, bytes_text(&b->numbers).data + first_number, w->numbers_taken - first_number);
     ztk_bytes_append(&copy->payload, bytes_text(&b->payload).data + (b->payload.size - payload_left),
                      payload_left - scanner_left(&w->payload));
-    send_copy(c);
+    if (copy->count > 0)
+        send_copy(c);
+    walk_until(w, c->job->to_ns);
 }
 
 /* Of a track's blocks after the range, only the first is needed: it tells which zones were open at the range's end. */
@@ -225,17 +244,38 @@ static void restate_threads(copier *c)
     map_free(&c->states);
 }
 
+static bool note_last_of_block(void *context, const extent *block)
+{
+    copier *c = context;
+    if (block->last_ns < c->job->to_ns)
+        map_set(&c->last_ns, block->track, block->last_ns + 1);
+    return block->last_ns >= c->job->to_ns;
+}
+
+static void note_last_of_events(void *context, const batch *b)
+{
+    copier *c = context;
+    uint32_t end = 1;
+    while (end < b->count && b->times_ns[end] < c->job->to_ns)
+        end++;
+    map_set(&c->last_ns, b->track, b->times_ns[end - 1] + 1);
+}
+
 void copy_events(const copy_job *job)
 {
     copier c = {.job = job, .trace = job->trace};
     copy_timeless_sites(&c);
     restate_threads(&c);
+    if (job->without_late_notes && job->to_ns <= c.trace->end_ns)
+        trace_visit(c.trace, &(selection){job->from_ns, job->to_ns, KINDS_ALL_EVENTS, NULL, false},
+                    &(visitor){NULL, note_last_of_block, note_last_of_events, &c});
     selection from_then_on = EVERYTHING;
     from_then_on.from_ns = job->from_ns;
     trace_visit(c.trace, &from_then_on, &(visitor){NULL, wants_block, copy_batch, &c});
     map_free(&c.sites);
     vec_free(&c.bases);
     map_free(&c.passed);
+    map_free(&c.last_ns);
     walker_free(&c.walker);
     ztk_batch_free(&c.copy);
     ztk_bytes_free(&c.payloads);

@@ -50,8 +50,13 @@ int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out)
     trimming work = {.old = &t->catalog, .out = &target.stream};
     vec_each (const meta_record, record, &t->catalog.processes.records)
         map_set(&work.processes, record->id, ztk_stream_new_process(work.out));
-    copy_job job = {
-        .trace = t, .out = &target, .from_ns = from_ns, .to_ns = to_ns, .send = send_batch, .context = &work};
+    copy_job job = {.trace = t,
+                    .out = &target,
+                    .from_ns = from_ns,
+                    .to_ns = to_ns,
+                    .without_late_notes = true,
+                    .send = send_batch,
+                    .context = &work};
     /* Before the events, for a file that is cut short; and again once it is known which have some. */
     describe_processes(&work, &job);
     copy_events(&job);

@@ -90,3 +90,8 @@ test_a_program_whose_client_does_not_start_makes_the_trace_incomplete() {
     exits 125 zonetick record -o t.ztk -- sh -c 'subject work 1; ZONETICK_WHEN_FULL=mistyped subject long_zone 3000'
     lacks_a_process 'did not reach the recorder'
 }
+
+test_a_program_that_can_have_no_pool_makes_the_trace_incomplete() {
+    exits 125 zonetick record -o t.ztk -- sh -c 'subject work 1; ulimit -f 8; subject work 10'
+    info t.ztk '(.complete | not) and .zones == 1 and ([.process_list[] | select(.unrecorded)] | length) == 1'
+}

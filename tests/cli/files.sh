@@ -208,3 +208,18 @@ test_a_new_file_is_no_more_open_than_what_it_replaces_or_is_made_from() {
     zonetick trim open.ztk -f -o trimmed
     same "$(stat -c %a usual merged folder trimmed | xargs)" '644 640 700 664'
 }
+
+# The longer sleep puts the late text in a block of its own.
+test_trim_leaves_out_a_text_that_may_be_from_after_its_range() {
+    local sleep_ms
+    for sleep_ms in 2 200; do
+        record -- subject late_text $sleep_ms
+        messages t.ztk '.rows | length == 1'
+        exits 0 zonetick trim t.ztk --to "$(jq '.rows[0].time_ns + 1000000' report.json)ns" -f -o cut.ztk
+        info cut.ztk '.complete and .unfinished_zones == 1 and .problems == []'
+        quietly zonetick export cut.ztk --format chrome -f -o cut.json
+        has cut.json public
+        lacks cut.json secret
+        lacks cut.json card
+    done
+}

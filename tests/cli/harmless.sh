@@ -216,3 +216,9 @@ test_ctrl_c_ends_a_shells_loop() {
         eventually trace_has t.ztk .complete
     } | exits 130 script -qec 'exec env --default-signal=INT bash -c "zonetick record -o t.ztk -- subject until_told; true"' /dev/null
 }
+
+test_record_dies_of_the_signal_that_killed_the_program() {
+    exits 143 /usr/bin/time -o how zonetick record -o t.ztk -- sh -c 'subject work 1; kill -TERM $$'
+    has how 'terminated by signal 15'
+    info t.ztk '.complete and .zones == 1'
+}

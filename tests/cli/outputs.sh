@@ -89,3 +89,11 @@ test_a_program_says_that_its_own_file_was_removed() {
     finishes 0 "$started"
     has err 'it was removed'
 }
+
+test_a_file_that_is_no_trace_is_kept_too() {
+    echo hello >notes.txt
+    ZONETICK_OUTPUT=notes.txt exits 0 subject work 1
+    has err 'is kept as'
+    same "$(cat notes.txt.earlier-1.ztk)" hello
+    info notes.txt '.zones == 1'
+}

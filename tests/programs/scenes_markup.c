@@ -190,3 +190,15 @@ SCENE(phases)
     ZTK_MESSAGE_LITERAL("over");
     return 0;
 }
+
+/* The last text and value are written long after the event before them. */
+SCENE(late_text)
+{
+    ZTK_ZONE("session");
+    ZTK_TEXT("public", 6);
+    ZTK_MESSAGE_LITERAL("mark");
+    sleep_ms(number(arguments[0]));
+    ZTK_TEXT("secret", 6);
+    ZTK_VALUE("card", 4111);
+    return 0;
+}

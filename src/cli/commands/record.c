@@ -7,6 +7,8 @@
 #include "record/session/recorder.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -131,7 +133,9 @@ static int conclude(const record_options *options, const record_result *result)
         say("nothing was recorded: no crash of %s was seen, and it has no zonetick to record zones", program);
     else if (result->processes == 0)
         say("nothing was recorded: %s was built without zonetick; compile it with -DZONETICK_ENABLE and link it with "
-            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON)",
+            "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON). If it only starts your "
+            "program, "
+            "as su does, it must pass on the variable ZONETICK_RECORDER",
             program);
     else if (patterns && *patterns)
         say("nothing was recorded: %s reached no zone, and no tracepoint that matches \"%s\"", program, patterns);
@@ -148,25 +152,26 @@ static int record(const record_options *options, record_result *result)
     return conclude(options, result);
 }
 
-/* A shell leaves its loop or script at Ctrl-C only if the command has died of it. */
-static void share_death_by_ctrl_c(const record_result *result)
+/* A test runner tells a crash from a failure, and a shell leaves its loop at Ctrl-C only if the command has died of it.
+ */
+static void die_by(int number)
 {
-    if (!result->interrupted_at_terminal || !WIFSIGNALED(result->wait_status) ||
-        WTERMSIG(result->wait_status) != SIGINT)
-        return;
-    sigset_t interrupt;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    raise(SIGINT);
-    pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    fflush(NULL);
+    prctl(PR_SET_DUMPABLE, 0); /* the program has left the core dump */
+    signal(number, SIG_DFL);
+    raise(number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
 }
 
 static int record_only(const record_options *options)
 {
     record_result result;
     int status = record(options, &result);
-    if (status == EXIT_SIGNAL_BASE + SIGINT)
-        share_death_by_ctrl_c(&result);
+    if (result.launched && WIFSIGNALED(result.wait_status) && status == EXIT_SIGNAL_BASE + WTERMSIG(result.wait_status))
+        die_by(WTERMSIG(result.wait_status));
     return status;
 }
 

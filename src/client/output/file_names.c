@@ -68,10 +68,10 @@ static int claim_path(const settings *asked, file_output *f)
     char name[OS_PATH_BYTES];
     name_without_id(asked->output, name);
     int error = ztk_os_file_claim(&f->file, f->path, name);
-    preamble start;
-    if (error || !asked->from_environment || !ztk_os_file_read_start(f->path, &start, sizeof start) ||
-        memcmp(&start, PREAMBLE_MAGIC, sizeof PREAMBLE_MAGIC - 1) != 0)
+    preamble start = {0};
+    if (error || !asked->from_environment || !f->file.regular || !ztk_os_file_read_start(f->path, &start, 1))
         return error ? error : ztk_os_file_truncate(&f->file, 0);
+    ztk_os_file_read_start(f->path, &start, sizeof start);
 
     /* What this process recorded before it called exec stays where it is. */
     if (start.writer == ztk_os_process_identity() || !free_earlier_name(f->path, name)) {

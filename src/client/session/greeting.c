@@ -27,13 +27,19 @@ static bool offer_pool(client_state *state, pool_header *parent)
     return !atomic_compare_exchange_strong(offer, &open, OFFER_NONE);
 }
 
+/* Without a pool, it only tells the recorder that this process is missed. */
+static int greet(const client_state *state, int fd)
+{
+    recorder_greeting greeting = {.pool_version = POOL_VERSION};
+    memcpy(greeting.key, state->settings.recorder, sizeof greeting.key);
+    return ztk_os_recorder_greet(recorder_name(state), &greeting, sizeof greeting, fd);
+}
+
 static bool hand_over(client_state *state, int fd, pool_header *parent)
 {
     /* A new one in the child of a fork, where the zones that were open are the parent's to end. */
     state->pool.header->facts.session = ztk_session_next(state);
-    recorder_greeting greeting = {.pool_version = POOL_VERSION};
-    memcpy(greeting.key, state->settings.recorder, sizeof greeting.key);
-    int error = ztk_os_recorder_greet(recorder_name(state), &greeting, sizeof greeting, fd);
+    int error = greet(state, fd);
     bool taken = !error || (error != ECONNREFUSED && offer_pool(state, parent));
     ztk_os_close_shared(fd);
     if (!taken && !state->settings.unasked)
@@ -51,8 +57,10 @@ static void begin_session(client_state *state)
 bool ztk_greet_recorder(client_state *state)
 {
     int fd = -1;
-    if (!ztk_pool_create(state, &fd))
+    if (!ztk_pool_create(state, &fd)) {
+        greet(state, -1);
         return false;
+    }
     if (hand_over(state, fd, NULL)) {
         begin_session(state);
         return true;

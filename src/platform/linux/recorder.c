@@ -128,8 +128,8 @@ static int send_pool(const char *name, const void *greeting, size_t size, int po
     control.header.cmsg_type = SCM_RIGHTS;
     memcpy(CMSG_DATA(&control.header), fds, fds_size);
     struct iovec data = {(void *)greeting, size};
-    struct msghdr message = {
-        .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = (socklen_t)CMSG_SPACE(fds_size)};
+    struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1, .msg_control = &control};
+    message.msg_controllen = pool_fd < 0 ? 0 : (socklen_t)CMSG_SPACE(fds_size);
 
     int error = sendmsg(connection, &message, MSG_NOSIGNAL) < 0 ? errno : 0;
     if (fds[1] >= 0)
