@@ -223,3 +223,10 @@ test_trim_leaves_out_a_text_that_may_be_from_after_its_range() {
         lacks cut.json card
     done
 }
+
+test_a_recording_and_its_own_export_are_not_merged() {
+    record -- subject work 8
+    quietly zonetick export t.ztk --format chrome -o t.json
+    exits 3 zonetick merge t.ztk t.json -o both.ztk
+    has err 't.json is an export of t.ztk'
+}

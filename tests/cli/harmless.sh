@@ -222,3 +222,9 @@ test_record_dies_of_the_signal_that_killed_the_program() {
     has how 'terminated by signal 15'
     info t.ztk '.complete and .zones == 1'
 }
+
+test_a_reader_sees_the_program_close_its_output() {
+    zonetick record -o t.ztk -- sh -c 'exec >&-; subject work 1 >/dev/null; until [ -e seen ]; do sleep 0.01; done' |
+        { timeout 60 cat || touch timed_out; touch seen; }
+    [[ ! -e timed_out ]] || fail 'the recorder held the pipe open'
+}

@@ -196,6 +196,7 @@ static int run(const arguments *given)
     record_options options = {.program = given->operands,
                               .path = option_value(given, "output"),
                               .replace = option_value(given, "force") != NULL,
+                              .leaves_streams = true,
                               .tell = &terminal_observer};
     rule_list rules = {0};
     bytes path = {0};

@@ -160,6 +160,15 @@ static bool refuse_repeats(const merge_input *inputs, size_t count, error *e)
                           other->name, input->name);
 }
 
+/* Our own export gives the very nanosecond at which its recording began. */
+static bool is_export_of(const merge_input *json, const merge_input *recorded)
+{
+    return is_all_imported(json->trace) && !is_all_imported(recorded->trace) &&
+           json->offset_ns == recorded->offset_ns &&
+           json->trace->catalog.recording.start_wall_ns == recorded->trace->catalog.recording.start_wall_ns &&
+           gap_between(json->trace, json->shift_ns, recorded->trace, recorded->shift_ns) == 0;
+}
+
 bool place_inputs(merge_input *inputs, size_t count, error *e)
 {
     for (merge_input *input = inputs; input < inputs + count; input++) {
@@ -175,6 +184,11 @@ bool place_inputs(merge_input *inputs, size_t count, error *e)
         if (min_u64(t->from_ns, t->start_ns) + inputs[i].shift_ns >= TIME_LIMIT_NS ||
             max_u64(t->end_ns, t->start_ns) + inputs[i].shift_ns >= TIME_LIMIT_NS)
             return fail(e, "%s cannot be placed in wall time: its offset is too large", inputs[i].name);
+        for (size_t other = 0; other < count; other++) {
+            if (is_export_of(&inputs[i], &inputs[other]))
+                return fail(e, "%s is an export of %s, whose zones would count twice; leave one of them out",
+                            inputs[i].name, inputs[other].name);
+        }
         size_t earlier = 0;
         while (earlier < i && !are_parts(&inputs[earlier], &inputs[i]))
             earlier++;

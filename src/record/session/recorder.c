@@ -10,6 +10,7 @@
 #include "record/symbolizer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -422,6 +423,18 @@ static bool open_outputs(recorder *r)
     return opened;
 }
 
+/* Whoever is at the other end of a pipe then sees the program close it. */
+static void leave_streams(void)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    /* If one was closed when we started, its number may now be that of a descriptor of our own. */
+    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO && null >= 0; fd++) {
+        if (fcntl(fd, F_GETFD) == 0)
+            dup2(null, fd);
+    }
+    close(null);
+}
+
 void record_program(const record_options *options, record_result *result)
 {
     *result = (record_result){.wait_status = -1};
@@ -450,6 +463,8 @@ void record_program(const record_options *options, record_result *result)
     }
     result->launched = !result->failed && result->launch_error == 0;
     if (result->launched) {
+        if (options->leaves_streams)
+            leave_streams();
         r->draining = draining_open(&r->drain, r->writer, usable_cores());
         run(r);
         finish(r);

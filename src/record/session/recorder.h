@@ -11,6 +11,7 @@ typedef struct {
     char *const *program; /* with its arguments, ending in NULL */
     const char *path;
     bool replace;
+    bool leaves_streams; /* to the program: our standard input and output are closed once it runs */
     flight_options flight;
     system_observer_options system_observer;
     const observer *tell;
