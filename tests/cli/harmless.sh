@@ -192,6 +192,11 @@ is_not_stopped() {
     ! is_stopped "$1"
 }
 
+# For a moment after it is continued, the recorder still takes SIGTSTP itself.
+holds_back_pauses() {
+    (($(awk '/^SigBlk/ { print "0x" $2 }' "/proc/$1/status") >> ($(kill -l TSTP) - 1) & 1))
+}
+
 test_job_control_stops_and_continues_both() {
     set -m # a process group that is not orphaned
     start env --default-signal zonetick record -o t.ztk -- subject server default
@@ -203,6 +208,7 @@ test_job_control_stops_and_continues_both() {
         is_stopped "$(<pid)" || fail 'only the recorder has stopped'
         kill -CONT -- "$target"
         eventually is_not_stopped "$(<pid)"
+        eventually holds_back_pauses "$started"
     done
     touch stop
     eventually gone "$started"
