@@ -64,6 +64,7 @@ once_growth() {
 rows_growth() {
     local shape i
     echo 'Reading at 10 times a dimension, as ratios of processor time / memory; ! marks time above 15 times and 0.1 s'
+    echo '(folded stacks repeat each parent, so their size itself grows with the square of the depth)'
     printf '%-28s' ''
     printf '%12s' "${growth_shapes[@]%:*}"
     for i in "${!growth_commands[@]}"; do

@@ -114,7 +114,7 @@ const ztk_trace_info *ztk_trace_check(ztk_trace *handle)
 }
 
 /* The request's range may point to `threads`. */
-static bool take_filter(const trace *t, const ztk_filter *given, stats_request *request, map *threads)
+static bool read_filter(const trace *t, const ztk_filter *given, stats_request *request, map *threads)
 {
     ztk_filter filter = ZTK_FILTER_INIT;
     if (given && given->size < offsetof(ztk_filter, exact) + sizeof given->exact)
@@ -137,7 +137,7 @@ static void walk(void *context)
     library_call *call = context;
     trace *t = call->handle->trace;
     stats_request request = {0};
-    if (take_filter(t, call->filter, &request, &call->threads))
+    if (read_filter(t, call->filter, &request, &call->threads))
         call->walked = each_entry(t, &request.range, call->kinds, request.name, call->visit, call->context);
 }
 
@@ -152,7 +152,7 @@ int ztk_trace_walk(ztk_trace *handle, uint32_t kinds, const ztk_filter *filter, 
     return call.walked;
 }
 
-static bool take_subject(ztk_event_kind of, stats_request *request)
+static bool read_subject(ztk_event_kind of, stats_request *request)
 {
     static const ztk_event_kind kinds[] = {[OF_ZONES] = ZTK_EVENT_ZONE,
                                            [OF_FRAMES] = ZTK_EVENT_FRAME,
@@ -224,8 +224,8 @@ static void find_stats(void *context)
 {
     library_call *call = context;
     stats_request request = {0};
-    if (take_subject((ztk_event_kind)call->kinds, &request) &&
-        take_filter(call->handle->trace, call->filter, &request, &call->threads))
+    if (read_subject((ztk_event_kind)call->kinds, &request) &&
+        read_filter(call->handle->trace, call->filter, &request, &call->threads))
         call->stats = answer(call->handle->trace, &request);
 }
 

@@ -151,7 +151,7 @@ static void begin_measuring(checking *c, const rule *r, timed_kind kind)
     *vec_add(&c->measures) = m;
 }
 
-static void take_against_limit(void *context, const event *e, text unused)
+static void compare_with_limits(void *context, const event *e, text unused)
 {
     (void)unused;
     checking *c = context;
@@ -172,13 +172,13 @@ static void read_durations(checking *c)
 {
     selection wanted = EVERYTHING;
     wanted.kinds = KIND_BIT(EVENT_END_UNFINISHED);
-    each_event(c->trace, &wanted, false, take_against_limit, c);
+    each_event(c->trace, &wanted, false, compare_with_limits, c);
     wanted.kinds = KIND_BIT(EVENT_END);
     bool rank_may_move = false;
     vec_each (const measuring, m, &c->measures)
         rank_may_move |= m->open_too_long > 0;
     if (rank_may_move)
-        each_event(c->trace, &wanted, false, take_against_limit, c);
+        each_event(c->trace, &wanted, false, compare_with_limits, c);
     find_duration_ranks(&c->ranks, c->trace, &EVERYTHING, &c->sites, false);
     vec_each (measuring, m, &c->measures) {
         if (m->rule->statistic == STAT_PERCENTILE && m->calls->sums.finished.count > 0)

@@ -124,7 +124,9 @@ static void add_zone(diff *d, diff_side side, site_record like, tally_row *row)
 
 static void add_zones(diff *d, diff_side side, run_sums *run)
 {
-    for (uint32_t group = 0; group < run->zones.count; group++) {
+    const record_list *sites = &run->catalog->sites;
+    for (uint32_t i = 0; i <= sites->records.count; i++) {
+        uint32_t group = i > 0 ? sites->records.items[i - 1].id : SITE_UNKNOWN;
         tally_row *row = map_find(&run->finished.by_key, tag_of(EVENT_END, group));
         if (row)
             add_zone(d, side, *catalog_site(run->catalog, site_to_show(groups_for(run, group), group)), row);

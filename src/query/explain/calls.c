@@ -40,7 +40,7 @@ static bool is_call(call_search *s, uint32_t site, uint32_t depth, uint64_t end_
     return depth == 0;
 }
 
-static inline void take_zone(void *context, const finished_zone *zone)
+static inline void count_call(void *context, const finished_zone *zone)
 {
     call_search *s = context;
     explain_work *work = s->work;
@@ -60,7 +60,7 @@ static inline void take_zone(void *context, const finished_zone *zone)
         *vec_add(&s->series->frames) = (stretch){s->series->thread, 0, begin_ns, zone->end_ns};
 }
 
-static void take_other(void *context, const event *e)
+static void count_unfinished_call(void *context, const event *e)
 {
     call_search *s = context;
     if ((kind_closes(e->kind) || e->kind == EVENT_SKIPPED_ZONE) && is_call(s, e->site, e->depth, e->time_ns))
@@ -141,7 +141,7 @@ static scan_verdict search_batch(scan_worker *w, const batch *b)
             return SCAN_GO_ON;
         s->series = series_on(s->work, b->track);
     }
-    walker_run_without_texts(&w->walker, take_zone, take_other, s);
+    walker_run_without_texts(&w->walker, count_call, count_unfinished_call, s);
     return SCAN_GO_ON;
 }
 

@@ -52,7 +52,7 @@ static uint32_t frames_thread(const explain_work *work, uint32_t fiber, uint64_t
     return 0;
 }
 
-static void take_event(const collecting *c, fiber_state *f, const event *e)
+static void follow_event(const collecting *c, fiber_state *f, const event *e)
 {
     const explain_work *work = c->work;
     if (e->kind == EVENT_RESUME) {
@@ -90,7 +90,7 @@ static void follow_block(collecting *c)
         end_run(c, f, f->last_ns);
     f->next_sequence = b->sequence + 1;
     for (; e; e = cursor_next_in_block(&c->cursor))
-        take_event(c, f, e);
+        follow_event(c, f, e);
 }
 
 static int by_thread_and_run(const void *left, const void *right)

@@ -338,7 +338,7 @@ static inline void end_zone(scan *s, lane *l, event_kind how, uint64_t time_ns)
     }
 }
 
-static void take_other(scan *s, lane *l, const event *e)
+static void follow_mark(scan *s, lane *l, const event *e)
 {
     if ((e->kind == EVENT_LOCK_WAIT || e->kind == EVENT_LOCK_ASK) && !l->waiting) {
         l->waiting = true;
@@ -364,7 +364,7 @@ static void take_other(scan *s, lane *l, const event *e)
     }
 }
 
-static inline void take_event(scan *s, lane *l, uint32_t track, uint32_t tag, uint64_t time_ns, text payload)
+static inline void follow_event(scan *s, lane *l, uint32_t track, uint32_t tag, uint64_t time_ns, text payload)
 {
     event_kind kind = tag_kind(tag);
     if (l->series) {
@@ -378,7 +378,7 @@ static inline void take_event(scan *s, lane *l, uint32_t track, uint32_t tag, ui
     else if (kind_closes(kind))
         end_zone(s, l, kind, time_ns);
     else
-        take_other(s, l, &(event){kind, tag_site(tag), track, .time_ns = time_ns, .payload = payload});
+        follow_mark(s, l, &(event){kind, tag_site(tag), track, .time_ns = time_ns, .payload = payload});
 }
 
 /* Takes whole each run of a fiber that began before that time. */
@@ -389,7 +389,7 @@ static void pass_fibers(scan *s, lane *l, uint64_t time_ns)
         if (e->thread > l->track || (e->thread == l->track && e->resumed_ns >= time_ns))
             return;
         if (e->thread == l->track)
-            take_event(s, l, e->fiber, e->tag, e->time_ns, text_of(""));
+            follow_event(s, l, e->fiber, e->tag, e->time_ns, text_of(""));
     }
 }
 
@@ -438,7 +438,7 @@ static scan_verdict follow_batch(scan_worker *w, const batch *b)
         text payload = kind >= EVENT_FIRST_NUMBER ? walker_take_payload(&w->walker, kind) : (text){"", 0};
         if (l->series)
             pass_fibers(s, l, b->times_ns[i]);
-        take_event(s, l, b->track, b->tags[i], b->times_ns[i], payload);
+        follow_event(s, l, b->track, b->tags[i], b->times_ns[i], payload);
     }
     return s->overflowed || path_tree_is_full(&s->tree) ? SCAN_STOP : SCAN_GO_ON;
 }

@@ -5,7 +5,7 @@
 #include "query/scan/events.h"
 #include "query/scan/range.h"
 
-enum { MOST_PUT_OFF = 256 };
+enum { MOST_DEFERRED = 256 };
 
 typedef struct {
     event_kind kind;
@@ -28,7 +28,7 @@ typedef struct {
 
     /* Two threads' events in one tick of the clock may come in the wrong order. One that makes no sense is put off for
      * that long, and so are its thread's later ones for the same address, in case another thread's explains it. */
-    VEC(memory_event) put_off;
+    VEC(memory_event) deferred;
 } replay;
 
 static void tell(const replay *r, memory_change change, const memory_block *block)
@@ -36,7 +36,7 @@ static void tell(const replay *r, memory_change change, const memory_block *bloc
     r->handle(r->context, change, block, r->now_ns);
 }
 
-static void let_go(const replay *r, memory_change change, memory_block *block)
+static void tell_and_free(const replay *r, memory_change change, memory_block *block)
 {
     if (block)
         tell(r, change, block);
@@ -80,7 +80,7 @@ static void allocate(replay *r, const memory_event *e)
         free(old);
         return;
     }
-    let_go(r, MEMORY_FREED, old);
+    tell_and_free(r, MEMORY_FREED, old);
     if (!is_null(e)) {
         insert(r, e->live, &e->block);
         tell(r, e->kind == EVENT_REALLOC_END ? MEMORY_REALLOCATED : MEMORY_ALLOCATED, &e->block);
@@ -104,7 +104,7 @@ static void apply(replay *r, const memory_event *e)
         note_problem(r, PROBLEM_FREE_WITHOUT_ALLOC, &e->block);
         tell(r, MEMORY_UNMATCHED, &e->block);
     } else if (was_live && e->kind == EVENT_REALLOC_BEGIN) {
-        let_go(r, MEMORY_FREED, end_move(r, e->block.track));
+        tell_and_free(r, MEMORY_FREED, end_move(r, e->block.track));
         map_put(&r->moving, e->block.track, memcpy(NEW(memory_block), &block, sizeof block));
     } else if (was_live) {
         tell(r, MEMORY_FREED, &block);
@@ -114,7 +114,7 @@ static void apply(replay *r, const memory_event *e)
 /* Whether it makes sense now, and has no event of its own thread to wait behind among the first `count`. */
 static bool can_apply(const replay *r, const memory_event *e, uint32_t count)
 {
-    for (const memory_event *earlier = r->put_off.items; count > 0; earlier++, count--) {
+    for (const memory_event *earlier = r->deferred.items; count > 0; earlier++, count--) {
         if (earlier->block.track == e->block.track &&
             (earlier->block.address == e->block.address || e->kind == EVENT_REALLOC_END))
             return false;
@@ -125,13 +125,13 @@ static bool can_apply(const replay *r, const memory_event *e, uint32_t count)
 /* Applies those that have come to make sense, and those from before `before_ns`, which never will. */
 static void settle(replay *r, uint64_t before_ns)
 {
-    for (uint32_t i = 0; i < r->put_off.count;) {
-        memory_event e = r->put_off.items[i];
-        if (e.block.since_ns >= before_ns && r->put_off.count < MOST_PUT_OFF && !can_apply(r, &e, i)) {
+    for (uint32_t i = 0; i < r->deferred.count;) {
+        memory_event e = r->deferred.items[i];
+        if (e.block.since_ns >= before_ns && r->deferred.count < MOST_DEFERRED && !can_apply(r, &e, i)) {
             i++;
             continue;
         }
-        memmove(&r->put_off.items[i], &r->put_off.items[i + 1], (--r->put_off.count - i) * sizeof e);
+        memmove(&r->deferred.items[i], &r->deferred.items[i + 1], (--r->deferred.count - i) * sizeof e);
         apply(r, &e);
         i = 0;
     }
@@ -160,7 +160,7 @@ static memory_event describe(replay *r, const event *e)
                            e->depth ? e->parent : SITE_UNKNOWN, (uint32_t)pool, 0}};
 }
 
-static void take_event(void *context, const event *e, text unused)
+static void replay_event(void *context, const event *e, text unused)
 {
     (void)unused;
     replay *r = context;
@@ -173,10 +173,10 @@ static void take_event(void *context, const event *e, text unused)
     next.block.stack = stack;
     if (e->kind == EVENT_DISCARD)
         empty(r, next.live, MEMORY_FREED);
-    else if (can_apply(r, &next, r->put_off.count))
+    else if (can_apply(r, &next, r->deferred.count))
         apply(r, &next);
     else
-        *vec_add(&r->put_off) = next;
+        *vec_add(&r->deferred) = next;
     settle(r, 0);
 }
 
@@ -187,11 +187,11 @@ static void run_replay(replay r, uint64_t to_ns)
         return;
     r.events_were_lost = r.found && caveats_of_range(t, &EVERYTHING).lost_events > 0;
     kind_set kinds = MEMORY_KINDS | (r.stacks && t->kinds & KIND_BIT(EVENT_STACK) ? STACK_CARRYING_KINDS : 0);
-    each_event_in_order(t, &(selection){0, to_ns, kinds, NULL, false}, take_event, &r);
+    each_event_in_order(t, &(selection){0, to_ns, kinds, NULL, false}, replay_event, &r);
     settle(&r, UINT64_MAX);
     r.now_ns = min_u64(to_ns, t->end_ns);
     map_each (entry, &r.moving)
-        let_go(&r, MEMORY_STILL_LIVE, entry->value.pointer);
+        tell_and_free(&r, MEMORY_STILL_LIVE, entry->value.pointer);
     map_each (entry, &r.heaps) {
         empty(&r, entry->value.pointer, MEMORY_STILL_LIVE);
         free(entry->value.pointer);
@@ -201,7 +201,7 @@ static void run_replay(replay r, uint64_t to_ns)
     map_free(&r.heaps);
     map_free(&r.pool_of_site);
     ztk_intern_free(&r.pools);
-    vec_free(&r.put_off);
+    vec_free(&r.deferred);
 }
 
 void replay_memory(trace *t, uint64_t to_ns, finding_list *found, memory_handler *handle, void *context)

@@ -140,7 +140,7 @@ static void add_lock_zone(replaying *work, const lock *l, const lock_party *part
     }
 }
 
-static void take_hold(void *context, const lock *l, const lock_party *holder, uint64_t end_ns)
+static void add_hold(void *context, const lock *l, const lock_party *holder, uint64_t end_ns)
 {
     replaying *work = context;
     replayed_meaning meaning = {holder->shared ? LOCK_HELD_SHARED : LOCK_HELD, .zone = holder->zone};
@@ -158,7 +158,7 @@ static void sum_blames(void *context, const lock *l, lock_party *waiter, uint64_
     blame_holders(l, from_ns, to_ns, true, &waiter->blames);
 }
 
-static void take_wait(void *context, const lock *l, const lock_party *waiter, uint64_t end_ns, wait_ending how)
+static void add_wait(void *context, const lock *l, const lock_party *waiter, uint64_t end_ns, wait_ending how)
 {
     replaying *work = context;
     lock_blame longest = longest_holder(l, &waiter->blames);
@@ -167,7 +167,7 @@ static void take_wait(void *context, const lock *l, const lock_party *waiter, ui
         add_lock_zone(work, l, waiter, end_ns, meaning);
 }
 
-static void take_span(void *context, const event *span, text notes)
+static void add_span(void *context, const event *span, text notes)
 {
     replaying *work = context;
     uint32_t row = row_for(work, REPLAYED_SPANS, span->track, span->site);
@@ -185,7 +185,7 @@ static void take_span(void *context, const event *span, text notes)
     }
 }
 
-static void take_memory(void *context, memory_change change, const memory_block *block, uint64_t time_ns)
+static void add_memory_level(void *context, memory_change change, const memory_block *block, uint64_t time_ns)
 {
     replaying *work = context;
     if (change == MEMORY_UNMATCHED || change == MEMORY_STILL_LIVE)
@@ -206,7 +206,7 @@ static void take_memory(void *context, memory_change change, const memory_block 
 }
 
 /* Each state has a lane, so that from afar a lane's busy time is the thread's time in that state. */
-static void take_slice(void *context, const thread_slice *slice)
+static void add_thread_state(void *context, const thread_slice *slice)
 {
     replaying *work = context;
     if (slice->state != THREAD_RUNNING && slice->state != THREAD_PREEMPTED && slice->state != THREAD_BLOCKED)
@@ -243,12 +243,12 @@ int replay_to_trace(trace *t, replay_legend *legend, int fd)
     work->stream.sink = trace_writer_sink(out);
     ztk_stream_describe(&work->stream, &(meta_record){META_RECORDING, 0, .recording = {.start_ns = t->start_ns}});
 
-    replay_memory(t, UINT64_MAX, NULL, take_memory, work);
+    replay_memory(t, UINT64_MAX, NULL, add_memory_level, work);
     replay_locks(t, UINT64_MAX,
-                 &(lock_listener){.waited = take_wait, .held = take_hold, .blocked = sum_blames, .context = work});
+                 &(lock_listener){.waited = add_wait, .held = add_hold, .blocked = sum_blames, .context = work});
     if (t->kinds & SPAN_KINDS)
-        each_span(t, &EVERYTHING, NULL, take_span, work);
-    each_slice(t, &(code_scope){.range = EVERYTHING}, take_slice, work);
+        each_span(t, &EVERYTHING, NULL, add_span, work);
+    each_slice(t, &(code_scope){.range = EVERYTHING}, add_thread_state, work);
 
     flush_lanes(work);
     ztk_stream_flush_metadata(&work->stream);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "query/scan/events.h"
 #include "query/scan/rows.h"
+#include "query/scan/site_groups.h"
 #include "trace/rewrite.h"
 
 /* A thread's count begins and ends with an edge, and the last has its total. So it shows when a part is missing. */
@@ -14,8 +15,8 @@ typedef struct {
 typedef struct {
     const catalog *catalog;
     bool by_thread;
-    intern_table names, places;
-    VEC(const site_record *) first_sites; /* of each name */
+    site_groups names;
+    intern_table places;
     counter_list *rows;
     VEC(edges) edges; /* of each row */
 } counting;
@@ -23,20 +24,20 @@ typedef struct {
 /* False for a counter that is not asked for. */
 static bool place_of(counting *c, uint32_t site, uint32_t track, uint32_t *place)
 {
-    const site_record *record = catalog_site(c->catalog, site);
-    uint32_t name = record->kind == SITE_COUNTER ? ztk_intern_find(&c->names, record->name) : 0;
-    if (name == 0 || name > c->first_sites.count)
+    uint32_t name = group_of_site(&c->names, site);
+    if (name == NO_GROUP)
         return false;
     track = c->by_thread ? track : 0;
     *place = ROW_PLACE(&c->places, name, track);
     if (*place >= c->rows->count) {
-        *vec_add(c->rows) = (counter_row){.site = c->first_sites.items[name - 1], .track = track};
+        *vec_add(c->rows) =
+            (counter_row){.site = catalog_site(c->catalog, site_to_show(&c->names, name)), .track = track};
         *vec_add(&c->edges) = (edges){0};
     }
     return true;
 }
 
-static void take_edge(void *context, const event *e, text unused)
+static void count_edge_event(void *context, const event *e, text unused)
 {
     (void)unused;
     counting *c = context;
@@ -57,11 +58,12 @@ static void add_unreached(counting *c)
     map reached = {0};
     for (uint32_t i = 0; i < c->rows->count; i++)
         map_set(&reached, (uintptr_t)c->rows->items[i].site, 1);
-    for (uint32_t i = 0; i < c->first_sites.count; i++) {
-        if (!map_get(&reached, (uintptr_t)c->first_sites.items[i])) {
-            *vec_add(c->rows) = (counter_row){.site = c->first_sites.items[i]};
-            *vec_add(&c->edges) = (edges){0};
-        }
+    vec_each (const meta_record, record, &c->catalog->sites.records) {
+        uint32_t name = group_of_site(&c->names, record->id);
+        uint32_t place;
+        if (name != NO_GROUP && site_to_show(&c->names, name) == record->id &&
+            !map_get(&reached, (uintptr_t)&record->site))
+            place_of(c, record->id, 0, &place);
     }
     map_free(&reached);
 }
@@ -82,7 +84,7 @@ static void count(trace *t, const selection *range, counting *c)
     uint64_t lost_events = caveats_in(t, range, &all).lost_events;
     tally_free(&all);
     wanted.kinds = KIND_BIT(EVENT_COUNT_EDGE);
-    each_event(t, &wanted, false, take_edge, c);
+    each_event(t, &wanted, false, count_edge_event, c);
     add_unreached(c);
 
     /* Ticks enter the trace some time after they happen, so any edge of a range may cut some off. */
@@ -105,21 +107,30 @@ static int by_name(const void *left, const void *right)
     return order ? order : COMPARE(a->track, b->track);
 }
 
+static bool is_counter_named(const void *name, const catalog *c, uint32_t id)
+{
+    const site_record *site = catalog_site(c, id);
+    return site->kind == SITE_COUNTER && text_contains_any_case(site->name, *(const text *)name);
+}
+
 void counters_query(trace *t, const selection *range, text name, bool by_thread, counter_list *out)
 {
     *out = (counter_list){0};
     counting c = {.catalog = &t->catalog, .by_thread = by_thread, .rows = out};
     vec_each (const meta_record, record, &t->catalog.sites.records) {
-        if (record->site.kind == SITE_COUNTER && text_contains_any_case(record->site.name, name) &&
-            ztk_intern(&c.names, record->site.name) > c.first_sites.count)
-            *vec_add(&c.first_sites) = &record->site;
+        if (record->site.kind != SITE_COUNTER || !is_counter_named(&name, c.catalog, record->id))
+            continue;
+        if (!c.names.groups)
+            c.names = group_sites(c.catalog, SAME_NAME);
+        meet_site(&c.names, record->id);
     }
-    if (c.first_sites.count > 0)
+    if (c.names.groups) {
+        filter_sites(&c.names, c.catalog, is_counter_named, &name);
         count(t, range, &c);
+    }
     vec_sort(out, by_name);
-    ztk_intern_free(&c.names);
+    site_groups_free(&c.names);
     ztk_intern_free(&c.places);
-    vec_free(&c.first_sites);
     vec_free(&c.edges);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 
 /* With a track of 0 it reads all of them, until nothing more is sought. */
 static void scan_for(trace *t, link_scan *scan, event_kind kind, uint32_t track, uint64_t from_ns, uint64_t last_ns,
-                     void (*take)(link_scan *, const event *))
+                     void (*handle)(link_scan *, const event *))
 {
     map tracks = {0};
     map_set(&tracks, track, 1);
@@ -30,7 +30,7 @@ static void scan_for(trace *t, link_scan *scan, event_kind kind, uint32_t track,
     for (const extent *block; (track != 0 || scan->sought.count > 0) && (block = cursor_next_block(c));) {
         bool of_process = catalog_track(&t->catalog, block->track)->process == scan->process;
         for (const event *e; of_process && (e = cursor_next_in_block(c));)
-            take(scan, e);
+            handle(scan, e);
     }
     cursor_close(c);
     map_free(&tracks);
@@ -57,7 +57,7 @@ static void fill_in(const link_scan *scan, const event *e, gpu_link *link)
     }
 }
 
-static void take_first_end(link_scan *scan, const event *e)
+static void add_link(link_scan *scan, const event *e)
 {
     const zone_place *from = &scan->from;
     bool inside = e->depth > from->depth && scan->cursor.walker.stack[from->depth + 1].begin_ns == from->begin_ns &&
@@ -70,7 +70,7 @@ static void take_first_end(link_scan *scan, const event *e)
     map_set(&scan->sought, event_word(e, 0), scan->links.count);
 }
 
-static void take_other_end(link_scan *scan, const event *e)
+static void complete_link(link_scan *scan, const event *e)
 {
     uint64_t place = map_get(&scan->sought, event_word(e, 0));
     if (place == 0)
@@ -96,12 +96,12 @@ bool gpu_link_of(trace *t, uint32_t track, uint32_t depth, uint64_t begin_ns, gp
     if (track == 0 || !(t->kinds & KIND_BIT(EVENT_GPU_ORIGIN)))
         return false;
     link_scan scan = start_scan(t, (zone_place){track, depth, 0, begin_ns}, begin_ns, UINT32_MAX);
-    scan_for(t, &scan, EVENT_GPU_ORIGIN, track, begin_ns, begin_ns, take_first_end);
+    scan_for(t, &scan, EVENT_GPU_ORIGIN, track, begin_ns, begin_ns, add_link);
     bool found = scan.links.count > 0;
     if (found) {
         /* Any before the last have no length. */
         const gpu_link *last = &scan.links.items[scan.links.count - 1];
-        scan_for(t, &scan, EVENT_GPU_SUBMIT, 0, last->submit_ns, last->submit_ns, take_other_end);
+        scan_for(t, &scan, EVENT_GPU_SUBMIT, 0, last->submit_ns, last->submit_ns, complete_link);
         *out = *last;
     }
     free_scan(&scan);
@@ -114,10 +114,10 @@ uint64_t gpu_links_from(trace *t, uint32_t track, uint32_t depth, uint64_t begin
     if (track == 0 || !(t->kinds & KIND_BIT(EVENT_GPU_SUBMIT)))
         return 0;
     link_scan scan = start_scan(t, (zone_place){track, depth, 0, begin_ns}, end_ns, limit);
-    scan_for(t, &scan, EVENT_GPU_SUBMIT, track, begin_ns, end_ns, take_first_end);
+    scan_for(t, &scan, EVENT_GPU_SUBMIT, track, begin_ns, end_ns, add_link);
     if (scan.links.count > 0)
         scan_for(t, &scan, EVENT_GPU_ORIGIN, 0, begin_ns - min_u64(begin_ns, EARLIEST_NS), end_ns + LATEST_NS,
-                 take_other_end);
+                 complete_link);
     vec_each (const gpu_link, link, &scan.links)
         *vec_add(out) = *link;
     free_scan(&scan);

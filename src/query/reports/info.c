@@ -54,7 +54,7 @@ static void add_problem(trace_info *info, text kind, const site_record *culprit,
         *vec_add(&info->problems) = (problem){kind, hint, culprit, count};
 }
 
-static void take_row(const catalog *c, const tally_row *row, trace_info *info)
+static void add_to_totals(const catalog *c, const tally_row *row, trace_info *info)
 {
     event_kind kind = tag_kind(row->tag);
     const site_record *site = catalog_site(c, tag_site(row->tag));
@@ -94,10 +94,10 @@ static void count_row(void *context, tally_row *row)
     if ((CAVEAT_KINDS | KIND_BIT(EVENT_PROBLEM)) & KIND_BIT(tag_kind(row->tag)))
         move_row(&c->troubles, row);
     else
-        take_row(c->catalog, row, c->info);
+        add_to_totals(c->catalog, row, c->info);
 }
 
-static void take_catalog(const catalog *c, trace_info *info)
+static void count_processes_and_threads(const catalog *c, trace_info *info)
 {
     vec_each (const meta_record, record, &c->processes.records) {
         /* What it went on to run has a record of its own. */
@@ -159,10 +159,10 @@ void info_query(trace *t, trace_info *info)
     each_verified_row(t, &(row_sink){count_row, &c, .sums_only = true});
     sort_tally(&c.troubles);
     vec_each (tally_row *, row, &c.troubles.rows)
-        take_row(&t->catalog, *row, info);
+        add_to_totals(&t->catalog, *row, info);
     info->caveats = caveats_in(t, &EVERYTHING, &c.troubles);
     own_tracks_of_system(t, &info->own_tracks);
-    take_catalog(&t->catalog, info);
+    count_processes_and_threads(&t->catalog, info);
     put_threads_together(t, info);
     vec_sort(&info->problems, commonest_first);
 

@@ -125,14 +125,16 @@ static int by_blocking(const void *a, const void *b)
     return COMPARE(((const blocking_row *)b)->wait_ns, ((const blocking_row *)a)->wait_ns);
 }
 
+static bool has_name(const void *name, const catalog *c, uint32_t site)
+{
+    return text_contains_any_case(lock_name(c, site), *(const text *)name);
+}
+
 void locks_query(trace *t, const stats_request *request, locks_result *result)
 {
     *result = (locks_result){0};
     lock_work work = {request, result, .sites = group_sites(&t->catalog, SAME_LOCK)};
-    for (uint32_t site = 0; request->name.size > 0 && site < work.sites.count; site++) {
-        if (!text_contains_any_case(lock_name(&t->catalog, site), request->name))
-            work.sites.groups[site] = NO_GROUP;
-    }
+    filter_sites(&work.sites, &t->catalog, has_name, &request->name);
     replay_locks(t, request->range.to_ns,
                  &(lock_listener){count_obtained, count_wait, count_hold, sum_blames, note_deadlock, &work,
                                   request->replay_from_ns});

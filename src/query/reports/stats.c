@@ -118,6 +118,19 @@ static bool of_zones(const stats_request *request)
     return request->of == OF_ZONES || request->of == OF_GPU;
 }
 
+static bool is_reported(const void *context, const catalog *c, uint32_t id)
+{
+    const stats_request *request = context;
+    const site_record *site = catalog_site(c, id);
+    bytes name = {0};
+    if (request->of == OF_TRACEPOINTS)
+        bytes_printf(&name, "%s:%s", site->function.data, site->name.data);
+    bool named = text_contains_any_case(name.size ? bytes_text(&name) : site->name, request->name);
+    ztk_bytes_free(&name);
+    return named && (site->kind == SITE_FRAME) == (request->of == OF_FRAMES) &&
+           (site->kind == SITE_GPU) == (request->of == OF_GPU);
+}
+
 /* Zones go by name and place, but not by colour; tracepoints by provider and name; all else by name. */
 static void choose_sites(stats_work *work)
 {
@@ -125,18 +138,7 @@ static void choose_sites(stats_work *work)
     const catalog *c = &work->trace->catalog;
     bool of_points = request->of == OF_TRACEPOINTS;
     work->sites = group_sites(c, of_zones(request) ? SAME_PLACE : of_points ? SAME_FUNCTION : SAME_TIMED_KIND);
-    bytes name = {0};
-    for (uint32_t id = 0; id < work->sites.count; id++) {
-        const site_record *site = catalog_site(c, id);
-        name.size = 0;
-        if (of_points)
-            bytes_printf(&name, "%s:%s", site->function.data, site->name.data);
-        if ((site->kind == SITE_FRAME) != (request->of == OF_FRAMES) ||
-            (site->kind == SITE_GPU) != (request->of == OF_GPU) ||
-            !text_contains_any_case(of_points ? bytes_text(&name) : site->name, request->name))
-            work->sites.groups[id] = NO_GROUP;
-    }
-    ztk_bytes_free(&name);
+    filter_sites(&work->sites, c, is_reported, request);
     if (request->by == BY_PARENT)
         work->parents = group_sites(c, SAME_NAME);
 }

@@ -55,6 +55,15 @@ site_groups group_sites(const catalog *c, site_likeness by)
     return g;
 }
 
+void filter_sites(site_groups *g, const catalog *c, site_filter *is_wanted, const void *context)
+{
+    for (uint32_t i = 0; i <= c->sites.records.count; i++) {
+        uint32_t site = i > 0 ? c->sites.records.items[i - 1].id : SITE_UNKNOWN;
+        if (!is_wanted(context, c, site))
+            g->groups[site] = NO_GROUP;
+    }
+}
+
 uint32_t meet_site(site_groups *g, uint32_t site)
 {
     uint32_t group = group_of_site(g, site);

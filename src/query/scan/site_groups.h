@@ -22,18 +22,22 @@ bool sites_are_alike(const catalog *c, uint32_t a, uint32_t b, site_likeness by)
 #define NO_GROUP UINT32_MAX
 
 typedef struct {
-    uint32_t *groups;     /* by site. A caller may put NO_GROUP for those that it leaves out */
+    uint32_t *groups;     /* by site; 0 for one that has no record */
     uint32_t *lowest_met; /* by group, plus one */
     uint32_t count;
 } site_groups;
 
 site_groups group_sites(const catalog *c, site_likeness by);
+
+/* Those that are not wanted get NO_GROUP. */
+typedef bool site_filter(const void *context, const catalog *c, uint32_t site);
+void filter_sites(site_groups *g, const catalog *c, site_filter *is_wanted, const void *context);
 void site_groups_free(site_groups *g);
 
 /* Sites that have no record share the group SITE_UNKNOWN. Several threads may ask at once. */
 static inline uint32_t group_of_site(const site_groups *g, uint32_t site)
 {
-    return g->groups[site < g->count ? site : SITE_UNKNOWN];
+    return g->groups[site < g->count && g->groups[site] != 0 ? site : SITE_UNKNOWN];
 }
 
 /* The same, for a site that has events. A group's first site may have none, or be something else of that name, so a

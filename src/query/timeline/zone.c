@@ -54,7 +54,7 @@ static void add_note(zone_scan *scan, const event *e)
         (zone_note){kind, e->site, e->time_ns, arena_copy(&scan->out->texts, bytes_text(&scan->words))};
 }
 
-static void take_event(zone_scan *scan, const event *e)
+static void add_event(zone_scan *scan, const event *e)
 {
     const zone_span *zone = &scan->zone;
     const open_zone *open = &scan->cursor.walker.stack[zone->depth + 1];
@@ -82,7 +82,7 @@ static void read_zone(zone_scan *scan, const selection *wanted)
         bool skip = c->effort > SCAN_LIMIT_EVENTS && block->last_ns < scan->zone.end_ns;
         scan->out->partial |= skip;
         for (const event *e; !skip && !scan->ended && (e = cursor_next_in_block(c));)
-            take_event(scan, e);
+            add_event(scan, e);
     }
     cursor_close(c);
 }
