@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 static _Thread_local jmp_buf *recovery_point;
 
 bool heap_try(void (*call)(void *context), void *context)
@@ -21,6 +25,13 @@ bool heap_try(void (*call)(void *context), void *context)
     call(context);
     recovery_point = outer;
     return true;
+}
+
+void heap_give_back(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 void heap_exhausted(void)

@@ -9,6 +9,9 @@
  * freed, and what it was changing may only be freed. It must hold no lock while it allocates. */
 bool heap_try(void (*call)(void *context), void *context);
 
+/* Returns the pages of freed blocks to the system, where the C library can. */
+void heap_give_back(void);
+
 /* Ends this thread's innermost heap_try; or, with a message, the process. */
 _Noreturn void heap_exhausted(void);
 

@@ -176,7 +176,7 @@ bool diff_add_run(diff *d, diff_side side, trace *t, const char *name, error *e)
         *e = faults.items[0].cause;
     }
     vec_free(&faults);
-    tally_free(&run.finished);
+    release_tally(&run.finished);
     tally_free(&run.others);
     site_groups_free(&run.zones);
     site_groups_free(&run.frames);

@@ -281,7 +281,7 @@ void stats_query(trace *t, const stats_request *request, stats_result *result)
     map_free(&work.rows.by_key);
     vec_each (tally_row *, row, &work.rows.rows)
         describe_row(&work, *row);
-    tally_free(&work.rows);
+    release_tally(&work.rows);
     find_exact_percentiles(&work, from_index);
     for (uint32_t i = 0; i < work.site_of_rows.count; i++)
         result->rows.items[i].site = catalog_site(&t->catalog, site_to_show(&work.sites, work.site_of_rows.items[i]));

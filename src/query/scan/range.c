@@ -1,5 +1,6 @@
 #include "query/scan/range.h"
 
+#include "platform/recovery.h"
 #include "trace/index/statistics.h"
 
 enum { NAMES_LISTED = 12 };
@@ -224,6 +225,14 @@ void sort_tally(tally *t)
     vec_free(&rows);
     tally_free(t);
     *t = sorted;
+}
+
+void release_tally(tally *t)
+{
+    bool large = t->rows.count > PART_ROWS;
+    tally_free(t);
+    if (large)
+        heap_give_back();
 }
 
 void tally_range(trace *t, const selection *wanted, bool by_track, tally *out)

@@ -42,6 +42,9 @@ void move_row(void *into, tally_row *row);
 void move_sums(void *into, tally_row *row); /* without the histogram */
 void sort_tally(tally *t);
 
+/* As tally_free. A large tally is many small blocks, whose pages the heap would keep but not use for large arrays. */
+void release_tally(tally *t);
+
 /* At how many rows a worker that scans those blocks should merge. */
 uint32_t rows_of_a_part(const block_list *blocks);
 
