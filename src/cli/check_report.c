@@ -19,6 +19,8 @@ void report_outcomes(const check_result *result, report_format format)
                                 TEXT_CELL(each->message)});
     }
     report_table_end(&r);
+    r.omitted = result->omitted;
+    state_omissions(&r, 0);
     uint32_t count = result->outcomes.count;
     if (result->failures > 0)
         report_note(&r, "FAILED: %s of %s check%s.", spell_count(result->failures).chars, spell_count(count).chars,

@@ -48,6 +48,7 @@ void answer_diff(page_request *r)
     json_writer *j = &r->json;
     json_open(j, NULL, JSON("noiseKnown", d->noise_known), JSON("confidence", (uint32_t)DIFF_CONFIDENCE_PERCENT),
               JSON("rowCount", d->rows.count));
+    json_omissions(j, &d->omitted);
     json_begin_array(j, "runs");
     for (size_t i = 0; i < SIDE_COUNT; i++)
         json_put(j, NULL, COUNT_CELL(d->runs[i]));

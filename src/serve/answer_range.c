@@ -50,6 +50,16 @@ void answer_slowest(page_request *r)
     vec_free(&found);
 }
 
+void reply_paths(page_request *r, const path_node *nodes, uint32_t count)
+{
+    json_begin_array(&r->json, "nodes");
+    for (uint32_t i = 0; i < count; i++) {
+        json_object(&r->json, NULL, JSON("parent", nodes[i].parent), JSON("site", nodes[i].site),
+                    JSON("count", nodes[i].count), JSON("total", nodes[i].total_ns), JSON("self", nodes[i].self_ns));
+    }
+    json_end(&r->json);
+}
+
 void answer_tree(page_request *r)
 {
     selection range = request_range(r);
@@ -58,15 +68,11 @@ void answer_tree(page_request *r)
         return;
     call_tree tree;
     call_tree_query(r->trace, &range, bottom_up, &tree);
-    json_open(&r->json, NULL, JSON("cut", (bool)(tree.to_ns < range.to_ns)), JSON("to", page_time(r, tree.to_ns)),
-              JSON("pruned", tree.pruned));
-    json_begin_array(&r->json, "nodes");
-    vec_each (const call_node, node, &tree.nodes) {
-        json_object(&r->json, NULL, JSON("parent", node->parent), JSON("site", node->site), JSON("count", node->count),
-                    JSON("total", node->total_ns), JSON("self", node->self_ns));
-    }
-    json_end(&r->json);
-    reply_omissions(r, &range, NULL);
+    json_open(&r->json, NULL, JSON("cutAt", tree.to_ns < range.to_ns ? TIME_CELL(page_time(r, tree.to_ns)) : NO_CELL));
+    reply_paths(r, tree.nodes.items, tree.nodes.count);
+    omissions omitted = omissions_of(r->trace, &range, NULL);
+    omitted.count[OMISSION_FOLDED_PATHS] = tree.pruned;
+    json_omissions(&r->json, &omitted);
     json_end(&r->json);
     call_tree_free(&tree);
 }

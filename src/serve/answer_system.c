@@ -66,19 +66,13 @@ void answer_sample_tree(page_request *r)
     path_tree tree = {0};
     samples_query(r->trace, &scope, &profile);
     sample_tree_of(&profile, bottom_up, &tree);
-    json_open(&r->json, NULL, JSON("cut", (bool)false), JSON("to", 0U), JSON("pruned", tree.pruned));
-    json_begin_array(&r->json, "nodes");
-    vec_each (const path_node, node, &tree.nodes) {
-        json_object(&r->json, NULL, JSON("parent", node->parent), JSON("site", node->site), JSON("count", node->count),
-                    JSON("total", node->total_ns), JSON("self", node->self_ns));
-    }
-    json_end(&r->json);
+    json_open(&r->json, NULL, JSON("cutAt", NO_CELL));
+    reply_paths(r, tree.nodes.items, tree.nodes.count);
     reply_frames(r, "functions", &profile.stacks.functions);
     omissions omitted = omissions_of(r->trace, &scope.range, NULL);
-    omissions_merge(
-        &omitted,
-        &(omissions){
-            .count = {[OMISSION_LOST_EVENTS] = profile.lost, [OMISSION_SHORTENED_STACKS] = profile.stacks.shortened}});
+    omissions_merge(&omitted, &(omissions){.count = {[OMISSION_LOST_EVENTS] = profile.lost,
+                                                     [OMISSION_FOLDED_PATHS] = tree.pruned,
+                                                     [OMISSION_SHORTENED_STACKS] = profile.stacks.shortened}});
     json_omissions(&r->json, &omitted);
     json_end(&r->json);
     vec_free(&tree.nodes);

@@ -4,12 +4,12 @@
 #include "serve/http.h"
 
 #include <errno.h>
-#include <sys/random.h>
+#include <unistd.h>
 
 bool token_make(char token[TOKEN_CHARS + 1], error *e)
 {
     uint8_t random[TOKEN_CHARS];
-    if (getrandom(random, sizeof random, 0) != sizeof random)
+    if (getentropy(random, sizeof random) != 0)
         return fail(e, "cannot get random bytes for the viewer's token: %s", strerror(errno));
     for (size_t i = 0; i < TOKEN_CHARS; i++)
         token[i] = "0123456789abcdef"[random[i] % 16];

@@ -2,6 +2,7 @@
 
 #include "format/wire.h"
 #include "platform/clock.h"
+#include "platform/memory_file.h"
 #include "record/flight/history.h"
 #include "trace/packing.h"
 
@@ -9,7 +10,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -104,7 +104,7 @@ static void *follow(void *context)
 
 static int write_edition(snapshot *taken)
 {
-    int fd = memfd_create("zonetick-history", MFD_CLOEXEC);
+    int fd = memory_file_open("zonetick-history");
     if (fd < 0)
         return -1;
     trace_writer *out = trace_writer_open(fd, USUAL_INDEX_SHAPE);

@@ -1,10 +1,10 @@
 #include "serve/replays.h"
 
 #include "base/scratch_file.h"
+#include "platform/memory_file.h"
 #include "query/timeline/timeline.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { FEW_HOLDS = 1 << 18 };
@@ -28,7 +28,7 @@ void replays_open(replays *r)
 static int open_temporary(bool rolling)
 {
     int fd = rolling ? -1 : scratch_file_open();
-    return fd >= 0 ? fd : memfd_create("zonetick-replay", MFD_CLOEXEC);
+    return fd >= 0 ? fd : memory_file_open("zonetick-replay");
 }
 
 bool replays_update(replays *r, trace *t, const edition *of, error *e)

@@ -4,6 +4,7 @@
 #define ZTK_SERVE_REQUEST_H
 
 #include "query/diff/diff.h"
+#include "query/scan/paths.h"
 #include "query/scan/stacks.h"
 #include "query/scan/tracepoints.h"
 #include "serve/replays.h"
@@ -55,6 +56,7 @@ void reply_doubles(page_request *r, const double *values, size_t count);
 void reply_omissions(page_request *r, const selection *range, const caveats *known);
 void reply_histogram(page_request *r, const histogram *durations);
 void reply_fields(page_request *r, tracepoint_book *book, const event *e);
+void reply_paths(page_request *r, const path_node *nodes, uint32_t count);
 void reply_frames(page_request *r, const char *key, const frame_list *frames);
 
 void answer_trace(page_request *r);

@@ -169,8 +169,11 @@ void spell_for_programs(bytes *out, cell c)
 /* A text's size is stored plus one, so that 0 can stand for none at all. */
 void pack_cell(bytes *out, cell c)
 {
-    ztk_bytes_varint(out, (uint64_t)c.id << 5 | c.kind);
-    ztk_bytes_varint(out, !kind_holds_text(c.kind) ? c.number : c.text.data ? c.text.size + 1 : 0);
+    if (!bytes_reserve(out, (size_t)2 * VARINT_MAX_BYTES))
+        return;
+    char *end = put_varint(out->data + out->size, (uint64_t)c.id << 5 | c.kind);
+    end = put_varint(end, !kind_holds_text(c.kind) ? c.number : c.text.data ? c.text.size + 1 : 0);
+    out->size = (size_t)(end - out->data);
     if (kind_holds_text(c.kind) && c.text.data)
         bytes_add(out, c.text);
 }

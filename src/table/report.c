@@ -250,31 +250,29 @@ void report_table_end(report *r)
 void report_not_shown(report *r, const char *key, uint64_t rows)
 {
     report_field(r, key, NULL, COUNT_CELL(rows));
+    r->omitted.count[OMISSION_ROWS_NOT_SHOWN] += rows;
     if (rows > 0 && !r->hidden)
         report_note(r, "%s more row%s not shown; --limit sets how many are.", spell_count(rows).chars, plural(rows));
 }
 
 /* ---- The end ---- */
 
-static void print_omissions(report *r)
+void state_omissions(report *r, omission_set told)
 {
-    /* The first line has the first two, and the others are told beside their tables. */
-    const omission_set told = OMISSION_BIT(OMISSION_LOST_EVENTS) | OMISSION_BIT(OMISSION_UNFINISHED_ZONES) |
-                              OMISSION_BIT(OMISSION_UNNAMED_ADDRESSES) | OMISSION_BIT(OMISSION_ROWS_NOT_SHOWN);
+    if (r->format == REPORT_JSON)
+        json_omissions(&r->json, &r->omitted);
+    /* These are told beside their tables. */
+    told |= OMISSION_BIT(OMISSION_UNNAMED_ADDRESSES) | OMISSION_BIT(OMISSION_ROWS_NOT_SHOWN);
     static const char *const hints[OMISSION_KINDS] = {[OMISSION_FLAGGED_ZONES] = "; `zonetick info` says where",
                                                       [OMISSION_KILLED_PROCESSES] = "; `zonetick info` says which",
                                                       [OMISSION_ESTIMATED_PERCENTILES] = "; --exact makes them exact"};
     bytes sentence = {0};
-    describe_omission(&sentence, &r->omitted, OMISSION_LOST_EVENTS);
-    bytes_add(&sentence, text_of(", "));
-    describe_omission(&sentence, &r->omitted, OMISSION_UNFINISHED_ZONES);
-    report_note(r, "%s.", bytes_c_string(&sentence));
     for (omission_kind kind = 0; kind < OMISSION_KINDS; kind++) {
         if (!(omissions_beyond(&r->omitted, told) & OMISSION_BIT(kind)))
             continue;
         sentence.size = 0;
         describe_omission(&sentence, &r->omitted, kind);
-        report_note(r, "%s%s.", bytes_c_string(&sentence), hints[kind] ? hints[kind] : "");
+        report_hint(r, "%s%s.", bytes_c_string(&sentence), hints[kind] ? hints[kind] : "");
     }
     ztk_bytes_free(&sentence);
 }
@@ -290,10 +288,11 @@ void report_omissions(report *r, trace *t, const selection *range, const caveats
     report_field(r, "stall_ns", NULL, DURATION_CELL(r->omitted.ns[OMISSION_STALLS]));
     if (count[OMISSION_OVERLAPPING_ZONES])
         report_field(r, "self_times_overlap", NULL, FLAG_CELL(true));
-    if (r->format == REPORT_JSON)
-        json_omissions(&r->json, &r->omitted);
-    else if (!r->renderer)
-        print_omissions(r);
+    uint64_t lost = count[OMISSION_LOST_EVENTS];
+    uint64_t unfinished = count[OMISSION_UNFINISHED_ZONES];
+    report_hint(r, "%s lost event%s, %s unfinished zone%s.", spell_count(lost).chars, plural(lost),
+                spell_count(unfinished).chars, plural(unfinished));
+    state_omissions(r, OMISSION_BIT(OMISSION_LOST_EVENTS) | OMISSION_BIT(OMISSION_UNFINISHED_ZONES));
 }
 
 void report_end(report *r)

@@ -81,6 +81,9 @@ void report_not_shown(report *r, const char *key, uint64_t rows);
 /* Completes r->omitted with what the trace lacks there, and states it. The arguments are those of omissions_of. */
 void report_omissions(report *r, trace *t, const selection *range, const caveats *known);
 
+/* Only states r->omitted, for a report that is not of one range. People are spared the kinds that they were `told`. */
+void state_omissions(report *r, omission_set told);
+
 void report_end(report *r);
 
 /* In place of report_end, for a report that failed before its first table. Nothing is printed. */

@@ -26,7 +26,8 @@ table *table_open(report *r, const catalog *c, const table_kind *kind, table_vie
 table_column *column_named(table *t, const char *name)
 {
     size_t size = strlen(name);
-    for (table_column *c = t->columns + t->column_count; c-- > t->columns;) {
+    for (size_t i = t->column_count; i-- > 0;) {
+        table_column *c = &t->columns[i];
         if (c->key && strncasecmp(c->key, name, size) == 0 && (!c->key[size] || strcmp(c->key + size, "_ns") == 0))
             return c;
     }
@@ -182,7 +183,9 @@ uint64_t table_close(table *t)
     begin(t);
     if (renderer_of(t)->end_table)
         renderer_of(t)->end_table(t->report, t);
-    t->report->omitted.count[OMISSION_ROWS_NOT_SHOWN] += t->not_shown;
+    /* The printer counts its own, in report_not_shown. */
+    if (t->report->renderer)
+        t->report->omitted.count[OMISSION_ROWS_NOT_SHOWN] += t->not_shown;
     uint64_t count = t->shown + t->not_shown;
     table_discard(t);
     return count;

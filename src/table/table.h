@@ -94,7 +94,7 @@ struct table {
 /* A report has one table open at a time. */
 table *table_open(report *r, const catalog *c, const table_kind *kind, table_view view);
 
-/* The column with that key, or with that key and _ns. NULL if there is none. */
+/* The last column with that key, or with that key and _ns. NULL if there is none. */
 table_column *column_named(table *t, const char *name);
 
 /* Takes a cell for each column. Rows are passed on at once, unless they are to be sorted. */

@@ -47,6 +47,11 @@ test_a_report_accounts_for_what_it_leaves_out() {
     done
     exits 0 zonetick sql t.ztk 'SELECT 1'
     has out '1 process died of a signal'
+    exits 0 zonetick check t.ztk --zone work
+    has out '1 process died of a signal'
+    cp t.ztk u.ztk
+    exits 0 zonetick diff t.ztk --vs u.ztk --json
+    holds out '.omissions[] | select(.kind == "killed_processes").count == 2'
 }
 
 test_a_time_range_holds_the_zones_that_end_in_it() {

@@ -9,6 +9,7 @@
 #include "format/codec/deltas.h"
 #include "platform/clock.h"
 #include "platform/socket.h"
+#include "query/reports/omissions.h"
 #include "trace/index/histogram.h"
 
 #include <math.h>
@@ -242,6 +243,21 @@ TEST(addresses_are_split)
         assert_false(ztk_os_split_address(bad[i], host, &port));
 }
 
+TEST(every_omission_has_words_and_stops_a_gate_that_does_not_accept_it)
+{
+    for (omission_kind kind = 0; kind < OMISSION_KINDS; kind++) {
+        omissions o = {0};
+        o.count[kind] = 1 + kind % 2;
+        assert_int_equal(omissions_beyond(&o, ~OMISSION_BIT(kind)), OMISSION_BIT(kind));
+        assert_int_equal(omissions_beyond(&o, OMISSION_BIT(kind)), 0);
+        assert_non_null(omission_name(kind));
+        bytes sentence = {0};
+        describe_omission(&sentence, &o, kind);
+        assert_true(sentence.size > 0 && !strpbrk(bytes_c_string(&sentence), "#@[]"));
+        ztk_bytes_free(&sentence);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,6 +271,7 @@ int main(void)
         cmocka_unit_test(numbers_are_spelt_with_their_units),
         cmocka_unit_test(text_is_escaped_for_each_output),
         cmocka_unit_test(addresses_are_split),
+        cmocka_unit_test(every_omission_has_words_and_stops_a_gate_that_does_not_accept_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,9 +19,8 @@ export interface StackFrame {
   inlined: boolean;
 }
 export interface Tree {
-  cut: boolean;
-  to: number;
-  pruned: boolean;
+  /** Where it ends, if the range held too many zones. */
+  cutAt: number | null;
   nodes: CallNode[];
   /** Of samples: a node's site is then a place among these, from 1. */
   functions?: StackFrame[];
@@ -65,6 +64,7 @@ export interface DiffRow extends Record<"change" | "low" | "high" | "impact", nu
   sides: { runs: number; unsound: boolean; count: number | null; time: number | null }[];
 }
 export interface Diff {
+  omissions: Omission[];
   runs: number[];
   noiseKnown: boolean;
   confidence: number;

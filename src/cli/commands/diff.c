@@ -143,8 +143,6 @@ static void report_paths(report *r, const diff_options *options, const diff_resu
         report_one(r, &result->paths.items[i], false);
     report_table_end(r);
     report_not_shown(r, "paths_not_shown", result->paths_changed - r->rows);
-    if (result->paths_pruned)
-        report_note(r, "There are too many paths, or too deep; the rest count as their parents' self time.");
 }
 
 static cell spelt_count(bytes *space, const diff_count *count)
@@ -211,6 +209,7 @@ static int print(const diff_options *options, const diff_result *result)
 {
     report r;
     report_begin(&r, options->format);
+    r.omitted = result->omitted;
     report_summary(&r, options, result);
     uint32_t regressions = report_zones(&r, options, result);
     report_medians(&r, result);
@@ -224,11 +223,14 @@ static int print(const diff_options *options, const diff_result *result)
         report_note(
             &r,
             "With one run on a side, noise is unknown: any of these changes may be chance. Give several runs a side.");
-    report_field(&r, "unfinished_zones", NULL, COUNT_CELL(result->unfinished_zones));
-    report_field(&r, "flagged_zones", NULL, COUNT_CELL(result->flagged_zones));
-    if (result->unfinished_zones + result->flagged_zones > 0)
-        report_note(&r, "%s unfinished and %s flagged zones are left out.", spell_count(result->unfinished_zones).chars,
-                    spell_count(result->flagged_zones).chars);
+    uint64_t unfinished = result->omitted.count[OMISSION_UNFINISHED_ZONES];
+    uint64_t flagged = result->omitted.count[OMISSION_FLAGGED_ZONES];
+    report_field(&r, "unfinished_zones", NULL, COUNT_CELL(unfinished));
+    report_field(&r, "flagged_zones", NULL, COUNT_CELL(flagged));
+    if (unfinished + flagged > 0)
+        report_note(&r, "%s unfinished and %s flagged zones are left out.", spell_count(unfinished).chars,
+                    spell_count(flagged).chars);
+    state_omissions(&r, OMISSION_BIT(OMISSION_UNFINISHED_ZONES) | OMISSION_BIT(OMISSION_FLAGGED_ZONES));
     bool gated = isfinite(options->fail_above);
     report_field(&r, "regressions", NULL, gated ? COUNT_CELL(regressions) : NO_CELL);
     uint32_t doubtful = 0;

@@ -402,7 +402,7 @@ void check_trace(trace *t, const char *name, const rule_set *set, check_result *
     }
     each_verified_row(t, &(row_sink){add_row, &c, .sums_only = sums_only});
     sort_tally(&c.all);
-    list_faults(t, name, &c.all, &faults);
+    result->omitted = list_faults(t, name, &c.all, &faults);
     counters_query(t, &EVERYTHING, text_of(""), false, &c.counters);
     vec_each (const trace_fault, fault, &faults)
         check_note(result, fault->kind, true, text_of("trace"), "%s", fault->cause.message);

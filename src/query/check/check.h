@@ -2,6 +2,7 @@
 #ifndef ZTK_QUERY_CHECK_CHECK_H
 #define ZTK_QUERY_CHECK_CHECK_H
 
+#include "query/reports/omissions.h"
 #include "query/scan/named.h"
 
 typedef enum { RULE_ZONE, RULE_COUNTER, RULE_BUDGET, RULE_KINDS } rule_kind;
@@ -57,6 +58,7 @@ typedef struct {
 typedef struct {
     VEC(check_outcome) outcomes;
     uint32_t failures;
+    omissions omitted;
     arena texts;
 } check_result;
 

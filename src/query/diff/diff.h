@@ -5,6 +5,7 @@
 #ifndef ZTK_QUERY_DIFF_DIFF_H
 #define ZTK_QUERY_DIFF_DIFF_H
 
+#include "query/reports/omissions.h"
 #include "query/scan/named.h"
 
 typedef enum { SIDE_BASE, SIDE_NEW, SIDE_COUNT } diff_side;
@@ -74,9 +75,8 @@ typedef struct {
      * make up most of the change of a zone in `medians`. */
     VEC(diff_row) paths;
     uint32_t paths_changed; /* of which at most 1,000 are listed */
-    bool paths_pruned;      /* there were too many, and the lightest count as their parents' own time */
     VEC(diff_counter) counters;
-    uint64_t unfinished_zones, flagged_zones; /* left out, in all runs */
+    omissions omitted; /* of all runs together */
 } diff_result;
 
 typedef struct diff diff;

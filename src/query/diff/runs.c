@@ -56,7 +56,7 @@ static void add_paths(diff *d, diff_side side, trace *t)
             add_figure(&d->paths.items.items[id - 1].side[side], (double)sums[id].self_ns / calls, sums[id].count,
                        calls);
     }
-    d->result.paths_pruned |= tree.pruned;
+    d->result.omitted.count[OMISSION_FOLDED_PATHS] |= tree.pruned;
     path_tree_free(&tree);
     free(sums);
     free(ids);
@@ -164,13 +164,14 @@ bool diff_add_run(diff *d, diff_side side, trace *t, const char *name, error *e)
                     .frames = group_sites(c, SAME_TIMED_KIND)};
     fault_list faults = {0};
     each_verified_row(t, &(row_sink){add_row, .context = &run});
-    list_faults(t, name, &run.others, &faults);
+    omissions found = list_faults(t, name, &run.others, &faults);
     bool sound = faults.count == 0;
     if (sound) {
-        caveats found = caveats_in(t, &EVERYTHING, &run.others);
         d->result.runs[side]++;
-        d->result.unfinished_zones += found.unfinished_zones;
-        d->result.flagged_zones += found.flagged_zones;
+        for (size_t kind = 0; kind < OMISSION_KINDS; kind++) {
+            d->result.omitted.count[kind] += found.count[kind];
+            d->result.omitted.ns[kind] += found.ns[kind];
+        }
         add_zones(d, side, &run);
     } else {
         *e = faults.items[0].cause;

@@ -1,47 +1,65 @@
 #include "query/reports/faults.h"
 
 #include "base/units.h"
-#include "format/problems.h"
-#include "trace/rewrite.h"
 #include "trace/unrecorded.h"
 
-static bool has_problem(const catalog *c, const tally *all, const char *kind)
+/* Gates go on in spite of these, and state them. A zone with no sound duration is judged by the rule that names it. */
+#define ACCEPTED \
+    (OMISSION_BIT(OMISSION_UNFINISHED_ZONES) | OMISSION_BIT(OMISSION_FLAGGED_ZONES) | OMISSION_BIT(OMISSION_STALLS) | \
+     OMISSION_BIT(OMISSION_OVERLAPPING_ZONES) | OMISSION_BIT(OMISSION_EARLIER_HISTORY) | \
+     OMISSION_BIT(OMISSION_KILLED_PROCESSES) | OMISSION_BIT(OMISSION_RUNNING_PROCESSES) | \
+     OMISSION_BIT(OMISSION_LATE_PROCESSES))
+
+/* Returns the word for the failure. */
+static const char *describe_fault(const trace *t, const char *name, const omissions *o, omission_kind kind, error *e)
 {
-    vec_each (tally_row *, row, &all->rows) {
-        if (tag_kind((*row)->tag) == EVENT_PROBLEM &&
-            text_equal(catalog_site(c, tag_site((*row)->tag))->name, text_of(kind)))
-            return true;
+    spelling count = spell_count(o->count[kind]);
+    bytes sentence = {0};
+    switch (kind) {
+    case OMISSION_DAMAGED_BLOCKS:
+        fail(e, "%s has %s damaged block%s", name, count.chars, plural(o->count[kind]));
+        return "damaged_trace";
+    case OMISSION_LOST_EVENTS:
+        fail(e, "%s has %s lost event%s; `zonetick info` tells why", name, count.chars, plural(o->count[kind]));
+        return "lost_events";
+    case OMISSION_POOL_OVERWRITTEN:
+        fail(e, "%s has lost events: the program wrote over the profiler's memory", name);
+        return "lost_events";
+    case OMISSION_CLOCK_STEPPED_BACK:
+        fail(e, "the clock stepped back in %s, so some of its durations are too short", name);
+        return "unsound_clock";
+    case OMISSION_CUT_SHORT:
+        fail(e, "%s is incomplete: it was cut short, or is still being written", name);
+        break;
+    case OMISSION_MADE_FROM_INCOMPLETE:
+        fail(e, "%s is incomplete: it was made from a trace that was cut short", name);
+        break;
+    case OMISSION_UNRECORDED_PROCESSES:
+        lacks_processes(&t->catalog, name, e);
+        break;
+    default:
+        describe_omission(&sentence, o, kind);
+        fail(e, "%s is incomplete. %s", name, bytes_c_string(&sentence));
+        ztk_bytes_free(&sentence);
     }
-    return false;
+    return "incomplete_trace";
 }
 
-static error *add_fault(fault_list *list, const char *kind)
+omissions list_faults(trace *t, const char *name, const tally *all, fault_list *out)
 {
-    trace_fault *fault = vec_add(list);
-    fault->kind = kind;
-    return &fault->cause;
-}
-
-void list_faults(trace *t, const char *name, const tally *all, fault_list *out)
-{
-    uint64_t damaged = t->file.damage.count;
-    uint64_t lost = caveats_in(t, &EVERYTHING, all).lost_events;
-    if (damaged > 0)
-        fail(add_fault(out, "damaged_trace"), "%s has %s damaged block%s", name, spell_count(damaged).chars,
-             plural(damaged));
-    if (!t->clean_end)
-        fail(add_fault(out, "incomplete_trace"), "%s is incomplete: it was cut short, or is still being written", name);
-    else if (damaged == 0 && made_from_incomplete(t))
-        fail(add_fault(out, "incomplete_trace"), "%s is incomplete: it was made from a trace that was cut short", name);
-    error lacking;
-    if (lacks_processes(&t->catalog, name, &lacking))
-        *add_fault(out, "incomplete_trace") = lacking;
-    if (lost > 0)
-        fail(add_fault(out, "lost_events"), "%s has %s lost event%s; `zonetick info` tells why", name,
-             spell_count(lost).chars, plural(lost));
-    if (has_problem(&t->catalog, all, PROBLEM_POOL_OVERWRITTEN))
-        fail(add_fault(out, "lost_events"), "%s has lost events: the program wrote over the profiler's memory", name);
-    if (has_problem(&t->catalog, all, PROBLEM_CLOCK_STEPPED_BACK))
-        fail(add_fault(out, "unsound_clock"), "the clock stepped back in %s, so some of its durations are too short",
-             name);
+    caveats counted = caveats_in(t, &EVERYTHING, all);
+    omissions found = omissions_of(t, &EVERYTHING, &counted);
+    omission_set faults = omissions_beyond(&found, ACCEPTED);
+    /* It would only repeat them. */
+    if (found.count[OMISSION_DAMAGED_BLOCKS] || found.count[OMISSION_CUT_SHORT])
+        faults &= ~OMISSION_BIT(OMISSION_MADE_FROM_INCOMPLETE);
+    /* What is wrong with the file comes first, since it may be the cause of the rest. */
+    for (size_t i = 0; i < OMISSION_KINDS; i++) {
+        omission_kind kind = (omission_kind)((OMISSION_DAMAGED_BLOCKS + i) % OMISSION_KINDS);
+        if (faults & OMISSION_BIT(kind)) {
+            trace_fault *fault = vec_add(out);
+            fault->kind = describe_fault(t, name, &found, kind, &fault->cause);
+        }
+    }
+    return found;
 }

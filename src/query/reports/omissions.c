@@ -32,6 +32,8 @@ static const struct {
     [OMISSION_UNNAMED_ADDRESSES] = {"unnamed_addresses", "# address[es] with no name"},
     [OMISSION_SHORTENED_STACKS] = {"shortened_stacks",
                                    "There are too many different stacks, so some show only their innermost function"},
+    [OMISSION_FOLDED_PATHS] = {"folded_paths",
+                               "Call paths are too many or too deep, so some count as their parents' own time"},
     [OMISSION_ESTIMATED_PERCENTILES] = {"estimated_percentiles", "Percentiles are within 2%"},
     [OMISSION_OTHER_TIMES] = {"other_times", "Only the chosen range counts"},
     [OMISSION_OTHER_THREADS] = {"other_threads", "Only the chosen threads count"},

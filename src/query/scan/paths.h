@@ -53,12 +53,12 @@ static inline uint64_t path_hash(uint64_t parent, uint32_t site)
 static inline tree_path path_step(path_tree *tree, tree_path from, uint32_t site)
 {
     uint64_t hash = path_hash(from.hash, site);
-    size_t cell = hash >> (64 - PATH_HASH_BITS);
-    if (from.node == (uint32_t)PATH_FOLDED || (tree->heavy && !(tree->heavy[cell / 8] >> cell % 8 & 1)))
+    size_t bucket = hash >> (64 - PATH_HASH_BITS);
+    if (from.node == (uint32_t)PATH_FOLDED || (tree->heavy && !(tree->heavy[bucket / 8] >> bucket % 8 & 1)))
         return NO_PATH;
     if (!tree->weights)
         return (tree_path){hash, path_tree_child(tree, from.node, site)};
-    __builtin_prefetch(&tree->weights[cell], 1);
+    __builtin_prefetch(&tree->weights[bucket], 1);
     return (tree_path){hash, (uint32_t)PATH_WEIGHED};
 }
 

@@ -6,7 +6,7 @@ import { useQuery } from "../query";
 import type { Diff, DiffRow } from "../reports";
 import { placeOf, state, update } from "../store";
 import { Axis, axisOf } from "./Histogram";
-import { Choice, choosable, Empty, Pending, Search, Table } from "./parts";
+import { Choice, choosable, Empty, Omissions, Pending, Search, Table } from "./parts";
 
 const MOST_BINS = 32;
 const SIDES = ["Base", "New"];
@@ -188,6 +188,7 @@ export function ComparePanel() {
           {shown === "paths" && !paths.length && <p class="detail">No path's self time changed beyond its noise.</p>}
           {shown === "counters" && <Counters counters={matching(counters)} />}
         </div>
+        <Omissions of={query.answer.omissions} />
       </div>
       {chosen && shown === "zones" && <Durations row={chosen} place={place} />}
     </div>

@@ -100,12 +100,11 @@ export function FlamePanel() {
         <span class="detail">
           {up ? "Self time, with callers below. " : ""}Click to focus{sampled ? "" : ", double-click to find"}.
         </span>
-        {tree.cut && (
+        {tree.cutAt !== null && (
           <span class="caveat">
-            Too many zones: this ends at {moment(tree.to, 1e6)}. Select a range to see another part.
+            Too many zones: this ends at {moment(tree.cutAt, 1e6)}. Select a range to see another part.
           </span>
         )}
-        {tree.pruned && <span class="caveat">Too many paths: some count as their parents' own time.</span>}
       </div>
       {whole ? (
         <div class="scroll" aria-busy={query.stale}>
