@@ -26,7 +26,7 @@ static void sites(long i)
     if (!name || (!all && !(all = calloc((size_t)count, sizeof *all))))
         abort();
     snprintf(name, NAME_BYTES, "function_%ld", i);
-    all[i] = (ztk_site){0, 1, 0, name, name, "growth.c"};
+    all[i] = (ztk_site){0, 1, 0, name, name, "growth.c", NULL};
     for (int k = 0; k < 5; k++) {
         ztk_zone zone = ztk_zone_begin(&all[i], &zone);
         for (volatile int j = 0; j < k * k * 30; j++) {

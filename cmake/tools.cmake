@@ -7,7 +7,7 @@ pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
 zonetick_tool_sources(tool_sources
   platform platform/linux format format/codec drain base trace trace/index symbols
   record record/perf record/flight record/net record/session
-  query/scan query/replay query/reports query/timeline query/explain query/diff query/check table report sql
+  query/scan query/replay query/reports query/timeline query/explain query/diff query/history table report check sql
   convert/import convert/export convert/merge tracegen tracegen/backends)
 add_library(zonetick_tools STATIC ${tool_sources})
 zonetick_own_code(zonetick_tools)

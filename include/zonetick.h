@@ -80,7 +80,7 @@
 #define ZTK_FIBER_ENTER(id, name) ZTK_I_ALWAYS(ZTK_I_NAME(name), ztk_fiber_enter, id)
 #define ZTK_FIBER_LEAVE() ZTK_I_CALL_BARE(ztk_fiber_leave)
 
-/* Ends a frame. The first frame of each name begins where the recording does. */
+/* Ends a frame and begins the next. The time before the first mark is start-up, and no frame. */
 #define ZTK_FRAME() ZTK_I_MARK("frame", 0, ztk_frame)
 #define ZTK_FRAME_NAMED(name) ZTK_I_MARK(ZTK_I_NAME(name), 0, ztk_frame)
 
@@ -92,6 +92,11 @@
 #define ZTK_PLOT(name, value) ZTK_I_EMIT(ZTK_I_NAME(name), 0, ztk_plot, ZTK_I_CAST(double, value))
 #define ZTK_PLOT_AS(name, value, style, rgb) \
     ZTK_I_EMIT(ZTK_I_NAME(name), ZTK_I_STYLE(style, rgb), ztk_plot, ZTK_I_CAST(double, value))
+
+/* The same, named at run time. */
+#define ZTK_PLOT_DYNAMIC(text, size, value) ZTK_PLOT_DYNAMIC_AS(text, size, value, ZTK_UNIT_NUMBER, ZTK_NO_COLOR)
+#define ZTK_PLOT_DYNAMIC_AS(text, size, value, style, rgb) \
+    ZTK_I_EMIT(ZTK_I_NULL, ZTK_I_STYLE(style, rgb), ztk_i_named_plot, ZTK_I_CAST(double, value), text, size)
 
 #define ZTK_UNIT_NUMBER 0
 #define ZTK_UNIT_BYTES 1
@@ -143,6 +148,14 @@
 #define ZTK_LOCK_OBTAINED_SHARED(lock, name) ZTK_I_LOCK_STEP(lock, name, ZTK_I_LOCK_OBTAIN_SHARED)
 #define ZTK_LOCK_GAVE_UP(lock, name) ZTK_I_LOCK_STEP(lock, name, ZTK_I_LOCK_GIVE_UP)
 #define ZTK_LOCK_RELEASING(lock, name) ZTK_I_LOCK_STEP(lock, name, ZTK_I_LOCK_RELEASE)
+
+/* The same, named at run time. */
+#define ZTK_LOCK_WAITING_DYNAMIC(lock, text, size) ZTK_I_LOCK_STEP_DYNAMIC(lock, ZTK_I_LOCK_WAIT, text, size)
+#define ZTK_LOCK_OBTAINED_DYNAMIC(lock, text, size) ZTK_I_LOCK_STEP_DYNAMIC(lock, ZTK_I_LOCK_OBTAIN, text, size)
+#define ZTK_LOCK_OBTAINED_SHARED_DYNAMIC(lock, text, size) \
+    ZTK_I_LOCK_STEP_DYNAMIC(lock, ZTK_I_LOCK_OBTAIN_SHARED, text, size)
+#define ZTK_LOCK_GAVE_UP_DYNAMIC(lock, text, size) ZTK_I_LOCK_STEP_DYNAMIC(lock, ZTK_I_LOCK_GIVE_UP, text, size)
+#define ZTK_LOCK_RELEASING_DYNAMIC(lock, text, size) ZTK_I_LOCK_STEP_DYNAMIC(lock, ZTK_I_LOCK_RELEASE, text, size)
 
 /* Records that the lock, which the calling thread holds, is held here. */
 #define ZTK_LOCK_MARK(variable) ZTK_I_EMIT(ZTK_I_NULL, 0, ztk_lock_step, ZTK_I_ADDRESS(&(variable)), ZTK_I_LOCK_MARK)

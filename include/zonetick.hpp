@@ -7,9 +7,12 @@
 /* NOLINTBEGIN */
 
 /* Declares a variable or a member that wraps a mutex of that type, and has each of its ways of locking. With the switch
- * off it is the plain type. A condition variable for it is a std::condition_variable_any. */
+ * off it is the plain type. <zonetick/condition_variable.hpp> has a condition variable for it. */
 #define ZTK_LOCKABLE(type, variable) ZTK_I_LOCKABLE(#variable, variable, #variable, type)
 #define ZTK_LOCKABLE_NAMED(type, variable, name) ZTK_I_LOCKABLE(#variable, variable, ZTK_I_NAME(name), type)
+
+/* Names it at run time, before other threads use it. The name is `text, size` or a string, and is copied. */
+#define ZTK_LOCKABLE_RENAME(variable, ...) ZTK_I_LOCKABLE_RENAME(variable, __VA_ARGS__)
 
 /* The variable's type, for a reference to it, or for a guard before C++17. */
 #define ZTK_LOCKABLE_TYPE(...) ::ztk::detail::lockable_or_plain<__VA_ARGS__, ZTK_I_AGREED_AT(#__VA_ARGS__)>
@@ -23,7 +26,9 @@
 #include "zonetick/detail/lockable.hpp" /* IWYU pragma: export */
 #define ZTK_I_LOCKABLE_OF(Mutex) ::ztk::lockable<Mutex>
 #define ZTK_I_LOCKABLE_VALUE(name) {name, __FILE__, __LINE__}
+#define ZTK_I_LOCKABLE_RENAME(variable, ...) ZTK_I_AGREED_ON((variable).rename(__VA_ARGS__))
 #else
+#define ZTK_I_LOCKABLE_RENAME(variable, ...) ZTK_I_NEVER(::ztk::detail::ignore(variable, __VA_ARGS__))
 #define ZTK_I_LOCKABLE_OF(Mutex) Mutex
 #define ZTK_I_LOCKABLE_VALUE(name)
 #endif
@@ -34,6 +39,9 @@ namespace detail
 {
 template <class Mutex, size_t Agreed>
 using lockable_or_plain = ZTK_I_LOCKABLE_OF(Mutex);
+
+template <class... Any>
+void ignore(const Any &...);
 } // namespace detail
 } // namespace ztk
 

@@ -1,8 +1,8 @@
 /* POSIX locks that record. Each macro takes the arguments of the function that it stands for, gives its result, and
  * with the switch off is just that function. The locks are plain ones: nothing about their types changes.
  *
- * A lock goes by the expression that it was first reached by, unless a _NAMED macro names it. Mark every use of a lock
- * or none. The timed and read-write forms need the same feature macros as their functions. */
+ * A lock goes by the expression that it was first reached by, unless a _NAMED or _DYNAMIC macro names it. Mark every
+ * use of a lock or none. The timed and read-write forms need the same feature macros as their functions. */
 #ifndef ZTK_PTHREAD_H
 #define ZTK_PTHREAD_H
 
@@ -31,14 +31,24 @@
 #define ZTK_RWLOCK_TRYWRLOCK(lock) ZTK_I_PTHREAD(#lock, 0, rwlock_trywrlock, lock)
 #define ZTK_RWLOCK_UNLOCK(lock) ZTK_I_PTHREAD(#lock, 0, rwlock_unlock, lock)
 
+/* Named at run time. */
+#define ZTK_MUTEX_LOCK_DYNAMIC(mutex, text, size) ZTK_I_PTHREAD_DYNAMIC(ZTK_I_UNIQUE, mutex_lock, mutex, text, size)
+#define ZTK_RWLOCK_RDLOCK_DYNAMIC(lock, text, size) ZTK_I_PTHREAD_DYNAMIC(ZTK_I_UNIQUE, rwlock_rdlock, lock, text, size)
+#define ZTK_RWLOCK_WRLOCK_DYNAMIC(lock, text, size) ZTK_I_PTHREAD_DYNAMIC(ZTK_I_UNIQUE, rwlock_wrlock, lock, text, size)
+
 #if !ZTK_ENABLED
 
+#define ZTK_I_PTHREAD_DYNAMIC(id, function, lock, text, size) (ZTK_TEXT(text, size), pthread_##function(lock))
 #define ZTK_I_PTHREAD(name, style, function, ...) ZTK_I_AGREED_ON(pthread_##function(__VA_ARGS__))
 
 #else
 
 #define ZTK_I_PTHREAD(name, style, function, ...) ZTK_I_PTHREAD_(ZTK_I_UNIQUE, name, style, function, __VA_ARGS__)
 #define ZTK_I_PTHREAD_(id, name, style, function, ...) ztk_i_##function(ZTK_I_OWN_SITE(id, name, style), __VA_ARGS__)
+#define ZTK_I_PTHREAD_DYNAMIC(id, function, lock, text, size) \
+    (ZTK_I_ACTIVE() \
+         ? ztk_i_##function(ztk_site_named(ZTK_I_OWN_SITE(id, ZTK_I_NULL, ZTK_I_LOCK_NAMED), text, size), lock) \
+         : pthread_##function(lock))
 
 ZTK_I_PART void ztk_i_step(ztk_site *site, const void *lock, int step)
 {

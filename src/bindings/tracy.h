@@ -26,9 +26,8 @@ void ztk_tracy_free_place(uint64_t place);
 /* The site that has only that name, and a colour and style as ztk_site has them. It lasts for good. */
 ztk_site *ztk_tracy_site_named(const char *name, size_t size, uint32_t style);
 
-/* Likewise that of a place, with a style added; and one like another site, but for its name. */
+/* Likewise that of a place, with a style added. */
 ztk_site *ztk_tracy_styled_site(const tracy_place *place, uint32_t style);
-ztk_site *ztk_tracy_renamed_site(const ztk_site *site, const char *name, size_t size);
 
 /* Where a site of ztk_tracy_site_named keeps the site that is to stand for it; NULL at first. */
 ztk_site **ztk_tracy_stand_in(ztk_site *site);

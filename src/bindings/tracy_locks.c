@@ -24,7 +24,7 @@ void ztk_tracy_lock_mark(const ztk_tracy_lock *lock, const tracy_place *place)
 void ztk_tracy_lock_name(ztk_tracy_lock *lock, const char *name, size_t size)
 {
     if (lock && name && size > 0)
-        __atomic_store_n(&lock->renamed, ztk_tracy_renamed_site(site_of_lock(lock), name, size), __ATOMIC_RELEASE);
+        __atomic_store_n(&lock->renamed, ztk_site_named(site_of_lock(lock), name, size), __ATOMIC_RELEASE);
 }
 
 static void *announce(const tracy_place *place)

@@ -4,6 +4,18 @@
 #include "base/units.h"
 #include "platform/os.h"
 
+static void report_failures_first(report *r, const check_result *result, const char *verdict)
+{
+    enum { MOST_SHOWN = 5 };
+    uint32_t shown = 0;
+    report_headline(r, verdict);
+    vec_each (const check_outcome, each, &result->outcomes) {
+        if (each->failure && shown++ < MOST_SHOWN)
+            report_point(r, each->message);
+    }
+    report_fold(r, "All checks");
+}
+
 void report_outcomes(const check_result *result, report_format format)
 {
     static const column layout[] = {
@@ -12,6 +24,15 @@ void report_outcomes(const check_result *result, report_format format)
     report_begin(&r, format);
     report_field(&r, "passed", NULL, FLAG_CELL(result->failures == 0));
     report_field(&r, "failures", NULL, COUNT_CELL(result->failures));
+    uint32_t count = result->outcomes.count;
+    error verdict;
+    if (result->failures > 0)
+        fail(&verdict, "FAILED: %s of %s check%s.", spell_count(result->failures).chars, spell_count(count).chars,
+             plural(count));
+    else
+        fail(&verdict, "Passed: all %s checks.", spell_count(count).chars);
+    if (format == REPORT_MARKDOWN)
+        report_failures_first(&r, result, verdict.message);
     report_table(&r, "rows", NULL, layout, COUNT_OF(layout));
     vec_each (const check_outcome, each, &result->outcomes) {
         report_row(&r, (cell[]){FLAG_CELL(!each->failure), WORD_CELL(each->failure ? "FAILED" : "ok"),
@@ -21,12 +42,10 @@ void report_outcomes(const check_result *result, report_format format)
     report_table_end(&r);
     r.omitted = result->omitted;
     state_omissions(&r, 0);
-    uint32_t count = result->outcomes.count;
-    if (result->failures > 0)
-        report_note(&r, "FAILED: %s of %s check%s.", spell_count(result->failures).chars, spell_count(count).chars,
-                    plural(count));
+    if (format == REPORT_MARKDOWN)
+        report_fold_end(&r);
     else
-        report_note(&r, "Passed: all %s checks.", spell_count(count).chars);
+        report_note(&r, "%s", verdict.message);
     report_end(&r);
 }
 

@@ -3,7 +3,7 @@
 #define ZTK_CLI_CHECK_REPORT_H
 
 #include "base/output.h"
-#include "query/check/check.h"
+#include "check/check.h"
 #include "table/report.h"
 
 void report_outcomes(const check_result *result, report_format format);

@@ -45,7 +45,7 @@ extern const command record_command, capture_command, info_command, stats_comman
     trim_command, merge_command, view_command, symbolize_command;
 
 extern const command import_command, sql_command;
-extern const command explain_command, check_command, diff_command;
+extern const command explain_command, check_command, diff_command, history_command;
 extern const command doctor_command, manual_command, completions_command;
 
 extern const command *const commands[];

@@ -2,6 +2,7 @@
 
 #include "cli/importing.h"
 #include "cli/progress.h"
+#include "convert/import/summary.h"
 #include "trace/unrecorded.h"
 
 void warn_if_incomplete(const trace *t, const char *path)
@@ -23,6 +24,10 @@ trace *open_input(const char *path, bool *imported)
     import_progress progress;
     import_options options = showing_progress(&progress, path);
     import_report changes;
+    if (is_summary(path)) {
+        say("%s is a summary, which has no events; only diff and history take one", path);
+        return NULL;
+    }
     trace *t = open_any_trace(path, &options, &changes, &e);
     progress_clear();
     if (t)
@@ -36,22 +41,25 @@ trace *open_input(const char *path, bool *imported)
 
 bool option_format(const arguments *given, report_format *format)
 {
-    bool json = option_value(given, "json") != NULL;
-    bool csv = option_value(given, "csv") != NULL;
-    *format = json ? REPORT_JSON : csv ? REPORT_CSV : REPORT_TEXT;
-    if (json && csv)
-        usage_error(given, "choose --json or --csv, not both");
-    return !(json && csv);
+    static const char *const names[] = {[REPORT_CSV] = "csv", [REPORT_JSON] = "json", [REPORT_MARKDOWN] = "markdown"};
+    *format = REPORT_TEXT;
+    for (report_format each = REPORT_CSV; each < COUNT_OF(names); each++) {
+        if (option_value(given, names[each]) && *format != REPORT_TEXT) {
+            usage_error(given, "choose --%s or --%s, not both", names[each], names[*format]);
+            return false;
+        }
+        *format = option_value(given, names[each]) ? each : *format;
+    }
+    return true;
 }
 
 int with_reading(const arguments *given, int (*use)(const arguments *given, reading *in, void *context), void *context)
 {
     reading in = {.path = given->operands[0], .range = EVERYTHING};
-    int64_t from_ns = INT64_MIN;
-    int64_t to_ns = INT64_MAX;
-    if (!option_duration(given, "from", &from_ns) || !option_duration(given, "to", &to_ns))
+    in.asked = (asked_range){INT64_MIN, INT64_MAX, option_value(given, "thread")};
+    if (!option_duration(given, "from", &in.asked.from_ns) || !option_duration(given, "to", &in.asked.to_ns))
         return EXIT_USAGE;
-    if (from_ns >= to_ns)
+    if (in.asked.from_ns >= in.asked.to_ns)
         return usage_error(given, "--from must be earlier than --to");
     if (!option_format(given, &in.format))
         return EXIT_USAGE;
@@ -59,17 +67,13 @@ int with_reading(const arguments *given, int (*use)(const arguments *given, read
     in.trace = open_input(in.path, NULL);
     if (!in.trace)
         return EXIT_INPUT;
-    in.range.from_ns = file_time(in.trace, from_ns);
-    in.range.to_ns = to_ns == INT64_MAX ? UINT64_MAX : file_time(in.trace, to_ns);
+    error e;
+    bool selected = select_range(in.trace, &in.asked, &in.threads, &in.range, &e);
     if (in.range.from_ns > in.trace->end_ns)
         say("warning: --from lies after the end of the trace, at %s",
             spell_time(relative_time(in.trace, in.trace->end_ns)).chars);
-    const char *thread = option_value(given, "thread");
-    in.range.tracks = thread ? &in.threads : NULL;
-
-    error e;
     int status = EXIT_USAGE;
-    if (thread && !select_threads(in.trace, thread, &in.threads, &e))
+    if (!selected)
         say("%s", e.message);
     else
         status = use(given, &in, context);

@@ -13,11 +13,13 @@
 #define FORMAT_OPTIONS \
     {"json", 0, NULL, "write JSON"}, \
     {"csv", 0, NULL, "write CSV, with its notes on standard error"}
+#define MARKDOWN_OPTION {"markdown", 0, NULL, "write Markdown, for a pull request"}
 /* clang-format on */
 
 typedef struct {
     const char *path;
     trace *trace;
+    asked_range asked;
     selection range;
     map threads;
     report_format format;
@@ -27,7 +29,7 @@ typedef struct {
  * the trace's descriptor is then of; `imported`, unless NULL, tells whether it was. On failure it has said why. */
 trace *open_input(const char *path, bool *imported);
 
-/* From FORMAT_OPTIONS. On false it has printed a usage error. */
+/* From FORMAT_OPTIONS and MARKDOWN_OPTION. On false it has printed a usage error. */
 bool option_format(const arguments *given, report_format *format);
 
 /* Opens the trace that the first operand names, calls `use`, and warns if what was read was not whole. */

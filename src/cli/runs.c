@@ -1,20 +1,34 @@
 #include "cli/runs.h"
 
 #include "cli/reading.h"
+#include "convert/import/summary.h"
 
 #include <sys/stat.h>
+
+bool read_run(const char *path, const asked_range *range, bool with_paths, run_figures *out)
+{
+    error e;
+    bool is_stored = is_summary(path);
+    trace *t = is_stored ? NULL : open_input(path, NULL);
+    if (!t && !is_stored)
+        return false;
+    bool sound = t ? figures_of_trace(t, path, range, with_paths, out, &e) : read_summary(path, out, &e);
+    if (!sound)
+        say("%s", e.message);
+    trace_close(t);
+    return sound;
+}
 
 static bool add_runs(diff *d, const arguments *given, size_t base_count, const char **paths)
 {
     bool sound = true;
     for (size_t i = 0; i <= given->operand_count; i++) {
-        trace *t = open_input(paths[i], NULL);
+        run_figures run = {0};
         error e;
-        bool added = t && diff_add_run(d, i < base_count ? SIDE_BASE : SIDE_NEW, t, paths[i], &e);
-        if (t && !added)
+        bool added = read_run(paths[i], &diff_choice_of(d)->range, true, &run);
+        if (added && !(added = diff_add_figures(d, i < base_count ? SIDE_BASE : SIDE_NEW, &run, paths[i], &e)))
             say("cannot compare: %s", e.message);
-        if (t)
-            trace_close(t);
+        run_figures_free(&run);
         sound &= added;
     }
     return sound;

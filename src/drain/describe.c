@@ -1,12 +1,15 @@
 /* What the drain itself tells the trace: of a process, of its threads, and of what went wrong. */
 #include "drain/drain.h"
 
+#include "format/stacks.h"
 #include "platform/clock.h"
 
 void ztk_source_describe(const source *s, process_ending ending, uint32_t status)
 {
     const pool_facts *facts = &s->facts;
     double ns_per_tick = facts->clock == CLOCK_KIND_COUNTER ? ztk_timebase_ns_per_tick(&s->drain->timebase) : 1;
+    char build[IDENTITY_BYTES];
+    ztk_identity_of_build(facts->build_id, (size_t)min_u64(facts->build_id_size, sizeof facts->build_id), build);
     process_record process = {
         .pid = facts->pid,
         .parent_pid = facts->parent_pid,
@@ -20,6 +23,8 @@ void ztk_source_describe(const source *s, process_ending ending, uint32_t status
         .info = {s->info, s->info_size},
         .name = text_of(facts->name),
         .host = text_of(s->drain->host),
+        .processor = text_of(s->drain->processor),
+        .build = text_of(build),
     };
     ztk_stream_describe(&s->drain->stream, &(meta_record){META_PROCESS, s->process, .process = process});
 }

@@ -18,6 +18,7 @@ void ztk_drain_open(drain *d, stream_sink sink, uint64_t start_ns, bool counter_
     if (counter_is_used)
         ztk_timebase_sample(&d->timebase);
     ztk_os_host_name(d->host, sizeof d->host);
+    ztk_cpu_name(d->processor);
     d->recording.start_ns = start_ns;
     d->recording.start_wall_ns = ztk_os_wall_ns() - (ztk_os_monotonic_ns() - start_ns);
     ztk_stream_describe(&d->stream, &(meta_record){META_RECORDING, 0, .recording = d->recording});
@@ -63,7 +64,6 @@ void ztk_source_open(source *s, drain *d, const pool *p, const pool_facts *facts
         .process = options.process ? options.process : ztk_stream_new_process(&d->stream),
         .start_ns = options.reuses_pool ? ztk_os_monotonic_ns() : facts->start_ns,
         .joined_late = options.joined_late,
-        .mid_frame = options.mid_frame,
         .ids_are_local = options.ids_are_local,
     };
     if (options.reuses_pool) {
@@ -340,8 +340,7 @@ void ztk_source_finish(source *s)
     }
     ztk_fibers_finish(s, now_ns);
     ztk_gpu_finish(s);
-    ztk_frames_settle(s, UINT64_MAX);
-    ztk_frames_flush(s);
+    ztk_frames_finish(s, now_ns);
     flush_process_losses(s);
 
     ztk_frames_free(s);

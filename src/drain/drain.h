@@ -9,6 +9,7 @@
 #include "drain/timebase.h"
 #include "format/builder.h"
 #include "format/pool.h"
+#include "platform/cpu.h"
 
 enum { RUN_TIME_NAME_LIMIT = 262144, RUN_TIME_NAME_LIMIT_BYTES = 8 << 20, FRAME_SET_LIMIT = 256 };
 
@@ -48,7 +49,7 @@ typedef struct {
      * many bytes of new ones, since the history can only let go of whole batches. */
     size_t name_bytes_a_batch, new_name_bytes;
     drain_sharing *sharing; /* NULL while one thread drains */
-    char host[128];
+    char host[128], processor[CPU_NAME_BYTES];
 } drain;
 
 /* A fiber's track. While no zone is open on it, it may go to another fiber of the same name. */
@@ -129,7 +130,7 @@ typedef struct {
 typedef struct {
     track_builder builder;
     uint32_t site;
-    bool begun;
+    word_kind last_mark;
 } frame_set;
 
 /* Any thread may end a frame, so the marks are put in order before they are made into zones on a track of their own. */
@@ -162,7 +163,6 @@ typedef struct {
     uint32_t process;
     uint64_t start_ns;
     bool joined_late;   /* zones may have been open before the session began */
-    bool mid_frame;     /* so may frames: the first mark only begins one */
     bool ids_are_local; /* the pool's process and thread ids mean the same to this process */
     bool keeps_chunks;  /* it leaves the pool as it is, so that another source can read all of it again */
 
@@ -203,7 +203,7 @@ typedef struct {
     uint32_t session;
     uint32_t process; /* 0 for one that the trace does not have yet */
     bool reuses_pool; /* the session begins now, and not with the pool: what was lost before is not its loss */
-    bool joined_late, mid_frame, ids_are_local;
+    bool joined_late, ids_are_local;
 } source_options;
 
 void ztk_source_open(source *s, drain *d, const pool *p, const pool_facts *facts, source_options options);
@@ -330,6 +330,9 @@ void ztk_counters_finish(source *s, thread_reader *r, uint64_t time_ns);
 bool ztk_frames_add(source *s, const thread_reader *r, word_kind kind, uint32_t key, uint64_t time_ns);
 void ztk_frames_settle(source *s, uint64_t until_ns);
 void ztk_frames_flush(source *s);
+
+/* A frame that ZTK_FRAME_BEGIN left open is unfinished. The time after a last ZTK_FRAME is no frame. */
+void ztk_frames_finish(source *s, uint64_t now_ns);
 void ztk_frames_free(source *s);
 
 void ztk_gpu_take(source *s, thread_reader *r, uint32_t key, text payload, uint32_t text_flags, uint64_t time_ns);

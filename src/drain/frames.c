@@ -39,16 +39,16 @@ static void take_earliest_mark(source *s)
     frame_set *set = &s->frames.sets[mark.set];
     uint64_t begin_ns = set->builder.last_ns;
     set->builder.last_ns = max_u64(begin_ns, mark.time_ns);
-    if (set->begun && mark.kind != WORD_FRAME_BEGIN) {
+    if (set->last_mark != WORD_FRAME_END && mark.kind != WORD_FRAME_BEGIN) {
         uint64_t end_ns = set->builder.last_ns;
         ztk_builder_open(&set->builder, set->site, 0, begin_ns);
         if (set->builder.depth > 0)
             ztk_builder_close(&set->builder, EVENT_END, end_ns);
     }
-    set->begun = mark.kind != WORD_FRAME_END;
+    set->last_mark = mark.kind;
 }
 
-static void open_set(source *s, uint32_t thread_id, frame_set *set, word_kind kind, uint32_t key, text name)
+static void open_set(source *s, uint32_t thread_id, frame_set *set, uint32_t key, text name)
 {
     stream *out = &s->drain->stream;
     uint32_t track = ztk_stream_new_track(out);
@@ -56,7 +56,7 @@ static void open_set(source *s, uint32_t thread_id, frame_set *set, word_kind ki
     ztk_builder_init(&set->builder, out, track);
     set->builder.last_ns = s->start_ns;
     set->site = ztk_stream_site(out, &(site_record){.kind = SITE_FRAME, .base = ztk_source_site(s, key), .name = name});
-    set->begun = !s->mid_frame && kind == WORD_FRAME;
+    set->last_mark = WORD_FRAME_END; /* what came before the first mark is start-up, or only a part of a frame */
 }
 
 bool ztk_frames_add(source *s, const thread_reader *r, word_kind kind, uint32_t key, uint64_t time_ns)
@@ -73,7 +73,7 @@ bool ztk_frames_add(source *s, const thread_reader *r, word_kind kind, uint32_t 
         if (set == 0)
             return false;
         if (!f->sets[set].builder.stream)
-            open_set(s, r->thread_id, &f->sets[set], kind, key, ztk_intern_key(&f->names, set));
+            open_set(s, r->thread_id, &f->sets[set], key, ztk_intern_key(&f->names, set));
     }
     if (f->mark_count == MARK_LIMIT)
         take_earliest_mark(s);
@@ -87,6 +87,19 @@ void ztk_frames_settle(source *s, uint64_t until_ns)
 {
     while (s->frames.mark_count > 0 && s->frames.marks[0].time_ns <= until_ns)
         take_earliest_mark(s);
+}
+
+void ztk_frames_finish(source *s, uint64_t now_ns)
+{
+    ztk_frames_settle(s, UINT64_MAX);
+    for (uint32_t i = 1; i <= s->frames.names.count; i++) {
+        frame_set *set = &s->frames.sets[i];
+        if (set->last_mark == WORD_FRAME_BEGIN)
+            ztk_builder_open(&set->builder, set->site, 0, set->builder.last_ns);
+        if (set->builder.depth > 0)
+            ztk_builder_close(&set->builder, EVENT_END_UNFINISHED, max_u64(now_ns, set->builder.last_ns));
+    }
+    ztk_frames_flush(s);
 }
 
 void ztk_frames_flush(source *s)

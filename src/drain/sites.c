@@ -37,11 +37,14 @@ bool ztk_read_site(const source *s, uint32_t key, site_record *site)
     site->name = (text){pool_at(&s->pool, s->pool.layout.arena + (uint32_t)(offset + sizeof *entry)), entry->name_size};
     size_t function_size = entry->function_size;
     size_t file_size = entry->file_size;
-    if (offset + sizeof *entry + site->name.size + function_size + file_size > s->pool.shape.arena_bytes ||
-        max_u64(site->name.size, max_u64(function_size, file_size)) > TEXT_LIMIT + 1)
+    size_t qualified_size = entry->qualified_size;
+    if (offset + sizeof *entry + site->name.size + function_size + file_size + qualified_size >
+            s->pool.shape.arena_bytes ||
+        max_u64(max_u64(site->name.size, qualified_size), max_u64(function_size, file_size)) > TEXT_LIMIT + 1)
         return false;
     site->function = (text){site->name.data + site->name.size, function_size};
     site->file = (text){site->function.data + function_size, file_size};
+    site->qualified = (text){site->file.data + file_size, qualified_size};
     return true;
 }
 

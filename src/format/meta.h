@@ -38,7 +38,10 @@ typedef struct {
     uint64_t end_ns;        /* 0 until the recording has ended */
     uint64_t from_ns;       /* if not 0, the trace holds only what came from then on */
     uint64_t origin;        /* of an import or a merge: a hash of what it was made from, which its parts keep */
+    uint64_t sample_hz;     /* 0 if it was not sampled, or the rate is not known */
+    uint64_t ends_early;    /* not 0 if a trim has left out the recording's end */
     text note;              /* how the trace came to be, if not as a plain recording */
+    text labels;            /* each KEY=VALUE and a NUL */
 } recording_record;
 
 typedef enum {
@@ -70,7 +73,9 @@ typedef struct {
     uint64_t joined_late;                 /* it may have done things before the recording began */
     uint64_t unrecorded;                  /* an unrecorded_cause */
     text name, host;
-    text info; /* the application's own, an entry a line */
+    text info;      /* the application's own, an entry a line */
+    text processor; /* these two are empty if they are not known */
+    text build;     /* its executable's build id, in hexadecimal */
 } process_record;
 
 typedef enum {
@@ -115,7 +120,35 @@ typedef struct {
     uint64_t base; /* if not 0, an earlier site, from which this one takes all but its kind and name */
     uint64_t line, color;
     text name, function, file;
+    text qualified; /* the function as game::Audio::update; empty if it lies in no class or namespace */
 } site_record;
+
+static inline text qualified_function(const site_record *site)
+{
+    return site->qualified.size > 0 ? site->qualified : site->function;
+}
+
+/* What people are shown: the name, or for a zone that is named after its function, that with its class. */
+static inline text qualified_name(const site_record *site)
+{
+    return site->qualified.size > 0 && text_equal(site->name, site->function) ? site->qualified : site->name;
+}
+
+/* Whether that is the qualified name, or its end from some class on. */
+static inline bool name_ends_in(text qualified, text wanted)
+{
+    const char *end = qualified.data + qualified.size - min_u64(wanted.size, qualified.size);
+    return text_equal(qualified, wanted) ||
+           (wanted.size > 0 && qualified.size >= wanted.size + 2 && memcmp(end - 2, "::", 2) == 0 &&
+            memcmp(end, wanted.data, wanted.size) == 0);
+}
+
+/* For a name that a user gave: update, Audio::update and game::Audio::update all name the last. */
+static inline bool site_is_named(const site_record *site, text wanted)
+{
+    text qualified = qualified_name(site);
+    return text_equal(site->name, wanted) || (qualified.size > site->name.size && name_ends_in(qualified, wanted));
+}
 
 /* Of a function or a source file, for symbols to refer to. */
 typedef struct {

@@ -67,6 +67,7 @@ typedef struct {
     uint32_t forked;  /* it began as a copy of its parent, perhaps inside zones */
     uint32_t session; /* the one that a recorder is to drain */
     char name[56];
+    uint8_t build_id_size, build_id[23]; /* of its executable, or as much as fits */
 } pool_facts;
 
 enum { EXIT_STATUS_KNOWN = 1 << 8 };
@@ -80,8 +81,8 @@ typedef struct {
     _Atomic uint32_t large_used;   /* one past the highest large chunk ever taken */
     _Atomic uint32_t waiting;      /* set by a thread that found no chunk; cleared by the drain */
     _Atomic uint32_t exit_status;  /* with EXIT_STATUS_KNOWN, once exit was called */
+    _Atomic uint32_t offer;        /* see offer_for */
     POOL_U64 lost_without_writer;
-    _Atomic uint32_t offer; /* see offer_for */
 
     /* Written by its forks, which map it until they have handed over their own. */
     _Atomic uint32_t forks_offering, forks_missed; /* how many ever have, and ever were */
@@ -167,18 +168,17 @@ typedef struct {
     };
 } pool_writer;
 
-/* Followed by the name, the function and the file, none with a NUL. */
+/* Followed by the texts of a site_record, none with a NUL. */
 typedef struct {
     _Atomic uint32_t next; /* in the program's hash chain */
     uint32_t line, color;
-    uint16_t name_size, function_size, file_size;
-    uint16_t reserved;
+    uint16_t name_size, function_size, file_size, qualified_size;
 } pool_site;
 
 /* Stands for every site that the arena had no room for. */
 enum { POOL_SITE_OVERFLOW = 1, POOL_FIRST_SITE = 2 };
 
-_Static_assert(sizeof(pool_facts) == 120 && sizeof(pool_header) == 256, "shared layout");
+_Static_assert(sizeof(pool_facts) == 144 && sizeof(pool_header) == 256, "shared layout");
 _Static_assert(sizeof(pool_writer) == 1024 && offsetof(pool_writer, state) == 64, "shared layout");
 _Static_assert(sizeof(pool_site) == 20, "shared layout");
 

@@ -2,8 +2,10 @@
 #include "platform/cpu.h"
 
 #include "platform/clock.h"
+#include "platform/os.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 
 enum { FEATURES_KNOWN = 1 };
 
@@ -31,7 +33,30 @@ static unsigned find_features(void)
     return features;
 }
 
+/* Virtual machines often give one brand to several generations, so the model's number is added. */
+void ztk_cpu_name(char name[CPU_NAME_BYTES])
+{
+    unsigned words[13] = {0};
+    for (unsigned leaf = 0x80000002, *at = words; leaf <= 0x80000004; leaf++, at += 4)
+        __get_cpuid(leaf, at, at + 1, at + 2, at + 3);
+    const char *brand = (const char *)words + strspn((const char *)words, " ");
+    int size = (int)strlen(brand);
+    while (size > 0 && brand[size - 1] == ' ')
+        size--;
+    unsigned model[4] = {0};
+    __get_cpuid(1, model, model + 1, model + 2, model + 3);
+    snprintf(name, CPU_NAME_BYTES, "%.*s (family %u, model %u)", size, brand,
+             (*model >> 8 & 0xF) + (*model >> 20 & 0xFF), (*model >> 4 & 0xF) | (*model >> 12 & 0xF0));
+}
+
 #else
+
+void ztk_cpu_name(char name[CPU_NAME_BYTES])
+{
+    char id[sizeof "0x00000000410fd0c1"] = "";
+    bool known = ztk_os_file_read_start("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1", id, sizeof id - 1);
+    snprintf(name, CPU_NAME_BYTES, known ? "ARM64 (MIDR %s)" : "%.0s", id);
+}
 
 static unsigned find_features(void)
 {

@@ -42,4 +42,9 @@ typedef enum {
 
 bool ztk_cpu_has(cpu_feature feature);
 
+enum { CPU_NAME_BYTES = 80 };
+
+/* What tells this model from others; empty if that is not known. */
+void ztk_cpu_name(char name[CPU_NAME_BYTES]);
+
 #endif

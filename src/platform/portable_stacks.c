@@ -22,6 +22,11 @@ bool ztk_os_module_at(uintptr_t address, os_module *module)
     return false;
 }
 
+bool ztk_os_program_module(os_module *module)
+{
+    return ztk_os_module_at(0, module);
+}
+
 uintptr_t ztk_os_module_base(uintptr_t address)
 {
     (void)address;

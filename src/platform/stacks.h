@@ -29,6 +29,9 @@ typedef struct {
 /* False if the address is in no module's code. What the result points to lasts while the module is loaded. */
 bool ztk_os_module_at(uintptr_t address, os_module *module);
 
+/* The same of the program's executable. */
+bool ztk_os_program_module(os_module *module);
+
 /* Quickly, where the module that holds the address starts, so that its first page may be read; else 0. */
 uintptr_t ztk_os_module_base(uintptr_t address);
 

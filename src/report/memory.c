@@ -52,7 +52,7 @@ static void report_pools(report_job *job, const memory_result *result, stack_lis
                               {CELL_BARS, .text = {(const char *)row->usage, sizeof row->usage}}});
     }
     if (table_close(t) == 0)
-        report_note(job->out, "No memory was marked here.");
+        report_note(job->out, "No memory was allocated here. A free counts for the thread that allocated its block.");
 
     t = open_table(job, &usage_table);
     for (uint32_t i = 0; i < shown.count; i++) {
@@ -108,12 +108,7 @@ static bool run(report_job *job)
     report_live(job, &result, &stacks);
     end_stack_listing(job->out, &stacks);
     memory_result_free(&result);
-
-    /* What is missing before the range bears on what is live in it. */
-    selection so_far = job->query.range;
-    so_far.from_ns = 0;
-    omissions earlier = omissions_of(job->trace, &so_far, NULL);
-    omissions_merge(&job->out->omitted, &earlier);
+    omit_from_earlier(&job->out->omitted, job->trace, &job->query.range);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "report/registry.h"
 
+#include "base/paths.h"
 #include "query/scan/tracepoints.h"
 
 #include <inttypes.h>
@@ -11,6 +12,7 @@
     X(zones) \
     X(frames) \
     X(plots) \
+    X(values) \
     X(spans) \
     X(gpu) \
     X(locks) \
@@ -31,7 +33,8 @@ const size_t report_kind_count = COUNT_OF(report_kinds);
 enum { FURTHER_ROWS_AS_TEXT = 10, FURTHER_ROWS = 1000 };
 
 #define NOT_A_GROUP \
-    "--by \"%s\" is not one of: thread, parent, zone, text, value:KEY, address, stack, line, or a tracepoint's field"
+    "--by \"%s\" is not one of: thread, parent, zone, text, value:KEY, address, stack, line, process, file, folder, " \
+    "module, or a tracepoint's field"
 
 static const table_column groupings[] = {
     [BY_THREAD] = {"thread", "Thread", CELL_TRACK, WITH_ID | OPTIONAL},
@@ -41,6 +44,10 @@ static const table_column groupings[] = {
     [BY_ADDRESS] = {"address", "Address", CELL_TEXT, OPTIONAL},
     [BY_STACK] = STACK_COLUMN(0),
     [BY_LINE] = {"line", "Line", CELL_ID, OPTIONAL},
+    [BY_PROCESS] = {"process", "Process", CELL_TRACK, WITH_ID | OF_PROCESS | OPTIONAL},
+    [BY_FILE] = {"file", "File", CELL_TEXT, 0},
+    [BY_FOLDER] = {"folder", "Folder", CELL_TEXT, 0},
+    [BY_MODULE] = {"module", "Module", CELL_TEXT, 0},
 };
 
 table *open_table(report_job *job, const table_kind *kind)
@@ -53,16 +60,29 @@ table *open_table(report_job *job, const table_kind *kind)
     }
     table *t = table_open(job->out, job->catalog, kind, view);
     for (table_column *c = t->columns; c < t->columns + t->column_count; c++) {
-        if (c->flags & GROUP && job->query.by != BY_LINE)
+        /* By a place in the code, a row's own name is that place. */
+        if (c->flags & GROUP && job->query.by != BY_LINE && job->query.by < BY_FILE)
             *c = groupings[job->query.by];
+        else if (job->query.by >= BY_FILE && !kind->heading && c->key && strcmp(c->key, "name") == 0)
+            *c = (table_column){c->key, groupings[job->query.by].title, CELL_TEXT, c->flags & FILTERED};
     }
+    if (kind == job->kind->tables[0] && job->kind->choose_columns)
+        job->kind->choose_columns(job, t);
     return t;
+}
+
+static cell group_of_thread(const report_job *job, uint32_t track)
+{
+    cell thread = track_cell(job->catalog, track);
+    if (job->query.by == BY_PROCESS)
+        thread.text = catalog_process(job->catalog, catalog_track(job->catalog, track)->process)->name;
+    return thread;
 }
 
 cell group_of_row(const report_job *job, const stats_row *row)
 {
     if (row->thread)
-        return track_cell(job->catalog, id_of_track(job->catalog, row->thread));
+        return group_of_thread(job, id_of_track(job->catalog, row->thread));
     return row->group.data ? TEXT_CELL(row->group) : ABSENT_CELL("(none)");
 }
 
@@ -73,10 +93,18 @@ cell group_of_number(const report_job *job, uint64_t group, spelling *space)
         return STACK_CELL((uint32_t)group);
     if (group == 0)
         return ABSENT_CELL("(none)");
-    if (by == BY_THREAD)
-        return track_cell(job->catalog, (uint32_t)group);
+    if (by == BY_THREAD || by == BY_PROCESS)
+        return group_of_thread(job, (uint32_t)group);
     snprintf(space->chars, sizeof space->chars, "0x%" PRIx64, group);
-    return TEXT_CELL(by == BY_ADDRESS ? text_of(space->chars) : catalog_site(job->catalog, (uint32_t)group)->name);
+    return TEXT_CELL(by == BY_ADDRESS ? text_of(space->chars)
+                                      : qualified_name(catalog_site(job->catalog, (uint32_t)group)));
+}
+
+cell place_name(const report_job *job, text file)
+{
+    return TEXT_CELL(file.size == 0               ? text_of("(no source)")
+                     : job->query.by == BY_FOLDER ? folder_of_path(file)
+                                                  : file);
 }
 
 /* ---- Options ---- */

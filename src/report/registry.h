@@ -30,6 +30,10 @@ typedef struct report_kind {
     const table_kind *by_stack;            /* if not NULL, the main one when grouped by stack */
     const char *sort;                      /* NULL if the main table's rows are added in their usual order */
 
+    /* May be NULL. Leaves out the main table's columns that this trace or question has no use for. It is also called
+     * before there is a trace. */
+    void (*choose_columns)(const report_job *job, table *t);
+
     /* Opens, fills and closes each table in turn. It may fail, with job->error, only before the first. */
     bool (*run)(report_job *job);
 } report_kind;
@@ -79,6 +83,9 @@ table *open_table(report_job *job, const table_kind *kind);
 cell group_of_row(const report_job *job, const stats_row *row);
 cell group_of_number(const report_job *job, uint64_t group, spelling *space);
 
+/* The name of a row by file or by folder, given one of its files. */
+cell place_name(const report_job *job, text file);
+
 /* ---- What several reports share ---- */
 
 /* Of timings.c. The columns from a row's mean to its maximum, and their cells. */
@@ -91,6 +98,11 @@ enum { SPREAD_CELLS = 8 };
     {"max_ns", "Max", CELL_DURATION, 0}
 /* clang-format on */
 void spread_cells(const stats_row *row, cell out[SPREAD_CELLS]);
+
+/* Of timings.c. A zone's name, which people see with its class, and the column that gives programs that too. */
+#define SITE_NAME_COLUMN(title) {"name", title, CELL_SITE, BARE_NAME}
+#define QUALIFIED_COLUMN {"qualified_name", NULL, CELL_TEXT, 0}
+#define NOT_SAMPLED "This trace was not sampled; `zonetick record --sample` does that."
 
 /* Of counters.c: the counters, after the timings that they vouch for. */
 extern const table_kind counters_beside_table;

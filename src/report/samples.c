@@ -4,8 +4,6 @@
 #include "query/replay/schedule.h"
 #include "report/registry.h"
 
-#define NOT_SAMPLED "This trace was not sampled; `zonetick record --sample` does that."
-
 static const report_option zone_option = {"zone", "NAME",
                                           "only the samples or the scheduling inside zones of this name", false};
 static const report_option self_option = {"self", NULL, "and only in their self time", false};
@@ -23,7 +21,7 @@ static bool choose_scope(report_job *job, code_scope *scope)
         return !scope->self_only || fail(job->error, "--self goes with --zone");
     job->out->omitted.count[OMISSION_OTHER_NAMES] = 1;
     vec_each (const meta_record, record, &job->catalog->sites.records) {
-        if (record->site.kind != SITE_MODULE && text_equal(record->site.name, zone))
+        if (record->site.kind != SITE_MODULE && site_is_named(&record->site, zone))
             return true;
     }
     return fail(job->error, "no zone is named \"%s\"; `zonetick stats` lists those that ran", zone.data);
@@ -59,21 +57,35 @@ static void report_code(report_job *job, const table_kind *kind, sample_profile 
     table *t = open_table(job, kind);
     if (by == SAMPLES_BY_LINE)
         column_named(t, "place")->title = "Line";
-    if (by == SAMPLES_BY_LINE && job->query.by == BY_THREAD)
-        column_named(t, "thread")->key = NULL;
+    if (by == SAMPLES_BY_LINE && (job->query.by == BY_THREAD || job->query.by == BY_PROCESS))
+        column_named(t, job->query.by == BY_THREAD ? "thread" : "process")->key = NULL;
     vec_each (const sampled_code, code, &list) {
         spelling unused;
         if (kind == &line_table && code->self_samples == 0)
             break;
+        cell module = TEXT_CELL(catalog_site(job->catalog, code->frame.module)->name);
+        cell name = by == SAMPLES_BY_MODULE ? module
+                    : by >= SAMPLES_BY_FILE ? place_name(job, code->frame.file)
+                                            : TEXT_CELL(code->frame.function);
         table_add(t, (cell[]){COUNT_CELL(code->self_samples), share_cell(code->self_samples, p->samples),
                               DURATION_CELL(code->self_ns), COUNT_CELL(code->total_samples),
                               share_cell(code->total_samples, p->samples), DURATION_CELL(code->total_ns),
-                              group_of_number(job, code->track, &unused),
-                              TEXT_CELL(catalog_site(job->catalog, code->frame.module)->name),
-                              SOURCE_CELLS(&code->frame), PLACE_OF(&code->frame), TEXT_CELL(code->frame.function)});
+                              group_of_number(job, code->track, &unused), module, SOURCE_CELLS(&code->frame),
+                              PLACE_OF(&code->frame), name});
     }
     table_close(t);
     vec_free(&list);
+}
+
+static void choose_code_columns(const report_job *job, table *t)
+{
+    stats_grouping by = job->query.by;
+    keep_column_if(t, "line", by < BY_FILE);
+    keep_column_if(t, "place", by < BY_FILE);
+    keep_column_if(t, "file", by <= BY_FILE);
+    keep_column_if(t, "module", by < BY_FILE || by == BY_MODULE);
+    if (by == BY_MODULE)
+        column_named(t, "module")->title = NULL;
 }
 
 static void report_stacks(report_job *job, sample_profile *p)
@@ -105,7 +117,12 @@ static bool run_samples(report_job *job)
     } else if (by == BY_LINE) {
         report_code(job, &code_table, &p, SAMPLES_BY_LINE);
     } else {
-        report_code(job, &code_table, &p, by == BY_THREAD ? SAMPLES_BY_THREAD : SAMPLES_BY_FUNCTION);
+        static const sample_grouping groupings[] = {[BY_THREAD] = SAMPLES_BY_THREAD,
+                                                    [BY_PROCESS] = SAMPLES_BY_PROCESS,
+                                                    [BY_FILE] = SAMPLES_BY_FILE,
+                                                    [BY_FOLDER] = SAMPLES_BY_FOLDER,
+                                                    [BY_MODULE] = SAMPLES_BY_MODULE};
+        report_code(job, &code_table, &p, groupings[by]);
         report_code(job, &line_table, &p, SAMPLES_BY_LINE);
     }
     if (by != BY_STACK)
@@ -129,10 +146,12 @@ static bool run_samples(report_job *job)
 const report_kind samples_report = {"samples",
                                     "Samples",
                                     KIND_BIT(EVENT_SAMPLE),
-                                    BY(THREAD) | BY(STACK) | BY(LINE),
+                                    BY(THREAD) | BY(STACK) | BY(LINE) | BY(PROCESS) | BY(FILE) | BY(FOLDER) |
+                                        BY(MODULE),
                                     .options = {&zone_option, &self_option, &no_inlines_option},
                                     .tables = {&code_table, &line_table},
                                     .by_stack = &stack_rows,
+                                    .choose_columns = choose_code_columns,
                                     .run = run_samples};
 
 /* ---- Scheduling ---- */

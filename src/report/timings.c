@@ -15,6 +15,9 @@ enum {
     SUSPENDED,
     STALLED,
     SHARE,
+    OUTERMOST,
+    CPU,
+    QUALIFIED = CPU + 4,
     PLACE,
     DURATION_CELLS
 };
@@ -22,18 +25,21 @@ enum {
 /* The recorder's delays are not to decide which zone comes first, so the total and the mean are ranked without them. */
 /* clang-format off */
 #define DURATION_COLUMNS(name_title, self_title) \
-    {"name", name_title, CELL_SITE, 0}, {"function", NULL, CELL_TEXT, OPTIONAL}, SOURCE_COLUMNS, GROUP_COLUMN, \
+    SITE_NAME_COLUMN(name_title), {"function", NULL, CELL_TEXT, OPTIONAL}, SOURCE_COLUMNS, GROUP_COLUMN, \
     {"count", "Count", CELL_COUNT, SUMMED}, {"total_ns", "Total", CELL_DURATION, RANKED_BY_NEXT | WITH_BAR}, \
     {"total_rank", NULL, CELL_DURATION, FOR_PEOPLE}, {"self_ns", self_title, CELL_DURATION, SUMMED | WITH_BAR}, \
     SPREAD_COLUMNS, [PLACE] = PLACE_COLUMN("Where")
-#define SHARE_COLUMN [SHARE] = {"self_percent", "Self%", CELL_PERCENT, FOR_PEOPLE | OPTIONAL}
+#define NESTING_COLUMNS [SHARE] = {"self_percent", "Self%", CELL_PERCENT, FOR_PEOPLE | OPTIONAL}, \
+    {"outermost_ns", "Outermost", CELL_DURATION, 0}, [QUALIFIED] = QUALIFIED_COLUMN
 /* clang-format on */
 
 static const table_kind zone_table = {
     "rows", COLUMNS(DURATION_COLUMNS("Zone", "Self"), [RUNNING] = {"running_ns", "Running", CELL_DURATION, 0},
                     {"suspended_ns", "Suspended", CELL_DURATION, 0}, {"stalled_ns", "Stalled", CELL_DURATION, 0},
-                    SHARE_COLUMN)};
-static const table_kind gpu_table = {"rows", COLUMNS(DURATION_COLUMNS("GPU zone", "Self"), SHARE_COLUMN)};
+                    NESTING_COLUMNS, [CPU] = {"cpu_ns", "CPU", CELL_DURATION, WITH_BAR},
+                    {"preempted_ns", "Preempted", CELL_DURATION, 0}, {"blocked_ns", "Blocked", CELL_DURATION, 0},
+                    {"unknown_ns", "Unknown", CELL_DURATION, 0})};
+static const table_kind gpu_table = {"rows", COLUMNS(DURATION_COLUMNS("GPU zone", "Self"), NESTING_COLUMNS)};
 static const table_kind frame_table = {"rows", COLUMNS(DURATION_COLUMNS("Frames", NULL))};
 static const table_kind span_table = {"rows", COLUMNS(DURATION_COLUMNS("Span", NULL))};
 
@@ -47,13 +53,14 @@ static const table_kind plot_table = {
                     {"color", NULL, CELL_TEXT, OPTIONAL})};
 
 static const table_kind stacked_table = {
-    "rows", COLUMNS({"name", "Zone", CELL_SITE, 0}, {"function", NULL, CELL_TEXT, OPTIONAL}, SOURCE_COLUMNS,
+    "rows", COLUMNS(SITE_NAME_COLUMN("Zone"), {"function", NULL, CELL_TEXT, OPTIONAL}, SOURCE_COLUMNS,
                     {"count", "Count", CELL_COUNT, SUMMED}, {"total_ns", "Total", CELL_DURATION, WITH_BAR},
                     {"self_ns", "Self", CELL_DURATION, SUMMED}, {"mean_ns", "Mean", CELL_FINE_DURATION, 0},
-                    {"min_ns", "Min", CELL_DURATION, 0}, {"max_ns", "Max", CELL_DURATION, 0}, STACK_COLUMN(0))};
+                    {"min_ns", "Min", CELL_DURATION, 0}, {"max_ns", "Max", CELL_DURATION, 0}, STACK_COLUMN(0),
+                    QUALIFIED_COLUMN)};
 
 static const table_kind left_out_table = {"left_out", "Left out, for want of a sound duration", .whole = true,
-                                          COLUMNS({"name", "Name", CELL_SITE, 0}, SOURCE_COLUMNS,
+                                          COLUMNS(SITE_NAME_COLUMN("Name"), SOURCE_COLUMNS,
                                                   {"unfinished", "Unfinished", CELL_COUNT, 0},
                                                   {"flagged", "Flagged", CELL_COUNT, 0}, PLACE_COLUMN("Where"))};
 
@@ -73,6 +80,9 @@ enum { TRACY_CELLS = COUNT_OF(tracy_columns) };
 static const report_option columns_option = {"columns", "SET", "tracy: with --csv, the columns of tracy-csvexport",
                                              false};
 
+static const report_option cpu_option = {
+    "cpu", NULL, "also how long zones ran, were preempted and were blocked, from a sampled trace", false};
+
 void spread_cells(const stats_row *row, cell out[SPREAD_CELLS])
 {
     double rank = row->stalled_ns ? (double)(row->total_ns - row->stalled_ns) / (double)row->count : row->mean;
@@ -85,7 +95,7 @@ void spread_cells(const stats_row *row, cell out[SPREAD_CELLS])
 
 static cell name_of(const report_job *job, const site_record *site)
 {
-    return SITE_CELL(id_of_site(job->catalog, site), site->name);
+    return SITE_CELL(id_of_site(job->catalog, site), qualified_name(site));
 }
 
 /* People are spared a column that says nothing. */
@@ -94,6 +104,23 @@ static void show_only_if(table *t, const char *key, bool telling)
     table_column *c = column_named(t, key);
     if (c && !telling)
         c->title = NULL;
+}
+
+static void choose_zone_columns(const report_job *job, table *t)
+{
+    static const char *const of_cpu[] = {"cpu_ns", "preempted_ns", "blocked_ns", "unknown_ns"};
+    static const char *const of_one_site[] = {"function", "line", "place", "qualified_name"};
+    stats_grouping by = job->query.by;
+    keep_column_if(t, "running_ns",
+                   !job->trace || job->trace->kinds & (KIND_BIT(EVENT_RESUME) | KIND_BIT(EVENT_SUSPENDED)));
+    keep_column_if(t, "outermost_ns", by <= BY_THREAD || by == BY_PROCESS);
+    keep_column_if(t, "file", by != BY_FOLDER);
+    for (size_t i = 0; i < COUNT_OF(of_cpu); i++)
+        keep_column_if(t, of_cpu[i], job_option(job, &cpu_option).data != NULL);
+    for (size_t i = 0; i < COUNT_OF(of_one_site); i++)
+        keep_column_if(t, of_one_site[i], by < BY_FILE);
+    if (by >= BY_FILE && t->view.sort == job->kind->sort)
+        t->view.sort = "self";
 }
 
 /* Tracy's columns go before the usual ones, which are then only there to sort by. */
@@ -133,10 +160,14 @@ static void add_durations(report_job *job, table *t, const stats_result *result,
         all.self_ns += row->self_ns;
         all.suspended_ns |= row->suspended_ns;
         all.stalled_ns |= row->stalled_ns;
+        all.outermost_ns |= row->total_ns - row->outermost_ns;
+        cpu_split_add(&all.cpu, &row->cpu);
     }
     show_only_if(t, "running_ns", all.suspended_ns);
     show_only_if(t, "suspended_ns", all.suspended_ns);
     show_only_if(t, "stalled_ns", all.stalled_ns);
+    show_only_if(t, "outermost_ns", all.outermost_ns);
+    show_only_if(t, "unknown_ns", all.cpu.ns[THREAD_UNKNOWN]);
     if (as_tracy)
         use_tracy_columns(t);
     vec_each (const stats_row, row, &result->rows) {
@@ -153,7 +184,15 @@ static void add_durations(report_job *job, table *t, const stats_result *result,
                                                     DURATION_CELL(row->suspended_ns),
                                                     DURATION_CELL(row->stalled_ns),
                                                     share_cell(row->self_ns, all.self_ns),
+                                                    DURATION_CELL(row->outermost_ns),
+                                                    DURATION_CELL(row->cpu.ns[THREAD_RUNNING]),
+                                                    DURATION_CELL(row->cpu.ns[THREAD_PREEMPTED]),
+                                                    DURATION_CELL(row->cpu.ns[THREAD_BLOCKED]),
+                                                    DURATION_CELL(row->cpu.ns[THREAD_UNKNOWN]),
+                                                    TEXT_CELL(qualified_name(row->site)),
                                                     PLACE_OF(row->site)};
+        if (job->query.by >= BY_FILE)
+            cells[TRACY_CELLS] = place_name(job, row->site->file);
         spread_cells(row, &cells[TRACY_CELLS + SPREAD]);
         if (as_tracy)
             tracy_cells(job, row, cells);
@@ -200,7 +239,7 @@ static int by_name(const void *left, const void *right)
 {
     const stats_row *a = left;
     const stats_row *b = right;
-    int order = text_compare(a->site->name, b->site->name);
+    int order = text_compare(qualified_name(a->site), qualified_name(b->site));
     order = order ? order : text_compare(a->site->file, b->site->file);
     order = order ? order : COMPARE(a->site->line, b->site->line);
     order = order ? order : text_compare(a->group, b->group);
@@ -228,10 +267,11 @@ static void report_stacked(report_job *job)
     vec_each (const stacked_zone, row, &rows) {
         const site_record *site = catalog_site(job->catalog, row->site);
         any_stack |= row->stack != 0;
-        table_add(t, (cell[]){site_cell(job->catalog, row->site), text_if_any(site->function), SOURCE_CELLS(site),
-                              COUNT_CELL(row->count), DURATION_CELL(row->total_ns), DURATION_CELL(row->self_ns),
-                              FINE_DURATION_CELL((double)row->total_ns / (double)row->count),
-                              DURATION_CELL(row->min_ns), DURATION_CELL(row->max_ns), STACK_CELL(row->stack)});
+        table_add(t,
+                  (cell[]){site_cell(job->catalog, row->site), text_if_any(site->function), SOURCE_CELLS(site),
+                           COUNT_CELL(row->count), DURATION_CELL(row->total_ns), DURATION_CELL(row->self_ns),
+                           FINE_DURATION_CELL((double)row->total_ns / (double)row->count), DURATION_CELL(row->min_ns),
+                           DURATION_CELL(row->max_ns), STACK_CELL(row->stack), TEXT_CELL(qualified_name(site))});
     }
     table_close(t);
     if (!any_stack)
@@ -247,6 +287,11 @@ static bool run_timings(report_job *job, stats_subject of)
     if (tracy && (strcmp(tracy, "tracy") != 0 || job->query.by != BY_NOTHING))
         return fail(job->error, "--columns takes only tracy, and goes without --by");
     job->query.of = of;
+    job->query.with_cpu = job_option(job, &cpu_option).data != NULL;
+    if (job->query.with_cpu && job->query.by > BY_THREAD && job->query.by < BY_PROCESS)
+        return fail(job->error, "--cpu goes with --by thread, process, file or folder, or with none");
+    if (job->query.with_cpu && !has_schedule(job->trace))
+        return fail(job->error, "--cpu needs the threads' scheduling. " NOT_SAMPLED);
     if (job->query.by == BY_STACK) {
         report_stacked(job);
         return true;
@@ -256,6 +301,11 @@ static bool run_timings(report_job *job, stats_subject of)
     job->query.may_shorten_labels = true;
     stats_query(job->trace, &job->query, &result);
     vec_sort(&result.rows, by_name);
+    /* The index also counts the zones of damaged blocks, whose durations cannot be read. */
+    bool exact = job->query.exact && job->trace->file.damage.count == 0;
+    for (uint32_t i = 0; of == OF_SPANS && i < result.left_out.count; i++)
+        r->omitted.count[OMISSION_UNFINISHED_SPANS] +=
+            result.left_out.items[i].unfinished + result.left_out.items[i].flagged;
     table *t = open_table(job, job->kind->tables[0]);
     t->whole_text = whole_label;
     t->whole_text_context = &result.labels;
@@ -266,7 +316,7 @@ static bool run_timings(report_job *job, stats_subject of)
     if (table_close(t) == 0)
         report_note(r, of == OF_PLOTS ? "No plots have points here."
                                       : "Nothing of that kind is here: it never ran, or never finished.");
-    else if (!tracy && job->query.exact)
+    else if (!tracy && exact)
         report_note(r, "Percentiles are exact.");
     else if (!tracy)
         r->omitted.count[OMISSION_ESTIMATED_PERCENTILES] = 1;
@@ -275,7 +325,7 @@ static bool run_timings(report_job *job, stats_subject of)
     report_left_out(job, &result);
     if (of != OF_PLOTS)
         report_counters_beside(job);
-    report_field(r, "percentiles", NULL, WORD_CELL(job->query.exact ? "exact" : "within 2%"));
+    report_field(r, "percentiles", NULL, WORD_CELL(exact ? "exact" : "within 2%"));
     job->caveats = result.caveats;
     job->has_caveats = true;
     stats_result_free(&result);
@@ -290,26 +340,31 @@ static bool run_spans(report_job *job) { return run_timings(job, OF_SPANS); }
 static bool run_plots(report_job *job) { return run_timings(job, OF_PLOTS); }
 /* clang-format on */
 
-#define OF_DURATIONS(main) \
-    .options = {&columns_option}, .tables = {&(main), &left_out_table, &counters_beside_table}, .sort = "total"
+#define OF_DURATIONS(main, ...) \
+    .options = {__VA_ARGS__}, .tables = {&(main), &left_out_table, &counters_beside_table}, .sort = "total"
 
 const report_kind zones_report = {"zones",
                                   "Zones",
                                   KIND_BIT(EVENT_END),
-                                  BY(THREAD) | BY(PARENT) | BY(TEXT) | BY(VALUE) | BY(STACK),
-                                  OF_DURATIONS(zone_table),
+                                  BY(THREAD) | BY(PARENT) | BY(TEXT) | BY(VALUE) | BY(STACK) | BY(PROCESS) | BY(FILE) |
+                                      BY(FOLDER),
+                                  OF_DURATIONS(zone_table, &columns_option, &cpu_option),
+                                  .choose_columns = choose_zone_columns,
                                   .by_stack = &stacked_table,
                                   .run = run_zones};
 const report_kind gpu_report = {"gpu",
                                 "GPU",
                                 KIND_BIT(EVENT_GPU_ORIGIN) | KIND_BIT(EVENT_GPU_SUBMIT),
                                 BY(THREAD) | BY(PARENT),
-                                OF_DURATIONS(gpu_table),
+                                OF_DURATIONS(gpu_table, &columns_option),
+                                .choose_columns = choose_zone_columns,
                                 .run = run_gpu};
 const report_kind frames_report = {
-    "frames", "Frames", KIND_BIT(EVENT_END), .has_no_threads = true, OF_DURATIONS(frame_table), .run = run_frames};
+    "frames",         "Frames", KIND_BIT(EVENT_END), .has_no_threads = true, OF_DURATIONS(frame_table, &columns_option),
+    .run = run_frames};
 const report_kind spans_report = {
-    "spans", "Spans", SPAN_KINDS, BY(THREAD) | BY(PARENT) | BY(TEXT), OF_DURATIONS(span_table), .run = run_spans};
+    "spans",         "Spans", SPAN_KINDS, BY(THREAD) | BY(PARENT) | BY(TEXT), OF_DURATIONS(span_table, &columns_option),
+    .run = run_spans};
 const report_kind plots_report = {"plots",
                                   "Plots",
                                   KIND_BIT(EVENT_PLOT),

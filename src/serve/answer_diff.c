@@ -11,11 +11,10 @@ static void reply_rows(json_writer *j, const char *key, const diff_row *rows, ui
     json_begin_array(j, key);
     for (uint64_t i = 0; i < count; i++) {
         const diff_row *row = &rows[i];
-        json_open(j, NULL, JSON("kind", timed_kind_names[row->kind < TIMED_KINDS ? row->kind : TIMED_ZONE]),
-                  JSON("name", row->name), JSON("file", row->file), JSON("line", row->line),
-                  JSON("verdict", diff_verdict_name(row->verdict)), JSON("change", row->change_percent),
-                  JSON("low", row->low_percent), JSON("high", row->high_percent), JSON("impact", row->impact_ns),
-                  JSON("median", row->median_percent));
+        json_open(j, NULL, JSON("kind", measured_kind_names[row->kind]), JSON("name", row->name),
+                  JSON("file", row->file), JSON("line", row->line), JSON("verdict", diff_verdict_name(row->verdict)),
+                  JSON("change", row->change_percent), JSON("low", row->low_percent), JSON("high", row->high_percent),
+                  JSON("impact", row->impact_ns), JSON("median", row->median_percent));
         json_begin_array(j, "sides");
         for (const diff_measure *side = row->side; side < row->side + SIDE_COUNT; side++)
             json_object(j, NULL, JSON("runs", side->runs), JSON("unsound", side->unsound), JSON("count", side->count),

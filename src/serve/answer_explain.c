@@ -42,7 +42,7 @@ static void reply_excess(page_request *r, const explanation *x)
     json_end(j);
     json_begin_array(j, "holders");
     vec_each (const lock_holder, holder, &x->holders) {
-        text doing = holder->doing_waits ? lock_name(c, holder->doing) : catalog_site(c, holder->doing)->name;
+        text doing = holder->doing_waits ? lock_name(c, holder->doing) : qualified_name(catalog_site(c, holder->doing));
         json_object(j, NULL, JSON("lock", lock_name(c, holder->lock)), JSON("track", holder->track),
                     JSON("zone", holder->zone), JSON("wait", holder->wait_ns),
                     JSON("doing", holder->doing == SITE_UNKNOWN ? text_of("") : doing),
@@ -66,7 +66,7 @@ void answer_explain(page_request *r)
     if (r->status)
         return;
     const site_record *site = catalog_site(&r->trace->catalog, id);
-    asked.name = site->name;
+    asked.name = qualified_name(site);
     asked.kind = timed_kind_of(site);
     explanation x;
     if (explain_query(r->trace, &asked, &x, &r->why)) {

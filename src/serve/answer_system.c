@@ -58,7 +58,8 @@ void answer_sample_tree(page_request *r)
 {
     uint32_t inside = (uint32_t)request_number(r, "inside", SITE_LIMIT - 1);
     code_scope scope = {.range = request_range(r),
-                        .zone = inside == SITE_UNKNOWN ? text_of("") : catalog_site(&r->trace->catalog, inside)->name};
+                        .zone = inside == SITE_UNKNOWN ? text_of("")
+                                                       : qualified_name(catalog_site(&r->trace->catalog, inside))};
     bool bottom_up = request_number(r, "up", 1);
     if (r->status)
         return;

@@ -51,8 +51,9 @@ static void reply_catalog(page_request *r, const outline *o, uint64_t sites_know
     for (uint64_t i = sites_known; i < c->sites.records.count; i++) {
         const site_record *site = &c->sites.records.items[i].site;
         json_object(j, NULL, JSON("id", c->sites.records.items[i].id), JSON("kind", site->kind),
-                    JSON("name", site->name), JSON("function", site->function), JSON("file", site->file),
-                    JSON("line", site->line), JSON("color", color_of(site)), JSON("style", site_style(site)));
+                    JSON("name", qualified_name(site)), JSON("function", qualified_function(site)),
+                    JSON("file", site->file), JSON("line", site->line), JSON("color", color_of(site)),
+                    JSON("style", site_style(site)));
     }
     json_end(j);
 }

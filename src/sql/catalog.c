@@ -65,6 +65,7 @@ static const sql_column site_columns[] = {
     {"line", "INTEGER", HOLDS_LINE, "the line there"},
     {"color", "TEXT", HOLDS_COLOR, "#RRGGBB, if it was given one"},
     {"kind", "TEXT", HOLDS_KIND, "plain for most; else such as frame, problem or tracepoint"},
+    {"qualified_name", "TEXT", HOLDS_QUALIFIED_NAME, "the name, with the class of a method: Audio::update"},
 };
 
 const sql_table_kind sites_table = {"sites", site_columns, COUNT_OF(site_columns), next_site, .column = give_site};

@@ -65,6 +65,8 @@ static void give_of_site(const sql_cursor *c, sqlite3_context *out, int holds)
     const site_record *site = catalog_site(&c->session->trace->catalog, c->row.site);
     if (holds == HOLDS_NAME)
         give_lasting(out, site->name);
+    else if (holds == HOLDS_QUALIFIED_NAME)
+        give_lasting(out, qualified_name(site));
     else if (holds == HOLDS_FUNCTION && site->function.size > 0)
         give_lasting(out, site->function);
     else if (holds == HOLDS_FILE && site->file.size > 0)

@@ -238,7 +238,8 @@ static void add_arguments(sql_table *to)
 
 static void add_columns_of_report(sql_table *to)
 {
-    table *t = table_open(NULL, NULL, to->report->tables[0], (table_view){0});
+    report_job job = {to->report, .lookup = look_up, .options = to->report, .trace = to->session->trace};
+    table *t = open_table(&job, to->report->tables[0]);
     flatten_columns(t);
     for (size_t i = 0; i < t->flat.count; i++) {
         const column *c = &t->flat.columns[i];

@@ -209,6 +209,7 @@ static const sql_column zone_columns[] = {
     {"state", "TEXT", HOLDS_STATE, "finished, unfinished, flagged, or lost if one of its ends was dropped"},
     THREAD_COLUMNS,
     SITE_COLUMNS,
+    {"qualified_name", "TEXT", HOLDS_QUALIFIED_NAME, "the name, with the class of a method: Audio::update"},
 };
 
 static const sql_column frame_columns[] = {

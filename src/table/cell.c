@@ -16,7 +16,7 @@ double rounded_real(cell c)
 
 cell site_cell(const catalog *c, uint32_t site)
 {
-    return SITE_CELL(site, catalog_site(c, site)->name);
+    return SITE_CELL(site, qualified_name(catalog_site(c, site)));
 }
 
 cell zone_cell(const catalog *c, uint32_t site)

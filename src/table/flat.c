@@ -65,10 +65,17 @@ static void flatten_stack(stack_listing *l, uint32_t stack, cell out[3], bytes s
     out[2] = TEXT_CELL(bytes_text(&spelt[2]));
 }
 
-static void flatten_thread(const catalog *c, cell thread, cell out[3], bytes *spelt)
+cell id_cell_of(const catalog *c, const table_column *of, cell thread)
+{
+    const track_record *track = catalog_track(c, thread.id);
+    return !thread.id ? NO_CELL
+                      : ID_CELL(of->flags & OF_PROCESS ? catalog_process(c, track->process)->pid : track->system_id);
+}
+
+static void flatten_thread(const catalog *c, const table_column *of, cell thread, cell out[3], bytes *spelt)
 {
     out[0] = out[2] = thread;
-    out[1] = thread.id ? ID_CELL(catalog_track(c, thread.id)->system_id) : NO_CELL;
+    out[1] = id_cell_of(c, of, thread);
     if (thread.id == 0)
         return;
     spelt->size = 0;
@@ -87,7 +94,9 @@ const cell *flatten_row(table *t, const cell *cells)
         if (c->kind == CELL_STACK)
             flatten_stack(t->stacks, cells[i].id, &f->cells[to], &f->spelt[to]);
         else if (c->flags & WITH_ID)
-            flatten_thread(t->catalog, cells[i], &f->cells[to], &f->spelt[to]);
+            flatten_thread(t->catalog, c, cells[i], &f->cells[to], &f->spelt[to]);
+        else if (c->flags & BARE_NAME && cells[i].id != 0 && !report_is_for_people(t->report))
+            f->cells[to] = SITE_CELL(cells[i].id, catalog_site(t->catalog, cells[i].id)->name);
         else
             f->cells[to] = cells[i];
         to += c->kind == CELL_STACK || c->flags & WITH_ID ? 3 : 1;

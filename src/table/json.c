@@ -1,6 +1,7 @@
 #include "table/json.h"
 
 #include "base/escape.h"
+#include "trace/labels.h"
 
 #include <assert.h>
 
@@ -91,4 +92,17 @@ void json_omissions(json_writer *j, const omissions *o)
     }
     json_end(j);
     ztk_bytes_free(&sentence);
+}
+
+void json_labels(json_writer *j, text labels)
+{
+    bytes key = {0};
+    json_begin_object(j, "labels");
+    scanner in = scanner_of(labels);
+    for (trace_label label; next_label(&in, &label); key.size = 0) {
+        bytes_add(&key, label.key);
+        json_put(j, bytes_c_string(&key), TEXT_CELL(label.value));
+    }
+    json_end(j);
+    ztk_bytes_free(&key);
 }

@@ -49,6 +49,9 @@ static inline cell cell_of_word(const char *value) { return WORD_CELL(value); }
 #define json_open(j, key, ...) (json_begin_object(j, key), json_members(j, __VA_ARGS__))
 #define json_object(j, key, ...) (json_open(j, key, __VA_ARGS__), json_end(j))
 
+/* The member `labels`: an object, from a recording's. */
+void json_labels(json_writer *j, text labels);
+
 /* The member `omissions`: for each kind that applies, its name, count, time and sentence. */
 void json_omissions(json_writer *j, const omissions *o);
 

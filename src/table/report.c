@@ -94,6 +94,32 @@ void report_note(report *r, const char *format, ...)
     ztk_bytes_free(&note);
 }
 
+void report_headline(report *r, const char *sentence)
+{
+    put(r, "**");
+    escape_markdown(&r->out, text_of(sentence));
+    put(r, "**\n");
+    r->has_members = r->after_table = true;
+}
+
+void report_point(report *r, text sentence)
+{
+    put(r, r->after_table ? "\n- " : "- ");
+    escape_markdown(&r->out, sentence);
+    put(r, "\n");
+    r->after_table = false;
+}
+
+void report_fold(report *r, const char *title)
+{
+    bytes_printf(&r->out, "\n<details><summary>%s</summary>\n", title);
+}
+
+void report_fold_end(report *r)
+{
+    put(r, "\n</details>\n");
+}
+
 void report_lines(report *r, text lines)
 {
     if (r->format != REPORT_TEXT)

@@ -66,6 +66,12 @@ void report_field(report *r, const char *key, const char *label, cell value);
 void report_note(report *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define report_hint(r, ...) ((r)->renderer ? (void)0 : report_note(r, __VA_ARGS__))
 
+/* For Markdown alone: a bold line, an item of a list, and a part that is folded away under a title. */
+void report_headline(report *r, const char *sentence);
+void report_point(report *r, text sentence);
+void report_fold(report *r, const char *title);
+void report_fold_end(report *r);
+
 /* Whole lines that are escaped already. Only text shows them. */
 void report_lines(report *r, text lines);
 

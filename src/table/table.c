@@ -30,8 +30,18 @@ table_column *column_named(table *t, const char *name)
         table_column *c = &t->columns[i];
         if (c->key && strncasecmp(c->key, name, size) == 0 && (!c->key[size] || strcmp(c->key + size, "_ns") == 0))
             return c;
+        if (c->key && c->flags & WITH_ID && size == strlen(c->key) + 3 && strncmp(c->key, name, size - 3) == 0 &&
+            strcmp(name + size - 3, "_id") == 0)
+            return c;
     }
     return NULL;
+}
+
+void keep_column_if(table *t, const char *name, bool wanted)
+{
+    table_column *c = column_named(t, name);
+    if (c && !wanted)
+        c->key = NULL;
 }
 
 static bool contains(table *t, cell c, text part)
@@ -56,7 +66,7 @@ static bool passes(table *t, const cell *cells)
             return false;
         if (only && cells[i].kind == CELL_SITE) {
             const site_record *site = catalog_site(t->catalog, cells[i].id);
-            if (!text_equal(site->name, only->name) || !text_equal(site->function, only->function))
+            if (!text_equal(site->name, only->name) || !text_equal(qualified_function(site), qualified_function(only)))
                 return false;
             only = NULL;
         }
@@ -162,16 +172,19 @@ static void pass_on_held(table *t)
 {
     cell cells[MOST_COLUMNS];
     const table_column *by = t->view.sort ? column_named(t, t->view.sort) : NULL;
+    uint32_t ranked = t->held.count;
     if (by) {
         size_t place = (size_t)(by - t->columns) + ((by->flags & RANKED_BY_NEXT) != 0);
+        bool by_id = by->flags & WITH_ID && strlen(t->view.sort) > strlen(by->key);
         vec_each (held_row, row, &t->held) {
             unpack_row(t, row, place + 1, cells);
-            row->rank = cells[place];
+            row->rank = by_id ? id_cell_of(t->catalog, by, cells[place]) : cells[place];
+            ranked -= cell_is_missing(row->rank);
         }
         vec_sort(&t->held, compare_rows);
     }
     for (uint32_t i = 0; i < t->held.count; i++) {
-        const held_row *row = &t->held.items[t->view.reverse ? t->held.count - 1 - i : i];
+        const held_row *row = &t->held.items[t->view.reverse && i < ranked ? ranked - 1 - i : i];
         unpack_row(t, row, t->column_count, cells);
         pass_on(t, cells, row->number);
     }

@@ -14,6 +14,8 @@ enum {
     RANKED_BY_NEXT = 1 << 5, /* sorting by it goes by the next column's cells */
     GROUP = 1 << 6,          /* it stands for whatever the rows are grouped by, and is left out until that is set */
     WITH_BAR = 1 << 7,       /* the page draws each cell's share of the largest */
+    OF_PROCESS = 1 << 8,     /* WITH_ID: the thread stands for its process, and the id is that one's */
+    BARE_NAME = 1 << 9,      /* a zone: programs get its name without its class */
 };
 
 /* A column with no key is left out, though rows still have a cell for it. One with no title is only for programs. */
@@ -94,8 +96,11 @@ struct table {
 /* A report has one table open at a time. */
 table *table_open(report *r, const catalog *c, const table_kind *kind, table_view view);
 
-/* The last column with that key, or with that key and _ns. NULL if there is none. */
+/* The last column with that key, or with that key and _ns; or the one whose id has it. NULL if there is none. */
 table_column *column_named(table *t, const char *name);
+
+/* Leaves out the column of that name, if there is one, unless it is wanted. */
+void keep_column_if(table *t, const char *name, bool wanted);
 
 /* Takes a cell for each column. Rows are passed on at once, unless they are to be sorted. */
 void table_add(table *t, const cell *cells);
@@ -109,6 +114,9 @@ uint64_t table_close(table *t);
 
 /* Frees one that has no rows, and tells its report nothing. */
 void table_discard(table *t);
+
+/* The id that goes with a cell of a WITH_ID column. */
+cell id_cell_of(const catalog *c, const table_column *of, cell thread);
 
 /* Each fills t->flat. The cells last until the next row's. */
 void flatten_columns(table *t);

@@ -16,6 +16,7 @@ typedef struct {
     bool has_recording;
     recording_record recording;
     record_list processes, tracks, sites;
+    map sites_by_place;
     uint32_t unrecorded; /* how many of the processes are */
     symbol_store symbols;
     arena texts;
@@ -28,6 +29,12 @@ bool catalog_add(catalog *c, text records);
 const site_record *catalog_site(const catalog *c, uint32_t id);
 const track_record *catalog_track(const catalog *c, uint32_t id);
 const process_record *catalog_process(const catalog *c, uint64_t id);
+
+/* Maps each process to its first track, which can then stand for it. */
+void first_tracks_of_processes(const catalog *c, map *out);
+
+/* That of the first process which knows its own; or empty. */
+text catalog_processor(const catalog *c);
 
 void catalog_free(catalog *c);
 

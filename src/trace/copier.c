@@ -1,5 +1,7 @@
 #include "trace/copier.h"
 
+#include "trace/under_way.h"
+
 #include <errno.h>
 
 enum { SYMBOLS_FULL_BYTES = 256 << 10 };
@@ -13,6 +15,8 @@ typedef struct {
     map states;  /* of the system's tracks, at its start */
     map last_ns; /* 1 more than the time of each track's last event before the end of the range, if late notes are to be
                     left out */
+    beginning_list under_way;
+    map next_under_way; /* for each track, one more than the place of its first that is still to be copied */
     walker walker;
     batch copy;
     bytes payloads;
@@ -187,12 +191,38 @@ static void add_loss_across_end(copier *c)
     ztk_bytes_sized(&copy->payload, (text){(const char *)payload, sizeof payload});
 }
 
+/* Each is a batch of its own, inside those of the walker's open zones that began before it. */
+static void copy_under_way(copier *c, uint32_t track, const walker *w)
+{
+    batch *copy = &c->copy;
+    uint64_t place = map_get(&c->next_under_way, track);
+    map_remove(&c->next_under_way, track);
+    for (; place > 0 && place <= c->under_way.count && c->under_way.items[place - 1].track == track; place++) {
+        const beginning *begun = &c->under_way.items[place - 1];
+        batch_clear_events(copy);
+        copy->opening_depth = 0;
+        if (w)
+            walker_begin_batch(w, copy);
+        while (copy->opening_depth > 0 && copy->opening[copy->opening_depth - 1].begin_ns > begun->time_ns)
+            copy->opening_depth--;
+        for (uint32_t i = 0; i < copy->opening_depth; i++)
+            copy->opening[i].child_ns = 0;
+        ztk_batch_reserve(copy, 1);
+        copy->track = track;
+        copy->tags[0] = begun->tag;
+        copy->times_ns[copy->count++] = begun->time_ns;
+        ztk_bytes_append(&copy->numbers, &begun->number, sizeof begun->number);
+        send_copy(c);
+    }
+}
+
 static void copy_batch(void *context, const batch *b)
 {
     copier *c = context;
     walker *w = &c->walker;
     walker_start(w, b);
     walk_until(w, c->job->from_ns);
+    copy_under_way(c, b->track, w);
     if (w->next < b->count && b->times_ns[w->next] < c->job->to_ns)
         copy_events_in_range(c, b);
     if (w->next == b->count)
@@ -266,12 +296,20 @@ void copy_events(const copy_job *job)
     copier c = {.job = job, .trace = job->trace};
     copy_timeless_sites(&c);
     restate_threads(&c);
-    if (job->without_late_notes && job->to_ns <= c.trace->end_ns)
+    if (job->stands_alone && job->to_ns <= c.trace->end_ns)
         trace_visit(c.trace, &(selection){job->from_ns, job->to_ns, KINDS_ALL_EVENTS, NULL, false},
                     &(visitor){NULL, note_last_of_block, note_last_of_events, &c});
+    if (job->stands_alone && job->from_ns > 0 && job->from_ns <= c.trace->end_ns)
+        find_under_way(c.trace, job->from_ns, &c.under_way);
+    for (uint32_t i = c.under_way.count; i-- > 0;)
+        map_set(&c.next_under_way, c.under_way.items[i].track, i + 1);
     selection from_then_on = EVERYTHING;
     from_then_on.from_ns = job->from_ns;
     trace_visit(c.trace, &from_then_on, &(visitor){NULL, wants_block, copy_batch, &c});
+    vec_each (const beginning, begun, &c.under_way)
+        copy_under_way(&c, begun->track, NULL);
+    vec_free(&c.under_way);
+    map_free(&c.next_under_way);
     map_free(&c.sites);
     vec_free(&c.bases);
     map_free(&c.passed);

@@ -22,8 +22,10 @@ typedef struct {
     copy_target *out;
     uint64_t shift_ns; /* wraps round for a shift back */
     uint64_t from_ns, to_ns;
-    bool leaves_open;        /* the zones that are open at to_ns; otherwise they are unfinished */
-    bool without_late_notes; /* leaves out the texts and values that may have been written after the range */
+    bool leaves_open; /* the zones that are open at to_ns; otherwise they are unfinished */
+    /* Adds the waits, holds and spans that reach into the range, and leaves out the texts and values that may have been
+     * written after it. */
+    bool stands_alone;
 
     /* Takes each batch, which still has its old track. It may change it. */
     void (*send)(void *context, batch *b);

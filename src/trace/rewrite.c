@@ -54,7 +54,7 @@ int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out)
                     .out = &target,
                     .from_ns = from_ns,
                     .to_ns = to_ns,
-                    .without_late_notes = true,
+                    .stands_alone = true,
                     .send = send_batch,
                     .context = &work};
     /* Before the events, for a file that is cut short; and again once it is known which have some. */
@@ -70,6 +70,7 @@ int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out)
     recording.start_ns = t->start_ns;
     recording.end_ns = min_u64(t->end_ns, to_ns);
     recording.from_ns = min_u64(max_u64(t->from_ns, from_ns), recording.end_ns);
+    recording.ends_early |= to_ns <= t->end_ns;
     /* A snapshot's note quotes its cause, which lies at its end. */
     if (to_ns <= t->end_ns && recording.note.size > 0 && strncmp(recording.note.data, "snapshot: ", 10) == 0)
         recording.note = text_of("part of a snapshot");

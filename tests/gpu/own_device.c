@@ -43,7 +43,7 @@ static ztk_gpu *open_device(ztk_gpu_options options)
 
 static uint32_t begin(ztk_gpu *gpu, const char *name)
 {
-    static ztk_site site = {0, __LINE__, 0, "named", "begin", __FILE__};
+    static ztk_site site = {0, __LINE__, 0, "named", "begin", __FILE__, NULL};
     virtual_ns++;
     return ztk_gpu_begin(gpu, &site, name, strlen(name));
 }

@@ -60,6 +60,8 @@ static score play(uint64_t seed, noise n, bool regress)
     for (int trial = 0; trial < TRIALS; trial++) {
         uint64_t slower_zone = regress ? dice_below(&seed, ZONES) : ZONES;
         diff *d = diff_open(DIFF_MEAN);
+        diff_rules_of(d)->above_percent = 10;
+        diff_rules_of(d)->least_percent = 0;
         for (int run = 0; run < 2 * RUNS; run++) {
             trace *t = make_run(&seed, n, run < RUNS ? ZONES : slower_zone);
             error e;
@@ -72,7 +74,7 @@ static score play(uint64_t seed, noise n, bool regress)
         vec_each (const diff_row, row, &result->rows) {
             bool is_it = strtoull(row->name.data, NULL, 10) == slower_zone;
             alarm |= !is_it && row->verdict != VERDICT_WITHIN_NOISE;
-            total.caught += is_it && diff_regressed(result, row, 10);
+            total.caught += is_it && row->regression;
             total.covered += is_it && row->low_percent <= 20 && row->high_percent >= 20;
         }
         total.alarms += alarm;

@@ -158,7 +158,7 @@ SCENE(frames_with_fibers)
     stop_the_clock();
     pthread_join(start_thread(run_elsewhere, NULL), NULL);
     ZTK_FRAME_BEGIN("frame");
-    ztk_site site = {0, __LINE__, 0, "script", "f", "f.c"};
+    ztk_site site = {0, __LINE__, 0, "script", "f", "f.c", NULL};
     ztk_zone script = 0;
     for (int i = 0; i < 10; i++) {
         SPEND("update", 1000 * US);
@@ -223,8 +223,8 @@ SCENE(build)
 {
     bool is_new = arguments[1] != NULL;
     uint64_t scale = (uint64_t)(100 + number(arguments[0])) * US / 100;
-    ztk_site moved = {0, is_new ? 70 : 50, 0, "moved", "f", is_new ? "/new/a.c" : "/old/a.c"};
-    ztk_site namesake = {0, 50, 0, "moved", "g", "b.c"};
+    ztk_site moved = {0, is_new ? 70 : 50, 0, "moved", "f", is_new ? "/new/a.c" : "/old/a.c", NULL};
+    ztk_site namesake = {0, 50, 0, "moved", "g", "b.c", NULL};
     stop_the_clock();
     for (int i = 0; i < 10; i++) {
         spend_at(&moved, 10 * scale);

@@ -74,7 +74,7 @@ SCENE(longjmp_then_deeper)
 
 static NOINLINE void leave_open(void)
 {
-    static ztk_site site = {0, __LINE__, 0, "left open", "", __FILE__};
+    static ztk_site site = {0, __LINE__, 0, "left open", "", __FILE__, NULL};
     ztk_zone_begin(&site, NULL);
 }
 

@@ -55,7 +55,7 @@ SCENE(wide)
     EXPECT(site_count <= MOST_SITES && thread_count <= MOST_THREADS);
     for (long i = 0; i < site_count; i++) {
         snprintf(names[i], NAME_BYTES, "engine::subsystem::component<long_argument>::%ld", i);
-        sites[i] = (ztk_site){0, (uint32_t)i + 1, 0, names[i], "call", __FILE__};
+        sites[i] = (ztk_site){0, (uint32_t)i + 1, 0, names[i], "call", __FILE__, NULL};
     }
     ZTK_MESSAGE("ready", 5);
     if (arguments[3])

@@ -17,7 +17,7 @@ static ztk_site zone_sites[SCRIPT_NAMES], plot_sites[SCRIPT_NAMES];
 /* Every other name is given at run time. */
 static ztk_zone begin(uint32_t number)
 {
-    static ztk_site named_later = {0, 1, 0, NULL, "", ""};
+    static ztk_site named_later = {0, 1, 0, NULL, "", "", NULL};
     char name[16];
     size_t size = (size_t)snprintf(name, sizeof name, "z%u", number);
     return number % 2 ? ztk_zone_begin_dynamic(&named_later, NULL, name, size)
@@ -29,6 +29,7 @@ static void *play(void *number)
     uint32_t thread = *(const uint32_t *)number;
     char name[16];
     snprintf(name, sizeof name, "thread%u", thread);
+    virtual_ns = start_ns; /* so that a wait for a first chunk takes no time either */
     ZTK_THREAD_NAME(name);
     ztk_zone open[SCRIPT_DEPTH] = {0};
     size_t depth = 0;
@@ -62,8 +63,8 @@ int main(int argc, char **argv)
     for (uint32_t i = 0; i < SCRIPT_NAMES; i++) {
         snprintf(names[0][i], sizeof names[0][i], "z%u", i);
         snprintf(names[1][i], sizeof names[1][i], "p%u", i);
-        zone_sites[i] = (ztk_site){0, 1, 0, names[0][i], "", ""};
-        plot_sites[i] = (ztk_site){0, 1, 0, names[1][i], "", ""};
+        zone_sites[i] = (ztk_site){0, 1, 0, names[0][i], "", "", NULL};
+        plot_sites[i] = (ztk_site){0, 1, 0, names[1][i], "", "", NULL};
     }
     static uint32_t numbers[SCRIPT_THREADS] = {0, 1, 2, 3};
     pthread_t threads[SCRIPT_THREADS];

@@ -22,12 +22,12 @@ export const enum Step { Zone = 0, OwnTime = 1, LockWait = 2, Stall = 3, Others 
 export const enum MarkKind { Plot = 0, Message = 1, Stall = 2, Gap = 3, Tracepoint = 4, Sample = 5, Crash = 6 }
 export const enum CellKind { Site = 2, Place = 4, Stack = 5, Bars = 6, Figure = 9, Count = 11, Size = 12, Duration = 13, Time = 14, FineDuration = 16, Real = 17, Percent = 18 }
 export const SEVERITIES = ["info", "trace", "debug", "warning", "error", "fatal"];
-export type OmissionKind = "lost_events" | "unfinished_zones" | "flagged_zones" | "stalls" | "overlapping_zones" | "earlier_history" | "killed_processes" | "running_processes" | "late_processes" | "damaged_blocks" | "cut_short" | "made_from_incomplete" | "unrecorded_processes" | "pool_overwritten" | "clock_stepped_back" | "unfinished_requests" | "short_counts" | "unnamed_addresses" | "shortened_stacks" | "folded_paths" | "estimated_percentiles" | "other_times" | "other_threads" | "other_names" | "rows_not_shown";
+export type OmissionKind = "lost_events" | "unfinished_zones" | "flagged_zones" | "stalls" | "overlapping_zones" | "earlier_history" | "later_history" | "killed_processes" | "running_processes" | "late_processes" | "damaged_blocks" | "cut_short" | "made_from_incomplete" | "unrecorded_processes" | "pool_overwritten" | "clock_stepped_back" | "unfinished_requests" | "unfinished_spans" | "short_counts" | "unnamed_addresses" | "shortened_stacks" | "folded_paths" | "estimated_percentiles" | "other_times" | "other_threads" | "other_names" | "rows_not_shown";
 
 /** The rows of each report's tables, when they are not grouped. */
 export interface ReportRows {
   "zones": {
-    rows: { name: string; function: string | null; file: string | null; line: number | null; count: number; total_ns: number; total_rank: number; self_ns: number; mean_ns: number; mean_rank: number; stddev_ns: number; min_ns: number; p50_ns: number; p90_ns: number; p99_ns: number; max_ns: number; running_ns: number; suspended_ns: number; stalled_ns: number; self_percent: number | null; place: string; };
+    rows: { name: string; function: string | null; file: string | null; line: number | null; count: number; total_ns: number; total_rank: number; self_ns: number; mean_ns: number; mean_rank: number; stddev_ns: number; min_ns: number; p50_ns: number; p90_ns: number; p99_ns: number; max_ns: number; running_ns: number; suspended_ns: number; stalled_ns: number; self_percent: number | null; outermost_ns: number; cpu_ns: number; preempted_ns: number; blocked_ns: number; unknown_ns: number; qualified_name: string; place: string; };
     left_out: { name: string; file: string | null; line: number | null; unfinished: number; flagged: number; place: string; };
     counters: { name: string; spelt: string; count: number; reached: boolean | null; may_be_short: boolean; file: string | null; line: number | null; threads: number; place: string; };
   };
@@ -40,13 +40,16 @@ export interface ReportRows {
     rows: { name: string; count: number; mean: number | null; stddev: number | null; min: number | null; p50: number | null; p90: number | null; p99: number | null; max: number | null; not_finite: number; unit: string | null; stepped: boolean; color: string | null; };
     left_out: { name: string; file: string | null; line: number | null; unfinished: number; flagged: number; place: string; };
   };
+  "values": {
+    rows: { name: string; key: string; count: number; total: number | null; mean: number | null; min: number | null; max: number | null; time_ns: number; per_unit_ns: number | null; not_finite: number; qualified_name: string; function: string | null; file: string | null; line: number | null; place: string; };
+  };
   "spans": {
     rows: { name: string; function: string | null; file: string | null; line: number | null; count: number; total_ns: number; total_rank: number; self_ns: number; mean_ns: number; mean_rank: number; stddev_ns: number; min_ns: number; p50_ns: number; p90_ns: number; p99_ns: number; max_ns: number; place: string; };
     left_out: { name: string; file: string | null; line: number | null; unfinished: number; flagged: number; place: string; };
     counters: { name: string; spelt: string; count: number; reached: boolean | null; may_be_short: boolean; file: string | null; line: number | null; threads: number; place: string; };
   };
   "gpu": {
-    rows: { name: string; function: string | null; file: string | null; line: number | null; count: number; total_ns: number; total_rank: number; self_ns: number; mean_ns: number; mean_rank: number; stddev_ns: number; min_ns: number; p50_ns: number; p90_ns: number; p99_ns: number; max_ns: number; self_percent: number | null; place: string; };
+    rows: { name: string; function: string | null; file: string | null; line: number | null; count: number; total_ns: number; total_rank: number; self_ns: number; mean_ns: number; mean_rank: number; stddev_ns: number; min_ns: number; p50_ns: number; p90_ns: number; p99_ns: number; max_ns: number; self_percent: number | null; outermost_ns: number; qualified_name: string; place: string; };
     left_out: { name: string; file: string | null; line: number | null; unfinished: number; flagged: number; place: string; };
     counters: { name: string; spelt: string; count: number; reached: boolean | null; may_be_short: boolean; file: string | null; line: number | null; threads: number; place: string; };
   };

@@ -29,8 +29,13 @@
 #endif
 
 #define ZTK_I_TRACY_SITE(id, name, color) \
-    static ztk_site id ZTK_I_DENSE = { \
-        0, static_cast<uint32_t>(TracyLine), ZTK_I_TRACY_COLOR(color), name, TracyFunction, TracyFile}
+    static ztk_site id ZTK_I_DENSE = {0, \
+                                      static_cast<uint32_t>(TracyLine), \
+                                      ZTK_I_TRACY_COLOR(color), \
+                                      name, \
+                                      TracyFunction, \
+                                      TracyFile, \
+                                      ZTK_I_SIGNATURE}
 #define ZTK_I_TRACY_ZONE(id, variable, name, color, depth, active) \
     ZTK_I_TRACY_SITE(id, name, color); \
     ::tracy::ScopedZone variable(!(static_cast<bool>(active) && ZTK_I_LIKELY(ztk_i_tracy_on())) ? nullptr \

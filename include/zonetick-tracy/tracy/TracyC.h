@@ -24,7 +24,7 @@
 /* A zone has a site of its own, and so skips the look-up that the functions make. */
 #ifdef __cplusplus
 #define ZTK_I_TRACY_C_SITE(id, name, color, file, line) \
-    static ztk_site id ZTK_I_DENSE = {0, line, color, name, __func__, file}
+    static ztk_site id ZTK_I_DENSE = {0, line, color, name, __func__, file, ZTK_I_SIGNATURE}
 #define ZTK_I_TRACY_C_SITE_OF(id) (&id)
 #else
 #include "../../zonetick/detail/site.h"

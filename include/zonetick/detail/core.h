@@ -91,6 +91,15 @@ struct ztk_i_a_name_must_be_a_constant {
 #define ZTK_I_NOEXCEPT
 #endif
 
+/* Before gcc 9 it is no constant in a template. */
+#if defined(__cplusplus) && (defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 9))
+#define ZTK_I_SIGNATURE (&__PRETTY_FUNCTION__[0])
+#elif defined(__cplusplus) && defined(_MSC_VER)
+#define ZTK_I_SIGNATURE __FUNCTION__
+#else
+#define ZTK_I_SIGNATURE ZTK_I_NULL
+#endif
+
 #define ZTK_I_JOIN_(a, b) a##b
 #define ZTK_I_JOIN(a, b) ZTK_I_JOIN_(a, b)
 #define ZTK_I_UNIQUE ZTK_I_JOIN(ztk_i_, __COUNTER__)
@@ -124,6 +133,8 @@ enum {
 #define ZTK_I_LOCK_DECLARED (2 << 25)
 #define ZTK_I_LOCK_STEP(lock, name, step) \
     ZTK_I_EMIT(ZTK_I_NAME(name), ZTK_I_LOCK_NAMED, ztk_lock_step, ZTK_I_ADDRESS(lock), step)
+#define ZTK_I_LOCK_STEP_DYNAMIC(lock, step, ...) \
+    ZTK_I_EMIT(ZTK_I_NULL, ZTK_I_LOCK_NAMED, ztk_i_named_lock_step, ZTK_I_ADDRESS(lock), step, __VA_ARGS__)
 
 #ifdef __cplusplus
 extern "C" {
@@ -137,6 +148,7 @@ typedef struct ztk_site {
     const char *name;
     const char *function;
     const char *file;
+    const char *signature; /* of a C++ function, for the classes and namespaces that it lies in; or NULL */
 } ztk_site;
 
 /* An open zone: 0 when it began outside a recording, else opaque. */
@@ -153,6 +165,9 @@ ZTK_API void ztk_zone_end(ztk_zone zone) ZTK_I_NOEXCEPT;
 
 /* The same, and marks the handle, so that ending it again is seen for the mistake that it is. */
 ZTK_API void ztk_zone_end_once(ztk_zone *zone) ZTK_I_NOEXCEPT;
+
+/* The site that is like that one but for its name, which is copied. It lasts for good. */
+ZTK_I_EVENT ztk_site *ztk_site_named(const ztk_site *like, const char *text, size_t size) ZTK_I_NOEXCEPT;
 
 ZTK_I_EVENT void ztk_zone_text(ztk_site *site, const char *text, size_t size) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT void ztk_zone_textf(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
@@ -185,6 +200,17 @@ ZTK_I_EVENT void ztk_thread_name(const char *name) ZTK_I_NOEXCEPT;
 #ifdef __cplusplus
 }
 #endif
+
+ZTK_I_PART void ztk_i_named_plot(ztk_site *like, double value, const char *ztk_name, size_t size) ZTK_I_NOEXCEPT
+{
+    ztk_plot(ztk_site_named(like, ztk_name, size), value);
+}
+
+ZTK_I_PART void ztk_i_named_lock_step(ztk_site *like, uintptr_t ztk_lock, int ztk_step, const char *ztk_name,
+                                      size_t size) ZTK_I_NOEXCEPT
+{
+    ztk_lock_step(ztk_site_named(like, ztk_name, size), ztk_lock, ztk_step);
+}
 
 /* NOLINTEND */
 

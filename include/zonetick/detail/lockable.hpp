@@ -8,13 +8,15 @@
 namespace ztk
 {
 
+class condition_variable;
+
 template <class Mutex>
 class lockable
 {
 public:
     /* Constant, as std::mutex's is, so that a global one is ready before any constructor runs. */
     constexpr lockable(const char *name, const char *file, uint32_t line)
-        : mutex_(), site_{0, line, ZTK_I_LOCK_DECLARED, name, "", file}
+        : mutex_(), site_{0, line, ZTK_I_LOCK_DECLARED, name, "", file, nullptr}, renamed_(nullptr)
     {
     }
     lockable(const lockable &) = delete;
@@ -77,8 +79,21 @@ public:
         mutex_.unlock_shared();
     }
 
+    void rename(const char *text, size_t size) noexcept { renamed_ = ztk_site_named(&site_, text, size); }
+
+    template <class Text>
+    void rename(const Text &text) noexcept
+    {
+        rename(text.data(), text.size());
+    }
+
 private:
-    void step(int which) noexcept { ZTK_I_IF_ACTIVE(ztk_lock_step(&site_, ZTK_I_ADDRESS(this), which)); }
+    friend class condition_variable;
+
+    void step(int which) noexcept
+    {
+        ZTK_I_IF_ACTIVE(ztk_lock_step(renamed_ ? renamed_ : &site_, ZTK_I_ADDRESS(this), which));
+    }
 
     bool obtained(bool held, int how) noexcept
     {
@@ -118,6 +133,7 @@ private:
 
     Mutex mutex_;
     ztk_site site_;
+    ztk_site *renamed_;
 };
 
 } // namespace ztk

@@ -149,7 +149,7 @@ ZTK_I_FUNCTION int ztk_i_lua_frame_is_there(lua_State *L, ztk_i_lua_zone *zone)
 
 ZTK_I_FUNCTION void ztk_i_lua_enter(ztk_i_lua_stack *stack)
 {
-    static ztk_site site = {0, 0, 0, "Lua coroutine", "", ""};
+    static ztk_site site = {0, 0, 0, "Lua coroutine", "", "", ZTK_I_NULL};
     stack->outer.site = &site;
     stack->outer.id = ZTK_I_ADDRESS(stack);
     stack->entered = 1;

@@ -145,13 +145,13 @@ ZTK_I_PART void ztk_i_value_float(ztk_site *site, float number)
 #define ZTK_I_STATEMENT(id, name, style, expression) expression
 #define ZTK_I_OWN_SITE(id, name, style) \
     __extension__({ \
-        ZTK_I_SITE(id, name, style); \
+        ZTK_I_EVENT_SITE(id, name, style); \
         ZTK_I_SITE_OF(id); \
     })
 #else
 #define ZTK_I_STATEMENT(id, name, style, expression) \
     do { \
-        ZTK_I_SITE(id, name, style); \
+        ZTK_I_EVENT_SITE(id, name, style); \
         expression; \
     } while (0)
 #define ZTK_I_OWN_SITE(id, name, style) ZTK_I_SITE_OF(id)

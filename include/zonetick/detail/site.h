@@ -1,4 +1,5 @@
-/* Where a macro keeps its site. ZTK_I_SITE(id, name, color) declares one, and ZTK_I_SITE_OF(id) is its address. */
+/* Where a macro keeps its site. ZTK_I_SITE(id, name, color) declares a zone's, ZTK_I_EVENT_SITE any other,
+ * and ZTK_I_SITE_OF(id) is its address. */
 #ifndef ZTK_DETAIL_SITE_H
 #define ZTK_DETAIL_SITE_H
 
@@ -8,14 +9,23 @@
 
 /* A static variable in an inline function or a template would get a "unique" symbol from gcc, and a library that has
  * one can never be unloaded. So the site lives elsewhere, and is found through a local type. */
-#define ZTK_I_SITE(id, name, color) \
+#define ZTK_I_SITE(id, name, color) ZTK_I_SITE_IN(id, name, color, ZTK_I_SIGNATURE)
+#define ZTK_I_EVENT_SITE(id, name, color) ZTK_I_SITE_IN(id, name, color, nullptr)
+#define ZTK_I_SITE_IN(id, name, color, signature) \
     static_assert(ZTK_I_AGREED != 0, ""); \
+    constexpr const char *ZTK_I_JOIN(id, _signature) = ::ztk::detail::first_of(signature, &__func__[0]); \
     constexpr const char *ZTK_I_JOIN(id, _function) = ::ztk::detail::first_of(&__func__[0], nullptr); \
     constexpr const char *ZTK_I_JOIN(id, _name) = ::ztk::detail::first_of(name, &__func__[0]); \
     struct ZTK_I_JOIN(id, _place) { \
         static constexpr ztk_site describe() noexcept \
         { \
-            return ztk_site{0, ZTK_I_LINE, (color), ZTK_I_JOIN(id, _name), ZTK_I_JOIN(id, _function), __FILE__}; \
+            return ztk_site{0, \
+                            ZTK_I_LINE, \
+                            (color), \
+                            ZTK_I_JOIN(id, _name), \
+                            ZTK_I_JOIN(id, _function), \
+                            __FILE__, \
+                            ZTK_I_JOIN(id, _signature)}; \
         } \
     }
 
@@ -76,8 +86,9 @@ constexpr uint32_t key_of(const ztk_site &site)
 /* In C an inline function may have no static variable, because each file would get a copy. That does a site no harm,
  * since sites are told apart by what they hold. So each compiler is kept from warning of it. */
 #define ZTK_I_SITE(id, name, color) ZTK_I_SITE_AT(id, name, color, __FILE__, ZTK_I_LINE)
+#define ZTK_I_EVENT_SITE ZTK_I_SITE
 #define ZTK_I_STATIC_SITE(id, name, color, function, file, line) \
-    static ztk_site ZTK_I_JOIN(id, _site) ZTK_I_DENSE = {0, line, (color), (name), function, file}
+    static ztk_site ZTK_I_JOIN(id, _site) ZTK_I_DENSE = {0, line, (color), (name), function, file, NULL}
 
 #if defined(__clang__)
 

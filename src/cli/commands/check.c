@@ -1,5 +1,5 @@
-#include "base/text_file.h"
 #include "cli/check_report.h"
+#include "cli/gate_options.h"
 #include "cli/progress.h"
 #include "cli/reading.h"
 #include "format/block.h"
@@ -14,52 +14,65 @@
 #include <unistd.h>
 
 #define USUAL_LIMIT_NS MILLISECONDS(60000)
-enum { RULES_LIMIT_BYTES = 64 << 20 };
 
-#define FAIL(failure, unusable, subject, ...) check_note(result, failure, unusable, text_of(subject), __VA_ARGS__)
+#define FAIL(failure, unusable, subject, ...) \
+    check_note(result, failure, (unusable) ? BLAME_INPUT : BLAME_PROGRAM, text_of(subject), __VA_ARGS__)
 
 /* ---- Rules ---- */
 
-static void read_rules(const char *path, rule_set *set, check_result *result)
+typedef struct {
+    rule_set *set;
+    check_result *result;
+} gathering;
+
+static bool take_rule(void *context, const char *word, const char *value, bool from_file, error *e)
 {
-    bytes contents = {0};
-    uint32_t before = set->rules.count + result->failures;
-    int code = read_text_file(path, RULES_LIMIT_BYTES, &contents);
-    if (code != 0)
-        FAIL("unreadable_rule", true, "rules", "cannot read the rules in %s: %s", path, strerror(code));
-    for (size_t start = 0, number = 1, end; code == 0 && start < contents.size; start = end + 1, number++) {
-        for (end = start; end < contents.size && contents.data[end] != '\n';)
-            end++;
-        error e;
-        if (!rule_add_line(set, (text){contents.data + start, end - start}, &e))
-            FAIL("unreadable_rule", true, "rules", "%s:%zu: %s", path, number, e.message);
-    }
-    if (set->rules.count + result->failures == before)
-        FAIL("nothing_asked", true, "rules", "nothing to check in %s: it holds no rule", path);
-    ztk_bytes_free(&contents);
+    rule_kind kind = 0;
+    while (strcmp(word, rule_kind_names[kind]) != 0)
+        kind++;
+    return rule_add(((gathering *)context)->set, kind, text_of(value), from_file, e);
 }
 
-/* Returns an exit status. */
-static int gather_rules(const arguments *given, rule_set *set, check_result *result)
+static void complain(void *context, const char *failure, bool from_file, const char *message)
 {
-    bool misused = false;
-    vec_each (const given_option, each, &given->options) {
-        if (strcmp(each->option->name, "rules") == 0)
-            read_rules(each->value, set, result);
-        for (rule_kind kind = 0; kind < RULE_KINDS; kind++) {
-            error e;
-            if (strcmp(each->option->name, rule_kind_names[kind]) == 0 &&
-                !rule_add(set, kind, text_of(each->value), &e)) {
-                FAIL("unreadable_rule", true, "rules", "%s", e.message);
-                misused = true;
-            }
-        }
+    check_note(((gathering *)context)->result, failure, from_file ? BLAME_INPUT : BLAME_USAGE, text_of("rules"), "%s",
+               message);
+}
+
+/* A program that does nothing never runs a zone either. */
+static bool shows_that_it_ran(const rule *r)
+{
+    return r->kind != RULE_NEVER &&
+           (r->kind != RULE_COUNTER || !comparison_holds(r->comparison, 0, (long double)r->limit));
+}
+
+static void gather_rules(const arguments *given, rule_set *set, check_result *result)
+{
+    static const rule_word words[] = {{"zone", true},    {"never", true},   {"counter", false},
+                                      {"budget", false}, SHARED_RULE_WORDS, {0}};
+    gathering g = {set, result};
+    read_rules(given, &(rule_reader){words, take_rule, complain, &g, &set->range, &set->accepted, &set->texts});
+    bool has_never = false;
+    bool has_proof = false;
+    vec_each (const rule, r, &set->rules) {
+        has_never |= r->kind == RULE_NEVER;
+        has_proof |= shows_that_it_ran(r);
     }
-    if (set->rules.count + result->failures == 0) {
-        FAIL("nothing_asked", true, "rules", "nothing to check: give --zone, --counter, --budget or --rules");
-        misused = true;
+    if (set->rules.count + result->failures == 0)
+        complain(&g, "nothing_asked", false, "nothing to check: give --zone, --counter, --budget or --rules");
+    else if (has_never && !has_proof && result->failures == 0)
+        complain(&g, "nothing_asked", false,
+                 "--never also holds for a program that does nothing; add a rule on something that must run, such as "
+                 "--zone");
+}
+
+static bool needs_sampling(const rule_set *set)
+{
+    vec_each (const rule, r, &set->rules) {
+        if (r->statistic == STAT_CPU)
+            return true;
     }
-    return misused ? EXIT_USAGE : result->failures ? EXIT_INPUT : EXIT_DONE;
+    return false;
 }
 
 /* ---- A trace, or a program ---- */
@@ -130,6 +143,7 @@ static void check_program(const arguments *given, uint64_t limit_ns, bool keep_o
     record_options options = {.program = given->operands,
                               .path = path.data,
                               .replace = option_value(given, "force") != NULL,
+                              .system_observer.sample_hz = needs_sampling(set) ? USUAL_SAMPLE_HZ : 0,
                               .tell = &terminal_observer};
     bool late = record_within(&options, limit_ns, &ran);
     if (own_output >= 0) {
@@ -184,8 +198,6 @@ static bool junit_would_destroy(const arguments *given, const char *path)
 static int check_usage(const arguments *given, bool runs, uint64_t *limit_ns)
 {
     const char *output = option_value(given, "output");
-    if (option_value(given, "json") && option_value(given, "csv"))
-        return usage_error(given, "choose --json or --csv, not both");
     if (runs ? given->operands_before_dashes > 0 : given->operand_count > 1)
         return usage_error(given, "check takes one trace, or -- and then a program");
     if (!runs && (output || option_value(given, "timeout")))
@@ -207,9 +219,9 @@ static int run(const arguments *given)
     int status = check_usage(given, runs, &limit_ns);
     if (status != EXIT_DONE)
         return status;
-    report_format format = option_value(given, "json")  ? REPORT_JSON
-                           : option_value(given, "csv") ? REPORT_CSV
-                                                        : REPORT_TEXT;
+    report_format format;
+    if (!option_format(given, &format))
+        return EXIT_USAGE;
     const char *junit_path = option_value(given, "junit");
     bool junit_on_output = junit_path && strcmp(junit_path, "-") == 0;
     output_file junit = {0};
@@ -221,10 +233,10 @@ static int run(const arguments *given)
         return EXIT_INPUT;
     }
 
-    rule_set set = {0};
+    rule_set set = {.range = WHOLE_RUN};
     check_result result = {0};
-    status = gather_rules(given, &set, &result);
-    if (status != EXIT_DONE)
+    gather_rules(given, &set, &result);
+    if (result.failures > 0)
         check_nothing(&set, &result);
     else if (runs)
         check_program(given, limit_ns, format != REPORT_TEXT || junit_on_output, &set, &result);
@@ -233,10 +245,12 @@ static int run(const arguments *given)
 
     vec_each (const check_outcome, each, &result.outcomes) {
         /* Opening a trace says for itself why it could not. */
-        if (each->unusable && strcmp(each->failure, "unreadable_trace") != 0)
+        if (each->blame != BLAME_PROGRAM && strcmp(each->failure, "unreadable_trace") != 0)
             say("%s", each->message.data);
-        if (each->failure && status < EXIT_USAGE)
-            status = each->unusable ? EXIT_INPUT : EXIT_CHECK_FAILED;
+        if (each->failure && (status < EXIT_USAGE || each->blame == BLAME_USAGE))
+            status = each->blame == BLAME_USAGE   ? EXIT_USAGE
+                     : each->blame == BLAME_INPUT ? EXIT_INPUT
+                                                  : EXIT_CHECK_FAILED;
     }
     if (!junit_on_output)
         report_outcomes(&result, format);
@@ -262,14 +276,20 @@ const command check_command = {
     .options =
         (const option[]){
             {"zone", 0, "NAME", "a zone or frame of this name must have finished; all rules may be repeated"},
+            {"never", 0, "NAME", "no zone or frame of this name may have run"},
             {"counter", 0, "NAME", "this counter must have been reached, or meet a comparison: 'misses<10'"},
-            {"budget", 0, "RULE", "a limit on a statistic of a zone or frame: 'draw:p99<2ms'"},
-            {"rules", 0, "FILE", "more rules, one a line: zone NAME, counter NAME or budget RULE"},
+            {"budget", 0, "RULE",
+             "a limit on a statistic of a zone, frame, lock, memory pool, plot or value: 'draw:p99<2ms'"},
+            {"rules", 0, "FILE", "more rules and options, one a line: budget draw:p99 < 2ms"},
+            RANGE_OPTIONS,
+            THREAD_OPTION,
+            ACCEPT_OPTION,
             {"timeout", 0, "SECONDS", "then the program and its descendants are killed (default: 60)"},
             {"junit", 0, "FILE", "also write JUnit XML, replacing an old file"},
             OUTPUT_OPTION("keep the program's trace"),
             FORCE_OPTION,
             FORMAT_OPTIONS,
+            MARKDOWN_OPTION,
             {0},
         },
     .fewest_operands = 1,

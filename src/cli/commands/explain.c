@@ -66,15 +66,20 @@ static void print_account(printing *p, text name)
     bytes_add(&out, text_of(": "));
     ztk_account_print(&shown, &(account_printer){add_chars, duration_word, &out});
     double cost_percent = 100 * (double)p->x->profiler_cost_ns / (double)max_u64(whole->totals.whole.total_ns, 1);
+    bytes others = {0};
+    if (p->x->events_inside > 0)
+        bytes_printf(&others, " and %s other event%s", spell_count(p->x->events_inside).chars,
+                     plural(p->x->events_inside));
     if (p->x->cost_known)
-        bytes_printf(&out, "profiler cost: about %s (%s%.2f%%) for %s zones, an estimate inside the figures above\n",
+        bytes_printf(&out, "profiler cost: about %s (%s%.2f%%) for %s zones%s, an estimate inside the figures above\n",
                      spell_duration((double)p->x->profiler_cost_ns).chars, cost_percent < 0.01 ? "<" : "",
                      cost_percent < 0.01 ? 0.01 : cost_percent,
-                     spell_count(p->x->zones_inside + whole->totals.whole.calls).chars);
+                     spell_count(p->x->zones_inside + whole->totals.whole.calls).chars, bytes_c_string(&others));
     else
         bytes_printf(&out, "profiler cost: n/a\n");
     report_lines(&p->report, bytes_text(&out));
     ztk_bytes_free(&out);
+    ztk_bytes_free(&others);
     arena_free(&names);
     free(shown.phases);
 }

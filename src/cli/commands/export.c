@@ -26,11 +26,25 @@ static bool has_option(const export_format *format, const char *name)
     return false;
 }
 
+static void say_omissions(const char *path, omissions o)
+{
+    bytes line = {0};
+    for (omission_kind kind = 0; kind < OMISSION_DAMAGED_BLOCKS; kind++) {
+        if (kind > OMISSION_UNFINISHED_ZONES && o.count[kind] == 0)
+            continue;
+        bytes_add(&line, text_of(kind == 0 ? "" : kind == OMISSION_UNFINISHED_ZONES ? ", " : ". "));
+        describe_omission(&line, &o, kind);
+    }
+    say("wrote %s; %s", path, bytes_c_string(&line));
+    ztk_bytes_free(&line);
+}
+
 static int export_trace(const arguments *given, reading *in, void *context)
 {
     exporting *x = context;
     x->job.trace = in->trace;
     x->job.range = &in->range;
+    x->job.asked = &in->asked;
     x->job.trace_path = in->path;
     bytes left_out = {0};
     x->job.left_out = &left_out;
@@ -42,10 +56,7 @@ static int export_trace(const arguments *given, reading *in, void *context)
             say("warning: the export is empty: %s", why_empty);
         if (left_out.size > 0)
             say("warning: left out %s", bytes_c_string(&left_out));
-        caveats found = caveats_of_range(in->trace, &in->range);
-        say("wrote %s; %s lost event%s, %s unfinished zone%s", option_value(given, "output"),
-            spell_count(found.lost_events).chars, plural(found.lost_events), spell_count(found.unfinished_zones).chars,
-            plural(found.unfinished_zones));
+        say_omissions(option_value(given, "output"), omissions_of(in->trace, &in->range, NULL));
     }
     x->job.left_out = NULL;
     ztk_bytes_free(&left_out);
@@ -100,20 +111,22 @@ const command export_command = {
                    "  pprof        time by stack, for go tool pprof\n"
                    "  folded       time by stack as lines of text, for flame graph tools\n"
                    "  ctf          a CTF 1.8 folder, for babeltrace2\n"
-                   "  clickhouse   rows for the table of share/zonetick/clickhouse.sql, as TabSeparatedWithNames",
+                   "  clickhouse   rows for the table of share/zonetick/clickhouse.sql, as TabSeparatedWithNames\n"
+                   "  summary      the figures that diff and history need, as a little JSON",
     .example = "zonetick export t.ztk --format chrome -o t.json",
     .options =
         (const option[]){
-            {"format", 0, "FORMAT", "chrome, perfetto, speedscope, pprof, folded, ctf or clickhouse"},
+            {"format", 0, "FORMAT", "chrome, perfetto, speedscope, pprof, folded, ctf, clickhouse or summary"},
             OUTPUT_OPTION("the file to write, or - for standard output"),
             FORCE_OPTION,
             RANGE_OPTIONS,
             THREAD_OPTION,
-            {"of", 0, "KIND", "speedscope, pprof, folded: zones, gpu or samples (default: zones, if there are any)"},
+            {"of", 0, "KIND",
+             "speedscope, pprof, folded: zones (the default, if there are any), gpu, samples, value:KEY"},
             {"by", 0, "thread", "folded: start each stack with its thread's name"},
             {"run", 0, "NAME", "clickhouse: the run that the rows belong to (default: the trace's id)"},
             {"host", 0, "NAME", "clickhouse: their host, in place of the recorded one"},
-            {"label", 0, "KEY=VALUE", "clickhouse: a label of your own; may be repeated"},
+            {"label", 0, "KEY=VALUE", "clickhouse, summary: a label of your own; may be repeated"},
             {0},
         },
     .fewest_operands = 1,

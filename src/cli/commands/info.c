@@ -6,6 +6,7 @@
 #include "platform/clock.h"
 #include "query/scan/events.h"
 #include "table/table.h"
+#include "trace/labels.h"
 #include "trace/unrecorded.h"
 
 #include <inttypes.h>
@@ -65,6 +66,7 @@ static void report_facts(report *r, const trace *t, const trace_info *info)
 {
     const catalog *c = &t->catalog;
     spelling started;
+    text processor = catalog_processor(c);
     bool sampled = (t->kinds & (KIND_BIT(EVENT_SAMPLE) | KIND_BIT(EVENT_SWITCH))) != 0;
     const fact facts[] = {
         {"complete", "Complete", FLAG_CELL(info->complete)},
@@ -92,6 +94,8 @@ static void report_facts(report *r, const trace *t, const trace_info *info)
         {"stalls", info->stalls ? "Stalls" : NULL, COUNT_CELL(info->stalls)},
         {"stall_ns", info->stalls ? "Time stalled" : NULL, DURATION_CELL(info->caveats.stall_ns)},
         {"clock", "Clock", clock_cell(c, r->format == REPORT_TEXT)},
+        {"processor", processor.size ? "Processor" : NULL, text_if_any(processor)},
+        {"sample_hz", NULL, c->recording.sample_hz ? COUNT_CELL(c->recording.sample_hz) : NO_CELL},
         {"timer_resolution_ns", "Timer resolution", measured_ns(info->resolution_ps)},
         {"zone_cost_ns", "Cost of a zone", measured_ns(info->zone_cost_ps)},
         {"file_bytes", "File size", SIZE_CELL(t->file.size)},
@@ -146,18 +150,33 @@ static void report_process(report *r, const process_record *p)
     report_row(r, (cell[]){ID_CELL(p->pid), ID_CELL(p->parent_pid), TEXT_CELL(p->name), TEXT_CELL(p->host),
                            WORD_CELL(clock_name(p->clock)), WORD_CELL(ending[0]), exited ? ID_CELL(p->status) : NO_CELL,
                            killed ? WORD_CELL(status.chars) : NO_CELL, unrecorded ? WORD_CELL(unrecorded) : NO_CELL,
-                           WORD_CELL(told)});
+                           text_if_any(p->processor), text_if_any(p->build), WORD_CELL(told)});
 }
 
 static void report_processes(report *r, const catalog *c)
 {
-    static const column layout[] = {
-        {"pid", "Pid"},   {"parent_pid", "Parent"}, {"name", "Name"}, {"host", "Host"},     {"clock", NULL},
-        {"ending", NULL}, {"exit_status", NULL},    {"signal", NULL}, {"unrecorded", NULL}, {NULL, "End"}};
+    static const column layout[] = {{"pid", "Pid"},        {"parent_pid", "Parent"}, {"name", "Name"},
+                                    {"host", "Host"},      {"clock", NULL},          {"ending", NULL},
+                                    {"exit_status", NULL}, {"signal", NULL},         {"unrecorded", NULL},
+                                    {"processor", NULL},   {"build_id", "Build id"}, {NULL, "End"}};
     report_table(r, "process_list", "Processes", layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < rows_to_show(r, c->processes.records.count); i++)
         report_process(r, &c->processes.records.items[i].process);
     end_shortened_table(r, c->processes.records.count);
+}
+
+static void report_labels(report *r, text labels)
+{
+    if (r->format == REPORT_JSON) {
+        json_labels(&r->json, labels);
+        return;
+    }
+    static const column layout[] = {{"key", "Key"}, {"value", "Value"}};
+    report_table(r, "labels", "Labels", layout, COUNT_OF(layout));
+    scanner in = scanner_of(labels);
+    for (trace_label label; next_label(&in, &label);)
+        report_row(r, (cell[]){TEXT_CELL(label.key), TEXT_CELL(label.value)});
+    report_table_end(r);
 }
 
 static void report_application(report *r, const catalog *c)
@@ -251,7 +270,8 @@ static void report_problems(report *r, const trace_info *info)
         if (site && site->file.size > 0)
             bytes_printf(&place, "%s:%" PRIu64, site->file.data, site->line);
         report_row(r,
-                   (cell[]){TEXT_CELL(p->kind), COUNT_CELL(p->count), site ? TEXT_CELL(site->name) : ABSENT_CELL(""),
+                   (cell[]){TEXT_CELL(p->kind), COUNT_CELL(p->count),
+                            site ? TEXT_CELL(qualified_name(site)) : ABSENT_CELL(""),
                             SOURCE_CELLS(site ? site : &nowhere), TEXT_CELL(bytes_text(&place)), WORD_CELL(p->hint)});
     }
     end_shortened_table(r, info->problems.count);
@@ -269,6 +289,7 @@ static int print(const arguments *given, reading *in, void *unused)
     report r;
     report_begin(&r, in->format);
     report_facts(&r, in->trace, &info);
+    report_labels(&r, in->trace->catalog.recording.labels);
     report_application(&r, &in->trace->catalog);
     report_processes(&r, &in->trace->catalog);
     report_threads(&r, &in->trace->catalog, &info);

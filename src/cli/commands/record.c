@@ -1,10 +1,11 @@
 #include "base/units.h"
+#include "check/rules.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/viewing.h"
-#include "query/check/check.h"
 #include "record/destination.h"
 #include "record/session/recorder.h"
+#include "trace/labels.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -77,6 +78,16 @@ static int pass_on_pool_options(const arguments *given)
         return usage_error(given, "--pool-size \"%s\" is not a size from 8K to 1G%s", pool, ztk_quantity_hint(pool));
     if (pool)
         setenv("ZONETICK_POOL_SIZE", pool, 1);
+    return EXIT_DONE;
+}
+
+static int parse_labels(const arguments *given, bytes *labels)
+{
+    vec_each (const given_option, each, &given->options) {
+        error e;
+        if (strcmp(each->option->name, "label") == 0 && !add_given_label(labels, each->value, &e))
+            return usage_error(given, "%s", e.message);
+    }
     return EXIT_DONE;
 }
 
@@ -200,6 +211,7 @@ static int run(const arguments *given)
                               .tell = &terminal_observer};
     rule_list rules = {0};
     bytes path = {0};
+    bytes labels = {0};
     int status = parse_flight(given, &options.flight, &rules);
     if (status == EXIT_DONE && !option_value(given, "view") &&
         (option_value(given, "port") || option_value(given, "no-open") || option_value(given, "source-root")))
@@ -208,6 +220,9 @@ static int run(const arguments *given)
         status = parse_system_observer(given, &options.system_observer);
     if (status == EXIT_DONE)
         status = pass_on_pool_options(given);
+    if (status == EXIT_DONE)
+        status = parse_labels(given, &labels);
+    options.labels = bytes_text(&labels);
     if (status == EXIT_DONE) {
         if (!options.path)
             options.path =
@@ -216,6 +231,7 @@ static int run(const arguments *given)
     }
     vec_free(&rules);
     ztk_bytes_free(&path);
+    ztk_bytes_free(&labels);
     return status;
 }
 
@@ -235,6 +251,7 @@ const command record_command = {
         (const option[]){
             OUTPUT_OPTION("the trace to write (default: PROGRAM.ztk)"),
             FORCE_OPTION,
+            {"label", 0, "KEY=VALUE", "store a label, such as the commit; may be repeated"},
             {"when-full", 0, "wait|drop", "what a thread does if the recorder falls behind (default: wait)"},
             {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
             {"tracepoints", 0, "PATTERNS", "enable only these tracepoints: 'shop:order_*,-*_packed' (default: all)"},

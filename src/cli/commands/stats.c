@@ -12,7 +12,8 @@ static option options[OPTION_ROOM + 1] = {
     THREAD_OPTION,
     {"name", 0, "TEXT", "only names that contain this, in any case"},
     {"by", 0, "GROUP",
-     "a row for each thread, parent (or zone), text, value:KEY, stack, line, lock's address or field"},
+     "a row for each thread, process, parent (or zone), text, value:KEY, stack, line, file, folder, module, lock's "
+     "address or field"},
     {"sort", 0, "COLUMN",
      "total, self, count, mean, stddev, min, p50, p90, p99, max or name; or any column of the JSON"},
     {"reverse", 0, NULL, "smallest first, or names from z to a"},

@@ -26,8 +26,8 @@ const command trim_command = {
     .operands = "FILE [--from TIME] [--to TIME] -o FILE",
     .summary = "cut a time range into a trace of its own",
     .description =
-        "Writes a range of a trace as a whole trace, on the same time axis. Zones that are open at its start\n"
-        "keep their true begins, and those open at its end are unfinished.\n\n"
+        "Writes a range of a trace as a whole trace, on the same time axis. Zones, spans and locks that are\n"
+        "open at its start keep their true begins, and those open at its end are unfinished.\n\n"
         "With no range, it compresses and indexes a file that a program wrote itself or that was cut short.",
     .example = "zonetick trim t.ztk --from 12s --to 12.5s -o hitch.ztk",
     .options = (const option[]){RANGE_OPTIONS, OUTPUT_OPTION("the trace to write"), FORCE_OPTION, {0}},

@@ -1,10 +1,13 @@
 /* The arena of sites. Those with equal content share an entry, so that loading a plug-in again takes no more room. */
 #include "client/events/writer.h"
+#include "format/signature.h"
 
 typedef struct {
     pool_site entry;
-    text part[3];
+    text part[4];
 } site_content;
+
+enum { QUALIFIED_LIMIT_BYTES = 512 };
 
 static text limited(const char *c_string)
 {
@@ -21,7 +24,8 @@ static bool entry_holds(const pool_site *entry, const site_content *content)
 {
     const pool_site *wanted = &content->entry;
     if (entry->line != wanted->line || entry->color != wanted->color || entry->name_size != wanted->name_size ||
-        entry->function_size != wanted->function_size || entry->file_size != wanted->file_size)
+        entry->function_size != wanted->function_size || entry->file_size != wanted->file_size ||
+        entry->qualified_size != wanted->qualified_size)
         return false;
     const char *at = (const char *)(entry + 1);
     for (size_t i = 0; i < COUNT_OF(content->part); at += content->part[i++].size) {
@@ -33,7 +37,9 @@ static bool entry_holds(const pool_site *entry, const site_content *content)
 
 static uint32_t append_entry(const pool *p, const site_content *content)
 {
-    size_t size = sizeof(pool_site) + content->part[0].size + content->part[1].size + content->part[2].size;
+    size_t size = sizeof(pool_site);
+    for (size_t i = 0; i < COUNT_OF(content->part); i++)
+        size += content->part[i].size;
     uint32_t units = (uint32_t)((size + ARENA_UNIT_BYTES - 1) / ARENA_UNIT_BYTES);
     uint32_t id = PEEK(p->header->arena_used);
     do {
@@ -73,12 +79,15 @@ uint32_t ztk_site_register(client_state *state, ztk_site *site)
     uint32_t id = site_bits(site);
     if (id != 0)
         return id;
+    char space[QUALIFIED_LIMIT_BYTES];
     site_content content = {
         .entry = {.line = site->line, .color = site->color},
-        .part = {limited(site->name ? site->name : site->function), limited(site->function), limited(site->file)}};
+        .part = {limited(site->name ? site->name : site->function), limited(site->function), limited(site->file),
+                 ztk_qualified_function(site->signature, limited(site->function), space, sizeof space)}};
     content.entry.name_size = (uint16_t)content.part[0].size;
     content.entry.function_size = (uint16_t)content.part[1].size;
     content.entry.file_size = (uint16_t)content.part[2].size;
+    content.entry.qualified_size = (uint16_t)content.part[3].size;
     id = tag_of(0, find_or_append(state, &content));
     __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
     return id;

@@ -62,7 +62,7 @@ static OUT_OF_LINE uint32_t register_module(const os_module *module)
         ztk_identity_of_build(module->build_id, module->build_id_size, identity);
     else if (module->first_code)
         ztk_identity_of_code(module->first_code, module->first_code_size, identity);
-    return tag_site(ztk_site_register(client(), &(ztk_site){0, 0, 0, ztk_module_name(path), identity, path}));
+    return tag_site(ztk_site_register(client(), &(ztk_site){.name = ztk_module_name(path), identity, path, NULL}));
 }
 
 static uint64_t fingerprint_of(const os_module *module)

@@ -33,7 +33,7 @@ typedef struct {
 
 static uint32_t register_site(const char *name, const ztk_tracepoint *point, uint32_t line, uint32_t color)
 {
-    ztk_site site = {0, line, color, name, point ? point->provider : NULL, point ? point->file : NULL};
+    ztk_site site = {0, line, color, name, point ? point->provider : NULL, point ? point->file : NULL, NULL};
     return ztk_site_register(client(), &site);
 }
 

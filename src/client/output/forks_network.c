@@ -85,10 +85,7 @@ static bool need_source(client_state *state, fork_link *link, bool reuses_pool)
         ztk_fork_unmap_pool(state, link);
         return false;
     }
-    source_options options = {.session = session_of_forks(state),
-                              .reuses_pool = reuses_pool,
-                              .joined_late = true,
-                              .mid_frame = facts.start_ns < d->recording.start_ns};
+    source_options options = {.session = session_of_forks(state), .reuses_pool = reuses_pool, .joined_late = true};
     facts.start_ns = max_u64(facts.start_ns, d->recording.start_ns);
     ztk_source_open(link->source, d, &p, &facts, options);
     return true;

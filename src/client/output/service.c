@@ -53,18 +53,17 @@ void ztk_service_begin_trace(client_state *state, uint64_t start_ns)
     s->has_events = false;
 }
 
-void ztk_service_begin_session(client_state *state, bool mid_frame)
+void ztk_service_begin_session(client_state *state, bool is_late)
 {
     service *s = &state->service;
     const pool_facts *facts = &state->pool.header->facts;
     if (state->settings.mode == MODE_LISTEN)
         ztk_forks_lead(state);
-    bool from_first_event = state->settings.from_environment && !mid_frame && !s->source.process && !facts->forked;
+    bool from_first_event = state->settings.from_environment && !is_late && !s->source.process && !facts->forked;
     source_options options = {.session = ztk_session_next(state),
                               .process = s->source.process,
                               .reuses_pool = true,
                               .joined_late = !from_first_event,
-                              .mid_frame = mid_frame,
                               .ids_are_local = true};
     ztk_source_open(&s->source, &s->drain, &state->pool, facts, options);
     s->has_session = true;

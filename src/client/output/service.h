@@ -105,7 +105,7 @@ void ztk_file_name_for_descendants(settings *asked, const file_output *f);
 
 void ztk_service_connect(struct client_state *state, void (*spill)(struct client_state *state));
 void ztk_service_begin_trace(struct client_state *state, uint64_t start_ns);
-void ztk_service_begin_session(struct client_state *state, bool mid_frame);
+void ztk_service_begin_session(struct client_state *state, bool is_late);
 pass_result ztk_service_pass(struct client_state *state);
 
 /* Turns events off, and leaves the rest of the trace, with its end block, in `out`. */

@@ -2,6 +2,7 @@
 #include "client/session/state.h"
 
 #include "client/session/clock_choice.h"
+#include "platform/stacks.h"
 
 #include <errno.h>
 
@@ -69,6 +70,11 @@ bool ztk_pool_create(client_state *state, int *fd)
     POKE(state->pool.header->arena_used, POOL_FIRST_SITE);
     state->clock = choose_clock();
     pool_facts facts = {.clock = state->clock};
+    os_module program;
+    if (ztk_os_program_module(&program) && program.build_id_size > 0) {
+        facts.build_id_size = (uint8_t)min_u64(program.build_id_size, sizeof facts.build_id);
+        memcpy(facts.build_id, program.build_id, facts.build_id_size);
+    }
     ztk_calibrate(state->clock, &facts);
     describe_process(&state->pool, facts);
     return true;

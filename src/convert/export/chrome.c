@@ -125,7 +125,7 @@ static const char *site_as_json(exporter *x, uint32_t id)
     bytes_add(&json, text_of(",\"cat\":"));
     escape_json(&json, has_source || site->function.size == 0 ? text_of("zone") : site->function);
     bytes_add(&json, text_of(",\"name\":"));
-    escape_json(&json, site->name);
+    escape_json(&json, qualified_name(site));
     bytes_add(&json, text_of(",\"args\":{"));
     if (has_source) {
         bytes_add(&json, text_of("\"source\":{\"function\":"));

@@ -5,6 +5,7 @@
 #include "platform/clock.h"
 #include "platform/os.h"
 #include "query/scan/range.h"
+#include "trace/labels.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -215,35 +216,20 @@ static uint64_t identity_of(trace *t)
     return HASH_OF(t->start_ns, recorded ? t->catalog.recording.start_wall_ns : hash_content(t));
 }
 
-static void spell_labels(const export_settings *settings, bytes *out)
+static void format_labels(const export_job *job, bytes *out)
 {
+    bytes all = {0};
+    error unused;
+    labels_of_export(&job->settings, job->trace->catalog.recording.labels, &all, &unused);
     arena keys = {0};
     VEC(ztk_event_argument) labels = {0};
-    vec_each (const export_setting, each, settings) {
-        size_t size = strcspn(each->value, "=");
-        if (strcmp(each->name, "label") == 0)
-            *vec_add(&labels) =
-                (ztk_event_argument){arena_copy(&keys, (text){each->value, size}).data, each->value + size + 1};
-    }
+    scanner in = scanner_of(bytes_text(&all));
+    for (trace_label label; next_label(&in, &label);)
+        *vec_add(&labels) = (ztk_event_argument){arena_copy(&keys, label.key).data, label.value.data};
     put_pairs(out, labels.items, labels.count);
     vec_free(&labels);
     arena_free(&keys);
-}
-
-bool check_clickhouse(const export_settings *settings, error *e)
-{
-    vec_each (const export_setting, each, settings) {
-        size_t size = strcspn(each->value, "=");
-        if (strcmp(each->name, "label") != 0)
-            continue;
-        if (size == 0 || each->value[size] != '=')
-            return fail(e, "--label \"%s\" is not KEY=VALUE", each->value);
-        for (const export_setting *earlier = settings->items; earlier < each; earlier++) {
-            if (strcmp(earlier->name, "label") == 0 && strncmp(earlier->value, each->value, size + 1) == 0)
-                return fail(e, "the label \"%.*s\" is given twice", (int)size, each->value);
-        }
-    }
-    return true;
+    ztk_bytes_free(&all);
 }
 
 int export_clickhouse(const export_job *job)
@@ -258,7 +244,7 @@ int export_clickhouse(const export_job *job)
         put_string(&l.before, run);
     else
         bytes_printf(&l.before, "%016" PRIx64 "\t", identity);
-    spell_labels(&job->settings, &l.labels);
+    format_labels(job, &l.labels);
 
     bytes_add(&l.out, text_of(heading));
     each_entry(job->trace, job->range, (1U << COUNT_OF(kind_names)) - 1, text_of(""), put_event, &l);

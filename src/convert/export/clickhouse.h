@@ -5,7 +5,6 @@
 #include "convert/export/formats.h"
 
 extern const char *const clickhouse_options[];
-bool check_clickhouse(const export_settings *settings, error *e);
 int export_clickhouse(const export_job *job);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef ZTK_CONVERT_EXPORT_FORMATS_H
 #define ZTK_CONVERT_EXPORT_FORMATS_H
 
-#include "trace/trace.h"
+#include "query/scan/range.h"
 
 /* One of a format's own options, as it was given. An option that takes no value has "". */
 typedef struct {
@@ -14,6 +14,7 @@ typedef VEC(export_setting) export_settings;
 typedef struct {
     trace *trace;
     const selection *range;
+    const asked_range *asked; /* the same range; only a summary needs it */
     const char *trace_path;
     export_settings settings; /* in the order given */
     int fd;                   /* the file; for a format that is a folder, a new and empty one, for openat */
@@ -41,6 +42,11 @@ extern const size_t export_format_count;
 /* The last value given for the option, or NULL. */
 const char *export_setting_value(const export_settings *settings, const char *name);
 
+/* Appends the labels of --label, and then those of the recording's that have other keys. */
+bool labels_of_export(const export_settings *settings, text recorded, bytes *out, error *e);
+bool check_labels(const export_settings *settings, error *e);
+
+int export_summary(const export_job *job);
 int export_chrome(const export_job *job);
 int export_perfetto(const export_job *job);
 int export_speedscope(const export_job *job);

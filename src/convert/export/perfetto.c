@@ -264,7 +264,7 @@ static void intern_site(exporter *x, uint64_t id, const site_record *site)
     open_packet(x, NEEDS_STATE, PACKET_INTERNED);
     size_t opened = proto_open(out, INTERNED_NAME);
     proto_number(out, ENTRY_ID, id);
-    proto_string(out, ENTRY_NAME, site->name);
+    proto_string(out, ENTRY_NAME, qualified_name(site));
     proto_close(out, opened);
     if (site->file.size > 0) {
         opened = proto_open(out, INTERNED_SOURCE);

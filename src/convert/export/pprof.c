@@ -156,7 +156,10 @@ int export_pprof(const export_job *job)
     export_output_open(&x.out, job, true);
     proto_string(&x.out.held, PPROF_STRING, text_of(""));
     put_type(&x, of_samples ? "samples" : "calls", "count");
-    put_type(&x, of_samples ? "cpu" : "wall", "nanoseconds");
+    if (subject_of(job) == PROFILE_VALUES)
+        put_type(&x, profile_value_key(job).data, "count");
+    else
+        put_type(&x, of_samples ? "cpu" : "wall", "nanoseconds");
     put_mapping(&x, catalog_process(&job->trace->catalog, 1)->name);
     each_stack(&x.walk);
     put_facts(&x, job->trace, job->range);

@@ -1,6 +1,8 @@
 #include "convert/export/profile.h"
 
+#include "base/units.h"
 #include "query/reports/samples.h"
+#include "query/scan/arguments.h"
 #include "query/scan/nesting.h"
 #include "query/scan/paths.h"
 
@@ -8,6 +10,7 @@
 enum { NODE_LIMIT = 1 << 19 };
 
 static const char *const subjects[] = {[PROFILE_ZONES] = "zones", [PROFILE_GPU] = "gpu", [PROFILE_SAMPLES] = "samples"};
+static const char value_prefix[] = "value:";
 
 static size_t place_of_subject(const char *name)
 {
@@ -21,8 +24,8 @@ bool check_profile_settings(const export_settings *settings, error *e)
 {
     const char *of = export_setting_value(settings, "of");
     const char *by = export_setting_value(settings, "by");
-    if (of && place_of_subject(of) == COUNT_OF(subjects))
-        return fail(e, "--of \"%s\" is not one of: zones, gpu, samples", of);
+    if (of && place_of_subject(of) == PROFILE_VALUES && strncmp(of, value_prefix, sizeof value_prefix - 1) != 0)
+        return fail(e, "--of \"%s\" is not one of: zones, gpu, samples, value:KEY", of);
     return !by || strcmp(by, "thread") == 0 || fail(e, "--by \"%s\" is not one of: thread", by);
 }
 
@@ -32,6 +35,11 @@ profile_subject subject_of(const export_job *job)
     if (of)
         return (profile_subject)place_of_subject(of);
     return has_samples(job->trace) && !(job->trace->kinds & KIND_BIT(EVENT_BEGIN)) ? PROFILE_SAMPLES : PROFILE_ZONES;
+}
+
+text profile_value_key(const export_job *job)
+{
+    return text_of(export_setting_value(&job->settings, "of") + sizeof value_prefix - 1);
 }
 
 const char *why_profile_is_empty(const export_job *job)
@@ -78,6 +86,9 @@ typedef struct {
     map frame_of_site;
     VEC(open_frame) open;
     VEC(uint32_t) path;
+    text value_key; /* its data is NULL where time is weighed */
+    argument_list arguments;
+    uint64_t values, bent_values;
 } tree;
 
 static void hand_on(tree *t, uint32_t track)
@@ -109,6 +120,23 @@ static uint32_t number_for(const tree *t, profile_frame frame)
 
 /* ---- Zones ---- */
 
+/* As in statistics, a zone counts in the range in which it finishes. */
+static void add_value(tree *t, const nested_zone *zone, path_node *node)
+{
+    arguments_of_notes(&t->arguments, &t->walk->job->trace->catalog, zone->notes);
+    vec_each (const argument, each, &t->arguments.list) {
+        if (each->type > ARGUMENT_REAL || !text_equal(each->key, t->value_key) || zone->ending != EVENT_END ||
+            zone->end_ns >= t->walk->job->range->to_ns)
+            continue;
+        long double number = argument_number(each);
+        uint64_t weight = number > 0 && number < 0x1p63L ? (uint64_t)roundl(number) : 0;
+        t->values++;
+        t->bent_values += (long double)weight != number;
+        node->count++;
+        node->self_ns += weight;
+    }
+}
+
 static void open_zone_frame(void *context, const nested_zone *zone)
 {
     tree *t = context;
@@ -116,12 +144,14 @@ static void open_zone_frame(void *context, const nested_zone *zone)
     if (frame == 0) {
         const site_record *site = catalog_site(&t->walk->job->trace->catalog, zone->site);
         map_set(&t->frame_of_site, zone->site,
-                frame = number_for(t, (profile_frame){site->name, site->file, site->line}));
+                frame = number_for(t, (profile_frame){qualified_name(site), site->file, site->line}));
     }
     if (t->paths.nodes.count >= NODE_LIMIT)
         hand_on(t, zone->track);
     uint32_t place = path_tree_child(&t->paths, t->open.count ? t->open.items[t->open.count - 1].node : 0, frame);
     *vec_add(&t->open) = (open_frame){frame, place, 0};
+    if (t->value_key.data)
+        add_value(t, zone, &t->paths.nodes.items[place]);
 }
 
 /* The time that a fiber was suspended for is nobody's. */
@@ -132,7 +162,7 @@ static void close_zone_frame(void *context, const nested_zone *zone)
     uint64_t duration_ns = zone->end_ns - zone->begin_ns;
     if (t->open.count > 0)
         t->open.items[t->open.count - 1].child_ns += duration_ns;
-    if (site_is_pause(catalog_site(&t->walk->job->trace->catalog, zone->site), PAUSE_SUSPENSION))
+    if (t->value_key.data || site_is_pause(catalog_site(&t->walk->job->trace->catalog, zone->site), PAUSE_SUSPENSION))
         return;
     t->paths.nodes.items[closed.node].count++;
     t->paths.nodes.items[closed.node].self_ns += duration_ns - min_u64(duration_ns, closed.child_ns);
@@ -185,14 +215,24 @@ void each_stack(profile_walk *w)
 {
     tree t = {w, .paths = path_tree_new()};
     profile_subject subject = subject_of(w->job);
+    if (subject == PROFILE_VALUES)
+        t.value_key = profile_value_key(w->job);
     if (subject == PROFILE_SAMPLES)
         add_samples(&t);
     else
         each_zone_nested(w->job->trace, w->job->range,
                          &(nesting_listener){open_zone_frame, close_zone_frame, end_track, &t,
+                                             .with_notes = subject == PROFILE_VALUES,
                                              .without_threads = subject == PROFILE_GPU,
                                              .without_gpu = subject != PROFILE_GPU, .clipped = true});
     hand_on(&t, 0);
+    if (w->job->left_out && t.bent_values > 0)
+        bytes_printf(w->job->left_out,
+                     "the fraction or the sign of %s value%s, since weights are whole and not negative",
+                     spell_count(t.bent_values).chars, plural(t.bent_values));
+    else if (w->job->left_out && t.value_key.data && t.values == 0)
+        bytes_printf(w->job->left_out, "all zones, since none has a value \"%s\"", t.value_key.data);
+    argument_list_free(&t.arguments);
     path_tree_free(&t.paths);
     map_free(&t.frame_of_site);
     vec_free(&t.open);

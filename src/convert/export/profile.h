@@ -5,13 +5,16 @@
 #include "convert/export/formats.h"
 #include "format/intern.h"
 
-typedef enum { PROFILE_ZONES, PROFILE_GPU, PROFILE_SAMPLES } profile_subject;
+typedef enum { PROFILE_ZONES, PROFILE_GPU, PROFILE_SAMPLES, PROFILE_VALUES } profile_subject;
 
 /* For the rows of those formats. */
 bool check_profile_settings(const export_settings *settings, error *e);
 
 /* What --of says; or else zones, unless the trace has only samples. */
 profile_subject subject_of(const export_job *job);
+
+/* Of --of value:KEY, whose stacks weigh that value of their zones in place of time. */
+text profile_value_key(const export_job *job);
 
 /* A sentence that says why the profile is empty, if the trace has nothing of its subject; else NULL. */
 const char *why_profile_is_empty(const export_job *job);
@@ -32,7 +35,7 @@ typedef struct {
     const uint32_t *frames; /* outermost first */
     uint32_t depth;
     uint64_t count;   /* of zones, or of samples */
-    uint64_t self_ns; /* in just this stack, within the range */
+    uint64_t self_ns; /* in just this stack, within the range; or the sum of its values */
 } profile_stack;
 
 typedef struct {

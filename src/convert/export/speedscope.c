@@ -28,8 +28,8 @@ static void begin_profile(exporter *x, uint32_t id, const char *type, const char
     bytes_add(&name, track->name);
     if (c->processes.records.count > 1)
         bytes_printf(&name, " (%s)", catalog_process(c, track->process)->name.data);
-    bytes_printf(&x->out.held, "%s\n{\"type\":\"%s\",\"unit\":\"nanoseconds\",\"name\":", x->profiles++ ? "," : "",
-                 type);
+    bytes_printf(&x->out.held, "%s\n{\"type\":\"%s\",\"unit\":\"%s\",\"name\":", x->profiles++ ? "," : "", type,
+                 subject_of(x->walk.job) == PROFILE_VALUES ? "none" : "nanoseconds");
     escape_json(&x->out.held, bytes_text(&name));
     bytes_printf(&x->out.held, ",\"%s\":[\n", list);
     ztk_bytes_free(&name);
@@ -48,7 +48,7 @@ static void put_event(exporter *x, const nested_zone *zone, const char *start, u
     uint64_t frame = map_get(&x->frame_of_site, zone->site);
     if (frame == 0) {
         const site_record *site = catalog_site(&x->walk.job->trace->catalog, zone->site);
-        frame = frame_number(&x->walk.frames, (profile_frame){site->name, site->file, site->line});
+        frame = frame_number(&x->walk.frames, (profile_frame){qualified_name(site), site->file, site->line});
         map_set(&x->frame_of_site, zone->site, frame);
     }
     export_output_pass_on(&x->out);
@@ -147,7 +147,7 @@ int export_speedscope(const export_job *job)
     escape_json(&x.out.held, text_of(slash ? slash + 1 : job->trace_path));
     put_chars(&x.out, ",\"profiles\":[");
     profile_subject subject = subject_of(job);
-    if (subject == PROFILE_SAMPLES) {
+    if (subject >= PROFILE_SAMPLES) {
         each_stack(&x.walk);
         end_samples(&x);
     } else {

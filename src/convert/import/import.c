@@ -16,7 +16,8 @@ enum { USUAL_SORT_BYTES = 64 << 20 };
 
 const import_change_name import_change_names[IMPORT_CHANGE_COUNT] = {
     [REPAIR_UNCLOSED] = {"unclosed_array", "the array had no closing bracket"},
-    [REPAIR_CUT_SHORT] = {"cut_short", "the file is cut short or damaged; all whole events were read"},
+    [REPAIR_CUT_SHORT] = {"cut_short",
+                          "the file is cut short or damaged; the whole events of what could be unpacked were read"},
     [REPAIR_JSON] = {"mended_json", "events that were not valid JSON, but could be read"},
     [REPAIR_ORDER] = {"out_of_order", "begins and ends that went back in time, and were sorted"},
     [REPAIR_LANE] = {"crossing", "zones that cross their neighbours, put on lanes of their own"},
@@ -144,7 +145,8 @@ static bool read_file(importer *im, json_splitter *in, const char *name, error *
         return fail(e, "cannot read %s: %s", name, in->source.cause.message);
     if (!is_json && in->source.compressed)
         return fail(e, "%s is compressed, and %s", name,
-                    in->source.broken ? "is damaged or cut short" : "holds no JSON; if it is a trace, unpack it first");
+                    in->source.broken ? "is damaged, cut short, or packed with a larger window than is usual"
+                                      : "holds no JSON; if it is a trace, unpack it first");
     if (!is_json)
         return fail(e, "%s is %s", name,
                     first < 0 ? "empty" : "not Chrome's trace JSON: it does not begin with { or [");

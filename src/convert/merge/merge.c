@@ -3,6 +3,7 @@
 
 #include "base/scratch_file.h"
 #include "trace/copier.h"
+#include "trace/labels.h"
 #include "trace/rewrite.h"
 
 #include <errno.h>
@@ -33,6 +34,7 @@ typedef struct {
     int scratch_fd;
     trace_writer *scratch; /* for those */
     arena texts;
+    bytes labels;
     bool has_gaps;
 
     /* Of the part at hand. */
@@ -329,6 +331,12 @@ static void copy_sources(merger *m, recording_record *recording, bool *damaged)
         recording->end_ns = max_u64(recording->end_ns, t->end_ns + part->shift_ns);
         recording->origin =
             HASH_OF(recording->origin, t->catalog.recording.origin, t->from_ns, t->end_ns, part->shift_ns) | 1;
+        recording->sample_hz = max_u64(recording->sample_hz, t->catalog.recording.sample_hz);
+        recording->ends_early |= !later && t->catalog.recording.ends_early;
+        scanner labels = scanner_of(t->catalog.recording.labels);
+        for (trace_label label; next_label(&labels, &label);)
+            add_label(&m->labels, label);
+        recording->labels = bytes_text(&m->labels);
         *damaged |= t->file.damage.count > 0;
         if (!trace_complete(t) || made_from_incomplete(t))
             recording->note = text_of(INCOMPLETE_NOTE);
@@ -378,6 +386,7 @@ static void free_merger(merger *m)
     map_free(&m->joined_threads);
     flow_survey_free(&m->flows);
     arena_free(&m->texts);
+    ztk_bytes_free(&m->labels);
     walker_free(&m->walker);
 }
 

@@ -295,6 +295,21 @@ bool ztk_os_module_at(uintptr_t address, os_module *module)
     return dl_iterate_phdr(try_module, &(module_search){address, module}) != 0;
 }
 
+static int take_first_module(struct dl_phdr_info *loaded, size_t size, void *module)
+{
+    (void)size;
+    for (size_t i = 0; i < loaded->dlpi_phnum; i++) {
+        if (describe_module(loaded, loaded->dlpi_addr + loaded->dlpi_phdr[i].p_vaddr, module))
+            return 1;
+    }
+    return -1;
+}
+
+bool ztk_os_program_module(os_module *module)
+{
+    return dl_iterate_phdr(take_first_module, module) == 1;
+}
+
 uintptr_t ztk_os_module_base(uintptr_t address)
 {
 #if HAS_FIND_OBJECT

@@ -58,13 +58,13 @@ static double freedom_of(const sample_pair *p)
 }
 
 /* Of one value. Where the smaller sample is the noisier, pooling would hide that, and it is weighed as Welch does. */
-static double variance_of(const sample_pair *p, double least_deviation)
+static double variance_of(const sample_pair *p)
 {
     double m = p->first.count;
     double n = p->second.count;
     double pooled = (p->first.squares + p->second.squares) / freedom_of(p);
     double apart = (p->first.squares / (m - 1) / m + p->second.squares / (n - 1) / n) / (1 / m + 1 / n);
-    return fmax(fmax(pooled, apart), least_deviation * least_deviation);
+    return fmax(fmax(pooled, apart), p->least_deviation * p->least_deviation);
 }
 
 /* The mean and the variance of the logarithm of a variance that is estimated with that freedom, when it is truly 1: the
@@ -84,17 +84,17 @@ static void log_variance_moments(double freedom, double *mean, double *variance)
 }
 
 /* The freedom that all the pairs can lend: the less, the further their variances spread beyond what chance explains. */
-static double freedom_to_lend(const sample_pair *pairs, size_t count, double least_deviation, double *usual_variance)
+static double freedom_to_lend(const sample_pair *pairs, size_t count, double *usual_variance)
 {
     sample_sums logs = {0};
     double by_chance = 0;
     for (const sample_pair *p = pairs; p < pairs + count; p++) {
         double bias;
         double spread;
-        if (!is_testable(p))
+        if (!is_testable(p) || p->least_deviation == 0)
             continue;
         log_variance_moments(freedom_of(p), &bias, &spread);
-        sample_add(&logs, log(variance_of(p, least_deviation)) - bias);
+        sample_add(&logs, log(variance_of(p)) - bias);
         by_chance += spread;
     }
     *usual_variance = exp(logs.mean);
@@ -104,13 +104,13 @@ static double freedom_to_lend(const sample_pair *pairs, size_t count, double lea
     return beyond > 0 ? 2 / beyond : HUGE_VAL;
 }
 
-void find_margins(sample_pair *pairs, size_t count, double risk, double least_deviation)
+void find_margins(sample_pair *pairs, size_t count, double risk)
 {
     size_t tests = 0;
     for (size_t i = 0; i < count; i++)
         tests += is_testable(&pairs[i]);
     double usual_variance;
-    double on_offer = freedom_to_lend(pairs, count, least_deviation, &usual_variance);
+    double on_offer = freedom_to_lend(pairs, count, &usual_variance);
     double known_freedom = 0;
     double critical = 0;
     for (sample_pair *p = pairs; p < pairs + count; p++) {
@@ -119,8 +119,8 @@ void find_margins(sample_pair *pairs, size_t count, double risk, double least_de
             continue;
         /* Pairs share the luck of their runs, so none borrows more than it has; and a noisy one stays as noisy. */
         double own = freedom_of(p);
-        double lent = fmin(on_offer, own);
-        double variance = variance_of(p, least_deviation);
+        double lent = p->least_deviation > 0 ? fmin(on_offer, own) : 0;
+        double variance = variance_of(p);
         variance = fmax(variance, (own * variance + lent * usual_variance) / (own + lent));
         if (own + lent != known_freedom)
             critical = student_critical(risk / (double)tests, known_freedom = own + lent);

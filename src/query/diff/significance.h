@@ -15,12 +15,13 @@ void sample_add(sample_sums *s, double value);
 
 typedef struct {
     sample_sums first, second;
-    double margin; /* around the difference of their means; NaN unless both have two values or more */
+    double
+        least_deviation; /* none is taken to be below it. With 0 the values are exact, and owe nothing to other pairs */
+    double margin;       /* around the difference of their means; NaN unless both have two values or more */
 } sample_pair;
 
-/* Sets margins within which all the true differences lie at once, but for that risk. No deviation is taken to be below
- * `least_deviation`. */
-void find_margins(sample_pair *pairs, size_t count, double risk, double least_deviation);
+/* Sets margins within which all the true differences lie at once, but for that risk. */
+void find_margins(sample_pair *pairs, size_t count, double risk);
 
 /* The t that Student's distribution passes, on either side, with that chance. */
 double student_critical(double chance, double freedom);

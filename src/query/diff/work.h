@@ -1,50 +1,72 @@
-/* Between taking a diff's runs and comparing them. */
+/* Between the steps of a comparison. */
 #ifndef ZTK_QUERY_DIFF_WORK_H
 #define ZTK_QUERY_DIFF_WORK_H
 
-#include "format/intern.h"
 #include "query/diff/diff.h"
 #include "query/diff/significance.h"
-#include "query/scan/compact_histogram.h"
 
 /* Stands in for a figure of 0, which has no logarithm. */
 #define LEAST_NS 0.001
 
-/* Over all the runs of one side so far. */
+/* Runs that agree more closely than this do so by luck, or because a histogram's buckets have rounded them. */
+#define LEAST_NOISE 0.001
+#define LEAST_PERCENTILE_NOISE 0.01
+
+/* Over the runs of one side. */
 typedef struct {
     sample_sums logs; /* of each run's figure */
     double calls;
     double units; /* how many times the figure is spent */
 } figure_sums;
 
-/* A zone, a set of frames or a path. */
+void add_figure(figure_sums *sums, double figure, double calls, double units);
+
+/* Fills in a row's figures and verdict. */
+void judge_row(diff_row *row, const figure_sums sides[SIDE_COUNT], double margin);
+
 typedef struct {
     figure_sums side[SIDE_COUNT];
-    uint32_t parent; /* of a path: one more than its place, or 0 */
-    uint32_t line;
-} diff_item;
-
-typedef VEC(diff_item) item_list;
-
-typedef struct {
-    intern_table
-        keys;        /* the parent and the kind; then the name, the function and the file, each sized and with a NUL */
-    item_list items; /* by key, less 1 */
-} item_table;
+    uint32_t parent; /* one more than its place, or 0 */
+} path_series;
 
 typedef struct {
     compact_histogram side[SIDE_COUNT];
 } item_durations;
 
 struct diff {
-    diff_figure figure;
-    item_table zones, paths;
-    item_list medians;                /* of `zones`, place for place; only when means are compared */
-    VEC(item_durations) durations;    /* likewise */
-    intern_table unsound[SIDE_COUNT]; /* the names of zones that were unfinished or flagged */
-    intern_table counter_names;
-    arena texts;
+    diff_rules rules;
+    series_table table;
+    VEC(item_durations) durations; /* of the table's series, place for place */
+    intern_table path_keys;        /* the parent and the kind, and then the name with a NUL */
+    VEC(path_series) paths;        /* by key, less 1 */
     diff_result result;
 };
+
+static inline diff_side side_of_run(const diff *d, uint32_t run)
+{
+    return run < d->result.runs[SIDE_BASE] ? SIDE_BASE : SIDE_NEW;
+}
+
+/* One figure of one series, to be tested. */
+typedef struct {
+    diff_row row;    /* its kind, figure, names and item are given */
+    diff_row closer; /* if its finding is not NULL, what a closer look found where the row is within noise */
+} diff_test;
+
+typedef VEC(diff_test) test_list;
+
+/* `run_ns` is the time of a run. What takes a good part of it is tested apart from the many that do not. */
+void run_tests(const diff *d, test_list *tests, double run_ns);
+
+void add_paths(diff *d, diff_side side, const run_figures *run);
+void list_paths(diff *d);
+int by_impact(const void *left, const void *right);
+
+/* Each fills in its part of the result. */
+void judge_rows(diff *d);
+void compare_setups(diff *d);
+
+void add_doubt(diff *d, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void add_remark(diff *d, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -46,7 +46,7 @@ static excess_step step_of(const explain_work *work, uint32_t place, uint32_t de
     const catalog *c = &work->trace->catalog;
     double slow = (double)work->sums.nodes.items[0].count[CALL_SLOW];
     double typical = (double)work->sums.nodes.items[0].count[CALL_TYPICAL];
-    text name = node->kind == STEP_LOCK_WAIT ? lock_name(c, node->site) : catalog_site(c, node->site)->name;
+    text name = node->kind == STEP_LOCK_WAIT ? lock_name(c, node->site) : qualified_name(catalog_site(c, node->site));
     return (excess_step){node->kind,
                          depth,
                          node->site,
@@ -149,11 +149,11 @@ static void add_holder(bytes *out, const catalog *c, const explanation *x, uint3
         return;
     add_quoted(out, " It was held longest by thread ", catalog_track(c, most->track)->name);
     if (most->zone != SITE_UNKNOWN)
-        add_quoted(out, " in ", catalog_site(c, most->zone)->name);
+        add_quoted(out, " in ", qualified_name(catalog_site(c, most->zone)));
     if (most->doing_waits)
         add_quoted(out, ", itself mostly waiting for ", lock_name(c, most->doing));
     else if (most->doing != SITE_UNKNOWN && most->doing != most->zone)
-        add_quoted(out, ", meanwhile mostly in ", catalog_site(c, most->doing)->name);
+        add_quoted(out, ", meanwhile mostly in ", qualified_name(catalog_site(c, most->doing)));
     bytes_printf(out, ".");
 }
 

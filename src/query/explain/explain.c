@@ -59,7 +59,7 @@ static bool find_name(explain_work *work, uint64_t *finished, error *e)
     }
     tally_free(&all);
     vec_each (const meta_record, record, &c->sites.records) {
-        if (timed_kind_of(&record->site) == *kind && text_equal(record->site.name, request->name))
+        if (timed_kind_of(&record->site) == *kind && site_is_named(&record->site, request->name))
             map_set(&work->sites, record->id, 1);
     }
     return *kind != TIMED_KINDS;
@@ -104,8 +104,8 @@ static void list_phases(const explain_work *work)
     out->account.phases = ztk_heap_zeroed((phases.count + 1) * sizeof *out->account.phases);
     vec_each (const path_sums *, each, &phases) {
         const path_sums *node = *each;
-        text name =
-            node->kind == STEP_OTHERS ? text_of("(all others)") : catalog_site(&work->trace->catalog, node->site)->name;
+        text name = node->kind == STEP_OTHERS ? text_of("(all others)")
+                                              : qualified_name(catalog_site(&work->trace->catalog, node->site));
         account_phase *phase = &out->account.phases[out->account.phase_count++];
         *phase = (account_phase){name.data, name.size, name.size, node->sums, node->flawed};
         *vec_add(&out->sites) = node->site;
@@ -113,12 +113,13 @@ static void list_phases(const explain_work *work)
     vec_free(&phases);
 }
 
-/* All of each zone inside a call costs it time, and about half of the call's own. */
+/* All of each zone and event inside a call costs it time, and about half of the call's own. */
 static void estimate_cost(const explain_work *work, uint64_t zone_cost_ps)
 {
     explanation *out = work->out;
     const account_sums *whole = &out->account.totals.whole;
-    double cost_ns = ((double)out->zones_inside + (double)whole->calls / 2) * (double)zone_cost_ps / 1000;
+    double cost_ns = ((double)out->zones_inside + (double)work->sums.event_tenths / 10 + (double)whole->calls / 2) *
+                     (double)zone_cost_ps / 1000;
     out->cost_known = zone_cost_ps > 0 && whole->calls > 0;
     cost_ns += (double)work->sums.stall_ns;
     out->profiler_cost_ns = cost_ns < (double)whole->total_ns ? (uint64_t)(cost_ns + 0.5) : whole->total_ns;

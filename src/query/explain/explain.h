@@ -75,7 +75,7 @@ typedef struct {
     uint32_t thread;      /* for frames, the track whose zones are the phases; 0 if there is none, or several */
     bool fibers_left_out; /* it ran fibers with too many events to hold, so their time is unexplained */
     bool cost_known;      /* then `profiler_cost_ns` is an estimate, and lies inside the total */
-    uint64_t profiler_cost_ns, zones_inside;
+    uint64_t profiler_cost_ns, zones_inside, events_inside;
 
     /* Typical calls are the middle half of those that are not slow. With none of either, there are no steps. */
     uint64_t typical_calls;

@@ -34,7 +34,7 @@ typedef struct {
 
     bool in_call, cut;
     uint32_t base; /* how many levels lie outside the call's phases */
-    uint64_t begin_ns, zones;
+    uint64_t begin_ns, zones, events, event_tenths;
     uint64_t gap_ns; /* when the call began, or its last phase ended */
     VEC(part) parts;
     stretch_list waits;
@@ -148,7 +148,7 @@ static void begin_call(lane *l, uint32_t base, uint64_t time_ns, bool cut)
     l->cut = cut;
     l->base = base;
     l->begin_ns = l->gap_ns = time_ns;
-    l->zones = l->parts.count = l->waits.count = 0;
+    l->zones = l->events = l->event_tenths = l->parts.count = l->waits.count = 0;
     l->wait_ns = time_ns;
     l->in_wait_ns = 0;
 }
@@ -224,6 +224,8 @@ static void finish_call(scan *s, const lane *l, uint64_t end_ns)
     vec_each (const part, p, &l->parts)
         enter_part(sums, p, class, &call);
     sums->zones += l->zones;
+    sums->events += l->events;
+    sums->event_tenths += l->event_tenths;
     keep_if_worst(sums, work->request->worst, &call);
     if (class != CALL_SLOW)
         return;
@@ -338,8 +340,24 @@ static inline void end_zone(scan *s, lane *l, event_kind how, uint64_t time_ns)
     }
 }
 
+/* What an event costs the program, in tenths of a zone, by the figures in docs/performance.md. Those that wait for a
+ * fence before their one clock read cost as much as a zone's two. The recorder's own cost nothing. */
+static unsigned tenths_of_a_zone(event_kind kind)
+{
+    kind_set bit = KIND_BIT(kind);
+    if (bit & (LOCK_KINDS | MEMORY_KINDS | SPAN_KINDS | KIND_BIT(EVENT_STACK) | KIND_BIT(EVENT_RESUME) |
+               KIND_BIT(EVENT_GPU_SUBMIT)))
+        return 10;
+    if (bit & (MESSAGE_KINDS | TRACEPOINT_KINDS | KIND_BIT(EVENT_PLOT)))
+        return 7;
+    return bit & NOTE_KINDS & ~PAUSE_SUM_KINDS ? 2 : 0;
+}
+
 static void follow_mark(scan *s, lane *l, const event *e)
 {
+    unsigned tenths = tenths_of_a_zone(e->kind);
+    l->events += tenths > 0;
+    l->event_tenths += tenths;
     if ((e->kind == EVENT_LOCK_WAIT || e->kind == EVENT_LOCK_ASK) && !l->waiting) {
         l->waiting = true;
         l->wait_track = e->track;
@@ -530,6 +548,8 @@ static void merge_scan(scan_worker *w)
     all->totals.slow_dominated += own->totals.slow_dominated;
     all->unended_phases += own->unended_phases;
     all->zones += own->zones;
+    all->events += own->events;
+    all->event_tenths += own->event_tenths;
     all->stall_ns += own->stall_ns;
     vec_each (const worst_call, call, &own->worst)
         keep_if_worst(all, s->work->request->worst, call);
@@ -595,6 +615,7 @@ void explain_add_up(explain_work *work)
     out->account.totals = sums->totals;
     out->account.flaws[FLAW_UNENDED_PHASE] = sums->unended_phases;
     out->zones_inside = sums->zones;
+    out->events_inside = sums->events;
     vec_each (const worst_call, call, &sums->worst)
         *vec_add(&out->worst) = *call;
     stretches_sort(&sums->slow_calls);

@@ -70,6 +70,7 @@ typedef struct {
     VEC(path_sums) nodes;
     account_totals totals;
     uint64_t unended_phases, zones, stall_ns;
+    uint64_t events, event_tenths; /* other than zones; and their cost, in tenths of a zone's */
     VEC(worst_call) worst;
     stretch_list slow_calls; /* on the tracks that hold their zones */
     stretch_list slow_waits; /* `what` is the group of the lock's site */

@@ -17,7 +17,7 @@ typedef struct {
     finding_list *found;
     event_handler *handle;
     void *context;
-    bool events_were_lost;
+    bool events_were_lost, with_flagged;
     intern_table names;
     map scopes; /* for each process and name, a map from ids to open spans */
 } pairing;
@@ -46,15 +46,17 @@ static void hand_on(const pairing *p, const event *begin, const open_span *open,
         p->handle(p->context, &span, bytes_text(&open->notes));
 }
 
-static void give_up_on(const pairing *p, open_span *open, bool begun_again)
+static void give_up_on(const pairing *p, open_span *open, const event *again)
 {
     const event *half = &open->half;
-    if (half->kind == EVENT_SPAN_BEGIN && !begun_again)
+    if (half->kind == EVENT_SPAN_BEGIN && !again)
         hand_on(p, half, open, EVENT_END_UNFINISHED, p->trace->end_ns);
     else if (p->found && knows_whole_history(p->trace, half->track, p->events_were_lost))
         add_finding(p->found,
                     half->kind == EVENT_SPAN_BEGIN ? PROBLEM_SPAN_BEGUN_TWICE : PROBLEM_SPAN_END_WITHOUT_BEGIN,
                     half->site);
+    if (half->kind == EVENT_SPAN_BEGIN && again && p->with_flagged)
+        hand_on(p, half, open, EVENT_END_SKIPPED, again->time_ns);
     ztk_bytes_free(&open->notes);
 }
 
@@ -83,7 +85,7 @@ static void take_half(void *context, const event *e, text unused)
         return;
     }
     if (open)
-        give_up_on(p, open, true);
+        give_up_on(p, open, e);
     else
         map_put(spans, id, open = NEW(open_span));
     *open = (open_span){*e, id, {0}};
@@ -93,13 +95,14 @@ void each_span(trace *t, const selection *wanted, finding_list *found, event_han
 {
     pairing p = {t,      wanted,  found,
                  handle, context, .events_were_lost = found && caveats_of_range(t, &EVERYTHING).lost_events > 0};
+    p.with_flagged = wanted->kinds == SPANS_WITH_FLAGGED;
     selection halves = EVERYTHING;
     halves.kinds = SPAN_KINDS | KIND_BIT(EVENT_SPAN_TEXT);
     each_event_in_order(t, &halves, take_half, &p);
     map_each (scope, &p.scopes) {
         map *spans = scope->value.pointer;
         map_each (entry, spans) {
-            give_up_on(&p, entry->value.pointer, false);
+            give_up_on(&p, entry->value.pointer, NULL);
             free(entry->value.pointer);
         }
         map_free(spans);

@@ -2,16 +2,21 @@
 
 enum { NODE_LIMIT = 50000, ZONE_LIMIT = 10 * 1000 * 1000 };
 
+/* Each node is followed up through so many callers. Without a limit, deep recursion would take quadratic time. */
+enum { MOST_CALLERS = 512 };
+
 static void add_inverted(void *context, path_tree *inverted)
 {
-    const path_tree *tree = context;
+    path_tree *tree = context;
     vec_each (const path_node, leaf, &tree->nodes) {
         tree_path at = {0};
         path_add(inverted, at, 0, leaf->self_ns);
-        for (const path_node *up = leaf;
-             up != tree->nodes.items && at.node != NO_PATH.node && !path_tree_is_full(inverted);
+        uint32_t steps = 0;
+        for (const path_node *up = leaf; up != tree->nodes.items && at.node != NO_PATH.node &&
+                                         !path_tree_is_full(inverted) && steps++ < MOST_CALLERS;
              up = &tree->nodes.items[up->parent])
             path_add(inverted, at = path_step(inverted, at, up->site), leaf->count, leaf->self_ns);
+        tree->pruned |= steps > MOST_CALLERS;
     }
 }
 
@@ -47,6 +52,7 @@ void call_tree_query(trace *t, const selection *range, bool bottom_up, call_tree
         path_tree top_down = tree;
         path_tree_build(&tree, NODE_LIMIT, add_inverted, &top_down);
         path_tree_finish(&tree);
+        pruned = top_down.pruned;
         path_tree_free(&top_down);
     }
     *out = (call_tree){{tree.nodes.items, tree.nodes.count, tree.nodes.capacity},

@@ -3,12 +3,29 @@
 #include "base/units.h"
 #include "trace/unrecorded.h"
 
+#include <inttypes.h>
+
 /* Gates go on in spite of these, and state them. A zone with no sound duration is judged by the rule that names it. */
 #define ACCEPTED \
     (OMISSION_BIT(OMISSION_UNFINISHED_ZONES) | OMISSION_BIT(OMISSION_FLAGGED_ZONES) | OMISSION_BIT(OMISSION_STALLS) | \
      OMISSION_BIT(OMISSION_OVERLAPPING_ZONES) | OMISSION_BIT(OMISSION_EARLIER_HISTORY) | \
-     OMISSION_BIT(OMISSION_KILLED_PROCESSES) | OMISSION_BIT(OMISSION_RUNNING_PROCESSES) | \
-     OMISSION_BIT(OMISSION_LATE_PROCESSES))
+     OMISSION_BIT(OMISSION_LATER_HISTORY) | OMISSION_BIT(OMISSION_RUNNING_PROCESSES) | \
+     OMISSION_BIT(OMISSION_LATE_PROCESSES) | OMISSION_BIT(OMISSION_OTHER_TIMES) | \
+     OMISSION_BIT(OMISSION_OTHER_THREADS))
+
+/* A server is stopped, and a pipe closed, as a matter of course. Any other signal is a crash. These are Linux's
+ * numbers, as a trace's are. */
+static const process_record *first_crash(const catalog *c)
+{
+    enum { HANG_UP = 1, INTERRUPT = 2, BROKEN_PIPE = 13, TERMINATE = 15 };
+    vec_each (const meta_record, record, &c->processes.records) {
+        uint64_t signal = record->process.status;
+        if (record->process.ending == ENDING_SIGNALLED && signal != HANG_UP && signal != INTERRUPT &&
+            signal != BROKEN_PIPE && signal != TERMINATE)
+            return &record->process;
+    }
+    return NULL;
+}
 
 /* Returns the word for the failure. */
 static const char *describe_fault(const trace *t, const char *name, const omissions *o, omission_kind kind, error *e)
@@ -28,6 +45,11 @@ static const char *describe_fault(const trace *t, const char *name, const omissi
     case OMISSION_CLOCK_STEPPED_BACK:
         fail(e, "the clock stepped back in %s, so some of its durations are too short", name);
         return "unsound_clock";
+    case OMISSION_KILLED_PROCESSES:
+        fail(e, "in %s, %s (process %" PRIu64 ") was killed by %s, so its work is missing", name,
+             first_crash(&t->catalog)->name.data, first_crash(&t->catalog)->pid,
+             spell_signal(first_crash(&t->catalog)->status).chars);
+        return "crashed";
     case OMISSION_CUT_SHORT:
         fail(e, "%s is incomplete: it was cut short, or is still being written", name);
         break;
@@ -45,11 +67,12 @@ static const char *describe_fault(const trace *t, const char *name, const omissi
     return "incomplete_trace";
 }
 
-omissions list_faults(trace *t, const char *name, const tally *all, fault_list *out)
+omissions list_faults(trace *t, const selection *range, const char *name, const tally *all, fault_list *out)
 {
-    caveats counted = caveats_in(t, &EVERYTHING, all);
-    omissions found = omissions_of(t, &EVERYTHING, &counted);
+    caveats counted = caveats_in(t, range, all);
+    omissions found = omissions_of(t, range, &counted);
     omission_set faults = omissions_beyond(&found, ACCEPTED);
+    faults &= first_crash(&t->catalog) ? faults : ~OMISSION_BIT(OMISSION_KILLED_PROCESSES);
     /* It would only repeat them. */
     if (found.count[OMISSION_DAMAGED_BLOCKS] || found.count[OMISSION_CUT_SHORT])
         faults &= ~OMISSION_BIT(OMISSION_MADE_FROM_INCOMPLETE);
@@ -58,8 +81,15 @@ omissions list_faults(trace *t, const char *name, const tally *all, fault_list *
         omission_kind kind = (omission_kind)((OMISSION_DAMAGED_BLOCKS + i) % OMISSION_KINDS);
         if (faults & OMISSION_BIT(kind)) {
             trace_fault *fault = vec_add(out);
+            fault->omission = kind;
             fault->kind = describe_fault(t, name, &found, kind, &fault->cause);
         }
     }
     return found;
+}
+
+bool is_part_of_a_run(const omissions *o)
+{
+    return o->count[OMISSION_EARLIER_HISTORY] || o->count[OMISSION_LATER_HISTORY] ||
+           o->count[OMISSION_LATE_PROCESSES] || o->count[OMISSION_RUNNING_PROCESSES];
 }

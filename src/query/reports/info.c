@@ -156,7 +156,7 @@ void info_query(trace *t, trace_info *info)
 {
     *info = (trace_info){0};
     counting c = {.catalog = &t->catalog, .info = info};
-    each_verified_row(t, &(row_sink){count_row, &c, .sums_only = true});
+    each_verified_row(t, &EVERYTHING, &(row_sink){count_row, &c, .sums_only = true});
     sort_tally(&c.troubles);
     vec_each (tally_row *, row, &c.troubles.rows)
         add_to_totals(&t->catalog, *row, info);

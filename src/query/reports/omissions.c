@@ -16,6 +16,7 @@ static const struct {
     [OMISSION_OVERLAPPING_ZONES] = {"overlapping_zones",
                                     "Some zones cross others of their thread, and lie on lanes, so self times overlap"},
     [OMISSION_EARLIER_HISTORY] = {"earlier_history", "The trace is part of a recording, and lacks the first @ of this"},
+    [OMISSION_LATER_HISTORY] = {"later_history", "The trace is part of a recording, and lacks its end"},
     [OMISSION_KILLED_PROCESSES] = {"killed_processes", "# process[es] died of a signal, with work perhaps undone"},
     [OMISSION_RUNNING_PROCESSES] = {"running_processes", "# process[es] went on after the recording ended"},
     [OMISSION_LATE_PROCESSES] = {"late_processes", "# process[es] may have done work before the recording began"},
@@ -28,6 +29,7 @@ static const struct {
     [OMISSION_CLOCK_STEPPED_BACK] = {"clock_stepped_back", "The clock stepped back, so some durations are too short"},
     [OMISSION_UNFINISHED_REQUESTS] = {"unfinished_requests",
                                       "# request[s] with an unfinished phase left out of the statistics"},
+    [OMISSION_UNFINISHED_SPANS] = {"unfinished_spans", "# span[s] with no end left out of the statistics"},
     [OMISSION_SHORT_COUNTS] = {"short_counts", "Counts may be short, since this is not the whole of a sound recording"},
     [OMISSION_UNNAMED_ADDRESSES] = {"unnamed_addresses", "# address[es] with no name"},
     [OMISSION_SHORTENED_STACKS] = {"shortened_stacks",
@@ -46,6 +48,14 @@ _Static_assert(OMISSION_KINDS <= 64, "a set has a bit for each");
 const char *omission_name(omission_kind kind)
 {
     return kinds[kind].name;
+}
+
+omission_kind omission_named(const char *name)
+{
+    omission_kind kind = 0;
+    while (kind < OMISSION_KINDS && strcmp(name, kinds[kind].name) != 0)
+        kind++;
+    return kind;
 }
 
 void describe_omission(bytes *out, const omissions *o, omission_kind kind)
@@ -129,6 +139,7 @@ omissions omissions_of(trace *t, const selection *range, const caveats *known)
                   [OMISSION_FLAGGED_ZONES] = found.flagged_zones,
                   [OMISSION_STALLS] = found.stalls,
                   [OMISSION_EARLIER_HISTORY] = earlier_ns > 0,
+                  [OMISSION_LATER_HISTORY] = t->catalog.recording.ends_early && range->to_ns > t->end_ns,
                   [OMISSION_CUT_SHORT] = !t->clean_end,
                   [OMISSION_MADE_FROM_INCOMPLETE] = made_from_incomplete(t),
                   [OMISSION_UNRECORDED_PROCESSES] = t->catalog.unrecorded,
@@ -140,6 +151,14 @@ omissions omissions_of(trace *t, const selection *range, const caveats *known)
     count_problems(t, &o);
     o.count[OMISSION_DAMAGED_BLOCKS] = t->file.damage.count;
     return o;
+}
+
+void omit_from_earlier(omissions *o, trace *t, const selection *range)
+{
+    omissions so_far = omissions_of(t, &(selection){0, range->to_ns, range->kinds, range->tracks, false}, NULL);
+    o->count[OMISSION_LOST_EVENTS] = max_u64(o->count[OMISSION_LOST_EVENTS], so_far.count[OMISSION_LOST_EVENTS]);
+    o->count[OMISSION_EARLIER_HISTORY] = so_far.count[OMISSION_EARLIER_HISTORY];
+    o->ns[OMISSION_EARLIER_HISTORY] = so_far.ns[OMISSION_EARLIER_HISTORY];
 }
 
 void omissions_merge(omissions *into, const omissions *other)

@@ -15,6 +15,7 @@ typedef enum {
     OMISSION_STALLS,
     OMISSION_OVERLAPPING_ZONES,
     OMISSION_EARLIER_HISTORY,
+    OMISSION_LATER_HISTORY,
     OMISSION_KILLED_PROCESSES,
     OMISSION_RUNNING_PROCESSES,
     OMISSION_LATE_PROCESSES,
@@ -29,6 +30,7 @@ typedef enum {
 
     /* What a report could not count or name. */
     OMISSION_UNFINISHED_REQUESTS,
+    OMISSION_UNFINISHED_SPANS,
     OMISSION_SHORT_COUNTS,
     OMISSION_UNNAMED_ADDRESSES,
     OMISSION_SHORTENED_STACKS,
@@ -61,6 +63,9 @@ typedef struct {
  * caveats of that range if a query has added them up already. */
 omissions omissions_of(trace *t, const selection *range, const caveats *known);
 
+/* For a report whose figures depend on all that came before its range: adds what is missing from that. */
+void omit_from_earlier(omissions *o, trace *t, const selection *range);
+
 /* Joins two accounts of one trace, which may tell of the same thing: each kind gets the larger count. */
 void omissions_merge(omissions *into, const omissions *other);
 
@@ -69,6 +74,9 @@ omission_set omissions_beyond(const omissions *o, omission_set accepted);
 
 /* Its name in JSON and SQL. */
 const char *omission_name(omission_kind kind);
+
+/* OMISSION_KINDS if none has that name. */
+omission_kind omission_named(const char *name);
 
 /* Appends one sentence that suits any front end, with no full stop. */
 void describe_omission(bytes *out, const omissions *o, omission_kind kind);

@@ -1,5 +1,6 @@
 #include "query/reports/samples.h"
 
+#include "base/paths.h"
 #include "query/scan/rows.h"
 
 enum { NODE_LIMIT = 50000 };
@@ -125,18 +126,38 @@ static int costliest_first(const void *left, const void *right)
     return order ? order : COMPARE(a->track, b->track);
 }
 
+static uint32_t place_of_code(intern_table *places, const catalog *c, sample_grouping by, const stack_frame *frame,
+                              uint32_t track)
+{
+    switch (by) {
+    case SAMPLES_BY_LINE:
+        return ROW_PLACE(places, frame->function_id, frame->line, ztk_hash(frame->file));
+    case SAMPLES_BY_FILE:
+        return ROW_PLACE(places, ztk_hash(frame->file));
+    case SAMPLES_BY_FOLDER:
+        return ROW_PLACE(places, ztk_hash(folder_of_path(frame->file)));
+    case SAMPLES_BY_MODULE:
+        return ROW_PLACE(places, ztk_hash(catalog_site(c, frame->module)->name));
+    default:
+        return ROW_PLACE(places, frame->function_id, track);
+    }
+}
+
 static void count_code(sample_profile *p, sample_grouping by, sampled_list *out)
 {
+    const catalog *c = &p->stacks.trace->catalog;
+    map processes = {0};
+    if (by == SAMPLES_BY_PROCESS)
+        first_tracks_of_processes(c, &processes);
     intern_table places = {0};
     VEC(const sampled_stack *) counted_for = {0}; /* so that recursion counts once */
     frame_list frames = {0};
     vec_each (const sampled_stack, row, &p->rows) {
         stack_frames(&p->stacks, row->stack, &frames);
-        uint32_t track = by == SAMPLES_BY_THREAD ? row->track : 0;
+        uint32_t track =
+            by == SAMPLES_BY_THREAD ? row->track : (uint32_t)map_get(&processes, catalog_track(c, row->track)->process);
         vec_each (const stack_frame, frame, &frames) {
-            uint32_t place = by == SAMPLES_BY_LINE
-                                 ? ROW_PLACE(&places, frame->function_id, frame->line, ztk_hash(frame->file))
-                                 : ROW_PLACE(&places, frame->function_id, track);
+            uint32_t place = place_of_code(&places, c, by, frame, track);
             if (place >= out->count) {
                 *vec_add(out) = (sampled_code){.frame = *frame, .track = track};
                 *vec_add(&counted_for) = NULL;
@@ -153,6 +174,7 @@ static void count_code(sample_profile *p, sample_grouping by, sampled_list *out)
     }
     vec_sort(out, costliest_first);
     ztk_intern_free(&places);
+    map_free(&processes);
     vec_free(&counted_for);
     vec_free(&frames);
 }
@@ -161,7 +183,7 @@ void sampled_code_of(sample_profile *p, sample_grouping by, sampled_list *out)
 {
     out->count = 0;
     count_code(p, by, out);
-    if (by == SAMPLES_BY_LINE)
+    if (by == SAMPLES_BY_LINE || by >= SAMPLES_BY_FILE)
         return;
     sampled_list lines = {0};
     map hottest = {0};

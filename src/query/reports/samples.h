@@ -49,7 +49,15 @@ typedef struct {
 } sampled_code;
 
 typedef VEC(sampled_code) sampled_list;
-typedef enum { SAMPLES_BY_FUNCTION, SAMPLES_BY_LINE, SAMPLES_BY_THREAD /* and function */ } sample_grouping;
+typedef enum {
+    SAMPLES_BY_FUNCTION,
+    SAMPLES_BY_LINE,
+    SAMPLES_BY_THREAD,  /* and function */
+    SAMPLES_BY_PROCESS, /* likewise; one of its tracks stands for it */
+    SAMPLES_BY_FILE,
+    SAMPLES_BY_FOLDER,
+    SAMPLES_BY_MODULE
+} sample_grouping;
 
 /* Replaces the list; most own samples first. */
 void sampled_code_of(sample_profile *p, sample_grouping by, sampled_list *out);

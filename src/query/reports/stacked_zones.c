@@ -35,7 +35,7 @@ static void take_event(void *context, const event *e, text unused)
     map_remove(&g->open, key);
     const catalog *c = &g->stacks->trace->catalog;
     if (e->kind != EVENT_END || e->time_ns < g->request->range.from_ns || !runs_code(catalog_track(c, e->track)) ||
-        !text_contains_any_case(catalog_site(c, e->site)->name, g->request->name))
+        !text_contains_any_case(qualified_name(catalog_site(c, e->site)), g->request->name))
         return;
     stacked_zone *row = row_for(g, e->site, stack);
     uint64_t duration_ns = e->time_ns - e->begin_ns;

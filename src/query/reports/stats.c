@@ -28,6 +28,7 @@ static void describe_durations(const tally_row *row, stats_row *out)
 {
     const whole_sums *sums = &row->whole;
     out->total_ns = sums->total;
+    out->outermost_ns = sums->total - min_u64(sums->total, row->recursive_ns);
     out->self_ns = sums->self;
     out->min_ns = sums->min;
     out->max_ns = sums->max;
@@ -88,7 +89,7 @@ static void describe_row(stats_work *work, tally_row *row)
         out->thread = catalog_track(c, row->group);
         out->group = out->thread->name;
     } else if (row->group != 0 && request->by == BY_PARENT) {
-        out->group = catalog_site(c, row->group - 1)->name;
+        out->group = qualified_name(catalog_site(c, row->group - 1));
     } else if (row->group != 0) {
         out->group = label_text(&work->result->labels, row->group);
     }
@@ -99,6 +100,8 @@ static void describe_row(stats_work *work, tally_row *row)
         describe_durations(row, out);
         out->suspended_ns = paused_ns(work, EVENT_SUSPENDED, row);
         out->stalled_ns = paused_ns(work, EVENT_STALLED, row);
+        const site_cpu *cpu = map_find(&work->cpu_places, (uint64_t)row->group << 32 | site);
+        out->cpu = cpu ? cpu->split : out->cpu;
     }
     uint64_t measured = request->of == OF_PLOTS ? row->real.count : request->of == OF_TRACEPOINTS ? 0 : row->count;
     if (request->exact && measured > 0) {
@@ -125,7 +128,7 @@ static bool is_reported(const void *context, const catalog *c, uint32_t id)
     bytes name = {0};
     if (request->of == OF_TRACEPOINTS)
         bytes_printf(&name, "%s:%s", site->function.data, site->name.data);
-    bool named = text_contains_any_case(name.size ? bytes_text(&name) : site->name, request->name);
+    bool named = text_contains_any_case(name.size ? bytes_text(&name) : qualified_name(site), request->name);
     ztk_bytes_free(&name);
     return named && (site->kind == SITE_FRAME) == (request->of == OF_FRAMES) &&
            (site->kind == SITE_GPU) == (request->of == OF_GPU);
@@ -137,7 +140,10 @@ static void choose_sites(stats_work *work)
     const stats_request *request = work->request;
     const catalog *c = &work->trace->catalog;
     bool of_points = request->of == OF_TRACEPOINTS;
-    work->sites = group_sites(c, of_zones(request) ? SAME_PLACE : of_points ? SAME_FUNCTION : SAME_TIMED_KIND);
+    site_likeness of_a_zone = work->by == BY_FILE     ? SAME_TIMED_KIND | SAME_FILE | ANY_NAME
+                              : work->by == BY_FOLDER ? SAME_TIMED_KIND | SAME_FOLDER | ANY_NAME
+                                                      : SAME_PLACE;
+    work->sites = group_sites(c, of_zones(request) ? of_a_zone : of_points ? SAME_FUNCTION : SAME_TIMED_KIND);
     filter_sites(&work->sites, c, is_reported, request);
     if (request->by == BY_PARENT)
         work->parents = group_sites(c, SAME_NAME);
@@ -150,7 +156,7 @@ static tally_row *sum_for(stats_work *work, const tally_row *part)
     bool pause = PAUSE_SUM_KINDS & KIND_BIT(kind) && work->kinds == KIND_BIT(EVENT_END);
     uint32_t site = pause || work->kinds & KIND_BIT(kind) ? meet_site(&work->sites, tag_site(part->tag)) : NO_GROUP;
     return site == NO_GROUP ? NULL
-                            : tally_row_for(pause ? &work->paused : &work->rows, part->group,
+                            : tally_row_for(pause ? &work->paused : &work->rows, group_of_track(work, part->group),
                                             tag_of(kind == EVENT_ZONE_TRACEPOINT ? EVENT_TRACEPOINT : kind, site));
 }
 
@@ -214,6 +220,20 @@ static void list_left_out(stats_work *work)
     map_free(&places);
 }
 
+/* The first row of each group takes the others' figures. */
+static void gather_cpu(stats_work *work)
+{
+    zone_cpu_query(work->trace, &work->request->range, work->request->by == BY_THREAD, &work->cpu);
+    vec_each (site_cpu, row, &work->cpu) {
+        uint64_t key = (uint64_t)group_of_track(work, row->track) << 32 | group_of_site(&work->sites, row->site);
+        site_cpu *first = map_find(&work->cpu_places, key);
+        if (first)
+            cpu_split_add(&first->split, &row->split);
+        else
+            map_put(&work->cpu_places, key, row);
+    }
+}
+
 static void gather(stats_work *work, bool from_index)
 {
     const stats_request *request = work->request;
@@ -221,7 +241,9 @@ static void gather(stats_work *work, bool from_index)
     selection wanted = request->range;
     wanted.kinds = CAVEAT_KINDS | (from_index ? work->kinds | PAUSE_SUM_KINDS : 0);
     row_sink sink = {stats_add_row, work, NULL, from_index && request->by == BY_THREAD, .in_order = work->in_order};
-    if (sink.by_track && (uint64_t)c->sites.records.count * c->tracks.records.count > MOST_ROWS_AT_ONCE)
+    sink.with_recursion = from_index && of_zones(request);
+    if (work->by == BY_THREAD && sink.by_track &&
+        (uint64_t)c->sites.records.count * c->tracks.records.count > MOST_ROWS_AT_ONCE)
         sink.complete = describe_complete_row;
     each_row(work->trace, &wanted, &sink);
     work->result->caveats = caveats_in(work->trace, &wanted, &work->troubles);
@@ -244,7 +266,7 @@ static void gather(stats_work *work, bool from_index)
 static void find_exact_percentiles(stats_work *work, bool from_index)
 {
     const stats_request *request = work->request;
-    if (from_index && work->kinds == KIND_BIT(EVENT_END))
+    if (from_index && work->kinds == KIND_BIT(EVENT_END) && work->by != BY_PROCESS)
         find_duration_ranks(&work->ranks, work->trace, &request->range, &work->sites, request->by == BY_THREAD);
     while (rank_finder_next_pass(&work->ranks))
         stats_scan(work, true);
@@ -268,15 +290,23 @@ static int by_site_and_group(const void *left, const void *right)
                                             : text_compare(a->group, b->group);
 }
 
-void stats_query(trace *t, const stats_request *request, stats_result *result)
+void stats_query(trace *t, const stats_request *asked, stats_result *result)
 {
+    stats_request plain = *asked;
+    const stats_request *request = &plain;
+    plain.by = asked->by == BY_PROCESS ? BY_THREAD : asked->by > BY_PROCESS ? BY_NOTHING : asked->by;
     *result = (stats_result){.labels.may_shorten = request->may_shorten_labels};
-    stats_work work = {t, request, KIND_BIT(EVENT_END), .in_order = request->of == OF_PLOTS, .result = result};
+    stats_work work = {
+        t, request, asked->by, KIND_BIT(EVENT_END), .in_order = request->of == OF_PLOTS, .result = result};
     if (request->of == OF_PLOTS || request->of == OF_TRACEPOINTS)
         work.kinds = request->of == OF_PLOTS ? KIND_BIT(EVENT_PLOT) : TRACEPOINT_KINDS;
     bool all_unlabelled = request->by > BY_PARENT && !(t->kinds & (NOTE_KINDS | TRACEPOINT_KINDS) & ~PAUSE_SUM_KINDS);
     bool from_index = (request->by <= BY_THREAD || all_unlabelled) && request->of != OF_SPANS;
     choose_sites(&work);
+    if (work.by == BY_PROCESS)
+        first_tracks_of_processes(&t->catalog, &work.first_tracks);
+    if (request->with_cpu)
+        gather_cpu(&work);
     gather(&work, from_index);
     map_free(&work.rows.by_key);
     vec_each (tally_row *, row, &work.rows.rows)
@@ -291,6 +321,9 @@ void stats_query(trace *t, const stats_request *request, stats_result *result)
     site_groups_free(&work.parents);
     tally_free(&work.paused);
     tally_free(&work.troubles);
+    map_free(&work.first_tracks);
+    map_free(&work.cpu_places);
+    vec_free(&work.cpu);
     rank_finder_free(&work.ranks);
     vec_free(&work.searched_rows);
     vec_free(&work.site_of_rows);

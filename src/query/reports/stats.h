@@ -2,6 +2,7 @@
 #ifndef ZTK_QUERY_REPORTS_STATS_H
 #define ZTK_QUERY_REPORTS_STATS_H
 
+#include "query/replay/zone_cpu.h"
 #include "query/reports/labels.h"
 #include "query/scan/range.h"
 
@@ -19,7 +20,20 @@ typedef enum {
     OF_SAMPLES,
     OF_SCHEDULING,
 } stats_subject;
-typedef enum { BY_NOTHING, BY_THREAD, BY_PARENT, BY_TEXT, BY_VALUE, BY_ADDRESS, BY_STACK, BY_LINE } stats_grouping;
+typedef enum {
+    BY_NOTHING,
+    BY_THREAD,
+    BY_PARENT,
+    BY_TEXT,
+    BY_VALUE,
+    BY_ADDRESS,
+    BY_STACK,
+    BY_LINE,
+    BY_PROCESS,
+    BY_FILE,
+    BY_FOLDER,
+    BY_MODULE
+} stats_grouping;
 
 typedef struct {
     stats_subject of;
@@ -29,6 +43,7 @@ typedef struct {
     text value_key;          /* or the name of a tracepoint's field */
     bool exact;              /* else percentiles come from histograms, and are within 1.6% */
     uint64_t replay_from_ns; /* of locks: 0, or a time before all holds and waits that reach into the range */
+    bool with_cpu;           /* not by parent, text or value */
     bool may_shorten_labels; /* see whole_label */
 } stats_request;
 
@@ -41,12 +56,15 @@ uint64_t percentile_rank(uint64_t count, size_t percentile);
 typedef struct {
     const site_record *site;
     text group;                 /* its data is NULL for zones that have no parent, text or value */
-    const track_record *thread; /* when grouped by thread */
+    const track_record *thread; /* when grouped by thread; by process, one of its threads */
     uint64_t count;
     double mean, deviation; /* of the whole population */
 
     /* Zones and frames. Percentiles are by nearest rank. */
     uint64_t total_ns, self_ns, min_ns, max_ns, percentile_ns[PERCENTILE_COUNT];
+    uint64_t
+        outermost_ns; /* the total without the levels of a recursion; known only of zones, not by parent or label */
+    cpu_split cpu;
     uint64_t suspended_ns; /* the part of the total for which their fibers did not run */
     uint64_t stalled_ns;   /* the part for which their threads waited for the recorder */
 

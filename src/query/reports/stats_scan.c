@@ -144,10 +144,10 @@ static void add_event(void *context, const event *e, text notes)
     uint32_t site = group_of_site(&work->sites, e->site);
     if (site == NO_GROUP || part->overflowed)
         return;
-    uint32_t group = by == BY_NOTHING || e->kind == EVENT_END_UNFINISHED ? 0
-                     : by == BY_THREAD                                   ? e->track
-                     : by == BY_PARENT                                   ? group_by_parent(work, e->depth, e->parent)
-                                                                         : group_by_label(part, e, notes);
+    uint32_t group = by == BY_NOTHING || (kind_closes(e->kind) && e->kind != EVENT_END) ? 0
+                     : by == BY_THREAD                                                  ? group_of_track(work, e->track)
+                     : by == BY_PARENT ? group_by_parent(work, e->depth, e->parent)
+                                       : group_by_label(part, e, notes);
     double value = real_of_bits(event_word(e, 0));
     if (e->kind == EVENT_END)
         add_zone(part, group, (finished_zone){e->time_ns, e->time_ns - e->begin_ns, e->self_ns, e->site, 0});
@@ -264,6 +264,7 @@ void stats_scan(stats_work *work, bool for_ranks)
     stats_pass pass = {.work = work, .for_ranks = for_ranks};
     if (request->of == OF_SPANS) {
         stats_part part = {.pass = &pass};
+        wanted.kinds = SPANS_WITH_FLAGGED;
         each_span(work->trace, &wanted, NULL, add_span, &part);
         hand_on(&part);
         free_part(&part);

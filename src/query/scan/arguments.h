@@ -34,6 +34,14 @@ static inline text argument_text(const argument_list *a, const argument *one)
     return (text){bytes_text(&a->spelt).data + one->start, one->size};
 }
 
+/* Of one of the first three types. */
+static inline long double argument_number(const argument *one)
+{
+    return one->type == ARGUMENT_REAL     ? (long double)real_of_bits(one->bits)
+           : one->type == ARGUMENT_SIGNED ? (long double)(int64_t)one->bits
+                                          : (long double)one->bits;
+}
+
 /* A real that is not finite becomes a string. */
 void spell_argument_json(bytes *out, const argument_list *a, const argument *one);
 void argument_list_free(argument_list *a);

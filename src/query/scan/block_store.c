@@ -78,7 +78,7 @@ const listed_node *store_names_near(block_store *s, const listed_block *block)
     if (!node->read) {
         tally counted = {0};
         node->read = true;
-        node->sound = statistics_read(&s->trace->file, node->statistics, NULL, false, &counted);
+        node->sound = statistics_read(&s->trace->file, node->statistics, NULL, 0, &counted);
         vec_each (tally_row *, row, &counted.rows)
             *vec_add(&node->names) = store_name_of(s, tag_site((*row)->tag));
         vec_sort(&node->names, ascending);

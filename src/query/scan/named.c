@@ -43,7 +43,7 @@ void named_sums_of(const catalog *c, const tally *counted, text name, timed_kind
     *out = NO_NAMED_SUMS;
     vec_each (tally_row *, row, &counted->rows) {
         const site_record *site = catalog_site(c, tag_site((*row)->tag));
-        if (timed_kind_of(site) == kind && text_equal(site->name, name))
+        if (timed_kind_of(site) == kind && site_is_named(site, name))
             named_sums_add(out, *row);
     }
 }
@@ -123,7 +123,7 @@ void suggest_names(bytes *out, const catalog *c, const tally *counted, text want
     vec_each (tally_row *, row, &counted->rows) {
         const site_record *site = catalog_site(c, tag_site((*row)->tag));
         if (is_of_a_zone(*row) && timed_kind_of(site) != TIMED_KINDS)
-            consider(&n, site->name);
+            consider(&n, qualified_name(site));
     }
     append_nearest(out, &n);
 }

@@ -1,7 +1,10 @@
 #include "query/scan/range.h"
 
 #include "platform/recovery.h"
+#include "trace/index/recursion.h"
 #include "trace/index/statistics.h"
+
+#include <inttypes.h>
 
 enum { NAMES_LISTED = 12 };
 
@@ -49,6 +52,25 @@ bool select_threads(const trace *t, const char *name, map *tracks, error *e)
     return tracks->count > before || fail_with_thread_names(t, name, e);
 }
 
+bool select_range(const trace *t, const asked_range *asked, map *tracks, selection *out, error *e)
+{
+    *out =
+        (selection){file_time(t, asked->from_ns), asked->to_ns == INT64_MAX ? UINT64_MAX : file_time(t, asked->to_ns),
+                    KINDS_ALL_EVENTS, asked->thread ? tracks : NULL, false};
+    return !asked->thread || select_threads(t, asked->thread, tracks, e);
+}
+
+void format_range(bytes *out, const asked_range *asked)
+{
+    if (asked->from_ns != INT64_MIN)
+        bytes_printf(out, "--from %" PRId64 "ns", asked->from_ns);
+    if (asked->to_ns != INT64_MAX)
+        bytes_printf(out, "%s--to %" PRId64 "ns", asked->from_ns != INT64_MIN ? " " : "", asked->to_ns);
+    if (asked->thread)
+        bytes_printf(out, "%s--thread %s", asked->from_ns != INT64_MIN || asked->to_ns != INT64_MAX ? " " : "",
+                     asked->thread);
+}
+
 /* ---- Adding up on all cores ---- */
 
 /* A worker hands its rows on at about this many, so that memory does not grow with the cores. A long scan is allowed
@@ -72,6 +94,7 @@ typedef struct {
 typedef struct {
     tally counted;
     block_list refused;
+    recursion_finder recursion;
 } tally_part;
 
 static bool list_node(void *context, const index_node *node, const extent *whole)
@@ -101,8 +124,9 @@ static scan_verdict add_summary(scan_worker *w, const extent *whole)
     tally_part *part = w->part;
     trace_file *f = &w->reader->file;
     index_node node = {0};
+    unsigned needs = (work->sink->by_track ? NEEDS_TRACKS : 0) | (work->sink->with_recursion ? NEEDS_RECURSION : 0);
     if (!trace_file_read_node(f, whole->offset, &node) ||
-        !statistics_read(f, node.statistics, work->wanted->tracks, work->sink->by_track, &part->counted))
+        !statistics_read(f, node.statistics, work->wanted->tracks, needs, &part->counted))
         *vec_add(&part->refused) = *whole;
     vec_free(&node.children);
     return judge_size(w);
@@ -112,8 +136,11 @@ static scan_verdict add_batch(scan_worker *w, const batch *b)
 {
     const tallying *work = w->context;
     const selection *wanted = work->wanted;
-    tally *counted = &((tally_part *)w->part)->counted;
+    tally_part *part = w->part;
+    tally *counted = &part->counted;
     uint32_t group = work->sink->by_track ? b->track : 0;
+    if (work->sink->with_recursion)
+        tally_add_recursion(counted, &part->recursion, b, group, wanted->from_ns, wanted->to_ns);
     if (wanted->kinds & KIND_BIT(EVENT_END) && !work->sink->sums_only) {
         tally_add_batch(counted, &w->walker, b, group, wanted->from_ns, wanted->to_ns);
         return judge_size(w);
@@ -152,11 +179,16 @@ static void merge_rows(scan_worker *w)
     vec_free(&part->refused);
 }
 
+static void end_part(scan_worker *w)
+{
+    recursion_finder_free(&((tally_part *)w->part)->recursion);
+}
+
 static bool add_up(trace *t, tallying *work, block_list *list, scan_order order)
 {
     work->most_rows = rows_of_a_part(list);
-    return scan_blocks(t, list,
-                       &(scan_steps){NULL, add_batch, add_summary, merge_rows, NULL, work, sizeof(tally_part), order});
+    return scan_blocks(
+        t, list, &(scan_steps){NULL, add_batch, add_summary, merge_rows, end_part, work, sizeof(tally_part), order});
 }
 
 void each_row(trace *t, const selection *wanted, const row_sink *sink)
@@ -180,10 +212,16 @@ void each_row(trace *t, const selection *wanted, const row_sink *sink)
     vec_free(&work.refused);
 }
 
-void each_verified_row(trace *t, const row_sink *sink)
+static bool is_on_selected_track(const void *wanted, const extent *block)
 {
-    tallying work = {.wanted = &EVERYTHING, .sink = sink};
+    return selects_track(wanted, block->track);
+}
+
+void each_verified_row(trace *t, const selection *range, const row_sink *sink)
+{
+    tallying work = {.wanted = range, .sink = sink};
     trace_verify(t, &(visitor){.enter_block = list_block, .context = &work});
+    filter_blocks(&work.blocks, is_on_selected_track, range);
     add_up(t, &work, &work.blocks, SCAN_ANY_ORDER);
     vec_free(&work.blocks);
 }

@@ -16,6 +16,20 @@ static inline int64_t relative_time(const trace *t, uint64_t time_ns)
 /* Adds the tracks of the threads with that name or id. Fails, naming the trace's threads, if there are none. */
 bool select_threads(const trace *t, const char *name, map *tracks, error *e);
 
+/* A range as people give it, which suits any trace. */
+typedef struct {
+    int64_t from_ns, to_ns;
+    const char *thread; /* NULL for all */
+} asked_range;
+
+#define WHOLE_RUN ((asked_range){INT64_MIN, INT64_MAX, NULL})
+
+/* The selection points to `tracks`, which the caller frees. Fails as select_threads does. */
+bool select_range(const trace *t, const asked_range *asked, map *tracks, selection *out, error *e);
+
+/* Appends the options that ask for it, or nothing. */
+void format_range(bytes *out, const asked_range *asked);
+
 /* Adds up the selected events on all cores, grouped by track or not at all: from the index where a node lies wholly in
  * the range, and from the blocks at its edges. The rows are sorted by site. Plots' sums may differ in their last bits.
  */
@@ -30,12 +44,13 @@ typedef struct {
     bool by_track;
     bool in_order;  /* on one core, so that sums of reals are rounded the same way each time */
     bool sums_only; /* it has no use for the histograms of zones */
+    bool with_recursion;
 } row_sink;
 
 void each_row(trace *t, const selection *wanted, const row_sink *sink);
 
-/* Of all events, by a scan that does not trust the index and checks every block. */
-void each_verified_row(trace *t, const row_sink *sink);
+/* By a scan that does not trust the index, and checks every block of the chosen threads. */
+void each_verified_row(trace *t, const selection *range, const row_sink *sink);
 
 /* For a sink whose context is a tally; and what then gives its rows an order that chance has no part in. */
 void move_row(void *into, tally_row *row);

@@ -28,6 +28,16 @@ static void index_tracks(const trace *t, track_kind kind, map *by_thread)
     }
 }
 
+void index_system_tracks(const trace *t, map *index)
+{
+    index_tracks(t, TRACK_SYSTEM, index);
+}
+
+uint32_t system_track_in(const map *index, uint64_t process, uint64_t thread_id)
+{
+    return (uint32_t)map_get(index, thread_key(process, thread_id));
+}
+
 void own_tracks_of_system(const trace *t, map *out)
 {
     map threads = {0};
@@ -106,7 +116,7 @@ static bool is_inside(const window_scan *scan, uint32_t open)
 
 static uint32_t system_track_for(const window_scan *scan, const track_record *track, uint64_t thread_id)
 {
-    uint32_t found = (uint32_t)map_get(&scan->system_tracks, thread_key(track->process, thread_id));
+    uint32_t found = system_track_in(&scan->system_tracks, track->process, thread_id);
     return map_get(&scan->whole_threads, found) ? 0 : found;
 }
 
@@ -153,7 +163,7 @@ static void mark_sites(window_scan *scan)
         if (record->site.kind == SITE_SUSPENSION)
             map_set(&scan->sites, record->id, SITE_SUSPENDS);
         else if (scope->sites ? map_get(scope->sites, record->id) != 0
-                              : scope->zone.size > 0 && text_equal(record->site.name, scope->zone))
+                              : scope->zone.size > 0 && site_is_named(&record->site, scope->zone))
             map_set(&scan->sites, record->id, SITE_IN_SCOPE);
     }
 }
@@ -181,7 +191,7 @@ void each_window(trace *t, const code_scope *scope, window_handler *handle, void
                         .context = context};
     map own = {0};
     map tracks = {0};
-    index_tracks(t, TRACK_SYSTEM, &scan.system_tracks);
+    index_system_tracks(t, &scan.system_tracks);
     own_tracks_of_system(t, &own);
     if (!scope_has_zone(scope))
         take_whole_threads(&scan, &own);

@@ -23,6 +23,10 @@ static inline bool scope_has_zone(const code_scope *scope)
 /* The system's track for a thread's, or for itself; 0 if there is none. */
 uint32_t system_track_of(const trace *t, uint32_t track);
 
+/* For many such questions: an index, and the system's track there of a process's thread, or 0. */
+void index_system_tracks(const trace *t, map *index);
+uint32_t system_track_in(const map *index, uint64_t process, uint64_t thread_id);
+
 /* Maps each of the system's tracks to the thread's own, if it has one, which has the better name. */
 void own_tracks_of_system(const trace *t, map *out);
 

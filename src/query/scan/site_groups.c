@@ -1,5 +1,6 @@
 #include "query/scan/site_groups.h"
 
+#include "base/paths.h"
 #include "query/scan/named.h"
 
 /* What is not compared is left empty. */
@@ -19,12 +20,14 @@ text lock_name(const catalog *c, uint32_t site)
 static site_key key_of(const catalog *c, uint32_t id, unsigned by)
 {
     const site_record *site = catalog_site(c, id);
-    text name = by == SAME_LOCK ? lock_name(c, id) : site->name;
+    text name = by == SAME_LOCK ? lock_name(c, id) : qualified_name(site);
     if (by == SAME_LOCK && site_style(site) != LOCK_BY_NAME)
         by = site_style(site) == LOCK_BY_DECLARATION ? SAME_FILE | SAME_LINE : SAME_FILE;
-    return (site_key){name, by & SAME_FUNCTION ? site->function : text_of(""),
-                      by & SAME_FILE ? site->file : text_of(""), by & SAME_LINE ? site->line : 0,
-                      by & SAME_TIMED_KIND ? timed_kind_of(site) : 0};
+    return (site_key){by & ANY_NAME ? text_of("") : name, by & SAME_FUNCTION ? qualified_function(site) : text_of(""),
+                      by & SAME_FILE     ? site->file
+                      : by & SAME_FOLDER ? folder_of_path(site->file)
+                                         : text_of(""),
+                      by & SAME_LINE ? site->line : 0, by & SAME_TIMED_KIND ? timed_kind_of(site) : 0};
 }
 
 bool sites_are_alike(const catalog *c, uint32_t a, uint32_t b, site_likeness by)

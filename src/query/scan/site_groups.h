@@ -6,7 +6,7 @@
 
 #include "trace/catalog.h"
 
-/* What two sites must share besides their name. */
+/* What two sites must share besides their qualified name. */
 typedef enum {
     SAME_NAME = 0,
     SAME_TIMED_KIND = 1, /* both are of zones, of frames or of GPU zones */
@@ -15,6 +15,8 @@ typedef enum {
     SAME_LINE = 8,
     SAME_PLACE = SAME_TIMED_KIND | SAME_FUNCTION | SAME_FILE | SAME_LINE,
     SAME_LOCK = 16, /* alone: they are given one name, are one expression in one file, or are one declaration */
+    SAME_FOLDER = 32,
+    ANY_NAME = 64,
 } site_likeness;
 
 bool sites_are_alike(const catalog *c, uint32_t a, uint32_t b, site_likeness by);

@@ -72,7 +72,7 @@ static bool enter_node(void *context, const index_node *node, const extent *whol
     if (s->least_ns > s->most_ns)
         return false;
     tally stored = {0};
-    bool may_hold = !statistics_read(&s->trace->file, node->statistics, NULL, false, &stored);
+    bool may_hold = !statistics_read(&s->trace->file, node->statistics, NULL, 0, &stored);
     vec_each (tally_row *, row, &stored.rows) {
         may_hold |= row_counts_as(&s->trace->catalog, *row, s->site) && (*row)->whole.max >= s->least_ns &&
                     has_any_between(&(*row)->histogram, s->least_ns, s->most_ns);

@@ -118,7 +118,7 @@ static void watch_site(flight *f, uint32_t id, const site_record *site)
 {
     watched_site watched = {UINT64_MAX, site->kind == SITE_FRAME};
     for (size_t i = 0; site->kind != SITE_PROBLEM && i < f->options.rule_count; i++) {
-        if (text_equal(f->options.rules[i].name, site->name)) {
+        if (site_is_named(site, f->options.rules[i].name)) {
             watched.longer_than_ns = min_u64(watched.longer_than_ns, f->options.rules[i].longer_than_ns);
             f->rule_matched.items[i] = true;
         }

@@ -50,6 +50,7 @@ struct history {
     kept_sites sites;
     bytes symbols;
     recording_record recording;
+    bytes labels;
     packer packer;
     bytes packed, fields;
 };
@@ -127,6 +128,9 @@ void history_add_metadata(history *h, text records)
     for (meta_record record; ztk_meta_next(&in, &record);) {
         if (record.kind == META_RECORDING) {
             h->recording = record.recording;
+            h->labels.size = 0;
+            bytes_add(&h->labels, record.recording.labels);
+            h->recording.labels = bytes_text(&h->labels);
         } else if (record.kind == META_PROCESS) {
             keep_process(h, &record);
         } else if (record.kind == META_TRACK) {
@@ -259,6 +263,7 @@ kept_sites *history_sites(history *h)
 
 void history_free(history *h)
 {
+    ztk_bytes_free(&h->labels);
     map_each (entry, &h->tracks) {
         kept_track *track = entry->value.pointer;
         while (track->first)

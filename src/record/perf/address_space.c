@@ -140,8 +140,8 @@ static void identify(module_book *book, mapped_code *code, uint64_t address)
 {
     const char *identity = ztk_intern_key(&book->files, code->file).data;
     const char *path = identity + strlen(identity) + 1;
-    site_record site = {SITE_MODULE,  0, MODULE_FILE_OFFSETS, 0, text_of(ztk_module_name(path)), text_of(identity),
-                        text_of(path)};
+    site_record site = {SITE_MODULE,   0,  MODULE_FILE_OFFSETS, 0, text_of(ztk_module_name(path)), text_of(identity),
+                        text_of(path), {0}};
     code->bias = code->file_start;
     elf_file f;
     uint64_t linked;

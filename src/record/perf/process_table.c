@@ -52,7 +52,7 @@ static void describe_image(const process_table *table, const process_image *imag
                               .status = status,
                               .name = text_of(image->name),
                               .host = text_of(table->drain->host),
-                              .info = text_of("")};
+                              .processor = text_of(table->drain->processor)};
     if (!image->claimed)
         ztk_stream_describe(&table->drain->stream, &(meta_record){META_PROCESS, image->process, .process = process});
 }

@@ -453,6 +453,9 @@ void record_program(const record_options *options, record_result *result)
         r->next_progress_ns = r->start_ns + PROGRESS_EVERY_NS;
         r->symbolizer = symbolizer_open(r->flight ? flight_sink(r->flight) : trace_writer_sink(r->writer));
         ztk_drain_open(&r->drain, symbolizer_sink(r->symbolizer), r->start_ns, true);
+        r->drain.recording.labels = options->labels;
+        r->drain.recording.sample_hz = options->system_observer.sample_hz;
+        ztk_stream_describe(&r->drain.stream, &(meta_record){META_RECORDING, 0, .recording = r->drain.recording});
         r->drain.name_bytes_a_batch = r->flight ? flight_name_bytes_a_batch(r->flight) : 0;
         r->strays = (strays){.drain = &r->drain, .tell = options->tell, .listener = &r->listener};
         descendants_disown(&r->strays.descendants);

@@ -10,6 +10,7 @@
 typedef struct {
     char *const *program; /* with its arguments, ending in NULL */
     const char *path;
+    text labels; /* as a recording_record has them */
     bool replace;
     bool leaves_streams; /* to the program: our standard input and output are closed once it runs */
     flight_options flight;

@@ -1,7 +1,7 @@
 #include "trace/index/statistics.h"
 
 /* The flags that a block starts with. Version 1 has only the first. */
-enum { BY_TRACK = 1, HAS_PLANES = 2 };
+enum { BY_TRACK = 1, HAS_PLANES = 2, HAS_RECURSION = 4 };
 
 enum { MEASURED_ROW_BYTES = 256, OTHER_ROW_BYTES = 8, BLOCK_FULL_BYTES = 512 << 10 };
 enum { FOLD_ABOVE_BYTES = 128 << 10 /* in a file */, GIVE_UP_ABOVE_BYTES = 96 << 20 /* in memory */ };
@@ -96,6 +96,8 @@ static void encode_measure(bytes *out, bytes planes[2], const tally_row *row)
     }
     if (has_histogram(kept))
         histogram_encode(out, planes, &row->histogram);
+    if (row->recursive_ns > 0)
+        ztk_bytes_varint(out, row->recursive_ns);
 }
 
 uint64_t statistics_write(const statistics *s, block_output *out)
@@ -107,7 +109,7 @@ uint64_t statistics_write(const statistics *s, block_output *out)
     uint32_t next = 0;
     do {
         rows.size = planes[0].size = planes[1].size = 0;
-        ztk_bytes_varint(&rows, HAS_PLANES | (s->folded ? 0 : BY_TRACK));
+        ztk_bytes_varint(&rows, HAS_PLANES | HAS_RECURSION | (s->folded ? 0 : BY_TRACK));
         for (; next < s->tally.rows.count && rows.size + planes[0].size < BLOCK_FULL_BYTES; next++) {
             const tally_row *row = s->tally.rows.items[next];
             if (row->count == 0)
@@ -145,6 +147,7 @@ static bool decode_measure(scanner in, scanner planes[2], uint64_t count, tally_
         read.whole.squares = scan_varint(&in);
         read.whole.squares |= (uint128)scan_varint(&in) << 64;
         read.count = histogram_decode(&in, planes, &into->histogram, DURATION_BUCKETS);
+        read.recursive_ns = scanner_more(&in) ? ztk_scan_at_most(&in, read.whole.total) : 0;
     }
     if (kept == MEASURE_REAL) {
         double *fields[] = {&read.real.min, &read.real.max, &read.real.origin, &read.real.sum, &read.real.squares};
@@ -196,9 +199,9 @@ static bool later_blocks_are_sound(trace_file *f, uint64_t offset, block_header 
     return true;
 }
 
-bool statistics_read(trace_file *f, uint64_t offset, const map *tracks, bool by_track, tally *out)
+bool statistics_read(trace_file *f, uint64_t offset, const map *tracks, unsigned needs, tally *out)
 {
-    reading r = {tracks, by_track, out, 0};
+    reading r = {tracks, needs & NEEDS_TRACKS, out, 0};
     block_header header;
     columns body = {0};
     if (offset == 0 || !trace_file_next(f, &offset, offset + 1, &header) || !later_blocks_are_sound(f, offset, header))
@@ -207,7 +210,8 @@ bool statistics_read(trace_file *f, uint64_t offset, const map *tracks, bool by_
         scanner in = scanner_of(body.column[0]);
         scanner planes[2] = {scanner_of(body.column[1]), scanner_of(body.column[2])};
         uint64_t flags = scan_varint(&in);
-        if (offset == first && !(flags & BY_TRACK) && (by_track || tracks))
+        if (offset == first &&
+            ((!(flags & BY_TRACK) && (r.by_track || tracks)) || (!(flags & HAS_RECURSION) && needs & NEEDS_RECURSION)))
             return false;
         if ((flags & HAS_PLANES && body.count < 3) || !decode_rows(&r, in, flags & HAS_PLANES ? planes : NULL))
             trace_file_note_damage(f, offset);

@@ -26,8 +26,10 @@ void statistics_move(statistics *into, statistics *from);
 /* Returns the offset of its first block. */
 uint64_t statistics_write(const statistics *s, block_output *out);
 
-/* Adds the rows of those tracks, or of all for NULL, with tracks as groups or with none. False, with nothing added, if
- * the offset is 0, the blocks are damaged, or they do not tell tracks apart as is needed. */
-bool statistics_read(trace_file *f, uint64_t offset, const map *tracks, bool by_track, tally *out);
+enum { NEEDS_TRACKS = 1 /* as groups; else all are 0 */, NEEDS_RECURSION = 2 /* which format version 1 lacks */ };
+
+/* Adds the rows of those tracks, or of all for NULL. False, with nothing added, if the offset is 0, the blocks are
+ * damaged, or they lack what is needed. */
+bool statistics_read(trace_file *f, uint64_t offset, const map *tracks, unsigned needs, tally *out);
 
 #endif

@@ -126,6 +126,8 @@ void summarise_batch(summariser *tools, const batch *b, statistics *counted, bat
         out->facts.reach_ns = min_u64(out->facts.reach_ns, span->begin_ns);
         out->facts.zones += span->count;
     }
+    if (out->facts.zones > 0)
+        tally_add_recursion(&counted->tally, &tools->recursion, b, counted->folded ? 0 : b->track, 0, UINT64_MAX);
     statistics_keep_within_bounds(counted);
 }
 
@@ -191,6 +193,7 @@ void summary_free(summary *s)
 void summariser_free(summariser *tools)
 {
     walker_free(&tools->walker);
+    recursion_finder_free(&tools->recursion);
     span_maker_free(&tools->spans);
     mark_run_maker_free(&tools->marks);
 }

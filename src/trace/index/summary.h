@@ -4,6 +4,7 @@
 #define ZTK_TRACE_INDEX_SUMMARY_H
 
 #include "trace/index/mark_runs.h"
+#include "trace/index/recursion.h"
 #include "trace/index/spans.h"
 #include "trace/index/statistics.h"
 
@@ -41,6 +42,7 @@ typedef struct {
 /* One thread's working memory. Starts zeroed. */
 typedef struct {
     walker walker;
+    recursion_finder recursion;
     span_maker spans;
     mark_run_maker marks;
 } summariser;

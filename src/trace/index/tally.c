@@ -116,6 +116,7 @@ void row_merge_sums(tally_row *into, const tally_row *from)
         merge_reals(&into->real, &from->real);
         return;
     }
+    into->recursive_ns += from->recursive_ns;
     into->whole.total += from->whole.total;
     into->whole.self += from->whole.self;
     into->whole.min = min_u64(into->whole.min, from->whole.min);

@@ -44,6 +44,7 @@ typedef struct {
     uint32_t group, tag;
     uint64_t count;
     histogram histogram;
+    uint64_t recursive_ns; /* of the total: in zones that lay inside another of their site; see recursion.h */
     union {
         whole_sums whole;
         real_sums real;
