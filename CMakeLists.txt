@@ -35,6 +35,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/switch.cmake)
+include(cmake/gate.cmake)
 include(cmake/tracepoints.cmake)
 
 # Relative to the files themselves, so that an installation can be moved.

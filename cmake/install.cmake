@@ -8,7 +8,7 @@ install(TARGETS zonetick_headers EXPORT zonetick-targets)
 install(EXPORT zonetick-targets NAMESPACE zonetick:: DESTINATION ${package_dir})
 
 write_basic_package_version_file(zonetick-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/zonetick-config.cmake cmake/switch.cmake cmake/tracepoints.cmake
+install(FILES cmake/zonetick-config.cmake cmake/switch.cmake cmake/gate.cmake cmake/tracepoints.cmake
   ${PROJECT_BINARY_DIR}/zonetick-config-version.cmake DESTINATION ${package_dir})
 
 set(copy_in zonetick.c zonetick.h zonetick.hpp)

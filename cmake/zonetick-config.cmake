@@ -18,3 +18,4 @@ endif()
 cmake_policy(POP)
 
 include(${CMAKE_CURRENT_LIST_DIR}/tracepoints.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/gate.cmake)

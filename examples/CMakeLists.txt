@@ -26,4 +26,5 @@ endif()
 include(render/render.cmake)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-zonetick_add_folders()
+# These two are projects of their own, which the tests build.
+zonetick_add_folders(gate libraries)

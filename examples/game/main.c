@@ -104,6 +104,7 @@ int main(int argc, char **argv)
     long frames = argc > 1 ? strtol(argv[1], NULL, 10) : 300;
     ZTK_THREAD_NAME("main");
     jobs_start();
+    ZTK_FRAME(); /* start-up ends, and the first frame begins */
     for (long frame = 0; frame < frames; frame++) {
         run_script(frame, frames);
         ZTK_FRAME_BEGIN("physics");

@@ -97,6 +97,7 @@ int main(int argc, char **argv)
     gpu = ztk_gl_create(eglGetProcAddress, NULL, 0);
     lua_State *L = open_lua();
     bool sound = luaL_dofile(L, argc > 3 ? argv[3] : DEFAULT_SCRIPT) == 0;
+    ZTK_FRAME(); /* start-up ends, and the first frame begins */
     for (long number = 1; sound && number <= frames; number++) {
         sound = run_frame(L, number);
         canvas_present();

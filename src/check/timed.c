@@ -333,7 +333,8 @@ static const char *judge_budget(const timed_checks *c, const measuring *m, bytes
     } else {
         /* Three figures may not tell a near miss from the limit. */
         spelling spelt = spell_duration((double)value);
-        bytes_printf(message, "has a %.*s of %s", (int)r->statistic_name.size, r->statistic_name.data, spelt.chars);
+        bytes_printf(message, r->statistic == STAT_OUTERMOST ? "has an %.*s total of %s" : "has a %.*s of %s",
+                     (int)r->statistic_name.size, r->statistic_name.data, spelt.chars);
         if (strcmp(spelt.chars, spell_duration((double)r->limit).chars) == 0)
             bytes_printf(message, " (%s ns)", spell_real((double)value).chars);
         bytes_printf(message, " over %s call%s", spell_count(count).chars, plural(count));

@@ -151,19 +151,21 @@ test_the_clients_files_depend_on_each_other_in_no_circle() {
 
 test_the_lock_headers_draw_no_warning() {
     cat >locks.cpp <<-'END'
-		#include <zonetick.hpp>
+		#include <zonetick/condition_variable.hpp>
 		#include <zonetick/pthread.h>
-		#include <mutex>
 		static ZTK_LOCKABLE(std::mutex, wrapped);
+		static ZTK_CONDITION_VARIABLE(ready);
 		int use(pthread_mutex_t *plain);
 		int use(pthread_mutex_t *plain)
 		{
-		    std::lock_guard<ZTK_LOCKABLE_TYPE(std::mutex)> guard(wrapped);
+		    ZTK_LOCKABLE_RENAME(wrapped, "named", 5);
+		    std::unique_lock<ZTK_LOCKABLE_TYPE(std::mutex)> guard(wrapped);
+		    ready.wait_for(guard, std::chrono::seconds(1), [] { return true; });
 		    ZTK_LOCK_MARK(wrapped);
 		    return ZTK_MUTEX_LOCK(plain) + ZTK_MUTEX_UNLOCK(plain);
 		}
 	END
-    printf '#include <zonetick/pthread.h>\nint use(pthread_mutex_t *m) { return ZTK_MUTEX_LOCK(m); }\n' >locks.c
+    printf '#include <zonetick/pthread.h>\nint use(pthread_mutex_t *m) { return ZTK_MUTEX_LOCK(m) + ZTK_MUTEX_LOCK_DYNAMIC(m, "m", 1); }\n' >locks.c
     for switch in -UZONETICK_ENABLE -DZONETICK_ENABLE; do
         g++ -std=c++11 $switch "${strict[@]}" "${strict_cpp[@]}" -c locks.cpp
         "$CLANG" -std=c++17 $switch "${strict[@]}" "${strict_clang[@]}" "${strict_cpp[@]}" -c locks.cpp

@@ -63,7 +63,7 @@ test_a_connect_timeout_serves_a_short_program_from_its_first_zone() {
     eventually asleep "$started"
     exits 0 zonetick capture "$port" -o t.ztk
     finishes 0 "$started"
-    info t.ztk 'clean and .zones == 38 and .frames == 12'
+    info t.ztk 'clean and .zones == 38 and .frames == 10'
     exits 4 env ZONETICK_LISTEN="$port" ZONETICK_CONNECT_TIMEOUT=0.2 subject work 10 4
     has err 'no capture came'
 }

@@ -90,8 +90,8 @@ test_the_median_decides_where_stalls_drown_the_mean() {
         done
     done
     exits 1 zonetick diff base*.ztk --vs new*.ztk --fail-above 10 --json
-    holds out '.regressions == 2 and .inconclusive == 0 and (row("hash") | .verdict == "within noise" and .regression)
-        and ([.medians[].name] | sort) == ["hash", "job"] and all(.medians[]; .verdict == "slower" and .low_percent > 50)
+    holds out '.regressions == 2 and .inconclusive == 0 and (row("hash") | .verdict == "median slower" and .regression)
+        and ([.medians[].name] | sort) == ["hash", "job"] and all(.medians[]; .statistic == "p50" and .low_percent > 50)
         and [.paths[].path] == ["job > hash"]'
     exits 1 zonetick diff base*.ztk --vs new*.ztk --fail-above 10
     has out 'median slower: REGRESSION'

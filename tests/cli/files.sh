@@ -45,10 +45,10 @@ test_merge_joins_runs_on_wall_time_and_keeps_every_kind() {
     exits 0 zonetick record -o b.ztk -- subject everything
     exits 0 zonetick record -o c.ztk -- subject end_twice
     exits 0 zonetick merge b.ztk a.ztk c.ztk -o all.ztk
-    info all.ztk '.complete and .processes == 3 and .threads == 7 and .zones == 86 and .frames == 24 and .messages == 16
+    info all.ztk '.complete and .processes == 3 and .threads == 7 and .zones == 86 and .frames == 20 and .messages == 16
         and .plot_points == 24 and kinds == {ended_twice: 1} and .problems[0].name == "ended twice"'
     stats all.ztk --by text --name asset 'counts(.text) == {"asset-0": 6, "asset-1": 6}'
-    stats all.ztk --of frames 'counts == {frame: 20, tick: 4}'
+    stats all.ztk --of frames 'counts == {frame: 18, tick: 2}'
     zonetick messages a.ztk --json >a.json
     messages all.ztk "[.rows[0:8][] | [.time_ns, .pid]] == $(jq -c '[.rows[] | [.time_ns, .pid]]' a.json)"
 }

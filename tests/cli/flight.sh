@@ -77,7 +77,7 @@ test_a_snapshot_has_no_name_from_before_its_history() {
     has out work
     lacks out SECRET
     exits 0 zonetick check t.1.ztk --zone work
-    has out 'only a part of its recording'
+    has out 'only a part of its run'
 }
 
 test_snapshots_of_two_runs_do_not_mix() {

@@ -192,3 +192,18 @@ records_one_zone() {
     record -- "$1"
     stats t.ztk 'counts == {inner: 1, main: 1}'
 }
+
+# play FILE SCRIPT [OPTION...] records the scene `script` of tests/numbers/scenes_timed.c.
+play() {
+    local words
+    read -rd '' -a words <<<"$2" || true
+    ZONETICK_CLOCK=monotonic exits "${play_status:-0}" zonetick record -f -o "$1" "${@:3}" -- timed script "${words[@]}"
+}
+
+# repeat COUNT WORDS
+repeat() {
+    local i
+    for ((i = 0; i < $1; i++)); do
+        printf '%s ' "$2"
+    done
+}

@@ -24,14 +24,14 @@ line_here() {
 
 markup() {
     play markup
-    info t.ztk 'clean and .frames == 4'
+    info t.ztk 'clean and .frames == 2'
     stats t.ztk --by parent 'parents == {"null/engine": 3, "engine/update": 3, "update/in C": 3, "in C/called back": 3,
         "null/one": 1, "one/line": 1, "null/ended by a helper": 1, "ended by a helper/ended in a return": 1}'
     stats t.ztk --by text "row(\"update\") | [.function, .file, .line, .text]
         == [\"update\", \"$scenes\", $(line_here '-- unnamed'), \"a\\u0000b\"]"
     stats t.ztk 'row("called back").function == "leaf" and (row("one").function | test("^scenes.lua:[0-9]+$"))'
     stats t.ztk --of plots '[.rows[] | [.name, .count, .max]] == [["height", 3, 4.5], ["width", 3, 3]]'
-    stats t.ztk --of frames 'counts == {frame: 3, physics: 1}'
+    stats t.ztk --of frames 'counts == {frame: 2}'
     messages t.ztk "[.rows[] | [.text, .line]] == [[\"hello\", $(line_here '-- the message')]]"
 }
 

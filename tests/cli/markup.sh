@@ -3,14 +3,14 @@
 
 every_kind() {
     exits 0 recorded subject everything
-    info t.ztk 'clean and .processes == 1 and .threads == 3 and .zones == 38 and .frames == 12 and .messages == 8
+    info t.ztk 'clean and .processes == 1 and .threads == 3 and .zones == 38 and .frames == 10 and .messages == 8
         and .plot_points == 12 and .duration_ns >= 2e7 and .timer_resolution_ns > 0 and .zone_cost_ns > 0'
     info t.ztk '[.thread_list[].name] | sort == ["renamed", "subject", "the loader of all assets"]'
     stats t.ztk 'counts == {update: 10, physics: 10, odd: 5, even: 5, load_asset: 6, work: 1, exact: 1}'
     stats t.ztk "row(\"physics\") | .min_ns >= 2e6 and .function == \"draw_frame\"
         and (.file | endswith(\"scenes_markup.c\")) and .line == $(line_of scenes_markup.c '"physics"')"
     stats t.ztk '(row("update") | .total_ns - .self_ns) == ([row("physics"), row("odd"), row("even") | .total_ns] | add)'
-    stats t.ztk --of frames 'counts == {frame: 10, tick: 2} and row("frame").min_ns >= 2e6'
+    stats t.ztk --of frames 'counts == {frame: 9, tick: 1} and row("frame").min_ns >= 2e6'
     stats t.ztk --of plots --exact '(row("level") | [.count, .min, .max, .mean, .p50, .p90] == [10, 10, 100, 55, 50, 90])
         and (row("odd") | [.count, .not_finite, .mean] == [2, 1, 2.5])'
     messages t.ztk '[.rows[].text] == ["starting"] + [range(6) | "loaded \(.)"] + ["done"]
@@ -85,7 +85,7 @@ test_recordings_start_and_stop_from_code() {
 
 test_frames_may_end_on_any_thread() {
     record -- subject frames_from_two_threads
-    stats t.ztk --of frames 'counts == {frame: 10000}'
+    stats t.ztk --of frames 'counts == {frame: 9999}'
     zonetick info t.ztk --json >info.json
     stats t.ztk --of frames "row(\"frame\").total_ns <= $(jq .duration_ns info.json)"
 }

@@ -64,7 +64,7 @@ test_the_snippets_for_lua_run() {
     # shellcheck disable=SC2046 # a list of words
     gcc -DZONETICK_ENABLE "-I$SOURCE/include" snippet.c "$BUILD/libzonetick.a" $(pkg-config --cflags --libs lua5.3) -o embedded
     record -- ./embedded "$(<script.lua)"
-    info t.ztk 'clean and .zones == 6 and .frames == 3'
+    info t.ztk 'clean and .zones == 6 and .frames == 2'
 }
 
 test_the_example_draws_what_its_script_says() {

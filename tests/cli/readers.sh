@@ -41,8 +41,8 @@ test_speedscope_reads_its_own_format_and_folded_and_chrome() {
     done
     read_by speedscope chrome
     # It takes a zone's arguments for part of its name. And it adds microseconds as floating point, so that zones which
-    # touch, as these do, may nest either way.
-    holds read.json "($self_times | add * 1000 | round) == 555000
+    # touch, as these do, may nest either way, and the last may end with its last child.
+    holds read.json "($self_times | add * 1000 | round | . >= 554750 and . <= 555000)
         and ([.shared.frames[].name | sub(\" [{].*\"; \"\")] | unique) == [\"load\", \"physics\", \"render\", \"update\"]"
 }
 

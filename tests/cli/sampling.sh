@@ -108,6 +108,11 @@ states() {
             and (.rows[0] | .wall_ns == $wall and .running_ns + .preempted_ns + .blocked_ns == $wall)"
         mv report.json $zone.json
     done
+    stats t.ztk --cpu "all(.rows[]; .cpu_ns + .preempted_ns + .blocked_ns == .total_ns)
+        and row(\"crowded\").cpu_ns == $(jq '.rows[0].running_ns' crowded.json)
+        and row(\"asleep\").blocked_ns == $(jq '.rows[0].blocked_ns' asleep.json)"
+    exits 0 zonetick check t.ztk --budget "crowded:cpu==$(jq '.rows[0].running_ns' crowded.json)ns"
+    report_holds diff t.ztk --vs t.ztk --stat cpu "row(\"asleep\").new_ns == $(jq '.rows[0].running_ns' asleep.json)"
     holds asleep.json '.rows[0] | .blocks >= 1 and .blocked_ns > .running_ns and .blocked_ns + .preempted_ns > 90e6'
     holds crowded.json '.rows[0] | .running_ns > 70e6 and .preempted_ns > 10e6 and .preemptions > 0 and .migrations == 0'
     stats t.ztk --of scheduling --zone crowded '.rows[0] | .longest_preempted_ns > 0 and (.longest_blocked_ns == null) == (.blocked_ns == 0)'
@@ -219,4 +224,21 @@ test_wrong_usage_is_explained() {
     exits 2 zonetick stats t.ztk --of samples --self
     exits 0 zonetick stats t.ztk --of scheduling
     has out 'was not sampled'
+}
+
+test_processor_time_is_not_guessed_without_sampling() {
+    record -- subject work 1
+    exits 1 zonetick check t.ztk --budget 'work:cpu<1s' --json
+    holds out '[.rows[].failure | values] == ["unknown_cpu"]'
+    exits 3 zonetick diff t.ztk --vs t.ztk --stat cpu --fail-above 10
+}
+
+test_diff_compares_the_functions_of_traces_without_zones() {
+    need_sampling
+    for side in base:100 new:600; do
+        exits 0 zonetick record --sample -o "${side%:*}.ztk" -- stacked_plain shares "${side#*:}"
+    done
+    exits 1 zonetick diff base.ztk --vs new.ztk --fail-above 50 --json
+    holds out 'row("heavy_loop") | .kind == "function" and .regression'
+    stats new.ztk --of samples --by module '.rows[0].name | contains("stacked_plain")'
 }

@@ -144,7 +144,7 @@ test_a_backlog_keeps_frames_fibers_and_locks_in_order() {
     touch end
     finishes 0 "$started"
     local rounds=160000
-    info t.ztk "clean and .zones == 2 * $rounds + 1 and .frames == $rounds"
+    info t.ztk "clean and .zones == 2 * $rounds + 1 and .frames == $rounds - 1"
     stats t.ztk --of locks "row(\"turn\").acquisitions == $rounds"
     stats t.ztk "row(\"step\").count == $rounds and row(\"in fiber\").count == $rounds"
 }

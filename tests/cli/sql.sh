@@ -35,7 +35,7 @@ test_tables_agree_with_the_reports() {
     answers t.ztk 'SELECT time_ns, thread, thread_id, pid, zone, severity, text FROM messages ORDER BY 1' \
         "$(zonetick messages t.ztk --json | jq -r '.rows | map([.time_ns, .thread, .thread_id, .pid, .zone, .severity, .text]
             | map(tostring) | join(" ")) | join("|")')"
-    answers t.ztk 'SELECT name, count(*) FROM frames GROUP BY 1' 'frame 10|tick 2'
+    answers t.ztk 'SELECT name, count(*) FROM frames GROUP BY 1' 'frame 9|tick 1'
     answers t.ztk "SELECT value FROM plots WHERE name = 'odd'" 'null|2.5'
     answers t.ztk "SELECT args FROM zones WHERE name = 'exact'" \
         '{"signed":-9223372036854775807,"unsigned":18446744073709551615,"real":0.1}'

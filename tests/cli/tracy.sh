@@ -61,7 +61,7 @@ test_a_zone_can_be_renamed_after_its_begin_was_written() {
 test_frames_plots_messages_memory_and_sections() {
     record -- tracy_cpp events
     info t.ztk 'clean'
-    stats t.ztk --of frames 'counts == {frame: 3, physics: 3, audio: 3}'
+    stats t.ztk --of frames 'counts == {frame: 2, physics: 2, audio: 3}'
     stats t.ztk --of plots 'row("load").mean == 0.5 and
         (row("heap") | [.count, .max, .unit, .stepped, .color] == [3, 3072, "bytes", true, "#112233"])'
     messages t.ztk '[.rows[] | [.text, .severity, .color]]
@@ -92,7 +92,7 @@ test_a_wait_for_a_lock_is_contention() {
 
 test_the_macros_of_c() {
     record -- tracy_c macros
-    info t.ztk 'clean and .frames == 3'
+    info t.ztk 'clean and .frames == 2'
     stats t.ztk --by parent 'parents == {"null/named later": 1, "named later/green": 3}'
     stats t.ztk --name green --by text 'counts(.text) == {words: 3} and .rows[0].function == "macros"'
     stats t.ztk --name green --by value:value 'counts(.value) == {"42": 3}'

@@ -82,6 +82,13 @@ static void across_threads(const char *text, size_t size)
     ZTK_REALLOC_END(text, size);
     ZTK_FREE_NAMED(text, "a name");
     ZTK_DISCARD("a name");
+    ZTK_PLOT_DYNAMIC(text, size, size);
+    ZTK_PLOT_DYNAMIC_AS(text, size, size, ZTK_UNIT_BYTES, ZTK_NO_COLOR);
+    ZTK_LOCK_WAITING_DYNAMIC(text, text, size);
+    ZTK_LOCK_GAVE_UP_DYNAMIC(text, text, size);
+    ZTK_LOCK_OBTAINED_DYNAMIC(text, text, size);
+    ZTK_LOCK_OBTAINED_SHARED_DYNAMIC(text, text, size);
+    ZTK_LOCK_RELEASING_DYNAMIC(text, text, size);
     ZTK_LOCK_WAITING(text, "a name");
     ZTK_LOCK_OBTAINED(text, "a name");
     ZTK_LOCK_MARK(*text);

@@ -412,19 +412,27 @@ TEST(parts_that_cover_a_trace_merge_into_it)
         trace *whole = reimported(r.trace);
         uint64_t share_ns = (whole->end_ns - whole->start_ns) / PARTS;
         merge_input parts[PARTS];
+        /* A trim leaves out the notes that may have been written after its end. */
+        bytes uncut = {0};
+        bytes_printf(&uncut, EVERY_ZONE " WHERE 1");
         for (uint64_t i = 0; i < PARTS; i++) {
             uint64_t from_ns = whole->start_ns + i * share_ns;
             uint64_t to_ns = from_ns + share_ns + dice_below(&random, 2) * dice_below(&random, 3 * share_ns);
+            bytes_printf(&uncut, " AND %" PRIu64 " NOT BETWEEN begin_ns AND coalesce(end_ns, 9e18)",
+                         to_ns - whole->start_ns);
             parts[(5 * i + seed) % PARTS] = (merge_input){
                 .trace = rewritten(&(merge_input){.trace = whole}, 1, from_ns, i + 1 < PARTS ? to_ns : UINT64_MAX)};
         }
         trace *merged = rewritten(parts, PARTS, 0, 0);
-        static const char *const queries[] = {EVERY_ZONE, "SELECT thread, time_ns, text, zone FROM messages",
-                                              "SELECT name, thread_id, kind FROM threads"};
+        const char *const queries[] = {
+            bytes_c_string(&uncut),
+            "SELECT thread, name, begin_ns, end_ns, self_ns, CASE WHEN duration_ns > 0 THEN depth || parent END FROM zones",
+            "SELECT thread, time_ns, text, zone FROM messages", "SELECT name, thread_id, kind FROM threads"};
         for (size_t i = 0; i < COUNT_OF(queries); i++)
             assert_same_rows(answer(merged, queries[i]), answer(whole, queries[i]));
         for (size_t i = 0; i < PARTS; i++)
             trace_close(parts[i].trace);
+        ztk_bytes_free(&uncut);
         trace_close(merged);
         trace_close(whole);
         free_run(&r);
@@ -439,9 +447,12 @@ TEST(joined_threads_keep_each_zone_and_its_text)
         run recorded = run_of(seed, 2000, 50);
         run other = run_of(seed + seed % 2, 2000, 50);
         merge_input inputs[] = {{.trace = reimported(other.trace), .has_offset = true}, {.trace = recorded.trace}};
-        trace *merged = rewritten(inputs, 2, 0, 0);
         rows expected = answer(recorded.trace, zones);
         rows more = answer(inputs[0].trace, zones);
+        /* With the same start, it would be taken for the recording's own export. */
+        inputs[0].trace->catalog.recording.start_ns++;
+        inputs[0].trace->catalog.recording.start_wall_ns++;
+        trace *merged = rewritten(inputs, 2, 0, 0);
         vec_each (const text, line, &more.lines)
             *vec_add(&expected.lines) = *line;
         assert_same_rows(answer(merged, zones), expected);

@@ -32,6 +32,7 @@ static void mark_each_thing(void)
     ZTK_FREE_NAMED(&block, "pool");
     ZTK_LOCK_OBTAINED(&block, "gate");
     ZTK_LOCK_RELEASING(&block, "gate");
+    ZTK_FRAME();
     ZTK_SPAN_BEGIN("request", 5);
     ZTK_SPAN_END("request", 5);
     ZTK_FRAME();

@@ -310,3 +310,52 @@ SCENE(busy_frames)
     }
     return 0;
 }
+
+static void play_zone(char ***words);
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the script */
+static void play_steps(char ***words)
+{
+    for (const char *word; (word = **words) && (++*words, *word != ')');) {
+        long number = strtol(word + (*word > '9' || *word < '0'), NULL, 10);
+        if (*word == '(') {
+            play_zone(words);
+        } else if (*word == '!') {
+            ZTK_BEGIN(never_ended, "early return");
+            virtual_ns += (uint64_t)number * US;
+            if (number < 1000)
+                ZTK_END(never_ended);
+        } else if (*word == '+') {
+            while (number-- > 0)
+                ZTK_COUNT(cache_miss);
+        } else if (*word == '=') {
+            ZTK_VALUE("rows", number);
+        } else if (*word == '~') {
+            ZTK_PLOT("queue", number);
+        } else if (*word == '|') {
+            ZTK_FRAME();
+        } else if (*word == '.') {
+            ZTK_MESSAGE_LITERAL("the end");
+            _exit((int)number);
+        } else {
+            virtual_ns += (uint64_t)number * US;
+        }
+    }
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): likewise */
+static void play_zone(char ***words)
+{
+    const char *name = (*words)[-1] + 1;
+    ZTK_ZONE_DYNAMIC(name, strlen(name));
+    play_steps(words);
+}
+
+/* WORD...: `(name` begins a zone and `)` ends it; a number spends microseconds; !N is a call of N us that skips its end
+ * if it takes a millisecond; +N counts, =N is a value, ~N a plot's point, | a frame mark, and .N exits at once. */
+SCENE(script)
+{
+    stop_the_clock();
+    play_steps(&arguments);
+    return 0;
+}

@@ -51,6 +51,7 @@ static void everything(void)
     thread threads[3];
     for (int i = 0; i < 3; i++)
         threads[i] = start(&tasks[i]);
+    ZTK_FRAME();
     ZTK_SPAN_BEGIN("span", UINT64_MAX);
     ZTK_ALLOC(threads, sizeof(int) * 25);
     ZTK_PLOT("plot", 2.5);

@@ -9,13 +9,14 @@
 #include <unistd.h>
 
 /* 0 for the real time. */
-static _Thread_local uint64_t virtual_ns;
+static __thread uint64_t virtual_ns;
 
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
     if (clock != CLOCK_MONOTONIC || virtual_ns == 0)
         return (int)syscall(SYS_clock_gettime, clock, now);
-    *now = (struct timespec){(time_t)(virtual_ns / 1000000000), (long)(virtual_ns % 1000000000)};
+    now->tv_sec = (time_t)(virtual_ns / 1000000000);
+    now->tv_nsec = (long)(virtual_ns % 1000000000);
     return 0;
 }
 
