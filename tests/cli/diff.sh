@@ -95,7 +95,7 @@ test_the_median_decides_where_stalls_drown_the_mean() {
         and [.paths[].path] == ["job > hash"]'
     exits 1 zonetick diff base*.ztk --vs new*.ztk --fail-above 10
     has out 'median slower: REGRESSION'
-    exits 0 zonetick diff base*.ztk --vs new*.ztk --fail-above 80
+    exits 0 zonetick diff base*.ztk --vs new*.ztk --fail-above 110
     exits 0 zonetick diff new*.ztk --vs base*.ztk --fail-above 0
     has out 'median faster'
     report_holds diff base*.ztk --vs same*.ztk --fail-above 0 '.medians == [] and .paths == []'

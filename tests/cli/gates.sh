@@ -206,8 +206,8 @@ test_recursion_has_a_total_that_counts_it_once() {
 test_methods_of_one_name_are_different_zones() {
     ZONETICK_CLOCK=monotonic exits 0 zonetick record -o base0.ztk -- methods 2000
     ZONETICK_CLOCK=monotonic exits 0 zonetick record -o new0.ztk -- methods 6000
-    stats base0.ztk '[.rows[].qualified_name | sub("<[Ii].*>"; "<>")] | sort
-        == ["game::Pool<>::step", "game::Sound::step", "game::World::World", "game::World::operator<", "game::World::step"]'
+    stats base0.ztk '[.rows[].qualified_name] | sort
+        == ["game::Pool::step", "game::Sound::step", "game::World::World", "game::World::operator<", "game::World::step"]'
     gate 1 new '[.rows[] | select(.regression) | [.qualified_name, .change_percent]] == [["game::Sound::step", 200]]'
     exits 0 zonetick check base0.ztk --budget 'Sound::step:max<5ms' --budget 'step:count==3' --never ound::step
     report_holds explain base0.ztk Sound::step '.total_ns == 2e6'
