@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Fails if the working tree is slower than another commit: gate.sh BASE
 #
-# Copy this into your repository, and change `build` and `run`. Start it from the top folder. It prints Markdown for a
-# pull request, and keeps that and the traces in gate-results/. Its status is that of `zonetick diff`, or 3 if a side
-# cannot be built or run.
+# Copy this into your repository, change `build` and `run`, and commit it with a diff.rules. Start it from the top folder.
+# It prints Markdown for a pull request, and keeps that and the traces in gate-results/. Its status is that of
+# `zonetick diff`, or 3 if a side cannot be built or run.
 set -euo pipefail
 base=${1:?give the commit to compare with, such as origin/main}
 runs=${RUNS:-5}
@@ -20,7 +20,7 @@ run() {
 }
 
 give_up() {
-    echo "**FAILED: $1**" | tee "$results/report.md"
+    printf '**FAILED: the runs cannot be judged.**\n\n    %s\n' "$1" | tee "$results/report.md"
     exit 3
 }
 
@@ -46,4 +46,10 @@ for ((i = 1; i <= runs; i++)); do
     sides=("${sides[1]}" "${sides[0]}")
 done
 
-zonetick diff "$results"/base-*.ztk --vs "$results"/new-*.ztk --rules diff.rules --markdown | tee "$results/report.md"
+# The rules are the base's, so that a change cannot loosen its own. For one that is meant to be slower, set RULES.
+status=0
+zonetick diff "$results"/base-*.ztk --vs "$results"/new-*.ztk --rules "${RULES:-$work/source/diff.rules}" --markdown \
+    >"$results/report.md" 2>"$work/errors" || status=$?
+[[ -s $results/report.md ]] || give_up "$(head -n 1 "$work/errors")"
+cat "$results/report.md"
+exit $status

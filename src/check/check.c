@@ -92,6 +92,12 @@ static void judge_untimed(checking *c, const rule *r)
         check_conclude(c->result, r, "unreadable_rule", &message);
         return;
     }
+    if (r->kind == RULE_NEVER && (memchr(r->name.data, '*', r->name.size) || memchr(r->name.data, '?', r->name.size)) &&
+        !memmem(r->name.data, r->name.size, "operator", 8)) {
+        bytes_printf(&message, "a check takes whole names, so * and ? would match nothing; give each name a rule");
+        check_conclude(c->result, r, "unreadable_rule", &message);
+        return;
+    }
     bytes_printf(&message,
                  r->kind == RULE_BUDGET ? "the budget has nothing to measure, since \"%.*s\" never ran"
                                         : "the zone \"%.*s\" never ran: it is absent from the trace",

@@ -71,6 +71,7 @@ bool is_reported_statistic(const char *name)
 static bool parse_limit(const char *given, cell like, long double *limit)
 {
     bool of_time = like.kind == CELL_DURATION || like.kind == CELL_FINE_DURATION;
+    bool may_be_size = like.kind == CELL_SIZE || (like.kind == CELL_REAL && like.id <= UNIT_BYTES);
     char *rest;
     int64_t ns;
     uint64_t whole;
@@ -79,7 +80,7 @@ static bool parse_limit(const char *given, cell like, long double *limit)
         return true;
     if ((of_time || (like.kind == CELL_REAL && like.id == UNIT_NANOSECONDS)) && parse_duration(given, &ns))
         return *limit = (long double)ns, true;
-    bool sound = !of_time && (parse_count(given, &whole) || (like.kind != CELL_COUNT && parse_size(given, &whole)));
+    bool sound = !of_time && (parse_count(given, &whole) || (may_be_size && parse_size(given, &whole)));
     *limit = sound ? (long double)whole : 0;
     return sound;
 }

@@ -46,6 +46,7 @@ struct timed_checks {
     calls_list calls;
     map calls_of_site;       /* each a calls_list, since update and Audio::update may both be asked for */
     VEC(measuring) measures; /* in the order of the rules */
+    VEC(event) open_calls;
     uint32_t judged;
 };
 
@@ -88,9 +89,8 @@ static void add_to_name(timed_checks *c, text name, timed_kind kind, const tally
 }
 
 /* To each name that site_is_named takes for the row's site. */
-static void add_row(void *context, tally_row *row)
+static void add_to_names(timed_checks *c, const tally_row *row)
 {
-    timed_checks *c = context;
     const site_record *site = catalog_site(&c->trace->catalog, tag_site(row->tag));
     timed_kind kind = timed_kind_of(site);
     text name = qualified_name(site);
@@ -101,12 +101,46 @@ static void add_row(void *context, tally_row *row)
             break;
         name = (text){next + 2, (size_t)(name.data + name.size - next - 2)};
     }
+}
+
+static void add_row(void *context, tally_row *row)
+{
+    timed_checks *c = context;
+    add_to_names(c, row);
     move_sums(c->all, row);
+}
+
+/* A function's zone has no template arguments, parameters or leading colons in its name, though a rule may. */
+static uint32_t number_of_plain_name(timed_checks *c, text name)
+{
+    bytes plain = {0};
+    int depth = 0;
+    for (size_t i = name.size > 2 && memcmp(name.data, "::", 2) == 0 ? 2 : 0; i < name.size; i++) {
+        bool of_operator = plain.size >= 8 && memmem(plain.data, plain.size, "operator", 8);
+        depth += !of_operator && strchr("<(", name.data[i]);
+        if (depth == 0)
+            ztk_bytes_append(&plain, name.data + i, 1);
+        depth -= depth > 0 && strchr(">)", name.data[i]);
+    }
+    uint32_t number = ztk_intern(&c->names, depth == 0 && plain.size > 0 ? bytes_text(&plain) : name);
+    ztk_bytes_free(&plain);
+    return number;
+}
+
+/* The range's rows have all but those that its end cuts. */
+static void add_open_call(void *context, const event *e, text unused)
+{
+    (void)unused;
+    timed_checks *c = context;
+    *vec_add(&c->open_calls) = *e;
+    if (e->time_ns == c->range->to_ns)
+        add_to_names(c, &(tally_row){.tag = tag_of(e->kind, e->site), .count = 1});
 }
 
 static void begin_measuring(timed_checks *c, const rule *r, timed_kind kind)
 {
     named_calls *calls = c->asked.items[ztk_intern_find(&c->names, r->name) - 1].calls[kind];
+    calls = calls ? calls : c->asked.items[number_of_plain_name(c, r->name) - 1].calls[kind];
     if (!calls || calls->sums.finished.count + calls->sums.unfinished + calls->sums.flagged == 0)
         return;
     if (r->statistic == STAT_PERCENTILE && calls->sums.finished.count > 0)
@@ -135,8 +169,8 @@ static void compare_with_limits(void *context, const event *e, text unused)
 static void measure_open_calls(timed_checks *c)
 {
     selection wanted = *c->range;
-    wanted.kinds = KIND_BIT(EVENT_END_UNFINISHED);
-    each_event(c->trace, &wanted, false, compare_with_limits, c);
+    vec_each (const event, call, &c->open_calls)
+        compare_with_limits(c, call, text_of(""));
     wanted.kinds = KIND_BIT(EVENT_END);
     bool rank_may_move = false;
     vec_each (const measuring, m, &c->measures)
@@ -207,13 +241,16 @@ timed_checks *measure_timed(trace *t, const selection *range, const rule_set *se
     bool asked[STAT_OTHER + 1] = {false};
     vec_each (const rule, r, &set->rules) {
         asked[r->statistic] = true;
-        if (ztk_intern(&c->names, r->name) > c->asked.count)
+        ztk_intern(&c->names, r->name);
+        number_of_plain_name(c, r->name);
+        while (c->asked.count < c->names.count)
             *vec_add(&c->asked) = (asked_name){0};
     }
     each_verified_row(
         t, range,
         &(row_sink){add_row, c, .sums_only = !asked[STAT_PERCENTILE], .with_recursion = asked[STAT_OUTERMOST]});
     sort_tally(all);
+    each_open_zone(t, range, false, add_open_call, c);
     vec_each (const rule, r, &set->rules) {
         for (timed_kind kind = 0; r->kind != RULE_COUNTER && !r->not_for_zones && kind < TIMED_KINDS; kind++)
             begin_measuring(c, r, kind);
@@ -241,6 +278,7 @@ void timed_checks_free(timed_checks *c)
     vec_free(&c->calls);
     vec_free(&c->asked);
     vec_free(&c->measures);
+    vec_free(&c->open_calls);
     ztk_intern_free(&c->names);
     map_free(&c->calls_of_site);
     free(c);

@@ -336,6 +336,23 @@ static void format_change(bytes *out, const diff_row *row)
         bytes_printf(out, " (%+.1f%%)", row->change_percent);
 }
 
+/* Takes the middle out of a line that a name or a path has made long. The tables have it whole. */
+static void shorten_line(bytes *line)
+{
+    enum { END_BYTES = 100 };
+    if (line->size < 3 * END_BYTES)
+        return;
+    size_t head = END_BYTES;
+    size_t tail = line->size - END_BYTES;
+    while (head > 0 && (line->data[head] & 0xC0) == 0x80)
+        head--;
+    while (tail < line->size && (line->data[tail] & 0xC0) == 0x80)
+        tail++;
+    memset(line->data + head, '.', 3);
+    memmove(line->data + head + 3, line->data + tail, line->size - tail);
+    line->size -= tail - head - 3;
+}
+
 static void format_regression(bytes *out, const printing *p, const diff_row *row)
 {
     const diff_row *figures = row;
@@ -344,6 +361,7 @@ static void format_regression(bytes *out, const printing *p, const diff_row *row
             figures = closer;
     }
     format_name(out, row, row->figure);
+    shorten_line(out);
     bytes_printf(out, ": %s; its %s went ", row->finding, statistic_of(figures));
     format_change(out, figures);
 }
@@ -351,7 +369,7 @@ static void format_regression(bytes *out, const printing *p, const diff_row *row
 static void format_verdict(bytes *out, const printing *p)
 {
     const diff_result *result = p->result;
-    if (result->doubts.count > 0 && result->regressions == 0) {
+    if (result->doubts.count > 0) {
         bytes_printf(out, "%s: the runs cannot be judged.", result->gated ? "FAILED" : "No comparison");
     } else if (result->gated) {
         bytes_printf(out, "%s: %s regression%s above ", result->regressions ? "FAILED" : "Passed",
@@ -378,7 +396,10 @@ static void report_reasons(printing *p)
     const diff_result *result = p->result;
     bytes line = {0};
     if (result->cause) {
-        bytes_printf(&line, "The cause is in %s, whose self time went ", result->cause->name.data);
+        bytes_printf(&line, "The cause %s in ", result->cause->verdict == VERDICT_WITHIN_NOISE ? "may be" : "is");
+        bytes_add(&line, result->cause->name);
+        shorten_line(&line);
+        bytes_add(&line, text_of(", whose self time went "));
         format_change(&line, result->cause);
         bytes_printf(&line, ", which is %s in a run.", spell_duration(result->cause->impact_ns).chars);
         report_line(p, &line);

@@ -21,7 +21,7 @@ void format_series_name(bytes *out, const figure_series *series)
     if (series->kind == MEASURED_VALUE)
         bytes_printf(out, "%s/", series->site.function.data);
     bytes_add(out, qualified_name(&series->site));
-    if (series->kind != MEASURED_ZONE && series->kind != MEASURED_FUNCTION)
+    if (series->kind != MEASURED_ZONE && series->kind != MEASURED_FUNCTION && series->kind != MEASURED_RUN)
         bytes_printf(out, " (%s)", measured_kind_names[series->kind]);
 }
 

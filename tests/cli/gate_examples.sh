@@ -22,12 +22,13 @@ test_the_script_fails_a_planted_regression_and_names_it() {
     has out 'no commit nowhere'
 
     # Times are left out of what must pass, since this may be a busy machine.
-    cp diff.rules rules
-    grep counter rules >diff.rules
-    exits 0 ./gate.sh HEAD
+    grep counter diff.rules >counts.rules
+    RULES=counts.rules exits 0 ./gate.sh HEAD
     has out '**Passed'
+    RULES=words.c RUNS=1 exits 3 ./gate.sh HEAD
+    has out 'cannot read the rule'
 
-    mv rules diff.rules
+    echo 'fail-above 1000000%' >diff.rules
     plant_a_regression
     RUNS=3 exits 1 ./gate.sh HEAD
     cmp out gate-results/report.md

@@ -25,7 +25,9 @@ test_diff_fails_on_a_hang_on_more_calls_and_on_a_new_name() {
     side calls "$(repeat 10 "(load 2000 ) $(repeat 20 '(query 2000 NOISE )')")"
     gate 1 calls '(row("query") | .regression and .verdict == "more calls") and (row("load").regression | not)'
     side renamed "$(repeat 10 '(load 2000 ) (run_query 20000 NOISE )')"
-    gate 1 renamed 'row("run_query").verdict == "appeared" and row("(all zones)").regression'
+    gate 1 renamed 'row("run_query") | .verdict == "slower under a new name" and .regression'
+    side split "$(repeat 10 '(load 2000 ) (plan 9000 NOISE ) (plan 9000 )')"
+    gate 1 split 'row("plan").verdict == "appeared" and row("(all zones)").regression'
     side moved "$(repeat 10 '(load 2000 ) (run_query 2000 NOISE )')"
     gate 0 moved 'row("query").verdict == "vanished"'
 }
@@ -130,7 +132,7 @@ test_a_summary_stands_in_for_its_trace() {
     exits 1 zonetick diff base?.json --vs new?.ztk --fail-above 10 --json
     cmp out whole
 
-    { printf '\357\273\277' && jq -S . base0.json | sed 's/$/\r/'; } >saved.json
+    { printf '\357\273\277' && jq 'to_entries | reverse | from_entries' base0.json | sed 's/$/\r/'; } >saved.json
     exits 1 zonetick diff saved.json base[12].json --vs new?.ztk --fail-above 10 --json
     cmp out whole
     head -c -20 base0.json >cut.json
@@ -207,9 +209,14 @@ test_methods_of_one_name_are_different_zones() {
     ZONETICK_CLOCK=monotonic exits 0 zonetick record -o base0.ztk -- methods 2000
     ZONETICK_CLOCK=monotonic exits 0 zonetick record -o new0.ztk -- methods 6000
     stats base0.ztk '[.rows[].qualified_name] | sort
-        == ["game::Pool::step", "game::Sound::step", "game::World::World", "game::World::operator<", "game::World::step"]'
-    gate 1 new '[.rows[] | select(.regression) | [.qualified_name, .change_percent]] == [["game::Sound::step", 200]]'
-    exits 0 zonetick check base0.ztk --budget 'Sound::step:max<5ms' --budget 'step:count==3' --never ound::step
+        == ["game::Pool::step", "game::Sound::step", "game::World::World", "game::World::operator<", "game::World::step",
+            "game::World::step"]'
+    gate 1 new '[.rows[] | select(.regression) | [.qualified_name, .change_percent]] == [["game::Sound::step", 200], ["game::World::step", 200]]'
+    exits 0 zonetick check base0.ztk --budget 'Sound::step:max<5ms' --budget 'step:count==4' --never ound::step
+    for name in 'Pool<int>::step' ::game::Sound::step 'World::step()' 'World::operator<'; do
+        exits 1 zonetick check base0.ztk --zone step --never "$name"
+    done
+    exits 2 zonetick check base0.ztk --zone step --never 'World::*'
     report_holds explain base0.ztk Sound::step '.total_ns == 2e6'
     for format in folded chrome speedscope perfetto; do
         exits 0 zonetick export base0.ztk --format $format -o -
@@ -269,4 +276,47 @@ test_explain_counts_the_cost_of_other_events() {
     exits 0 zonetick explain plots.ztk work
     has out 'and 1,000 other events'
     report_holds explain plots.ztk work ".profiler_cost_ns > 100 * $(zonetick info plots.ztk --json | jq .zone_cost_ns)"
+}
+
+test_a_run_without_a_zone_has_0_calls_of_it() {
+    side base "$usual"
+    side new "$usual $(repeat 20 '(slow 1000 )')"
+    gate 1 new 'row("slow") | .base_count == 0 and .regression' --stat count
+    play base1.ztk "$usual (slow 1000 )"
+    gate 1 new '(row("slow").change_percent | round) == 5900' --zone 'slow:count <= 0%' --skip '*'
+    side tiny "$usual (marker )"
+    gate 0 tiny 'row("marker").too_small' --stat count
+}
+
+test_a_worker_that_always_ends_in_a_call_can_still_hang() {
+    side base "$(repeat 10 '(job 1000 NOISE )') (job 90000 .0"
+    side new "$(repeat 2 '(job 1000 NOISE )') (job 98000 .0"
+    gate 1 new 'row("job").verdict == "never ended"'
+}
+
+test_the_most_exact_limit_counts() {
+    side base '(a 1000 NOISE ) (ab 1000 )'
+    side new '(a 1600 NOISE ) (ab 1600 )'
+    gate 1 new '[.rows[] | [.name, .limit_percent]] == [["a", 5], ["ab", 70]]' --zone 'a <= 5%' --zone 'a* <= 70%' --zone '* <= 20%'
+}
+
+test_calls_that_were_joined_are_no_regression() {
+    side base "$(repeat 100 '(write 20 NOISE )')"
+    side new '(write 500 NOISE )'
+    gate 0 new 'row("write").verdict == "fewer calls, less in all"'
+    gate 1 new 'row("write").regression' --zone 'write <= 10%'
+}
+
+test_the_cause_is_not_a_zone_within_its_own_limit() {
+    side base '(job (a 10000 NOISE ) (b 10000 ) )'
+    side new '(job (a 19000 NOISE ) (b 14000 ) )'
+    gate 1 new '.cause == "job > a"'
+    gate 1 new '.cause == "job > b"' --zone 'a <= 100%'
+}
+
+test_a_range_has_the_calls_that_its_end_cuts() {
+    echo '[{"ph":"X","name":"job","ts":0,"dur":5}, {"ph":"X","name":"job","ts":1e4,"dur":2e5}, {"ph":"X","name":"late","tid":2,"ts":2e4,"dur":2e5}]' >t.json
+    exits 0 zonetick check t.json --to 15ms --budget 'job:max<10ms' --never late
+    exits 1 zonetick check t.json --to 90ms --budget 'job:max<10ms' --never late --json
+    holds out '[.rows[].failure | values] == ["over_budget", "zone_ran"]'
 }

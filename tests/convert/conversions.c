@@ -424,10 +424,11 @@ TEST(parts_that_cover_a_trace_merge_into_it)
                 .trace = rewritten(&(merge_input){.trace = whole}, 1, from_ns, i + 1 < PARTS ? to_ns : UINT64_MAX)};
         }
         trace *merged = rewritten(parts, PARTS, 0, 0);
-        const char *const queries[] = {
-            bytes_c_string(&uncut),
-            "SELECT thread, name, begin_ns, end_ns, self_ns, CASE WHEN duration_ns > 0 THEN depth || parent END FROM zones",
-            "SELECT thread, time_ns, text, zone FROM messages", "SELECT name, thread_id, kind FROM threads"};
+        const char *const queries[] = {bytes_c_string(&uncut),
+                                       "SELECT thread, name, begin_ns, end_ns, self_ns, CASE WHEN duration_ns > 0 THEN "
+                                       "depth || parent END FROM zones",
+                                       "SELECT thread, time_ns, text, zone FROM messages",
+                                       "SELECT name, thread_id, kind FROM threads"};
         for (size_t i = 0; i < COUNT_OF(queries); i++)
             assert_same_rows(answer(merged, queries[i]), answer(whole, queries[i]));
         for (size_t i = 0; i < PARTS; i++)

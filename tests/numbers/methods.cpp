@@ -20,6 +20,7 @@ struct Sound {
 struct World {
     World() { SPEND(1); }
     static void step() { SPEND(60000); }
+    static void step(long us) { SPEND(us / 10); }
     bool operator<(const World &) const
     {
         SPEND(2);
@@ -45,5 +46,6 @@ int main(int, char **words)
     const game::World world;
     game::Sound::step(std::strtol(words[1], nullptr, 10));
     game::World::step();
+    game::World::step(std::strtol(words[1], nullptr, 10));
     return world < game::World() && !game::Pool<int>::step(0) ? 0 : 1;
 }

@@ -94,7 +94,7 @@ static int read_runs(const arguments *given, studying *s)
 
 static bool is_regression(const studying *s, const history_row *row)
 {
-    return row->changes.count > 0 && row->matters && row->change_percent > s->fail_above;
+    return row->changes.count > 0 && row->matters && row->lasting_percent > s->fail_above;
 }
 
 /* Each bar is the largest of some neighbouring runs, above the least of all. */
@@ -226,9 +226,11 @@ static const char *judge(const arguments *given, studying *s, const history_rows
 {
     bytes words = {0};
     uint32_t regressions = 0;
+    uint32_t unconfirmed = 0;
     bool has_trend = false;
     vec_each (const history_row, row, rows) {
         regressions += is_regression(s, row);
+        unconfirmed += row->changes.count > 0 && row->matters && row->change_percent > s->fail_above;
         has_trend |= !isnan(row->change_percent);
     }
     bool gated = isfinite(s->fail_above);
@@ -246,6 +248,9 @@ static const char *judge(const arguments *given, studying *s, const history_rows
         bytes_printf(&words, "%s: %s zone%s more than %g%% above where %s began.", regressions ? "FAILED" : "Passed",
                      spell_count(regressions).chars, regressions == 1 ? " is" : "s are", s->fail_above,
                      regressions == 1 ? "it" : "they");
+    if (s->status == EXIT_DONE && regressions == 0 && unconfirmed > 0)
+        bytes_printf(&words, " %s more may be, but a time must stay there for %d runs.", spell_count(unconfirmed).chars,
+                     CONFIRMING_RUNS);
     s->status = s->status == EXIT_DONE && regressions > 0 ? EXIT_CHECK_FAILED : s->status;
     if (words.size > 0)
         add_note(s, &words);
@@ -256,6 +261,9 @@ static const char *judge(const arguments *given, studying *s, const history_rows
 static void show(const arguments *given, studying *s, report_format format, uint64_t limit)
 {
     history_rows rows = {0};
+    if (s->table.series.count > 0 && s->table.choice.names.count + s->table.choice.skipped.count == 0 &&
+        s->figure != DIFF_COUNT && s->figure != DIFF_CPU)
+        series_add_wholes(&s->table);
     history_query(&s->table, s->figure, fmin(s->least_percent, s->fail_above), &rows);
     const char *verdict = judge(given, s, &rows);
     history_view view = {

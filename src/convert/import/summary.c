@@ -8,18 +8,20 @@
 #include <sys/stat.h>
 #include <yajl/yajl_tree.h>
 
-enum { START_BYTES = 256, SUMMARY_LIMIT_BYTES = 256 << 20, MOST_NESTING = 8, MOST_PATH_DEPTH = 256 };
+/* Our own files name their format at once, but an editor may have sorted the keys. */
+enum { START_BYTES = 1 << 20, SUMMARY_LIMIT_BYTES = 256 << 20, MOST_NESTING = 8, MOST_PATH_DEPTH = 256 };
 
 bool is_summary(const char *path)
 {
     struct stat status;
-    char start[START_BYTES];
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
     if (!file)
         return false;
     text_decoder decoder = {0};
     bytes decoded = {0};
-    decode_text(&decoder, (text){start, fread(start, 1, sizeof start, file)}, &decoded);
+    char *start = ztk_heap_zeroed(START_BYTES);
+    decode_text(&decoder, (text){start, fread(start, 1, START_BYTES, file)}, &decoded);
+    free(start);
     const char *key = strstr(bytes_c_string(&decoded), "\"" SUMMARY_FORMAT_KEY "\"");
     bool found = key && strstr(key, "\"" SUMMARY_FORMAT "\"");
     fclose(file);
@@ -149,6 +151,7 @@ static void take_run(summary_reader *r, yajl_val from)
     each_element(r, from, "omissions", take_omission);
     each_element(r, from, "faults", take_fault);
     each_element(r, from, "items", take_item);
+    order_items(r->run);
     each_element(r, from, "paths", take_path);
 }
 

@@ -37,7 +37,8 @@ typedef struct {
     double above_percent; /* HUGE_VAL if only the limits below apply */
     /* A change matters if it comes to both this share of a run and this time. */
     double least_percent, least_ns;
-    VEC(diff_limit) limits; /* of several for one figure of a zone, the last counts */
+    VEC(diff_limit)
+    limits; /* for one figure of a zone, a name beats a pattern, a longer a shorter, a later an earlier */
 } diff_rules;
 
 typedef struct {

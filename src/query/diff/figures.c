@@ -55,7 +55,7 @@ typedef struct {
     trace *trace;
     selection range;
     run_figures *run;
-    site_groups zones, frames;
+    site_groups zones, functions, frames;
     map places; /* for each group of sites, one more than the place of its item */
     tally others;
 } taking;
@@ -80,7 +80,10 @@ static measured *item_of_site(taking *t, uint32_t id)
     measured_kind kind = (measured_kind)timed_kind_of(site);
     if (timed_kind_of(site) == TIMED_KINDS)
         return NULL;
-    uint32_t group = group_of_site(kind == MEASURED_FRAME ? &t->frames : &t->zones, id);
+    uint32_t group = group_of_site(kind == MEASURED_FRAME                   ? &t->frames
+                                   : text_equal(site->name, site->function) ? &t->functions
+                                                                            : &t->zones,
+                                   id);
     if (!map_get(&t->places, group)) {
         add_item(t->run, kind, kind == MEASURED_FRAME ? (site_record){.name = site->name} : *site);
         map_set(&t->places, group, t->run->items.count);
@@ -138,6 +141,7 @@ static void add_unfinished(void *context, const event *e, text unused)
     measured *item = item_of_site(t, e->site);
     double ns = (double)(e->time_ns - e->begin_ns);
     if (item) {
+        item->sums[SUM_UNFINISHED] += e->time_ns == t->range.to_ns;
         item->sums[SUM_UNFINISHED_NS] += ns;
         item->sums[SUM_LONGEST_UNFINISHED] = fmax(item->sums[SUM_LONGEST_UNFINISHED], ns);
     }
@@ -152,9 +156,7 @@ static void add_zones(taking *t, const char *name)
         find_percentiles(item);
         run->busy_ns += item->kind == MEASURED_ZONE ? item->sums[SUM_SELF] : 0;
     }
-    each_event(t->trace,
-               &(selection){t->range.from_ns, t->range.to_ns, KIND_BIT(EVENT_END_UNFINISHED), t->range.tracks, false},
-               false, add_unfinished, t);
+    each_open_zone(t->trace, &t->range, true, add_unfinished, t);
     site_cpu_list rows = {0};
     if ((run->has_cpu = has_schedule(t->trace)))
         zone_cpu_query(t->trace, &t->range, false, &rows);
@@ -200,7 +202,11 @@ static void add_functions(taking *t)
                             .name = code->frame.function,
                             .function = code->frame.function,
                             .file = code->frame.file};
-        double *sums = add_item(t->run, MEASURED_FUNCTION, site)->sums;
+        measured *item = add_item(t->run, MEASURED_FUNCTION, site);
+        double *sums = item->sums;
+        if (code->self_samples > 0)
+            *vec_add(&t->run->paths) = (measured_path){0, MEASURED_FUNCTION, item->site.name,
+                                                       (double)code->self_samples, (double)code->self_ns};
         sums[SUM_COUNT] = (double)code->total_samples;
         sums[SUM_TOTAL] = sums[SUM_OUTERMOST] = (double)code->total_ns;
         sums[SUM_SELF] = (double)code->self_ns;
@@ -311,6 +317,25 @@ static int by_place(const void *left, const void *right)
     return 0;
 }
 
+static uint64_t name_in_file(const measured *item)
+{
+    const site_record *site = &item->site;
+    return HASH_OF(item->kind, ztk_hash(site->name), ztk_hash(qualified_function(site)), ztk_hash(site->file));
+}
+
+void order_items(run_figures *run)
+{
+    map counts = {0};
+    vec_sort(&run->items, by_place);
+    vec_each (measured, item, &run->items) {
+        item->overload = (uint32_t)map_get(&counts, name_in_file(item));
+        map_set(&counts, name_in_file(item), item->overload + 1);
+    }
+    vec_each (measured, item, &run->items)
+        item->overload += (uint32_t)(map_get(&counts, name_in_file(item)) - 1) << 16;
+    map_free(&counts);
+}
+
 bool figures_of_trace(trace *from, const char *name, const asked_range *range, bool with_paths, run_figures *out,
                       error *e)
 {
@@ -321,6 +346,7 @@ bool figures_of_trace(trace *from, const char *name, const asked_range *range, b
     if (!select_range(from, range, &tracks, &t.range, &cause))
         return fail(e, "in %s, %.800s", name, cause.message);
     t.zones = group_sites(c, SAME_TIMED_KIND | SAME_FUNCTION | SAME_FILE);
+    t.functions = group_sites(c, SAME_PLACE);
     t.frames = group_sites(c, SAME_TIMED_KIND);
     add_zones(&t, name);
     if (out->items.count == 0)
@@ -329,9 +355,10 @@ bool figures_of_trace(trace *from, const char *name, const asked_range *range, b
         add_paths(&t);
     add_counters(&t);
     add_values(&t);
-    vec_sort(&out->items, by_place);
+    order_items(out);
     describe_run(&t, range);
     site_groups_free(&t.zones);
+    site_groups_free(&t.functions);
     site_groups_free(&t.frames);
     map_free(&t.places);
     map_free(&tracks);

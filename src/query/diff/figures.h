@@ -40,6 +40,8 @@ typedef enum {
 typedef struct {
     measured_kind kind;
     site_record site;
+    uint32_t overload; /* 0, unless several functions of its file have its name: then their number, and its place among
+                          them */
     double sums[SUM_KINDS];
     compact_histogram durations; /* a summary has none */
 } measured;
@@ -76,6 +78,9 @@ typedef struct {
 bool figures_of_trace(trace *t, const char *name, const asked_range *range, bool with_paths, run_figures *out,
                       error *e);
 void run_figures_free(run_figures *run);
+
+/* Sorts the items by their places in the source, and numbers the overloads. */
+void order_items(run_figures *run);
 
 /* The statistics that runs are compared by. */
 typedef enum {

@@ -50,6 +50,11 @@ static bool limit_applies(const diff_limit *limit, const figure_series *series)
            site_matches(&series->site, limit->pattern);
 }
 
+static size_t exactness_of(const char *pattern)
+{
+    return strlen(pattern) + (strpbrk(pattern, "*?") ? 0 : SIZE_MAX / 2);
+}
+
 /* The series' limit for each figure, or NaN. Returns whether a rule of its own has given it any. */
 static bool find_limits(const diff *d, const figure_series *series, double limits[DIFF_FIGURES])
 {
@@ -59,11 +64,13 @@ static bool find_limits(const diff *d, const figure_series *series, double limit
         limits[figure] = NAN;
     if (series->kind <= MEASURED_FUNCTION && site_is_chosen(&d->table.choice, &series->site))
         limits[rules->figure] = rules->above_percent;
+    size_t best[DIFF_FIGURES] = {0};
     vec_each (const diff_limit, limit, &rules->limits) {
-        if (!limit_applies(limit, series))
+        diff_figure figure = limit->figure < DIFF_FIGURES ? limit->figure : rules->figure;
+        if (!limit_applies(limit, series) || exactness_of(limit->pattern) < best[figure])
             continue;
-        limits[limit->figure < DIFF_FIGURES ? limit->figure : rules->figure] =
-            isnan(limit->above_percent) ? rules->above_percent : limit->above_percent;
+        best[figure] = exactness_of(limit->pattern);
+        limits[figure] = isnan(limit->above_percent) ? rules->above_percent : limit->above_percent;
         has_own = true;
     }
     return has_own;
@@ -71,25 +78,13 @@ static bool find_limits(const diff *d, const figure_series *series, double limit
 
 /* ---- The run as a whole ---- */
 
-static uint32_t add_whole(diff *d, const char *name)
-{
-    figure_series *series = vec_add(&d->table.series);
-    *series =
-        (figure_series){MEASURED_RUN, .site = {.name = text_of(name), .function = text_of(""), .file = text_of("")}};
-    for (uint32_t run = 0; run < d->table.runs.count; run++)
-        *vec_add(&series->points) = (series_point){run, {[SUM_COUNT] = 1}};
-    return d->table.series.count - 1;
-}
-
 /* The time in zones is that of the zones which the usual limit covers. */
-static void measure_wholes(gating *g, series_point *busy, series_point *elapsed)
+static void narrow_busy_time(gating *g, series_point *busy)
 {
     diff *d = g->diff;
     bool by_name = d->table.choice.names.count > 0;
-    for (uint32_t run = 0; run < d->table.runs.count; run++) {
-        busy[run].sums[SUM_TOTAL] = by_name ? 0 : d->table.runs.items[run].busy_ns;
-        elapsed[run].sums[SUM_TOTAL] = d->table.runs.items[run].elapsed_ns;
-    }
+    for (uint32_t run = 0; by_name && run < d->table.runs.count; run++)
+        busy[run].sums[SUM_TOTAL] = 0;
     vec_each (const figure_series, series, &d->table.series) {
         double limits[DIFF_FIGURES];
         find_limits(d, series, limits);
@@ -107,13 +102,10 @@ static void measure_wholes(gating *g, series_point *busy, series_point *elapsed)
 static void test_wholes(gating *g, test_list *wholes)
 {
     diff *d = g->diff;
-    bool sampled = false;
-    vec_each (const figure_series, series, &d->table.series)
-        sampled |= series->kind == MEASURED_FUNCTION;
-    uint32_t busy = add_whole(d, sampled ? "(all samples)" : "(all zones)");
-    uint32_t elapsed = add_whole(d, "(whole run)");
+    uint32_t busy = series_add_wholes(&d->table);
+    uint32_t elapsed = busy + 1;
     figure_series *all = d->table.series.items;
-    measure_wholes(g, all[busy].points.items, all[elapsed].points.items);
+    narrow_busy_time(g, all[busy].points.items);
     double busy_ns = spread_of(d, &all[busy], SIDE_BASE, SUM_TOTAL).mean;
     double elapsed_ns = spread_of(d, &all[elapsed], SIDE_BASE, SUM_TOTAL).mean;
     g->run_ns = busy_ns > 0 ? fmin(busy_ns, elapsed_ns) : elapsed_ns;
@@ -159,7 +151,13 @@ static void judge_figure(const gating *g, diff_test *test, double least_ns)
     if (!is_time && row->verdict <= VERDICT_FASTER)
         row->finding = row->verdict == VERDICT_SLOWER ? "higher" : "lower";
     row->median_percent = test->closer.finding && test->closer.figure != row->figure ? test->closer.change_percent : 0;
-    row->too_small = proof && is_time && proof->impact_ns < least_ns;
+    /* Else each new zone would fail a gate on all counts. */
+    bool is_new = row->figure == DIFF_COUNT && row->kind < MEASURED_FUNCTION && row->side[SIDE_BASE].count == 0;
+    row->too_small =
+        proof &&
+        (is_time ? proof->impact_ns < least_ns
+                 : is_new && spread_of(g->diff, &g->diff->table.series.items[row->item], SIDE_NEW, SUM_OUTERMOST).mean <
+                                 least_ns);
     row->regression = proof && !row->too_small;
     row->inconclusive = !proof && row->change_percent > row->limit_percent && (!is_time || row->impact_ns >= least_ns);
 }
@@ -188,7 +186,12 @@ static const char *find_unsound_calls(const diff *d, const figure_series *series
     bool hung =
         sums[SUM_LONGEST_UNFINISHED][SIDE_NEW].most > longest_ns + fmax(longest_ns * limit_percent / 100, least_ns);
     bool always_open = d->result.noise_known && open[SIDE_NEW].least > open[SIDE_BASE].most;
-    if (sums[SUM_COUNT][SIDE_BASE].most > 0 && open[SIDE_NEW].most > open[SIDE_BASE].most && (hung || always_open) &&
+    /* A worker may end each run inside a call, waiting for more. If it hangs, it gets there sooner. */
+    bool stuck = open[SIDE_NEW].least > 0 &&
+                 sums[SUM_COUNT][SIDE_NEW].most * (1 + limit_percent / 100) < sums[SUM_COUNT][SIDE_BASE].least &&
+                 sums[SUM_UNFINISHED_NS][SIDE_NEW].least > sums[SUM_UNFINISHED_NS][SIDE_BASE].mean;
+    if (sums[SUM_COUNT][SIDE_BASE].most > 0 &&
+        (stuck || (open[SIDE_NEW].most > open[SIDE_BASE].most && (hung || always_open))) &&
         !(accepted & OMISSION_BIT(OMISSION_UNFINISHED_ZONES)))
         return "never ended";
     bool more_flagged = flagged[SIDE_NEW].least > flagged[SIDE_BASE].most ||
@@ -235,6 +238,56 @@ static void judge_totals(const gating *g, test_list *tests, const double *least_
     }
     vec_free(&totals);
     vec_free(&places);
+}
+
+/* Calls that were joined into fewer are each slower, and the better for it. A limit of the zone's own still holds. */
+static void excuse_batches(const gating *g, diff_test *test, double least_ns)
+{
+    diff_row *row = &test->row;
+    const figure_series *series = &g->diff->table.series.items[row->item];
+    double more = 1 + row->limit_percent / 100;
+    if (!row->regression || row->kind != MEASURED_ZONE || !figure_is_time(row->kind, row->figure) ||
+        !g->totals_compare || row->limit_percent != g->diff->rules.above_percent ||
+        least_ns != g->diff->result.least_ns)
+        return;
+    if (row->side[SIDE_NEW].count * more < row->side[SIDE_BASE].count &&
+        spread_of(g->diff, series, SIDE_NEW, SUM_OUTERMOST).most * more <
+            spread_of(g->diff, series, SIDE_BASE, SUM_OUTERMOST).least) {
+        row->regression = false;
+        row->finding = "fewer calls, less in all";
+    }
+}
+
+/* A zone that appeared is taken for the one that vanished with as many calls, if there is just one. The whole run may
+ * not show it, where threads spend most of that waiting in zones. */
+static void judge_new_names(const gating *g, test_list *tests)
+{
+    const diff *d = g->diff;
+    const figure_series *all = d->table.series.items;
+    map gone = {0};
+    vec_each (diff_test, test, tests) {
+        uint64_t calls = 1 + (uint64_t)test->row.side[SIDE_BASE].count;
+        if (test->row.verdict == VERDICT_VANISHED && test->row.kind == MEASURED_ZONE &&
+            test->row.figure == d->rules.figure)
+            map_put(&gone, calls, map_find(&gone, calls) ? (void *)tests : &test->row);
+    }
+    vec_each (diff_test, test, tests) {
+        diff_row *row = &test->row;
+        const diff_row *old = map_find(&gone, 1 + (uint64_t)row->side[SIDE_NEW].count);
+        if (row->verdict != VERDICT_APPEARED || row->kind != MEASURED_ZONE || !old || (const void *)old == tests ||
+            !g->totals_compare || row->figure != d->rules.figure)
+            continue;
+        double before_ns = spread_of(d, &all[old->item], SIDE_BASE, SUM_OUTERMOST).most;
+        double rise_ns = spread_of(d, &all[row->item], SIDE_NEW, SUM_OUTERMOST).least - before_ns;
+        if (rise_ns > fmax(before_ns * row->limit_percent / 100, d->result.least_ns) && g->busy_rise_ns > rise_ns / 2) {
+            diff_row both = *row;
+            both.side[SIDE_BASE] = old->side[SIDE_BASE];
+            both.change_percent = 100 * (row->side[SIDE_NEW].ns / old->side[SIDE_BASE].ns - 1);
+            both.impact_ns += old->impact_ns;
+            blame(test, &both, "slower under a new name");
+        }
+    }
+    map_free(&gone);
 }
 
 static void add_rows(diff *d, test_list *tests, diff_row_list *rows)
@@ -330,9 +383,12 @@ void judge_rows(diff *d)
         }
     }
     run_tests(d, &tests, g.run_ns);
-    for (uint32_t i = 0; i < tests.count; i++)
+    for (uint32_t i = 0; i < tests.count; i++) {
         judge_figure(&g, &tests.items[i], least_ns.items[i]);
+        excuse_batches(&g, &tests.items[i], least_ns.items[i]);
+    }
     judge_totals(&g, &tests, least_ns.items);
+    judge_new_names(&g, &tests);
     add_rows(d, &tests, &d->result.rows);
     judge_wholes(&g, &wholes);
     vec_free(&wholes);

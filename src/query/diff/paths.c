@@ -31,8 +31,9 @@ void add_paths(diff *d, diff_side side, const run_figures *run)
         sums[id].self_ns += path->self_ns;
         sums[id].outermost = path->parent == 0 ? id : sums[ids[path->parent]].outermost;
     }
+    bool sampled = run->paths.count > 0 && run->paths.items[0].kind == MEASURED_FUNCTION;
     for (uint32_t id = 1; id <= d->paths.count; id++) {
-        double calls = fmax(sums[sums[id].outermost].count, 1);
+        double calls = sampled ? 1 : fmax(sums[sums[id].outermost].count, 1);
         if (sums[id].count > 0)
             add_figure(&d->paths.items[id - 1].side[side], sums[id].self_ns / calls, sums[id].count, calls);
     }
@@ -61,11 +62,11 @@ static void format_path(bytes *out, const diff *d, uint32_t place)
 }
 
 /* What the rows say of the zones on a path. */
-enum { ZONE_CHOSEN = 1, ZONE_SKIPPED = 2, ZONE_REGRESSED = 4 };
+enum { ZONE_CHOSEN = 1, ZONE_SKIPPED = 2, ZONE_REGRESSED = 4, ZONE_ALLOWED = 8 /* by a wider limit of its own */ };
 
 static unsigned marks_of(const diff *d, const map *regressed, text name)
 {
-    unsigned marks = map_get(regressed, ztk_hash(name)) ? ZONE_REGRESSED : 0;
+    unsigned marks = (unsigned)map_get(regressed, ztk_hash(name));
     vec_each (const char *const, pattern, &d->table.choice.names)
         marks |= name_matches(name, *pattern) ? ZONE_CHOSEN : 0;
     vec_each (const char *const, pattern, &d->table.choice.skipped)
@@ -109,8 +110,11 @@ static void name_paths(diff *d, const uint8_t *marks, double regression_ns)
         format_path(&name, d, row->item);
         row->name = row->bare_name = arena_copy(&d->table.texts, bytes_text(&name));
         row->finding = diff_verdict_name(row->verdict);
-        /* One that explains only a little would send the reader the wrong way. */
-        if (!result->cause && marks[row->item] & ZONE_REGRESSED && row->impact_ns > regression_ns / 5)
+        /* One that explains only a little, or may be noise, would send the reader the wrong way. */
+        bool is_surer =
+            !result->cause || (result->cause->verdict == VERDICT_WITHIN_NOISE && row->verdict != VERDICT_WITHIN_NOISE);
+        if (is_surer && (marks[row->item] & (ZONE_REGRESSED | ZONE_ALLOWED)) == ZONE_REGRESSED &&
+            row->impact_ns > regression_ns / 5)
             result->cause = row;
     }
     ztk_bytes_free(&name);
@@ -130,10 +134,13 @@ void list_paths(diff *d)
         map_put(&impacts, ztk_hash(row->name), row);
     vec_each (const diff_row, row, &result->rows) {
         const diff_row *closer = map_find(&impacts, ztk_hash(row->name));
+        if (!row->regression && row->limit_percent > d->rules.above_percent &&
+            !map_get(&regressed, ztk_hash(row->name)))
+            map_set(&regressed, ztk_hash(row->name), ZONE_ALLOWED);
         if (!row->regression || !figure_is_time(row->kind, row->figure))
             continue;
-        map_set(&regressed, ztk_hash(row->name), 1);
-        all_regressed |= row->kind == MEASURED_RUN || row->kind == MEASURED_FRAME;
+        map_set(&regressed, ztk_hash(row->name), ZONE_REGRESSED);
+        all_regressed |= row->kind != MEASURED_ZONE && row->kind != MEASURED_GPU;
         regression_ns = fmax(regression_ns, (closer ? closer : row)->impact_ns);
     }
     sample_pair *pairs = ztk_heap_zeroed((d->paths.count + 1) * sizeof *pairs);

@@ -64,7 +64,8 @@ typedef enum {
     LIKENESSES
 } likeness;
 
-static text key_of(bytes *key, likeness by, measured_kind kind, const site_record *site, const double *sums)
+static text key_of(bytes *key, likeness by, measured_kind kind, const site_record *site, uint32_t overload,
+                   const double *sums)
 {
     text file = last_part_of_path(site->file);
     key->size = 0;
@@ -73,6 +74,7 @@ static text key_of(bytes *key, likeness by, measured_kind kind, const site_recor
          (by == SAME_BUT_FOR_NAME && (kind != MEASURED_ZONE || !text_equal(site->name, site->function)))))
         return text_of("");
     ztk_bytes_varint(key, kind);
+    ztk_bytes_varint(key, by <= SAME_BUT_FOR_FILE ? overload : 0);
     ztk_bytes_sized(key, by == SAME_BUT_FOR_NAME ? text_of("")
                          : by == SAME_BARE_NAME  ? site->name
                                                  : qualified_name(site));
@@ -106,10 +108,11 @@ static void add_point(series_table *table, const run_figures *run, uint32_t item
 static void name_series(series_table *table, const measured *item, uint32_t place)
 {
     bytes key = {0};
-    if (ztk_intern(&table->keys, key_of(&key, SAME_IN_ALL, item->kind, &item->site, item->sums)) >
+    if (ztk_intern(&table->keys, key_of(&key, SAME_IN_ALL, item->kind, &item->site, item->overload, item->sums)) >
         table->series_of_key.count)
         *vec_add(&table->series_of_key) = place;
     ztk_bytes_free(&key);
+    table->series.items[place].overload = item->overload;
     site_record *site = &table->series.items[place].site;
     const site_record *before = place > 0 ? &table->series.items[place - 1].site : NULL;
     site->name = arena_copy(&table->texts, item->site.name);
@@ -132,7 +135,7 @@ static void match_by(series_table *table, const run_figures *run, likeness by, u
     bytes key = {0};
     for (uint32_t i = 0; i < run->items.count; i++) {
         const measured *item = &run->items.items[i];
-        if (places[i] != NO_SERIES || key_of(&key, by, item->kind, &item->site, item->sums).size == 0)
+        if (places[i] != NO_SERIES || key_of(&key, by, item->kind, &item->site, item->overload, item->sums).size == 0)
             continue;
         uint32_t id = ztk_intern(&keys, bytes_text(&key));
         while (id > found.count || found.count == 0)
@@ -143,8 +146,8 @@ static void match_by(series_table *table, const run_figures *run, likeness by, u
         const figure_series *series = &table->series.items[i];
         if (has_this_run(table, series) || (by >= SAME_BUT_FOR_FOLDER && series->build == build))
             continue;
-        uint32_t id = ztk_intern_find(
-            &keys, key_of(&key, by, series->kind, &series->site, series->points.items[series->points.count - 1].sums));
+        uint32_t id = ztk_intern_find(&keys, key_of(&key, by, series->kind, &series->site, series->overload,
+                                                    series->points.items[series->points.count - 1].sums));
         if (id != 0) {
             found.items[id - 1].series++;
             found.items[id - 1].one_series = i;
@@ -168,7 +171,8 @@ void series_add(series_table *table, const run_figures *run, uint32_t build, uin
     bytes key = {0};
     for (uint32_t i = 0; i < run->items.count; i++) {
         const measured *item = &run->items.items[i];
-        uint32_t id = ztk_intern_find(&table->keys, key_of(&key, SAME_IN_ALL, item->kind, &item->site, item->sums));
+        uint32_t id = ztk_intern_find(&table->keys,
+                                      key_of(&key, SAME_IN_ALL, item->kind, &item->site, item->overload, item->sums));
         places[i] = NO_SERIES;
         if (id != 0 && !has_this_run(table, &table->series.items[table->series_of_key.items[id - 1]]))
             add_point(table, run, i, build, table->series_of_key.items[id - 1], places);
@@ -199,6 +203,24 @@ void series_add(series_table *table, const run_figures *run, uint32_t build, uin
                           run->omitted};
     for (setup_part part = 0; part < SETUP_PARTS; part++)
         kept->setup[part] = arena_copy(&table->texts, run->setup[part]);
+}
+
+uint32_t series_add_wholes(series_table *table)
+{
+    bool sampled = false;
+    vec_each (const figure_series, series, &table->series)
+        sampled |= series->kind == MEASURED_FUNCTION;
+    const char *const names[] = {sampled ? "(all samples)" : "(all zones)", "(whole run)"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        figure_series *series = vec_add(&table->series);
+        *series = (figure_series){MEASURED_RUN,
+                                  .site = {.name = text_of(names[i]), .function = text_of(""), .file = text_of("")}};
+        vec_each (const run_figures, run, &table->runs)
+            *vec_add(&series->points) =
+                (series_point){(uint32_t)(run - table->runs.items),
+                               {[SUM_COUNT] = 1, [SUM_TOTAL] = i == 0 ? run->busy_ns : run->elapsed_ns}};
+    }
+    return table->series.count - 2;
 }
 
 void series_table_free(series_table *table)

@@ -13,8 +13,9 @@ typedef struct {
 
 typedef struct {
     measured_kind kind;
-    uint32_t build;   /* the last that had it */
-    site_record site; /* as that had it */
+    uint32_t build;    /* the last that had it */
+    site_record site;  /* as that had it */
+    uint32_t overload; /* likewise */
     VEC(series_point) points;
 } figure_series;
 
@@ -47,6 +48,9 @@ bool series_admit(const series_table *table, const run_figures *run, const char 
 /* Runs that cannot differ in their code have one number for their `build`, and come together.
  * `places`, if not NULL, gets the place of each item's series. */
 void series_add(series_table *table, const run_figures *run, uint32_t build, uint32_t *places);
+
+/* After all runs, adds a series for their time in zones and one for their length. Returns the place of the first. */
+uint32_t series_add_wholes(series_table *table);
 void series_table_free(series_table *table);
 
 #endif

@@ -38,9 +38,25 @@ static const look looks[] = {
 
 void add_figure(figure_sums *sums, double figure, double calls, double units)
 {
+    sums->least = sums->logs.count > 0 ? fmin(sums->least, figure) : figure;
+    sums->most = sums->logs.count > 0 ? fmax(sums->most, figure) : figure;
+    sums->plain += figure;
     sample_add(&sums->logs, log(fmax(figure, LEAST_NS)));
     sums->calls += calls;
     sums->units += units;
+}
+
+/* Counts of 0 have no logarithm. Such sides go by their plain means, and differ if they do not overlap. */
+static void judge_counts_with_zeros(diff_row *row, const figure_sums sides[SIDE_COUNT], double margin)
+{
+    double base = row->side[SIDE_BASE].ns = sides[SIDE_BASE].plain / sides[SIDE_BASE].logs.count;
+    double now = row->side[SIDE_NEW].ns = sides[SIDE_NEW].plain / sides[SIDE_NEW].logs.count;
+    row->change_percent = base == now ? 0 : 100 * (now - base) / fabs(base);
+    row->impact_ns = now - base;
+    row->verdict = isnan(margin)                                   ? VERDICT_NOISE_UNKNOWN
+                   : sides[SIDE_NEW].least > sides[SIDE_BASE].most ? VERDICT_SLOWER
+                   : sides[SIDE_NEW].most < sides[SIDE_BASE].least ? VERDICT_FASTER
+                                                                   : VERDICT_WITHIN_NOISE;
 }
 
 void judge_row(diff_row *row, const figure_sums sides[SIDE_COUNT], double margin)
@@ -62,6 +78,10 @@ void judge_row(diff_row *row, const figure_sums sides[SIDE_COUNT], double margin
     if (row->side[SIDE_BASE].runs == 0 || row->side[SIDE_NEW].runs == 0) {
         row->verdict = row->side[SIDE_NEW].runs ? VERDICT_APPEARED : VERDICT_VANISHED;
         row->impact_ns = spent_ns[SIDE_NEW] - spent_ns[SIDE_BASE];
+        return;
+    }
+    if (!figure_is_time(row->kind, row->figure) && fmin(sides[SIDE_BASE].least, sides[SIDE_NEW].least) <= 0) {
+        judge_counts_with_zeros(row, sides, margin);
         return;
     }
     double change = sides[SIDE_NEW].logs.mean - sides[SIDE_BASE].logs.mean;
@@ -133,6 +153,8 @@ static double sum_side(looking *l, const diff_row *row, diff_side side, figure_s
             (run_value){value, point->sums[SUM_COUNT] + (figure == DIFF_SPENT ? point->sums[SUM_UNFINISHED] : 0),
                         units_of(series->kind, point->sums, figure)};
     }
+    while (series->kind < MEASURED_FUNCTION && figure == DIFF_COUNT && l->values.count < l->diff->result.runs[side])
+        *vec_add(&l->values) = (run_value){0, 0, 1};
     /* A function that no sample of a run fell in took less than one. */
     while (series->kind == MEASURED_FUNCTION && l->values.count > 0 && l->values.count < l->diff->result.runs[side])
         *vec_add(&l->values) =

@@ -16,7 +16,8 @@
 typedef struct {
     sample_sums logs; /* of each run's figure */
     double calls;
-    double units; /* how many times the figure is spent */
+    double units;              /* how many times the figure is spent */
+    double plain, least, most; /* the sum of the figures, and their extremes */
 } figure_sums;
 
 void add_figure(figure_sums *sums, double figure, double calls, double units);

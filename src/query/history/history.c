@@ -70,7 +70,7 @@ static void find_trend(history_row *row, diff_figure figure, double risk, double
     static const char *const trends[] = {"steady", "step", "creep", "step and creep"};
     double *logs = ztk_heap_zeroed(row->points.count * sizeof *logs);
     for (uint32_t i = 0; i < row->points.count; i++)
-        logs[i] = log(fmax(row->points.items[i].figure, 0) + OFFSET);
+        logs[i] = log(row->points.items[i].figure + OFFSET);
     stretch_fit fit = {0};
     fit_trend(logs, row->points.count, least_noise_of(row->series->kind, figure), risk, &fit);
     list_changes(row, &fit, least_percent);
@@ -110,7 +110,11 @@ void history_query(const series_table *table, diff_figure figure, double least_p
             *vec_add(out) = row;
     }
     vec_each (history_row, row, out) {
-        if (row->points.count < FEWEST_FOR_A_TREND)
+        bool negative = false;
+        vec_each (const history_point, point, &row->points)
+            negative |= point->figure < 0;
+        row->trend = negative ? "below 0, so not fitted" : row->trend;
+        if (row->points.count < FEWEST_FOR_A_TREND || negative)
             continue;
         find_trend(row, figure, RISK / out->count, least_percent);
         const series_point *last = &row->series->points.items[row->series->points.count - 1];
@@ -119,6 +123,9 @@ void history_query(const series_table *table, diff_figure figure, double least_p
         double after = row->points.items[row->points.count - 1].fitted;
         bool is_time = figure_is_time(row->series->kind, figure);
         row->change_percent = percent_between(before, after);
+        row->lasting_percent = row->change_percent;
+        for (uint32_t i = row->points.count - CONFIRMING_RUNS; is_time && i < row->points.count; i++)
+            row->lasting_percent = fmin(row->lasting_percent, percent_between(before, row->points.items[i].figure));
         row->impact_ns = is_time ? (after - before) * units_of(row->series->kind, last->sums, figure) : 0;
         row->matters = !is_time || table->choice.names.count > 0 ||
                        fabs(row->impact_ns) >= SHARE_THAT_MATTERS * fmin(run->busy_ns, run->elapsed_ns);

@@ -4,6 +4,8 @@
 
 #include "query/diff/series.h"
 
+enum { CONFIRMING_RUNS = 3 };
+
 typedef struct {
     bool is_creep;
     uint32_t from_run, to_run; /* of a step: the last run before it, and the first after */
@@ -20,10 +22,11 @@ typedef struct {
     const figure_series *series;
     VEC(history_point) points; /* of the runs that have it */
     VEC(history_change) changes;
-    const char *trend;     /* steady, step, creep, step and creep, or too few runs */
-    double change_percent; /* of the fit, from its start to its end; NaN with too few runs */
-    double impact_ns;      /* what that comes to in the last run; 0 for a count */
-    bool matters;          /* its change is of a count, or more than a thousandth of a run */
+    const char *trend;      /* steady, step, creep, step and creep, or too few runs */
+    double change_percent;  /* of the fit, from its start to its end; NaN with too few runs */
+    double lasting_percent; /* of a time, as much of that as each of the last CONFIRMING_RUNS shows */
+    double impact_ns;       /* what that comes to in the last run; 0 for a count */
+    bool matters;           /* its change is of a count, or more than a thousandth of a run */
 } history_row;
 
 typedef VEC(history_row) history_rows;

@@ -7,7 +7,11 @@
 /* The deviation of normal noise, from the median distance between neighbours. */
 #define DEVIATIONS_A_MEDIAN_STEP 1.0484
 
-/* In deviations, how far a value must be from both its neighbours to be passed over. */
+/* The same, from the distance that four fifths are below. */
+#define DEVIATIONS_A_LARGE_STEP 0.5518
+enum { FEWEST_FOR_A_TAIL = 10 };
+
+/* In deviations, how far a value must be from its neighbours to be passed over. */
 #define LONE_DEVIATIONS 3
 
 /* Bounds the time and the recursion. It allows for a thousand changes or more. */
@@ -96,17 +100,26 @@ static double noise_of(const double *values, uint32_t count)
     for (uint32_t i = 0; i < count - 1; i++)
         steps[i] = fabs(steps[i] - usual);
     double noise = DEVIATIONS_A_MEDIAN_STEP * median_of(steps, count - 1);
+    /* A busy machine's noise has a long tail, which a long series can tell from its changes. */
+    if (count >= FEWEST_FOR_A_TAIL)
+        noise = fmax(noise, DEVIATIONS_A_LARGE_STEP * steps[(count - 2) * 4 / 5]);
     free(steps);
     return noise;
 }
 
-static double without_lone_values(const double *values, uint32_t count, uint32_t at, double noise)
+/* One or two odd runs among five are passed over. Near the end, where they may be the start of a change, only a slow
+ * one is, and only if a usual one follows it. */
+static double without_odd_values(const double *values, uint32_t count, uint32_t at, double noise)
 {
+    enum { WINDOW = 5 };
+    double near[WINDOW];
+    bool at_end = at + WINDOW / 2 >= count;
+    uint32_t size = at_end || count < 2 * WINDOW ? 3 : WINDOW;
     if (at + 1 == count)
         return values[at];
-    uint32_t first = at - (at > 0);
-    double middle = median_of((double[]){values[first], values[first + 1], values[first + 2]}, 3);
-    return fabs(values[at] - middle) > LONE_DEVIATIONS * noise ? middle : values[at];
+    memcpy(near, values + at - min_u64(at, size / 2), size * sizeof *values);
+    double middle = median_of(near, size);
+    return (at_end ? values[at] - middle : fabs(values[at] - middle)) > LONE_DEVIATIONS * noise ? middle : values[at];
 }
 
 double fit_trend(const double *values, uint32_t count, double least_noise, double risk, stretch_fit *out)
@@ -115,7 +128,7 @@ double fit_trend(const double *values, uint32_t count, double least_noise, doubl
     double critical = student_critical(risk / count, count - 1);
     fitting f = {ztk_heap_zeroed((count + 1) * sizeof *f.sums), critical * critical * noise * noise, out};
     for (uint32_t i = 0; i < count; i++) {
-        long double y = (long double)(without_lone_values(values, count, i, noise) - values[0]);
+        long double y = (long double)(without_odd_values(values, count, i, noise) - values[0]);
         f.sums[i + 1] = (running_sums){f.sums[i].y + y, f.sums[i].yy + y * y, f.sums[i].xy + i * y};
     }
     out->count = 0;

@@ -14,8 +14,8 @@ typedef VEC(trend_stretch) stretch_fit;
 enum { FEWEST_FOR_A_TREND = 4 };
 
 /* Replaces the fit, and returns the deviation of the noise, which is taken to be no less than `least_noise`. Pure noise
- * gets more than one level stretch with about that risk. A lone value that is far from both its neighbours is passed
- * over. */
+ * gets more than one level stretch with about that risk. Odd values that are far from their neighbours are
+ * passed over. */
 double fit_trend(const double *values, uint32_t count, double least_noise, double risk, stretch_fit *out);
 
 #endif

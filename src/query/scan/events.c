@@ -88,3 +88,29 @@ bool is_keyed_text(const catalog *c, const event *note, text *value)
     *value = (text){note->payload.data + before, note->payload.size - before};
     return true;
 }
+
+typedef struct {
+    uint64_t to_ns;
+    event_handler *handle;
+    void *context;
+} open_zones;
+
+static void take_if_open(void *context, const event *e, text notes)
+{
+    const open_zones *open = context;
+    event cut = *e;
+    cut.kind = EVENT_END_UNFINISHED;
+    cut.time_ns = min_u64(e->time_ns, open->to_ns);
+    if (e->begin_ns < open->to_ns && (e->kind == EVENT_END_UNFINISHED || e->time_ns >= open->to_ns))
+        open->handle(open->context, &cut, notes);
+}
+
+void each_open_zone(trace *t, const selection *range, bool for_good, event_handler *handle, void *context)
+{
+    open_zones open = {range->to_ns, handle, context};
+    each_event(t, &(selection){range->from_ns, UINT64_MAX, KIND_BIT(EVENT_END_UNFINISHED), range->tracks, false}, false,
+               take_if_open, &open);
+    if (!for_good && range->to_ns <= t->end_ns)
+        each_event(t, &(selection){range->to_ns, UINT64_MAX, KIND_BIT(EVENT_END), range->tracks, false}, false,
+                   take_if_open, &open);
+}

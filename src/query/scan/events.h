@@ -11,6 +11,10 @@ typedef void event_handler(void *context, const event *e, text notes);
 void each_event(trace *t, const selection *wanted, bool with_notes, event_handler *handle, void *context);
 void each_event_in_order(trace *t, const selection *wanted, event_handler *handle, void *context);
 
+/* The zones that began before the range ended and have no end in it, each as unfinished at its end. With `for_good`,
+ * only those that have none later either. */
+void each_open_zone(trace *t, const selection *range, bool for_good, event_handler *handle, void *context);
+
 /* Takes the next text, value, link, tracepoint or time suspended from a zone's notes. Only its kind, site and payload
  * are set. */
 bool next_note(scanner *notes, event *note);
