@@ -17,7 +17,6 @@ const OPENINGS = 5;
 interface Outline {
   from: number;
   to: number;
-  version: string;
   has: { locks: boolean; memory: boolean };
   plots: unknown[];
   tracks: { id: number }[];
@@ -162,10 +161,9 @@ async function measureDelay(): Promise<void> {
     const start = performance.now();
     recorder.child.stdin.write(`probe ${i}.\n`);
     for (let seen = false; !seen;) {
-      const trace = (await (
-        await fetch(`${recorder.address}api/trace?sites=0&known=${known}`)
-      ).json()) as Outline | null;
-      known = trace?.version ?? known;
+      const news = (await (await fetch(`${recorder.address}api/news?known=${known}`)).json()) as { digest: string };
+      known = news.digest;
+      await (await fetch(`${recorder.address}api/trace?sites=0`)).text();
       const found = await fetch(
         `${recorder.address}api/messages?from=0&to=${2 ** 53}&last=1&limit=1&filter=probe ${i}.`,
       );

@@ -15,6 +15,7 @@ build_needs=(
 
 viewer_needs=(
     'libmicrohttpd-dev:pkg-config --exists libmicrohttpd'
+    'libcapstone-dev:pkg-config --exists capstone'
     'nodejs:command -v node'
     'npm:command -v npm'
 )
@@ -53,6 +54,7 @@ all_needs=(
     'iproute2:command -v ip || test -x /usr/sbin/ip'
     'util-linux:command -v unshare && command -v nsenter'
     'mount:command -v mount'
+    'firefox-esr:command -v firefox-esr || command -v firefox'
 )
 
 bench_needs=()

@@ -5,12 +5,20 @@
 #include "cli/progress.h"
 
 #include <getopt.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <strings.h>
 
 enum { OPTION_LIMIT = 32, FIRST_LONG_CODE = 256 };
 
 static const option help_option = {"help", 'h', NULL, "show this help"};
+
+static _Atomic(line_listener *) listener;
+
+void say_also_to(line_listener *hear)
+{
+    atomic_store(&listener, hear);
+}
 
 __attribute__((format(printf, 1, 0))) static void say_with(const char *format, va_list values)
 {
@@ -20,6 +28,9 @@ __attribute__((format(printf, 1, 0))) static void say_with(const char *format, v
     escape_terminal(&escaped, bytes_text(&line));
     progress_clear();
     fprintf(stderr, "zonetick: %s\n", bytes_c_string(&escaped));
+    line_listener *hear = atomic_load(&listener);
+    if (hear)
+        hear(bytes_c_string(&escaped));
     ztk_bytes_free(&line);
     ztk_bytes_free(&escaped);
 }

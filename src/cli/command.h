@@ -69,6 +69,10 @@ const char *option_value(const arguments *given, const char *name);
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int usage_error(const arguments *given, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* From then on it gets each such line too, on the thread that says it. NULL for nobody. */
+typedef void line_listener(const char *line);
+void say_also_to(line_listener *hear);
+
 /* These leave the result as it is if the option was not given. On false they have printed a usage error. */
 bool option_duration(const arguments *given, const char *name, int64_t *ns);
 bool option_seconds(const arguments *given, const char *name, uint64_t *ns); /* the unit may be left out */

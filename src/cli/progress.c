@@ -3,12 +3,13 @@
 #include "base/units.h"
 #include "cli/command.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #define ERASE_LINE "\033[K"
 
-static bool line_showing;
+static atomic_bool line_showing;
 
 void progress_clear(void)
 {

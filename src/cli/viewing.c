@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define HOW_TO_STOP "press Ctrl-C to stop"
+
 /* As a grandchild in a session of its own, so that neither a recording nor Ctrl-C takes it for ours. */
 static void open_browser(const char *address)
 {
@@ -25,6 +27,14 @@ static void open_browser(const char *address)
     }
     if (child > 0)
         waitpid(child, NULL, 0);
+}
+
+static server *told;
+
+static void tell_page(const char *line)
+{
+    if (!strstr(line, server_address(told)) && !strstr(line, HOW_TO_STOP))
+        server_tell(told, line);
 }
 
 int viewing_start(viewing *v, const arguments *given, const char *path, bool recording)
@@ -46,6 +56,8 @@ int viewing_serve(viewing *v, const arguments *given, server_options options)
         say("%s", e.message);
         return EXIT_INPUT;
     }
+    told = v->server;
+    say_also_to(tell_page);
     if (!option_value(given, "no-open"))
         open_browser(server_entrance(v->server));
     return EXIT_DONE;
@@ -57,10 +69,12 @@ void viewing_end(viewing *v, bool linger)
     if (linger) {
         signal_watch signals;
         signals_watch(&signals);
-        say("showing %s; press Ctrl-C to stop", v->file.path);
+        say("showing %s; " HOW_TO_STOP, v->file.path);
         while (!asks_to_stop(signals_next(&signals)))
             poll(&(struct pollfd){.fd = signals.fd, .events = POLLIN}, 1, -1);
         close(signals.fd);
     }
+    say_also_to(NULL);
     server_stop(v->server);
+    file_feed_close(&v->file);
 }

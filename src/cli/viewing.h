@@ -15,7 +15,8 @@ typedef struct {
     server *server;
 } viewing;
 
-/* Serves the file, and opens a browser. Returns an exit status, and has said why if that is not EXIT_DONE. */
+/* Serves the file, and opens a browser. What the terminal says from then on, the page says too.
+ * Returns an exit status, and has said why if that is not EXIT_DONE. */
 int viewing_start(viewing *v, const arguments *given, const char *path, bool recording);
 
 /* The same, given what to show. The port and the source root come from the arguments. */

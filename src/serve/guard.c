@@ -46,7 +46,7 @@ static bool is_from_owner(const page_request *r)
     return ztk_os_peer_is_owner(&(os_handle){.fd = fd});
 }
 
-const char *guard_admit(page_request *r, const guard_tokens *tokens, const char *method, const char *path)
+const char *guard_admit(page_request *r, const guard_tokens *tokens, const char *path)
 {
     const char *host = http.lookup_connection_value(r->connection, MHD_HEADER_KIND, "Host");
     const char *origin = http.lookup_connection_value(r->connection, MHD_HEADER_KIND, "Origin");
@@ -58,7 +58,5 @@ const char *guard_admit(page_request *r, const guard_tokens *tokens, const char 
         refuse(r, MHD_HTTP_SEE_OTHER, "the viewer is at the address that zonetick printed");
     else if (!has_token(path, tokens->page))
         refuse(r, MHD_HTTP_FORBIDDEN, "open the whole address that zonetick printed; it changes with each run");
-    else if (strcmp(method, "GET") != 0)
-        refuse(r, MHD_HTTP_METHOD_NOT_ALLOWED, "the viewer takes only GET");
     return r->status ? NULL : path + TOKEN_CHARS + 2;
 }

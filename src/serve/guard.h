@@ -16,6 +16,6 @@ typedef struct {
 
 /* What follows /TOKEN/ in the path; or NULL, with the request refused, or with the status MHD_HTTP_SEE_OTHER
  * if it is to be sent on to the page. */
-const char *guard_admit(page_request *r, const guard_tokens *tokens, const char *method, const char *path);
+const char *guard_admit(page_request *r, const guard_tokens *tokens, const char *path);
 
 #endif

@@ -15,14 +15,14 @@ void readers_open(readers *r, feed from)
     *r = (readers){.feed = from, .current.fd = -1};
     pthread_mutex_init(&r->lock, NULL);
     pthread_mutex_init(&r->opening, NULL);
-    readers_refresh(r);
+    readers_refresh(r, false);
 }
 
-edition readers_refresh(readers *r)
+edition readers_refresh(readers *r, bool hold)
 {
     pthread_mutex_lock(&r->lock);
     uint64_t before = r->current.version;
-    r->feed.refresh(r->feed.context, &r->current);
+    r->feed.refresh(r->feed.context, &r->current, hold);
     if (r->current.version != before)
         close_idle(r);
     edition now = r->current;
@@ -40,6 +40,8 @@ static trace *open_edition(readers *r, int fd, const edition *of, error *e)
         map_free(&r->bookmark.open_blocks);
         r->bookmark.last_block = 0;
     }
+    r->bookmark.quiet_ns = of->quiet_ns;
+    r->bookmark.quiet_size = of->size;
     trace *t = trace_open_again(fd, r->feed.name, &r->bookmark, e);
     r->marked_identity = of->identity;
     r->marked_size = t ? t->file.size : UINT64_MAX;

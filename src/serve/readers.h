@@ -20,8 +20,8 @@ typedef struct {
 
 void readers_open(readers *r, feed from);
 
-/* Asks the feed for its newest edition. Until then, requests go on being answered from the last. */
-edition readers_refresh(readers *r);
+/* Asks the feed for its newest edition. Until then, requests go on being answered from the last. `hold` is the feed's. */
+edition readers_refresh(readers *r, bool hold);
 
 /* NULL if there is no trace yet, or it cannot be read. */
 trace *readers_borrow(readers *r, edition *of, error *e);

@@ -14,6 +14,8 @@
 #include <unistd.h>
 
 #define EDITION_EVERY_NS MILLISECONDS(50)
+/* With nothing new, so that the zones which are open are seen to grow. */
+#define QUIET_EDITION_EVERY_NS MILLISECONDS(200)
 
 /* Making editions takes at most one part in this many of a core. */
 enum { RECEIVE_BYTES = 256 << 10, EDITION_SHARE = 4 };
@@ -23,7 +25,7 @@ struct recent {
     history *history;
     uint64_t version;
     bool ended;
-    uint64_t next_edition_ns;
+    uint64_t taken_version, next_edition_ns;
     int socket;
     unpacker unpacker;
     batch batch;
@@ -115,15 +117,17 @@ static int write_edition(snapshot *taken)
     return code == 0 ? fd : -1;
 }
 
-static void refresh(void *context, edition *e)
+static void refresh(void *context, edition *e, bool hold)
 {
     recent *r = context;
     uint64_t start_ns = ztk_os_monotonic_ns();
     pthread_mutex_lock(&r->lock);
     uint64_t version = r->version;
-    bool due = version != e->version && start_ns >= r->next_edition_ns;
+    bool is_new = version != r->taken_version;
+    bool due = !hold && (is_new || (version > 0 && !r->ended)) &&
+               start_ns >= r->next_edition_ns + (is_new ? 0 : QUIET_EDITION_EVERY_NS);
     snapshot *taken = due ? snapshot_take(r->history) : NULL;
-    e->live = !r->ended || (version != e->version && !due);
+    e->live = !r->ended || (is_new && !due && !hold);
     pthread_mutex_unlock(&r->lock);
     if (!taken)
         return;
@@ -132,7 +136,8 @@ static void refresh(void *context, edition *e)
     if (fd >= 0) {
         if (e->fd >= 0)
             close(e->fd);
-        *e = (edition){.fd = fd, .version = version, .live = e->live, .rolling = true};
+        *e = (edition){.fd = fd, .version = e->version + 1, .live = e->live, .rolling = true};
+        r->taken_version = version;
     }
     r->next_edition_ns = start_ns + max_u64(EDITION_EVERY_NS, EDITION_SHARE * (ztk_os_monotonic_ns() - start_ns));
 }
@@ -147,7 +152,7 @@ recent *recent_open(uint64_t keep_bytes)
 
 feed recent_feed(recent *r, const char *name)
 {
-    return (feed){name, refresh, r};
+    return (feed){name, NULL, refresh, r};
 }
 
 bool recent_follow(recent *r, int socket, error *e)

@@ -9,8 +9,9 @@
 
 enum { FEW_HOLDS = 1 << 18 };
 
-static void refresh(void *context, edition *e)
+static void refresh(void *context, edition *e, bool hold)
 {
+    (void)hold;
     const replays *r = context;
     if (e->fd >= 0 && e->fd != r->made.fd)
         close(e->fd);
@@ -21,7 +22,7 @@ void replays_open(replays *r)
 {
     *r = (replays){.made.fd = -1};
     pthread_mutex_init(&r->making, NULL);
-    readers_open(&r->readers, (feed){"the replay of locks, memory and spans", refresh, r});
+    readers_open(&r->readers, (feed){"the replay of locks, memory and spans", NULL, refresh, r});
 }
 
 /* A rolling history is bounded, and its program may have no folder to write to. */
@@ -46,7 +47,7 @@ bool replays_update(replays *r, trace *t, const edition *of, error *e)
         return code != 0 ? scratch_file_failed(code, e) : fail(e, "the replay was cancelled");
     }
     r->made = (edition){.fd = fd, .identity = of->identity, .version = of->version, .rolling = true};
-    readers_refresh(&r->readers);
+    readers_refresh(&r->readers, false);
     return true;
 }
 

@@ -33,8 +33,15 @@ bool request_abandoned(void *context)
 
 text request_text(const page_request *r, const char *name)
 {
-    const char *value = http.lookup_connection_value(r->connection, MHD_GET_ARGUMENT_KIND, name);
-    return text_of(value ? value : "");
+    if (r->connection)
+        return text_of(http.lookup_connection_value(r->connection, MHD_GET_ARGUMENT_KIND, name));
+    for (const char *at = r->parameters.data; at < r->parameters.data + r->parameters.size;) {
+        text value = text_of(at + strlen(at) + 1);
+        if (strcmp(at, name) == 0)
+            return value;
+        at = value.data + value.size + 1;
+    }
+    return text_of("");
 }
 
 static bool take_integer(const char **at, int64_t least, int64_t most, int64_t *value)
@@ -85,11 +92,23 @@ selection request_range(page_request *r)
     return range;
 }
 
+code_scope request_code_scope(page_request *r)
+{
+    uint32_t inside = (uint32_t)request_number(r, "inside", SITE_LIMIT - 1);
+    return (code_scope){.range = request_range(r),
+                        .zone = inside == SITE_UNKNOWN ? text_of("") : qualified_name(catalog_site(&r->trace->catalog, inside))};
+}
+
 spelling exact_digits(uint64_t number)
 {
     spelling digits;
     snprintf(digits.chars, sizeof digits.chars, "%" PRIu64, number);
     return digits;
+}
+
+spelling edition_name(const edition *of)
+{
+    return exact_digits(HASH_OF(of->version, of->live));
 }
 
 void reply_omissions(page_request *r, const selection *range, const caveats *known)

@@ -3,22 +3,26 @@
 #ifndef ZTK_SERVE_REQUEST_H
 #define ZTK_SERVE_REQUEST_H
 
-#include "query/diff/diff.h"
-#include "query/scan/paths.h"
-#include "query/scan/stacks.h"
+#include "query/reports/samples.h"
 #include "query/scan/tracepoints.h"
+#include "query/timeline/log.h"
+#include "query/timeline/zone.h"
+#include "serve/comparison.h"
+#include "serve/notes.h"
 #include "serve/replays.h"
 #include "serve/source.h"
 #include "table/json.h"
 #include "trace/index/spans.h"
 
 typedef struct {
-    struct MHD_Connection *connection;
+    struct MHD_Connection *connection; /* NULL for a question that a shared page is to hold the answer to */
+    text parameters;                   /* of such a one: names and values in turn, each ending in a NUL */
     const char *trace_name;
+    const char *trace_path; /* NULL if it is in no file */
     const source_roots *roots;
     replays *replays;
-    const diff_result *comparison; /* or NULL */
-    bool of_base;                  /* the trace is the comparison's base */
+    comparison *comparison; /* or NULL */
+    bool of_base;           /* the trace is the comparison's base */
     trace *trace;
     edition edition;
     map tracks;
@@ -40,6 +44,7 @@ text request_text(const page_request *r, const char *name);
 uint64_t request_number(page_request *r, const char *name, uint64_t most);
 uint64_t request_time(page_request *r, const char *name);
 selection request_range(page_request *r); /* from, to, and perhaps tracks */
+code_scope request_code_scope(page_request *r); /* those, and the site of the zone to look inside, or 0 */
 
 /* A time of the file, as the page has it. */
 static inline int64_t page_time(const page_request *r, uint64_t time_ns)
@@ -50,12 +55,19 @@ static inline int64_t page_time(const page_request *r, uint64_t time_ns)
 /* As text, for a number that the page's own would round. */
 spelling exact_digits(uint64_t number);
 
+/* What the page knows an edition by. */
+spelling edition_name(const edition *of);
+
 void reply_doubles(page_request *r, const double *values, size_t count);
 
 /* Parts that several answers share. A key is as for json_put. */
 void reply_omissions(page_request *r, const selection *range, const caveats *known);
 void reply_histogram(page_request *r, const histogram *durations);
 void reply_fields(page_request *r, tracepoint_book *book, const event *e);
+void reply_note(page_request *r, tracepoint_book *book, const zone_note *note);
+void reply_notes(page_request *r, const note_list *list);
+void reply_messages(page_request *r, const log_page *page);
+void reply_sample_omissions(page_request *r, const selection *range, const sample_profile *profile, bool pruned);
 void reply_paths(page_request *r, const path_node *nodes, uint32_t count);
 void reply_frames(page_request *r, const char *key, const frame_list *frames);
 
@@ -81,5 +93,9 @@ void answer_explain(page_request *r);
 void answer_diff(page_request *r);
 void answer_diff_durations(page_request *r);
 void answer_sql(page_request *r);
+void answer_code(page_request *r);
+void answer_notes(page_request *r);
+void answer_set_note(page_request *r);
+void answer_share(page_request *r);
 
 #endif

@@ -4,22 +4,21 @@
 #include "platform/os.h"
 #include "serve/guard.h"
 #include "serve/http.h"
-#include "serve/page.h"
-#include "serve/readers.h"
+#include "serve/notes.h"
+#include "serve/routes.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#define AS_JSON "application/json"
-#define AS_DOUBLES "application/octet-stream"
 #define LOOK_EVERY_NS MILLISECONDS(10)
 #define WAIT_FOR_CHANGE_NS MILLISECONDS(1000)
+/* A page that has not asked for news for this long is taken to be closed. */
+#define PAGE_SILENCE_NS MILLISECONDS(5000)
 
-enum { CONNECTION_LIMIT = 64, IDLE_SECONDS = 60, HEADER_LIMIT_BYTES = 256 << 10 };
+enum { CONNECTION_LIMIT = 64, IDLE_SECONDS = 60, HEADER_LIMIT_BYTES = 256 << 10, TOLD_LINES = 8 };
 
 /* The base of a comparison has a page of its own, in this folder. */
 #define BASE_FOLDER "base/"
@@ -33,46 +32,16 @@ struct server {
     struct MHD_Daemon *daemon;
     shown_trace traces[2]; /* the second is a comparison's base */
     size_t trace_count;
-    const diff_result *comparison;
+    comparison *comparison;
+    const char *program_address;
     source_roots roots;
     atomic_bool stopping;
     guard_tokens tokens;
     char address[80], entrance[80];
-};
 
-typedef struct {
-    const char *path, *type;
-    void (*answer)(page_request *r);
-    const text *file;
-} route;
-
-static const route routes[] = {
-    {"", "text/html; charset=utf-8", NULL, &page_index_html},
-    {"main.js", "text/javascript; charset=utf-8", NULL, &page_main_js},
-    {"main.css", "text/css; charset=utf-8", NULL, &page_main_css},
-    {"icon.svg", "image/svg+xml", NULL, &page_icon_svg},
-    {"api/trace", AS_JSON, answer_trace, NULL},
-    {"api/activity", AS_JSON, answer_activity, NULL},
-    {"api/check", AS_JSON, answer_check, NULL},
-    {"api/spans", AS_DOUBLES, answer_spans, NULL},
-    {"api/marks", AS_DOUBLES, answer_marks, NULL},
-    {"api/zone", AS_JSON, answer_zone, NULL},
-    {"api/source", AS_JSON, answer_source, NULL},
-    {"api/stats", AS_JSON, answer_stats, NULL},
-    {"api/durations", AS_JSON, answer_durations, NULL},
-    {"api/slowest", AS_JSON, answer_slowest, NULL},
-    {"api/tree", AS_JSON, answer_tree, NULL},
-    {"api/messages", AS_JSON, answer_messages, NULL},
-    {"api/replay", AS_JSON, answer_replay, NULL},
-    {"api/ties", AS_JSON, answer_ties, NULL},
-    {"api/firings", AS_JSON, answer_firings, NULL},
-    {"api/stack", AS_JSON, answer_stack, NULL},
-    {"api/crashes", AS_JSON, answer_crashes, NULL},
-    {"api/sampleTree", AS_JSON, answer_sample_tree, NULL},
-    {"api/explain", AS_JSON, answer_explain, NULL},
-    {"api/diff", AS_JSON, answer_diff, NULL},
-    {"api/diffDurations", AS_JSON, answer_diff_durations, NULL},
-    {"api/sql", AS_JSON, answer_sql, NULL},
+    pthread_mutex_t telling; /* over all below */
+    error told[TOLD_LINES];  /* the newest, in a ring */
+    uint64_t told_count, heard_count, asked_ns;
 };
 
 static const char *const headers[][2] = {
@@ -84,40 +53,68 @@ static const char *const headers[][2] = {
     {"Cache-Control", "no-store"},
 };
 
-/* Holds the page's question for a while, until the trace is no longer the version that it knows. */
-static bool wait_for_change(server *s, readers *of, const page_request *r)
+void server_tell(server *s, const char *line)
 {
-    uint64_t start_ns = ztk_os_monotonic_ns();
-    for (;;) {
-        edition now = readers_refresh(of);
-        char version[32];
-        snprintf(version, sizeof version, "%" PRIu64 "-%d", now.version, now.live);
-        if ((now.fd >= 0 || !now.live) && !text_equal(request_text(r, "known"), text_of(version)))
-            return true;
-        if (atomic_load(&s->stopping) || ztk_os_monotonic_ns() - start_ns > WAIT_FOR_CHANGE_NS)
-            return false;
-        ztk_os_nap(LOOK_EVERY_NS);
+    pthread_mutex_lock(&s->telling);
+    fail(&s->told[s->told_count++ % TOLD_LINES], "%s", line);
+    pthread_mutex_unlock(&s->telling);
+}
+
+static void reply_news(server *s, page_request *r, const edition *now)
+{
+    json_writer *j = &r->json;
+    json_open(j, NULL, JSON("version", edition_name(now).chars), JSON("identity", exact_digits(now->identity).chars),
+              JSON("live", now->live), JSON("ready", (bool)(now->fd >= 0 || !now->live)),
+              JSON("path", text_if_any(text_of(r->trace_path))),
+              JSON("programAddress", text_if_any(text_of(s->program_address))),
+              JSON("notes", exact_digits(notes_version(r->trace_path)).chars),
+              JSON("comparison", exact_digits(s->comparison ? comparison_version(s->comparison) : 0).chars));
+    json_begin_array(j, "said");
+    pthread_mutex_lock(&s->telling);
+    for (uint64_t i = max_u64(s->told_count, TOLD_LINES) - TOLD_LINES; i < s->told_count; i++)
+        json_put(j, NULL, WORD_CELL(s->told[i % TOLD_LINES].message));
+    /* A page that asks again has shown the answer before. */
+    s->heard_count = min_u64(strtoull(request_text(r, "heard").data, NULL, 10), s->told_count);
+    s->asked_ns = ztk_os_monotonic_ns();
+    json_end(j);
+    json_members(j, JSON("saidCount", s->told_count));
+    pthread_mutex_unlock(&s->telling);
+}
+
+/* Holds the page's question for a while, until there is something that it does not know. */
+static void answer_news(server *s, page_request *r)
+{
+    for (uint64_t start_ns = ztk_os_monotonic_ns();; ztk_os_nap(LOOK_EVERY_NS)) {
+        r->body.size = 0;
+        r->json = (json_writer){.out = &r->body};
+        edition now = readers_refresh(&s->traces[r->of_base].readers, request_text(r, "hold").size > 0);
+        reply_news(s, r, &now);
+        spelling digest = exact_digits(ztk_hash(bytes_text(&r->body)));
+        json_members(&r->json, JSON("digest", digest.chars));
+        json_end(&r->json);
+        if (!text_equal(request_text(r, "known"), text_of(digest.chars)) || atomic_load(&s->stopping) ||
+            ztk_os_monotonic_ns() - start_ns > WAIT_FOR_CHANGE_NS)
+            return;
     }
 }
 
-/* A question is about the trace itself, unless it says that it is about its replay. */
-static readers *readers_for(shown_trace *shown, const page_request *r, const route *to)
+static bool page_has_more_to_hear(server *s)
 {
-    bool of_timeline = to->answer == answer_spans || to->answer == answer_marks || to->answer == answer_zone;
-    return of_timeline && text_equal(request_text(r, "in"), text_of("replay")) ? &shown->replays.readers
-                                                                               : &shown->readers;
+    pthread_mutex_lock(&s->telling);
+    bool has = s->heard_count < s->told_count && s->asked_ns && ztk_os_monotonic_ns() - s->asked_ns < PAGE_SILENCE_NS;
+    pthread_mutex_unlock(&s->telling);
+    return has;
 }
 
 static void follow_route(server *s, page_request *r, const route *to)
 {
     shown_trace *shown = &s->traces[r->of_base];
-    readers *from = readers_for(shown, r, to);
-    r->trace_name = shown->readers.feed.name;
+    readers *from = asks_of_replay(r, to) ? &shown->replays.readers : &shown->readers;
     r->replays = &shown->replays;
+    if (to->answer == answer_trace)
+        readers_refresh(from, request_text(r, "hold").size > 0);
     if (to->file) {
         bytes_add(&r->body, *to->file);
-    } else if (to->answer == answer_trace && !wait_for_change(s, from, r)) {
-        json_put(&r->json, NULL, NO_CELL);
     } else if ((r->trace = readers_borrow(from, &r->edition, &r->why))) {
         r->trace->canceller = (trace_canceller){request_abandoned, r};
         to->answer(r);
@@ -163,7 +160,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     server *s = context;
     page_request r = {.connection = connection, .roots = &s->roots, .comparison = s->comparison};
     r.json.out = &r.body;
-    const char *rest = guard_admit(&r, &s->tokens, method, path);
+    const char *rest = guard_admit(&r, &s->tokens, path);
     /* An answer to the first call, which has only the headers, would close the connection. */
     if (rest && (!*seen || *upload_size > 0)) {
         *seen = s;
@@ -172,15 +169,20 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     }
     r.of_base = rest && s->comparison && strncmp(rest, BASE_FOLDER, strlen(BASE_FOLDER)) == 0;
     rest = r.of_base ? rest + strlen(BASE_FOLDER) : rest;
-    const route *found = NULL;
-    for (size_t i = 0; rest && i < COUNT_OF(routes); i++)
-        found = strcmp(rest, routes[i].path) == 0 ? &routes[i] : found;
-    if (found)
+    r.trace_name = s->traces[r.of_base].readers.feed.name;
+    r.trace_path = s->traces[r.of_base].readers.feed.path;
+    const route *found = rest ? route_at(rest) : NULL;
+    const char *its_method = found && strcmp(found->path, CHANGING_ROUTE) == 0 ? "POST" : "GET";
+    if (strcmp(method, its_method) != 0)
+        refuse(&r, MHD_HTTP_METHOD_NOT_ALLOWED, "the viewer takes only %s here", its_method);
+    else if (found)
         follow_route(s, &r, found);
+    else if (rest && strcmp(rest, "api/news") == 0)
+        answer_news(s, &r);
     else
         refuse(&r, MHD_HTTP_NOT_FOUND, "the viewer has no such page");
     map_free(&r.tracks);
-    return send_answer(s, &r, found ? found->type : "");
+    return send_answer(s, &r, found ? found->type : AS_JSON);
 }
 
 static bool listen_on(server *s, uint16_t port, error *e)
@@ -216,6 +218,8 @@ server *server_start(const server_options *options, error *e)
 {
     server *s = NEW(server);
     s->comparison = options->comparison;
+    s->program_address = options->program_address;
+    pthread_mutex_init(&s->telling, NULL);
     s->trace_count = s->comparison ? 2 : 1;
     for (size_t i = 0; i < s->trace_count; i++) {
         readers_open(&s->traces[i].readers, i == 0 ? options->feed : options->base);
@@ -240,6 +244,8 @@ const char *server_entrance(const server *s)
 
 void server_stop(server *s)
 {
+    while (page_has_more_to_hear(s))
+        ztk_os_nap(LOOK_EVERY_NS);
     atomic_store(&s->stopping, true);
     if (s->daemon)
         http.stop_daemon(s->daemon);
@@ -248,5 +254,6 @@ void server_stop(server *s)
         readers_close(&s->traces[i].readers);
     }
     source_roots_free(&s->roots);
+    pthread_mutex_destroy(&s->telling);
     free(s);
 }

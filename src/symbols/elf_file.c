@@ -74,6 +74,20 @@ bool elf_file_address(const elf_file *f, uint64_t file_offset, uint64_t *address
     return false;
 }
 
+text elf_file_code(const elf_file *f, uint64_t address, uint64_t size)
+{
+    GElf_Phdr segment;
+    for (int index = 0; f->elf && next_code_segment(f, &index, &segment);) {
+        uint64_t at = address - segment.p_vaddr;
+        const Elf_Data *code = at < segment.p_filesz && size <= segment.p_filesz - at
+                                   ? elf_getdata_rawchunk(f->elf, (int64_t)(segment.p_offset + at), size, ELF_T_BYTE)
+                                   : NULL;
+        if (code)
+            return (text){code->d_buf, code->d_size};
+    }
+    return text_of("");
+}
+
 void elf_file_let_go(elf_file *f)
 {
     if (f->elf && f->fd >= 0) {

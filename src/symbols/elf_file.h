@@ -23,6 +23,9 @@ bool elf_file_open(elf_file *f, const char *path);
 /* From a place in the file's code to its address as linked. */
 bool elf_file_address(const elf_file *f, uint64_t file_offset, uint64_t *address);
 
+/* The code at that address as linked; empty unless the file has it all. It lasts until the file is closed. */
+text elf_file_code(const elf_file *f, uint64_t address, uint64_t size);
+
 /* Gives up the descriptor. What has been read stays. */
 void elf_file_let_go(elf_file *f);
 void elf_file_close(elf_file *f);

@@ -170,6 +170,18 @@ const symbol *resolve(resolver *r, const site_record *module, uint64_t offset)
     return &r->found;
 }
 
+bool resolve_extent(resolver *r, const site_record *module, uint64_t offset, function_extent *out)
+{
+    const open_module *m = module->kind == SITE_MODULE ? module_for(r, module) : NULL;
+    uint64_t address = offset;
+    if (!m || (module->line == MODULE_FILE_OFFSETS && !elf_file_address(&m->binary, offset, &address)))
+        return false;
+    const code_span *listed = code_span_at(&m->functions, address);
+    if (listed)
+        *out = (function_extent){listed->start - address + offset, listed->end - address + offset, listed->start};
+    return listed != NULL;
+}
+
 void resolver_close(resolver *r)
 {
     if (!r)

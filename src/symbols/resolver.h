@@ -23,6 +23,15 @@ resolver *resolver_open(symbol_search search);
 
 /* The result lasts until the next call. */
 const symbol *resolve(resolver *r, const site_record *module, uint64_t offset);
+
+/* Where a function of the symbol table lies. `start` and `end` count as the module's offsets do. */
+typedef struct {
+    uint64_t start, end;
+    uint64_t address; /* its start, as linked */
+} function_extent;
+
+/* The one that holds the offset; false if none does. */
+bool resolve_extent(resolver *r, const site_record *module, uint64_t offset, function_extent *out);
 void resolver_close(resolver *r);
 
 #endif

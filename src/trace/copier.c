@@ -259,7 +259,7 @@ static void restate_threads(copier *c)
 {
     if (c->job->from_ns <= c->trace->from_ns || c->job->from_ns > c->trace->end_ns)
         return;
-    trace_visit(c->trace, &(selection){0, c->job->from_ns, KIND_BIT(EVENT_SWITCH), NULL, false},
+    trace_visit(c->trace, &(selection){0, c->job->from_ns, KIND_BIT(EVENT_SWITCH), c->job->tracks, false},
                 &(visitor){.events = note_states, .context = c});
     batch *copy = &c->copy;
     map_each (entry, &c->states) {
@@ -305,9 +305,12 @@ void copy_events(const copy_job *job)
         map_set(&c.next_under_way, c.under_way.items[i].track, i + 1);
     selection from_then_on = EVERYTHING;
     from_then_on.from_ns = job->from_ns;
+    from_then_on.tracks = job->tracks;
     trace_visit(c.trace, &from_then_on, &(visitor){NULL, wants_block, copy_batch, &c});
-    vec_each (const beginning, begun, &c.under_way)
-        copy_under_way(&c, begun->track, NULL);
+    vec_each (const beginning, begun, &c.under_way) {
+        if (!job->tracks || map_get(job->tracks, begun->track))
+            copy_under_way(&c, begun->track, NULL);
+    }
     vec_free(&c.under_way);
     map_free(&c.next_under_way);
     map_free(&c.sites);

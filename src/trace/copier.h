@@ -22,6 +22,7 @@ typedef struct {
     copy_target *out;
     uint64_t shift_ns; /* wraps round for a shift back */
     uint64_t from_ns, to_ns;
+    const map *tracks; /* NULL for all */
     bool leaves_open; /* the zones that are open at to_ns; otherwise they are unfinished */
     /* Adds the waits, holds and spans that reach into the range, and leaves out the texts and values that may have been
      * written after it. */
@@ -45,7 +46,7 @@ void copy_events(const copy_job *job);
 
 static inline bool copies_whole_trace(const copy_job *job)
 {
-    return job->from_ns <= job->trace->from_ns && job->to_ns > job->trace->end_ns;
+    return !job->tracks && job->from_ns <= job->trace->from_ns && job->to_ns > job->trace->end_ns;
 }
 
 #endif

@@ -46,6 +46,11 @@ static void describe_processes(trimming *t, const copy_job *job)
 
 int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out)
 {
+    return trace_trim_tracks(t, from_ns, to_ns, NULL, out);
+}
+
+int trace_trim_tracks(trace *t, uint64_t from_ns, uint64_t to_ns, const map *tracks, trace_writer *out)
+{
     copy_target target = {.stream.sink = trace_writer_sink(out)};
     trimming work = {.old = &t->catalog, .out = &target.stream};
     vec_each (const meta_record, record, &t->catalog.processes.records)
@@ -54,7 +59,8 @@ int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out)
                     .out = &target,
                     .from_ns = from_ns,
                     .to_ns = to_ns,
-                    .stands_alone = true,
+                    .tracks = tracks,
+.stands_alone = true,
                     .send = send_batch,
                     .context = &work};
     /* Before the events, for a file that is cut short; and again once it is known which have some. */

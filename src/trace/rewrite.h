@@ -11,6 +11,9 @@
  * Returns the errno value of a failed write, or 0. */
 int trace_trim(trace *t, uint64_t from_ns, uint64_t to_ns, trace_writer *out);
 
+/* The same, of these tracks alone; NULL for all. */
+int trace_trim_tracks(trace *t, uint64_t from_ns, uint64_t to_ns, const map *tracks, trace_writer *out);
+
 /* Whether it was trimmed or merged from a trace that was cut short or damaged. */
 bool made_from_incomplete(const trace *t);
 

@@ -144,6 +144,8 @@ trace *trace_open_again(int fd, const char *name, trace_bookmark *bookmark, erro
     t->start_ns = t->catalog.has_recording ? recording->start_ns : min_u64(o.first_ns, o.last_ns);
     t->from_ns = recording->from_ns ? recording->from_ns : t->start_ns;
     t->end_ns = max_u64(max_u64(recording->end_ns, o.last_ns), t->from_ns);
+    if (!t->clean_end && t->file.size == bookmark->quiet_size)
+        t->end_ns += bookmark->quiet_ns;
     if (!t->clean_end || end.flags & END_LEAVES_ZONES_OPEN)
         close_open_zones(&o);
     return t;

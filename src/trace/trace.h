@@ -48,6 +48,8 @@ trace *trace_open_descriptor(int fd, const char *name, error *e);
 typedef struct {
     uint64_t last_block; /* the offset of the last block of events that was seen */
     map open_blocks;     /* for each track that was left with open zones, the offset of its last block */
+    /* May be set: if the file has that size, its recording has gone on for that long since its last event. */
+    uint64_t quiet_size, quiet_ns;
 } trace_bookmark;
 
 /* As trace_open_descriptor, for a file that has only grown since the bookmark was last used. */

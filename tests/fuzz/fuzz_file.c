@@ -106,7 +106,7 @@ static void ask_everything(trace *t, selection range)
     vec_free(&spans);
     int fd = file_in_memory(text_of(""));
     const export_format *format = &export_formats[t->file.size / 2 % export_format_count];
-    if (!format->writes_file)
+    if (format->write && !format->writes_file)
         format->write(&(export_job){t, &range, "input", .fd = fd});
     trace_writer *w = trace_writer_open(fd, USUAL_INDEX_SHAPE);
     trace_trim(t, range.from_ns, range.to_ns, w);

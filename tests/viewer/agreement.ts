@@ -9,7 +9,7 @@ import type { Omission, Trace } from "../../viewer/src/api";
 import { CellKind, TRACK_FRAMES, TRACK_PROCESS } from "../../viewer/src/declared";
 import type { SentTable } from "../../viewer/src/tables";
 import { BUILD, ZONETICK } from "./harness";
-import { FOLDER, MS, view, writeFixture } from "./scene";
+import { FOLDER, MS, record, view, writeFixture } from "./scene";
 
 const SOURCE = process.argv[2];
 const ROUNDS = Number(process.env.ROUNDS ?? 4);
@@ -126,16 +126,14 @@ async function compare(path: string, address: string, trace: Trace, of: string, 
   return rows.length;
 }
 
-function record(scene: string): string {
-  const path = join(FOLDER, `${scene}.ztk`);
-  execFileSync(ZONETICK, ["record", "-f", "-o", path, "--", join(BUILD, "tests/subject"), scene], { stdio: "pipe" });
-  return path;
-}
-
 test(`every report is the same from the command, the server and SQL, with seed ${seed}`, async (t) => {
   const rowsSeen = new Map<string, number>();
   const stored = join(SOURCE, "tests/formats/v1-kinds.ztk");
-  for (const path of [...["scene", "across", "reports"].map((name) => writeFixture(name)), stored, record("c_locks")]) {
+  for (const path of [
+    ...["scene", "across", "reports"].map((name) => writeFixture(name)),
+    stored,
+    record("locks.ztk", [], "c_locks"),
+  ]) {
     const server = await view(path);
     t.after(() => server.stop());
     const trace = (await (await fetch(`${server.address}api/trace?sites=0`)).json()) as Trace;
@@ -171,6 +169,7 @@ test("each of the server's other answers has the type that the page gives it", a
     scene: [
       "activity?parts=2",
       "check",
+      "news",
       `source?${site("render")}`,
       `durations?${all}&${site("render")}`,
       `slowest?${all}&${site("render")}&least=0&most=${MS * MS}&limit=1`,
@@ -187,6 +186,8 @@ test("each of the server's other answers has the type that the page gives it", a
       `firings?${all}&site=0&limit=1`,
       `sampleTree?${all}&inside=0&up=0`,
       "crashes",
+      "replay",
+      `code?${all}&inside=0&function=app%2B0x10&module=app`,
     ],
     compared: ["diff", "diffDurations?row=0"],
   };

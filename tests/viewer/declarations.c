@@ -36,7 +36,7 @@ static void print_constants(void)
     ENUM("ProcessEnding", {"Unknown", ENDING_UNKNOWN}, {"Running", ENDING_RUNNING}, {"Exited", ENDING_EXITED},
          {"Signalled", ENDING_SIGNALLED}, {"Exec", ENDING_EXEC});
     ENUM("Replayed", {"Lock", REPLAYED_LOCK}, {"Spans", REPLAYED_SPANS}, {"Memory", REPLAYED_MEMORY},
-         {"Schedule", REPLAYED_SCHEDULE});
+         {"Schedule", REPLAYED_SCHEDULE}, {"Samples", REPLAYED_SAMPLES});
     ENUM("Doing", {"Held", LOCK_HELD}, {"Shared", LOCK_HELD_SHARED}, {"Blocking", LOCK_BLOCKING},
          {"Waiting", LOCK_WAITING}, {"Running", CORE_RUNNING}, {"Preempted", CORE_PREEMPTED},
          {"Blocked", CORE_BLOCKED});

@@ -15,28 +15,6 @@
 
 enum { FRAMES = 100, SLOW_FRAME = 60, GRAINS = 200000, LOG_LINES = 450, CROWD = 1000 };
 
-static uint64_t at_us(uint64_t us)
-{
-    return SCRIPT_START_NS + us * 1000;
-}
-
-static void add_zone(track_builder *b, uint32_t site, uint64_t begin_ns, uint64_t end_ns)
-{
-    ztk_builder_open(b, site, 0, begin_ns);
-    ztk_builder_close(b, EVENT_END, end_ns);
-}
-
-static void add_words(track_builder *b, uint32_t tag, uint64_t time_ns, const uint64_t *words, size_t count)
-{
-    ztk_builder_mark(b, tag, time_ns, (text){(const char *)words, count * sizeof *words});
-}
-
-static uint32_t site_in(script *s, const char *name, const char *file, uint64_t color)
-{
-    return ztk_stream_site(&s->stream,
-                           &(site_record){.line = 3, .color = color, .name = text_of(name), .file = text_of(file)});
-}
-
 /* Frames of 10 ms, but for one of 50 ms that begins at 600 ms. */
 static void add_frames(script *s)
 {
@@ -114,21 +92,6 @@ static void add_crowd(script *s)
     }
 }
 
-static uint64_t at_ms(uint64_t ms)
-{
-    return at_us(ms * 1000);
-}
-
-static void add_number(track_builder *b, event_kind kind, uint32_t site, uint64_t ms, uint64_t number)
-{
-    add_words(b, tag_of(kind, site), at_ms(ms), &number, 1);
-}
-
-static uint64_t styled(unsigned style)
-{
-    return (uint64_t)style << SITE_STYLE_SHIFT;
-}
-
 /* Two threads that share a lock, a pool, spans and a request. */
 static void add_across(script *s)
 {
@@ -172,11 +135,6 @@ static void add_across(script *s)
     ztk_builder_close(&b, EVENT_END, at_ms(90));
     script_end_track(&a);
     script_end_track(&b);
-}
-
-static uint32_t site_of_kind(script *s, site_kind kind, const char *name)
-{
-    return ztk_stream_site(&s->stream, &(site_record){.kind = kind, .name = text_of(name)});
 }
 
 /* In a module that has no names, so that its functions go by their offsets. The stack ends at an offset of 0. */

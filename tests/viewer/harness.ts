@@ -1,16 +1,21 @@
 // Runs the real programs, and drives the page in the Chromium that is on PATH or named by CHROMIUM.
+// BROWSER_KIND=firefox takes Firefox, or FIREFOX, instead; and BROWSER_KIND=dense doubles the density of pixels.
 import assert from "node:assert/strict";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, chromium, firefox, type Page } from "playwright-core";
 
 /** The bundled script lies in the build folder's viewer/. */
 export const BUILD = join(dirname(fileURLToPath(import.meta.url)), "..");
 export const ZONETICK = join(BUILD, "zonetick");
+
+export const IN_FIREFOX = process.env.BROWSER_KIND === "firefox";
+export const DENSITY = process.env.BROWSER_KIND === "dense" ? 2 : 1;
 
 /** Only so that a broken test ends. */
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
@@ -71,19 +76,33 @@ export async function serve(...given: Parameters<typeof run>): Promise<Running> 
   return server;
 }
 
+export async function freePort(): Promise<string> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return String(port);
+}
+
 /** A thread that is answering runs or waits for a core, and all others sleep but for moments. */
 export function busyThreads({ child }: Running): number {
   const tasks = `/proc/${child.pid ?? 0}/task`;
   return readdirSync(tasks).filter((id) => readFileSync(`${tasks}/${id}/stat`, "utf8").includes(") R ")).length;
 }
 
-export function launchBrowser(): Promise<Browser> {
+function findBrowser(variable: string, ...names: string[]): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-    folders.map((folder) => join(folder, name)),
-  );
-  const executablePath = process.env.CHROMIUM ?? candidates.find((path) => existsSync(path));
-  assert.ok(executablePath, "Chromium is not on PATH; install it, or set CHROMIUM to its path");
+  const candidates = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+  const found = process.env[variable] ?? candidates.find((path) => existsSync(path));
+  assert.ok(found, `${names[0]} is not on PATH; install it, or set ${variable} to its path`);
+  return found;
+}
+
+export function launchBrowser(): Promise<Browser> {
+  // That channel speaks WebDriver BiDi, and so needs no build of Playwright's own.
+  if (IN_FIREFOX)
+    return firefox.launch({ channel: "moz-firefox", executablePath: findBrowser("FIREFOX", "firefox-esr", "firefox") });
+  const executablePath = findBrowser("CHROMIUM", "chromium", "chromium-browser", "google-chrome");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { BUILD, eventually, launchBrowser, run, serve, ZONETICK } from "./harness";
+import type { Trace } from "../../viewer/src/api";
+import { BUILD, eventually, freePort, launchBrowser, run, serve, ZONETICK } from "./harness";
 import { FOLDER, view, Viewer, writeFixture } from "./scene";
 
 const GAME = join(BUILD, "viewer/game");
@@ -16,14 +15,6 @@ function infoOf(file: string): { complete: boolean; zones: number } {
   return JSON.parse(execFileSync(ZONETICK, ["info", "--json", join(FOLDER, file)]).toString()) as ReturnType<
     typeof infoOf
   >;
-}
-
-async function freePort(): Promise<string> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return String(port);
 }
 
 test("record --view follows, pauses, searches, and shows the whole once the program ends", async (t) => {
@@ -108,12 +99,8 @@ test("that history is bounded, and the program ends by itself", async (t) => {
   t.after(() => program.stop());
   await eventually(async () => {
     program.child.stdin.write("\n");
-    const trace = (await (await fetch(`${program.address}api/trace?sites=0`)).json()) as {
-      from: number;
-      bytes: number;
-      zones: number;
-    } | null;
-    assert.ok(trace && trace.from > 0 && trace.zones > 0 && trace.bytes < 512 << 10, JSON.stringify(trace));
+    const trace = (await (await fetch(`${program.address}api/trace?sites=0`)).json()) as Trace;
+    assert.ok(trace.from > 0 && trace.zones > 0 && trace.bytes < 512 << 10, JSON.stringify(trace));
   });
   program.child.stdin.end();
   await eventually(() => assert.equal(program.child.exitCode, 0));

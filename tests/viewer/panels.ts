@@ -38,7 +38,7 @@ test("a stall has a column, and does not decide which zone comes first", async (
 });
 
 check("a zone shows its notes, family and source, as text", `view=${590 * MS},${660 * MS}`, async (v) => {
-  await v.page.mouse.click(...(await v.point("main", 630 * MS, 1)));
+  await v.click("main", 630 * MS, 1);
   await v.says(".about", /Time 43\.0 ms Self 43\.0 ms .* Thread main .* bytes 18446744073709551615 Message cache miss/);
   assert.equal(await v.page.locator(".about .words").first().innerText(), MARKUP);
   await v.says(".family", /tiny ×1 40 ns .* Parents tick 48\.0 ms/);
@@ -55,7 +55,7 @@ check("find searches as you type, lists a band and goes to the slowest", "", asy
   await v.page.keyboard.type("rend");
   await v.says(
     ".figures",
-    /Zone render Count 100 Total 340 ms Mean 3\.40 ms Median 3\.0\d ms p99 3\.0\d ms Max 43\.0 ms/,
+    /Zone render Count 100 Total 340 ms Mean 3\.40 ms Median ≈ 3\.0\d ms p99 ≈ 3\.0\d ms Max 43\.0 ms/,
   );
   await v.says(".marker", /median mean p99/);
   await v.press("Go to slowest");
@@ -91,7 +91,7 @@ check("messages page, filter, and lead to the timeline and back", `panel=message
   await v.sees((from, to) => from === 615 * MS && to === 625 * MS);
   await v.page.keyboard.press("Escape");
   await v.press("Statistics", "tab");
-  await v.page.mouse.click(...(await v.point("main", 620 * MS, -1)));
+  await v.click("main", 620 * MS, -1);
   await v.says(".chosen", /cache miss/);
 });
 

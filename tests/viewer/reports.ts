@@ -13,14 +13,14 @@ const check = checksOn(browser, reports);
 check("counters stand beside the timings, and tracepoints have their fields", "", async (v) => {
   await v.says(".counters tbody", /^fast_path 1,204 1 \S* ?slow_path never reached 0/);
   await v.hover("main", 60 * MS, -1, /1 tracepoint At 0\.060000000 s order id=1, customer=Ada/);
-  await v.page.mouse.click(...(await v.point("main", 30 * MS, 0)));
+  await v.click("main", 30 * MS, 0);
   await v.says(".about", /draw_entry id=9, customer=Eve/);
   await v.press("Tracepoints", "tab");
   await v.says(".counts tbody", /^order shop 3 draw_entry shop 1$/);
   await v.says(".firings", /^At Thread id customer 0\.060000 s main 1 Ada 0\.070000 s main 2 <img .* main 3 Ada$/);
   await v.press("customer");
   await v.says(".values", new RegExp(`^customer Count Ada 2 ${MARKUP.replace(/[()]/g, "\\$&")} 1$`));
-  await v.page.mouse.click(...(await v.point("main", 80 * MS, -1)));
+  await v.click("main", 80 * MS, -1);
   await v.says(".firings .chosen", /^0\.080000 s main 3 Ada$/);
 });
 
@@ -28,7 +28,7 @@ check("a GPU zone is tied to the zone that submitted it", "", async (v) => {
   await v.says(".label", /graphics GPU/);
   await v.press("GPU");
   await v.says(".stats .rows tbody", /^shadows 1 20\.0 ms/);
-  await v.page.mouse.click(...(await v.point("graphics", 70 * MS, 0)));
+  await v.click("graphics", 70 * MS, 0);
   await v.says(".submissions", /^Submitted in Thread Delay draw main 18\.0 ms$/);
   await eventually(async () => {
     const [x, y] = await v.point("graphics", 56 * MS, 0);
@@ -48,7 +48,7 @@ check("scheduling and samples lie under the thread, and in a zone's details", ""
   await hoverStrip(62 * MS, 7, /1 sample .* app\+0x20/);
   const [red, green] = await v.pixel(await v.point("main", 25 * MS, 12.5 / 17));
   assert.ok(near(red, 0xe9, 1) && near(green, 0xa0, 1));
-  await v.page.mouse.click(...(await v.point("main", 30 * MS, 0)));
+  await v.click("main", 30 * MS, 0);
   await v.says(".about", /running on core 3 25\.0 ms 62\.5% preempted ×1 10\.0 ms 25\.0% blocked ×1 5\.00 ms 12\.5%/);
   await v.says(".about", /Call stack app\+0x44 app app\+0x99 app$/);
   await v.says(".family", /Inside it: 5 samples app\+0x10 app 5 100\.0%/);
@@ -73,9 +73,9 @@ check("a message, an allocation and a crash have their call stacks", "panel=mess
   await v.press("Memory", "tab");
   await v.page.locator(".by_stack summary").click();
   await v.says(".by_stack tbody", /^heap 1 0 512 B 1 512 B 512 B app\+0x77 app app\+0x99 app$/);
-  await v.press("crashed");
+  await v.press("crashed: SIGSEGV");
   await v.says(".info", /GPU old card: no timer queries/);
-  await v.says(".info", /main crashed at 0\.100000 s, by signal 11 at address 0x0 app\+0x66 app app\+0x99/);
+  await v.says(".info", /main crashed at 0\.100000 s, by SIGSEGV at address 0x0 app\+0x66 app app\+0x99/);
 });
 
 check(
@@ -107,8 +107,8 @@ test("one click explains a frame or a zone", async (t) => {
   const scene = await view(writeFixture("scene"));
   t.after(() => scene.stop());
   await Viewer.drive(browser, `${scene.address}#view=${590 * MS},${660 * MS}&panel=explain&thread=1`, async (v) => {
-    await v.says(".explain", /^frame .* 100 calls: accounted for 840 ms of 1\.04 s \(80\.8%\), on main /);
-    await v.page.mouse.click(...(await v.point("main", 630 * MS, 0)));
+    await v.says(".explain", /^Up frame .* 100 calls: accounted for 840 ms of 1\.04 s \(80\.8%\), on main /);
+    await v.click("main", 630 * MS, 0);
     await v.says(
       ".account tbody",
       /^render 100 340 ms 40\.5% 43\.0 ms 1 update 100 200 ms .* unexplained 300 ms 35\.7% 0$/,
@@ -121,7 +121,7 @@ test("one click explains a frame or a zone", async (t) => {
     await v.says(".worst tbody", /^48\.0 ms 0\.600 s render/);
     await v.page.locator(".worst tbody tr").first().click();
     await v.sees((from, to) => near((from + to) / 2, 624 * MS, 1));
-    await v.page.mouse.click(...(await v.point("Frames", 630 * MS, 0)));
+    await v.click("Frames", 630 * MS, 0);
     await v.says(".explain h2", /^frame$/);
   });
 });
@@ -133,7 +133,7 @@ test("view --vs tests each change, overlays the histograms, and shows either sid
   await Viewer.drive(browser, compared.address, async (v) => {
     await v.says(
       ".changes tbody",
-      /^render 2\.00 ms 3\.00 ms \+50\.0% \+4\d\.\d% to \+5\d\.\d% \+100 ms slower save .* median \+\d\d\.\d% update .* within noise$/,
+      /^render 2\.00 ms 3\.00 ms \+50\.0% \+4\d\.\d% to \+5\d\.\d% \+100 ms slower save .* median slower update .* within noise$/,
     );
     await v.says(".durations .key", /^Base 2\.00 ms New 3\.00 ms$/);
     await v.page.locator(".overlaid .new").first().waitFor();

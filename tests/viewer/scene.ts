@@ -1,12 +1,13 @@
 // A folder with the fixture's traces, and a hand for the page that shows one.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import type { Browser, Page } from "playwright-core";
-import { BUILD, eventually, type Running, serve, settled, ZONETICK } from "./harness";
+import type { Omission, ReportRows } from "../../viewer/src/api";
+import { BUILD, DENSITY, eventually, type Running, serve, settled, ZONETICK } from "./harness";
 
 export const MS = 1e6;
 export const MARKUP = "<img src=x onerror=alert(1)>";
@@ -19,12 +20,50 @@ writeFileSync(join(FOLDER, "render.c"), `void render(void)\n{\n    ZTK_FUNCTION(
 writeFileSync(join(OUTSIDE, "outside.c"), "one\ntwo\nthree\n");
 symlinkSync("../outside.c", join(FOLDER, "link.c"));
 
-export function writeFixture(...words: string[]): string {
+function writeWith(program: string, words: string[]): string {
   const path = join(FOLDER, `${words.join("")}.ztk`);
-  writeFileSync(path, execFileSync(join(BUILD, "viewer/fixture"), words));
+  writeFileSync(path, execFileSync(join(BUILD, "viewer", program), words, { maxBuffer: 64 << 20 }));
   // Or the server would take it for one that may still grow, and change its mind in the middle of a test.
   utimesSync(path, 0, 0);
   return path;
+}
+
+export function writeFixture(...words: string[]): string {
+  return writeWith("fixture", words);
+}
+
+export function writeCase(...words: string[]): string {
+  return writeWith("cases", words);
+}
+
+export const SUBJECT = join(BUILD, "tests/subject");
+
+/** Whatever becomes of the program. Gives the trace's path. */
+export function record(name: string, options: string[], ...scene: string[]): string {
+  const path = join(FOLDER, name);
+  // ASan would move a fiber's locals to a stack that ends with the thread on which the fiber first ran.
+  const env = { ...process.env, ASAN_OPTIONS: "detect_stack_use_after_return=0" };
+  const { stderr } = spawnSync(ZONETICK, ["record", "-f", "-o", path, ...options, "--", SUBJECT, ...scene], {
+    env,
+    encoding: "utf8",
+  });
+  assert.match(stderr, /zonetick: recorded /);
+  return path;
+}
+
+export function command(...args: string[]): string {
+  return execFileSync(ZONETICK, args, { cwd: FOLDER, stdio: "pipe", encoding: "utf8", maxBuffer: 64 << 20 });
+}
+
+/** The rows of `zonetick stats`, or of another of its tables. */
+export function statsOf<Name extends keyof ReportRows>(of: Name, ...args: string[]) {
+  type Tables = { [Key in keyof ReportRows[Name]]: ReportRows[Name][Key][] };
+  return JSON.parse(command("stats", "--json", "--of", of, ...args)) as Tables & { omissions: Omission[] };
+}
+
+/** It matches just these words. */
+export function literally(words: string): string {
+  return words.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
 }
 
 export function view(...args: string[]): Promise<Running> {
@@ -44,16 +83,33 @@ export class Viewer {
 
   /** Also fails if the page throws, or asks any other server for anything. */
   static async drive(browser: Browser, address: string, steps: (viewer: Viewer) => Promise<void>): Promise<void> {
-    const viewer = new Viewer(await browser.newPage({ viewport: { width: 1280, height: 800 } }));
+    const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, deviceScaleFactor: DENSITY });
+    const viewer = new Viewer(await context.newPage());
     viewer.page.on("request", (request) => {
-      if (new URL(request.url()).origin !== new URL(address).origin) viewer.errors.push(request.url());
+      const { protocol, origin } = new URL(request.url());
+      if (protocol.startsWith("http") && origin !== new URL(address).origin) viewer.errors.push(request.url());
     });
     try {
       await viewer.page.goto(address);
       await steps(viewer);
       assert.deepEqual(viewer.errors, []);
     } finally {
-      await viewer.page.close();
+      await context.close();
+    }
+  }
+
+  /** The same, of a server of its own that is given these arguments. */
+  static async show(
+    browser: Browser,
+    args: string[],
+    hash: string,
+    steps: (viewer: Viewer, server: Running) => Promise<void>,
+  ): Promise<void> {
+    const server = await view(...args);
+    try {
+      await Viewer.drive(browser, `${server.address}#${hash}`, (viewer) => steps(viewer, server));
+    } finally {
+      await server.stop();
     }
   }
 
@@ -71,7 +127,7 @@ export class Viewer {
     return [from, to];
   }
 
-  private async textOf(selector: string): Promise<string> {
+  async textOf(selector: string): Promise<string> {
     const texts = await this.page.locator(selector).allInnerTexts();
     return texts
       .join(" ")
@@ -79,8 +135,9 @@ export class Viewer {
       .replace(/\s+/g, " ");
   }
 
-  async says(selector: string, expected: RegExp): Promise<void> {
-    await eventually(async () => assert.match(await this.textOf(selector), expected));
+  async says(selector: string, expected: RegExp | string): Promise<void> {
+    const pattern = typeof expected === "string" ? new RegExp(literally(expected)) : expected;
+    await eventually(async () => assert.match(await this.textOf(selector), pattern));
   }
 
   async box(selector: string) {
@@ -104,11 +161,23 @@ export class Viewer {
     });
   }
 
+  async click(row: string, time: number, lane: number): Promise<void> {
+    await this.page.mouse.click(...(await this.point(row, time, lane)));
+  }
+
+  /** Waits until that field of the address starts with these numbers. */
+  async holds(name: string, ...numbers: number[]): Promise<void> {
+    await eventually(() =>
+      assert.deepEqual(this.field(name)?.split(",").slice(0, numbers.length).map(Number), numbers),
+    );
+  }
+
   async pixel([x, y]: [number, number]): Promise<number[]> {
     return this.page.locator(".tracks").evaluate(
       (canvas: HTMLCanvasElement, at) => {
         const box = canvas.getBoundingClientRect();
-        return [...(canvas.getContext("2d")?.getImageData(at.x - box.x, at.y - box.y, 1, 1).data ?? [])];
+        const [x, y] = [at.x - box.x, at.y - box.y].map((each) => each * devicePixelRatio);
+        return [...(canvas.getContext("2d")?.getImageData(x, y, 1, 1).data ?? [])];
       },
       { x: Math.floor(x), y: Math.floor(y) },
     );

@@ -42,6 +42,48 @@ static inline uint32_t script_site(script *s, const char *name)
     return ztk_stream_site(&s->stream, &(site_record){.name = text_of(name)});
 }
 
+static inline uint64_t at_us(uint64_t us)
+{
+    return SCRIPT_START_NS + us * 1000;
+}
+
+static inline void add_zone(track_builder *b, uint32_t site, uint64_t begin_ns, uint64_t end_ns)
+{
+    ztk_builder_open(b, site, 0, begin_ns);
+    ztk_builder_close(b, EVENT_END, end_ns);
+}
+
+static inline void add_words(track_builder *b, uint32_t tag, uint64_t time_ns, const uint64_t *words, size_t count)
+{
+    ztk_builder_mark(b, tag, time_ns, (text){(const char *)words, count * sizeof *words});
+}
+
+static inline uint32_t site_in(script *s, const char *name, const char *file, uint64_t color)
+{
+    return ztk_stream_site(&s->stream,
+                           &(site_record){.line = 3, .color = color, .name = text_of(name), .file = text_of(file)});
+}
+
+static inline uint64_t at_ms(uint64_t ms)
+{
+    return at_us(ms * 1000);
+}
+
+static inline void add_number(track_builder *b, event_kind kind, uint32_t site, uint64_t ms, uint64_t number)
+{
+    add_words(b, tag_of(kind, site), at_ms(ms), &number, 1);
+}
+
+static inline uint64_t styled(unsigned style)
+{
+    return (uint64_t)style << SITE_STYLE_SHIFT;
+}
+
+static inline uint32_t site_of_kind(script *s, site_kind kind, const char *name)
+{
+    return ztk_stream_site(&s->stream, &(site_record){.kind = kind, .name = text_of(name)});
+}
+
 static inline void script_end_track(track_builder *b)
 {
     ztk_builder_flush(b);

@@ -50,6 +50,10 @@ test("it needs the token, its own host and its own origin", async () => {
   for (const Origin of ["null", "http://other.test", "http://127.0.0.1:1"])
     assert.equal(await statusOf(root, { Origin }), 403, Origin);
   assert.equal(await statusOf(root, {}, "POST"), 405);
+  const note = `${root}api/setNote?from=0&to=1&track=0&depth=0&text=x`;
+  assert.equal(await statusOf(note), 405);
+  assert.equal(await statusOf(note, { Origin: "http://other.test" }, "POST"), 403);
+  assert.equal(await (await fetch(`${scene.address}api/notes`)).text(), "[]");
   for (const path of ["../render.c", "base/", "api/diff", "api/diffDurations?row=0"])
     assert.equal(await statusOf(root + path), 404, path);
 });
@@ -87,6 +91,9 @@ test("malformed questions get 400", async () => {
     "sql?statement=DROP+TABLE+zones",
     "sql",
     "explain?from=0&to=1&site=1",
+    "code?from=0&to=1&function=f",
+    "share?source=2&site=0",
+    "share?source=0&site=0&from=1",
   ];
   for (const question of questions) assert.equal(await statusOf(`${root}api/${question}`), 400, question);
 });
@@ -116,6 +123,9 @@ test("odd but sound questions get an answer", async () => {
     `stats?of=scheduling&${far}&inside=0`,
     "stack?track=0&site=0&time=-5",
     "crashes",
+    `code?${far}&inside=0`,
+    `slowest?${far}&of=spans&site=0&least=0&most=1&limit=0`,
+    `share?source=1&site=4000000&${far}&viewFrom=9&viewTo=1&questions=%0Ashare%0Azone%3F%25%3D%26%0A%3F%0Atree%3Fup`,
   ];
   for (const question of questions) assert.equal(await statusOf(`${root}api/${question}`), 200, question);
 });
@@ -147,6 +157,7 @@ test("many questions at once about a growing file are all answered", async (t) =
   const questions = [
     "trace?sites=0",
     "replay",
+    "news",
     `stats?${all}`,
     `marks?${all}&grain=1000000&plots=1`,
     `stats?of=locks&${all}`,

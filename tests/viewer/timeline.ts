@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { eventually, launchBrowser } from "./harness";
+import { eventually, IN_FIREFOX, launchBrowser } from "./harness";
 import { checksOn, MS, near, view, Viewer, writeFixture } from "./scene";
 
 const browser = await launchBrowser();
@@ -63,22 +63,24 @@ check("the wheel zooms at the pointer, and a drag pans", SLOW_FRAME, async (v) =
   await v.sees((from, to) => near(from, 607 * MS, MS / 5) && near(to, 642 * MS, MS / 5));
 });
 
-check("a pinch zooms", SLOW_FRAME, async (v) => {
-  const touch = await v.page.context().newCDPSession(v.page);
-  for (const [type, x] of [
-    ["touchStart", 700],
-    ["touchMove", 750],
-    ["touchMove", 800],
-  ] as const)
-    await touch.send("Input.dispatchTouchEvent", {
-      type,
-      touchPoints: [
-        { x: 600, y: 300, id: 1 },
-        { x, y: 300, id: 2 },
-      ],
-    });
-  await v.sees((from, to) => near(to - from, 35 * MS, MS));
-});
+// Only Chromium can be given two fingers.
+if (!IN_FIREFOX)
+  check("a pinch zooms", SLOW_FRAME, async (v) => {
+    const touch = await v.page.context().newCDPSession(v.page);
+    for (const [type, x] of [
+      ["touchStart", 700],
+      ["touchMove", 750],
+      ["touchMove", 800],
+    ] as const)
+      await touch.send("Input.dispatchTouchEvent", {
+        type,
+        touchPoints: [
+          { x: 600, y: 300, id: 1 },
+          { x, y: 300, id: 2 },
+        ],
+      });
+    await v.sees((from, to) => near(to - from, 35 * MS, MS));
+  });
 
 const MOVES: Record<string, (from: number, to: number) => boolean> = {
   w: (from, to) => from > 590 * MS && to < 660 * MS,

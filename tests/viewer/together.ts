@@ -1,10 +1,8 @@
 // Locks, memory, spans, requests and fibers: at chosen times, and as real programs record them.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
 import { after, test } from "node:test";
-import { BUILD, eventually, launchBrowser, ZONETICK } from "./harness";
-import { checksOn, FOLDER, MS, near, view, Viewer, writeFixture } from "./scene";
+import { eventually, launchBrowser } from "./harness";
+import { checksOn, MS, near, record, view, Viewer, writeFixture } from "./scene";
 
 const browser = await launchBrowser();
 const across = await view(writeFixture("across"));
@@ -27,7 +25,7 @@ checkAcross("a lock's row shows who holds it, who waits, and for whom", "", asyn
   await v.press("gate lock");
   await v.says('.label[title^="gate"]', /^gate lock$/);
   await v.hover("gate", 30 * MS, 0, /beta waits for gate/);
-  await v.page.mouse.click(...(await v.point("gate", 30 * MS, 0)));
+  await v.click("gate", 30 * MS, 0);
   await v.sees((from, to) => from === 20 * MS && to === 51 * MS, "range");
   await v.says(
     ".blocking tbody",
@@ -59,7 +57,7 @@ checkAcross("spans lie in lanes, or collapse to a count, and memory is a plot", 
   await v.hover("trip", 30 * MS, 0, /trip Time 30\.0 ms/);
   await v.press("Spans");
   await v.says(".stats tbody", /^trip 2 70\.0 ms/);
-  await v.page.mouse.click(...(await v.point("trip", 50 * MS, 1)));
+  await v.click("trip", 50 * MS, 1);
   await v.says(".about", /trip .* Time 40\.0 ms Begins 0\.020000000 s Span 8$/);
   await v.press("trip spans");
   await v.hover("trip", 30 * MS, 0, /Open at once 2$/);
@@ -92,23 +90,8 @@ checkAcross("plots have their unit, colour and steps, and messages their severit
   await v.says(".words", /^error ?disk full$/);
 });
 
-// ASan would move a fiber's locals to a stack that ends with the thread on which the fiber first ran.
-const env = { ...process.env, ASAN_OPTIONS: "detect_stack_use_after_return=0" };
-
 function check(name: string, scene: string, hash: string, steps: (viewer: Viewer) => Promise<void>): void {
-  test(name, async () => {
-    const path = join(FOLDER, `${scene}.ztk`);
-    execFileSync(ZONETICK, ["record", "-f", "-o", path, "--", join(BUILD, "tests/subject"), scene], {
-      stdio: "pipe",
-      env,
-    });
-    const server = await view(path);
-    try {
-      await Viewer.drive(browser, `${server.address}#${hash}`, steps);
-    } finally {
-      await server.stop();
-    }
-  });
+  test(name, () => Viewer.show(browser, [record(`${scene}.ztk`, [], scene)], hash, steps));
 }
 
 check("the locks panel tells who blocked whom", "c_locks", "panel=locks", async (v) => {

@@ -1,17 +1,21 @@
 import { isThread, omitted, type Trace } from "./api";
-import { setDark } from "./colors";
+import { deathsOf } from "./ending";
 import { counted, duration } from "./format";
 import { Icon, IconButton } from "./Icon";
+import { switchTheme } from "./layout";
 import { showAll, togglePause } from "./navigate";
+import { useQuery } from "./query";
 import { update, useStore } from "./store";
 
 const RATES = [24, 30, 60, 90, 120, 144, 240];
 
-function warnings(trace: Trace): string[] {
+const ICON = document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href;
+
+function warnings(trace: Trace, crashes: { signal: string }[]): string[] {
   const lost = omitted(trace, "lost_events");
   return [
     !trace.ended && !trace.live && "cut short",
-    (trace.has.crash || omitted(trace, "killed_processes")) && (trace.has.crash ? "crashed" : "killed"),
+    ...deathsOf([...crashes, ...trace.processes]),
     omitted(trace, "damaged_blocks") && "damaged",
     omitted(trace, "unrecorded_processes") && "incomplete",
     lost && `${counted(lost.count, "event")} lost`,
@@ -20,15 +24,16 @@ function warnings(trace: Trace): string[] {
 }
 
 export function Header() {
-  const { trace, paused, fps, dark, link } = useStore("trace", "paused", "fps", "dark", "link");
+  const { trace, paused, fps, link, shared, wasLive } = useStore("trace", "paused", "fps", "link", "shared", "wasLive");
+  const crashes = useQuery("crashes", trace?.has.crash ? {} : null).answer ?? [];
   const threads = trace?.tracks.filter(isThread).length ?? 0;
   return (
     <header>
-      <img src="icon.svg" alt="" width={16} height={16} />
+      <img src={ICON} alt="" width={16} height={16} />
       <span class="brand">zonetick</span>
       {trace && (
         <>
-          {trace.has.comparison && (
+          {trace.has.comparison && !shared && (
             <nav class="choice" aria-label="Side">
               <a href={trace.base ? "./" : "base/"} aria-current={trace.base}>
                 Base
@@ -38,7 +43,7 @@ export function Header() {
               </a>
             </nav>
           )}
-          <h1>{trace.name}</h1>
+          <h1 title={trace.name}>{trace.name}</h1>
           <span class="summary">
             {[
               duration(trace.to - trace.from),
@@ -47,7 +52,7 @@ export function Header() {
               ...(trace.frames ? [counted(trace.frames, "frame")] : []),
             ].join(" · ")}
           </span>
-          {warnings(trace).map((warning) => (
+          {warnings(trace, crashes).map((warning) => (
             <button key={warning} class="badge warning" onClick={() => update({ panel: "info" })}>
               {warning}
             </button>
@@ -64,6 +69,7 @@ export function Header() {
           </button>
         </>
       )}
+      {wasLive && trace?.live === false && <span class="badge">Ended</span>}
       {trace && trace.frames > 0 && (
         <select
           aria-label="Target frame rate"
@@ -78,9 +84,14 @@ export function Header() {
           ))}
         </select>
       )}
+      {trace && !shared && (
+        <button disabled={link !== "open"} onClick={() => update({ dialog: "share", paused: trace.live })}>
+          Share
+        </button>
+      )}
       {trace && <IconButton icon="fit" label="Show the whole trace" onClick={showAll} />}
-      <IconButton icon="theme" label="Switch between light and dark" onClick={() => setDark(!dark)} />
-      <IconButton icon="help" label="Shortcuts" onClick={() => update({ help: true })} />
+      <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
+      <IconButton icon="help" label="Shortcuts" onClick={() => update({ dialog: "help" })} />
     </header>
   );
 }

@@ -1,97 +1,141 @@
 // Keeps the view in the address, so that reload, Back and a pasted link all lead to it.
-import { withinTrace } from "./navigate";
-import { isFollowing, state, subscribe, update } from "./store";
+import type { Interval } from "./api";
+import { nothingSelected, scopeOf, withinTrace } from "./navigate";
+import { isFollowing, type Selection, state, subscribe, update } from "./store";
 
 /** A move after this long at rest is a new step for Back. */
 const NEW_STEP_AFTER_MS = 500;
-const WRITE_AFTER_MS = 120;
+/** Browsers refuse a page that writes its address too often. */
+const WRITE_EVERY_MS = 120;
 
-function spell(): string {
-  const { view, range, zone, found, explained, pinned, folded, filter, limited, thread, fps, panel } = state;
-  const fields = {
-    view: !isFollowing() && `${Math.round(view.from)},${Math.round(view.to)}`,
-    range: range && `${range.from},${range.to}`,
-    zone: zone && `${zone.track},${zone.depth},${zone.begin}`,
+/** What the address has of each kind of selection. */
+const SELECTED: Record<Selection["kind"], Exclude<keyof Selection, "kind">[]> = {
+  zone: ["track", "depth", "from", "to", "site"],
+  frame: ["track", "depth", "from", "to", "site"],
+  message: ["track", "from", "site"],
+  range: ["from", "to"],
+};
+
+function spellInterval(interval: Interval | null): string {
+  return interval ? `${Math.round(interval.from)},${Math.round(interval.to)}` : "";
+}
+
+/** The fields that are not a panel's choices. */
+function viewFields() {
+  const { view, selection, limit, pinned, folded, filter, thread, fps, panel, scroll, pinnedScroll } = state;
+  const selected = (kind: Selection["kind"]) =>
+    selection?.kind === kind && SELECTED[kind].map((key) => selection[key]).join();
+  return {
+    view: !isFollowing() && spellInterval(view),
+    ...Object.fromEntries(Object.keys(SELECTED).map((kind) => [kind, selected(kind as Selection["kind"])])),
     panel,
-    find: found !== null && String(found),
-    explain: explained > 0 && String(explained),
-    limit: limited && "1",
-    thread: thread > 0 && String(thread),
+    limit: limit && spellInterval(limit) === spellInterval(scopeOf(selection)) ? 1 : spellInterval(limit),
+    thread,
     pin: pinned.join(),
     fold: folded.join(),
-    filter: encodeURIComponent(filter),
-    fps: fps !== 60 && String(fps),
+    filter,
+    scroll: Math.round(scroll),
+    pinScroll: Math.round(pinnedScroll),
+    fps: fps !== 60 && fps,
   };
-  return (
-    "#" +
-    Object.entries(fields)
-      .flatMap(([name, value]) => (value ? [`${name}=${value}`] : []))
-      .join("&")
-  );
+}
+
+/** What follows the #. `keeps` may leave out some of the panels' choices. */
+export function spellAddress(keeps: (key: string) => boolean = () => true): string {
+  const fields = [
+    ...Object.entries<unknown>(viewFields()).filter(([, value]) => value),
+    ...Object.entries(state.choices).filter(([key]) => keeps(key)),
+  ];
+  return new URLSearchParams(fields.map(([key, value]) => [key, String(value)])).toString().replaceAll("%2C", ",");
 }
 
 /** Returns whether the address holds a view. */
 function read(): boolean {
   const fields = new URLSearchParams(location.hash.slice(1));
   const words = (name: string) => (fields.get(name) ?? "").split(",").filter(Boolean);
-  const numbers = (name: string, wanted: number) => {
+  const numbers = (name: string) => {
     const values = words(name).map(Number);
-    return values.length === wanted && values.every(Number.isSafeInteger) ? values : null;
+    return values.every(Number.isSafeInteger) ? values : [];
   };
   const interval = (name: string) => {
-    const ends = numbers(name, 2);
-    return ends && ends[0] < ends[1] ? { from: ends[0], to: ends[1] } : null;
+    const [from, to] = numbers(name);
+    return from < to ? { from, to } : null;
   };
+  let selection: Selection | null = null;
+  for (const kind of Object.keys(SELECTED) as Selection["kind"][]) {
+    const values = numbers(kind);
+    if (values.length < 2) continue;
+    selection = { ...nothingSelected, kind, to: -Infinity };
+    for (const [i, key] of SELECTED[kind].slice(0, values.length).entries()) selection[key] = values[i];
+    selection.to = Math.max(selection.from, selection.to);
+  }
   const view = interval("view");
-  const zone = numbers("zone", 3);
+  const own = viewFields();
   update({
     view: view && state.trace ? withinTrace(view) : (view ?? state.view),
     paused: state.trace?.live === true && view !== null,
-    range: interval("range"),
-    zone: zone && { track: zone[0], depth: zone[1], begin: zone[2] },
+    selection,
     panel: fields.get("panel") ?? "",
-    explained: numbers("explain", 1)?.[0] ?? 0,
-    found: numbers("find", 1)?.[0] ?? null,
-    limited: fields.has("limit"),
-    thread: numbers("thread", 1)?.[0] ?? 0,
+    limit: fields.get("limit") === "1" ? scopeOf(selection) : interval("limit"),
+    thread: numbers("thread").at(0) ?? 0,
     pinned: words("pin"),
     folded: words("fold"),
     filter: fields.get("filter") ?? "",
-    fps: Math.max(numbers("fps", 1)?.[0] ?? 60, 1),
+    scroll: numbers("scroll").at(0) ?? 0,
+    pinnedScroll: numbers("pinScroll").at(0) ?? 0,
+    fps: Math.max(numbers("fps").at(0) ?? 60, 1),
+    choices: Object.fromEntries([...fields].filter(([key]) => !Object.hasOwn(own, key))),
   });
   return view !== null;
 }
 
+/** A change in the first is always a new step for Back, and one in the second if it comes after a rest. */
+function steps(): [string, string] {
+  const { jumps, panel, choices, view, selection } = state;
+  const selected = selection && [
+    selection.track,
+    selection.depth,
+    selection.from,
+    selection.kind === "range" && selection.to,
+  ];
+  return [JSON.stringify([jumps, panel, choices.explain]), JSON.stringify([!isFollowing() && view, selected])];
+}
+
 export function keepAddress(): boolean {
   const hasView = read();
-  let written = "";
-  let { view, jumps } = state;
-  let movedAt = -Infinity;
-  let timer = 0;
-  let reading = false;
+  let [wanted, last] = ["", steps()];
+  let [movedAt, writtenAt, timer, due] = [-Infinity, -Infinity, 0, false];
   const write = () => {
     clearTimeout(timer);
-    timer = 0;
-    if (written !== location.hash) history.replaceState(null, "", written);
+    [timer, writtenAt] = [0, performance.now()];
+    if (wanted !== location.hash) history.replaceState(null, "", wanted);
   };
-  subscribe(() => {
-    if (!state.trace) return;
-    const now = performance.now();
-    const address = spell();
-    const moved = state.view !== view && address !== written && !reading;
-    if (moved && written && (state.jumps !== jumps || now - movedAt > NEW_STEP_AFTER_MS)) {
+  // Once for all the changes of one action.
+  const look = () => {
+    due = false;
+    const [now, address, next] = [performance.now(), `#${spellAddress()}`, steps()];
+    const [jumped, moved] = [next[0] !== last[0], next[1] !== last[1]];
+    last = next;
+    if (address === wanted) return;
+    if (wanted && (jumped || (moved && now - movedAt > NEW_STEP_AFTER_MS))) {
       write();
       history.pushState(null, "", address);
     }
     if (moved) movedAt = now;
-    if (address !== written) timer ||= window.setTimeout(write, WRITE_AFTER_MS);
-    written = address;
-    ({ view, jumps } = state);
+    wanted = address;
+    if (now - writtenAt > WRITE_EVERY_MS) write();
+    else timer ||= window.setTimeout(write, WRITE_EVERY_MS);
+  };
+  subscribe(() => {
+    if (state.trace && !due) queueMicrotask(look);
+    due = state.trace !== null;
   });
   addEventListener("popstate", () => {
-    reading = true;
     read();
-    reading = false;
+    if (state.trace) [wanted, last, movedAt] = [`#${spellAddress()}`, steps(), -Infinity];
+  });
+  addEventListener("beforeunload", () => {
+    if (timer) write();
   });
   return hasView;
 }

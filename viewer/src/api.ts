@@ -10,7 +10,7 @@ import {
   TRACK_THREAD,
   type ZoneEnding,
 } from "./declared";
-import type { Fields, Reports } from "./reports";
+import type { Fields, Reports, Source } from "./reports";
 import type { SentReport } from "./tables";
 
 export * from "./declared";
@@ -68,6 +68,8 @@ export interface Process {
   name: string;
   ending: number;
   status: number;
+  /** The name of the one that ended it, or empty. */
+  signal: string;
   resolution: number | null;
   zoneCost: number | null;
 }
@@ -78,6 +80,32 @@ export function isThread({ kind, own }: Track): boolean {
 }
 
 export type Content = keyof ReportRows | "stacks" | "crash" | "comparison";
+
+/** What may change while the page is open. */
+export interface News {
+  digest: string;
+  version: string;
+  identity: string;
+  live: boolean;
+  /** There is a trace to ask for, or there will never be one. */
+  ready: boolean;
+  /** Null for a program's own history. */
+  path: string | null;
+  programAddress: string | null;
+  /** The versions of those. */
+  notes: string;
+  comparison: string;
+  /** The terminal's last lines. */
+  said: string[];
+  saidCount: number;
+}
+
+/** Someone's note. Its track is 0 if it is on a range, and not on a zone. */
+export interface Note extends Interval {
+  track: number;
+  depth: number;
+  text: string;
+}
 
 export interface Trace extends Interval {
   name: string;
@@ -97,6 +125,8 @@ export interface Trace extends Interval {
   /** It is the base of a comparison, and not its new side. */
   base: boolean;
   processes: Process[];
+  /** The threads that a signal ended. */
+  deaths: { track: number; time: number }[];
   tracks: Track[];
   plots: Plot[];
   /** Those after the ones that the page said it has. */
@@ -111,6 +141,7 @@ export interface ZoneId {
 export interface Instance extends ZoneId {
   duration: number;
   self: number;
+  label: string;
 }
 export interface Placed extends ZoneId {
   site: number;
@@ -160,6 +191,8 @@ export interface ReplayedLane {
   thread: number;
   /** Of a schedule's lane, what the thread is doing in it. */
   number: Doing;
+  /** Of a lane of samples, that of the deepest stack. */
+  depth: number;
 }
 export interface ReplayedRow {
   kind: Replayed;
@@ -188,6 +221,7 @@ export interface Replay {
   leftOut: number;
   rows: ReplayedRow[];
   meanings: Meaning[];
+  functions: { site: number; module: string; name: string }[];
 }
 
 /** The replay's tracks are numbered down from the highest id. */
@@ -210,11 +244,14 @@ export interface Message {
 export interface Answers extends Reports {
   replay: Replay;
   ties: Ties | null;
-  trace: Trace | null;
+  news: News;
+  trace: Trace;
+  notes: Note[];
+  setNote: null;
   activity: Interval & { busy: number[] };
   check: { kind: string; hint: string; count: number; name: string; file: string; line: number }[];
   zone: Zone | null;
-  source: { first: number; lines: string[] } | null;
+  source: Source | null;
   stats: SentReport;
   durations: Bucket[];
   slowest: Instance[];
@@ -233,21 +270,31 @@ export class Refusal extends Error {
   }
 }
 
-async function get(route: string, parameters: Parameters, signal?: AbortSignal): Promise<Response> {
+export function spellQuestion(route: string, parameters: Parameters): string {
   const query = new URLSearchParams(Object.entries(parameters).map(([name, value]) => [name, String(value)]));
-  const response = await fetch(`api/${route}?${query.toString()}`, { signal });
+  return `${route}?${query.toString()}`;
+}
+
+/** The server reads no longer one. */
+const LONGEST_QUESTION_BYTES = 200_000;
+
+export async function get(route: string, parameters: Parameters, signal?: AbortSignal): Promise<Response> {
+  const question = spellQuestion(route, parameters);
+  if (question.length > LONGEST_QUESTION_BYTES)
+    throw new Refusal(414, `This is too long for the viewer: as part of an address, it takes more than 200,000 bytes.`);
+  const response = await fetch(`api/${question}`, { signal, method: route === "setNote" ? "POST" : "GET" });
   if (!response.ok) throw new Refusal(response.status, (await response.text()).trim());
   return response;
 }
 
-export async function ask<R extends keyof Answers>(
-  route: R,
-  parameters: Parameters,
-  signal?: AbortSignal,
-): Promise<Answers[R]> {
-  return (await (await get(route, parameters, signal)).json()) as Answers[R];
-}
+/** Who answers. A shared page puts itself in the server's place. */
+export const server = {
+  answer: async (route: string, parameters: Parameters, signal?: AbortSignal): Promise<unknown> =>
+    (await get(route, parameters, signal)).json(),
+  tile: async (route: "spans" | "marks", parameters: Parameters): Promise<Float64Array> =>
+    new Float64Array(await (await get(route, parameters)).arrayBuffer()),
+};
 
-export async function askTile(route: "spans" | "marks", parameters: Parameters): Promise<Float64Array> {
-  return new Float64Array(await (await get(route, parameters)).arrayBuffer());
+export function ask<R extends keyof Answers>(route: R, parameters: Parameters, signal?: AbortSignal) {
+  return server.answer(route, parameters, signal) as Promise<Answers[R]>;
 }

@@ -92,7 +92,7 @@ export function paintOf(site: number): Paint {
     const { color, name } = siteOf(site);
     const meaning = state.meanings.get(site);
     paint = meaning ? paintOfLock(meaning.state) : paintOfColor(color ?? colorOfName(name));
-    if (meaning ?? state.sites.has(site)) paints.set(site, paint);
+    if (meaning ?? (state.sites.has(site) || state.functions.has(site))) paints.set(site, paint);
   }
   return paint;
 }

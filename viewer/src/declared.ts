@@ -16,7 +16,7 @@ export const PLOT_STEPPED = 8;
 export const enum Unit { Bytes = 1, Percent = 2, Nanoseconds = 3 }
 export const enum ZoneEnding { Finished = 0, Pause = 6, Twice = 2, Unfinished = 3, Skipped = 4, Lost = 5, Unreliable = 7 }
 export const enum ProcessEnding { Unknown = 0, Running = 1, Exited = 2, Signalled = 3, Exec = 4 }
-export const enum Replayed { Lock = 0, Spans = 1, Memory = 2, Schedule = 3 }
+export const enum Replayed { Lock = 0, Spans = 1, Memory = 2, Schedule = 3, Samples = 4 }
 export const enum Doing { Held = 0, Shared = 1, Blocking = 2, Waiting = 3, Running = 4, Preempted = 5, Blocked = 6 }
 export const enum Step { Zone = 0, OwnTime = 1, LockWait = 2, Stall = 3, Others = 4 }
 export const enum MarkKind { Plot = 0, Message = 1, Stall = 2, Gap = 3, Tracepoint = 4, Sample = 5, Crash = 6 }

@@ -52,8 +52,9 @@ export function moment(ns: number, step = 1): string {
 
 const grouped = new Intl.NumberFormat("en-US");
 
+/** A shared page does not know some counts. */
 export function count(value: number): string {
-  return grouped.format(value);
+  return Number.isNaN(value) ? "Some" : grouped.format(value);
 }
 
 export function counted(value: number, noun: string): string {

@@ -1,9 +1,7 @@
 // The keyboard, and the sheet that lists it.
-import { ask, homeOf } from "./api";
-import { noteFailure } from "./follow";
-import { jumpTo, pan, showAll, togglePause, zoom } from "./navigate";
+import { clearSelection, explain, pan, scopeOf, showAll, togglePause, zoom, zoomToSelection } from "./navigate";
 import { panelsNow } from "./panels/panels";
-import { state, update } from "./store";
+import { choose, state, update } from "./store";
 
 export const SHORTCUTS = [
   ["Wheel, pinch", "Zoom at the pointer"],
@@ -15,8 +13,9 @@ export const SHORTCUTS = [
   ["Click", "Select a zone, frame or message"],
   ["Double click", "Zoom to a zone or frame"],
   ["Shift + drag", "Measure and select a range; so does a drag on the ruler"],
-  ["F", "Zoom to the selected range or zone"],
-  ["E", "Explain the selected zone or frame"],
+  ["F", "Zoom to the selection"],
+  ["E", "Explain the selected zone or frame, or the frames of the selected range"],
+  ["N", "Write a note on the selection"],
   ["0", "Show the whole trace"],
   ["/", "Find a zone"],
   ["1 – 9", "Choose a panel"],
@@ -25,8 +24,12 @@ export const SHORTCUTS = [
   ["?", "Show this sheet"],
 ];
 
-/** Where the pointer last was across the timeline, from 0 to 1. */
-export const pointer = { anchor: 0.5 };
+/** Where the pointer last was across the timeline, from 0 to 1, and whether over its pinned rows. */
+export const pointer = { anchor: 0.5, overPinned: false };
+
+export function scrollRows(pixels: number): void {
+  update(pointer.overPinned ? { pinnedScroll: state.pinnedScroll + pixels } : { scroll: state.scroll + pixels });
+}
 
 const MOVES: Partial<Record<string, (seconds: number) => void>> = {
   KeyW: (seconds) => zoom(0.02 ** seconds, pointer.anchor),
@@ -35,28 +38,34 @@ const MOVES: Partial<Record<string, (seconds: number) => void>> = {
   KeyD: (seconds) => pan((state.view.to - state.view.from) * seconds),
 };
 
-async function zoomToSelection(): Promise<void> {
-  const zone =
-    !state.range && state.zone
-      ? (await ask("zone", { ...state.zone, ...homeOf(state.zone.track) }))?.stack.at(-1)
-      : undefined;
-  const extent = zone ? { from: zone.begin, to: zone.end } : state.range;
-  if (extent) jumpTo(extent);
+/** Opens the panel, with the cursor in its first field. */
+export function typeIn(panel: string): void {
+  update({ panel });
+  setTimeout(() => {
+    const field = document.querySelector<HTMLInputElement>(`.panel.${panel} :is(input, textarea)`);
+    field?.focus();
+    if (field?.type === "search") field.select();
+  });
 }
 
 const COMMANDS: Partial<Record<string, () => void>> = {
-  f: () => void zoomToSelection().catch(noteFailure),
-  e: () => update({ panel: "explain" }),
+  f: zoomToSelection,
+  e: () => {
+    if (state.selection?.kind === "range") update({ limit: scopeOf(state.selection) });
+    explain();
+  },
+  n: () => typeIn("notes"),
   "0": showAll,
   " ": togglePause,
-  "?": () => update({ help: !state.help }),
-  "/": () => {
-    update({ panel: "find" });
-    requestAnimationFrame(() => document.querySelector<HTMLInputElement>(".find input")?.select());
+  "?": () => update({ dialog: state.dialog ? "" : "help" }),
+  "/": () => typeIn("find"),
+  Escape: () => {
+    if (state.dialog) update({ dialog: "" });
+    else if (state.selection ?? state.limit) clearSelection();
+    else choose({ find: null, "find.words": null });
   },
-  Escape: () => update(state.help ? { help: false } : { range: null, zone: null, cursor: null, found: null }),
-  ArrowUp: () => update({ scroll: state.scroll - 60 }),
-  ArrowDown: () => update({ scroll: state.scroll + 60 }),
+  ArrowUp: () => scrollRows(-60),
+  ArrowDown: () => scrollRows(60),
   ...Object.fromEntries(
     Array.from({ length: 9 }, (_, i) => [i + 1, () => update({ panel: panelsNow().at(i)?.id ?? state.panel })]),
   ),
@@ -73,14 +82,17 @@ export function listenToKeys(): void {
   };
   addEventListener("keydown", (event) => {
     const target = event.target instanceof HTMLElement ? event.target : document.body;
-    if (target.matches("input[type=search], select, textarea")) {
+    if (target.matches("input[type=search], textarea")) {
       if (event.key === "Escape") target.blur();
       return;
     }
     if (event.ctrlKey || event.metaKey || event.altKey || !state.trace) return;
-    if (event.key === " " && target.matches("button, input, summary")) return;
+    if (event.key === " " && target.matches("button, input, summary, select")) return;
+    if (event.key.startsWith("Arrow") && target.matches("select")) return;
     const move = MOVES[event.code];
-    const command = COMMANDS[event.key];
+    const command = COMMANDS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    // Or a list that has the focus would take the key for the start of an option.
+    if (move) event.preventDefault();
     if (move && !held.has(event.code)) {
       held.add(event.code);
       move(0.03);

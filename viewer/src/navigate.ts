@@ -1,7 +1,7 @@
-// The ways to move the view.
-import type { Interval, ZoneId } from "./api";
+// The ways to move the view, and to select.
+import { type Interval, isReplayed, type Placed, TRACK_FRAMES } from "./api";
 import { clamp } from "./format";
-import { isFollowing, state, update } from "./store";
+import { choice, choose, isFollowing, type Selection, type State, state, update } from "./store";
 
 const NARROWEST_NS = 10;
 const FIRST_LIVE_WIDTH_NS = 2e9;
@@ -58,15 +58,97 @@ export function showAll(): void {
   jumpTo(wholeTrace(), 0);
 }
 
-export function jumpToZone({ track, depth, begin }: ZoneId, duration: number): void {
-  jumpTo({ from: begin, to: begin + duration });
-  update({ zone: { track, depth, begin }, reveal: track });
+export const nothingSelected: Selection = { kind: "range", from: 0, to: 0, track: 0, depth: 0, site: 0 };
+
+export function rangeSelected({ from, to }: Interval): Selection {
+  return { ...nothingSelected, from, to };
 }
 
-export function jumpToMoment(time: number, track?: number): void {
-  const half = (state.view.to - state.view.from) / 2;
-  jumpTo({ from: time - half, to: time + half }, 0);
-  update(track ? { cursor: time, reveal: track } : { cursor: time });
+/** Or a frame, if that is what its track holds. */
+export function zoneSelected({ track, depth, begin, end, site }: Placed): Selection {
+  const kind = state.tracks.get(track)?.kind === TRACK_FRAMES ? "frame" : "zone";
+  return { kind, track, depth, site, from: begin, to: end };
+}
+
+export function momentSelected(time: number, track = 0, site = 0): Selection {
+  return { kind: "message", from: time, to: time, track, depth: 0, site };
+}
+
+/** Whether it is a zone or a frame. */
+export function isTimed(selection: Selection | null): selection is Selection & { kind: "zone" | "frame" } {
+  return selection?.kind === "zone" || selection?.kind === "frame";
+}
+
+export function isSelected({ track, depth, begin }: Pick<Placed, "track" | "depth" | "begin">): boolean {
+  const { selection } = state;
+  return isTimed(selection) && selection.track === track && selection.depth === depth && selection.from === begin;
+}
+
+/** The site of the selected zone or frame, unless it is a span; or 0. */
+export function selectedSite(): number {
+  return isTimed(state.selection) && !isReplayed(state.selection.track) ? state.selection.site : 0;
+}
+
+/** The range that holds it. A zone counts where it ends, so this takes in its end and leaves out its neighbour's. */
+export function scopeOf(selection: Selection | null): Interval | null {
+  if (!selection || selection.kind === "message") return null;
+  const shift = selection.kind === "range" ? 0 : 1;
+  return { from: selection.from + shift, to: selection.to + shift };
+}
+
+/** The sites that Explain was led through, from the outermost. Empty while it follows the selection. */
+export function explainedPath(): number[] {
+  return choice("explain", "").split(",").filter(Boolean).map(Number).filter(Number.isSafeInteger);
+}
+
+export function explain(...path: number[]): void {
+  choose({ explain: path.length ? path.join() : null }, { panel: "explain" });
+}
+
+export function find(site: number, ofSpans = false): void {
+  choose({ find: site, "find.spans": ofSpans || null, "find.band": null, "find.instances": null }, { panel: "find" });
+}
+
+export function showCode(name: string, module: string, also: Partial<State> = {}): void {
+  choose({ code: name, "code.module": module, "code.line": null }, { ...also, panel: "code" });
+}
+
+function setSelection(selection: Selection | null, also: Partial<State>): void {
+  const keepsPath = selection && explainedPath().at(-1) === selection.site;
+  choose(keepsPath ? {} : { explain: null }, {
+    selection,
+    ...(selection && { paused: state.trace?.live === true }),
+    ...also,
+  });
+}
+
+/** For what is picked on the timeline. A limit moves on to a new range or frame. */
+export function select(selection: Selection | null, also: Partial<State> = {}): void {
+  const limits = state.limit && (selection?.kind === "range" || selection?.kind === "frame");
+  setSelection(selection, limits ? { limit: scopeOf(selection), ...also } : also);
+}
+
+export function clearSelection(): void {
+  select(null, { limit: null });
+}
+
+export function zoomToSelection(): void {
+  const { selection, view } = state;
+  if (!selection) return;
+  const half = (view.to - view.from) / 2;
+  if (selection.kind === "message") jumpTo({ from: selection.from - half, to: selection.from + half }, 0);
+  else jumpTo(selection);
+  if (selection.track) update({ reveal: { track: selection.track, depth: selection.depth } });
+}
+
+/** Selects it and brings it into sight. The list that it was chosen from stays as it is. */
+export function goTo(selection: Selection): void {
+  setSelection(selection, {});
+  zoomToSelection();
+}
+
+export function goToZone(zone: Placed): void {
+  goTo(zoneSelected(zone));
 }
 
 export function togglePause(): void {

@@ -1,8 +1,8 @@
 // Hooks by which a panel asks the server.
 import { useEffect, useRef, useState } from "preact/hooks";
-import { type Answers, ask, type Parameters, Refusal } from "./api";
+import { type Answers, ask, type Parameters, Refusal, spellQuestion } from "./api";
 import { noteFailure } from "./follow";
-import { isFollowing, state, useStore } from "./store";
+import { state, useStore } from "./store";
 
 const ALL_TIME_NS = 2 ** 53 - 1;
 const LIVE_EVERY_MS = 250;
@@ -15,7 +15,11 @@ export interface Query<T> {
   answer?: T;
   stale: boolean;
   error?: string;
+  tookMs?: number;
 }
+
+/** The questions of all that is on show, for a shared page to hold the answers to. */
+export const onShow = new Set<{ question: string }>();
 
 /** Answers that took long, so that going back to a panel does not ask again. The oldest is first. */
 const kept = new Map<string, unknown>();
@@ -51,8 +55,14 @@ export function useQuery<R extends keyof Answers>(
     version?: string;
     answer?: Answers[R];
     error?: string;
+    tookMs?: number;
     next: number;
   }>({ question: "", next: 0 });
+  useEffect(() => {
+    const entry = { question: spellQuestion(route, parameters ?? {}) };
+    if (parameters) onShow.add(entry);
+    return () => void onShow.delete(entry);
+  }, [question]);
   const busy = useRef<AbortController | null>(null);
   // A slow answer that is no longer wanted is given up, which stops the server's work on it too.
   useEffect(
@@ -78,6 +88,7 @@ export function useQuery<R extends keyof Answers>(
       busy.current = null;
       setGot({
         ...result,
+        tookMs: performance.now() - started,
         next: signal.aborted ? 0 : started + Math.max(LIVE_EVERY_MS, 4 * (performance.now() - started)),
       });
     };
@@ -85,12 +96,17 @@ export function useQuery<R extends keyof Answers>(
     return () => clearTimeout(timer);
   }, [question, version, link, got]);
   if (!parameters) return { stale: false };
-  return { answer: got.answer, error: got.error, stale: got.question !== question };
+  return {
+    answer: got.answer,
+    error: got.question === question ? got.error : undefined,
+    stale: got.question !== question,
+    tookMs: got.tookMs,
+  };
 }
 
 /** The time and the thread that the panels are about. Frames belong to no thread. */
 export function useScope(ofFrames = false): { from: number; to: number; tracks: number | "" } {
-  const { range, limited, thread, trace } = useStore("range", "limited", "thread", "trace", "paused");
-  const all = { from: -ALL_TIME_NS, to: isFollowing() || !trace ? ALL_TIME_NS : trace.to + 1 };
-  return { ...(range && limited ? range : all), tracks: thread && !ofFrames ? thread : "" };
+  const { limit, thread, trace, paused } = useStore("limit", "thread", "trace", "paused");
+  const all = { from: -ALL_TIME_NS, to: trace?.live && paused ? trace.to + 1 : ALL_TIME_NS };
+  return { ...(limit ?? all), tracks: thread && !ofFrames ? thread : "" };
 }

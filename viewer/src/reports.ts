@@ -31,6 +31,9 @@ export interface Explanation {
   omissions: Omission[];
   site: number;
   verdict: string;
+  /** The verdict in the words of zonetick diff, such as "median slower". */
+  finding: string;
+  statistic: string;
   calls: number;
   total: number;
   max: number;
@@ -59,8 +62,10 @@ export interface DiffRow extends Record<"change" | "low" | "high" | "impact", nu
   file: string;
   line: number;
   verdict: string;
-  /** The median's change in percent, where that is beyond its noise and the mean's is not; else 0. */
-  median: number | null;
+  /** Among all rows, whatever the filter. */
+  place: number;
+  /** The plain test could not tell and a closer look could, so its figures are those of that look. */
+  closer: boolean;
   sides: { runs: number; unsound: boolean; count: number | null; time: number | null }[];
 }
 export interface Diff {
@@ -69,9 +74,30 @@ export interface Diff {
   noiseKnown: boolean;
   confidence: number;
   rowCount: number;
+  pathsChanged: number;
   rows: DiffRow[];
   paths: DiffRow[];
-  counters: { name: string; change: string; sides: { runs: number; least: number; most: number; short: boolean }[] }[];
+  counters: { name: string; /** Only a value has one. */ zone: string; change: string; sides: { runs: number; least: number; most: number; short: boolean }[] }[];
+}
+
+export interface Source {
+  first: number;
+  lines: string[];
+}
+export interface SampleCounts {
+  self: number;
+  total: number;
+}
+/** One function. See query/timeline/listing.h. */
+export interface Code extends SampleCounts {
+  all: number;
+  /** Why some instructions are missing, if they are. */
+  unlisted: string;
+  files: { file: string; lines: (SampleCounts & { line: number })[]; source: Source | null }[];
+  instructions: (SampleCounts &
+    Record<"text" | "host" | "inlined" | "file", string> &
+    Record<"address" | "line", number>)[];
+  omissions: Omission[];
 }
 
 /** An integer is its digits, in a list. */
@@ -80,7 +106,8 @@ export type SqlValue = null | number | string | [string];
 export interface Reports {
   firings: { more: boolean; lines: Firing[] };
   stack: StackFrame[];
-  crashes: { track: number; time: number; signal: number; address: string; frames: StackFrame[] }[];
+  crashes: { track: number; time: number; signal: string; address: string; frames: StackFrame[] }[];
+  code: Code;
   tree: Tree;
   sampleTree: Tree;
   explain: Explanation;

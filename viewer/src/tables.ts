@@ -1,4 +1,4 @@
-// The reports of `zonetick stats`, as src/serve/answer_stats.c gives them.
+// The reports of `zonetick stats`, as src/serve/answers/stats.c gives them.
 import { useMemo } from "preact/hooks";
 import type { CellKind, Omission, Parameters, ReportRows } from "./api";
 import { type Query, useQuery } from "./query";
@@ -23,6 +23,8 @@ export interface Column {
   title: string;
   kind: CellKind;
   bar: boolean;
+  /** The filter looks at it. */
+  filtered: boolean;
 }
 export interface SentTable {
   /** Empty for the main one. */
@@ -53,8 +55,16 @@ export interface Report<Name extends ReportName = ReportName> extends SentReport
 export type Timings = Row<Pick<ReportRows["frames"]["rows"], "name" | "count" | `${Figure}_ns`>>;
 type Figure = "total" | "mean" | "p50" | "p99" | "max";
 
+export function cellOf(sent: Cell | Value): Cell {
+  return sent !== null && typeof sent === "object" ? sent : { value: sent };
+}
+
+export function isTable(member: unknown): member is SentTable {
+  return member !== null && typeof member === "object" && "columns" in member;
+}
+
 function readRow(columns: Column[], sent: (Cell | Value)[]): Row {
-  const cells = sent.map((cell) => (cell !== null && typeof cell === "object" ? cell : { value: cell }));
+  const cells = sent.map(cellOf);
   const first = (id: "site" | "track") => cells.find((cell) => cell[id] !== undefined)?.[id] ?? 0;
   const values = Object.fromEntries(columns.map(({ key }, i) => [key, cells[i].value]));
   return { site: first("site"), track: first("track"), ...values, cells };
@@ -62,9 +72,7 @@ function readRow(columns: Column[], sent: (Cell | Value)[]): Row {
 
 function readReport<Name extends ReportName>(sent: SentReport): Report<Name> {
   const all = (Object.entries(sent) as [string, Value | SentTable][]).flatMap(([key, member]) =>
-    member !== null && typeof member === "object" && "columns" in member
-      ? [{ ...member, key, rows: member.rows.map((row) => readRow(member.columns, row)) }]
-      : [],
+    isTable(member) ? [{ ...member, key, rows: member.rows.map((row) => readRow(member.columns, row)) }] : [],
   );
   const tables = Object.fromEntries(all.map((table) => [table.key, table])) as Report<Name>["tables"];
   return { notes: sent.notes, omissions: sent.omissions, tables, all };

@@ -2,6 +2,7 @@
 #include "cli/reading.h"
 #include "cli/writing.h"
 #include "convert/export/profile.h"
+#include "serve/server.h"
 
 enum { FORMAT_LIMIT = 16 };
 
@@ -14,7 +15,13 @@ static int write_format(int fd, void *context)
 {
     exporting *x = context;
     x->job.fd = fd;
-    return x->format->write(&x->job);
+    if (x->format->write)
+        return x->format->write(&x->job);
+    error e;
+    int code = export_html(&x->job, &e);
+    if (code < 0)
+        say("%s", e.message);
+    return code < 0 ? FAILED_AND_SAID : code;
 }
 
 static bool has_option(const export_format *format, const char *name)
@@ -112,11 +119,12 @@ const command export_command = {
                    "  folded       time by stack as lines of text, for flame graph tools\n"
                    "  ctf          a CTF 1.8 folder, for babeltrace2\n"
                    "  clickhouse   rows for the table of share/zonetick/clickhouse.sql, as TabSeparatedWithNames\n"
-                   "  summary      the figures that diff and history need, as a little JSON",
+                   "  summary      the figures that diff and history need, as a little JSON\n"
+                   "  html         the viewer and the trace in one page of up to 10 MB, which needs no server",
     .example = "zonetick export t.ztk --format chrome -o t.json",
     .options =
         (const option[]){
-            {"format", 0, "FORMAT", "chrome, perfetto, speedscope, pprof, folded, ctf, clickhouse or summary"},
+            {"format", 0, "FORMAT", "chrome, perfetto, speedscope, pprof, folded, ctf, clickhouse, summary or html"},
             OUTPUT_OPTION("the file to write, or - for standard output"),
             FORCE_OPTION,
             RANGE_OPTIONS,
@@ -127,6 +135,8 @@ const command export_command = {
             {"run", 0, "NAME", "clickhouse: the run that the rows belong to (default: the trace's id)"},
             {"host", 0, "NAME", "clickhouse: their host, in place of the recorded one"},
             {"label", 0, "KEY=VALUE", "clickhouse, summary: a label of your own; may be repeated"},
+            {"source", 0, NULL, "html: put in the source around each zone"},
+            {"source-root", 0, "FOLDER", "html: take source from this folder too, besides the working folder"},
             {0},
         },
     .fewest_operands = 1,

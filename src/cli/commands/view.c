@@ -23,24 +23,29 @@ static int announce(const viewing *v, int status)
     return status;
 }
 
-typedef struct {
-    file_feed *file;
-    int imported_fd;
-    feed feed;
-} input;
-
-static bool open_feed(input *in, const char *path)
+/* -1 if it cannot be read, and so too if it needed no import. */
+static int open_imported(const char *path, bool *readable)
 {
     bool imported = false;
     trace *t = open_input(path, &imported);
-    if (!t)
-        return false;
-    in->imported_fd = imported ? fcntl(t->file.fd, F_DUPFD_CLOEXEC, 0) : -1;
+    int fd = t && imported ? fcntl(t->file.fd, F_DUPFD_CLOEXEC, 0) : -1;
+    *readable = t != NULL;
     trace_close(t);
-    in->feed = file_feed_open(in->file, path, false);
-    if (imported)
-        in->feed = fixed_feed(&in->imported_fd, path);
-    return true;
+    return fd;
+}
+
+static int import_again(const char *path)
+{
+    return open_imported(path, &(bool){false});
+}
+
+static bool open_feed(feed *out, file_feed *file, const char *path)
+{
+    bool readable;
+    *out = file_feed_open(file, path, false);
+    file->import = import_again;
+    file->imported_fd = open_imported(path, &readable);
+    return readable;
 }
 
 static int serve_until_stopped(viewing *v, const arguments *given, server_options options)
@@ -56,41 +61,66 @@ static int view_file(const arguments *given, const char *path)
     if (option_value(given, "output"))
         return usage_error(given, "-o is for a running program, and %s is not [HOST:]PORT", path);
     viewing v;
-    input shown = {.file = &v.file};
-    return open_feed(&shown, path) ? serve_until_stopped(&v, given, (server_options){.feed = shown.feed}) : EXIT_INPUT;
+    server_options options = {0};
+    return open_feed(&options.feed, &v.file, path) ? serve_until_stopped(&v, given, options) : EXIT_INPUT;
+}
+
+typedef struct {
+    const arguments *given;
+    int status;
+} comparing;
+
+static diff *add_runs(void *context)
+{
+    comparing *work = context;
+    diff *d = diff_open(DIFF_MEAN);
+    work->status = add_given_runs(work->given, d);
+    if (work->status == EXIT_DONE)
+        return d;
+    diff_close(d);
+    return NULL;
 }
 
 static int view_comparison(const arguments *given)
 {
     if (option_value(given, "output"))
         return usage_error(given, "-o is for a running program, and cannot go with --vs");
+    VEC(const char *) paths = {0};
+    *vec_add(&paths) = option_value(given, "vs");
+    for (size_t i = 0; i < given->operand_count; i++)
+        *vec_add(&paths) = given->operands[i];
+    comparing work = {given, EXIT_DONE};
+    comparison runs = {add_runs, .context = &work};
+    int status = comparison_open(&runs, paths.items, paths.count) ? EXIT_INPUT : work.status;
     viewing v;
-    input shown = {.file = &v.file};
-    input base = {.file = &(file_feed){0}};
-    diff *d = diff_open(DIFF_MEAN);
-    int status = add_given_runs(given, d);
-    if (status == EXIT_DONE && !(open_feed(&shown, option_value(given, "vs")) && open_feed(&base, given->operands[0])))
-        status = EXIT_INPUT;
-    if (status == EXIT_DONE)
-        status = serve_until_stopped(
-            &v, given, (server_options){.feed = shown.feed, .comparison = diff_compare(d), .base = base.feed});
-    diff_close(d);
+    file_feed base;
+    server_options options = {.comparison = &runs};
+    if (runs.result && open_feed(&options.feed, &v.file, paths.items[0]) &&
+        open_feed(&options.base, &base, given->operands[0])) {
+        status = serve_until_stopped(&v, given, options);
+        file_feed_close(&base);
+    }
+    comparison_close(&runs);
+    vec_free(&paths);
     return status;
 }
 
 static int follow(const arguments *given, const capture_options *options)
 {
     viewing v;
-    int status = announce(&v, viewing_start(&v, given, options->path, true));
+    server_options serving = {file_feed_open(&v.file, options->path, true), .program_address = given->operands[0]};
+    int status = announce(&v, viewing_serve(&v, given, serving));
     if (status != EXIT_DONE)
         return status;
     capture_result result;
     error e;
     bool done = capture_program(options, &result, &e);
-    if (done)
-        say_written("captured", options->path, &result.totals);
-    else
+    if (!done)
         say("%s", e.message);
+    if (result.has_file && !result.whole)
+        say("warning: %s is incomplete, and opens as far as it goes", result.path);
+    if (done)
+        say_written("captured", result.path, &result.totals);
     viewing_end(&v, result.has_file && (result.interrupted_by == 0 || result.interrupted_by == SIGINT));
     return done ? EXIT_DONE : EXIT_INPUT;
 }

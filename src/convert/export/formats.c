@@ -8,6 +8,13 @@
 static const char *const profile_options[] = {"of", NULL};
 static const char *const summary_options[] = {"label", NULL};
 static const char *const folded_options[] = {"of", "by", NULL};
+static const char *const html_options[] = {"source", "source-root", NULL};
+
+static bool check_html(const export_settings *settings, error *e)
+{
+    return !export_setting_value(settings, "source-root") || export_setting_value(settings, "source") ||
+           fail(e, "--source-root goes with --source");
+}
 
 const export_format export_formats[] = {
     {.name = "chrome", .write = export_chrome},
@@ -18,6 +25,7 @@ const export_format export_formats[] = {
     {.name = "ctf", .write = export_ctf, .writes_file = ctf_writes_file},
     {.name = "clickhouse", .write = export_clickhouse, .options = clickhouse_options, .check = check_labels},
     {.name = "summary", .write = export_summary, .options = summary_options, .check = check_labels},
+    {.name = "html", .options = html_options, .check = check_html},
 };
 
 const size_t export_format_count = COUNT_OF(export_formats);

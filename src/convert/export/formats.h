@@ -23,7 +23,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    /* Streams the range. Returns the errno value of a failed write, perhaps in_scratch_file; or 0. */
+    /* Streams the range. Returns the errno value of a failed write, perhaps in_scratch_file; or 0.
+     * NULL for html, which the viewer's server writes. */
     int (*write)(const export_job *job);
 
     /* Only for a format that is a folder: whether it writes files of that name. A folder that holds any other file is

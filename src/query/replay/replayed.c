@@ -5,6 +5,7 @@
 #include "query/replay/lock_replay.h"
 #include "query/replay/memory_replay.h"
 #include "query/replay/schedule.h"
+#include "query/reports/samples.h"
 #include "trace/writer.h"
 
 enum {
@@ -12,6 +13,7 @@ enum {
     LANES_OF_A_ROW = 48,
     LANE_LIMIT = 4096,
     MEANING_LIMIT = 20000,
+    FUNCTION_LIMIT = 200000,
     PENDING_EVENTS = 1 << 19, /* in all lanes together */
 };
 
@@ -31,6 +33,10 @@ typedef struct {
     row_state rows[REPLAYED_KINDS * ROWS_OF_A_KIND];
     track_builder builders[LANE_LIMIT];
     uint64_t pending;
+    stack_table stacks;
+    frame_list frames;
+    VEC(uint32_t) function_sites;    /* by function_id less 1 */
+    uint64_t sampled_ns[LANE_LIMIT]; /* when each lane's last sample was taken */
 } replaying;
 
 /* The key's place in a list that has `count` rows. That is `count` for a new one, or NO_PLACE if the list is full. */
@@ -70,7 +76,7 @@ static track_builder *numbered_lane(replaying *work, uint32_t row, uint32_t thre
     if (lane == NO_PLACE)
         return NULL;
     if (lane == legend->lanes.count)
-        *vec_add(&legend->lanes) = (replayed_lane){row, thread, number, false};
+        *vec_add(&legend->lanes) = (replayed_lane){row, thread, number, 0, false};
     if (legend->lanes.items[lane].used)
         return &work->builders[lane];
     legend->lanes.items[lane].used = true;
@@ -228,6 +234,69 @@ static void add_thread_state(void *context, const thread_slice *slice)
     }
 }
 
+static uint32_t site_of_frame(replaying *work, const stack_frame *frame)
+{
+    intern_table *known = &work->legend->functions;
+    while (work->function_sites.count < frame->function_id) {
+        const stack_frame *function = &work->stacks.functions.items[work->function_sites.count];
+        bytes key = {0};
+        bytes_printf(&key, "%s%c", catalog_site(&work->trace->catalog, function->module)->name.data, '\0');
+        bytes_add(&key, function->function);
+        uint32_t number = known->count < FUNCTION_LIMIT ? ztk_intern(known, bytes_text(&key)) : ztk_intern_find(known, bytes_text(&key));
+        *vec_add(&work->function_sites) = number ? site_of_function(number) : SITE_UNKNOWN;
+        ztk_bytes_free(&key);
+    }
+    return work->function_sites.items[frame->function_id - 1];
+}
+
+static void close_functions(replaying *work, uint32_t lane, uint32_t kept)
+{
+    while (work->builders[lane].depth > kept)
+        ztk_builder_close(&work->builders[lane], EVENT_END, work->sampled_ns[lane]);
+}
+
+/* A sample stands for the period before it. The functions that it shares with the one before go on, unless the thread
+ * did not run in between. */
+static void add_sample(void *context, const sample *s)
+{
+    replaying *work = context;
+    uint32_t row = row_for(work, REPLAYED_SAMPLES, s->track, SITE_UNKNOWN);
+    track_builder *b = row == NO_PLACE ? NULL : numbered_lane(work, row, s->track, 0);
+    if (!b || s->time_ns < work->sampled_ns[b - work->builders]) {
+        work->legend->left_out += row != NO_PLACE;
+        return;
+    }
+    uint32_t lane = (uint32_t)(b - work->builders);
+    bool follows = b->depth > 0 && s->time_ns - work->sampled_ns[lane] <= s->period_ns + s->period_ns / 2;
+    stack_frames(&work->stacks, s->stack, &work->frames);
+    const stack_frame *frames = work->frames.items;
+    uint32_t depth = work->frames.count;
+    uint32_t shared = 0;
+    while (follows && shared < min_u64(b->depth, depth) &&
+           b->stack[shared + 1].site == site_of_frame(work, &frames[depth - 1 - shared]))
+        shared++;
+    close_functions(work, lane, shared);
+    uint64_t begin_ns = max_u64(work->sampled_ns[lane], follows ? 0 : s->time_ns - min_u64(s->period_ns, s->time_ns));
+    for (uint32_t i = shared; i < depth; i++)
+        ztk_builder_open(b, site_of_frame(work, &frames[depth - 1 - i]), 0, max_u64(begin_ns, work->trace->from_ns));
+    work->sampled_ns[lane] = max_u64(s->time_ns, work->trace->from_ns);
+    work->legend->rows.items[row].count++;
+    work->legend->lanes.items[lane].depth = (uint32_t)max_u64(work->legend->lanes.items[lane].depth, depth);
+    if ((work->pending += UINT64_C(2) * (depth - shared)) > PENDING_EVENTS)
+        flush_lanes(work);
+}
+
+static void replay_samples(replaying *work)
+{
+    work->stacks.trace = work->trace;
+    each_sample(&work->stacks, &(code_scope){.range = EVERYTHING}, add_sample, work);
+    for (uint32_t lane = 0; lane < work->legend->lanes.count; lane++)
+        close_functions(work, lane, 0);
+    stack_table_free(&work->stacks);
+    vec_free(&work->frames);
+    vec_free(&work->function_sites);
+}
+
 int replay_to_trace(trace *t, replay_legend *legend, int fd)
 {
     legend->left_out = 0;
@@ -249,6 +318,7 @@ int replay_to_trace(trace *t, replay_legend *legend, int fd)
     if (t->kinds & SPAN_KINDS)
         each_span(t, &EVERYTHING, NULL, add_span, work);
     each_slice(t, &(code_scope){.range = EVERYTHING}, add_thread_state, work);
+    replay_samples(work);
 
     flush_lanes(work);
     ztk_stream_flush_metadata(&work->stream);
@@ -270,7 +340,7 @@ void replay_legend_free(replay_legend *legend)
     vec_free(&legend->rows);
     vec_free(&legend->lanes);
     vec_free(&legend->meanings);
-    intern_table *tables[] = {&legend->names, &legend->row_places, &legend->lane_places, &legend->meaning_places};
+    intern_table *tables[] = {&legend->names, &legend->row_places, &legend->lane_places, &legend->meaning_places, &legend->functions};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         ztk_intern_free(tables[i]);
     *legend = (replay_legend){0};

@@ -1,7 +1,7 @@
-/* Locks, memory, spans and scheduling, as a second trace that the timeline can draw like any other.
+/* Locks, memory, spans, scheduling and samples, as a second trace that the timeline can draw like any other.
  *
  * What one of their events means depends on all before it, so no index can be written of them as they are recorded. One
- * replay turns holds, waits, spans and threads' states into zones on tracks of their own, and each pool's use into a
+ * replay turns holds, waits, spans, threads' states and sampled functions into zones on tracks of their own, and each pool's use into a
  * plot. That trace has no names: a legend tells what its tracks and sites stand for. They are numbered down from the
  * highest id. */
 #ifndef ZTK_QUERY_REPLAY_REPLAYED_H
@@ -15,7 +15,8 @@ typedef enum {
     REPLAYED_SPANS = 1,
     REPLAYED_MEMORY = 2,
     REPLAYED_SCHEDULE = 3,
-    REPLAYED_KINDS = 4
+    REPLAYED_SAMPLES = 4,
+    REPLAYED_KINDS = 5
 } replayed_kind;
 
 /* All of one name in one process; or of locks, those that share a row in their report. */
@@ -29,8 +30,9 @@ typedef struct {
 
 typedef struct {
     uint32_t row;
-    uint32_t thread; /* for a lock or a schedule; else 0 */
+    uint32_t thread; /* for a lock, a schedule or samples; else 0 */
     uint32_t number; /* among that thread's lanes in the row; for a schedule, the state that it holds */
+    uint32_t depth;  /* of samples, that of the deepest stack */
     bool used;
 } replayed_lane;
 
@@ -59,6 +61,7 @@ typedef struct {
     uint32_t rows_of_kind[REPLAYED_KINDS];
     uint64_t left_out; /* events of the names for which there was no row */
     intern_table names, row_places, lane_places, meaning_places;
+    intern_table functions; /* each is its module's name, a NUL and its own name */
 } replay_legend;
 
 static inline uint32_t track_of_lane(uint32_t lane)
@@ -75,6 +78,12 @@ static inline uint32_t site_of_meaning(uint32_t meaning)
 static inline uint32_t site_of_pool(uint32_t row)
 {
     return SITE_LIMIT / 2 + row;
+}
+
+/* Of a sampled function, given its number from 1. */
+static inline uint32_t site_of_function(uint32_t function)
+{
+    return SITE_LIMIT / 4 * 3 + function;
 }
 
 /* Returns the errno value of a failed write, or 0. The descriptor stays the caller's. */

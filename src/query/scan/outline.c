@@ -2,6 +2,7 @@
 
 #include "format/stacks.h"
 #include "query/scan/events.h"
+#include "query/scan/scope.h"
 #include "query/timeline/marks.h"
 #include "query/timeline/timeline.h"
 
@@ -96,23 +97,55 @@ static void add_samples(trace *t, double *busy, uint32_t count, double part_ns)
     vec_free(&marks);
 }
 
+typedef struct {
+    const trace *trace;
+    double *busy, part_ns;
+    uint32_t count;
+    span_list outermost;
+} activity;
+
+static double share_of(const zone_span *span)
+{
+    return (double)span->busy_ns / (double)max_u64(span->end_ns - span->begin_ns, 1);
+}
+
+static void add_busy(const activity *a, uint64_t begin_ns, uint64_t end_ns, double share)
+{
+    uint64_t from_ns = a->trace->from_ns;
+    double begin = (double)(max_u64(begin_ns, from_ns) - from_ns) / a->part_ns;
+    double end = (double)(max_u64(end_ns, from_ns) - from_ns) / a->part_ns;
+    for (uint32_t i = (uint32_t)fmin(begin, a->count); i < a->count && i < end; i++)
+        a->busy[i] += share * (fmin(end, i + 1.0) - fmax(begin, i));
+}
+
+/* A thread that runs a fiber from inside a zone of its own has been counted already. */
+static void add_fiber_run(void *context, uint32_t thread, uint64_t from_ns, uint64_t to_ns)
+{
+    const activity *a = context;
+    const zone_span *spans = a->outermost.items;
+    uint32_t after = 0;
+    for (uint32_t end = a->outermost.count; after < end;) {
+        uint32_t middle = after + (end - after) / 2;
+        if (spans[middle].track != thread ? spans[middle].track < thread : spans[middle].begin_ns <= from_ns)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    bool inside = after > 0 && spans[after - 1].track == thread && spans[after - 1].end_ns >= to_ns;
+    add_busy(a, from_ns, to_ns, inside ? 1 - share_of(&spans[after - 1]) : 1);
+}
+
 void activity_query(trace *t, double *busy, uint32_t count)
 {
     memset(busy, 0, count * sizeof *busy);
-    double part_ns = (double)max_u64(t->end_ns - t->from_ns, 1) / count;
-    span_list spans = {0};
-    timeline_outermost_spans(t, &EVERYTHING, (uint64_t)part_ns, &spans);
-    if (spans.count == 0 && t->kinds & KIND_BIT(EVENT_SAMPLE))
-        add_samples(t, busy, count, part_ns);
-    vec_each (const zone_span, span, &spans) {
-        if (span->end_ns <= max_u64(span->begin_ns, t->from_ns) ||
-            catalog_track(&t->catalog, span->track)->kind != TRACK_THREAD)
-            continue;
-        double share = (double)span->busy_ns / (double)(span->end_ns - span->begin_ns);
-        double begin = (double)(max_u64(span->begin_ns, t->from_ns) - t->from_ns) / part_ns;
-        double end = (double)(span->end_ns - t->from_ns) / part_ns;
-        for (uint32_t i = (uint32_t)fmin(begin, count); i < count && i < end; i++)
-            busy[i] += share * (fmin(end, i + 1.0) - fmax(begin, i));
+    activity a = {t, busy, (double)max_u64(t->end_ns - t->from_ns, 1) / count, count, {0}};
+    timeline_outermost_spans(t, &EVERYTHING, (uint64_t)a.part_ns, &a.outermost);
+    if (a.outermost.count == 0 && t->kinds & KIND_BIT(EVENT_SAMPLE))
+        add_samples(t, busy, count, a.part_ns);
+    vec_each (const zone_span, span, &a.outermost) {
+        if (catalog_track(&t->catalog, span->track)->kind == TRACK_THREAD)
+            add_busy(&a, span->begin_ns, span->end_ns, share_of(span));
     }
-    vec_free(&spans);
+    each_fiber_run(t, add_fiber_run, &a);
+    vec_free(&a.outermost);
 }

@@ -25,8 +25,8 @@ void outline_free(outline *o);
 /* A plot goes by name: this is the first site with that site's name. `known` starts zeroed. */
 uint32_t plot_site(const catalog *c, site_groups *known, uint32_t site);
 
-/* Cuts the trace into `count` equal parts, and gives for each the mean number of threads that were inside a zone;
- * or, in a trace without zones, that samples found running. */
+/* Cuts the trace into `count` equal parts, and gives for each the mean number of threads that were inside a zone,
+ * their own or a fiber's; or, in a trace without zones, that samples found running. */
 void activity_query(trace *t, double *busy, uint32_t count);
 
 #endif

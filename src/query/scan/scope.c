@@ -180,6 +180,33 @@ static void take_whole_threads(window_scan *scan, const map *own)
     }
 }
 
+static void free_scan(window_scan *scan)
+{
+    map_each (entry, &scan->followed)
+        free(entry->value.pointer);
+    map *maps[] = {&scan->system_tracks, &scan->whole_threads, &scan->followed, &scan->sites};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+    walker_free(&scan->walker);
+}
+
+void each_fiber_run(trace *t, window_handler *handle, void *context)
+{
+    window_scan scan = {t, &(code_scope){.range = EVERYTHING}, t->from_ns, t->end_ns + 1, handle, .context = context};
+    index_tracks(t, TRACK_THREAD, &scan.system_tracks);
+    map fibers = {0};
+    vec_each (const meta_record, record, &t->catalog.tracks.records) {
+        if (record->track.kind == TRACK_FIBER)
+            map_set(&fibers, record->id, 1);
+    }
+    mark_sites(&scan);
+    if (fibers.count > 0)
+        trace_visit(t, &(selection){0, UINT64_MAX, KINDS_ALL_EVENTS, &fibers, false},
+                    &(visitor){NULL, enter_block, follow_batch, &scan});
+    map_free(&fibers);
+    free_scan(&scan);
+}
+
 void each_window(trace *t, const code_scope *scope, window_handler *handle, void *context)
 {
     const selection *range = &scope->range;
@@ -205,12 +232,9 @@ void each_window(trace *t, const code_scope *scope, window_handler *handle, void
         trace_visit(t, &(selection){from_ns, UINT64_MAX, KINDS_ALL_EVENTS, &tracks, false},
                     &(visitor){NULL, enter_block, follow_batch, &scan});
     }
-    map_each (entry, &scan.followed)
-        free(entry->value.pointer);
-    map *maps[] = {&own, &tracks, &scan.system_tracks, &scan.whole_threads, &scan.followed, &scan.sites};
-    for (size_t i = 0; i < COUNT_OF(maps); i++)
-        map_free(maps[i]);
-    walker_free(&scan.walker);
+    map_free(&own);
+    map_free(&tracks);
+    free_scan(&scan);
 }
 
 /* ---- The cursor ---- */

@@ -34,6 +34,9 @@ void own_tracks_of_system(const trace *t, map *out);
 typedef void window_handler(void *context, uint32_t system_track, uint64_t from_ns, uint64_t to_ns);
 void each_window(trace *t, const code_scope *scope, window_handler *handle, void *context);
 
+/* The stretches in which a fiber ran inside a zone, each with the own track of the thread that ran it. */
+void each_fiber_run(trace *t, window_handler *handle, void *context);
+
 /* What the system dropped for that cause, LOSS_SAMPLES or LOSS_SWITCHES, in gaps that touch the range. */
 uint64_t lost_by_system(trace *t, const selection *range, loss_cause cause);
 

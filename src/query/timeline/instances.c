@@ -1,9 +1,12 @@
 #include "query/timeline/instances.h"
 
+#include "query/replay/async.h"
 #include "query/scan/site_groups.h"
 #include "trace/index/statistics.h"
 
-enum { EXACT_WITHIN_EVENTS = 8 << 20 };
+#include <stdio.h>
+
+enum { EXACT_WITHIN_EVENTS = 8 << 20, LABEL_WITHIN_EVENTS = 100000 };
 
 uint64_t duration_bucket_floor(uint32_t bucket)
 {
@@ -102,7 +105,7 @@ static inline void add_zone(void *context, const finished_zone *zone)
     if (zone->duration_ns >= s->least_ns && zone->duration_ns <= s->most_ns && selects_time(&s->wanted, zone->end_ns) &&
         (zone->site == s->site || (s->sites.count > 1 && map_get(&s->sites, zone->site))))
         *vec_add(s->out) = (instance){zone->end_ns - zone->duration_ns, zone->duration_ns, zone->self_ns,
-                                      s->walker.batch->track, zone->depth};
+                                      s->walker.batch->track, zone->depth, ""};
 }
 
 static void search_batch(void *context, const batch *b)
@@ -153,4 +156,84 @@ void slowest_query(trace *t, const selection *range, uint32_t site, uint64_t lea
     trace_visit(t, &s.wanted, &(visitor){enter_node, enter_block, search_batch, &s});
     walker_free(&s.walker);
     map_free(&s.sites);
+}
+
+/* Of a path, it is the end that tells. */
+static void set_label(instance *of, text words)
+{
+    size_t cut = (size_t)max_u64(words.size, LABEL_BYTES - sizeof "…") - (LABEL_BYTES - sizeof "…");
+    while (cut > 0 && cut < words.size && (words.data[cut] & 0xC0) == 0x80)
+        cut++;
+    snprintf(of->label, sizeof of->label, "%s%.*s", cut ? "…" : "", (int)(words.size - cut), words.data + cut);
+}
+
+void label_instances(trace *t, instance_list *zones)
+{
+    vec_each (instance, zone, zones) {
+        map track = {0};
+        map_set(&track, zone->track, 1);
+        event_cursor c;
+        cursor_open(&c, t,
+                    &(selection){zone->begin_ns, zone->begin_ns + zone->duration_ns + 1, KIND_BIT(EVENT_TEXT), &track, false},
+                    CURSOR_AS_STORED);
+        while (!*zone->label && c.effort < LABEL_WITHIN_EVENTS && cursor_next_block(&c)) {
+            for (const event *e; !*zone->label && (e = cursor_next_in_block(&c));) {
+                if (e->depth == zone->depth + 1 && c.walker.stack[e->depth].begin_ns == zone->begin_ns)
+                    set_label(zone, e->payload);
+            }
+        }
+        cursor_close(&c);
+        map_free(&track);
+    }
+}
+
+/* ---- Spans ---- */
+
+static bool span_counts_as(const catalog *c, const event *span, uint32_t site)
+{
+    return span->kind == EVENT_END && sites_are_alike(c, span->site, site, SAME_TIMED_KIND);
+}
+
+static void add_span_duration(void *context, const event *span, text notes)
+{
+    (void)notes;
+    const duration_sum *sum = context;
+    if (span_counts_as(sum->catalog, span, sum->site))
+        histogram_add_one(sum->out, duration_bucket(span->self_ns));
+}
+
+void span_durations_query(trace *t, const selection *range, uint32_t site, histogram *out)
+{
+    each_span(t, range, NULL, add_span_duration, &(duration_sum){&t->catalog, site, out});
+}
+
+static void keep_slowest(search *s)
+{
+    vec_sort(s->out, slowest_first);
+    s->out->count = (uint32_t)min_u64(s->out->count, s->limit);
+    if (s->limit > 0 && s->out->count == s->limit)
+        s->least_ns = s->out->items[s->limit - 1].duration_ns;
+}
+
+static void add_span(void *context, const event *span, text notes)
+{
+    search *s = context;
+    if (span->self_ns < s->least_ns || span->self_ns > s->most_ns || !span_counts_as(&s->trace->catalog, span, s->site))
+        return;
+    instance *added = vec_add(s->out);
+    *added = (instance){span->begin_ns, span->self_ns, span->self_ns, span->track, 0, ""};
+    scanner in = scanner_of(notes);
+    event note;
+    if (next_note(&in, &note))
+        set_label(added, note.payload);
+    if (s->out->count > 2 * s->limit)
+        keep_slowest(s);
+}
+
+void slowest_spans_query(trace *t, const selection *range, uint32_t site, uint64_t least_ns, uint64_t most_ns,
+                         uint32_t limit, instance_list *out)
+{
+    search s = {.trace = t, .site = site, .limit = limit, .least_ns = least_ns, .most_ns = most_ns, .out = out};
+    each_span(t, range, NULL, add_span, &s);
+    keep_slowest(&s);
 }

@@ -32,26 +32,37 @@ static void add_child(zone_scan *scan, const event *e)
     }
 }
 
+bool is_zone_note(const event *e)
+{
+    return e->kind == EVENT_TEXT || is_value(e) || is_tracepoint(e) || LINK_KINDS & KIND_BIT(e->kind);
+}
+
+zone_note zone_note_of(const trace *t, const event *e, bytes *words)
+{
+    event_kind kind = MESSAGE_KINDS & KIND_BIT(e->kind) ? EVENT_MESSAGE
+                      : LINK_KINDS & KIND_BIT(e->kind)  ? EVENT_LINK
+                                                        : e->kind;
+    words->size = 0;
+    if (kind == EVENT_MESSAGE)
+        bytes_add(words, message_text(t, e));
+    else if (kind == EVENT_TEXT || is_tracepoint(e))
+        bytes_add(words, e->payload);
+    else if (kind == EVENT_LINK)
+        spell_link(words, e);
+    else
+        spell_value(words, e);
+    return (zone_note){kind, e->site, e->time_ns, bytes_text(words)};
+}
+
 static void add_note(zone_scan *scan, const event *e)
 {
     if (scan->out->notes.count == NOTE_LIMIT) {
         scan->out->notes_left_out++;
         return;
     }
-    event_kind kind = MESSAGE_KINDS & KIND_BIT(e->kind) ? EVENT_MESSAGE
-                      : LINK_KINDS & KIND_BIT(e->kind)  ? EVENT_LINK
-                                                        : e->kind;
-    scan->words.size = 0;
-    if (kind == EVENT_MESSAGE || kind == EVENT_TEXT)
-        bytes_add(&scan->words, kind == EVENT_MESSAGE ? message_text(scan->trace, e) : e->payload);
-    else if (is_tracepoint(e))
-        bytes_add(&scan->words, e->payload);
-    else if (kind == EVENT_LINK)
-        spell_link(&scan->words, e);
-    else
-        spell_value(&scan->words, e);
-    *vec_add(&scan->out->notes) =
-        (zone_note){kind, e->site, e->time_ns, arena_copy(&scan->out->texts, bytes_text(&scan->words))};
+    zone_note note = zone_note_of(scan->trace, e, &scan->words);
+    note.words = arena_copy(&scan->out->texts, note.words);
+    *vec_add(&scan->out->notes) = note;
 }
 
 static void add_event(zone_scan *scan, const event *e)
@@ -69,8 +80,7 @@ static void add_event(zone_scan *scan, const event *e)
     bool own = e->depth == zone->depth + 1;
     if (own && kind_closes(e->kind) && kind_has_duration(e->kind))
         add_child(scan, e);
-    else if (MESSAGE_KINDS & KIND_BIT(e->kind) ||
-             (own && (e->kind == EVENT_TEXT || is_value(e) || is_tracepoint(e) || LINK_KINDS & KIND_BIT(e->kind))))
+    else if (MESSAGE_KINDS & KIND_BIT(e->kind) || (own && is_zone_note(e)))
         add_note(scan, e);
 }
 

@@ -18,6 +18,12 @@ typedef struct {
     text words; /* of a tracepoint, its payload */
 } zone_note;
 
+/* Whether it belongs to the innermost zone alone, which a message does not. */
+bool is_zone_note(const event *e);
+
+/* Of such an event, or a message. The note's text lies in `words`. */
+zone_note zone_note_of(const trace *t, const event *e, bytes *words);
+
 typedef struct {
     span_list stack; /* its parents, outermost first, and then itself, each as its span's longest zone */
     event_kind ending;

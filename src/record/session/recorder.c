@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -111,6 +112,9 @@ static void give_up(recorder *r, const error *cause)
         return;
     r->result->failed = true;
     r->options->tell->notice("%s", cause->message);
+    /* A viewer takes the lock to mean that more is on its way. */
+    if (r->file.open)
+        flock(r->file.fd, LOCK_UN);
     vec_each (recorded_process *, p, &r->recorded)
         recorded_process_dismiss(*p);
 }

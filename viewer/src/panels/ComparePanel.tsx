@@ -1,12 +1,14 @@
 // view BASE --vs NEW: the figures of zonetick diff, and both sides' durations in one histogram.
-import { useState } from "preact/hooks";
 import type { Bucket } from "../api";
 import { contains, count, counted, duration, percent, signedDuration } from "../format";
+import { Name } from "../Name";
+import { explain } from "../navigate";
 import { useQuery } from "../query";
 import type { Diff, DiffRow } from "../reports";
-import { placeOf, state, update } from "../store";
+import { placeOf, state, useChoice, useStore } from "../store";
 import { Axis, axisOf } from "./Histogram";
-import { Choice, choosable, Empty, Omissions, Pending, Search, Table } from "./parts";
+import { Choice, choosable, Empty, Omissions, Pending, Said, Search, Table } from "./parts";
+import { LongBody, Scroll } from "./scrolling";
 
 const MOST_BINS = 32;
 const SIDES = ["Base", "New"];
@@ -20,15 +22,14 @@ function timeOf({ runs, unsound, time }: DiffRow["sides"][number]): string {
   return time === null ? "n/a" : duration(time);
 }
 
-function Verdict({ row: { verdict, median } }: { row: DiffRow }) {
-  const way = !median ? verdict : median > 0 ? "slower" : "faster";
+function Verdict({ row: { verdict, finding, closer } }: { row: DiffRow }) {
   return (
     <span
       class="severity"
-      data-verdict={way}
-      title={median ? "The mean is too noisy to tell, but the median changed" : undefined}
+      data-verdict={verdict}
+      title={closer ? "The means are too noisy to tell, so this row has the figures of a closer look" : undefined}
     >
-      {median ? `median ${signedPercent(median)}` : verdict}
+      {finding}
     </span>
   );
 }
@@ -69,21 +70,24 @@ function Overlaid({ sides }: { sides: Bucket[][] }) {
   );
 }
 
-function Durations({ row, place }: { row: DiffRow; place: number }) {
-  const query = useQuery("diffDurations", { row: place }, false);
+function Durations({ row, edition }: { row: DiffRow; edition: string }) {
+  const query = useQuery("diffDurations", { row: row.place, edition }, false);
   const site = [...state.sites.values()].find((each) => each.name === row.name && each.file === row.file);
   return (
     <div class="column durations" aria-busy={query.stale}>
       <div class="tools">
-        <h2>{row.name}</h2>
+        <h2>
+          <Name>{row.name}</Name>
+        </h2>
         <span class="spring" />
         {row.sides.map((side, i) => (
           <span class="key">
             <i class={`swatch ${SIDES[i].toLowerCase()}`} />
-            {SIDES[i]} {timeOf(side)}
+            {SIDES[i]} {row.statistic === "p50" && "median "}
+            {timeOf(side)}
           </span>
         ))}
-        {site && <button onClick={() => update({ explained: site.id, panel: "explain" })}>Explain</button>}
+        {site && <button onClick={() => explain(site.id)}>Explain</button>}
       </div>
       {query.answer?.flat().length ? <Overlaid sides={query.answer} /> : <Pending query={query} />}
     </div>
@@ -102,26 +106,39 @@ function Rows({
   choose?: (row: DiffRow) => void;
 }) {
   return (
-    <Table class="changes" columns={[title, "#Base", "#New", "#Change", "#Interval", "#In a run", "Verdict"]}>
-      {rows.map((row) => (
-        <tr title={`${row.name}\n${placeOf(row)}`} {...(choose && choosable(() => choose(row), row === chosen))}>
-          <td class="name">
-            {row.name} {choose && row.kind !== "zone" && <span class="detail">{row.kind}</span>}
-          </td>
-          {row.sides.map((side) => (
-            <td class={side.runs ? "number" : "number faint"}>{timeOf(side)}</td>
-          ))}
-          <td class="number">{row.change === null ? "n/a" : signedPercent(row.change)}</td>
-          <td class="number faint">
-            {row.low === null || row.high === null ? "n/a" : `${signedPercent(row.low)} to ${signedPercent(row.high)}`}
-          </td>
-          <td class="number">{row.impact === null ? "n/a" : signedDuration(row.impact)}</td>
-          <td>
-            <Verdict row={row} />
-          </td>
-        </tr>
-      ))}
-    </Table>
+    <Table
+      class="changes"
+      columns={[title, "#Base", "#New", "#Change", "#Interval", "#In a run", "Verdict"]}
+      body={
+        <LongBody
+          items={rows}
+          row={(row, place) => (
+            <tr
+              key={place}
+              title={`${row.name}\n${placeOf(row)}`}
+              {...(choose && choosable(() => choose(row), row === chosen))}
+            >
+              <td class="name">
+                <Name>{row.name}</Name> {choose && row.kind !== "zone" && <span class="detail">{row.kind}</span>}
+              </td>
+              {row.sides.map((side) => (
+                <td class={side.runs ? "number" : "number faint"}>{timeOf(side)}</td>
+              ))}
+              <td class="number">{row.change === null ? "n/a" : signedPercent(row.change)}</td>
+              <td class="number faint">
+                {row.low === null || row.high === null
+                  ? "n/a"
+                  : `${signedPercent(row.low)} to ${signedPercent(row.high)}`}
+              </td>
+              <td class="number">{row.impact === null ? "n/a" : signedDuration(row.impact)}</td>
+              <td>
+                <Verdict row={row} />
+              </td>
+            </tr>
+          )}
+        />
+      }
+    />
   );
 }
 
@@ -132,10 +149,10 @@ function Counters({ counters }: { counters: Diff["counters"] }) {
     return `${short ? "at least " : ""}${count(least)}${most > least ? ` to ${count(most)}` : ""}`;
   };
   return (
-    <Table class="changes" columns={["Counter", "#Base", "#New", "Change"]}>
-      {counters.map(({ name, sides, change }) => (
-        <tr key={name}>
-          <td class="name">{name}</td>
+    <Table class="changes" columns={["Counter or value", "#Base", "#New", "Change"]}>
+      {counters.map(({ name, zone, sides, change }) => (
+        <tr key={`${zone}/${name}`}>
+          <td class="name">{zone ? `${zone}/${name}` : name}</td>
           {sides.map((side) => (
             <td class="number">{spell(side)}</td>
           ))}
@@ -153,20 +170,27 @@ function Counters({ counters }: { counters: Diff["counters"] }) {
 }
 
 export function ComparePanel() {
-  const query = useQuery("diff", {}, false);
-  const [shown, setShown] = useState("zones");
-  const [filter, setFilter] = useState("");
-  const [place, setPlace] = useState(0);
-  if (!query.answer) return <Pending query={query} />;
-  const { rows, rowCount, paths, counters, runs, noiseKnown, confidence } = query.answer;
-  if (!rows.length && !counters.length) return <Empty>Neither side has a finished zone to compare.</Empty>;
+  const edition = useStore("news").news?.comparison ?? "";
+  const [shown, setShown] = useChoice("compare.of", "zones", "compare.top");
+  const [filter, setFilter] = useChoice("compare.filter", "", "compare.top");
+  const [place, setPlace] = useChoice("compare", 0);
+  const query = useQuery("diff", { name: filter.trim(), edition }, false);
+  if (!query.answer)
+    return (
+      <>
+        <Pending query={query} />
+        {query.error && <Said />}
+      </>
+    );
+  const { rows, rowCount, paths, pathsChanged, counters, runs, noiseKnown, confidence } = query.answer;
+  if (!rows.length && !counters.length && !filter && !query.stale)
+    return <Empty>Neither side has a finished zone to compare.</Empty>;
   const views: [string, string][] = [
     ["zones", "Zones"],
     ["paths", "Call paths"],
   ];
-  if (counters.length) views.push(["counters", "Counters"]);
-  const matching = <T extends { name: string }>(all: T[]) => all.filter((row) => contains(row.name, filter));
-  const chosen = rows.at(place);
+  if (counters.length) views.push(["counters", "Counters and values"]);
+  const chosen = rows.find((row) => row.place === place) ?? rows.at(0);
   return (
     <div class="columns">
       <div class="column wide">
@@ -178,19 +202,23 @@ export function ComparePanel() {
               ? `Means of ${runs[0]} and ${runs[1]} runs, with ${confidence}% intervals.`
               : "Noise is unknown: give several runs a side."}
             {rowCount > rows.length && ` The first ${count(rows.length)} of ${counted(rowCount, "row")}.`}
+            {shown === "paths" &&
+              !filter &&
+              pathsChanged > paths.length &&
+              ` The first ${count(paths.length)} of ${counted(pathsChanged, "path")}.`}
           </span>
         </div>
-        <div class="scroll">
-          {shown === "zones" && (
-            <Rows title="Zone" rows={matching(rows)} chosen={chosen} choose={(row) => setPlace(rows.indexOf(row))} />
+        <Scroll id="compare.top" busy={query.stale}>
+          {shown === "zones" && <Rows title="Zone" rows={rows} chosen={chosen} choose={(row) => setPlace(row.place)} />}
+          {shown === "paths" && <Rows title="Self time of the path" rows={paths} />}
+          {shown === "paths" && !paths.length && !filter && (
+            <p class="detail">No path's self time changed beyond its noise.</p>
           )}
-          {shown === "paths" && <Rows title="Self time of the path" rows={matching(paths)} />}
-          {shown === "paths" && !paths.length && <p class="detail">No path's self time changed beyond its noise.</p>}
-          {shown === "counters" && <Counters counters={matching(counters)} />}
-        </div>
+          {shown === "counters" && <Counters counters={counters.filter(({ name, zone }) => contains(`${zone}/${name}`, filter))} />}
+        </Scroll>
         <Omissions of={query.answer.omissions} />
       </div>
-      {chosen && shown === "zones" && <Durations row={chosen} place={place} />}
+      {chosen && shown === "zones" && <Durations row={chosen} edition={edition} />}
     </div>
   );
 }

@@ -1,24 +1,31 @@
 // The panels under the timeline.
-import { useState } from "preact/hooks";
 import { isThread, TRACK_FIBER, TRACK_GPU } from "../api";
-import { clamp, duration } from "../format";
+import { clamp, duration, moment } from "../format";
+import { Grip } from "../Grip";
 import { IconButton } from "../Icon";
-import { trackName, update, useStore } from "../store";
+import { shorten, trackName } from "../names";
+import { clearSelection, scopeOf } from "../navigate";
+import { state, update, useStore } from "../store";
 import type { ReportName } from "../tables";
-import { firstPanel, panelsNow } from "./panels";
+import { panelNow, panelsNow } from "./panels";
 
 const TABS_HEIGHT = 34;
 
 function RangeChoice() {
-  const { range, limited } = useStore("range", "limited");
+  const { selection, limit } = useStore("selection", "limit");
+  const selected = scopeOf(selection);
+  const range = limit ?? selected;
   if (!range) return <span class="detail hint">Shift + drag to select a range</span>;
+  const length = duration(range.to - range.from);
   return (
     <>
       <label>
-        <input type="checkbox" checked={limited} onChange={() => update({ limited: !limited })} />
-        <span class="hint">Limit to the</span> selected {duration(range.to - range.from)}
+        <input type="checkbox" checked={limit !== null} onChange={() => update({ limit: limit ? null : selected })} />
+        {range.from === selected?.from && range.to === selected.to
+          ? `Limit to the selected ${length}`
+          : `Limit to the ${length} from ${moment(range.from, 1e3)}`}
       </label>
-      <IconButton icon="close" label="Clear the range" onClick={() => update({ range: null })} />
+      <IconButton icon="close" label="Clear the selection" onClick={clearSelection} />
     </>
   );
 }
@@ -27,7 +34,7 @@ function ThreadChoice() {
   const { thread, trace } = useStore("thread", "trace");
   const threads =
     trace?.tracks.filter((track) => isThread(track) || track.kind === TRACK_FIBER || track.kind === TRACK_GPU) ?? [];
-  if (threads.length < 2) return null;
+  if (!thread && (threads.length < 2 || state.shared)) return null;
   return (
     <select
       aria-label="Thread"
@@ -36,8 +43,8 @@ function ThreadChoice() {
     >
       <option value={0}>All threads</option>
       {threads.map(({ id }) => (
-        <option key={id} value={id}>
-          {trackName(id)}
+        <option key={id} value={id} title={trackName(id)}>
+          {shorten(trackName(id), 48)}
         </option>
       ))}
     </select>
@@ -45,22 +52,12 @@ function ThreadChoice() {
 }
 
 export function Dock() {
-  const { panel } = useStore("panel", "trace");
+  const { dockShare } = useStore("panel", "trace", "notes", "news", "dockShare");
+  const { id, Panel, limits } = panelNow();
   const panels = panelsNow();
-  const [share, setShare] = useState(0.36);
-  const { id, Panel, limits } = panels.find((each) => each.id === panel) ?? firstPanel();
   return (
-    <aside class="dock" style={{ height: `max(${100 * share}vh, ${TABS_HEIGHT}px)` }}>
-      <div
-        class="grip"
-        role="separator"
-        aria-label="Resize the panels"
-        onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
-        onPointerMove={(event) => {
-          if (event.currentTarget.hasPointerCapture(event.pointerId))
-            setShare(clamp(1 - event.clientY / innerHeight, 0, 0.8));
-        }}
-      />
+    <aside class="dock" style={{ height: `max(${100 * Math.min(dockShare, 0.8)}vh, ${TABS_HEIGHT}px)` }}>
+      <Grip down label="Resize the panels" move={(y) => update({ dockShare: clamp(1 - y / innerHeight, 0, 0.8) })} />
       <nav>
         <div role="tablist">
           {panels.map((each) => (
@@ -68,10 +65,7 @@ export function Dock() {
               key={each.id}
               role="tab"
               aria-selected={each.id === id}
-              onClick={() => {
-                update({ panel: each.id });
-                setShare(share < 0.1 ? 0.36 : share);
-              }}
+              onClick={() => update({ panel: each.id, ...(dockShare < 0.1 && { dockShare: 0.36 }) })}
             >
               {each.title}
             </button>

@@ -1,14 +1,15 @@
-import { useState } from "preact/hooks";
-import { SITE_FRAME, SITE_GPU, Step } from "../api";
+import { isReplayed, SITE_FRAME, SITE_GPU, Step } from "../api";
 import { count, counted, duration, moment, parseDuration, percent, signedDuration } from "../format";
-import { jumpToZone } from "../navigate";
+import { lookUpZone } from "../lookup";
+import { trackName } from "../names";
+import { explain, explainedPath, goToZone, isSelected, selectedSite } from "../navigate";
 import { useQuery, useScope } from "../query";
 import type { Explanation } from "../reports";
-import { siteOf, state, trackName, update, useStore } from "../store";
+import { siteOf, state, useChoice, useStore } from "../store";
 import { Sampled, Scheduling } from "./code";
-import { choosable, Empty, Omissions, Share, SiteName, Table, ZoneCell } from "./parts";
+import { choosable, Empty, Nothing, Omissions, Share, SiteName, Table, ZoneCell } from "./parts";
 
-function Phases({ x }: { x: Explanation }) {
+function Phases({ x, path }: { x: Explanation; path: number[] }) {
   const share = (ns: number) => (
     <Share part={ns} whole={x.total}>
       {duration(ns)} <span class="percent">{percent(ns, x.total)}</span>
@@ -22,7 +23,7 @@ function Phases({ x }: { x: Explanation }) {
       </h3>
       <Table class="account" columns={["Phase", "#Calls", "#Total", "#Max", "#Slow calls"]}>
         {x.phases.map((phase) => (
-          <tr key={phase.site} {...choosable(() => update({ explained: phase.site }))}>
+          <tr key={phase.site} {...choosable(() => explain(...path, phase.site))}>
             <td class="name">
               <SiteName site={phase.site} />
             </td>
@@ -95,7 +96,9 @@ function Excess({ x }: { x: Explanation }) {
         <Table class="holders" columns={["Lock", "Held by", "In zone", "Mostly", "#Wait"]}>
           {x.holders.map((holder) => (
             <tr>
-              <td>{holder.lock}</td>
+              <td class="cell narrow" title={holder.lock}>
+                {holder.lock}
+              </td>
               <td>{holder.track ? trackName(holder.track) : "(being handed over)"}</td>
               <ZoneCell site={holder.zone} />
               <td class="faint">{holder.doing && `${holder.doingWaits ? "waiting for" : "in"} ${holder.doing}`}</td>
@@ -109,12 +112,12 @@ function Excess({ x }: { x: Explanation }) {
 }
 
 function Worst({ x }: { x: Explanation }) {
-  const { zone } = useStore("zone");
+  useStore("selection");
   return (
     <Table class="worst" columns={["#Slowest", "#Begins", "Mostly in"]}>
       {x.worst.map((call) => (
         <tr
-          {...choosable(() => jumpToZone(call, call.duration), zone?.begin === call.begin && zone.track === call.track)}
+          {...choosable(() => goToZone({ ...call, end: call.begin + call.duration, site: x.site }), isSelected(call))}
         >
           <td class="number">{duration(call.duration)}</td>
           <td class="number faint">{moment(call.begin, 1e6)}</td>
@@ -125,8 +128,24 @@ function Worst({ x }: { x: Explanation }) {
   );
 }
 
-function Explained({ site }: { site: number }) {
-  const [slow, setSlow] = useState("");
+/** To the zone that this one was reached from; or else to the one round the selected zone. */
+function Up({ path }: { path: number[] }) {
+  const { selection } = useStore("selection");
+  const inner = selection?.kind === "zone" && selection.site === path[0] && selection.depth > 0 && selection;
+  const go = () => {
+    if (path.length > 1) explain(...path.slice(0, -1));
+    else if (inner) lookUpZone({ ...inner, begin: inner.from }, null, 1);
+  };
+  return (
+    <button disabled={path.length < 2 && !inner} title={path.map((site) => siteOf(site).name).join(" › ")} onClick={go}>
+      Up
+    </button>
+  );
+}
+
+function Explained({ path }: { path: number[] }) {
+  const site = path[path.length - 1];
+  const [slow, setSlow] = useChoice(`explain.slow${site}`, "");
   const scope = useScope();
   const slowNs = slow.trim() ? parseDuration(slow) : 0;
   const query = useQuery("explain", { ...scope, site, slow: slowNs ?? 0 });
@@ -135,6 +154,7 @@ function Explained({ site }: { site: number }) {
   return (
     <>
       <div class="tools">
+        <Up path={path} />
         <h2>
           <SiteName site={site} />
         </h2>
@@ -155,11 +175,11 @@ function Explained({ site }: { site: number }) {
           {query.error ?? "Reading every event of the range. In a large trace, limit it to a selected range."}
         </Empty>
       ) : !x.calls ? (
-        <Empty>It never ran to its end here. Select a wider range, or all threads.</Empty>
+        <Nothing what="call that ran to its end" />
       ) : (
         <div class="columns" aria-busy={query.stale}>
           <div class="column wide scroll">
-            <Phases x={x} />
+            <Phases x={x} path={path} />
             {ranCode && <Sampled title="In the unexplained time" scope={{ ...scope, inside: site, self: 1 }} />}
             {ranCode && <Scheduling scope={{ ...scope, inside: site }} />}
           </div>
@@ -177,10 +197,15 @@ function Explained({ site }: { site: number }) {
 }
 
 export function ExplainPanel() {
-  const { explained } = useStore("explained");
+  const { selection } = useStore("selection");
+  useChoice("explain", "");
   const frames = [...state.sites.values()].filter((each) => each.kind === SITE_FRAME);
-  const site = explained || (frames.find((each) => each.name === "frame") ?? frames.at(0))?.id;
-  if (!site)
+  const site = selectedSite() || (frames.find((each) => each.name === "frame") ?? frames.at(0))?.id;
+  const chosen = explainedPath();
+  if (!chosen.length && selection?.kind === "zone" && isReplayed(selection.track))
+    return <Empty>A span has no phases to explain. Click a zone or a frame.</Empty>;
+  const path = chosen.length ? chosen : site ? [site] : [];
+  if (!path.length)
     return <Empty>Click a zone on the timeline, to see where its time goes and why its slow calls are slow.</Empty>;
-  return <Explained key={site} site={site} />;
+  return <Explained key={path.at(-1)} path={path} />;
 }

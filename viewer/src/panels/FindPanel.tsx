@@ -1,88 +1,97 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { SITE_GPU } from "../api";
 import { paintOf } from "../colors";
-import { contains, count } from "../format";
+import { count } from "../format";
+import { find } from "../navigate";
 import { useScope } from "../query";
-import { placeOf, siteOf, state, update, useStore } from "../store";
+import { areAlike, placeOf, siteOf, state, useChoice } from "../store";
 import { useReport } from "../tables";
 import { Distribution } from "./Distribution";
-import { choosable, Empty, Omissions, Pending, Search, SiteName } from "./parts";
+import { choosable, Empty, Nothing, Omissions, Pending, Search, SiteName } from "./parts";
+import { Scroll } from "./scrolling";
 
 const MOST_MATCHES = 200;
 
-/** A zone that was recoloured has a site of its own, but no row. */
-function alike(...sites: [number, number]): boolean {
-  const [a, b] = sites.map(siteOf);
-  return a.kind === b.kind && a.name === b.name && a.file === b.file && a.line === b.line;
+function Found({ site, ofSpans }: { site: number; ofSpans: boolean }) {
+  const [exact] = useChoice("find.exact", false);
+  const of = ofSpans ? "spans" : siteOf(site).kind === SITE_GPU ? "gpu" : "zones";
+  const query = useReport(of, { ...useScope(), site, exact: exact ? 1 : "" });
+  const rows = query.answer?.tables.rows.rows ?? [];
+  const row = rows.find((each) => each.site === site) ?? rows.find((each) => ofSpans || areAlike(each.site, site));
+  if (!query.answer) return <Pending query={query} />;
+  if (!row) return <Nothing what={`finished ${siteOf(site).name}`} />;
+  return <Distribution id="find" of={of} row={row} query={query} colorOf={() => paintOf(row.site).fill} />;
 }
 
 export function FindPanel() {
-  const { found } = useStore("found", "dark");
-  const scope = useScope();
-  const [words, setWords] = useState("");
-  const list = useRef<HTMLDivElement>(null);
-  const query = useReport("zones", scope);
-  const ofGpu = useReport("gpu", state.trace?.has.gpu ? scope : null);
-  const rows = [...(query.answer?.tables.rows.rows ?? []), ...(ofGpu.answer?.tables.rows.rows ?? [])];
-  const matching = (part: string) =>
-    rows.filter((row) => contains(siteOf(row.site).name, part)).sort((a, b) => b.total_ns - a.total_ns);
-  const matches = matching(words);
-  const row =
-    rows.find((each) => each.site === found) ?? rows.find((each) => found !== null && alike(each.site, found));
-  const search = (part: string) => {
-    setWords(part);
-    update({ found: part.trim() ? (matching(part).at(0)?.site ?? null) : null });
-  };
+  const [found] = useChoice("find", 0);
+  const [ofSpans] = useChoice("find.spans", false);
+  const filter = useChoice("find.words", "", "find", "find.top");
+  const [words, setWords] = filter;
+  const asked = { ...useScope(), name: words.trim(), sort: "total_ns", limit: MOST_MATCHES };
+  const queries = [
+    useReport("zones", asked),
+    useReport("gpu", state.trace?.has.gpu ? asked : null),
+    useReport("spans", state.trace?.has.spans ? asked : null),
+  ];
+  const tables = queries.map(({ answer }) => answer?.tables.rows);
+  const all = tables.flatMap((table, i) => (table?.rows ?? []).map((row) => ({ row, kind: ["", "GPU", "spans"][i] })));
+  const matches = all.sort((a, b) => b.row.total_ns - a.row.total_ns).slice(0, MOST_MATCHES);
+  const more = tables.reduce((sum, table) => sum + (table?.notShown ?? 0), all.length - matches.length);
+  const stale = queries.some((query) => query.stale);
+  const list = useRef<HTMLTableElement>(null);
   useEffect(() => {
-    if (words && found === null) search(words);
-  }, [query.answer, ofGpu.answer]);
+    if (words.trim() && !found && !stale && matches.length) find(matches[0].row.site, matches[0].kind === "spans");
+  });
   useEffect(() => {
     list.current?.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
-  }, [row?.site]);
+  }, [found, !tables[0]]);
+  const omissions = queries[ofSpans ? 2 : 0].answer?.omissions ?? [];
   return (
     <>
       <div class="columns">
         <div class="column matches">
           <div class="tools">
-            <Search label="Find a zone" value={words} set={search} />
+            <Search label="Find a zone" value={words} set={setWords} />
           </div>
-          <div ref={list} class="scroll" aria-busy={query.stale}>
-            <table>
-              <tbody>
-                {matches.slice(0, MOST_MATCHES).map(({ site, count: times }) => (
-                  <tr
-                    key={site}
-                    title={placeOf(siteOf(site))}
-                    {...choosable(() => update({ found: site }), site === found)}
-                  >
-                    <td class="name">
-                      <SiteName site={site} /> {siteOf(site).kind === SITE_GPU && <span class="detail">GPU</span>}
-                    </td>
-                    <td class="number faint">{count(times)}</td>
-                  </tr>
-                ))}
-              </tbody>
-            </table>
-            {matches.length > MOST_MATCHES && (
-              <p class="detail">and {count(matches.length - MOST_MATCHES)} more; type to narrow them</p>
-            )}
-          </div>
+          {tables[0] && (
+            <Scroll id="find.top" busy={stale}>
+              <table ref={list}>
+                <tbody>
+                  {matches.map(({ row: { site, count: times }, kind }) => (
+                    <tr
+                      key={`${kind} ${site}`}
+                      title={`${siteOf(site).name}\n${placeOf(siteOf(site))}`}
+                      {...choosable(
+                        () => find(site, kind === "spans"),
+                        site === found && ofSpans === (kind === "spans"),
+                      )}
+                    >
+                      <td class="name">
+                        <SiteName site={site} />
+                      </td>
+                      <td class="number faint">
+                        {kind && <span class="detail">{kind}</span>} {count(times)}
+                      </td>
+                    </tr>
+                  ))}
+                </tbody>
+              </table>
+              {more > 0 && <p class="detail">and {count(more)} more; type to narrow them</p>}
+            </Scroll>
+          )}
         </div>
-        {!query.answer ? (
-          <Pending query={query} />
-        ) : row ? (
-          <Distribution key={row.site} row={row} ofFrames={false} colorOf={() => paintOf(row.site).fill} />
+        {found ? (
+          <Found key={`${found} ${String(ofSpans)}`} site={found} ofSpans={ofSpans} />
+        ) : !tables[0] ? (
+          <Pending query={queries[0]} />
+        ) : matches.length ? (
+          <Empty>Type a name or choose one, to see how its times spread and where it was slowest.</Empty>
         ) : (
-          <Empty>
-            {found !== null
-              ? `No ${siteOf(found).name} ends in this range. Select a wider one.`
-              : matches.length
-                ? "Type a name or choose one, to see how its times spread and where it was slowest."
-                : "No finished zone matches. Try fewer letters, or a wider range."}
-          </Empty>
+          <Nothing what="finished zone" filter={filter} />
         )}
       </div>
-      <Omissions of={query.answer?.omissions ?? []} />
+      <Omissions of={omissions.filter(({ kind }) => kind !== "other_names" && kind !== "estimated_percentiles")} />
     </>
   );
 }

@@ -2,11 +2,15 @@ import { useMemo, useState } from "preact/hooks";
 import type { CallNode } from "../api";
 import { paintOf, paintOfName } from "../colors";
 import { count, duration, moment, percent } from "../format";
+import { Name } from "../Name";
+import { trackName } from "../names";
+import { find, showCode } from "../navigate";
 import { useQuery, useScope } from "../query";
-import { siteOf, trackName, update, useStore } from "../store";
+import { siteOf, useChoice, useStore } from "../store";
 import { type Hover, hoverOf, Tip } from "../timeline/surface";
 import { whereIs } from "./code";
-import { Choice, Empty, InsideChoice, Omissions, Pending, useInside } from "./parts";
+import { Choice, InsideChoice, Nothing, Omissions, Pending, useInside } from "./parts";
+import { Scroll } from "./scrolling";
 
 const ROW_HEIGHT = 19;
 const NARROWEST = 0.001;
@@ -42,11 +46,15 @@ function boxesOf(nodes: CallNode[], focus: number[]): Box[] {
 
 export function FlamePanel() {
   const { thread, trace } = useStore("dark", "thread", "trace");
-  const [sampled, setSampled] = useState(trace?.has.samples === true && trace.zones === 0);
-  const inside = useInside();
+  const [sampled, setSampled] = useChoice(
+    "flame.samples",
+    trace?.has.samples === true && trace.zones === 0,
+    "flame.focus",
+  );
+  const inside = useInside("flame");
   const root = thread ? trackName(thread) : "All threads";
-  const [up, setUp] = useState(false);
-  const [focus, setFocus] = useState<number[]>([]);
+  const [up, setUp] = useChoice("flame.up", false, "flame.focus");
+  const [focus, setFocus] = useChoice("flame.focus", "");
   const [hover, setHover] = useState<Hover | null>(null);
   const query = useQuery(sampled ? "sampleTree" : "tree", {
     ...useScope(),
@@ -54,7 +62,10 @@ export function FlamePanel() {
     up: Number(up),
   });
   const tree = query.answer;
-  const boxes = useMemo(() => (tree ? boxesOf(tree.nodes, focus) : []), [tree, focus]);
+  const boxes = useMemo(
+    () => (tree ? boxesOf(tree.nodes, focus ? focus.split(",").map(Number) : []) : []),
+    [tree, focus],
+  );
   if (!tree) return <Pending query={query} />;
   const whole = tree.nodes[0].total;
   const functionOf = (node: CallNode) => tree.functions?.at(node.site - 1);
@@ -79,10 +90,7 @@ export function FlamePanel() {
               [true, "Samples"],
             ]}
             value={sampled}
-            set={(each) => {
-              setSampled(each);
-              setFocus([]);
-            }}
+            set={setSampled}
           />
         )}
         <Choice
@@ -91,14 +99,12 @@ export function FlamePanel() {
             [true, "Bottom-up"],
           ]}
           value={up}
-          set={(each) => {
-            setUp(each);
-            setFocus([]);
-          }}
+          set={setUp}
         />
         {sampled && <InsideChoice inside={inside} />}
         <span class="detail">
-          {up ? "Self time, with callers below. " : ""}Click to focus{sampled ? "" : ", double-click to find"}.
+          {up ? "Self time, with callers below. " : ""}Click to focus, double-click{" "}
+          {sampled ? "for the source" : "to find"}.
         </span>
         {tree.cutAt !== null && (
           <span class="caveat">
@@ -107,7 +113,7 @@ export function FlamePanel() {
         )}
       </div>
       {whole ? (
-        <div class="scroll" aria-busy={query.stale}>
+        <Scroll id="flame.top" busy={query.stale}>
           <div
             class="boxes"
             style={{ height: `${(boxes[boxes.length - 1].path.length + 1) * ROW_HEIGHT}px` }}
@@ -125,24 +131,29 @@ export function FlamePanel() {
                     width: `${100 * width}%`,
                     top: `${path.length * ROW_HEIGHT}px`,
                   }}
-                  onClick={() => setFocus(path)}
+                  onClick={() => setFocus(path.join())}
                   onDblClick={() => {
-                    if (path.length && !tree.functions) update({ found: node.site, panel: "find" });
+                    const code = functionOf(node);
+                    if (path.length && code) showCode(code.name, siteOf(code.module).name);
+                    else if (path.length) find(node.site);
                   }}
                   onPointerMove={(event) => setHover(hoverOf(describe(box), event))}
                 >
                   {width > 0.02 && (
                     <>
-                      <span>{nameOf(box)}</span> <span>{duration(node.total)}</span>
+                      <span>
+                        <Name>{nameOf(box)}</Name>
+                      </span>{" "}
+                      <span>{duration(node.total)}</span>
                     </>
                   )}
                 </button>
               );
             })}
           </div>
-        </div>
+        </Scroll>
       ) : (
-        <Empty>No {sampled ? "sample" : "zone"} lies in this range. Select a wider one.</Empty>
+        <Nothing what={sampled ? "sample" : "zone"} />
       )}
       <Omissions of={tree.omissions} />
       <Tip hover={hover} />

@@ -1,20 +1,20 @@
-import { useState } from "preact/hooks";
 import { frameGrade, theme } from "../colors";
 import { count } from "../format";
 import { useScope } from "../query";
-import { siteOf, useStore } from "../store";
+import { siteOf, useChoice, useStore } from "../store";
 import { useReport } from "../tables";
 import { Distribution } from "./Distribution";
-import { choosable, Empty, Omissions, Pending } from "./parts";
+import { choosable, Empty, Nothing, Omissions, Pending } from "./parts";
 
 export function FramesPanel() {
   const { trace } = useStore("trace", "fps", "dark");
-  const [chosen, setChosen] = useState("frame");
-  const query = useReport("frames", useScope(true));
+  const [chosen, setChosen] = useChoice("frames", "frame", "frames.band");
+  const [exact] = useChoice("frames.exact", false);
+  const query = useReport("frames", { ...useScope(true), exact: exact ? 1 : "" });
   if (!query.answer) return <Pending query={query} />;
   const { rows } = query.answer.tables.rows;
   const row = rows.find((each) => siteOf(each.site).name === chosen) ?? rows.at(0);
-  if (!row && trace?.frames) return <Empty>No frame ends in this range. Select a wider one.</Empty>;
+  if (!row && trace?.frames) return <Nothing what="frame that ends" ofFrames />;
   if (!row)
     return (
       <Empty>
@@ -38,9 +38,16 @@ export function FramesPanel() {
             </table>
           </div>
         )}
-        <Distribution key={row.site} row={row} ofFrames colorOf={(ns) => theme[frameGrade(ns)]} />
+        <Distribution
+          key={row.site}
+          id="frames"
+          of="frames"
+          row={row}
+          query={query}
+          colorOf={(ns) => theme[frameGrade(ns)]}
+        />
       </div>
-      <Omissions of={query.answer.omissions} />
+      <Omissions of={query.answer.omissions.filter(({ kind }) => kind !== "estimated_percentiles")} />
     </>
   );
 }

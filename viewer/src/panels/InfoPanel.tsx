@@ -1,33 +1,55 @@
-import { useState } from "preact/hooks";
-import { omitted, type Process, ProcessEnding, SITE_GPU_NOTE, type Trace } from "../api";
+import { omitted, ProcessEnding, SITE_GPU_NOTE, type Trace } from "../api";
+import { deathsOf, endingOf } from "../ending";
 import { count, duration, moment, size } from "../format";
+import { trackName } from "../names";
 import { useQuery } from "../query";
-import { placeOf, state, trackName, useStore } from "../store";
+import { SharedContents } from "../shared/Contents";
+import { placeOf, state, useChoice, useStore } from "../store";
 import { Frames } from "./code";
-import { Empty, Facts, Omissions } from "./parts";
+import { Empty, Facts, Omissions, Said } from "./parts";
 
 /** A larger trace takes seconds to check, so it waits to be asked. */
 const CHECK_UNASKED_BYTES = 64 << 20;
 
-function endingOf({ ending, status }: Process, live: boolean): string {
-  const endings: Partial<Record<number, string>> = {
-    [ProcessEnding.Unknown]: live ? "running" : "not seen",
-    [ProcessEnding.Running]: "outlived the recording",
-    [ProcessEnding.Exited]: `exited with ${status}`,
-    [ProcessEnding.Signalled]: `killed by signal ${status}`,
-    [ProcessEnding.Exec]: "ran another program",
-  };
-  return endings[ending] ?? "not known";
+function stateOf({ live, ended, processes, has }: Trace): string {
+  if (live) return state.link === "open" ? "being recorded" : "not known, since the page is disconnected";
+  const failed = processes
+    .slice(0, 1)
+    .filter(({ ending, status }) => ending === Number(ProcessEnding.Exited) && status !== 0);
+  const deaths = deathsOf(processes);
+  const troubles = [
+    ...(ended ? [] : ["cut short"]),
+    ...(deaths.length || !has.crash ? deaths : ["crashed"]),
+    ...failed.map((process) => endingOf(process, false)),
+  ];
+  return troubles.join(", ") || "ended cleanly";
 }
 
 function Problems({ trace }: { trace: Trace }) {
   const query = useQuery("check", { live: Number(trace.live), problems: Math.min(trace.problems, 1) }, false);
   if (!query.answer) return <Empty>{query.error ?? "Checking every block…"}</Empty>;
   const problems = query.answer.filter((problem) => !(trace.live && problem.kind === "cut_short"));
-  if (!problems.length) return <p class="detail">None. Every block {trace.live ? "so far " : ""}passed its check.</p>;
+  const dead = trace.processes.filter(({ signal }) => signal);
+  const hintOf = ({ kind, hint }: (typeof problems)[number]) =>
+    kind === "cut_short" && state.news?.said.length ? "see what the terminal says, below" : hint;
+  if (!problems.length && !dead.length && !trace.has.crash)
+    return <p class="detail">None. Every block {trace.live ? "so far " : ""}passed its check.</p>;
   return (
     <table aria-label="Problems">
       <tbody>
+        {dead.map((process) => (
+          <tr key={process.id}>
+            <td class="number">1×</td>
+            <td>{endingOf(process, false)}</td>
+            <td class="faint">
+              {process.name} ({process.pid})
+            </td>
+            <td class="words">
+              its open zones are unfinished
+              {!trace.has.crash && "; zonetick record --crash-stack stores the stack of a crash"}
+            </td>
+          </tr>
+        ))}
         {problems.map((problem) => (
           <tr>
             <td class="number">{count(problem.count)}×</td>
@@ -35,7 +57,7 @@ function Problems({ trace }: { trace: Trace }) {
             <td class="faint" title={problem.file}>
               {problem.name} {placeOf(problem)}
             </td>
-            <td class="words">{problem.hint}</td>
+            <td class="words">{hintOf(problem)}</td>
           </tr>
         ))}
       </tbody>
@@ -49,7 +71,7 @@ function Crashes() {
       {useQuery("crashes", {}).answer?.map(({ track, time, signal, address, frames }) => (
         <>
           <h3 class="caveat">
-            {trackName(track)} crashed at {moment(time, 1e3)}, by signal {signal} at address 0x
+            {trackName(track)} crashed at {moment(time, 1e3)}, by {signal} at address 0x
             {BigInt(address).toString(16)}
           </h3>
           <Frames frames={frames} />
@@ -60,8 +82,8 @@ function Crashes() {
 }
 
 export function InfoPanel() {
-  const { trace } = useStore("trace");
-  const [asked, setAsked] = useState((trace?.bytes ?? 0) < CHECK_UNASKED_BYTES);
+  const { trace, shared, news } = useStore("trace", "shared", "news", "link");
+  const [asked, setAsked] = useChoice("info.check", shared !== null || (trace?.bytes ?? 0) < CHECK_UNASKED_BYTES);
   if (!trace) return null;
   const stalled = omitted(trace, "stalls")?.duration_ns;
   const measured = (ns: number | null) => (ns === null ? "not measured" : duration(ns));
@@ -74,7 +96,7 @@ export function InfoPanel() {
           <Facts
             class="facts"
             facts={[
-              ["State", trace.live ? "being recorded" : trace.ended ? "ended cleanly" : "cut short"],
+              ["State", stateOf(trace)],
               ["Duration", duration(trace.to - trace.from)],
               ["Size", size(trace.bytes)],
               ["Zones", count(trace.zones)],
@@ -87,6 +109,7 @@ export function InfoPanel() {
           />
         </div>
         <div class="column wide scroll">
+          {shared && <SharedContents shared={shared} />}
           {trace.has.crash && <Crashes />}
           <h3>Problems</h3>
           {asked ? (
@@ -103,6 +126,8 @@ export function InfoPanel() {
                 GPU {note.function}: {note.name}
               </p>
             ))}
+          {Boolean(news?.said.length) && <h3>The terminal says</h3>}
+          <Said />
           <h3>Processes</h3>
           <table aria-label="Processes">
             <thead>

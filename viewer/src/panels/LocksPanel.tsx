@@ -1,20 +1,20 @@
-import { useState } from "preact/hooks";
+import { useChoice } from "../store";
 import { ReportPanel } from "./ReportPanel";
 
 export function LocksPanel() {
-  const [chosen, setChosen] = useState<number | null>(null);
+  const [chosen, setChosen] = useChoice("locks", -1);
   return (
     <ReportPanel
       of="locks"
       hooks={() => ({
         rows: {
-          choose: (row) => setChosen(row.site === chosen ? null : row.site),
+          choose: (row) => setChosen(row.site === chosen ? -1 : row.site),
           isChosen: (row) => row.site === chosen,
         },
       })}
       beside={({ tables: { blocking, deadlocks } }) => [
         ...(deadlocks.rows.length ? [deadlocks] : []),
-        { ...blocking, rows: blocking.rows.filter((row) => chosen === null || row.site === chosen) },
+        { ...blocking, rows: blocking.rows.filter((row) => chosen < 0 || row.site === chosen) },
       ]}
     />
   );

@@ -1,11 +1,14 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Message } from "../api";
 import { counted, moment } from "../format";
-import { jumpToMoment } from "../navigate";
+import { Name } from "../Name";
+import { trackName } from "../names";
+import { goTo, momentSelected } from "../navigate";
 import { useQuery, useScope } from "../query";
-import { isFollowing, state, trackName, useStore } from "../store";
+import { isFollowing, state, useChoice, useStore } from "../store";
 import { CallStack } from "./code";
-import { choosable, Empty, Omissions, Pending, Search, Severity } from "./parts";
+import { choosable, Empty, Nothing, Omissions, Pending, Search, Severity } from "./parts";
+import { Scroll } from "./scrolling";
 
 const PAGE_LINES = 200;
 
@@ -18,19 +21,25 @@ interface Page {
 const FIRST: Page = { time: -Infinity, last: false };
 const LAST: Page = { time: Infinity, last: true };
 
+function pageOf(words: string): Page | null {
+  const [way, time] = words.split(",");
+  return Number.isNaN(Number(time)) ? null : { time: Number(time), last: way === "to" };
+}
+
 /** Whether a line is in the view is the only thing here that panning changes. */
-function Lines({ lines }: { lines: Message[] }) {
-  const { view, cursor } = useStore("view", "cursor");
-  const chosen = cursor === null ? -1 : lines.findIndex((line) => line.time >= cursor);
+function Lines({ lines, chosen }: { lines: Message[]; chosen?: Message }) {
+  const { view } = useStore("view");
   return (
     <tbody>
       {lines.map(({ time, track, site, text }, i) => (
         <tr
-          {...choosable(() => jumpToMoment(time, track), i === chosen)}
+          {...choosable(() => goTo(momentSelected(time, track, site)), lines[i] === chosen)}
           data-in-view={time >= view.from && time <= view.to}
         >
           <td class="number faint">{moment(time, 1e3)}</td>
-          <td class="faint">{trackName(track)}</td>
+          <td class="cell narrow faint">
+            <Name>{trackName(track)}</Name>
+          </td>
           <td class="words">
             <Severity site={site} />
             {text}
@@ -42,12 +51,15 @@ function Lines({ lines }: { lines: Message[] }) {
 }
 
 export function MessagesPanel() {
-  const { cursor, trace } = useStore("cursor", "trace", "paused");
+  const { selection, trace } = useStore("selection", "trace", "paused");
+  const cursor = selection?.kind === "message" ? selection.from : null;
   const scope = useScope();
-  const [filter, setFilter] = useState("");
-  const [chosenPage, setPage] = useState<Page | null>(null);
-  const list = useRef<HTMLDivElement>(null);
-  const page = chosenPage ?? (trace?.live ? LAST : FIRST);
+  const filtering = useChoice("messages.filter", "", "messages.page", "messages.top");
+  const [filter, setFilter] = filtering;
+  const [chosenPage, choosePage] = useChoice("messages.page", "", "messages.top");
+  const setPage = ({ time, last }: Page) => choosePage(`${last ? "to" : "from"},${time}`);
+  const list = useRef<HTMLTableElement>(null);
+  const page = pageOf(chosenPage) ?? (trace?.live ? LAST : FIRST);
   const within = page.time >= scope.from && page.time < scope.to;
   const query = useQuery("messages", {
     from: within && !page.last ? page.time : scope.from,
@@ -58,7 +70,7 @@ export function MessagesPanel() {
     tracks: scope.tracks,
   });
   const lines = query.answer?.lines ?? [];
-  const chosen = lines.find((line) => line.time === cursor);
+  const chosen = lines.find(({ time, track }) => time === cursor && track === selection?.track);
   const [first, last] = [lines.at(0)?.time ?? 0, lines.at(-1)?.time ?? 0];
   const [hasEarlier, hasLater] = page.last ? [query.answer?.more, within] : [within, query.answer?.more];
 
@@ -69,7 +81,8 @@ export function MessagesPanel() {
   useLayoutEffect(() => {
     const row = list.current?.querySelector(".chosen");
     if (row && !isFollowing()) row.scrollIntoView({ block: "nearest" });
-    else list.current?.scrollTo(0, page.last ? list.current.scrollHeight : 0);
+    else if (page.last && (isFollowing() || !state.choices["messages.top"]))
+      list.current?.parentElement?.scrollTo(0, list.current.offsetHeight);
   }, [cursor, first, last]);
 
   if (!query.answer) return <Pending query={query} />;
@@ -82,14 +95,7 @@ export function MessagesPanel() {
   return (
     <>
       <div class="tools">
-        <Search
-          label="Filter messages"
-          value={filter}
-          set={(words) => {
-            setFilter(words);
-            setPage(null);
-          }}
-        />
+        <Search label="Filter messages" value={filter} set={setFilter} />
         <span class="detail">
           {counted(lines.length, "message")}
           {hasEarlier || hasLater ? " on this page" : ""}. A bar marks those in view.
@@ -114,11 +120,11 @@ export function MessagesPanel() {
       </div>
       {lines.length ? (
         <div class="columns">
-          <div ref={list} class="scroll" aria-busy={query.stale}>
-            <table>
-              <Lines lines={lines} />
+          <Scroll id="messages.top" busy={query.stale}>
+            <table ref={list}>
+              <Lines lines={lines} chosen={chosen} />
             </table>
-          </div>
+          </Scroll>
           {chosen && (
             <div class="column scroll stack">
               <CallStack of={{ track: chosen.track, site: chosen.site, time: chosen.time }} />
@@ -126,7 +132,7 @@ export function MessagesPanel() {
           )}
         </div>
       ) : (
-        <Empty>No message matches. Try a shorter filter, or a wider range.</Empty>
+        <Nothing what="message" filter={filtering} />
       )}
       <Omissions of={query.answer.omissions.filter(({ chosen }) => !chosen)} />
     </>

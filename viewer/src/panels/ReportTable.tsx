@@ -2,12 +2,15 @@
 import type { ComponentChildren } from "preact";
 import { CellKind } from "../api";
 import { count, counted, duration, moment, percent, real, size } from "../format";
-import { jumpToMoment } from "../navigate";
+import { Name } from "../Name";
+import { trackName } from "../names";
+import { goTo, momentSelected } from "../navigate";
 import type { StackFrame } from "../reports";
-import { state, trackName } from "../store";
+import { state } from "../store";
 import type { Cell, Column, Row, Table } from "../tables";
 import { whereIs } from "./code";
 import { choosable, Share, SiteName } from "./parts";
+import { LongBody } from "./scrolling";
 
 export interface Order {
   sort: string;
@@ -47,7 +50,7 @@ function spell({ kind }: Column, { value, words, track }: Cell): string {
 function Stack({ frames }: { frames: StackFrame[] }) {
   const line = (frame: StackFrame) => (
     <>
-      {frame.name} <span class="detail">{whereIs(frame)}</span>
+      <Name>{frame.name}</Name> <span class="detail">{whereIs(frame)}</span>
     </>
   );
   return (
@@ -93,9 +96,9 @@ function TableCell({ column, cell, most }: { column: Column; cell: Cell; most: n
   return (
     <td
       class={`${column.key === "name" ? "name" : "cell"}${faint}`}
-      title={cell.file ?? (id ? `${words} (${id})` : words)}
+      title={cell.file ?? (id && !words.includes(`(${id})`) ? `${words} (${id})` : words)}
     >
-      {cell.site ? <SiteName site={cell.site} name={words} /> : words}
+      {cell.site ? <SiteName site={cell.site} name={words} /> : <Name>{words}</Name>}
     </td>
   );
 }
@@ -118,8 +121,10 @@ function Title({ column, order, setOrder }: { column: Column; order?: Order; set
   );
 }
 
-export function ReportTable(given: Hooks & { table: Table; order?: Order; setOrder?: (order: Order) => void }) {
-  const { table, choose, isChosen, extra, order, setOrder } = given;
+export function ReportTable(
+  given: Hooks & { table: Table; order?: Order; setOrder?: (order: Order) => void; onEnd?: () => void },
+) {
+  const { table, choose, isChosen, extra, order, setOrder, onEnd } = given;
   const { columns, rows, notShown, remainder } = table;
   const shown = columns.flatMap((column, i) => {
     const most = column.bar ? rows.reduce((found, row) => Math.max(found, Number(row.cells[i].value)), 0) : 0;
@@ -128,10 +133,10 @@ export function ReportTable(given: Hooks & { table: Table; order?: Order; setOrd
   const click = (row: Row, place: number) => {
     const time = row.cells.find((_, i) => columns[i].kind === CellKind.Time)?.value;
     if (choose) return choosable(() => choose(row, place), isChosen?.(row, place));
-    return typeof time === "number" && choosable(() => jumpToMoment(time, row.track));
+    return typeof time === "number" && choosable(() => goTo(momentSelected(time, row.track)));
   };
   return (
-    <table class={`report ${table.key}`}>
+    <table class={`report ${table.key}${rows.length > 150 ? " steady" : ""}`}>
       <thead>
         <tr>
           {shown.map(({ column }) => (
@@ -140,16 +145,18 @@ export function ReportTable(given: Hooks & { table: Table; order?: Order; setOrd
           {extra && <th />}
         </tr>
       </thead>
-      <tbody>
-        {rows.map((row, place) => (
-          <tr {...click(row, place)}>
+      <LongBody
+        items={rows}
+        onEnd={onEnd}
+        row={(row, place) => (
+          <tr key={place} {...click(row, place)}>
             {shown.map(({ column, i, most }) => (
               <TableCell column={column} cell={row.cells[i]} most={most} />
             ))}
             {extra && <td class="fill">{extra(row, place)}</td>}
           </tr>
-        ))}
-      </tbody>
+        )}
+      />
       {notShown > 0 && (
         <tfoot class="faint">
           <tr>

@@ -1,6 +1,6 @@
 import { paintOf } from "../colors";
 import { duration } from "../format";
-import { jumpToZone } from "../navigate";
+import { goToZone, isSelected, jumpTo } from "../navigate";
 import { siteOf, useStore } from "../store";
 import type { Report } from "../tables";
 import { ReportPanel } from "./ReportPanel";
@@ -30,15 +30,18 @@ function Phases({ report: { tables }, place }: { report: Report<"requests">; pla
 }
 
 export function RequestsPanel() {
-  const { zone } = useStore("zone", "dark");
+  useStore("selection", "dark");
   const hooks = (report: Report<"requests">) => {
     const { drawn, slowest } = report.tables;
     const first = (place: number) => drawn.rows[drawn.rows.findIndex(({ row }) => row === place)];
     return {
       slowest: {
-        choose: (_: unknown, place: number) => jumpToZone(first(place), slowest.rows[place].latency_ns),
-        isChosen: (_: unknown, place: number) =>
-          zone?.begin === first(place).begin && zone.track === first(place).track,
+        choose: (_: unknown, place: number) => {
+          goToZone(first(place));
+          const from = slowest.rows[place].begin_ns;
+          jumpTo({ from, to: from + slowest.rows[place].latency_ns });
+        },
+        isChosen: (_: unknown, place: number) => isSelected(first(place)),
         extra: (_: unknown, place: number) => <Phases report={report} place={place} />,
       },
     };

@@ -1,5 +1,5 @@
-import { useState } from "preact/hooks";
-import { state } from "../store";
+import { showCode } from "../navigate";
+import { state, useChoice } from "../store";
 import { SplitBar } from "./code";
 import { Choice, InsideChoice, useInside } from "./parts";
 import { ReportPanel } from "./ReportPanel";
@@ -8,8 +8,8 @@ export function SamplesPanel() {
   const views: [string, string][] = [];
   if (state.trace?.has.samples) views.push(["", "Functions"], ["line", "Lines"], ["stack", "Stacks"]);
   if (state.trace?.has.scheduling) views.push(["threads", "Scheduling"]);
-  const [by, setBy] = useState(views[0][0]);
-  const inside = useInside();
+  const [by, setBy] = useChoice("samples.by", views[0][0]);
+  const inside = useInside("samples");
   const tools = (
     <>
       <Choice options={views} value={by} set={setBy} />
@@ -20,13 +20,25 @@ export function SamplesPanel() {
     <ReportPanel
       key={by}
       of="scheduling"
+      id="samples.threads"
       parameters={inside.scope}
       hooks={({ tables }) => ({ rows: { extra: (_, place) => <SplitBar split={tables.rows.rows[place]} /> } })}
     >
       {tools}
     </ReportPanel>
   ) : (
-    <ReportPanel key={by} of="samples" parameters={{ ...inside.scope, by }} beside={() => []}>
+    <ReportPanel
+      key={by}
+      of="samples"
+      id={by ? `samples.${by}` : "samples"}
+      hooks={({ tables }) =>
+        by === "stack"
+          ? {}
+          : { rows: { choose: (_, place) => showCode(tables.rows.rows[place].name, tables.rows.rows[place].module) } }
+      }
+      parameters={{ ...inside.scope, by }}
+      beside={() => []}
+    >
       {tools}
     </ReportPanel>
   );

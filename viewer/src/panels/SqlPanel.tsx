@@ -1,23 +1,14 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import { ask, Refusal } from "../api";
-import { noteFailure } from "../follow";
 import { counted, duration, signedDuration } from "../format";
-import { jumpTo, jumpToMoment, jumpToZone } from "../navigate";
+import { lookUpZone } from "../lookup";
+import { goTo, momentSelected, rangeSelected } from "../navigate";
 import { useQuery } from "../query";
 import type { Reports, SqlValue } from "../reports";
-import { update, useStore } from "../store";
+import { choose, useChoice } from "../store";
 import { choosable, Empty, Omissions } from "./parts";
+import { LongBody, Scroll } from "./scrolling";
 
-const LONGEST_STATEMENT = 8000;
-
-interface Outcome {
-  answer?: Reports["sql"];
-  note: string;
-  failed?: boolean;
-}
-
-/** It outlives the panel, so that a look at another does not lose it. */
-let last: Outcome = { note: "" };
+const FIRST_STATEMENT =
+  "SELECT name, duration_ns, begin_ns, track_id, depth\nFROM zones\nORDER BY duration_ns DESC\nLIMIT 20";
 
 function spell(value: SqlValue): string {
   return value === null ? "NULL" : String(value);
@@ -37,13 +28,15 @@ function goingTo(columns: string[], row: SqlValue[]): (() => void) | undefined {
     "time_ns",
     "duration_ns",
   ].map(numberOf);
-  const ns = length ?? (begin !== undefined && end !== undefined ? end - begin : undefined);
-  if (begin !== undefined && ns !== undefined)
-    return track && depth !== undefined
-      ? () => jumpToZone({ track, depth, begin }, ns)
-      : () => jumpTo({ from: begin, to: begin + ns });
-  const at = time ?? begin;
-  return at === undefined ? undefined : () => jumpToMoment(at, track);
+  const [at, ns] = [begin ?? time, length ?? (begin !== undefined && end !== undefined ? end - begin : undefined)];
+  if (at === undefined) return undefined;
+  const place =
+    begin !== undefined && ns
+      ? { ...rangeSelected({ from: at, to: at + ns }), track: track ?? 0 }
+      : momentSelected(at, track);
+  return track && depth !== undefined && begin !== undefined
+    ? () => lookUpZone({ track, depth, begin }, place)
+    : () => goTo(place);
 }
 
 function Result({ answer: { columns, rows } }: { answer: Reports["sql"] }) {
@@ -58,17 +51,18 @@ function Result({ answer: { columns, rows } }: { answer: Reports["sql"] }) {
           ))}
         </tr>
       </thead>
-      <tbody>
-        {rows.map((row) => {
+      <LongBody
+        items={rows}
+        row={(row, place) => {
           const go = goingTo(columns, row);
           return (
-            <tr {...(go && choosable(go))}>
+            <tr key={place} {...(go && choosable(go))}>
               {row.map((value, i) => (
                 <td
                   title={
                     columns[i].endsWith("_ns") && isNumber(value)
                       ? signedDuration(Number(spell(value))).replace("+", "")
-                      : undefined
+                      : spell(value)
                   }
                   class={`cell${numeric[i] ? " number" : ""}${value === null ? " faint" : ""}`}
                 >
@@ -77,8 +71,8 @@ function Result({ answer: { columns, rows } }: { answer: Reports["sql"] }) {
               ))}
             </tr>
           );
-        })}
-      </tbody>
+        }}
+      />
     </table>
   );
 }
@@ -104,29 +98,19 @@ function Schema() {
 }
 
 export function SqlPanel() {
-  const { statement } = useStore("statement");
-  const [outcome, setOutcome] = useState(last);
-  const [running, setRunning] = useState(false);
-  const control = useRef<AbortController | null>(null);
-  useEffect(() => () => control.current?.abort(), []);
-  const run = async () => {
-    if (control.current) return;
-    const { signal } = (control.current = new AbortController());
-    const started = performance.now();
-    setRunning(true);
-    try {
-      const answer = await ask("sql", { statement }, signal);
-      const took = duration(Math.round(performance.now() - started) * 1e6);
-      last = { answer, note: `${answer.more ? "The first " : ""}${counted(answer.rows.length, "row")}, in ${took}` };
-    } catch (cause) {
-      if (!(cause instanceof Refusal) && !signal.aborted) noteFailure(cause);
-      last =
-        cause instanceof Refusal ? { note: cause.message, failed: true } : { note: signal.aborted ? "Cancelled" : "" };
-    }
-    control.current = null;
-    setRunning(false);
-    setOutcome(last);
-  };
+  const [ran] = useChoice("sql", "");
+  const [statement, setStatement] = useChoice("sql.draft", ran || FIRST_STATEMENT);
+  const [runs] = useChoice("sql.run", 0);
+  const query = useQuery("sql", ran ? { statement: ran, run: runs } : null, false);
+  const running = query.stale;
+  const answer = query.answer;
+  const run = () => choose({ sql: statement, "sql.draft": null, "sql.run": runs + 1, "sql.top": null });
+  const took = duration(Math.round(query.tookMs ?? 0) * 1e6);
+  const outcome = answer
+    ? `${answer.more ? "The first " : ""}${counted(answer.rows.length, "row")}, in ${took}`
+    : runs && !ran
+      ? "Cancelled"
+      : "";
   return (
     <>
       <div class="columns">
@@ -135,34 +119,35 @@ export function SqlPanel() {
           <textarea
             aria-label="Statement"
             spellcheck={false}
-            maxLength={LONGEST_STATEMENT}
             value={statement}
-            onInput={(event) => update({ statement: event.currentTarget.value })}
+            onInput={(event) => setStatement(event.currentTarget.value)}
             onKeyDown={(event) => {
               if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
               event.preventDefault();
-              void run();
+              run();
             }}
           />
           <div class="tools">
             {running ? (
-              <button onClick={() => control.current?.abort()}>Cancel</button>
+              <button onClick={() => choose({ sql: null, "sql.draft": statement })}>Cancel</button>
             ) : (
-              <button class="primary" title="Ctrl + Enter" onClick={() => void run()}>
+              <button class="primary" title="Ctrl + Enter" onClick={run}>
                 Run
               </button>
             )}
             <span class="detail" role="status">
-              {running ? "Running…" : !outcome.failed && outcome.note}
+              {running ? "Running…" : outcome}
             </span>
           </div>
         </div>
-        <div class={outcome.answer ? "column wide scroll" : "column wide"} aria-busy={running}>
-          {outcome.answer ? (
-            <Result answer={outcome.answer} />
-          ) : outcome.failed ? (
+        <div class="column wide" aria-busy={running}>
+          {answer ? (
+            <Scroll id="sql.top">
+              <Result answer={answer} />
+            </Scroll>
+          ) : query.error ? (
             <p class="failure" role="alert">
-              {outcome.note}
+              {query.error}
             </p>
           ) : (
             <Empty>
@@ -172,7 +157,7 @@ export function SqlPanel() {
           )}
         </div>
       </div>
-      <Omissions of={outcome.answer?.omissions ?? []} />
+      <Omissions of={answer?.omissions ?? []} />
     </>
   );
 }

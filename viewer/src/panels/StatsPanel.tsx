@@ -1,5 +1,5 @@
-import { useState } from "preact/hooks";
-import { update, useStore } from "../store";
+import { find } from "../navigate";
+import { useChoice, useStore } from "../store";
 import type { Row } from "../tables";
 import { Choice } from "./parts";
 import { ReportPanel } from "./ReportPanel";
@@ -8,14 +8,21 @@ type Subject = "zones" | "gpu" | "spans";
 
 export function StatsPanel() {
   const { trace } = useStore("trace");
-  const [of, setOf] = useState<Subject>("zones");
   const subjects: [Subject, string][] = [["zones", "Zones"]];
   if (trace?.has.gpu) subjects.push(["gpu", "GPU"]);
   if (trace?.has.spans) subjects.push(["spans", "Spans"]);
-  const choose = of === "spans" ? undefined : (row: Row) => update({ found: row.site, panel: "find" });
+  const [chosen, setOf] = useChoice("stats.of", trace?.has.spans && !trace.zones ? "spans" : "zones");
+  const of = subjects.find(([each]) => each === chosen)?.[0] ?? "zones";
+  const choose = (row: Row) => find(row.site, of === "spans");
   return (
-    <ReportPanel key={of} of={of} sort={of === "spans" ? "total_ns" : "self_ns"} hooks={() => ({ rows: { choose } })}>
-      {subjects.length > 1 && <Choice options={subjects} value={of} set={setOf} />}
+    <ReportPanel
+      key={of}
+      of={of}
+      id={of === "zones" ? "stats" : `stats.${of}`}
+      sort={of === "spans" ? "total_ns" : "self_ns"}
+      hooks={() => ({ rows: { choose } })}
+    >
+      {subjects.length > 1 && <Choice<string> options={subjects} value={of} set={setOf} />}
     </ReportPanel>
   );
 }

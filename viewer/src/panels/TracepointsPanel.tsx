@@ -1,12 +1,13 @@
-import { useState } from "preact/hooks";
 import type { Parameters } from "../api";
 import { count, counted, moment } from "../format";
-import { jumpToMoment } from "../navigate";
+import { trackName } from "../names";
+import { goTo, momentSelected } from "../navigate";
 import { useQuery, useScope } from "../query";
-import { placeOf, siteOf, trackName, update, useStore } from "../store";
+import { placeOf, siteOf, useChoice, useStore } from "../store";
 import { useReport } from "../tables";
-import { choosable, Empty, Omissions, Pending, SiteName, Table } from "./parts";
+import { choosable, Nothing, Omissions, Pending, SiteName, Table } from "./parts";
 import { ReportTable } from "./ReportTable";
+import { Scroll } from "./scrolling";
 
 const PAGE_LINES = 200;
 
@@ -25,10 +26,11 @@ function Values({ scope, field }: { scope: Parameters; field: string }) {
 }
 
 function Firings({ site }: { site: number }) {
-  const { cursor } = useStore("cursor");
+  const { selection } = useStore("selection");
+  const cursor = selection?.kind === "message" ? selection.from : null;
   const scope = { ...useScope(), site };
-  const [start, setStart] = useState(cursor ?? -Infinity);
-  const [field, setField] = useState<string | null>(null);
+  const [start, setStart] = useChoice("tracepoints.from", -Infinity, "tracepoints.top");
+  const [field, setField] = useChoice("tracepoints.field", "");
   const from = start < scope.to ? Math.max(start, scope.from) : scope.from;
   const query = useQuery("firings", { ...scope, from, limit: PAGE_LINES });
   if (!query.answer) return <Pending query={query} />;
@@ -54,7 +56,7 @@ function Firings({ site }: { site: number }) {
             </div>
           )}
         </div>
-        <div class="scroll" aria-busy={query.stale}>
+        <Scroll id="tracepoints.top" busy={query.stale}>
           <table class="firings">
             <thead>
               <tr>
@@ -62,14 +64,14 @@ function Firings({ site }: { site: number }) {
                 <th>Thread</th>
                 {names.map((name) => (
                   <th key={name} class={name === field ? "picked" : ""}>
-                    <button onClick={() => setField(name === field ? null : name)}>{name}</button>
+                    <button onClick={() => setField(name === field ? "" : name)}>{name}</button>
                   </th>
                 ))}
               </tr>
             </thead>
             <tbody>
               {lines.map(({ time, track, fields }) => (
-                <tr {...choosable(() => jumpToMoment(time, track), time === cursor)}>
+                <tr {...choosable(() => goTo(momentSelected(time, track, site)), time === cursor)}>
                   <td class="number faint">{moment(time, 1e3)}</td>
                   <td class="faint">{trackName(track)}</td>
                   {names.map((name) => (
@@ -79,20 +81,26 @@ function Firings({ site }: { site: number }) {
               ))}
             </tbody>
           </table>
-        </div>
+        </Scroll>
       </div>
-      {field !== null && <Values scope={scope} field={field} />}
+      {field && <Values scope={scope} field={field} />}
     </>
   );
 }
 
 export function TracepointsPanel() {
-  const { tracepoint } = useStore("tracepoint");
+  const [tracepoint, setTracepoint] = useChoice(
+    "tracepoints",
+    0,
+    "tracepoints.from",
+    "tracepoints.field",
+    "tracepoints.top",
+  );
   const query = useReport("tracepoints", useScope());
   if (!query.answer) return <Pending query={query} />;
   const { rows } = query.answer.tables.rows;
-  if (!rows.length) return <Empty>No tracepoint fired in this range. Select a wider one.</Empty>;
-  const wanted = siteOf(tracepoint.site);
+  if (!rows.length) return <Nothing what="tracepoint that fired" />;
+  const wanted = siteOf(tracepoint);
   const chosen =
     rows.find(({ site }) => siteOf(site).name === wanted.name && siteOf(site).function === wanted.function) ?? rows[0];
   return (
@@ -103,7 +111,7 @@ export function TracepointsPanel() {
             <tr
               key={row.site}
               title={placeOf(siteOf(row.site))}
-              {...choosable(() => update({ tracepoint: { site: row.site }, cursor: null }), row === chosen)}
+              {...choosable(() => setTracepoint(row.site), row === chosen)}
             >
               <td class="name">
                 <SiteName site={row.site} />
@@ -115,7 +123,7 @@ export function TracepointsPanel() {
         </Table>
         <Omissions of={query.answer.omissions} />
       </div>
-      <Firings key={`${chosen.site} ${tracepoint.time ?? ""}`} site={chosen.site} />
+      <Firings key={chosen.site} site={chosen.site} />
     </div>
   );
 }

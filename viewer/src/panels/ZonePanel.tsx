@@ -1,11 +1,15 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { homeOf, isReplayed, type Ties, TRACK_FRAMES, TRACK_GPU, type Zone, ZoneEnding, type ZoneId } from "../api";
+import { hasLeftHistory } from "../follow";
 import { count, duration, moment, percent, signedDuration } from "../format";
-import { jumpTo, jumpToMoment, jumpToZone } from "../navigate";
+import { typeIn } from "../keys";
+import { trackName } from "../names";
+import { explain, find, goTo, goToZone, isSelected, isTimed, momentSelected, zoomToSelection } from "../navigate";
 import { useQuery } from "../query";
-import { siteOf, state, trackName, update, useStore } from "../store";
+import { siteOf, state, useStore } from "../store";
 import { CallStack, Sampled, Scheduling } from "./code";
+import { noteOn } from "./NotesPanel";
 import { choosable, Empty, Facts, Pending, Severity, Share, SiteName, spellFields, Table } from "./parts";
 
 /** By the kind of event that closed the zone. */
@@ -69,7 +73,15 @@ function Family({ id, zone, children }: { id: ZoneId; zone: Zone; children: Comp
           {zone.children.map((child) => (
             <tr
               key={child.site}
-              {...choosable(() => jumpToZone({ ...id, depth: depth + 1, begin: child.longestBegin }, child.longest))}
+              {...choosable(() =>
+                goToZone({
+                  ...id,
+                  depth: depth + 1,
+                  site: child.site,
+                  begin: child.longestBegin,
+                  end: child.longestBegin + child.longest,
+                }),
+              )}
             >
               <td class="name">
                 <SiteName site={child.site} />
@@ -102,10 +114,7 @@ function Family({ id, zone, children }: { id: ZoneId; zone: Zone; children: Comp
             .slice(0, -1)
             .reverse()
             .map((parent) => (
-              <tr
-                key={parent.depth}
-                {...choosable(() => jumpToZone({ ...parent, track: id.track }, parent.end - parent.begin))}
-              >
+              <tr key={parent.depth} {...choosable(() => goToZone(parent))}>
                 <td class="name">
                   <SiteName site={parent.site} />
                 </td>
@@ -129,7 +138,7 @@ function Submissions({ id, ties: { submissions, submissionCount } }: { id: ZoneI
       >
         {submissions.map(({ site, thread, time, delay, cpu, gpu }) => {
           const other = onGpu ? cpu : gpu;
-          const go = () => (other ? jumpToZone(other, other.end - other.begin) : jumpToMoment(time, thread));
+          const go = () => (other ? goToZone(other) : goTo(momentSelected(time, thread)));
           return (
             <tr {...choosable(go)}>
               <td class="name">{onGpu && !cpu ? "(no zone)" : <SiteName site={other?.site ?? site} />}</td>
@@ -150,7 +159,7 @@ function Submissions({ id, ties: { submissions, submissionCount } }: { id: ZoneI
   );
 }
 
-function Phases({ id, ties: { request } }: { id: ZoneId; ties: Ties }) {
+function Phases({ ties: { request } }: { ties: Ties }) {
   if (!request?.zones.length) return null;
   const [from, to] = [request.zones[0].begin, Math.max(...request.zones.map((zone) => zone.end))];
   return (
@@ -162,12 +171,7 @@ function Phases({ id, ties: { request } }: { id: ZoneId; ties: Ties }) {
       <table aria-label="Phases">
         <tbody>
           {request.zones.map((zone) => (
-            <tr
-              {...choosable(
-                () => jumpToZone(zone, zone.end - zone.begin),
-                zone.track === id.track && zone.depth === id.depth && zone.begin === id.begin,
-              )}
-            >
+            <tr {...choosable(() => goToZone(zone), isSelected(zone))}>
               <td class="name">
                 <SiteName site={zone.site} />
               </td>
@@ -203,16 +207,26 @@ function Note({ note, ofSpan }: { note: Zone["notes"][number]; ofSpan: boolean }
 function Details({ id }: { id: ZoneId }) {
   const tied = !isReplayed(id.track) && (state.trace?.has.requests === true || state.trace?.has.gpu === true);
   const ties = useQuery("ties", tied ? { ...id } : null);
-  const query = useQuery("zone", { ...id, ...homeOf(id.track) });
+  const { replay } = useStore("replay", "notes");
+  const query = useQuery("zone", replay || !isReplayed(id.track) ? { ...id, ...homeOf(id.track) } : null);
   const zone = query.answer;
   if (zone === undefined) return <Pending query={query} />;
-  if (!zone) return <Empty>The trace does not hold that zone. Click another on the timeline.</Empty>;
+  if (!zone)
+    return (
+      <Empty>
+        {hasLeftHistory(state.selection)
+          ? "That zone has left the program's history."
+          : "The trace does not hold that zone."}{" "}
+        Click another on the timeline.
+      </Empty>
+    );
   const { site, begin, end } = zone.stack[zone.stack.length - 1];
   const track = state.tracks.get(id.track);
   const cost = state.trace?.processes.find((process) => process.id === track?.process)?.zoneCost;
   const timed = zone.ending !== ZoneEnding.Skipped && zone.ending !== ZoneEnding.Lost;
   const isSpan = isReplayed(id.track);
   const ranCode = !isSpan && track?.kind !== TRACK_GPU && track?.kind !== TRACK_FRAMES;
+  const written = noteOn(state.selection);
   const inside = { from: begin, to: end, tracks: id.track, inside: site };
   return (
     <div class="columns" aria-busy={query.stale}>
@@ -222,12 +236,12 @@ function Details({ id }: { id: ZoneId }) {
             <SiteName site={site} />
           </h2>
           <span class="spring" />
-          <button onClick={() => jumpTo({ from: begin, to: end })}>Zoom</button>
-          {!isSpan && <button onClick={() => update({ explained: site, panel: "explain" })}>Explain</button>}
-          {track?.kind !== TRACK_FRAMES && !isSpan && (
-            <button onClick={() => update({ found: site, panel: "find" })}>Find all</button>
-          )}
+          <button onClick={zoomToSelection}>Zoom</button>
+          {!isSpan && <button onClick={() => explain()}>Explain</button>}
+          {track?.kind !== TRACK_FRAMES && <button onClick={() => find(site, isSpan)}>Find all</button>}
+          {state.news?.path && <button onClick={() => typeIn("notes")}>Note</button>}
         </div>
+        {written && <p class="written">{written.text}</p>}
         {FLAWS[zone.ending] && <p class="caveat">{FLAWS[zone.ending]}</p>}
         {zone.partial && <p class="caveat">It holds too many events to read: its children and notes are only some.</p>}
         <Facts
@@ -259,7 +273,7 @@ function Details({ id }: { id: ZoneId }) {
       </div>
       {!isSpan && (
         <div class="column scroll family">
-          {ties.answer && !ties.stale && <Phases id={id} ties={ties.answer} />}
+          {ties.answer && !ties.stale && <Phases ties={ties.answer} />}
           {ties.answer && !ties.stale && <Submissions id={id} ties={ties.answer} />}
           <Family id={id} zone={zone}>
             {ranCode && <Sampled title="Inside it" scope={inside} />}
@@ -274,9 +288,9 @@ function Details({ id }: { id: ZoneId }) {
 }
 
 export function ZonePanel() {
-  const { zone } = useStore("zone");
-  return zone ? (
-    <Details id={zone} />
+  const { selection } = useStore("selection");
+  return isTimed(selection) ? (
+    <Details id={{ track: selection.track, depth: selection.depth, begin: selection.from }} />
   ) : (
     <Empty>Click a zone on the timeline to see its times, values, family and source.</Empty>
   );

@@ -1,11 +1,13 @@
 // Call stacks, sampled functions and scheduling, wherever they are shown.
 import { omitted, type Parameters } from "../api";
 import { count, counted, duration, percent } from "../format";
+import { Name } from "../Name";
+import { showCode } from "../navigate";
 import { useQuery } from "../query";
 import type { StackFrame } from "../reports";
 import { placeOf, siteOf, state } from "../store";
 import { sumOf, useReport } from "../tables";
-import { Share } from "./parts";
+import { choosable, Share } from "./parts";
 
 const STATES = ["running", "preempted", "blocked", "unknown"] as const;
 const FUNCTIONS_LISTED = 8;
@@ -23,7 +25,7 @@ export function Frames({ frames }: { frames: StackFrame[] }) {
         {frames.map((frame) => (
           <tr title={`${frame.name}\n${frame.file}`}>
             <td class="name">
-              {frame.name} {frame.inlined && <span class="detail">inlined</span>}
+              <Name>{frame.name}</Name> {frame.inlined && <span class="detail">inlined</span>}
             </td>
             <td class="faint">{whereIs(frame)}</td>
           </tr>
@@ -115,9 +117,9 @@ export function Sampled({ title, scope }: { title: string; scope: Parameters }) 
       <table aria-label="Sampled functions">
         <tbody>
           {rows.map((row) => (
-            <tr title={row.name}>
+            <tr title={row.name} {...choosable(() => showCode(row.name, row.module))}>
               <td class="name">
-                {row.name} <span class="detail">{row.place || row.module}</span>
+                <Name>{row.name}</Name> <span class="detail">{row.place || row.module}</span>
               </td>
               {share(row.self_samples)}
             </tr>

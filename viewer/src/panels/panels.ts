@@ -1,8 +1,9 @@
 // Adding a panel is a file and a row here. A report that no row claims gets a plain panel, and needs neither.
 import type { FunctionComponent } from "preact";
-import type { Content } from "../api";
+import type { Answers, Content } from "../api";
 import { state } from "../store";
 import type { ReportName } from "../tables";
+import { CodePanel } from "./CodePanel";
 import { ComparePanel } from "./ComparePanel";
 import { ExplainPanel } from "./ExplainPanel";
 import { FindPanel } from "./FindPanel";
@@ -11,6 +12,7 @@ import { FramesPanel } from "./FramesPanel";
 import { InfoPanel } from "./InfoPanel";
 import { LocksPanel } from "./LocksPanel";
 import { MessagesPanel } from "./MessagesPanel";
+import { NotesPanel } from "./NotesPanel";
 import { ReportPanel } from "./ReportPanel";
 import { RequestsPanel } from "./RequestsPanel";
 import { SamplesPanel } from "./SamplesPanel";
@@ -29,16 +31,18 @@ interface PanelKind {
   needs?: Content[];
   /** The reports that it shows, beside those that it needs. */
   shows?: ReportName[];
+  /** A shared page has it only if it holds such an answer. */
+  asks?: keyof Answers;
 }
 
 const BOTH: PanelKind["limits"] = ["range", "thread"];
 
 const PANELS: PanelKind[] = [
-  { id: "compare", title: "Compare", Panel: ComparePanel, limits: [], needs: ["comparison"] },
+  { id: "compare", title: "Compare", Panel: ComparePanel, limits: [], needs: ["comparison"], asks: "diff" },
   { id: "stats", title: "Statistics", Panel: StatsPanel, limits: BOTH, shows: ["zones", "gpu", "spans", "counters"] },
   { id: "zone", title: "Zone", Panel: ZonePanel, limits: [] },
   { id: "find", title: "Find zone", Panel: FindPanel, limits: BOTH },
-  { id: "explain", title: "Explain", Panel: ExplainPanel, limits: BOTH },
+  { id: "explain", title: "Explain", Panel: ExplainPanel, limits: BOTH, asks: "explain" },
   { id: "flame", title: "Flame graph", Panel: FlamePanel, limits: BOTH },
   { id: "frames", title: "Frames", Panel: FramesPanel, limits: ["range"], shows: ["frames"] },
   { id: "messages", title: "Messages", Panel: MessagesPanel, limits: BOTH },
@@ -47,18 +51,30 @@ const PANELS: PanelKind[] = [
   { id: "requests", title: "Requests", Panel: RequestsPanel, limits: BOTH, needs: ["requests"] },
   { id: "tracepoints", title: "Tracepoints", Panel: TracepointsPanel, limits: BOTH, needs: ["tracepoints"] },
   { id: "samples", title: "Samples", Panel: SamplesPanel, limits: BOTH, needs: ["samples", "scheduling"] },
+  { id: "code", title: "Source", Panel: CodePanel, limits: BOTH, needs: ["samples"], asks: "code" },
 ];
 
 const LAST_PANELS: PanelKind[] = [
-  { id: "sql", title: "SQL", Panel: SqlPanel, limits: [] },
+  { id: "sql", title: "SQL", Panel: SqlPanel, limits: [], asks: "sql" },
+  { id: "notes", title: "Notes", Panel: NotesPanel, limits: [] },
   { id: "info", title: "Trace", Panel: InfoPanel, limits: [] },
 ];
 
-/** The one to open on: a trace without zones has nothing for the statistics. */
-export function firstPanel(): PanelKind {
+/** The chosen one, or the one to open on: a trace without zones has nothing for the statistics. */
+export function panelNow(): PanelKind {
   const panels = panelsNow();
   const bare = state.trace?.zones === 0 && !state.trace.has.comparison && !state.trace.has.counters;
-  return panels.find(({ id }) => bare && (id === "samples" || id === "tracepoints")) ?? panels[0];
+  // A shared page may have no tab for one that a click leads to. It then says what it lacks.
+  const chosen = [...panels, ...(state.shared ? PANELS.filter(({ asks }) => asks) : [])].find(
+    ({ id }) => id === state.panel,
+  );
+  return chosen ?? panels.find(({ id }) => bare && (id === "samples" || id === "tracepoints")) ?? panels[0];
+}
+
+function hasTab({ id, needs, asks }: PanelKind): boolean {
+  const { trace, shared, notes, news } = state;
+  if (id === "notes") return notes.length > 0 || Boolean(news?.path);
+  return (needs?.some((content) => trace?.has[content]) ?? true) && (!shared || !asks || shared.routes.has(asks));
 }
 
 export function panelsNow(): PanelKind[] {
@@ -72,7 +88,5 @@ export function panelsNow(): PanelKind[] {
       limits: threads ? BOTH : ["range"],
       needs: [name],
     }));
-  return [...PANELS, ...plain, ...LAST_PANELS].filter(
-    ({ needs }) => needs?.some((content) => state.trace?.has[content]) ?? true,
-  );
+  return [...PANELS, ...plain, ...LAST_PANELS].filter(hasTab);
 }

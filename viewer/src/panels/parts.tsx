@@ -1,11 +1,14 @@
 // Small things that several panels use.
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
 import { type Omission, SEVERITIES, SITE_FRAME, SITE_GPU } from "../api";
 import { colorOfMessage, paintOf } from "../colors";
+import { hasLeftHistory } from "../follow";
+import { Name } from "../Name";
+import { trackName } from "../names";
+import { selectedSite } from "../navigate";
 import type { Query } from "../query";
 import type { Fields } from "../reports";
-import { siteOf, state, useStore } from "../store";
+import { siteOf, state, update, useChoice, useStore } from "../store";
 
 export function Empty({ children }: { children: ComponentChildren }) {
   return (
@@ -20,12 +23,53 @@ export function Pending({ query }: { query: Query<unknown> }) {
   return <Empty>{query.error ?? "Loading…"}</Empty>;
 }
 
+interface Narrowing {
+  /** What there is none of, such as "finished zone". */
+  what: string;
+  filter?: readonly [string, (words: string) => void];
+  ofFrames?: boolean;
+  /** What to say if nothing narrows the question. */
+  otherwise?: ComponentChildren;
+}
+
+/** Says which of the user's choices has left a panel empty, and offers to undo each. */
+export function Nothing({ what, filter, ofFrames, otherwise }: Narrowing) {
+  const { limit, thread } = useStore("limit", "thread");
+  const causes: [string, string, () => void][] = [];
+  if (filter?.[0].trim()) causes.push([`with “${filter[0].trim()}” in it`, "Clear the filter", () => filter[1]("")]);
+  if (thread && !ofFrames) causes.push([`on ${trackName(thread)}`, "Show all threads", () => update({ thread: 0 })]);
+  const range = hasLeftHistory(limit) ? "in that range, which has left the program's history" : "in the selected range";
+  if (limit) causes.push([range, "Show all times", () => update({ limit: null })]);
+  if (!causes.length) return <Empty>{otherwise ?? `There is no ${what} in this trace.`}</Empty>;
+  return (
+    <Empty>
+      There is no {what} {causes.map(([words]) => words).join(" ")}.{" "}
+      {causes.map(([, title, undo]) => (
+        <button key={title} onClick={undo}>
+          {title}
+        </button>
+      ))}
+    </Empty>
+  );
+}
+
+/** The last lines of the terminal that runs the viewer. */
+export function Said() {
+  const { news } = useStore("news");
+  if (!news?.said.length) return null;
+  return (
+    <pre class="said" aria-label="The terminal says">
+      {news.said.join("\n")}
+    </pre>
+  );
+}
+
 export function SiteName({ site, name = siteOf(site).name }: { site: number; name?: string }) {
   useStore("dark");
   return (
     <>
       <i class="swatch" style={{ background: paintOf(site).fill }} />
-      {name}
+      <Name>{name}</Name>
     </>
   );
 }
@@ -58,12 +102,24 @@ export function spellFields(fields: Fields): string {
   return fields.map(({ name, value }) => `${name}=${value}`).join(", ");
 }
 
-/** Whether to keep samples to the inside of the zone that was last chosen. */
-export function useInside() {
-  const { explained } = useStore("explained");
-  const [on, setOn] = useState(false);
-  const site = siteOf(explained).kind === SITE_FRAME || siteOf(explained).kind === SITE_GPU ? 0 : explained;
+/** Whether the panel is to keep samples to the inside of the selected zone's name. */
+export function useInside(panel: string) {
+  useStore("selection");
+  const [on, setOn] = useChoice(`${panel}.inside`, false);
+  const { kind } = siteOf(selectedSite());
+  const site = kind === SITE_FRAME || kind === SITE_GPU ? 0 : selectedSite();
   return { site, on, setOn, scope: { inside: on ? site : 0 } };
+}
+
+/** Percentiles are estimates, unless they are asked to be exact. */
+export function ExactChoice({ exact, set }: { exact: boolean; set: (exact: boolean) => void }) {
+  if (state.shared) return null;
+  return (
+    <label title="It reads every event of the range">
+      <input type="checkbox" checked={exact} onChange={() => set(!exact)} />
+      Exact percentiles
+    </label>
+  );
 }
 
 export function InsideChoice({ inside: { site, on, setOn } }: { inside: ReturnType<typeof useInside> }) {
@@ -71,7 +127,9 @@ export function InsideChoice({ inside: { site, on, setOn } }: { inside: ReturnTy
   return (
     <label>
       <input type="checkbox" checked={on} onChange={() => setOn(!on)} />
-      Only inside {siteOf(site).name}
+      <span class="cut">
+        Only inside <Name>{siteOf(site).name}</Name>
+      </span>
     </label>
   );
 }
@@ -141,7 +199,12 @@ export function Omissions({ of, notes = [] }: { of: Omission[]; notes?: string[]
 }
 
 /** A column whose title starts with # holds numbers. */
-export function Table(given: { class: string; columns: string[]; children: ComponentChildren }) {
+export function Table(given: {
+  class: string;
+  columns: string[];
+  children?: ComponentChildren;
+  body?: ComponentChildren;
+}) {
   return (
     <table class={given.class}>
       <thead>
@@ -153,11 +216,11 @@ export function Table(given: { class: string; columns: string[]; children: Compo
           ))}
         </tr>
       </thead>
-      <tbody>{given.children}</tbody>
+      {given.body ?? <tbody>{given.children}</tbody>}
     </table>
   );
 }
 
 export function ZoneCell({ site }: { site: number }) {
-  return <td class={site ? "" : "faint"}>{site ? <SiteName site={site} /> : "(no zone)"}</td>;
+  return <td class={site ? "cell" : "faint"}>{site ? <SiteName site={site} /> : "(no zone)"}</td>;
 }

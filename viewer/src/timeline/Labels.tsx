@@ -1,17 +1,17 @@
 // The names beside the rows.
 import { Icon } from "../Icon";
+import { scrollRows } from "../keys";
+import { Name } from "../Name";
 import { state, update } from "../store";
 import { wheelPixels } from "./gestures";
-import type { PlacedRow } from "./rows";
-
-function toggled(keys: string[], key: string): string[] {
-  return keys.includes(key) ? keys.filter((each) => each !== key) : [...keys, key];
-}
+import { type PlacedRow, toggled } from "./rows";
 
 function Label({ row }: { row: PlacedRow }) {
   const name = (
     <>
-      <span class="name">{row.title}</span>
+      <span class="name">
+        <Name>{row.title}</Name>
+      </span>
       <span class="detail">{row.detail}</span>
     </>
   );
@@ -22,8 +22,8 @@ function Label({ row }: { row: PlacedRow }) {
       title={`${row.title} ${row.detail}`}
     >
       {row.lanes?.map((lane) => (
-        <span key={lane.top} class="lane detail" style={{ top: `${lane.top}px` }}>
-          {lane.name}
+        <span key={lane.top} class="lane detail" title={lane.name} style={{ top: `${lane.top}px` }}>
+          <Name>{lane.name}</Name>
         </span>
       ))}
       {row.folded !== undefined ? (
@@ -52,12 +52,15 @@ function Label({ row }: { row: PlacedRow }) {
   );
 }
 
-export function Labels({ rows }: { rows: PlacedRow[] }) {
+export function Labels({ rows, pinnedRoom }: { rows: PlacedRow[]; pinnedRoom: number }) {
+  const labels = (pinned: boolean) =>
+    rows.map((row) => row.pinned === pinned && <Label key={row.key} row={row} />).filter(Boolean);
   return (
-    <div class="labels" onWheel={(event) => update({ scroll: state.scroll + wheelPixels(event, event.deltaY) })}>
-      {rows.map((row) => (
-        <Label key={row.key} row={row} />
-      ))}
+    <div class="labels" onWheel={(event) => scrollRows(wheelPixels(event, event.deltaY))}>
+      {labels(false)}
+      <div class="pinned-labels" style={{ height: `${pinnedRoom}px` }}>
+        {labels(true)}
+      </div>
     </div>
   );
 }

@@ -1,33 +1,44 @@
 // The whole trace at a glance: frame times, how many threads were busy, and where the view is.
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { type Answers, type Trace, TRACK_FRAMES } from "../api";
 import { frameGrade, theme } from "../colors";
-import { clamp, duration } from "../format";
-import { jumpTo, moveTo, wholeTrace, zoom } from "../navigate";
+import { clamp, duration, moment } from "../format";
+import { trackName } from "../names";
+import { jumpTo, moveTo, wholeTrace, zoom, zoomToSelection } from "../navigate";
 import { useQuery } from "../query";
-import { state, useStore } from "../store";
+import { state, useChoice, useStore } from "../store";
 import { hitFrame } from "./frameRow";
 import { wheelPixels } from "./gestures";
-import { type Pen, penOf, Scene } from "./scene";
-import { type Hover, hoverOf, Tip, useDrawing, useSize } from "./surface";
+import { type Hit, type Pen, penOf, Scene } from "./scene";
+import { useDrawing, useSize, useTip } from "./surface";
 import { eachItem, Span, want } from "./tiles";
 
 const FRAMES_HEIGHT = 42;
 const ACTIVITY_HEIGHT = 22;
 
-/** The target is two fifths of the way up. Above it the scale is logarithmic, and ends at four times the target. */
-function barHeight(ns: number): number {
-  const targets = (ns * state.fps) / 1e9;
-  return (FRAMES_HEIGHT - 3) * clamp(targets < 1 ? 0.4 * targets : 0.4 + 0.3 * Math.log2(targets), 0.05, 1);
+/** The worst frame is the tallest. Where it is far over the target, that is two fifths of the way up, and the scale above it is logarithmic. */
+function barHeight(ns: number, worstNs: number): number {
+  const [targets, worst] = [(ns * state.fps) / 1e9, (worstNs * state.fps) / 1e9];
+  const even = targets / clamp(2.5, worst, 2 * worst);
+  const share = worst <= 2.5 ? even : targets < 1 ? 0.4 * targets : 0.4 + (0.6 * Math.log(targets)) / Math.log(worst);
+  return (FRAMES_HEIGHT - 3) * Math.max(share, 0.05);
 }
 
 function drawFrames(pen: Pen, scene: Scene, track: number): void {
+  let worst = 1;
+  eachItem(
+    scene.pieces(track),
+    0,
+    Span.Size,
+    scene.view,
+    (values, at) => (worst = Math.max(worst, values[at + Span.Longest])),
+  );
   // The slow ones last, so that no neighbour covers them.
   const bars = { good: new Path2D(), slow: new Path2D(), bad: new Path2D() };
   eachItem(scene.pieces(track), 0, Span.Size, scene.view, (values, at) => {
     const left = Math.round(scene.nearX(values[at]));
     const width = Math.round(scene.nearX(values[at + Span.End])) - left;
-    const [height, grade] = [barHeight(values[at + Span.Longest]), frameGrade(values[at + Span.Longest])];
+    const [height, grade] = [barHeight(values[at + Span.Longest], worst), frameGrade(values[at + Span.Longest])];
     const gap = values[at + Span.Count] === 1 && values[at + Span.Longest] * scene.scale >= 3 ? 1 : 0;
     bars[grade].rect(left, FRAMES_HEIGHT - height, Math.max(width - gap, grade === "good" ? 1 : 2), height);
   });
@@ -38,7 +49,7 @@ function drawFrames(pen: Pen, scene: Scene, track: number): void {
   }
   pen.fillStyle = theme.faint;
   pen.globalAlpha = 0.45;
-  pen.fillRect(0, Math.round(FRAMES_HEIGHT - barHeight(1e9 / state.fps)) - 1, scene.width, 1);
+  pen.fillRect(0, Math.round(FRAMES_HEIGHT - barHeight(1e9 / state.fps, worst)) - 1, scene.width, 1);
   pen.globalAlpha = 1;
 }
 
@@ -55,6 +66,17 @@ function drawActivity(pen: Pen, scene: Scene, { from, to, busy }: Answers["activ
   pen.globalAlpha = 0.45;
   pen.fill();
   pen.globalAlpha = 1;
+}
+
+function hitActivity({ from, to, busy }: Answers["activity"], time: number): Hit | null {
+  const part = Math.floor(((time - from) / (to - from)) * busy.length);
+  const width = (to - from) / busy.length;
+  if (!(part >= 0 && part < busy.length)) return null;
+  const facts: Hit["facts"] = [
+    ["On average", busy[part].toFixed(2)],
+    ["Over", `${duration(width)} from ${moment(from + part * width, width)}`],
+  ];
+  return { title: "Busy threads", color: theme.accent, facts };
 }
 
 function drawWindow(pen: Pen, scene: Scene): void {
@@ -75,8 +97,7 @@ export function Overview({ trace }: { trace: Trace }) {
   const { fps } = useStore("fps");
   const canvas = useRef<HTMLCanvasElement>(null);
   const { width, height } = useSize(canvas);
-  const [hover, setHover] = useState<Hover | null>(null);
-  const [chosen, setChosen] = useState(0);
+  const [chosen, setChosen] = useChoice("strip", 0);
   const drag = useRef<{ x: number; moved: boolean; grip: number | null } | null>(null);
   const sets = trace.tracks.filter((track) => track.kind === TRACK_FRAMES);
   const frames = (sets.find((set) => set.id === chosen) ?? sets.find((set) => set.name === "frame") ?? sets.at(0))?.id;
@@ -93,8 +114,13 @@ export function Overview({ trace }: { trace: Trace }) {
     return want(frames ? [frames] : [], scene.view, scene.level) || !activity;
   });
 
-  const hitAt = (event: MouseEvent) =>
-    frames && event.offsetY < FRAMES_HEIGHT ? hitFrame(sceneNow(), frames, event.offsetX) : null;
+  const hitAt = (x: number, y: number) =>
+    frames && y < FRAMES_HEIGHT
+      ? hitFrame(sceneNow(), frames, x)
+      : activity
+        ? hitActivity(activity, sceneNow().time(x))
+        : null;
+  const { hover, CanvasTip } = useTip(canvas, hitAt);
   const onPointerDown = (event: PointerEvent) => {
     const [scene, x, { from, to }] = [sceneNow(), event.offsetX, state.view];
     const inWindow = x >= scene.x(from) - 3 && x <= scene.x(to) + 3 && scene.x(to) - scene.x(from) < width - 1;
@@ -103,7 +129,7 @@ export function Overview({ trace }: { trace: Trace }) {
   };
   const onPointerMove = (event: PointerEvent) => {
     const held = drag.current;
-    setHover(held ? null : hoverOf(hitAt(event), event));
+    hover(held ? null : event);
     if (!held || !(held.moved ||= Math.abs(event.offsetX - held.x) > 3)) return;
     const [start, now] = [sceneNow().time(held.x), sceneNow().time(event.offsetX)];
     if (held.grip === null) moveTo({ from: Math.min(start, now), to: Math.max(start, now) });
@@ -111,8 +137,12 @@ export function Overview({ trace }: { trace: Trace }) {
   };
   const onPointerUp = (event: PointerEvent) => {
     const [time, half] = [sceneNow().time(event.offsetX), (state.view.to - state.view.from) / 2];
-    if (drag.current?.moved === false)
-      (hitAt(event)?.click ?? (() => jumpTo({ from: time - half, to: time + half }, 0)))();
+    const hit = hitAt(event.offsetX, event.offsetY);
+    if (drag.current?.moved === false) {
+      hit?.click?.();
+      if (hit?.extent) zoomToSelection();
+      else jumpTo({ from: time - half, to: time + half }, 0);
+    }
     drag.current = null;
   };
 
@@ -133,7 +163,7 @@ export function Overview({ trace }: { trace: Trace }) {
               >
                 {sets.map((set) => (
                   <option key={set.id} value={set.id}>
-                    {set.name}
+                    {trackName(set.id)}
                   </option>
                 ))}
               </select>
@@ -150,13 +180,13 @@ export function Overview({ trace }: { trace: Trace }) {
       <canvas
         ref={canvas}
         {...{ onPointerDown, onPointerMove, onPointerUp }}
-        onPointerLeave={() => setHover(null)}
+        onPointerLeave={() => hover(null)}
         onWheel={(event) => {
           event.preventDefault();
           zoom(2 ** (wheelPixels(event, event.deltaY) / 240), 0.5);
         }}
       />
-      <Tip hover={hover} />
+      <CanvasTip />
     </section>
   );
 }

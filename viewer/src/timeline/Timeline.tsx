@@ -1,92 +1,128 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { isReplayed, type Trace } from "../api";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { homeOf, isReplayed, type Trace } from "../api";
 import { theme } from "../colors";
 import { clamp, counted } from "../format";
+import { Grip } from "../Grip";
 import { IconButton } from "../Icon";
-import { jumpTo } from "../navigate";
+import { pointer } from "../keys";
+import { clearSelection, isTimed, jumpTo, select } from "../navigate";
 import { useQuery } from "../query";
-import { state, update, useStore } from "../store";
+import { OutlineNote } from "../shared/Contents";
+import { siteOf, state, update, useStore } from "../store";
 import { drawTies } from "./arrows";
 import { gestures } from "./gestures";
 import { Labels } from "./Labels";
 import { startLanes } from "./lanes";
-import { type Layout, layOut, type PlacedRow, rowsInSight } from "./rows";
+import { type Layout, layOut, type PlacedRow, rowsInSight, toReveal, type Viewport, viewportOf } from "./rows";
 import { drawRuler, drawSelectedTimes, RULER_HEIGHT, ticksOf } from "./ruler";
 import { type Pen, penOf, Scene } from "./scene";
-import { type Hover, hoverOf, Tip, useDrawing, useSize } from "./surface";
+import { useDrawing, useSize, useTip } from "./surface";
 import { want } from "./tiles";
 
-function drawRows(pen: Pen, scene: Scene, rows: PlacedRow[]): void {
+function drawRows(pen: Pen, scene: Scene, rows: PlacedRow[], pinnedRoom: number): void {
   const ticks = ticksOf(scene).times.map((time) => Math.round(scene.x(time)));
   startLanes();
-  for (const row of rows) {
-    pen.fillStyle = row.heading ? theme.raised : theme.back;
-    if (row.heading || row.pinned) pen.fillRect(0, row.top, scene.width, row.height);
-    pen.fillStyle = theme.grid;
-    for (const x of ticks) pen.fillRect(x, row.top, 1, row.height);
-    pen.fillRect(0, row.top + row.height - 1, scene.width, 1);
-    row.draw?.(pen, scene, row.top);
+  for (const pinned of [false, true]) {
+    pen.save();
+    if (pinnedRoom > 0) {
+      pen.beginPath();
+      pen.rect(0, pinned ? 0 : pinnedRoom, scene.width, pinned ? pinnedRoom : scene.height);
+      pen.clip();
+    }
+    for (const row of rows.filter((each) => each.pinned === pinned)) {
+      pen.fillStyle = theme.raised;
+      if (row.heading) pen.fillRect(0, row.top, scene.width, row.height);
+      pen.fillStyle = theme.grid;
+      for (const x of ticks) pen.fillRect(x, row.top, 1, row.height);
+      pen.fillRect(0, row.top + row.height - 1, scene.width, 1);
+      row.draw?.(pen, scene, row.top);
+    }
+    pen.restore();
   }
+  pen.fillStyle = theme.faint;
+  pen.fillRect(0, pinnedRoom - 1, scene.width, 1);
   drawSelectedTimes(pen, scene);
 }
 
-/** Keeps the scroll within the rows, and brings a row into sight when asked. */
-function useScroll(layout: Layout, height: number): number {
-  const { scroll, reveal } = useStore("scroll", "reveal");
-  const row = reveal ? layout.rows.find((each) => each.owners?.includes(reveal) && !each.pinned) : undefined;
-  // Of a row that is too tall to be seen whole, the selected zone's lane is what counts.
-  const lane = state.zone && row && row.height > height ? (row.topOf?.(state.zone.track, state.zone.depth) ?? 0) : 0;
-  const wanted = row
-    ? Math.min(
-        Math.max(scroll, row.top + row.height - height),
-        row.top - layout.pinnedHeight + Math.max(lane - height / 2, 0),
-      )
-    : scroll;
-  const allowed = Math.round(clamp(wanted, 0, layout.height - height));
+/** Keeps the scroll within the rows once they are all there, and brings a lane into sight when asked. */
+function useViewport(trace: Trace, layout: Layout, height: number, awaited: boolean): Viewport {
+  const { scroll, pinnedScroll, reveal } = useStore("scroll", "pinnedScroll", "reveal");
+  const viewport = useMemo(() => viewportOf(layout, height, state), [layout, height, scroll, pinnedScroll]);
   useLayoutEffect(() => {
-    if (allowed !== scroll || reveal) update({ scroll: allowed, reveal: 0 });
+    if (height === 0) return;
+    if (reveal && !(awaited && isReplayed(reveal.track)))
+      update({ ...toReveal(trace, state, reveal, height), reveal: null });
+    else if (!awaited && (viewport.scroll !== scroll || viewport.pinnedScroll !== pinnedScroll))
+      update({ scroll: viewport.scroll, pinnedScroll: viewport.pinnedScroll });
   });
-  return allowed;
+  return viewport;
 }
 
 /** Keeps the state's replay up to date, and returns what the timeline should say of it. */
 function useReplay({ has }: Trace): { note?: string; awaited: boolean } {
-  const wanted = has.locks || has.memory || has.spans || has.scheduling;
+  const { replay } = useStore("replay");
+  const wanted = has.locks || has.memory || has.spans || has.scheduling || has.samples;
   const { answer, error } = useQuery("replay", wanted ? {} : null);
   useLayoutEffect(() => {
     if (!answer) return;
     for (const meaning of answer.meanings) state.meanings.set(meaning.site, meaning);
+    for (const { site, name, module } of answer.functions)
+      state.functions.set(site, { ...siteOf(site), name, function: module });
     update({ replay: answer });
   }, [answer]);
-  if (error) return { note: `No rows for locks, memory, spans or scheduling: ${error}`, awaited: false };
-  if (wanted && !answer) return { note: "Reading the trace for more rows…", awaited: true };
-  const note = answer?.leftOut
-    ? `Too many rows: ${counted(answer.leftOut, "event")} of locks, memory, spans or scheduling are not drawn`
+  const kinds = "locks, memory, spans, samples or scheduling";
+  if (error) return { note: `No rows for ${kinds}: ${error}`, awaited: false };
+  if (wanted && !replay) return { note: "Reading the trace for more rows…", awaited: true };
+  const note = replay?.leftOut
+    ? `Too many rows: ${counted(replay.leftOut, "event")} of ${kinds} are not drawn`
     : undefined;
   return { note, awaited: false };
 }
 
-export function Timeline({ trace }: { trace: Trace }) {
-  const { folded, pinned, filter, replay, zone } = useStore("folded", "pinned", "filter", "replay", "zone");
-  const { note, awaited } = useReplay(trace);
-  const ties = useQuery(
-    "ties",
-    zone && !isReplayed(zone.track) && (trace.has.requests || trace.has.gpu) ? { ...zone } : null,
+/** Fills in what the selection lacks, as when it comes from a note, and follows a zone that is still open. */
+function useSelectedZone(trace: Trace) {
+  const { selection, wasLive } = useStore("selection", "wasLive", "replay");
+  const zone = isTimed(selection) ? { track: selection.track, depth: selection.depth, begin: selection.from } : null;
+  const isUnsure = zone && (wasLive || !selection?.site) && (state.replay !== null || !isReplayed(zone.track));
+  const { answer, stale } = useQuery("zone", isUnsure ? { ...zone, ...homeOf(zone.track) } : null);
+  useLayoutEffect(() => {
+    const found = stale ? undefined : answer?.stack.at(-1);
+    if (found && selection && (found.site !== selection.site || found.end !== selection.to))
+      update({ selection: { ...selection, site: found.site, to: found.end } });
+  }, [answer, stale]);
+  const isTied = zone && selection?.kind === "zone" && !isReplayed(zone.track) && (trace.has.requests || trace.has.gpu);
+  return useQuery("ties", isTied ? zone : null);
+}
+
+function Scrollbar({ of, room, height }: { of: "scroll" | "pinnedScroll"; room: number; height: number }) {
+  const bar = useRef<HTMLDivElement>(null);
+  const scroll = clamp(state[of], 0, height - room);
+  useLayoutEffect(() => bar.current?.scrollTo(0, scroll), [scroll, room, height]);
+  return (
+    <div
+      ref={bar}
+      style={{ height: `${room}px` }}
+      onScroll={({ currentTarget: { scrollTop } }) => {
+        if (Math.abs(scrollTop - scroll) > 1) update({ [of]: scrollTop });
+      }}
+    >
+      <div style={{ height: `${height}px` }} />
+    </div>
   );
+}
+
+export function Timeline({ trace }: { trace: Trace }) {
+  const choices = useStore("folded", "pinned", "filter", "replay", "notes");
+  const { folded, pinned, filter, replay, notes } = choices;
+  const { note, awaited } = useReplay(trace);
+  const ties = useSelectedZone(trace);
   const canvas = useRef<HTMLCanvasElement>(null);
   const ruler = useRef<HTMLCanvasElement>(null);
-  const scrollbar = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(canvas);
-  const [hover, setHover] = useState<Hover | null>(null);
-  const layout = useMemo(
-    () => layOut(trace, { replay, folded, pinned, filter }),
-    [trace, replay, folded, pinned, filter],
-  );
-  const scroll = useScroll(layout, height);
-  const rows = useMemo(() => rowsInSight(layout, scroll, height), [layout, scroll, height]);
-  useLayoutEffect(() => {
-    scrollbar.current?.scrollTo(0, scroll);
-  }, [scroll]);
+  const layout = useMemo(() => layOut(trace, choices), [trace, replay, notes, folded, pinned, filter]);
+  const viewport = useViewport(trace, layout, height, awaited);
+  const rows = useMemo(() => rowsInSight(layout, viewport), [viewport]);
+  const { pinnedRoom } = viewport;
 
   useDrawing(canvas, () => {
     const scene = new Scene(state.view, width, height);
@@ -94,33 +130,38 @@ export function Timeline({ trace }: { trace: Trace }) {
     const rulerPen = ruler.current && penOf(ruler.current, width, RULER_HEIGHT);
     if (!pen || !rulerPen) return true;
     drawRuler(rulerPen, scene);
-    drawRows(pen, scene, rows);
-    if (ties.answer && !ties.stale) drawTies(pen, scene, ties.answer, layout, scroll);
+    drawRows(pen, scene, rows, pinnedRoom);
+    if (ties.answer && !ties.stale) drawTies(pen, scene, ties.answer, layout, viewport);
     return (
       want([...new Set(rows.flatMap((row) => row.owners ?? []))], scene.view, scene.level) || awaited || ties.stale
     );
   });
 
-  const hitAt = ({ offsetX: x, offsetY: y }: MouseEvent) => {
-    const row = rows.filter((each) => y >= each.top && y < each.top + each.height).at(-1);
+  const hitAt = (x: number, y: number) => {
+    const row = rows.find((each) => each.pinned === y < pinnedRoom && y >= each.top && y < each.top + each.height);
     return row?.hit?.(new Scene(state.view, width, height), x, y - row.top) ?? null;
   };
   const latestHitAt = useRef(hitAt);
   latestHitAt.current = hitAt;
+  const { hover, CanvasTip } = useTip(canvas, hitAt);
   const [onRuler, onRows] = useMemo(
     () => [
-      gestures({ measures: true, click: () => update({ range: null }) }),
+      gestures({ measures: true, click: clearSelection }),
       gestures({
         measures: false,
-        hover: (event) => setHover(event && hoverOf(latestHitAt.current(event), event)),
-        click: (event) => (latestHitAt.current(event)?.click ?? (() => update({ zone: null, cursor: null })))(),
+        hover,
+        click: (event) => (latestHitAt.current(event.offsetX, event.offsetY)?.click ?? (() => select(null)))(),
       }),
     ],
     [],
   );
   const zoomToHit = (event: MouseEvent) => {
-    const extent = hitAt(event)?.extent;
+    const extent = hitAt(event.offsetX, event.offsetY)?.extent;
     if (extent) jumpTo(extent);
+  };
+  const notePointer = (event: MouseEvent) => {
+    const top = canvas.current?.getBoundingClientRect().top ?? 0;
+    if (!event.buttons) pointer.overPinned = layout.pinnedHeight > pinnedRoom && event.clientY - top < pinnedRoom;
   };
   const open = layout.rows.filter((row) => row.folded === false && !row.heading);
   const foldAll = () => {
@@ -130,7 +171,12 @@ export function Timeline({ trace }: { trace: Trace }) {
   };
 
   return (
-    <section class="timeline" aria-label="Timeline">
+    <section
+      class="timeline"
+      aria-label="Timeline"
+      onPointerMove={notePointer}
+      onPointerLeave={() => (pointer.overPinned = false)}
+    >
       <div class="corner">
         <input
           type="search"
@@ -142,29 +188,23 @@ export function Timeline({ trace }: { trace: Trace }) {
         <IconButton icon="fold" label={open.length ? "Collapse all tracks" : "Expand all tracks"} onClick={foldAll} />
       </div>
       <canvas ref={ruler} class="ruler" {...onRuler} />
-      <Labels rows={rows} />
+      <Labels rows={rows} pinnedRoom={pinnedRoom} />
+      <Grip
+        label="Resize the names"
+        move={(x) => update({ namesWidth: Math.round(clamp(x, 120, innerWidth * 0.6)) })}
+      />
       <div class="rows">
-        <canvas
-          ref={canvas}
-          class={hover?.hit.click ? "tracks pointing" : "tracks"}
-          {...onRows}
-          onDblClick={zoomToHit}
-        />
-        {note && <p class="note detail">{note}</p>}
+        <canvas ref={canvas} class="tracks" {...onRows} onDblClick={zoomToHit} />
+        {note ? <p class="note detail">{note}</p> : state.shared && <OutlineNote shared={state.shared} width={width} />}
         {!layout.rows.length && filter && (
           <p class="empty">No track matches “{filter}”. Clear the filter to see them all.</p>
         )}
       </div>
-      <div
-        ref={scrollbar}
-        class="scrollbar"
-        onScroll={({ currentTarget: { scrollTop } }) => {
-          if (Math.abs(scrollTop - scroll) > 1) update({ scroll: scrollTop });
-        }}
-      >
-        <div style={{ height: `${layout.height}px` }} />
+      <div class="scrollbars">
+        <Scrollbar of="pinnedScroll" room={pinnedRoom} height={layout.pinnedHeight} />
+        <Scrollbar of="scroll" room={viewport.room} height={layout.height} />
       </div>
-      <Tip hover={hover} />
+      <CanvasTip />
     </section>
   );
 }

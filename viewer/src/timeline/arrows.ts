@@ -3,7 +3,7 @@ import type { Placed, Ties } from "../api";
 import { theme } from "../colors";
 import { duration } from "../format";
 import { LANE_HEIGHT } from "./lanes";
-import type { Layout } from "./rows";
+import { type Layout, topOnScreen, type Viewport } from "./rows";
 import { type Pen, type Scene, textWidth } from "./scene";
 
 const MOST_LABELS = 3;
@@ -14,10 +14,10 @@ interface Point {
 }
 
 /** The top of the zone's lane on the screen, which may be out of sight; null if its row is not shown. */
-function topOf({ track, depth }: Placed, layout: Layout, scroll: number): number | null {
+function topOf({ track, depth }: Placed, layout: Layout, viewport: Viewport): number | null {
   for (const row of layout.rows) {
     const top = row.topOf?.(track, depth) ?? null;
-    if (top !== null) return row.top + top - (row.pinned ? 0 : scroll);
+    if (top !== null) return topOnScreen(row, viewport) + top;
   }
   return null;
 }
@@ -61,10 +61,10 @@ function outline(pen: Pen, scene: Scene, zone: Placed, top: number): void {
   pen.strokeRect(left + 0.5, top + 0.5, Math.max(Math.round(scene.nearX(zone.end)) - left - 2, 1), LANE_HEIGHT - 2);
 }
 
-export function drawTies(pen: Pen, scene: Scene, ties: Ties, layout: Layout, scroll: number): void {
+export function drawTies(pen: Pen, scene: Scene, ties: Ties, layout: Layout, viewport: Viewport): void {
   const farX = (time: number) => Math.max(-4000, Math.min(scene.x(time), scene.width + 4000));
   const join = (from: Placed, time: number, to: Placed, label: string) => {
-    const [above, below] = [topOf(from, layout, scroll), topOf(to, layout, scroll)];
+    const [above, below] = [topOf(from, layout, viewport), topOf(to, layout, viewport)];
     if (above !== null) outline(pen, scene, from, above);
     if (below !== null) outline(pen, scene, to, below);
     if (above === null || below === null) return;

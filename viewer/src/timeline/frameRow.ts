@@ -2,8 +2,8 @@
 import type { Track } from "../api";
 import { frameGrade, theme } from "../colors";
 import { count, duration, moment } from "../format";
-import { jumpTo } from "../navigate";
-import { state, update } from "../store";
+import { trackName } from "../names";
+import { select, zoneSelected } from "../navigate";
 import { longestIn, spanAt } from "./lanes";
 import type { Hit, Row, Scene } from "./scene";
 import { eachItem, Span } from "./tiles";
@@ -12,7 +12,7 @@ const HEIGHT = 23;
 
 export function hitFrame(scene: Scene, track: number, x: number): Hit | null {
   const span = spanAt(scene, track, 0, x);
-  if (!span) return null;
+  if (!span?.[Span.Longest] && span?.[Span.Count] !== 1) return null;
   const [ns, extent] = [span[Span.Longest], longestIn(span)];
   return {
     title: span[Span.Count] === 1 ? "Frame" : `The slowest of ${count(span[Span.Count])} frames`,
@@ -23,14 +23,14 @@ export function hitFrame(scene: Scene, track: number, x: number): Hit | null {
       ["Begins", moment(extent.from)],
     ],
     extent,
-    click: () => jumpTo(extent),
+    click: () => select(zoneSelected({ track, depth: 0, site: span[Span.Site], begin: extent.from, end: extent.to })),
   };
 }
 
 export function frameRow(track: Track): Row {
   return {
     key: `t${track.id}`,
-    title: track.name === "frame" ? "Frames" : track.name,
+    title: track.name === "frame" ? "Frames" : trackName(track.id),
     detail: track.name === "frame" ? "" : "frames",
     height: HEIGHT,
     owners: [track.id],
@@ -45,18 +45,12 @@ export function frameRow(track: Track): Row {
         pen.globalAlpha = grade === "good" ? 0.25 : width > 48 ? 0.35 : 0.85;
         pen.fillRect(left, top + 3, drawn, HEIGHT - 7);
         pen.globalAlpha = 1;
-        if (width <= 48 || values[at + Span.Count] > 1) return;
+        if (width <= 48 || values[at + Span.Count] !== 1) return;
         pen.fillStyle = theme.text;
         pen.fillText(duration(values[at + Span.Longest]), left + width / 2, top + HEIGHT / 2);
       });
       pen.textAlign = "left";
     },
-    hit(scene, x) {
-      const hit = hitFrame(scene, track.id, x);
-      const explained = spanAt(scene, track.id, 0, x)?.[Span.Site];
-      return (
-        hit && { ...hit, click: () => update({ range: hit.extent, explained, paused: state.trace?.live === true }) }
-      );
-    },
+    hit: (scene, x) => hitFrame(scene, track.id, x),
   };
 }

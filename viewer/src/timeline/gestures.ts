@@ -1,7 +1,7 @@
 // Wheel, drag and pinch on the timeline and its ruler.
-import { pointer } from "../keys";
-import { pan, zoom } from "../navigate";
-import { state, update } from "../store";
+import { pointer, scrollRows } from "../keys";
+import { pan, rangeSelected, select, zoom } from "../navigate";
+import { state } from "../store";
 
 const DRAG_FROM_PIXELS = 4;
 
@@ -34,19 +34,18 @@ export function gestures(to: Gestures) {
       zoom(apart(last.x, last.y) / apart(event.clientX, event.clientY), shareOf(event, other.x));
     } else if (start.measuring) {
       const [from, until] = [Math.min(start.time, timeOf(event)), Math.max(start.time, timeOf(event))];
-      update({ range: until > from ? { from, to: until } : null, paused: state.trace?.live === true });
+      select(until > from ? rangeSelected({ from, to: until }) : null);
     } else {
       if (last.x !== event.clientX) panPixels(event, last.x - event.clientX);
-      update({ scroll: state.scroll + last.y - event.clientY });
+      scrollRows(last.y - event.clientY);
     }
   }
 
   return {
     onWheel(event: WheelEvent) {
       event.preventDefault();
-      to.hover?.(null);
       const [dx, dy] = [wheelPixels(event, event.deltaX), wheelPixels(event, event.deltaY)];
-      if (event.shiftKey) update({ scroll: state.scroll + dx + dy });
+      if (event.shiftKey) scrollRows(dx + dy);
       else if (Math.abs(dx) > Math.abs(dy)) panPixels(event, dx);
       // A pinch on a touchpad comes as a wheel with Ctrl, in small steps.
       else zoom(2 ** (dy / (event.ctrlKey && Math.abs(dy) < 50 ? 70 : 240)), shareOf(event, event.clientX));

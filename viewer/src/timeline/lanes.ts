@@ -3,7 +3,8 @@
 import { isReplayed, Doing, type Process } from "../api";
 import { paintOf, paintOfLock, paintOfTheme, theme } from "../colors";
 import { duration } from "../format";
-import { siteOf, state, trackName } from "../store";
+import { trackName } from "../names";
+import { choice, siteOf, state } from "../store";
 import { hatch, type Pen, type Scene, textWidth, writeFitted } from "./scene";
 import { eachItem, Span, UNFINISHED, UNRELIABLE } from "./tiles";
 
@@ -37,7 +38,7 @@ export function startLanes(): void {
 }
 
 function highlighted(): number | null {
-  return state.panel === "find" ? state.found : null;
+  return (state.panel === "find" && choice("find", 0)) || null;
 }
 
 function labelOf(site: number): string {
@@ -131,23 +132,18 @@ function drawDetail(pen: Pen, scene: Scene, detail: Detail, process: Process | u
     pen.fillRect(left, y, Math.max(right - left, 2), ZONE_HEIGHT);
     pen.globalAlpha = 1;
   }
-  if (values[at + Span.Count] > 1) return;
+  if (values[at + Span.Count] !== 1) return;
   if (!flaws) drawUncertainty(pen, scene, detail, process);
   if (right - left >= LABEL_FROM_PIXELS) drawLabel(pen, detail, left, right);
 }
 
 function drawSelection(pen: Pen, scene: Scene, { track, depth }: LaneId, y: number): void {
-  const zone = state.zone;
-  if (zone?.track !== track || zone.depth !== depth) return;
-  let end = zone.begin;
-  const near = Math.max(zone.begin, scene.view.from);
-  eachItem(scene.pieces(track), zone.depth, Span.Size, { from: near, to: near }, (values, at) => {
-    if (values[at + Span.LongestEnd] - values[at + Span.Longest] === zone.begin) end = values[at + Span.LongestEnd];
-  });
-  const left = Math.round(scene.nearX(zone.begin));
+  const zone = state.selection;
+  if (zone?.kind !== "zone" || zone.track !== track || zone.depth !== depth) return;
+  const left = Math.round(scene.nearX(zone.from));
   pen.strokeStyle = theme.text;
   pen.lineWidth = 2;
-  pen.strokeRect(left, y, Math.max(Math.round(scene.nearX(end)) - left - 1, 1), ZONE_HEIGHT);
+  pen.strokeRect(left, y, Math.max(Math.round(scene.nearX(zone.to)) - left - 1, 1), ZONE_HEIGHT);
 }
 
 function clearPixels(width: number, rows: number): void {

@@ -2,7 +2,9 @@
 import { Doing, Replayed, type ReplayedRow } from "../api";
 import { paintOf } from "../colors";
 import { count, duration, moment, real, size } from "../format";
-import { siteOf, state, trackName, update } from "../store";
+import { trackName } from "../names";
+import { rangeSelected, select } from "../navigate";
+import { siteOf, state } from "../store";
 import { drawLanes, drawLockSummary, LANE_HEIGHT, longestIn, spanAt } from "./lanes";
 import { seriesRow } from "./plotRow";
 import type { Hit, Row, Scene } from "./scene";
@@ -20,7 +22,7 @@ function party(track: number, zone: number): string {
 
 function hitLock(row: ReplayedRow, thread: number, span: Float64Array): Hit | null {
   const meaning = state.meanings.get(span[Span.Site]);
-  if (!meaning) return null;
+  if (!meaning || (Number.isNaN(span[Span.Count]) && !span[Span.Longest])) return null;
   const waits = meaning.state === Doing.Waiting;
   const verb = waits ? "waits for" : meaning.state === Doing.Shared ? "shares" : "holds";
   const extent = longestIn(span);
@@ -30,13 +32,13 @@ function hitLock(row: ReplayedRow, thread: number, span: Float64Array): Hit | nu
   ];
   if (meaning.zone) facts.push(["In zone", siteOf(meaning.zone).name]);
   if (meaning.other) facts.push([waits ? "Longest for" : "Blocks", party(meaning.other, meaning.otherZone)]);
-  if (span[Span.Count] > 1) facts.push(["Note", `the longest of ${count(span[Span.Count])} holds and waits`]);
+  if (span[Span.Count] !== 1) facts.push(["Note", `the longest of ${count(span[Span.Count])} holds and waits`]);
   return {
     title: `${trackName(thread)} ${verb} ${row.name}`,
     color: paintOf(meaning.site).fill,
     facts,
     extent,
-    click: () => update({ range: extent, limited: true, panel: "locks", paused: state.trace?.live === true }),
+    click: () => select(rangeSelected(extent), { limit: extent, panel: "locks" }),
   };
 }
 
@@ -133,6 +135,7 @@ function spansRow(row: ReplayedRow, key: string, turned: boolean): Row {
     ...common,
     detail: `spans${leftOut(row)}`,
     height: tracks.length * LANE_HEIGHT + 8,
+    topOf: (track) => (tracks.includes(track) ? 4 + tracks.indexOf(track) * LANE_HEIGHT : null),
     draw: (pen, scene, top) => drawLanes(pen, scene, top + 4, tracks.length, (i) => ({ track: tracks[i], depth: 0 })),
     hit(scene, x, y) {
       const track = y >= 4 && tracks.at(Math.floor((y - 4) / LANE_HEIGHT));

@@ -1,5 +1,6 @@
 // Which rows the timeline has, and where.
 import {
+  isReplayed,
   type Process,
   type Replay,
   Replayed,
@@ -14,11 +15,14 @@ import {
   TRACK_PROCESS,
   TRACK_THREAD,
 } from "../api";
-import { contains } from "../format";
+import { clamp, contains } from "../format";
 import type { State } from "../store";
 import { frameRow } from "./frameRow";
+import { LANE_HEIGHT } from "./lanes";
+import { noteRow } from "./noteRow";
 import { plotRow } from "./plotRow";
 import { replayedRows } from "./replayedRows";
+import { sampleRow } from "./sampleRow";
 import type { Row } from "./scene";
 import type { Strip } from "./systemStrip";
 import { threadRow } from "./threadRow";
@@ -61,9 +65,15 @@ function stripsOf(trace: Trace, replay: Replay | null): Map<number, Strip> {
     if (kind === TRACK_SYSTEM) strips.set(own || id, { track: id, thread: own || id, lanes: [] });
   for (const row of replay?.rows ?? [])
     if (row.kind === Replayed.Schedule) for (const lane of row.lanes) strips.get(lane.thread)?.lanes.push(lane);
+  for (const row of replay?.rows ?? [])
+    for (const lane of row.kind === Replayed.Samples ? row.lanes : []) {
+      const strip = strips.get(lane.thread);
+      if (strip) strip.samples = lane;
+    }
   return strips;
 }
 
+/** Its top counts from the first of the pinned rows, or of the others. */
 export interface PlacedRow extends Row {
   top: number;
   pinned: boolean;
@@ -71,10 +81,18 @@ export interface PlacedRow extends Row {
 
 export interface Layout {
   rows: PlacedRow[];
-  /** The pinned rows come first, and do not scroll. */
   pinnedHeight: number;
+  /** Of the others. */
   height: number;
 }
+
+/** The pinned rows have the top of the screen. They and the others scroll apart. */
+export interface Viewport extends Pick<State, "scroll" | "pinnedScroll"> {
+  pinnedRoom: number;
+  room: number;
+}
+
+type Choices = Pick<State, "replay" | "notes" | "folded" | "pinned" | "filter">;
 
 const byName = new Intl.Collator("en", { numeric: true });
 
@@ -100,10 +118,11 @@ function processGroups(trace: Trace, replay: Replay | null, folded: Set<string>)
         ...[...TRACK_KINDS].flatMap(([kind, make]) =>
           tracks
             .filter((track) => kindOf(track) === kind)
-            .flatMap(
-              (track) =>
-                make(track, { trace, process, folded: folded.has(`t${track.id}`), strip: strips.get(track.id) }) ?? [],
-            ),
+            .flatMap((track) => {
+              const strip = strips.get(track.id);
+              const row = make(track, { trace, process, folded: folded.has(`t${track.id}`), strip });
+              return row ? [row, ...(strip?.samples ? [sampleRow(strip.samples, folded)] : [])] : [];
+            }),
         ),
         ...replayedRows(replay?.rows.filter((row) => row.process === id) ?? [], folded),
       ],
@@ -111,37 +130,99 @@ function processGroups(trace: Trace, replay: Replay | null, folded: Set<string>)
   });
 }
 
-export function layOut(trace: Trace, choices: Pick<State, "replay" | "folded" | "pinned" | "filter">): Layout {
-  const [folded, pinned] = [new Set(choices.folded), new Set(choices.pinned)];
-  const groups = processGroups(trace, choices.replay, folded);
+function groupsOf(trace: Trace, { replay, folded }: Choices) {
+  const turned = new Set(folded);
+  const groups = processGroups(trace, replay, turned);
   const headed = groups.length > 1;
-  groups.push({
-    heading: heading("plots", "Plots", "", folded),
-    rows: trace.plots.map((plot) => plotRow(plot, folded.has(`v${plot.site}`))),
-  });
+  const plots = trace.plots.map((plot) => plotRow(plot, turned.has(`v${plot.site}`)));
+  return [...groups, { heading: heading("plots", "Plots", "", turned), rows: plots }].map(({ heading, rows }) => ({
+    heading: headed ? heading : null,
+    rows,
+  }));
+}
+
+function passes(row: Row, heading: Row | null, filter: string): boolean {
+  return contains(
+    `${heading?.title ?? ""} ${heading?.detail ?? ""} ${row.title} ${row.named ? row.detail : ""}`,
+    filter,
+  );
+}
+
+export function layOut(trace: Trace, choices: Choices): Layout {
+  const pinned = new Set(choices.pinned);
   const layout: Layout = { rows: [], pinnedHeight: 0, height: 0 };
   const place = (row: Row) => {
-    layout.rows.push({ ...row, top: layout.height, pinned: pinned.has(row.key) });
-    layout.height += row.height;
+    const part = pinned.has(row.key) ? "pinnedHeight" : "height";
+    layout.rows.push({ ...row, top: layout[part], pinned: pinned.has(row.key) });
+    layout[part] += row.height;
   };
-  for (const { rows } of groups) rows.filter((row) => pinned.has(row.key)).forEach(place);
-  layout.pinnedHeight = layout.height;
-  for (const { heading, rows } of groups) {
-    const shown = rows.filter(
-      (row) =>
-        !pinned.has(row.key) &&
-        contains(`${headed ? heading.title : ""} ${row.title} ${row.named ? row.detail : ""}`, choices.filter),
-    );
-    if (headed && shown.length) place(heading);
-    if (!headed || !folded.has(heading.key)) shown.forEach(place);
+  if (choices.notes.length) place(noteRow(choices.notes));
+  for (const { heading, rows } of groupsOf(trace, choices)) {
+    const shown = rows.filter((row) => !pinned.has(row.key) && passes(row, heading, choices.filter));
+    rows.filter((row) => pinned.has(row.key)).forEach(place);
+    if (heading && shown.length) place(heading);
+    if (!heading?.folded) shown.forEach(place);
   }
   return layout;
 }
 
-/** The rows in sight, each with its `top` on the screen. The pinned ones come last, since they cover the others. */
-export function rowsInSight(layout: Layout, scroll: number, height: number): PlacedRow[] {
-  const moving = layout.rows.filter(
-    (row) => !row.pinned && row.top + row.height - scroll > layout.pinnedHeight && row.top - scroll < height,
-  );
-  return [...moving.map((row) => ({ ...row, top: row.top - scroll })), ...layout.rows.filter((row) => row.pinned)];
+export function viewportOf(layout: Layout, height: number, wanted: Pick<State, "scroll" | "pinnedScroll">): Viewport {
+  const pinnedRoom = Math.min(layout.pinnedHeight, Math.floor(Math.max(height / 2, height - layout.height)));
+  const room = height - pinnedRoom;
+  return {
+    pinnedRoom,
+    room,
+    scroll: Math.round(clamp(wanted.scroll, 0, layout.height - room)),
+    pinnedScroll: Math.round(clamp(wanted.pinnedScroll, 0, layout.pinnedHeight - pinnedRoom)),
+  };
+}
+
+export function topOnScreen({ top, pinned }: PlacedRow, { pinnedRoom, scroll, pinnedScroll }: Viewport): number {
+  return pinned ? top - pinnedScroll : pinnedRoom + top - scroll;
+}
+
+/** The rows in sight, each with its `top` on the screen. The pinned ones come last. */
+export function rowsInSight(layout: Layout, viewport: Viewport): PlacedRow[] {
+  const inSight = ({ top, height, pinned }: PlacedRow) => {
+    const [scroll, room] = pinned ? [viewport.pinnedScroll, viewport.pinnedRoom] : [viewport.scroll, viewport.room];
+    return top + height > scroll && top < scroll + room;
+  };
+  return layout.rows
+    .filter(inSight)
+    .sort((a, b) => Number(a.pinned) - Number(b.pinned))
+    .map((row) => ({ ...row, top: topOnScreen(row, viewport) }));
+}
+
+export function toggled(keys: string[], key: string): string[] {
+  return keys.includes(key) ? keys.filter((each) => each !== key) : [...keys, key];
+}
+
+/** The changes that bring a lane into sight: its row is let through the filter, expanded and scrolled to. */
+export function toReveal(
+  trace: Trace,
+  state: State,
+  { track, depth }: { track: number; depth: number },
+  height: number,
+) {
+  const shows = (row: Row) => row.key === `t${track}` || row.owners?.includes(track);
+  let { folded, filter } = state;
+  for (const { heading, rows } of groupsOf(trace, state)) {
+    const row = rows.find(shows);
+    const isLoose = row && !state.pinned.includes(row.key);
+    if (isLoose && !passes(row, heading, filter)) filter = "";
+    if (isLoose && heading?.folded) folded = toggled(folded, heading.key);
+    if (row?.folded && (depth > 0 || isReplayed(track))) folded = toggled(folded, row.key);
+  }
+  const layout = layOut(trace, { ...state, folded, filter });
+  const viewport = viewportOf(layout, height, state);
+  const row = layout.rows.find(shows);
+  if (!row) return {};
+  const [key, room] = row.pinned
+    ? (["pinnedScroll", viewport.pinnedRoom] as const)
+    : (["scroll", viewport.room] as const);
+  // Of a row that is too tall to be seen whole, the lane is what counts.
+  const lane = row.top + (row.topOf?.(track, depth) ?? 0);
+  const [top, bottom] =
+    row.height <= room ? [row.top, row.top + row.height] : [Math.max(lane - room / 2, row.top), lane + LANE_HEIGHT];
+  return { folded, filter, [key]: Math.min(Math.max(viewport[key], bottom - room), top) };
 }

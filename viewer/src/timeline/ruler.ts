@@ -1,7 +1,7 @@
 // The ruler, its grid, and what is drawn over all rows.
 import { theme } from "../colors";
 import { clamp, count, duration, moment } from "../format";
-import { state } from "../store";
+import { type Selection, state } from "../store";
 import { type Pen, type Scene, textWidth } from "./scene";
 
 export const RULER_HEIGHT = 28;
@@ -34,6 +34,11 @@ function drawChip(pen: Pen, text: string, x: number, back: string, ink: string):
   pen.fillText(text, x + 6, 14.5);
 }
 
+/** A zone is outlined where it lies, and needs no more. */
+function selectedStretch(): Selection | null {
+  return state.selection?.kind === "range" || state.selection?.kind === "frame" ? state.selection : null;
+}
+
 /** Below a millisecond, labels count from a round time that is shown once. */
 export function drawRuler(pen: Pen, scene: Scene): void {
   const { step, times } = ticksOf(scene);
@@ -50,7 +55,10 @@ export function drawRuler(pen: Pen, scene: Scene): void {
     if (!base || x > textWidth(pen, baseText) + 14) pen.fillText(label, x + 5, 14.5);
   }
   if (base) drawChip(pen, baseText, 2, theme.line, theme.text);
-  const { range } = state;
+  pen.fillStyle = theme.faint;
+  if (state.limit)
+    pen.fillRect(scene.nearX(state.limit.from), 0, scene.nearX(state.limit.to) - scene.nearX(state.limit.from), 2);
+  const range = selectedStretch();
   if (!range || range.to < scene.view.from || range.from > scene.view.to) return;
   const [left, right] = [scene.nearX(range.from), scene.nearX(range.to)];
   const label = duration(range.to - range.from);
@@ -61,7 +69,7 @@ export function drawRuler(pen: Pen, scene: Scene): void {
 }
 
 export function drawSelectedTimes(pen: Pen, scene: Scene): void {
-  const { range, cursor } = state;
+  const range = selectedStretch();
   if (range) {
     const [left, right] = [Math.round(scene.nearX(range.from)), Math.round(scene.nearX(range.to))];
     pen.fillStyle = theme.accent;
@@ -70,8 +78,8 @@ export function drawSelectedTimes(pen: Pen, scene: Scene): void {
     pen.fillRect(left, 0, right - left, scene.height);
     pen.globalAlpha = 1;
   }
-  if (cursor !== null) {
+  if (state.selection?.kind === "message") {
     pen.fillStyle = theme.message;
-    pen.fillRect(Math.round(scene.nearX(cursor)), 0, 1, scene.height);
+    pen.fillRect(Math.round(scene.nearX(state.selection.from)), 0, 1, scene.height);
   }
 }

@@ -1,6 +1,7 @@
 // What drawing a row has to hand.
 import type { Interval } from "../api";
 import { FONT } from "../colors";
+import { shorten } from "../names";
 import { levelFor, MARKS, type Piece, piecesOf } from "./tiles";
 
 export class Scene {
@@ -103,9 +104,9 @@ export function textWidth(pen: Pen, text: string): number {
 /** Writes as much of the text as fits, and returns the room that is left. */
 export function writeFitted(pen: Pen, text: string, x: number, y: number, room: number): number {
   const width = textWidth(pen, text);
-  const kept = Math.floor((text.length * (room - 9)) / width);
+  const kept = Math.floor((text.length * (room - 2)) / width);
   if (width <= room) pen.fillText(text, x, y);
-  else if (kept >= 2) pen.fillText(`${text.slice(0, kept)}…`, x, y, room);
+  else if (kept >= 3) pen.fillText(shorten(text, kept), x, y, room);
   return room - width;
 }
 

@@ -1,9 +1,9 @@
 // What the timeline and the overview share: a size, a picture that is drawn once a frame at most, and a tip.
 import type { RefObject } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
 import { Severity, spellFields } from "../panels/parts";
 import { useQuery } from "../query";
-import { siteOf, subscribe } from "../store";
+import { siteOf, state, subscribe } from "../store";
 import { useReport } from "../tables";
 import type { Hit } from "./scene";
 import { onTiles } from "./tiles";
@@ -35,7 +35,14 @@ export function useDrawing(canvas: RefObject<HTMLCanvasElement | null>, draw: ()
   };
   useLayoutEffect(schedule);
   useLayoutEffect(() => {
-    const stops = [subscribe(schedule), onTiles(schedule), () => cancelAnimationFrame(latest.frame)];
+    // Most of what is chosen in a panel, such as how far it is scrolled, is not drawn.
+    let drawn = "";
+    const onChange = (changes: object) => {
+      const before = drawn;
+      drawn = `${state.choices.find ?? ""} ${state.choices.strip ?? ""}`;
+      if (drawn !== before || Object.keys(changes).join() !== "choices") schedule();
+    };
+    const stops = [subscribe(onChange), onTiles(schedule), () => cancelAnimationFrame(latest.frame)];
     return () => stops.forEach((stop) => stop());
   }, []);
 }
@@ -106,8 +113,8 @@ export function Tip({ hover }: { hover: Hover | null }) {
   if (!hover) return null;
   const { hit, x, y } = hover;
   const List = hit.listed && LISTS[hit.listed.what];
-  const across = x > innerWidth - 340 ? { right: `${innerWidth - x + 12}px` } : { left: `${x + 14}px` };
-  const down = y > innerHeight - 140 ? { bottom: `${innerHeight - y + 12}px` } : { top: `${y + 16}px` };
+  const across = x > innerWidth * 0.6 ? { right: `${innerWidth - x + 12}px` } : { left: `${x + 14}px` };
+  const down = y > innerHeight * 0.6 ? { bottom: `${innerHeight - y + 12}px` } : { top: `${y + 16}px` };
   return (
     <div class="tip" role="tooltip" style={{ ...across, ...down }}>
       <strong>
@@ -125,4 +132,31 @@ export function Tip({ hover }: { hover: Hover | null }) {
       {List && hit.listed && <List of={hit.listed} />}
     </div>
   );
+}
+
+/** A canvas's tip, which is of whatever lies under the pointer, also when that moves and the pointer does not. */
+export function useTip(canvas: RefObject<HTMLCanvasElement | null>, hitAt: (x: number, y: number) => Hit | null) {
+  const latest = useRef(hitAt);
+  latest.current = hitAt;
+  return useMemo(() => {
+    let place: { x: number; y: number } | null = null;
+    let redraw: () => void = () => undefined;
+    function CanvasTip() {
+      const [, render] = useReducer<number, null>((times) => times + 1, 0);
+      redraw = () => render(null);
+      useLayoutEffect(() => {
+        const stops = [subscribe, onTiles].map((listen) => listen(() => place && render(null)));
+        return () => stops.forEach((stop) => stop());
+      }, []);
+      const box = place && canvas.current?.getBoundingClientRect();
+      const hit = place && box ? latest.current(place.x - box.left, place.y - box.top) : null;
+      canvas.current?.classList.toggle("pointing", Boolean(hit?.click));
+      return <Tip hover={place && hit && { hit, ...place }} />;
+    }
+    const hover = (event: MouseEvent | null) => {
+      place = event && { x: event.clientX, y: event.clientY };
+      redraw();
+    };
+    return { hover, CanvasTip };
+  }, []);
 }

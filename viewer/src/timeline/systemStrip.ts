@@ -16,6 +16,8 @@ export interface Strip {
   /** The track by which questions name the thread. */
   thread: number;
   lanes: ReplayedLane[];
+  /** The lane of its sampled functions. */
+  samples?: ReplayedLane;
 }
 
 function nameOf(doing: Doing): string {

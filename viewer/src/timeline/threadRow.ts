@@ -2,8 +2,11 @@
 // any stalls and gaps over all.
 import { isReplayed, type Process, type Track, TRACK_SYSTEM } from "../api";
 import { colorOfMessage, paintOf, theme } from "../colors";
+import { deathBy } from "../ending";
 import { count, counted, duration, moment } from "../format";
-import { placeOf, siteOf, state, trackName, update } from "../store";
+import { trackName } from "../names";
+import { momentSelected, select, zoneSelected } from "../navigate";
+import { choose, placeOf, siteOf, state, update } from "../store";
 import { drawLanes, LANE_HEIGHT, longestIn, spanAt } from "./lanes";
 import { hatch, type Hit, type Pen, type Row, type Scene } from "./scene";
 import { drawStrip, hitStrip, type Strip, stripHeight } from "./systemStrip";
@@ -12,13 +15,22 @@ import { eachItem, Mark, MarkKind, MARKS, seriesKey, Span, UNFINISHED, UNRELIABL
 const MESSAGE_HEIGHT = 8;
 
 /** These stay open when a zone is clicked, since they are about the chosen one. */
-const FOLLOWING_PANELS = ["explain", "samples"];
+const FOLLOWING_PANELS = ["explain", "samples", "notes"];
+
+/** When a signal ended the thread, unless the trace has the crash itself. */
+function deathOf(track: number): number | undefined {
+  return state.trace?.has.crash ? undefined : state.trace?.deaths.find((each) => each.track === track)?.time;
+}
 
 function drawTrouble(pen: Pen, scene: Scene, track: number, top: number, height: number): void {
-  eachItem(scene.pieces(), seriesKey(MarkKind.Crash, track), Mark.Size, scene.view, (values, at) => {
+  const drawCrash = (time: number) => {
     pen.fillStyle = theme.bad;
-    pen.fillRect(scene.nearX(values[at]) - 1, top, 3, height);
-  });
+    pen.fillRect(scene.nearX(time) - 1, top, 3, height);
+  };
+  eachItem(scene.pieces(), seriesKey(MarkKind.Crash, track), Mark.Size, scene.view, (values, at) =>
+    drawCrash(values[at]),
+  );
+  drawCrash(deathOf(track) ?? Infinity);
   for (const [kind, color] of [
     [MarkKind.Stall, theme.slow],
     [MarkKind.Gap, theme.bad],
@@ -95,8 +107,7 @@ function hitMessage(scene: Scene, track: number, x: number): Hit | null {
     color: colorOfMessage(site),
     facts: [["At", moment(from)]],
     listed: { what: "messages", from, to: to + 1, tracks: track },
-    click: () =>
-      update({ cursor: from, panel: "messages", thread: state.thread && track, paused: state.trace?.live === true }),
+    click: () => select(momentSelected(from, track, site), { panel: "messages", thread: state.thread && track }),
   };
 }
 
@@ -108,13 +119,26 @@ function hitTracepoint(scene: Scene, track: number, x: number): Hit | null {
     color: paintOf(site).fill,
     facts: [["At", moment(from)]],
     listed: { what: "firings", from, to: to + 1, tracks: track },
-    click: () =>
-      update({
-        cursor: from,
-        tracepoint: { site, time: from },
-        panel: "tracepoints",
-        paused: state.trace?.live === true,
-      }),
+    click: () => {
+      choose({ tracepoints: site, "tracepoints.from": from });
+      select(momentSelected(from, track, site), { panel: "tracepoints" });
+    },
+  };
+}
+
+function hitDeath(scene: Scene, { id, process }: Track, x: number): Hit | null {
+  const time = deathOf(id);
+  const signal = state.trace?.processes.find((each) => each.id === process)?.signal;
+  if (time === undefined || !signal || Math.abs(scene.x(time) - x) > 4) return null;
+  const facts: Hit["facts"] = [
+    ["At", moment(time)],
+    ["Note", "record --crash-stack tells which thread it was, and where"],
+  ];
+  return {
+    title: `The process ${deathBy(signal).replace("killed", "was killed")}`,
+    color: theme.bad,
+    facts,
+    click: () => update({ panel: "info" }),
   };
 }
 
@@ -148,9 +172,11 @@ function hitTrouble(scene: Scene, track: number, x: number): Hit | null {
 export function hitZone(scene: Scene, track: number, depth: number, x: number, noun = "zones"): Hit | null {
   const span = spanAt(scene, track, depth, x);
   if (!span) return null;
+  if (Number.isNaN(span[Span.Count]) && !span[Span.Longest])
+    return { title: `Some ${noun}, which this page leaves out`, facts: [] };
   const site = siteOf(span[Span.Site]);
   const extent = longestIn(span);
-  const zone = { track, depth, begin: extent.from };
+  const zone = { track, depth, site: site.id, begin: extent.from, end: extent.to };
   const single = span[Span.Count] === 1;
   const flaws = span[Span.Flaws];
   const facts: Hit["facts"] = single
@@ -178,11 +204,8 @@ export function hitZone(scene: Scene, track: number, depth: number, x: number, n
     facts,
     extent,
     click: () =>
-      update({
-        zone,
-        explained: isReplayed(track) ? state.explained : site.id,
+      select(zoneSelected(zone), {
         panel: FOLLOWING_PANELS.includes(state.panel) && !isReplayed(track) ? state.panel : "zone",
-        paused: state.trace?.live === true,
       }),
   };
 }
@@ -194,7 +217,7 @@ export function threadRow(track: Track, process: Process | undefined, folded: bo
   return {
     key: `t${track.id}`,
     title: trackName(track.id),
-    detail: track.name && track.systemId ? String(track.systemId) : "",
+    detail: trackName(track.id) === track.name && track.systemId ? String(track.systemId) : "",
     height,
     folded: track.depth > 1 ? folded : undefined,
     named: true,
@@ -210,6 +233,8 @@ export function threadRow(track: Track, process: Process | undefined, folded: bo
     },
     hit(scene, x, y) {
       const depth = Math.floor((y - MESSAGE_HEIGHT) / LANE_HEIGHT);
+      const death = hitDeath(scene, track, x);
+      if (death) return death;
       if (depth < 0)
         return hitMessage(scene, track.id, x) ?? hitTracepoint(scene, track.id, x) ?? hitTrouble(scene, track.id, x);
       if (depth < depths) return hitZone(scene, track.id, depth, x) ?? hitTrouble(scene, track.id, x);

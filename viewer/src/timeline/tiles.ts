@@ -1,5 +1,5 @@
 // The cache of timeline data. Drawing never waits: it takes what is here, at any scale, and asks for what is missing.
-import { askTile, type Interval, isReplayed, MarkKind, ZoneEnding } from "../api";
+import { type Interval, isReplayed, MarkKind, server, ZoneEnding } from "../api";
 import { noteFailure } from "../follow";
 import { isFollowing, state } from "../store";
 
@@ -143,8 +143,8 @@ async function load(level: number, index: number, owners: number[]): Promise<voi
       in: inReplay(owners[0]) ? "replay" : "",
     };
     const data = await (owners[0] < 0
-      ? askTile("marks", { ...tile, plots: plots ?? 0 })
-      : askTile("spans", { ...tile, tracks: owners.join() }));
+      ? server.tile("marks", { ...tile, plots: plots ?? 0 })
+      : server.tile("spans", { ...tile, tracks: owners.join() }));
     const made = owners.map((): Tile => ({
       lanes: new Map(),
       version,

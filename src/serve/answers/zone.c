@@ -4,7 +4,7 @@
 #include "query/timeline/zone.h"
 #include "serve/request.h"
 
-enum { LINES_BEFORE = 4, LINES_AFTER = 30, LONGEST_LINE_BYTES = 400, SUBMISSIONS_LISTED = 32 };
+enum { SUBMISSIONS_LISTED = 32 };
 
 static void reply_zone(page_request *r, const char *key, const zone_span *zone)
 {
@@ -18,6 +18,18 @@ static const char *note_kind(const zone_note *note)
     if (note->kind == EVENT_TEXT || note->kind == EVENT_LINK)
         return note->kind == EVENT_TEXT ? "text" : "link";
     return note->kind == EVENT_MESSAGE ? "message" : "value";
+}
+
+void reply_note(page_request *r, tracepoint_book *book, const zone_note *note)
+{
+    event fired = {.kind = note->kind, .site = note->site, .payload = note->words};
+    json_open(&r->json, NULL, JSON("site", note->site), JSON("time", page_time(r, note->time_ns)),
+              JSON("kind", is_tracepoint(&fired) ? "tracepoint" : note_kind(note)));
+    if (is_tracepoint(&fired))
+        reply_fields(r, book, &fired);
+    else
+        json_members(&r->json, JSON("text", note->words));
+    json_end(&r->json);
 }
 
 static void reply_details(page_request *r, const zone_details *zone)
@@ -37,16 +49,8 @@ static void reply_details(page_request *r, const zone_details *zone)
     json_end(j);
     json_begin_array(j, "notes");
     tracepoint_book book = {0};
-    vec_each (const zone_note, note, &zone->notes) {
-        event fired = {.kind = note->kind, .site = note->site, .payload = note->words};
-        json_open(j, NULL, JSON("site", note->site), JSON("time", page_time(r, note->time_ns)),
-                  JSON("kind", is_tracepoint(&fired) ? "tracepoint" : note_kind(note)));
-        if (is_tracepoint(&fired))
-            reply_fields(r, &book, &fired);
-        else
-            json_members(j, JSON("text", note->words));
-        json_end(j);
-    }
+    vec_each (const zone_note, note, &zone->notes)
+        reply_note(r, &book, note);
     tracepoint_book_free(&book);
     json_end(j);
     json_end(j);
@@ -139,29 +143,3 @@ void answer_ties(page_request *r)
     answer_about_zone(r, reply_ties);
 }
 
-/* It takes a site, and never a path, so that only what the trace names can be asked for. */
-void answer_source(page_request *r)
-{
-    const site_record *site = catalog_site(&r->trace->catalog, (uint32_t)request_number(r, "site", SITE_LIMIT - 1));
-    bytes file = {0};
-    if (r->status || !source_read(r->roots, site->file, &file)) {
-        json_put(&r->json, NULL, NO_CELL);
-        ztk_bytes_free(&file);
-        return;
-    }
-    uint64_t first = max_u64(site->line, LINES_BEFORE + 1) - LINES_BEFORE;
-    json_open(&r->json, NULL, JSON("first", first));
-    json_begin_array(&r->json, "lines");
-    text rest = bytes_text(&file);
-    for (uint64_t line = 1; rest.size > 0 && line <= first + LINES_BEFORE + LINES_AFTER; line++) {
-        const char *end = memchr(rest.data, '\n', rest.size);
-        size_t size = end ? (size_t)(end - rest.data) : rest.size;
-        if (line >= first)
-            json_put(&r->json, NULL, TEXT_CELL(((text){rest.data, (size_t)min_u64(size, LONGEST_LINE_BYTES)})));
-        size += end != NULL;
-        rest = (text){rest.data + size, rest.size - size};
-    }
-    json_end(&r->json);
-    json_end(&r->json);
-    ztk_bytes_free(&file);
-}

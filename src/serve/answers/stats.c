@@ -36,7 +36,7 @@ static void begin_table(report *r, table *t)
     for (const table_column *c = t->columns; c < t->columns + t->column_count; c++) {
         if (c->key)
             json_object(j, NULL, JSON("key", c->key), JSON("title", c->title), JSON("kind", (uint32_t)c->kind),
-                        JSON("bar", (bool)(c->flags & WITH_BAR)));
+                        JSON("bar", (bool)(c->flags & WITH_BAR)), JSON("filtered", (bool)(c->flags & FILTERED)));
     }
     json_end(j);
     json_begin_array(j, "rows");
@@ -115,7 +115,7 @@ static text look_up(const void *context, const char *name)
 {
     page_request *r = ((const answering *)context)->request;
     const site_record *inside = strcmp(name, "zone") == 0 ? site_given(r, "inside") : NULL;
-    text value = inside ? inside->name : request_text(r, name);
+    text value = inside ? qualified_name(inside) : request_text(r, name);
     return value.size > 0 ? value : (text){0};
 }
 
@@ -133,6 +133,9 @@ void answer_stats(page_request *r)
     site_given(r, "inside");
     if (r->status)
         return;
+    /* So that the other zones' percentiles are not worked out as well. */
+    if (job.view.only && job.query.exact)
+        job.query.name = qualified_name(job.view.only);
     if (strcmp(job.kind->name, "locks") == 0)
         job.query.replay_from_ns = replays_locks_reach(r->replays, &r->edition, job.query.range.from_ns);
 

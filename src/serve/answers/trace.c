@@ -2,12 +2,11 @@
 #include "query/reports/info.h"
 #include "query/scan/outline.h"
 #include "query/scan/scope.h"
+#include "query/timeline/timeline.h"
 #include "report/registry.h"
 #include "serve/request.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 enum { MOST_PARTS = 2048 };
 
@@ -24,6 +23,45 @@ static cell color_of(const site_record *site)
     return site->color & SITE_HAS_COLOR ? ID_CELL(site->color & 0xFFFFFF) : NO_CELL;
 }
 
+/* A signal ends all of a process's threads. These are the ones that it found inside a zone, or failing that all, each
+ * with the last moment that was recorded of any. */
+static void reply_deaths(page_request *r)
+{
+    const catalog *c = &r->trace->catalog;
+    map threads = {0};
+    vec_each (const meta_record, record, &c->tracks.records) {
+        if (runs_code(&record->track) && catalog_process(c, record->track.process)->ending == ENDING_SIGNALLED)
+            map_set(&threads, record->id, 1);
+    }
+    span_list spans = {0};
+    if (threads.count > 0)
+        timeline_outermost_spans(r->trace, &(selection){0, UINT64_MAX, KINDS_ALL_EVENTS, &threads, false},
+                                 TIME_LIMIT_NS, &spans);
+    map last_ns = {0};
+    map inside_zones = {0};
+    vec_each (const zone_span, span, &spans) {
+        uint64_t process = catalog_track(c, span->track)->process;
+        map_set(&last_ns, process, max_u64(map_get(&last_ns, process), max_u64(span->end_ns, 1)));
+        if (span->flaws & 1U << EVENT_END_UNFINISHED) {
+            map_set(&inside_zones, process, 1);
+            map_set(&threads, span->track, 2);
+        }
+    }
+    json_begin_array(&r->json, "deaths");
+    map_each (thread, &threads) {
+        uint64_t process = catalog_track(c, (uint32_t)thread->key)->process;
+        uint64_t time_ns = c->processes.records.count > 1 ? map_get(&last_ns, process) : 0;
+        if (thread->value.number == 2 || !map_get(&inside_zones, process))
+            json_object(&r->json, NULL, JSON("track", thread->key),
+                        JSON("time", page_time(r, time_ns ? time_ns : r->trace->end_ns)));
+    }
+    json_end(&r->json);
+    map_free(&threads);
+    map_free(&last_ns);
+    map_free(&inside_zones);
+    vec_free(&spans);
+}
+
 static void reply_catalog(page_request *r, const outline *o, uint64_t sites_known)
 {
     const catalog *c = &r->trace->catalog;
@@ -33,6 +71,7 @@ static void reply_catalog(page_request *r, const outline *o, uint64_t sites_know
         const process_record *p = &record->process;
         json_object(j, NULL, JSON("id", record->id), JSON("pid", p->pid), JSON("name", p->name),
                     JSON("ending", p->ending), JSON("status", p->status),
+ JSON("signal", p->ending == ENDING_SIGNALLED ? spell_signal(p->status).chars : ""),
                     JSON("resolution", measured_ns(p->resolution_ps)), JSON("zoneCost", measured_ns(p->zone_cost_ps)));
     }
     json_end(j);
@@ -84,17 +123,16 @@ void answer_trace(page_request *r)
     outline o;
     outline_query(t, &o);
     bool live = r->edition.live && (!t->clean_end || r->edition.rolling);
-    char version[32];
-    snprintf(version, sizeof version, "%" PRIu64 "-%d", r->edition.version, r->edition.live);
     json_writer *j = &r->json;
     json_open(j, NULL, JSON("name", r->trace_name), JSON("identity", exact_digits(r->edition.identity).chars),
-              JSON("version", version), JSON("live", live), JSON("ended", t->clean_end),
+              JSON("version", edition_name(&r->edition).chars), JSON("live", live), JSON("ended", t->clean_end),
               JSON("from", page_time(r, t->from_ns)), JSON("to", page_time(r, t->end_ns)),
               JSON("note", t->catalog.recording.note), JSON("bytes", t->file.size), JSON("zones", o.zones),
               JSON("frames", o.frames), JSON("messages", o.messages), JSON("problems", o.problems),
               JSON("base", r->of_base));
     reply_omissions(r, &EVERYTHING, &o.caveats);
     reply_contents(r);
+    reply_deaths(r);
     reply_catalog(r, &o, sites_known);
     json_begin_array(j, "plots");
     vec_each (const plot_outline, plot, &o.plots) {

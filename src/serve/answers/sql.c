@@ -44,9 +44,14 @@ static bool take_row(void *context, const sql_value *values, size_t count)
             json_end(j);
         } else if (v->type == SQL_REAL) {
             json_put(j, NULL, isinf(v->real) ? WORD_CELL(v->real < 0 ? "-Inf" : "Inf") : REAL_CELL(v->real));
+        } else if (v->type == SQL_TEXT && v->text.size > LONGEST_CELL_BYTES) {
+            bytes start = {0};
+            ztk_bytes_append(&start, v->text.data, LONGEST_CELL_BYTES);
+            bytes_printf(&start, "… (cut from %s bytes)", spell_count(v->text.size).chars);
+            json_put(j, NULL, TEXT_CELL(bytes_text(&start)));
+            ztk_bytes_free(&start);
         } else {
-            text start = {v->text.data, (size_t)min_u64(v->text.size, LONGEST_CELL_BYTES)};
-            json_put(j, NULL, v->type == SQL_TEXT ? TEXT_CELL(start) : NO_CELL);
+            json_put(j, NULL, v->type == SQL_TEXT ? TEXT_CELL(v->text) : NO_CELL);
         }
     }
     json_end(j);
@@ -55,7 +60,7 @@ static bool take_row(void *context, const sql_value *values, size_t count)
 
 static bool page_has_left(void *context)
 {
-    return request_abandoned(((answering *)context)->request);
+    return trace_cancelled(((answering *)context)->request->trace);
 }
 
 void answer_sql(page_request *r)

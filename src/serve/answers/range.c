@@ -17,6 +17,11 @@ void reply_histogram(page_request *r, const histogram *durations)
     json_end(&r->json);
 }
 
+static bool asks_of_spans(const page_request *r)
+{
+    return text_equal(request_text(r, "of"), text_of("spans"));
+}
+
 void answer_durations(page_request *r)
 {
     selection range = request_range(r);
@@ -24,7 +29,7 @@ void answer_durations(page_request *r)
     if (r->status)
         return;
     histogram h = {0};
-    durations_query(r->trace, &range, site, &h);
+    (asks_of_spans(r) ? span_durations_query : durations_query)(r->trace, &range, site, &h);
     reply_histogram(r, &h);
     histogram_free(&h);
 }
@@ -39,12 +44,14 @@ void answer_slowest(page_request *r)
     if (r->status)
         return;
     instance_list found = {0};
-    slowest_query(r->trace, &range, site, least_ns, most_ns, limit, &found);
+    (asks_of_spans(r) ? slowest_spans_query : slowest_query)(r->trace, &range, site, least_ns, most_ns, limit, &found);
+    if (!asks_of_spans(r))
+        label_instances(r->trace, &found);
     json_begin_array(&r->json, NULL);
     vec_each (const instance, each, &found) {
         json_object(&r->json, NULL, JSON("track", each->track), JSON("depth", each->depth),
                     JSON("begin", page_time(r, each->begin_ns)), JSON("duration", each->duration_ns),
-                    JSON("self", each->self_ns));
+                    JSON("self", each->self_ns), JSON("label", each->label));
     }
     json_end(&r->json);
     vec_free(&found);
@@ -77,6 +84,16 @@ void answer_tree(page_request *r)
     call_tree_free(&tree);
 }
 
+void reply_messages(page_request *r, const log_page *page)
+{
+    json_begin_array(&r->json, "lines");
+    vec_each (const log_line, line, &page->lines) {
+        json_object(&r->json, NULL, JSON("time", page_time(r, line->time_ns)), JSON("track", line->track),
+                    JSON("site", line->site), JSON("text", bytes_text(&line->words)));
+    }
+    json_end(&r->json);
+}
+
 void answer_messages(page_request *r)
 {
     selection range = request_range(r);
@@ -87,12 +104,7 @@ void answer_messages(page_request *r)
     log_page page;
     log_query(r->trace, &range, request_text(r, "filter"), last, limit, &page);
     json_open(&r->json, NULL, JSON("more", page.more));
-    json_begin_array(&r->json, "lines");
-    vec_each (const log_line, line, &page.lines) {
-        json_object(&r->json, NULL, JSON("time", page_time(r, line->time_ns)), JSON("track", line->track),
-                    JSON("site", line->site), JSON("text", bytes_text(&line->words)));
-    }
-    json_end(&r->json);
+    reply_messages(r, &page);
     reply_omissions(r, &range, NULL);
     json_end(&r->json);
     log_page_free(&page);

@@ -40,7 +40,7 @@ static void reply_crash(void *context, const event *e, text notes)
     stacked_payload crash = split_stacked(e->kind, e->payload);
     stack_table stacks = {.trace = r->trace};
     json_open(&r->json, NULL, JSON("track", e->track), JSON("time", page_time(r, e->time_ns)),
-              JSON("signal", crash.first), JSON("address", exact_digits(crash.second).chars));
+              JSON("signal", spell_signal(crash.first).chars), JSON("address", exact_digits(crash.second).chars));
     reply_stack(r, "frames", &stacks, stack_number(&stacks, crash.stack));
     json_end(&r->json);
     stack_table_free(&stacks);
@@ -53,13 +53,19 @@ void answer_crashes(page_request *r)
     json_end(&r->json);
 }
 
+void reply_sample_omissions(page_request *r, const selection *range, const sample_profile *profile, bool pruned)
+{
+    omissions omitted = omissions_of(r->trace, range, NULL);
+    omissions_merge(&omitted, &(omissions){.count = {[OMISSION_LOST_EVENTS] = profile->lost,
+                                                     [OMISSION_FOLDED_PATHS] = pruned,
+                                                     [OMISSION_SHORTENED_STACKS] = profile->stacks.shortened}});
+    json_omissions(&r->json, &omitted);
+}
+
 /* As answer_tree, with a function's place among `functions`, from 1, for a site. */
 void answer_sample_tree(page_request *r)
 {
-    uint32_t inside = (uint32_t)request_number(r, "inside", SITE_LIMIT - 1);
-    code_scope scope = {.range = request_range(r),
-                        .zone = inside == SITE_UNKNOWN ? text_of("")
-                                                       : qualified_name(catalog_site(&r->trace->catalog, inside))};
+    code_scope scope = request_code_scope(r);
     bool bottom_up = request_number(r, "up", 1);
     if (r->status)
         return;
@@ -70,11 +76,7 @@ void answer_sample_tree(page_request *r)
     json_open(&r->json, NULL, JSON("cutAt", NO_CELL));
     reply_paths(r, tree.nodes.items, tree.nodes.count);
     reply_frames(r, "functions", &profile.stacks.functions);
-    omissions omitted = omissions_of(r->trace, &scope.range, NULL);
-    omissions_merge(&omitted, &(omissions){.count = {[OMISSION_LOST_EVENTS] = profile.lost,
-                                                     [OMISSION_FOLDED_PATHS] = tree.pruned,
-                                                     [OMISSION_SHORTENED_STACKS] = profile.stacks.shortened}});
-    json_omissions(&r->json, &omitted);
+    reply_sample_omissions(r, &scope.range, &profile, tree.pruned);
     json_end(&r->json);
     vec_free(&tree.nodes);
     sample_profile_free(&profile);

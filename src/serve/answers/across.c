@@ -1,4 +1,4 @@
-/* Answers about what goes from thread to thread: the timeline's rows of locks, memory and spans. */
+/* Answers about what goes from thread to thread: the timeline's rows of locks, memory, spans and samples. */
 #include "query/replay/lock_replay.h"
 #include "serve/request.h"
 
@@ -18,7 +18,7 @@ static void reply_row(page_request *r, const replay_legend *legend, uint32_t pla
         const replayed_lane *lane = &legend->lanes.items[i];
         if (lane->row == place && lane->used)
             json_object(j, NULL, JSON("track", track_of_lane(i)), JSON("thread", lane->thread),
-                        JSON("number", lane->number));
+                        JSON("number", lane->number), JSON("depth", lane->depth));
     }
     json_end(j);
     json_end(j);
@@ -38,6 +38,14 @@ static void reply_legend(page_request *r, const replay_legend *legend)
         const replayed_meaning *m = &legend->meanings.items[i];
         json_object(j, NULL, JSON("site", site_of_meaning(i)), JSON("state", (uint32_t)m->state), JSON("zone", m->zone),
                     JSON("other", m->other_track), JSON("otherZone", m->other_zone), JSON("core", m->core));
+    }
+    json_end(j);
+    json_begin_array(j, "functions");
+    for (uint32_t i = 1; i <= legend->functions.count; i++) {
+        text key = ztk_intern_key(&legend->functions, i);
+        text module = text_of(key.data);
+        json_object(j, NULL, JSON("site", site_of_function(i)), JSON("module", module),
+                    JSON("name", ((text){key.data + module.size + 1, key.size - module.size - 1})));
     }
     json_end(j);
     json_end(j);

@@ -1,0 +1,29 @@
+import { landmarksOf } from "./names";
+
+const ALWAYS_FITS_CHARS = 18;
+
+/** A name that gives up what it shares with others first, as its room shrinks. It shows whole on hover. */
+export function Name({ children: name }: { children: string }) {
+  if (name.length <= ALWAYS_FITS_CHARS) return <>{name}</>;
+  const [first, second] = landmarksOf(name);
+  if (second === 0) return <span title={name}>{name}</span>;
+  const part = (kind: string, text: string, least: number) =>
+    text && (
+      <span
+        class={kind}
+        style={{
+          minWidth: text.length > 2 * least ? `${least}ch` : undefined,
+          flexShrink: text.length > 2 * least ? undefined : 0,
+        }}
+      >
+        {text}
+      </span>
+    );
+  return (
+    <span class="long" title={name}>
+      {part("start", name.slice(0, first), 2)}
+      {part("middle", name.slice(first, second), 9)}
+      {part("end", name.slice(second), 7)}
+    </span>
+  );
+}
