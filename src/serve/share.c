@@ -27,7 +27,8 @@ typedef struct {
     page_request *request;
     const share_options *options;
     trace *replay;
-    tally sites; /* with their finished zones or frames, or begun spans; the costliest first */
+    tally tally;
+    VEC(tally_row *) sites; /* with their finished zones or frames, or begun spans; the costliest first */
     uint64_t zones;
     range_list slowest;
     bytes zone_questions;
@@ -166,18 +167,20 @@ static int most_uneven_first(const void *left, const void *right)
 
 static void add_slowest_of_first_sites(sharing *s, int (*order)(const void *, const void *))
 {
-    vec_sort(&s->sites.rows, order);
-    for (uint32_t i = 0; i < min_u64(s->sites.rows.count, SITES_WITH_DETAIL); i++)
-        add_slowest(s, tag_site(s->sites.rows.items[i]->tag), i == 0 ? 3 : 1);
+    vec_sort(&s->sites, order);
+    for (uint32_t i = 0; i < min_u64(s->sites.count, SITES_WITH_DETAIL); i++)
+        add_slowest(s, tag_site(s->sites.items[i]->tag), i == 0 ? 3 : 1);
 }
 
 /* The slowest calls of the chosen site, of those whose worst call stands out most, and of the costliest; and the notes. */
 static void choose_details(sharing *s)
 {
     trace *t = s->request->trace;
-    each_row(t, &EVERYTHING, &(row_sink){add_site, &s->sites, .sums_only = true});
-    vec_each (tally_row *, row, &s->sites.rows)
+    each_row(t, &EVERYTHING, &(row_sink){add_site, &s->tally, .sums_only = true});
+    vec_each (tally_row *, row, &s->tally.rows) {
+        *vec_add(&s->sites) = *row;
         s->zones += (*row)->count;
+    }
     if (s->options->site != SITE_UNKNOWN)
         add_slowest(s, s->options->site, CALLS_OF_CHOSEN_SITE);
     add_slowest_of_first_sites(s, most_uneven_first);
@@ -196,7 +199,7 @@ static void ask_about_sites(sharing *s, uint64_t budget)
     uint64_t affordable = SCANNED_ZONES / max_u64(s->zones, 1);
     uint64_t most = min_u64(max_u64(affordable, FEWEST_SITES), budget / 1000);
     uint64_t asked[2] = {0, 0};
-    vec_each (tally_row *, row, &s->sites.rows) {
+    vec_each (tally_row *, row, &s->sites) {
         uint32_t site = tag_site((*row)->tag);
         bool of_spans = tag_kind((*row)->tag) == EVENT_SPAN_BEGIN;
         if (asked[of_spans] < budget / 200)
@@ -331,7 +334,8 @@ bool share_page(page_request *r, const share_options *options)
         budget = max_u64(budget * PAGE_LIMIT_BYTES / r->body.size * 2 / 3, LEAST_BUDGET);
     }
     readers_return(&r->replays->readers, s.replay, &borrowed);
-    tally_free(&s.sites);
+    tally_free(&s.tally);
+    vec_free(&s.sites);
     vec_free(&s.slowest);
     ztk_bytes_free(&s.zone_questions);
     ztk_bytes_free(&s.lines);

@@ -11,6 +11,7 @@ enum { MOST_ROWS = 1000, MOST_BYTES = 8 << 20, LONGEST_CELL_BYTES = 4000 };
 
 typedef struct {
     page_request *request;
+    trace_canceller canceller; /* the trace's own, which the query replaces while it runs */
     uint32_t rows;
     bool more;
 } answering;
@@ -60,12 +61,13 @@ static bool take_row(void *context, const sql_value *values, size_t count)
 
 static bool page_has_left(void *context)
 {
-    return trace_cancelled(((answering *)context)->request->trace);
+    const trace_canceller *own = &((answering *)context)->canceller;
+    return own->cancelled && own->cancelled(own->context);
 }
 
 void answer_sql(page_request *r)
 {
-    answering a = {.request = r};
+    answering a = {.request = r, .canceller = r->trace->canceller};
     omissions of_reports = {0};
     if (sql_query(r->trace, request_text(r, "statement"),
                   &(sql_listener){take_columns, take_row, page_has_left, &a, &of_reports}, &r->why) != SQL_DONE) {
