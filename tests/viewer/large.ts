@@ -25,8 +25,9 @@ function inSight(v: Viewer, selector: string): Promise<string[]> {
           range.setEnd(node, i + 1);
           if (range.getBoundingClientRect().right <= right + 0.5) seen += character;
         }
+        seen += " ";
       }
-      return seen;
+      return seen.trim();
     }),
   );
 }

@@ -214,7 +214,9 @@ test("without zones, a trace's activity comes from its samples", async (t) => {
   const sampled = await view(writeFixture("sampled"));
   t.after(() => stopCleanly(sampled));
   const { busy } = (await (await fetch(`${sampled.address}api/activity?parts=2`)).json()) as { busy: number[] };
-  assert.deepEqual(busy, [0.7, 1]);
+  assert.deepEqual(busy, [0.7, 0.94]);
+  const close = (await (await fetch(`${sampled.address}api/activity?parts=500`)).json()) as { busy: number[] };
+  assert.equal(Math.max(...close.busy), 1);
 });
 
 test("explain and a comparison are answered from the side that is asked", async (t) => {

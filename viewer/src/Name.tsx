@@ -21,7 +21,7 @@ export function Name({ children: name }: { children: string }) {
     );
   return (
     <span class="long" title={name}>
-      {part("start", name.slice(0, first), 2)}
+      {part("start", name.slice(0, first), 3)}
       {part("middle", name.slice(first, second), 9)}
       {part("end", name.slice(second), 7)}
     </span>

@@ -27,7 +27,8 @@ export function take(trace: Trace, hasView: boolean): void {
   state.wasLive ||= trace.live;
   if (isFollowing()) state.view = liveEdge(before ? state.view.to - state.view.from : undefined);
   else if (wasFollowing || (!before && !hasView)) state.view = wholeTrace();
-  else if (!hasLeftHistory(state.view)) state.view = withinTrace(state.view);
+  // A history that moves on must not drag the view along.
+  else if (state.news?.path !== null || !(before || hasLeftHistory(state.view))) state.view = withinTrace(state.view);
   document.title = `${trace.name} – zonetick`;
   update({ link: "open" });
 }

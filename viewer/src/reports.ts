@@ -31,9 +31,6 @@ export interface Explanation {
   omissions: Omission[];
   site: number;
   verdict: string;
-  /** The verdict in the words of zonetick diff, such as "median slower". */
-  finding: string;
-  statistic: string;
   calls: number;
   total: number;
   max: number;
@@ -66,6 +63,9 @@ export interface DiffRow extends Record<"change" | "low" | "high" | "impact", nu
   place: number;
   /** The plain test could not tell and a closer look could, so its figures are those of that look. */
   closer: boolean;
+  /** The verdict in the words of zonetick diff, such as "median slower". */
+  finding: string;
+  statistic: string;
   sides: { runs: number; unsound: boolean; count: number | null; time: number | null }[];
 }
 export interface Diff {
@@ -77,7 +77,13 @@ export interface Diff {
   pathsChanged: number;
   rows: DiffRow[];
   paths: DiffRow[];
-  counters: { name: string; /** Only a value has one. */ zone: string; change: string; sides: { runs: number; least: number; most: number; short: boolean }[] }[];
+  /** Only a value has a zone. */
+  counters: {
+    name: string;
+    zone: string;
+    change: string;
+    sides: { runs: number; least: number; most: number; short: boolean }[];
+  }[];
 }
 
 export interface Source {

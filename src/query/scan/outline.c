@@ -73,30 +73,6 @@ void outline_free(outline *o)
     vec_free(&o->plots);
 }
 
-static void take_period(void *context, const event *sample, text notes)
-{
-    (void)notes;
-    *(uint64_t *)context = split_stacked(sample->kind, sample->payload).first;
-}
-
-/* One recording samples at one rate, so the first sample's period stands for all. */
-static void add_samples(trace *t, double *busy, uint32_t count, double part_ns)
-{
-    mark_list marks = {0};
-    uint64_t period_ns = 0;
-    marks_query(t, t->from_ns, t->end_ns + 1, (uint64_t)(part_ns / 4), 0, &marks);
-    vec_each (const mark, m, &marks) {
-        if (m->kind != MARK_SAMPLE)
-            continue;
-        selection first = {m->run.begin_ns, m->run.begin_ns + 1, KIND_BIT(EVENT_SAMPLE), NULL, false};
-        if (period_ns == 0)
-            each_event(t, &first, false, take_period, &period_ns);
-        double part = (double)(max_u64(m->run.begin_ns, t->from_ns) - t->from_ns) / part_ns;
-        busy[(uint32_t)fmin(part, count - 1)] += (double)m->run.count * (double)period_ns / part_ns;
-    }
-    vec_free(&marks);
-}
-
 typedef struct {
     const trace *trace;
     double *busy, part_ns;
@@ -116,6 +92,32 @@ static void add_busy(const activity *a, uint64_t begin_ns, uint64_t end_ns, doub
     double end = (double)(max_u64(end_ns, from_ns) - from_ns) / a->part_ns;
     for (uint32_t i = (uint32_t)fmin(begin, a->count); i < a->count && i < end; i++)
         a->busy[i] += share * (fmin(end, i + 1.0) - fmax(begin, i));
+}
+
+static void take_period(void *context, const event *sample, text notes)
+{
+    (void)notes;
+    *(uint64_t *)context = split_stacked(sample->kind, sample->payload).first;
+}
+
+/* A sample stands for the period before it. One recording samples at one rate, so the first's period does for all. */
+static void add_samples(trace *t, const activity *a)
+{
+    mark_list marks = {0};
+    uint64_t period_ns = 0;
+    marks_query(t, t->from_ns, t->end_ns + 1, (uint64_t)(a->part_ns / 4), 0, &marks);
+    vec_each (const mark, m, &marks) {
+        if (m->kind != MARK_SAMPLE)
+            continue;
+        selection first = {m->run.begin_ns, m->run.begin_ns + 1, KIND_BIT(EVENT_SAMPLE), NULL, false};
+        if (period_ns == 0)
+            each_event(t, &first, false, take_period, &period_ns);
+        uint64_t last_ns = m > marks.items && m[-1].kind == m->kind && m[-1].owner == m->owner ? m[-1].run.end_ns : 0;
+        uint64_t from_ns = max_u64(m->run.begin_ns - min_u64(period_ns, m->run.begin_ns), last_ns);
+        add_busy(a, from_ns, m->run.end_ns,
+                 fmin((double)m->run.count * (double)period_ns / (double)max_u64(m->run.end_ns - from_ns, 1), 1));
+    }
+    vec_free(&marks);
 }
 
 /* A thread that runs a fiber from inside a zone of its own has been counted already. */
@@ -141,7 +143,7 @@ void activity_query(trace *t, double *busy, uint32_t count)
     activity a = {t, busy, (double)max_u64(t->end_ns - t->from_ns, 1) / count, count, {0}};
     timeline_outermost_spans(t, &EVERYTHING, (uint64_t)a.part_ns, &a.outermost);
     if (a.outermost.count == 0 && t->kinds & KIND_BIT(EVENT_SAMPLE))
-        add_samples(t, busy, count, a.part_ns);
+        add_samples(t, &a);
     vec_each (const zone_span, span, &a.outermost) {
         if (catalog_track(&t->catalog, span->track)->kind == TRACK_THREAD)
             add_busy(&a, span->begin_ns, span->end_ns, share_of(span));

@@ -214,7 +214,9 @@ export function ComparePanel() {
           {shown === "paths" && !paths.length && !filter && (
             <p class="detail">No path's self time changed beyond its noise.</p>
           )}
-          {shown === "counters" && <Counters counters={counters.filter(({ name, zone }) => contains(`${zone}/${name}`, filter))} />}
+          {shown === "counters" && (
+            <Counters counters={counters.filter(({ name, zone }) => contains(`${zone}/${name}`, filter))} />
+          )}
         </Scroll>
         <Omissions of={query.answer.omissions} />
       </div>

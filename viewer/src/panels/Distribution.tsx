@@ -61,7 +61,7 @@ export function Distribution({ id, of, row, query, colorOf }: Props) {
   const total = inBand ?? row.count;
   return (
     <>
-      <div class="column wide" aria-busy={durations.stale || query.stale}>
+      <div class="column wide spread" aria-busy={durations.stale || query.stale}>
         <Facts
           class="figures"
           facts={[
@@ -74,12 +74,9 @@ export function Distribution({ id, of, row, query, colorOf }: Props) {
             ["Median", about + duration(row.p50_ns)],
             ["p99", about + duration(row.p99_ns)],
             ["Max", duration(row.max_ns)],
+            [about && "≈ is within 2%", <ExactChoice exact={exact} set={setExact} />],
           ]}
         />
-        <div class="tools slim">
-          <ExactChoice exact={exact} set={setExact} />
-          {about && <span class="detail">≈ is within 2%</span>}
-        </div>
         {durations.answer?.length ? (
           <Histogram buckets={durations.answer} {...{ row, band, setBand, colorOf }} />
         ) : (

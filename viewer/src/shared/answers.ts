@@ -79,7 +79,9 @@ export function messagesOf(
 }
 
 function matching(table: SentTable, name: string, site: number): SentTable {
-  const named = table.columns.findIndex(({ filtered }) => filtered);
+  const named = table.columns.findIndex(
+    ({ key, filtered }, _, all) => filtered || (key === "name" && !all.some((each) => each.filtered)),
+  );
   const hasName = ({ value, frames }: Cell) =>
     (frames?.map((each) => each.name) ?? [String(value)]).some((each) => contains(each, name));
   const rows = table.rows.filter(

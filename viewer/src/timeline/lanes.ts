@@ -3,7 +3,7 @@
 import { isReplayed, Doing, type Process } from "../api";
 import { paintOf, paintOfLock, paintOfTheme, theme } from "../colors";
 import { duration } from "../format";
-import { trackName } from "../names";
+import { shorten, trackName } from "../names";
 import { choice, siteOf, state } from "../store";
 import { hatch, type Pen, type Scene, textWidth, writeFitted } from "./scene";
 import { eachItem, Span, UNFINISHED, UNRELIABLE } from "./tiles";
@@ -44,9 +44,10 @@ function highlighted(): number | null {
 function labelOf(site: number): string {
   const meaning = state.meanings.get(site);
   if (!meaning) return siteOf(site).name;
-  if (meaning.state === Doing.Waiting) return meaning.other ? `waits for ${trackName(meaning.other)}` : "waits";
+  if (meaning.state === Doing.Waiting)
+    return meaning.other ? `waits for ${shorten(trackName(meaning.other), 24)}` : "waits";
   if (meaning.state === Doing.Blocking)
-    return meaning.other ? `held, blocking ${trackName(meaning.other)}` : "held, blocking";
+    return meaning.other ? `held, blocking ${shorten(trackName(meaning.other), 24)}` : "held, blocking";
   return meaning.state === Doing.Shared ? "shared" : "held";
 }
 
