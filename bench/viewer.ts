@@ -119,6 +119,23 @@ async function measureDrawing(browser: Browser, page: Page): Promise<void> {
   );
 }
 
+/** The time that the page takes, layout included, to follow each step of a scroll through the statistics. */
+async function measureScrolling(page: Page): Promise<void> {
+  const steps = await page.locator(".main.scroll").evaluate(async (list) => {
+    const ms = [];
+    for (let step = 1; step <= 200; step++) {
+      await new Promise(requestAnimationFrame);
+      const start = performance.now();
+      list.scrollBy(0, 220);
+      list.dispatchEvent(new Event("scroll"));
+      await new Promise((resolve) => queueMicrotask(() => resolve(list.scrollHeight)));
+      ms.push(performance.now() - start);
+    }
+    return ms;
+  });
+  report("scroll", steps);
+}
+
 async function measurePage(path: string): Promise<void> {
   const browser = await launchBrowser();
   const openings = [];
@@ -135,6 +152,7 @@ async function measurePage(path: string): Promise<void> {
     if (i === OPENINGS) {
       await page.mouse.move(900, 300);
       await measureDrawing(browser, page);
+      await measureScrolling(page);
     }
     await page.close();
     await server.stop();

@@ -28,6 +28,10 @@ once_viewer() {
         viewer_on longest load nested $((long * 10))
         viewer_figures longest page trace
     fi
+    viewer_on wide wide "$zones" 16
+    viewer_figures wide page trace
+    zonetick export trace --format html -f -o page.html 2>/dev/null
+    sample viewer.wide.shared "$(stat -c %s page.html) / 1000000"
     viewer_on threads load nested $((long / 8)) 8
     viewer_on plot events plot $((long / 4))
     viewer_on message events message $((long / 4))
@@ -37,7 +41,7 @@ once_viewer() {
 }
 
 viewer_long_rows() {
-    echo "Viewer, nested workload, $2 zones"
+    echo "Viewer, $2"
     row '  first picture: median of 5' "viewer.$1.picture.median" ms 1000
     row '  first picture: slowest' "viewer.$1.picture.most" ms 1000
     row '  a viewport at any zoom: p95' "viewer.$1.viewport.p95" ms 50
@@ -50,8 +54,11 @@ viewer_long_rows() {
 
 rows_viewer() {
     local millions=$((long / 1000000))
-    viewer_long_rows long "${millions}M"
-    [[ $length != long ]] || viewer_long_rows longest 1,000M
+    viewer_long_rows long "nested workload, ${millions}M zones"
+    [[ $length != long ]] || viewer_long_rows longest 'nested workload, 1,000M zones'
+    viewer_long_rows wide "wide workload, $((zones / 1000000))M zones on 16 threads"
+    row '  a step of scrolling the statistics: p95' viewer.wide.scroll.p95 ms 16
+    row '  a shared page' viewer.wide.shared MB 10
     echo 'Viewer, a viewport at any zoom: p95'
     row "  ${millions}M zones on 8 threads" viewer.threads.viewport.p95 ms 50
     row "  $((millions / 4))M plot points" viewer.plot.viewport.p95 ms 50

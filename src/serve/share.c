@@ -150,7 +150,7 @@ static void add_slowest(sharing *s, uint32_t site, uint32_t count)
     instance_list found = {0};
     slowest_query(s->request->trace, &EVERYTHING, site, 0, TIME_LIMIT_NS, count, &found);
     vec_each (const instance, call, &found) {
-        *vec_add(&s->slowest) = (time_range){call->begin_ns, call->begin_ns + call->duration_ns};
+        *vec_add(&s->slowest) = (time_range){call->begin_ns, call->begin_ns + call->duration_ns, call->track};
         ask_about_zone(s, call->track, call->depth, page_time(s->request, call->begin_ns));
     }
     vec_free(&found);
@@ -186,7 +186,7 @@ static void choose_details(sharing *s)
     add_slowest_of_first_sites(s, most_uneven_first);
     add_slowest_of_first_sites(s, costliest_first);
     vec_each (const written_note, note, &s->options->notes->notes) {
-        *vec_add(&s->slowest) = (time_range){file_time(t, note->from_ns), file_time(t, note->to_ns)};
+        *vec_add(&s->slowest) = (time_range){file_time(t, note->from_ns), file_time(t, note->to_ns), (uint32_t)note->track};
         if (note->track != 0)
             ask_about_zone(s, note->track, note->depth, note->from_ns);
     }

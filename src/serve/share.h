@@ -9,6 +9,7 @@
 /* In the file's times. */
 typedef struct {
     uint64_t from_ns, to_ns;
+    uint32_t track; /* the one that it is about, or 0 */
 } time_range;
 
 typedef VEC(time_range) range_list;

@@ -1,4 +1,4 @@
-/* The timeline of a shared page, in layers. Each is all tracks over one range, at one grain; a grain of 0 is exact. */
+/* The timeline of a shared page, in layers. Each is all tracks, or the zones of one, over one range and at one grain. A grain of 0 is exact. */
 #include "query/timeline/marks.h"
 #include "query/timeline/timeline.h"
 #include "serve/share.h"
@@ -9,6 +9,7 @@ typedef struct {
     page_request *request;
     trace *sources[2]; /* the second is the replay, or NULL */
     range_list exact;
+    map one_track;
 } layering;
 
 typedef struct {
@@ -16,22 +17,26 @@ typedef struct {
     uint64_t lanes; /* and series of marks */
 } weight;
 
-static selection selection_of(time_range range, kind_set kinds)
+/* It lasts until the next. */
+static selection selection_of(layering *work, time_range range, kind_set kinds)
 {
-    return (selection){range.from_ns, range.to_ns, kinds, NULL, false};
+    map_free(&work->one_track);
+    map_set(&work->one_track, range.track, 1);
+    return (selection){range.from_ns, range.to_ns, kinds, range.track ? &work->one_track : NULL, false};
 }
 
 /* From the indexes, so it may be somewhat too much. */
-static weight weigh(const layering *work, time_range range)
+static weight weigh(layering *work, time_range range)
 {
     weight found = {0, 0};
     uint64_t grain_ns = (range.to_ns - range.from_ns) / FEWEST_GRAINS;
-    selection wanted = selection_of(range, KINDS_ALL_EVENTS);
+    selection wanted = selection_of(work, range, KINDS_ALL_EVENTS);
     for (size_t i = 0; i < COUNT_OF(work->sources) && work->sources[i]; i++) {
         span_list spans = {0};
         mark_list marks = {0};
         timeline_spans(work->sources[i], &wanted, grain_ns, &spans);
-        marks_query(work->sources[i], range.from_ns, range.to_ns, grain_ns, 0, &marks);
+        if (!range.track)
+            marks_query(work->sources[i], range.from_ns, range.to_ns, grain_ns, 0, &marks);
         vec_each (const zone_span, s, &spans) {
             found.items += s->count;
             found.lanes += s == spans.items || s->track != s[-1].track || s->depth != s[-1].depth;
@@ -56,12 +61,11 @@ static void put_numbers(json_writer *j, const int64_t *numbers, size_t count)
 
 /* A lane is its track and depth, and then for each span the gap before it, its width and its site. The site is negative,
  * less 1, where its other fields follow, which they need not for one sound zone. */
-static void reply_lanes(page_request *r, trace *t, time_range range, uint64_t grain_ns)
+static void reply_lanes(page_request *r, trace *t, const selection *wanted, uint64_t grain_ns)
 {
     json_writer *j = &r->json;
     span_list spans = {0};
-    selection wanted = selection_of(range, KINDS_ALL_EVENTS);
-    timeline_spans(t, &wanted, grain_ns, &spans);
+    timeline_spans(t, wanted, grain_ns, &spans);
     for (const zone_span *s = spans.items, *end = s ? s + spans.count : NULL; s != end;) {
         const zone_span *lane = s;
         json_begin_array(j, NULL);
@@ -105,12 +109,12 @@ static void reply_series(page_request *r, trace *t, time_range range, uint64_t g
 }
 
 /* Each is the track, depth and begin of its zone, and then the note. Returns whether all of them fit. */
-static bool reply_zone_notes(page_request *r, trace *t, time_range range, size_t until_size)
+static bool reply_zone_notes(page_request *r, trace *t, selection wanted, size_t until_size)
 {
     tracepoint_book book = {0};
     bytes words = {0};
     event_cursor c;
-    selection wanted = selection_of(range, NOTE_KINDS | TRACEPOINT_KINDS);
+    wanted.kinds = NOTE_KINDS | TRACEPOINT_KINDS;
     cursor_open(&c, t, &wanted, CURSOR_AS_STORED);
     const event *e;
     while ((e = cursor_next(&c)) && r->body.size < until_size) {
@@ -132,15 +136,16 @@ static void reply_layer(layering *work, time_range range, uint64_t grain_ns, uin
 {
     page_request *r = work->request;
     json_writer *j = &r->json;
+    selection wanted = selection_of(work, range, KINDS_ALL_EVENTS);
     size_t sources = work->sources[1] ? 2 : 1;
     json_open(j, NULL, JSON("from", page_time(r, range.from_ns)), JSON("to", page_time(r, range.to_ns)),
-              JSON("grain", grain_ns));
+              JSON("grain", grain_ns), JSON("track", range.track));
     json_begin_array(j, "lanes");
     for (size_t i = 0; i < sources; i++)
-        reply_lanes(r, work->sources[i], range, grain_ns);
+        reply_lanes(r, work->sources[i], &wanted, grain_ns);
     json_end(j);
     json_begin_array(j, "series");
-    for (size_t i = 0; i < sources; i++)
+    for (size_t i = 0; i < sources && !range.track; i++)
         reply_series(r, work->sources[i], range, grain_ns);
     json_end(j);
 
@@ -149,10 +154,9 @@ static void reply_layer(layering *work, time_range range, uint64_t grain_ns, uin
     bool all_notes = grain_ns == 0;
     json_begin_array(j, "notes");
     for (size_t i = 0; i < sources && all_notes; i++)
-        all_notes = reply_zone_notes(r, work->sources[i], range, until_size);
+        all_notes = reply_zone_notes(r, work->sources[i], wanted, until_size);
     json_end(j);
     log_page messages;
-    selection wanted = selection_of(range, MESSAGE_KINDS);
     log_query(r->trace, &wanted, text_of(""), false, (uint32_t)(budget / (grain_ns ? 32 : 4)) + 1, &messages);
     reply_messages(r, &messages);
     json_members(j, JSON("allNotes", all_notes), JSON("allMessages", (bool)!messages.more));
@@ -169,47 +173,59 @@ static void reply_outline(layering *work, time_range range, uint64_t budget)
     reply_layer(work, range, (range.to_ns - range.from_ns) / max_u64(min_u64(grains, MOST_GRAINS), 1) + 1, budget);
 }
 
-/* The widest window round it that fits. If that is narrower than it, the rest gets an outline of its own. */
+static bool is_exact_already(const layering *work, time_range range)
+{
+    vec_each (const time_range, done, &work->exact) {
+        if (done->from_ns <= range.from_ns && range.to_ns <= done->to_ns && (!done->track || done->track == range.track))
+            return true;
+    }
+    return false;
+}
+
+static bool reply_if_fits(layering *work, time_range range, uint64_t budget)
+{
+    if (is_exact_already(work, range))
+        return true;
+    bool fits = weigh(work, range).items <= budget;
+    if (fits)
+        reply_layer(work, range, 0, budget);
+    return fits;
+}
+
+/* The widest window round it that fits. If none does: its own track, or else an outline of its own; and its middle. */
 static void reply_detail(layering *work, time_range wanted, uint64_t budget)
 {
     const trace *t = work->request->trace;
-    wanted = (time_range){max_u64(wanted.from_ns, t->from_ns), min_u64(wanted.to_ns, t->end_ns) + 1};
-    bool needed = wanted.from_ns < wanted.to_ns;
-    vec_each (const time_range, done, &work->exact)
-        needed &= wanted.from_ns < done->from_ns || wanted.to_ns > done->to_ns;
-    if (!needed)
+    uint64_t from_ns = max_u64(wanted.from_ns, t->from_ns);
+    uint64_t to_ns = min_u64(wanted.to_ns, t->end_ns) + 1;
+    if (from_ns >= to_ns || is_exact_already(work, (time_range){from_ns, to_ns, wanted.track}))
         return;
-    uint64_t width_ns = wanted.to_ns - wanted.from_ns;
-    time_range window;
-    bool fits = false;
-    for (uint64_t margin_ns = max_u64(width_ns, (t->end_ns - t->from_ns) / FIRST_WINDOWS_IN_TRACE); !fits;
-         margin_ns = margin_ns > width_ns / 16 ? margin_ns / 2 : 0) {
-        window = (time_range){wanted.from_ns - min_u64(margin_ns, wanted.from_ns), wanted.to_ns + margin_ns};
-        fits = weigh(work, window).items <= budget;
-        if (margin_ns == 0)
-            break;
+    uint64_t width_ns = to_ns - from_ns;
+    for (uint64_t margin_ns = max_u64(width_ns, (t->end_ns - t->from_ns) / FIRST_WINDOWS_IN_TRACE);
+         margin_ns > width_ns / 16; margin_ns /= 2) {
+        if (reply_if_fits(work, (time_range){from_ns - min_u64(margin_ns, from_ns), to_ns + margin_ns, 0}, budget))
+            return;
     }
-    if (!fits) {
-        reply_outline(work, wanted, budget /= 2);
-        for (uint64_t middle_ns = wanted.from_ns + width_ns / 2; !fits && (width_ns /= 2) > 0;) {
-            window = (time_range){middle_ns - width_ns / 2, middle_ns + width_ns / 2 + 1};
-            fits = weigh(work, window).items <= budget;
-        }
+    if (reply_if_fits(work, (time_range){from_ns, to_ns, 0}, budget))
+        return;
+    if (!wanted.track || !reply_if_fits(work, (time_range){from_ns, to_ns, wanted.track}, budget))
+        reply_outline(work, (time_range){from_ns, to_ns, 0}, budget / 2);
+    for (uint64_t middle_ns = from_ns + width_ns / 2; (width_ns /= 2) > 0;) {
+        if (reply_if_fits(work, (time_range){middle_ns - width_ns / 2, middle_ns + width_ns / 2 + 1, 0}, budget / 2))
+            return;
     }
-    if (fits)
-        reply_layer(work, window, 0, budget);
 }
 
 bool reply_layers(page_request *r, trace *replay, const range_list *focus, const range_list *others, uint64_t budget)
 {
-    layering work = {r, {r->trace, replay}, {0}};
-    time_range all = {min_u64(r->trace->start_ns, r->trace->from_ns), r->trace->end_ns + 1};
+    layering work = {r, {r->trace, replay}, {0}, {0}};
+    time_range all = {min_u64(r->trace->start_ns, r->trace->from_ns), r->trace->end_ns + 1, 0};
     bool whole = weigh(&work, all).items <= budget;
     json_begin_array(&r->json, NULL);
     if (whole) {
         reply_layer(&work, all, 0, budget);
     } else {
-        reply_outline(&work, (time_range){r->trace->from_ns, all.to_ns}, budget / 3);
+        reply_outline(&work, (time_range){r->trace->from_ns, all.to_ns, 0}, budget / 3);
         vec_each (const time_range, range, focus)
             reply_detail(&work, *range, budget / 3 / focus->count);
         vec_each (const time_range, range, others)
@@ -217,5 +233,6 @@ bool reply_layers(page_request *r, trace *replay, const range_list *focus, const
     }
     json_end(&r->json);
     vec_free(&work.exact);
+    map_free(&work.one_track);
     return whole;
 }

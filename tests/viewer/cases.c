@@ -162,7 +162,8 @@ static void add_headers(script *s)
     script_end_track(&b);
 }
 
-/* Steps of scattered lengths, which do not compress, a hundred to a job. One job, three quarters in, takes far longer. */
+/* Steps of scattered lengths, which do not compress, a hundred to a job. One job, three quarters in, takes far longer.
+ * Another thread has one call, which lasts for too many of them to share. */
 static void add_long(script *s, uint64_t zones)
 {
     track_builder b;
@@ -180,6 +181,12 @@ static void add_long(script *s, uint64_t zones)
         }
         ztk_builder_close(&b, EVENT_END, b.last_ns + (i == zones / 400 * 3 ? 2000000 : 100));
     }
+    script_end_track(&b);
+    script_track(s, &b, TRACK_THREAD, "saver");
+    ztk_builder_open(&b, script_site(s, "save"), 0, at_us(zones));
+    for (uint64_t i = 0; i < 50; i++)
+        add_zone(&b, script_site(s, "write"), at_us(zones + 2 * i), at_us(zones + 2 * i + 1));
+    ztk_builder_close(&b, EVENT_END, at_us(zones + zones / 2));
     script_end_track(&b);
 }
 

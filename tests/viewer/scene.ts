@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import type { Browser, Page } from "playwright-core";
 import type { Omission, ReportRows } from "../../viewer/src/api";
-import { BUILD, DENSITY, eventually, type Running, serve, settled, ZONETICK } from "./harness";
+import { BUILD, DENSITY, eventually, IN_FIREFOX, type Running, serve, settled, ZONETICK } from "./harness";
 
 export const MS = 1e6;
 export const MARKUP = "<img src=x onerror=alert(1)>";
@@ -165,6 +165,16 @@ export class Viewer {
     await this.page.mouse.click(...(await this.point(row, time, lane)));
   }
 
+  async doubleClick(row: string, time: number, lane: number): Promise<void> {
+    const [clientX, clientY] = await this.point(row, time, lane);
+    await this.page.mouse.dblclick(clientX, clientY);
+    // Its driver gives Firefox two single clicks.
+    if (IN_FIREFOX)
+      await this.page
+        .locator(".tracks")
+        .evaluate((canvas, at) => canvas.dispatchEvent(new MouseEvent("dblclick", at)), { clientX, clientY });
+  }
+
   /** Waits until that field of the address starts with these numbers. */
   async holds(name: string, ...numbers: number[]): Promise<void> {
     await eventually(() =>
@@ -181,6 +191,11 @@ export class Viewer {
       },
       { x: Math.floor(x), y: Math.floor(y) },
     );
+  }
+
+  /** An emulated density scales the wheel's pixels down. */
+  async wheel(pixels: number): Promise<void> {
+    await this.page.mouse.wheel(0, pixels * DENSITY);
   }
 
   async drag(from: [number, number], to: [number, number]): Promise<void> {

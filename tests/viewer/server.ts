@@ -125,7 +125,7 @@ test("odd but sound questions get an answer", async () => {
     "crashes",
     `code?${far}&inside=0`,
     `slowest?${far}&of=spans&site=0&least=0&most=1&limit=0`,
-    `share?source=1&site=4000000&${far}&viewFrom=9&viewTo=1&questions=%0Ashare%0Azone%3F%25%3D%26%0A%3F%0Atree%3Fup`,
+    `share?source=1&site=4000000&${far}&track=77&viewFrom=9&viewTo=1&questions=%0Ashare%0Azone%3F%25%3D%26%0A%3F%0Atree%3Fup`,
   ];
   for (const question of questions) assert.equal(await statusOf(`${root}api/${question}`), 200, question);
 });

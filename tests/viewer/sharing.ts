@@ -127,7 +127,7 @@ test("a small trace is shared whole, with the command's figures", () => {
     await v.hover("mill", 500 * MS, 0, /zones Longest spike, 4\.00 µs/);
     await v.hover("trouble", 350 * MS, 0, /1,234 events lost Over 100 ms/);
     await v.hover("load", 630 * MS, 0, /load Value 60 /);
-    await v.page.mouse.dblclick(...(await v.point("main", 630 * MS, 1)));
+    await v.click("main", 630 * MS, 1);
     await v.says(
       ".zone",
       /Time 43\.0 ms Self 43\.0 ms .* bytes 18446744073709551615 Message cache miss .* holds no source/,
@@ -193,8 +193,7 @@ test("the button shares the view that is on show, and nothing typed elsewhere", 
       ".rows tbody",
       `grain ${count(statsOf("zones", "scene.ztk", "--name", "grain", "--from", "604000001ns", "--to", "647000001ns").rows[0].count)} `,
     );
-    await v.click("main", 602 * MS, 1);
-    await v.page.keyboard.press("Escape");
+    await v.press("Clear the selection");
     await v.click("main", 602 * MS, 1);
     await v.press("Statistics", "tab");
     await v.page.getByLabel("Limit to the selected").check();
@@ -232,10 +231,12 @@ test("a large trace fits in 10 MB, with full detail at the selection and the slo
     await v.page.locator(".rows").getByText("job").click();
     await v.press("Go to slowest");
     await v.press("Zone", "tab");
-    await v.says(".zone", new RegExp(`Time ${duration(rows[1].max_ns)} .* number 22500 .* step ×99 `));
+    await v.says(".zone", new RegExp(`Time ${duration(rows.find(({ name }) => name === "job")?.max_ns ?? NaN)} .* number 22500 .* step ×99 `));
     await v.page.getByLabel("Children").getByText("step").click();
     await v.says(".zone", /^step .* Parents job/);
     assert.equal(await v.textOf(".rows .note"), "");
+    await v.page.evaluate((hash) => (location.hash = hash), `view=${3000 * MS},${3000 * MS + 20_000}`);
+    await v.hover("saver", 3000 * MS + 2500, 1, /^write Time 1\.00 µs Begins 3\.000002000 s/);
     await v.page.evaluate((hash) => (location.hash = hash), `view=${100 * MS},${100 * MS + 20_000}`);
     await v.says(".rows .note", /Outside the ranges with full detail/);
     await v.press("What it leaves out");

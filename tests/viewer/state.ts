@@ -73,7 +73,7 @@ checkDeep("pinned rows scroll, and leave room for the others", `pin=${ALL_ROWS.s
   await v.says(".label:not(.pinned) .name", /worker 20/);
   await v.page.mouse.move(80, (await v.box(".tracks")).y + 30);
   await eventually(async () => {
-    await v.page.mouse.wheel(0, 2000);
+    await v.wheel(2000);
     assert.match(await v.textOf(".label.pinned .name"), /worker 19$/);
   });
   await v.hover("worker 19", 15 * MS, 2, /leaf Time 27\.0 ms/);
@@ -98,7 +98,7 @@ checkDeep("reload, a second tab and a change of tab lose nothing", "", async (v)
   await v.press("Run");
   await v.says(".result tbody", /^42$/);
   await v.page.mouse.move(80, 300);
-  await v.page.mouse.wheel(0, 500);
+  await v.wheel(500);
   await eventually(() => assert.ok(Number(v.field("scroll")) > 200));
   const row = (await v.textOf(".label .name")).split(" worker ")[2];
   await v.click(`worker ${row}`, 30 * MS, 1);

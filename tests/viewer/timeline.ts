@@ -57,7 +57,7 @@ check("up close, the profiler's cost is red", `view=${5 * MS - 10},${5 * MS + 50
 
 check("the wheel zooms at the pointer, and a drag pans", SLOW_FRAME, async (v) => {
   await v.page.mouse.move(...(await v.point("mill", 604 * MS, 0)));
-  await v.page.mouse.wheel(0, -240);
+  await v.wheel(-240);
   await v.sees((from, to) => near(from, 597 * MS, MS / 10) && near(to, 632 * MS, MS / 10));
   await v.drag(await v.point("mill", 620 * MS, 0), await v.point("mill", 610 * MS, 0));
   await v.sees((from, to) => near(from, 607 * MS, MS / 5) && near(to, 642 * MS, MS / 5));
@@ -108,7 +108,7 @@ check("the strip leads to a frame, a double click to a zone, and Back and reload
   const [x] = await v.point("main", 625 * MS, 0);
   await v.page.mouse.click(x, (await v.box(".overview")).y + 20);
   await v.sees((from, to) => from === 595 * MS && to === 655 * MS);
-  await v.page.mouse.dblclick(...(await v.point("main", 602 * MS, 1)));
+  await v.doubleClick("main", 602 * MS, 1);
   await v.sees((from, to) => from === 600.8 * MS && to === 603.2 * MS);
   await v.page.reload();
   await v.says(".about", /update .* Time 2\.00 ms/);
@@ -142,7 +142,7 @@ check("it draws from its cache while the server is silent", SLOW_FRAME, async (v
   await v.page.route("**/api/spans*", () => undefined);
   const [x, y] = await v.point("main", 602.5 * MS, 1);
   await v.page.mouse.move(x, y);
-  await v.page.mouse.wheel(0, -960);
+  await v.wheel(-960);
   await eventually(async () => assert.deepEqual(await v.pixel([x - 100, y + 6]), [0x33, 0x66, 0x99, 255]));
 });
 
@@ -164,11 +164,11 @@ test("a thousand threads scroll, by process, with few on the page at once", asyn
     await v.says(".label .name", /^scripted worker 0 worker 1 worker 2 /);
     assert.ok((await v.page.locator(".label").count()) < 30);
     await v.page.mouse.move(80, 300);
-    await v.page.mouse.wheel(0, 100000);
+    await v.wheel(100000);
     await v.says(".label .name", /worker 998 worker 999$/);
     await v.hover("worker 999", MS, 0, /job Time 2\.00 ms/);
     await v.page.mouse.move(80, 300);
-    await v.page.mouse.wheel(0, -100000);
+    await v.wheel(-100000);
     await v.press("scripted 101");
     await v.says(".label .name", /^scripted second worker 500 /);
   });

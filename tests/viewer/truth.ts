@@ -85,7 +85,7 @@ test("the clock runs while a program hangs; a paused page learns of its end, and
 
     await v.press("Trace", "tab");
     await v.page.mouse.move(300, 200);
-    await v.page.mouse.wheel(0, -960);
+    await v.wheel(-960);
     await v.page.keyboard.press("a");
     await v.says("header", /Paused/);
     await v.says(".info", /State being recorded/);
@@ -219,7 +219,10 @@ test("a connection that drops is said to have, and the page goes on when it is b
     else near.pipe(far).pipe(near);
   }).listen(0, "127.0.0.1");
   await once(tunnel, "listening");
-  t.after(() => Promise.all([tunnel.close(), server.stop()]));
+  t.after(() => {
+    tunnel.close();
+    return server.stop();
+  });
   await Viewer.drive(browser, `http://127.0.0.1:${(tunnel.address() as AddressInfo).port}${pathname}`, async (v) => {
     await settled(v.page);
     down = true;

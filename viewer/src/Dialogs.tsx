@@ -71,7 +71,7 @@ async function saveSharedPage(withSource: boolean): Promise<string> {
     address: spellAddress((key) => key.split(".")[0] === id),
     questions: [...new Set(questionsToShare())].join("\n"),
     site: selectedSite(),
-    ...(selection && { from: selection.from, to: selection.to }),
+    ...(selection && { from: selection.from, to: selection.to, track: selection.track }),
     ...(trace &&
       view.to - view.from < trace.to - trace.from && { viewFrom: Math.floor(view.from), viewTo: Math.ceil(view.to) }),
   });

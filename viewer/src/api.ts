@@ -3,6 +3,7 @@
 import {
   type Doing,
   type OmissionKind,
+  type ProcessEnding,
   type Replayed,
   type ReportRows,
   TRACK_LIMIT,
@@ -66,7 +67,7 @@ export interface Process {
   id: number;
   pid: number;
   name: string;
-  ending: number;
+  ending: ProcessEnding;
   status: number;
   /** The name of the one that ended it, or empty. */
   signal: string;

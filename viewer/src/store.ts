@@ -118,7 +118,7 @@ export function useChoice<T extends Chosen>(key: string, usual: T, ...dependent:
   const set = (value: Widened<T>) =>
     choose({
       ...Object.fromEntries(dependent.map((each) => [each, null])),
-      [key]: (value as Chosen) === usual ? null : value,
+      [key]: Object.is(value, usual) ? null : value,
     });
   return [choice(key, usual), set] as const;
 }

@@ -19,9 +19,9 @@ void answer_share(page_request *r)
                              request_text(r, "questions"),
                              .site = (uint32_t)request_number(r, "site", SITE_LIMIT - 1)};
     if (request_text(r, "from").size > 0)
-        *vec_add(&options.focus) = (time_range){request_time(r, "from"), request_time(r, "to")};
+        *vec_add(&options.focus) = (time_range){request_time(r, "from"), request_time(r, "to"), (uint32_t)request_number(r, "track", TRACK_LIMIT - 1)};
     if (request_text(r, "viewFrom").size > 0)
-        *vec_add(&options.focus) = (time_range){request_time(r, "viewFrom"), request_time(r, "viewTo")};
+        *vec_add(&options.focus) = (time_range){request_time(r, "viewFrom"), request_time(r, "viewTo"), 0};
     if (!r->status && !notes_read(r->trace, r->trace_path, &notes, &r->why))
         r->status = MHD_HTTP_CONFLICT;
     if (!r->status)

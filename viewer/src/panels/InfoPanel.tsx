@@ -13,9 +13,7 @@ const CHECK_UNASKED_BYTES = 64 << 20;
 
 function stateOf({ live, ended, processes, has }: Trace): string {
   if (live) return state.link === "open" ? "being recorded" : "not known, since the page is disconnected";
-  const failed = processes
-    .slice(0, 1)
-    .filter(({ ending, status }) => ending === Number(ProcessEnding.Exited) && status !== 0);
+  const failed = processes.slice(0, 1).filter(({ ending, status }) => ending === ProcessEnding.Exited && status !== 0);
   const deaths = deathsOf(processes);
   const troubles = [
     ...(ended ? [] : ["cut short"]),

@@ -1,5 +1,6 @@
 // What a shared page says of what it holds and leaves out.
 import { counted, duration, moment } from "../format";
+import { trackName } from "../names";
 import { jumpTo } from "../navigate";
 import { choosable, Table } from "../panels/parts";
 import { update, useStore } from "../store";
@@ -53,12 +54,12 @@ export function SharedContents({ shared }: { shared: Shared }) {
         ))}
       </ul>
       {!shared.whole && (
-        <Table class="detailed" columns={["#Full detail from", "#For", ""]}>
+        <Table class="detailed" columns={["#Full detail from", "#For", "Of"]}>
           {detailed(shared).map((range) => (
             <tr {...choosable(() => jumpTo(range, 0))}>
               <td class="number">{moment(range.from, 1e3)}</td>
               <td class="number">{duration(range.to - range.from)}</td>
-              <td class="fill" />
+              <td class="name">{range.track ? trackName(range.track) : "all tracks"}</td>
             </tr>
           ))}
         </Table>

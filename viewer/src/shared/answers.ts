@@ -7,6 +7,7 @@ import { Span } from "../timeline/tiles";
 import type { Layers } from "./layers";
 
 const MOST_NOTES = 200;
+const FLAWS = [ZoneEnding.Twice, ZoneEnding.Unfinished, ZoneEnding.Skipped, ZoneEnding.Lost, ZoneEnding.Unreliable];
 const UNTIMED = (1 << ZoneEnding.Skipped) | (1 << ZoneEnding.Lost);
 
 function placed(span: Float64Array, track: number, depth: number): Placed {
@@ -21,7 +22,7 @@ export function zoneOf(layers: Layers, { track, depth, begin }: ZoneId): Zone | 
     .filter((each) => each[Span.Begin] === begin)
     .sort((a, b) => b[Span.End] - a[Span.End]) as (Float64Array | undefined)[];
   const time = { from: begin, to: span?.[Span.End] ?? begin };
-  const extent = layers.extentOver(time);
+  const extent = layers.extentOver(time, track);
   if (extent.grain > 0 || !span) return extent.grain > 0 ? undefined : null;
 
   const parents = Array.from({ length: depth }, (_, above) =>
@@ -49,7 +50,7 @@ export function zoneOf(layers: Layers, { track, depth, begin }: ZoneId): Zone | 
     ...messages.map(({ site, time, text }) => ({ site, time, kind: "message" as const, text })),
   ].sort((a, b) => a.time - b.time);
   return {
-    ending: span[Span.Flaws] ? Math.log2(span[Span.Flaws]) : ZoneEnding.Finished,
+    ending: FLAWS.find((flaw) => span[Span.Flaws] & (1 << flaw)) ?? ZoneEnding.Finished,
     self,
     partial: !extent.allNotes || !extent.allMessages,
     notesLeftOut: Math.max(notes.length - MOST_NOTES, 0),

@@ -4,6 +4,8 @@ import { Mark, Span } from "../timeline/tiles";
 
 export interface Layer extends Interval {
   grain: number;
+  /** If not 0, it has only the zones and messages of this one. */
+  track: number;
   lanes: number[][];
   series: (number | null)[][];
   notes: [track: number, depth: number, begin: number, note: Zone["notes"][number]][];
@@ -16,6 +18,8 @@ export interface Layer extends Interval {
 interface Strand {
   /** As a tile names it: by track and depth, or by kind and owner. */
   name: [number, number];
+  /** Null for a lane. */
+  kind: MarkKind | null;
   replayed: boolean;
   size: number;
   values: Float64Array;
@@ -33,23 +37,27 @@ function readLane(numbers: number[]): Strand {
     else values.push(begin, end, ...numbers.slice(at + 3, at + 6), end - numbers[at + 6], -1 - site, numbers[at + 7]);
     at += site >= 0 ? 3 : 8;
   }
-  return { name: [track, depth], replayed: isReplayed(track), size: Span.Size, values: Float64Array.from(values) };
-}
-
-function isPlot({ size, name }: Strand): boolean {
-  return size === Number(Mark.Size) && name[0] === Number(MarkKind.Plot);
+  return {
+    name: [track, depth],
+    kind: null,
+    replayed: isReplayed(track),
+    size: Span.Size,
+    values: Float64Array.from(values),
+  };
 }
 
 function readSeries(sent: (number | null)[]): Strand {
   const numbers = sent.map((each) => each ?? NaN);
-  const step = numbers[1] === Number(MarkKind.Plot) ? 7 : 4;
+  const kind = sent[1] as MarkKind;
+  const step = kind === MarkKind.Plot ? 7 : 4;
   const values: number[] = [];
   for (let at = 3, end = 0; at < numbers.length; at += step) {
     const [gap, width, amount, site, min = 0, max = 0, last = 0] = numbers.slice(at, at + step);
     values.push(end + gap, (end += gap + width), amount, min, max, last, site);
   }
   return {
-    name: [numbers[1], numbers[2]],
+    name: [kind, numbers[2]],
+    kind,
     replayed: numbers[0] === 1,
     size: Mark.Size,
     values: Float64Array.from(values),
@@ -57,9 +65,9 @@ function readSeries(sent: (number | null)[]): Strand {
 }
 
 /** What is left of a crowd beside a finer layer has no known count, and perhaps no longer its longest zone. */
-function clipped({ size, values }: Strand, at: number, from: number, to: number): number[] {
+function clipped({ kind, size, values }: Strand, at: number, from: number, to: number): number[] {
   const item = [...values.subarray(at, at + size)];
-  if (size === Number(Span.Size)) {
+  if (kind === null) {
     item[Span.Busy] *= (to - from) / (item[Span.End] - item[Span.Begin]);
     if (item[Span.LongestEnd] - item[Span.Longest] < from || item[Span.LongestEnd] > to) item[Span.Longest] = 0;
   }
@@ -67,10 +75,10 @@ function clipped({ size, values }: Strand, at: number, from: number, to: number)
 }
 
 function overlay(coarse: Strand, fine: Float64Array, window: Interval): Float64Array {
-  const { size, values, name } = coarse;
+  const { kind, size, values } = coarse;
   const lastEnd = fine.at(1 - size) ?? -Infinity;
   const [from, to] = [Math.min(window.from, fine.at(0) ?? Infinity), Math.max(window.to, lastEnd)];
-  const lasts = size === Number(Mark.Size) && [MarkKind.Stall, MarkKind.Gap].includes(name[0]);
+  const lasts = kind === MarkKind.Stall || kind === MarkKind.Gap;
   const [before, after]: number[][] = [[], []];
   for (let at = 0; at < values.length; at += size) {
     const [begin, end] = [values[at], values[at + 1]];
@@ -89,11 +97,11 @@ function overlay(coarse: Strand, fine: Float64Array, window: Interval): Float64A
 }
 
 /** Adds the item to the last of a tile's. */
-function join(tile: number[], { size, values }: Strand, at: number): void {
+function join(tile: number[], { kind, size, values }: Strand, at: number): void {
   const last = tile.length - size;
   tile[last + 1] = values[at + 1];
   tile[last + COUNT] += values[at + COUNT];
-  if (size === Number(Mark.Size)) {
+  if (kind !== null) {
     tile[last + Mark.Min] = Math.min(tile[last + Mark.Min], values[at + Mark.Min]);
     tile[last + Mark.Max] = Math.max(tile[last + Mark.Max], values[at + Mark.Max]);
     tile[last + Mark.Last] = values[at + Mark.Last];
@@ -121,7 +129,7 @@ export class Layers {
   readonly notes = new Map<string, Zone["notes"]>();
   readonly messages: Message[] = [];
   /** The coarsest is first. They no longer have their contents. */
-  readonly extents: Pick<Layer, "from" | "to" | "grain" | "allNotes" | "allMessages">[] = [];
+  readonly extents: Pick<Layer, "from" | "to" | "grain" | "track" | "allNotes" | "allMessages">[] = [];
 
   constructor(layers: Layer[]) {
     for (const { lanes, series, notes, lines, ...extent } of layers.sort((a, b) => b.grain - a.grain)) {
@@ -129,7 +137,7 @@ export class Layers {
       const read = [...lanes.map(readLane), ...series.map(readSeries)];
       const added = new Map(read.map((strand) => [keyOf(strand), strand]));
       for (const [key, old] of this.strands)
-        old.values = overlay(old, added.get(key)?.values ?? new Float64Array(0), extent);
+        if (!extent.track || (old.kind === null && old.name[0] === extent.track)) old.values = overlay(old, added.get(key)?.values ?? new Float64Array(0), extent);
       for (const [key, strand] of added) if (!this.strands.has(key)) this.strands.set(key, strand);
 
       const ofZones = new Map<string, Zone["notes"]>();
@@ -140,16 +148,16 @@ export class Layers {
       for (const [key, list] of ofZones)
         if (list.length > (this.notes.get(key)?.length ?? 0)) this.notes.set(key, list);
       const until = extent.allMessages ? extent.to : (lines.at(-1)?.time ?? -Infinity) + 1;
-      this.messages = [...this.messages.filter(({ time }) => time < extent.from || time >= until), ...lines];
+      this.messages = [...this.messages.filter(({ time, track }) => time < extent.from || time >= until || (extent.track && track !== extent.track)), ...lines];
       this.extents.push(extent);
     }
     this.messages.sort((a, b) => a.time - b.time);
   }
 
-  /** The finest that has all of that time. */
-  extentOver({ from, to }: Interval) {
+  /** The finest that has all of that time, of every track or at least of that one. */
+  extentOver({ from, to }: Interval, track = 0) {
     const clamped = { from: Math.max(from, this.extents[0].from), to: Math.min(to, this.extents[0].to - 1) };
-    return this.extents.filter((each) => each.from <= clamped.from && clamped.to < each.to).at(-1) ?? this.extents[0];
+    return this.extents.filter((each) => [0, track].includes(each.track) && each.from <= clamped.from && clamped.to < each.to).at(-1) ?? this.extents[0];
   }
 
   /** The spans of one lane that touch the interval. */
@@ -167,12 +175,12 @@ export class Layers {
     const tracks = new Set(String(parameters.tracks).split(",").map(Number));
     const tile: number[] = [];
     for (const strand of this.strands.values()) {
-      const { size, name, values, replayed } = strand;
-      const ofSpans = size === Number(Span.Size);
+      const { kind, size, name, values, replayed } = strand;
+      const ofSpans = kind === null;
       if (route === "spans" ? !ofSpans || !tracks.has(name[0]) : ofSpans || replayed !== (parameters.in === "replay"))
         continue;
       // A plot also needs its points on either side.
-      const beside = isPlot(strand) ? size : 0;
+      const beside = kind === MarkKind.Plot ? size : 0;
       const start = tile.push(...name, 0);
       for (let at = Math.max(firstFrom(strand, from) - beside, 0); at < values.length; at += size) {
         const isAfter = values[at] >= to;

@@ -33,7 +33,10 @@ async function readLines(base64: string): Promise<string[]> {
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return (await new Response(stream).text()).split("\n");
+  const reader = stream.pipeThrough(new TextDecoderStream()).getReader();
+  const parts = [];
+  for (let part = await reader.read(); !part.done; part = await reader.read()) parts.push(part.value);
+  return parts.join("").split("\n");
 }
 
 export async function openShared(base64: string): Promise<{ shared: Shared; trace: Trace }> {
