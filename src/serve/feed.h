@@ -37,7 +37,7 @@ typedef struct {
     int fd;
     uint64_t inode, ignored_inode; /* the second is of a file that a recording is about to replace */
     uint64_t identity, size, modified_wall_ns;
-    uint64_t fingerprint; /* of its first `size` bytes */
+    uint64_t fingerprint;    /* of its first `size` bytes */
     bool locked, was_locked; /* as a file is by whatever records to it */
     bool foreign;            /* it is in another format */
 } file_feed;

@@ -116,15 +116,27 @@ static bool write_all(const char *path, const char *trace_path, const note_list 
     json_end(&j);
     json_end(&j);
     output_file file;
-    bool done = content.size < FILE_LIMIT_BYTES ? output_open_from(&file, path, true, (char *[]){(char *)trace_path, NULL}, e)
-                                                : fail(e, "%s is full", path);
-    if (done) {
+    bool done = false;
+    if (content.size >= FILE_LIMIT_BYTES) {
+        fail(e, "%s is full", path);
+    } else if (output_open_from(&file, path, true, (char *[]){(char *)trace_path, NULL}, e)) {
         int code = ztk_os_write_all(file.fd, content.data, content.size);
         done = code == 0 ? output_commit(&file, e) : output_failed(&file, code, e);
         output_close(&file);
     }
     ztk_bytes_free(&content);
     return done;
+}
+
+static void replace_note(note_list *list, written_note note)
+{
+    *vec_add(&list->notes) = note;
+    for (written_note *old = list->notes.items; old < list->notes.items + list->notes.count - 1; old++) {
+        /* A zone that is still open ends later each time. */
+        if (text_equal(old->recording, note.recording) && old->from_ns == note.from_ns && old->track == note.track &&
+            (note.track ? old->depth == note.depth : old->to_ns == note.to_ns))
+            old->words.size = 0;
+    }
 }
 
 bool notes_set(const trace *t, const char *trace_path, written_note note, error *e)
@@ -141,13 +153,7 @@ bool notes_set(const trace *t, const char *trace_path, written_note note, error 
     note.recording = text_of(own.chars);
     note_list list = {0};
     bool done = read_all(path_beside(&path, trace_path), &list, e);
-    vec_each (written_note, old, &list.notes) {
-        /* A zone that is still open ends later each time. */
-        if (text_equal(old->recording, note.recording) && old->from_ns == note.from_ns && old->track == note.track &&
-            (note.track ? old->depth == note.depth : old->to_ns == note.to_ns))
-            old->words.size = 0;
-    }
-    *vec_add(&list.notes) = note;
+    replace_note(&list, note);
     done = done && write_all(bytes_c_string(&path), trace_path, &list, e);
     if (folder >= 0)
         close(folder);

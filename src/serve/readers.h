@@ -20,7 +20,8 @@ typedef struct {
 
 void readers_open(readers *r, feed from);
 
-/* Asks the feed for its newest edition. Until then, requests go on being answered from the last. `hold` is the feed's. */
+/* Asks the feed for its newest edition. Until then, requests go on being answered from the last. `hold` is the feed's.
+ */
 edition readers_refresh(readers *r, bool hold);
 
 /* NULL if there is no trace yet, or it cannot be read. */

@@ -96,7 +96,8 @@ code_scope request_code_scope(page_request *r)
 {
     uint32_t inside = (uint32_t)request_number(r, "inside", SITE_LIMIT - 1);
     return (code_scope){.range = request_range(r),
-                        .zone = inside == SITE_UNKNOWN ? text_of("") : qualified_name(catalog_site(&r->trace->catalog, inside))};
+                        .zone = inside == SITE_UNKNOWN ? text_of("")
+                                                       : qualified_name(catalog_site(&r->trace->catalog, inside))};
 }
 
 spelling exact_digits(uint64_t number)

@@ -43,7 +43,7 @@ bool request_abandoned(void *r);
 text request_text(const page_request *r, const char *name);
 uint64_t request_number(page_request *r, const char *name, uint64_t most);
 uint64_t request_time(page_request *r, const char *name);
-selection request_range(page_request *r); /* from, to, and perhaps tracks */
+selection request_range(page_request *r);       /* from, to, and perhaps tracks */
 code_scope request_code_scope(page_request *r); /* those, and the site of the zone to look inside, or 0 */
 
 /* A time of the file, as the page has it. */

@@ -8,12 +8,12 @@
 typedef struct server server;
 
 typedef struct {
-    feed feed;                     /* it must outlive the server */
-    uint16_t port;                 /* 0 for a free one */
-    const char *source_root;       /* besides the working folder; may be NULL */
+    feed feed;                   /* it must outlive the server */
+    uint16_t port;               /* 0 for a free one */
+    const char *source_root;     /* besides the working folder; may be NULL */
     const char *program_address; /* where the program that is being captured listens; may be NULL */
-    comparison *comparison; /* may be NULL; else it must outlive the server, and the feed is of its new side */
-    feed base;                     /* with a comparison, of its other side */
+    comparison *comparison;      /* may be NULL; else it must outlive the server, and the feed is of its new side */
+    feed base;                   /* with a comparison, of its other side */
 } server_options;
 
 server *server_start(const server_options *options, error *e);

@@ -172,7 +172,8 @@ static void add_slowest_of_first_sites(sharing *s, int (*order)(const void *, co
         add_slowest(s, tag_site(s->sites.items[i]->tag), i == 0 ? 3 : 1);
 }
 
-/* The slowest calls of the chosen site, of those whose worst call stands out most, and of the costliest; and the notes. */
+/* The slowest calls of the chosen site, of those whose worst call stands out most, and of the costliest; and the notes.
+ */
 static void choose_details(sharing *s)
 {
     trace *t = s->request->trace;
@@ -186,7 +187,8 @@ static void choose_details(sharing *s)
     add_slowest_of_first_sites(s, most_uneven_first);
     add_slowest_of_first_sites(s, costliest_first);
     vec_each (const written_note, note, &s->options->notes->notes) {
-        *vec_add(&s->slowest) = (time_range){file_time(t, note->from_ns), file_time(t, note->to_ns), (uint32_t)note->track};
+        *vec_add(&s->slowest) =
+            (time_range){file_time(t, note->from_ns), file_time(t, note->to_ns), (uint32_t)note->track};
         if (note->track != 0)
             ask_about_zone(s, note->track, note->depth, note->from_ns);
     }
@@ -290,12 +292,13 @@ static void write_page(bytes *out, text lines)
     bytes_reserve(&packed, size);
     packed.size = compress2((Bytef *)packed.data, &size, (const Bytef *)lines.data, lines.size, 5) == Z_OK ? size : 0;
     out->size = 0;
-    bytes_printf(out, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-                      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
-                      "script-src 'unsafe-inline'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n"
-                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"><title>zonetick</title>\n"
-                      "<!-- The zonetick viewer, with Preact. Both are under the MIT licence. -->\n"
-                      "<link rel=\"icon\" href=\"data:image/svg+xml;base64,");
+    bytes_printf(out,
+                 "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+                 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+                 "script-src 'unsafe-inline'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n"
+                 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"><title>zonetick</title>\n"
+                 "<!-- The zonetick viewer, with Preact. Both are under the MIT licence. -->\n"
+                 "<link rel=\"icon\" href=\"data:image/svg+xml;base64,");
     add_base64(out, page_icon_svg);
     bytes_printf(out, "\">\n<style>");
     bytes_add(out, page_main_css);
@@ -328,9 +331,10 @@ bool share_page(page_request *r, const share_options *options)
         if (r->body.size <= PAGE_LIMIT_BYTES)
             break;
         if (budget == LEAST_BUDGET)
-            refuse(r, MHD_HTTP_INSUFFICIENT_STORAGE,
-                   "the trace's names, notes and figures alone take more than the 10 MB of a shared page; export a part "
-                   "of it with --from and --to");
+            refuse(
+                r, MHD_HTTP_INSUFFICIENT_STORAGE,
+                "the trace's names, notes and figures alone take more than the 10 MB of a shared page; export a part "
+                "of it with --from and --to");
         budget = max_u64(budget * PAGE_LIMIT_BYTES / r->body.size * 2 / 3, LEAST_BUDGET);
     }
     readers_return(&r->replays->readers, s.replay, &borrowed);

@@ -1,4 +1,5 @@
-/* The timeline of a shared page, in layers. Each is all tracks, or the zones of one, over one range and at one grain. A grain of 0 is exact. */
+/* The timeline of a shared page, in layers. Each is all tracks, or the zones of one, over one range and at one grain. A
+ * grain of 0 is exact. */
 #include "query/timeline/marks.h"
 #include "query/timeline/timeline.h"
 #include "serve/share.h"
@@ -59,8 +60,8 @@ static void put_numbers(json_writer *j, const int64_t *numbers, size_t count)
 
 #define PUT_NUMBERS(j, ...) put_numbers(j, (int64_t[]){__VA_ARGS__}, COUNT_OF(((int64_t[]){__VA_ARGS__})))
 
-/* A lane is its track and depth, and then for each span the gap before it, its width and its site. The site is negative,
- * less 1, where its other fields follow, which they need not for one sound zone. */
+/* A lane is its track and depth, and then for each span the gap before it, its width and its site. The site is
+ * negative, less 1, where its other fields follow, which they need not for one sound zone. */
 static void reply_lanes(page_request *r, trace *t, const selection *wanted, uint64_t grain_ns)
 {
     json_writer *j = &r->json;
@@ -176,7 +177,8 @@ static void reply_outline(layering *work, time_range range, uint64_t budget)
 static bool is_exact_already(const layering *work, time_range range)
 {
     vec_each (const time_range, done, &work->exact) {
-        if (done->from_ns <= range.from_ns && range.to_ns <= done->to_ns && (!done->track || done->track == range.track))
+        if (done->from_ns <= range.from_ns && range.to_ns <= done->to_ns &&
+            (!done->track || done->track == range.track))
             return true;
     }
     return false;

@@ -32,7 +32,8 @@ static bool open_capstone(const elf_file *binary, csh *handle, error *e)
     unsigned machine = gelf_getehdr(binary->elf, &header) ? header.e_machine : EM_NONE;
     cs_arch arch = machine == EM_AARCH64 ? CS_ARCH_ARM64 : CS_ARCH_X86;
     cs_mode mode = machine == EM_AARCH64 ? CS_MODE_ARM : machine == EM_386 ? CS_MODE_32 : CS_MODE_64;
-    if ((machine != EM_AARCH64 && machine != EM_386 && machine != EM_X86_64) || cs.open_(arch, mode, handle) != CS_ERR_OK)
+    if ((machine != EM_AARCH64 && machine != EM_386 && machine != EM_X86_64) ||
+        cs.open_(arch, mode, handle) != CS_ERR_OK)
         return fail(e, "only code for x86 and ARM64 can be disassembled");
     cs.option_(*handle, CS_OPT_SKIPDATA, CS_OPT_ON);
     return true;
@@ -94,8 +95,8 @@ bool disassemble(resolver *r, const site_record *module, uint64_t offset, instru
     elf_file binary;
     elf_file debug;
     function_extent own;
-    symbol_state state =
-        locate_module(&(symbol_search){0}, text_of(module->file.data).data, text_of(module->function.data).data, &binary, &debug);
+    symbol_state state = locate_module(&(symbol_search){0}, text_of(module->file.data).data,
+                                       text_of(module->function.data).data, &binary, &debug);
     bool done = false;
     pthread_mutex_lock(&using_capstone);
     if (!binary.elf)

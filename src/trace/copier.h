@@ -23,7 +23,7 @@ typedef struct {
     uint64_t shift_ns; /* wraps round for a shift back */
     uint64_t from_ns, to_ns;
     const map *tracks; /* NULL for all */
-    bool leaves_open; /* the zones that are open at to_ns; otherwise they are unfinished */
+    bool leaves_open;  /* the zones that are open at to_ns; otherwise they are unfinished */
     /* Adds the waits, holds and spans that reach into the range, and leaves out the texts and values that may have been
      * written after it. */
     bool stands_alone;

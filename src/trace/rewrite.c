@@ -60,7 +60,7 @@ int trace_trim_tracks(trace *t, uint64_t from_ns, uint64_t to_ns, const map *tra
                     .from_ns = from_ns,
                     .to_ns = to_ns,
                     .tracks = tracks,
-.stands_alone = true,
+                    .stands_alone = true,
                     .send = send_batch,
                     .context = &work};
     /* Before the events, for a file that is cut short; and again once it is known which have some. */

@@ -95,7 +95,8 @@ static void add_fiber(script *s)
 static void add_names(script *s)
 {
     const char *const methods[] = {"insert", "evict", "lookup"};
-    const char *const keys[] = {"int; V = float", "Handle; V = std::map<std::string, std::vector<std::pair<int, int>>>"};
+    const char *const keys[] = {"int; V = float",
+                                "Handle; V = std::map<std::string, std::vector<std::pair<int, int>>>"};
     char name[200];
     for (unsigned thread = 0; thread < 3; thread++) {
         snprintf(name, sizeof name, "engine::render::WorkerPool<Texture>::thread #%u", thread);

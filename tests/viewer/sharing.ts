@@ -231,7 +231,12 @@ test("a large trace fits in 10 MB, with full detail at the selection and the slo
     await v.page.locator(".rows").getByText("job").click();
     await v.press("Go to slowest");
     await v.press("Zone", "tab");
-    await v.says(".zone", new RegExp(`Time ${duration(rows.find(({ name }) => name === "job")?.max_ns ?? NaN)} .* number 22500 .* step ×99 `));
+    await v.says(
+      ".zone",
+      new RegExp(
+        `Time ${duration(rows.find(({ name }) => name === "job")?.max_ns ?? NaN)} .* number 22500 .* step ×99 `,
+      ),
+    );
     await v.page.getByLabel("Children").getByText("step").click();
     await v.says(".zone", /^step .* Parents job/);
     assert.equal(await v.textOf(".rows .note"), "");

@@ -7,18 +7,17 @@ export function Name({ children: name }: { children: string }) {
   if (name.length <= ALWAYS_FITS_CHARS) return <>{name}</>;
   const [first, second] = landmarksOf(name);
   if (second === 0) return <span title={name}>{name}</span>;
-  const part = (kind: string, text: string, least: number) =>
-    text && (
-      <span
-        class={kind}
-        style={{
-          minWidth: text.length > 2 * least ? `${least}ch` : undefined,
-          flexShrink: text.length > 2 * least ? undefined : 0,
-        }}
-      >
-        {text}
-      </span>
+  // A short part stays whole, unless it is the last and there is no room even for it.
+  const part = (kind: string, text: string, least: number) => {
+    const style = text.length > least + 3 ? { minWidth: `${least}ch` } : kind === "end" ? {} : { flexShrink: 0 };
+    return (
+      text && (
+        <span class={kind} style={style}>
+          {text}
+        </span>
+      )
     );
+  };
   return (
     <span class="long" title={name}>
       {part("start", name.slice(0, first), 3)}

@@ -242,7 +242,8 @@ static uint32_t site_of_frame(replaying *work, const stack_frame *frame)
         bytes key = {0};
         bytes_printf(&key, "%s%c", catalog_site(&work->trace->catalog, function->module)->name.data, '\0');
         bytes_add(&key, function->function);
-        uint32_t number = known->count < FUNCTION_LIMIT ? ztk_intern(known, bytes_text(&key)) : ztk_intern_find(known, bytes_text(&key));
+        uint32_t number = known->count < FUNCTION_LIMIT ? ztk_intern(known, bytes_text(&key))
+                                                        : ztk_intern_find(known, bytes_text(&key));
         *vec_add(&work->function_sites) = number ? site_of_function(number) : SITE_UNKNOWN;
         ztk_bytes_free(&key);
     }
@@ -340,7 +341,8 @@ void replay_legend_free(replay_legend *legend)
     vec_free(&legend->rows);
     vec_free(&legend->lanes);
     vec_free(&legend->meanings);
-    intern_table *tables[] = {&legend->names, &legend->row_places, &legend->lane_places, &legend->meaning_places, &legend->functions};
+    intern_table *tables[] = {&legend->names, &legend->row_places, &legend->lane_places, &legend->meaning_places,
+                              &legend->functions};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         ztk_intern_free(tables[i]);
     *legend = (replay_legend){0};

@@ -1,9 +1,9 @@
 /* Locks, memory, spans, scheduling and samples, as a second trace that the timeline can draw like any other.
  *
  * What one of their events means depends on all before it, so no index can be written of them as they are recorded. One
- * replay turns holds, waits, spans, threads' states and sampled functions into zones on tracks of their own, and each pool's use into a
- * plot. That trace has no names: a legend tells what its tracks and sites stand for. They are numbered down from the
- * highest id. */
+ * replay turns holds, waits, spans, threads' states and sampled functions into zones on tracks of their own, and each
+ * pool's use into a plot. That trace has no names: a legend tells what its tracks and sites stand for. They are
+ * numbered down from the highest id. */
 #ifndef ZTK_QUERY_REPLAY_REPLAYED_H
 #define ZTK_QUERY_REPLAY_REPLAYED_H
 

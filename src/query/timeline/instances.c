@@ -105,7 +105,7 @@ static inline void add_zone(void *context, const finished_zone *zone)
     if (zone->duration_ns >= s->least_ns && zone->duration_ns <= s->most_ns && selects_time(&s->wanted, zone->end_ns) &&
         (zone->site == s->site || (s->sites.count > 1 && map_get(&s->sites, zone->site))))
         *vec_add(s->out) = (instance){zone->end_ns - zone->duration_ns, zone->duration_ns, zone->self_ns,
-                                      s->walker.batch->track, zone->depth, ""};
+                                      s->walker.batch->track,           zone->depth,       ""};
 }
 
 static void search_batch(void *context, const batch *b)
@@ -173,9 +173,10 @@ void label_instances(trace *t, instance_list *zones)
         map track = {0};
         map_set(&track, zone->track, 1);
         event_cursor c;
-        cursor_open(&c, t,
-                    &(selection){zone->begin_ns, zone->begin_ns + zone->duration_ns + 1, KIND_BIT(EVENT_TEXT), &track, false},
-                    CURSOR_AS_STORED);
+        cursor_open(
+            &c, t,
+            &(selection){zone->begin_ns, zone->begin_ns + zone->duration_ns + 1, KIND_BIT(EVENT_TEXT), &track, false},
+            CURSOR_AS_STORED);
         while (!*zone->label && c.effort < LABEL_WITHIN_EVENTS && cursor_next_block(&c)) {
             for (const event *e; !*zone->label && (e = cursor_next_in_block(&c));) {
                 if (e->depth == zone->depth + 1 && c.walker.stack[e->depth].begin_ns == zone->begin_ns)

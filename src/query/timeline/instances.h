@@ -28,8 +28,8 @@ void slowest_query(trace *t, const selection *range, uint32_t site, uint64_t lea
 /* Gives zones their labels, where they have a text near their begin. */
 void label_instances(trace *t, instance_list *zones);
 
-/* The same two for the spans of that site's name, which have to be paired from the trace's start. A span's track is that
- * of its begin, and it comes with its label. */
+/* The same two for the spans of that site's name, which have to be paired from the trace's start. A span's track is
+ * that of its begin, and it comes with its label. */
 void span_durations_query(trace *t, const selection *range, uint32_t site, histogram *out);
 void slowest_spans_query(trace *t, const selection *range, uint32_t site, uint64_t least_ns, uint64_t most_ns,
                          uint32_t limit, instance_list *out);

@@ -27,11 +27,11 @@ static uint32_t reply_rows(page_request *r, const diff_result *d, const char *ke
         if (!text_contains_any_case(rows[i].name, name) || matching++ >= MOST_ROWS)
             continue;
         const diff_row *row = row_to_show(d, &rows[i]);
-        json_open(j, NULL, JSON("kind", measured_kind_names[row->kind]),
-                  JSON("place", i), JSON("name", row->name), JSON("file", row->file), JSON("line", row->line),
-                  JSON("verdict", diff_verdict_name(row->verdict)), JSON("change", row->change_percent),
-                  JSON("low", row->low_percent), JSON("high", row->high_percent), JSON("impact", row->impact_ns),
-                  JSON("finding", row->finding), JSON("statistic", diff_figure_names[row->figure]), JSON("closer", (bool)(row != &rows[i])));
+        json_open(j, NULL, JSON("kind", measured_kind_names[row->kind]), JSON("place", i), JSON("name", row->name),
+                  JSON("file", row->file), JSON("line", row->line), JSON("verdict", diff_verdict_name(row->verdict)),
+                  JSON("change", row->change_percent), JSON("low", row->low_percent), JSON("high", row->high_percent),
+                  JSON("impact", row->impact_ns), JSON("finding", row->finding),
+                  JSON("statistic", diff_figure_names[row->figure]), JSON("closer", (bool)(row != &rows[i])));
         json_begin_array(j, "sides");
         for (const diff_measure *side = row->side; side < row->side + SIDE_COUNT; side++)
             json_object(j, NULL, JSON("runs", side->runs), JSON("unsound", side->unsound), JSON("count", side->count),

@@ -13,13 +13,11 @@
 void answer_share(page_request *r)
 {
     note_list notes = {0};
-    share_options options = {&notes,
-                             request_number(r, "source", 1),
-                             request_text(r, "address"),
-                             request_text(r, "questions"),
-                             .site = (uint32_t)request_number(r, "site", SITE_LIMIT - 1)};
+    share_options options = {&notes, request_number(r, "source", 1), request_text(r, "address"),
+                             request_text(r, "questions"), .site = (uint32_t)request_number(r, "site", SITE_LIMIT - 1)};
     if (request_text(r, "from").size > 0)
-        *vec_add(&options.focus) = (time_range){request_time(r, "from"), request_time(r, "to"), (uint32_t)request_number(r, "track", TRACK_LIMIT - 1)};
+        *vec_add(&options.focus) = (time_range){request_time(r, "from"), request_time(r, "to"),
+                                                (uint32_t)request_number(r, "track", TRACK_LIMIT - 1)};
     if (request_text(r, "viewFrom").size > 0)
         *vec_add(&options.focus) = (time_range){request_time(r, "viewFrom"), request_time(r, "viewTo"), 0};
     if (!r->status && !notes_read(r->trace, r->trace_path, &notes, &r->why))
@@ -55,8 +53,10 @@ static int64_t track_in_part(const trace *whole, const trace *part, int64_t id)
     const track_record *track = catalog_track(&whole->catalog, (uint32_t)id);
     vec_each (const meta_record, record, &part->catalog.tracks.records) {
         const track_record *other = &record->track;
-        if (other->kind == track->kind && other->system_id == track->system_id && text_equal(other->name, track->name) &&
-            catalog_process(&part->catalog, other->process)->pid == catalog_process(&whole->catalog, track->process)->pid)
+        if (other->kind == track->kind && other->system_id == track->system_id &&
+            text_equal(other->name, track->name) &&
+            catalog_process(&part->catalog, other->process)->pid ==
+                catalog_process(&whole->catalog, track->process)->pid)
             return record->id;
     }
     return 0;

@@ -1,6 +1,6 @@
 /* Answers a statement of SQL. The page cancels one by closing its connection. */
-#include "serve/request.h"
 #include "sql/sql.h"
+#include "serve/request.h"
 
 #include <inttypes.h>
 #include <math.h>

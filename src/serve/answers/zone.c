@@ -1,7 +1,7 @@
 /* Answers about one zone. */
+#include "query/timeline/zone.h"
 #include "query/reports/gpu.h"
 #include "query/timeline/chain.h"
-#include "query/timeline/zone.h"
 #include "serve/request.h"
 
 enum { SUBMISSIONS_LISTED = 32 };
@@ -142,4 +142,3 @@ void answer_ties(page_request *r)
 {
     answer_about_zone(r, reply_ties);
 }
-

@@ -7,7 +7,7 @@ export interface Layer extends Interval {
   /** If not 0, it has only the zones and messages of this one. */
   track: number;
   lanes: number[][];
-  series: (number | null)[][];
+  series: [replayed: number, kind: MarkKind, ...numbers: (number | null)[]][];
   notes: [track: number, depth: number, begin: number, note: Zone["notes"][number]][];
   lines: Message[];
   allNotes: boolean;
@@ -46,9 +46,9 @@ function readLane(numbers: number[]): Strand {
   };
 }
 
-function readSeries(sent: (number | null)[]): Strand {
+function readSeries(sent: Layer["series"][number]): Strand {
   const numbers = sent.map((each) => each ?? NaN);
-  const kind = sent[1] as MarkKind;
+  const kind = sent[1];
   const step = kind === MarkKind.Plot ? 7 : 4;
   const values: number[] = [];
   for (let at = 3, end = 0; at < numbers.length; at += step) {
@@ -137,7 +137,8 @@ export class Layers {
       const read = [...lanes.map(readLane), ...series.map(readSeries)];
       const added = new Map(read.map((strand) => [keyOf(strand), strand]));
       for (const [key, old] of this.strands)
-        if (!extent.track || (old.kind === null && old.name[0] === extent.track)) old.values = overlay(old, added.get(key)?.values ?? new Float64Array(0), extent);
+        if (!extent.track || (old.kind === null && old.name[0] === extent.track))
+          old.values = overlay(old, added.get(key)?.values ?? new Float64Array(0), extent);
       for (const [key, strand] of added) if (!this.strands.has(key)) this.strands.set(key, strand);
 
       const ofZones = new Map<string, Zone["notes"]>();
@@ -148,7 +149,12 @@ export class Layers {
       for (const [key, list] of ofZones)
         if (list.length > (this.notes.get(key)?.length ?? 0)) this.notes.set(key, list);
       const until = extent.allMessages ? extent.to : (lines.at(-1)?.time ?? -Infinity) + 1;
-      this.messages = [...this.messages.filter(({ time, track }) => time < extent.from || time >= until || (extent.track && track !== extent.track)), ...lines];
+      this.messages = [
+        ...this.messages.filter(
+          ({ time, track }) => time < extent.from || time >= until || (extent.track && track !== extent.track),
+        ),
+        ...lines,
+      ];
       this.extents.push(extent);
     }
     this.messages.sort((a, b) => a.time - b.time);
@@ -157,7 +163,11 @@ export class Layers {
   /** The finest that has all of that time, of every track or at least of that one. */
   extentOver({ from, to }: Interval, track = 0) {
     const clamped = { from: Math.max(from, this.extents[0].from), to: Math.min(to, this.extents[0].to - 1) };
-    return this.extents.filter((each) => [0, track].includes(each.track) && each.from <= clamped.from && clamped.to < each.to).at(-1) ?? this.extents[0];
+    return (
+      this.extents
+        .filter((each) => [0, track].includes(each.track) && each.from <= clamped.from && clamped.to < each.to)
+        .at(-1) ?? this.extents[0]
+    );
   }
 
   /** The spans of one lane that touch the interval. */
