@@ -204,11 +204,11 @@ function Note({ note, ofSpan }: { note: Zone["notes"][number]; ofSpan: boolean }
   );
 }
 
-function Details({ id }: { id: ZoneId }) {
-  const tied = !isReplayed(id.track) && (state.trace?.has.requests === true || state.trace?.has.gpu === true);
-  const ties = useQuery("ties", tied ? { ...id } : null);
+function Details({ asked }: { asked: ZoneId }) {
+  const tied = !isReplayed(asked.track) && (state.trace?.has.requests === true || state.trace?.has.gpu === true);
+  const ties = useQuery("ties", tied ? { ...asked } : null);
   const { replay } = useStore("replay", "notes");
-  const query = useQuery("zone", replay || !isReplayed(id.track) ? { ...id, ...homeOf(id.track) } : null);
+  const query = useQuery("zone", replay || !isReplayed(asked.track) ? { ...asked, ...homeOf(asked.track) } : null);
   const zone = query.answer;
   if (zone === undefined) return <Pending query={query} />;
   if (!zone)
@@ -220,13 +220,15 @@ function Details({ id }: { id: ZoneId }) {
         Click another on the timeline.
       </Empty>
     );
-  const { site, begin, end } = zone.stack[zone.stack.length - 1];
+  // Until the new answer comes, all that is shown is of the old.
+  const id = zone.stack[zone.stack.length - 1];
+  const { site, begin, end } = id;
   const track = state.tracks.get(id.track);
   const cost = state.trace?.processes.find((process) => process.id === track?.process)?.zoneCost;
   const timed = zone.ending !== ZoneEnding.Skipped && zone.ending !== ZoneEnding.Lost;
   const isSpan = isReplayed(id.track);
   const ranCode = !isSpan && track?.kind !== TRACK_GPU && track?.kind !== TRACK_FRAMES;
-  const written = noteOn(state.selection);
+  const written = !query.stale && noteOn(state.selection);
   const inside = { from: begin, to: end, tracks: id.track, inside: site };
   return (
     <div class="columns" aria-busy={query.stale}>
@@ -273,8 +275,8 @@ function Details({ id }: { id: ZoneId }) {
       </div>
       {!isSpan && (
         <div class="column scroll family">
-          {ties.answer && !ties.stale && <Phases ties={ties.answer} />}
-          {ties.answer && !ties.stale && <Submissions id={id} ties={ties.answer} />}
+          {ties.answer && !ties.stale && !query.stale && <Phases ties={ties.answer} />}
+          {ties.answer && !ties.stale && !query.stale && <Submissions id={id} ties={ties.answer} />}
           <Family id={id} zone={zone}>
             {ranCode && <Sampled title="Inside it" scope={inside} />}
           </Family>
@@ -290,7 +292,7 @@ function Details({ id }: { id: ZoneId }) {
 export function ZonePanel() {
   const { selection } = useStore("selection");
   return isTimed(selection) ? (
-    <Details id={{ track: selection.track, depth: selection.depth, begin: selection.from }} />
+    <Details asked={{ track: selection.track, depth: selection.depth, begin: selection.from }} />
   ) : (
     <Empty>Click a zone on the timeline to see its times, values, family and source.</Empty>
   );
