@@ -17,7 +17,6 @@ const OPENINGS = 5;
 interface Outline {
   from: number;
   to: number;
-  version: string;
   has: { locks: boolean; memory: boolean };
   plots: unknown[];
   tracks: { id: number }[];
@@ -120,6 +119,23 @@ async function measureDrawing(browser: Browser, page: Page): Promise<void> {
   );
 }
 
+/** The time that the page takes, layout included, to follow each step of a scroll through the statistics. */
+async function measureScrolling(page: Page): Promise<void> {
+  const steps = await page.locator(".main.scroll").evaluate(async (list) => {
+    const ms = [];
+    for (let step = 1; step <= 200; step++) {
+      await new Promise(requestAnimationFrame);
+      const start = performance.now();
+      list.scrollBy(0, 220);
+      list.dispatchEvent(new Event("scroll"));
+      await new Promise((resolve) => queueMicrotask(() => resolve(list.scrollHeight)));
+      ms.push(performance.now() - start);
+    }
+    return ms;
+  });
+  report("scroll", steps);
+}
+
 async function measurePage(path: string): Promise<void> {
   const browser = await launchBrowser();
   const openings = [];
@@ -136,6 +152,7 @@ async function measurePage(path: string): Promise<void> {
     if (i === OPENINGS) {
       await page.mouse.move(900, 300);
       await measureDrawing(browser, page);
+      await measureScrolling(page);
     }
     await page.close();
     await server.stop();
@@ -162,10 +179,9 @@ async function measureDelay(): Promise<void> {
     const start = performance.now();
     recorder.child.stdin.write(`probe ${i}.\n`);
     for (let seen = false; !seen;) {
-      const trace = (await (
-        await fetch(`${recorder.address}api/trace?sites=0&known=${known}`)
-      ).json()) as Outline | null;
-      known = trace?.version ?? known;
+      const news = (await (await fetch(`${recorder.address}api/news?known=${known}`)).json()) as { digest: string };
+      known = news.digest;
+      await (await fetch(`${recorder.address}api/trace?sites=0`)).text();
       const found = await fetch(
         `${recorder.address}api/messages?from=0&to=${2 ** 53}&last=1&limit=1&filter=probe ${i}.`,
       );

@@ -1,6 +1,6 @@
 /* Answers a statement of SQL. The page cancels one by closing its connection. */
-#include "serve/request.h"
 #include "sql/sql.h"
+#include "serve/request.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,6 +11,7 @@ enum { MOST_ROWS = 1000, MOST_BYTES = 8 << 20, LONGEST_CELL_BYTES = 4000 };
 
 typedef struct {
     page_request *request;
+    trace_canceller canceller; /* the trace's own, which the query replaces while it runs */
     uint32_t rows;
     bool more;
 } answering;
@@ -44,9 +45,14 @@ static bool take_row(void *context, const sql_value *values, size_t count)
             json_end(j);
         } else if (v->type == SQL_REAL) {
             json_put(j, NULL, isinf(v->real) ? WORD_CELL(v->real < 0 ? "-Inf" : "Inf") : REAL_CELL(v->real));
+        } else if (v->type == SQL_TEXT && v->text.size > LONGEST_CELL_BYTES) {
+            bytes start = {0};
+            ztk_bytes_append(&start, v->text.data, LONGEST_CELL_BYTES);
+            bytes_printf(&start, "… (cut from %s bytes)", spell_count(v->text.size).chars);
+            json_put(j, NULL, TEXT_CELL(bytes_text(&start)));
+            ztk_bytes_free(&start);
         } else {
-            text start = {v->text.data, (size_t)min_u64(v->text.size, LONGEST_CELL_BYTES)};
-            json_put(j, NULL, v->type == SQL_TEXT ? TEXT_CELL(start) : NO_CELL);
+            json_put(j, NULL, v->type == SQL_TEXT ? TEXT_CELL(v->text) : NO_CELL);
         }
     }
     json_end(j);
@@ -55,12 +61,13 @@ static bool take_row(void *context, const sql_value *values, size_t count)
 
 static bool page_has_left(void *context)
 {
-    return request_abandoned(((answering *)context)->request);
+    const trace_canceller *own = &((answering *)context)->canceller;
+    return own->cancelled && own->cancelled(own->context);
 }
 
 void answer_sql(page_request *r)
 {
-    answering a = {.request = r};
+    answering a = {.request = r, .canceller = r->trace->canceller};
     omissions of_reports = {0};
     if (sql_query(r->trace, request_text(r, "statement"),
                   &(sql_listener){take_columns, take_row, page_has_left, &a, &of_reports}, &r->why) != SQL_DONE) {
