@@ -13,17 +13,17 @@ make_runs() {
 
 test_it_names_the_run_of_a_step_and_finds_a_creep() {
     make_runs
-    report_holds history ??.json '([.rows[] | select(.kind != "run") | {key: .name, value: .trend}] | from_entries)
+    report_holds history [1-4]?.json '([.rows[] | select(.kind != "run") | {key: .name, value: .trend}] | from_entries)
         == {save: "step", load: "creep", "<draw>": "steady", cache_miss: "step", cache_hit: "steady"}
         and ([.changes[] | select(.kind == "step" and .name[:1] != "(") | [.name, .run, .file]] | sort) == [["cache_miss", 20, "30.json"], ["save", 12, "22.json"]]
         and (row("load").change_percent - 29 | fabs) < 2 and .runs[12].labels.commit == "c12" and (.figures[0] | length) == 30'
-    exits 0 zonetick history ??.json
+    exits 0 zonetick history [1-4]?.json
     has out c12
     # No one step of it is large enough for diff.
     exits 0 zonetick diff 38.json --vs 39.json --fail-above 10
-    exits 1 zonetick history ??.json --name load --fail-above 10
-    exits 0 zonetick history ??.json --name '<draw>' --fail-above 10
-    exits 0 zonetick history ??.json --html
+    exits 1 zonetick history [1-4]?.json --name load --fail-above 10
+    exits 0 zonetick history [1-4]?.json --name '<draw>' --fail-above 10
+    exits 0 zonetick history [1-4]?.json --html
     has out '<svg'
     has out ';draw'
     lacks out '<draw>'
@@ -33,10 +33,10 @@ test_it_says_what_it_cannot_tell() {
     make_runs
     exits 3 zonetick history 1[012].json --fail-above 10
     has out 'A trend takes 4 runs'
-    exits 3 zonetick history ??.json missing.json
-    exits 3 zonetick history ??.json --name nothing
+    exits 3 zonetick history [1-4]?.json missing.json
+    exits 3 zonetick history [1-4]?.json --name nothing
     jq '.processor = "another"' 39.json >40.json
-    exits 0 zonetick history ??.json
+    exits 0 zonetick history [1-4]?.json
     has out 'the processor changed'
     head -c -1 t.ztk >cut.ztk
     exits 3 zonetick history 1?.json cut.ztk --fail-above 50
@@ -49,6 +49,6 @@ test_its_gate_wants_a_lasting_change_and_sees_one_under_a_new_name() {
     done
     exits 0 zonetick history [1-6].ztk --fail-above 10
     has out 'must stay there for 3 runs'
-    exits 1 zonetick history ?.ztk --fail-above 10 --json
+    exits 1 zonetick history [1-9].ztk --fail-above 10 --json
     holds out '[.rows[] | select(.regression).name] == ["(all zones)"]'
 }
