@@ -1,6 +1,6 @@
 // Lists that keep their place, and that are cheap however long they are.
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { clamp } from "../format";
 import { useChoice } from "../store";
 
@@ -40,6 +40,9 @@ interface Props<T> {
 export function LongBody<T>({ items, row, onEnd }: Props<T>) {
   const body = useRef<HTMLTableSectionElement>(null);
   const [above, setAbove] = useState(0);
+  const [room, setRoom] = useState(innerHeight);
+  // A row that is given again as it was costs nothing to render.
+  const made = useMemo(() => new Map<number, ComponentChildren>(), [items, row]);
   const isLong = items.length > SHORT_ROWS;
   useLayoutEffect(() => {
     const scroller = isLong ? body.current?.closest(".scroll") : null;
@@ -47,25 +50,27 @@ export function LongBody<T>({ items, row, onEnd }: Props<T>) {
       const hidden = (scroller?.getBoundingClientRect().top ?? 0) - (body.current?.getBoundingClientRect().top ?? 0);
       setAbove(STEP_ROWS * Math.floor(hidden / ROW_HEIGHT / STEP_ROWS - 1));
     };
-    if (scroller) look();
+    const observer = new ResizeObserver(([{ contentRect }]) => setRoom(contentRect.height));
+    if (scroller) {
+      look();
+      observer.observe(scroller);
+    }
     scroller?.addEventListener("scroll", look);
-    return () => scroller?.removeEventListener("scroll", look);
+    return () => {
+      observer.disconnect();
+      scroller?.removeEventListener("scroll", look);
+    };
   }, [isLong]);
-  const most = isLong ? Math.ceil(innerHeight / ROW_HEIGHT) + 2 * STEP_ROWS : items.length;
+  const most = isLong ? Math.ceil(room / ROW_HEIGHT) + 2 * STEP_ROWS : items.length;
   const first = clamp(above, 0, items.length - most);
   const below = Math.max(items.length - first - most, 0);
   useEffect(() => {
     if (isLong && below < most) onEnd?.();
   }, [isLong && below < most, items.length]);
+  const shown = items.slice(first, first + most).map((item, i) => made.get(first + i) ?? row(item, first + i));
+  made.clear();
+  shown.forEach((each, i) => made.set(first + i, each));
   const space = (key: string, rows: number) =>
     rows > 0 && <tr key={key} aria-hidden style={{ height: `${rows * ROW_HEIGHT}px` }} />;
-  return (
-    <tbody ref={body}>
-      {[
-        space("above", first),
-        ...items.slice(first, first + most).map((item, i) => row(item, first + i)),
-        space("below", below),
-      ]}
-    </tbody>
-  );
+  return <tbody ref={body}>{[space("above", first), ...shown, space("below", below)]}</tbody>;
 }
