@@ -26,6 +26,7 @@ static uint64_t next_random(worker *w)
     return (w->random = w->random * 6364136223846793005U + 1442695040888963407U) >> 32;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): its depth is bounded */
 static void call(worker *w, uint64_t site, int depth)
 {
     ztk_zone zone = ztk_zone_begin(&sites[site], &zone);

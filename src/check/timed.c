@@ -80,8 +80,8 @@ static void add_to_name(timed_checks *c, text name, timed_kind kind, const tally
     calls_list *of_site = map_find(&c->calls_of_site, tag_site(row->tag));
     if (!of_site)
         map_put(&c->calls_of_site, tag_site(row->tag), of_site = NEW(calls_list));
-    vec_each (named_calls *, each, of_site) {
-        if (*each == *calls)
+    for (uint32_t i = 0; i < of_site->count; i++) {
+        if (of_site->items[i] == *calls)
             return;
     }
     *vec_add(of_site) = *calls;

@@ -340,7 +340,7 @@ static void format_change(bytes *out, const diff_row *row)
 static void shorten_line(bytes *line)
 {
     enum { END_BYTES = 100 };
-    if (line->size < 3 * END_BYTES)
+    if (line->size / 3 < END_BYTES)
         return;
     size_t head = END_BYTES;
     size_t tail = line->size - END_BYTES;

@@ -3,7 +3,8 @@
 #include "base/markup.h"
 #include "cli/diff_report.h"
 
-enum { WIDTH = 760, HEIGHT = 170, LEFT = 80, RIGHT = 750, TOP = 10, BOTTOM = 145, MOST_DOTS = 400 };
+enum { MOST_DOTS = 400 };
+static const int WIDTH = 760, HEIGHT = 170, LEFT = 80, RIGHT = 750, TOP = 10, BOTTOM = 145;
 
 static const char head[] =
     "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" "
@@ -74,8 +75,8 @@ static void put_plot(bytes *out, const history_view *view, const history_row *ro
         bytes_printf(out, "<rect class=\"change\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>",
                      x_of(view, change->from_run), TOP, x_of(view, change->to_run) - x_of(view, change->from_run),
                      BOTTOM - TOP);
-    for (double y = TOP; y <= BOTTOM;
-         y += (BOTTOM - TOP) / 2.0) { /* NOLINT(cert-flp30-c,clang-analyzer-security.FloatLoopCounter): it is exact */
+    for (int line = 0; line < 3; line++) {
+        double y = TOP + line * (BOTTOM - TOP) / 2.0;
         bytes_printf(out, "<path class=\"axis\" d=\"M%d %.1fH%d\"/><text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">",
                      LEFT, y, RIGHT, LEFT - 8, y + 4);
         format_figure(words, view, row, low + (BOTTOM - y) / scale);
@@ -84,7 +85,7 @@ static void put_plot(bytes *out, const history_view *view, const history_row *ro
     for (uint32_t end = 0; end < 2; end++) {
         bytes_printf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"%s\">", end ? RIGHT : LEFT, HEIGHT - 5,
                      end ? "end" : "start");
-        bytes_add(words, view->run_names[end * (view->run_count - 1)]);
+        bytes_add(words, view->run_names[end ? view->run_count - 1 : 0]);
         put_words(out, words, "</text>");
     }
     for (int fitted = 0; fitted < 1 + !isnan(row->change_percent); fitted++) {

@@ -59,7 +59,7 @@ text catalog_processor(const catalog *c)
 static void put(record_list *list, const meta_record *record)
 {
     uint64_t place = map_get(&list->places, record->id);
-    if (place) {
+    if (place && place <= list->records.count) {
         list->records.items[place - 1] = *record;
     } else {
         *vec_add(&list->records) = *record;

@@ -1,9 +1,9 @@
 /* Any bytes as a trace file, through every query and rewrite. */
 #include "fuzz.h"
 
+#include "check/check.h"
 #include "convert/export/formats.h"
 #include "convert/merge/merge.h"
-#include "query/check/check.h"
 #include "query/diff/diff.h"
 #include "query/explain/explain.h"
 #include "query/replay/schedule.h"
@@ -50,7 +50,7 @@ static void ask_of_stacks(trace *t, const code_scope *scope)
 static void explain_check_and_compare(trace *t, selection range)
 {
     error e;
-    rule_set rules = {0};
+    rule_set rules = {.range = WHOLE_RUN};
     bytes words = {0};
     const record_list *sites = &t->catalog.sites;
     for (uint32_t i = 0; i < sites->records.count; i += 1 + sites->records.count / 16) {
@@ -61,10 +61,11 @@ static void explain_check_and_compare(trace *t, selection range)
         explanation_free(&x);
         words.size = 0;
         bytes_add(&words, site->name);
-        rule_add_line(&rules, bytes_text(&words), &e);
-        rule_add(&rules, RULE_COUNTER, bytes_text(&words), &e);
-        bytes_add(&words, text_of(i % 2 ? ":p90<1ms" : ":max<1ms"));
-        rule_add(&rules, RULE_BUDGET, bytes_text(&words), &e);
+        for (rule_kind kind = 0; kind < RULE_BUDGET; kind++)
+            rule_add(&rules, kind, bytes_text(&words), false, &e);
+        static const char *const budgets[] = {":p90<1ms", ":max<1ms", ":outermost<1ms", ":cpu<1ms", ":max<1"};
+        bytes_add(&words, text_of(budgets[i % COUNT_OF(budgets)]));
+        rule_add(&rules, RULE_BUDGET, bytes_text(&words), false, &e);
     }
     check_result result = {0};
     check_trace(t, "input", &rules, &result);

@@ -316,7 +316,10 @@ static void play_zone(char ***words);
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the script */
 static void play_steps(char ***words)
 {
-    for (const char *word; (word = **words) && (++*words, *word != ')');) {
+    while (**words) {
+        const char *word = *(*words)++;
+        if (*word == ')')
+            return;
         long number = strtol(word + (*word > '9' || *word < '0'), NULL, 10);
         if (*word == '(') {
             play_zone(words);

@@ -177,7 +177,7 @@ static bool parse_summary(const char *path, const char *json, run_figures *out, 
     }
     summary_reader r = {out, NULL};
     double oldest_reader = number_at(&r, tree, "oldest_reader", true, false);
-    bool readable = oldest_reader <= SUMMARY_VERSION;
+    bool readable = oldest_reader <= (double)SUMMARY_VERSION;
     if (readable)
         take_run(&r, tree);
     if (!readable)

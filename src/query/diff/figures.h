@@ -7,15 +7,17 @@
 #include "query/scan/named.h"
 
 typedef enum {
-    MEASURED_ZONE = TIMED_ZONE,
-    MEASURED_FRAME = TIMED_FRAME,
-    MEASURED_GPU = TIMED_GPU,
+    MEASURED_ZONE, /* these three are the timed kinds */
+    MEASURED_FRAME,
+    MEASURED_GPU,
     MEASURED_FUNCTION, /* sampled, in a trace that has no zones. It counts samples */
     MEASURED_COUNTER,  /* it has only a total, and is flagged if that may be short */
     MEASURED_VALUE,    /* likewise; its name is its key, and its function the zone's name */
     MEASURED_RUN,      /* not of a run's items, but made up of them */
     MEASURED_KINDS
 } measured_kind;
+
+_Static_assert((int)MEASURED_FRAME == (int)TIMED_FRAME && (int)MEASURED_GPU == (int)TIMED_GPU, "in the same order");
 
 extern const char *const measured_kind_names[MEASURED_KINDS];
 

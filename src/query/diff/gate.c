@@ -142,8 +142,9 @@ static const diff_row *proof_of_rise(const diff *d, const diff_test *test)
                : NULL;
 }
 
-static void judge_figure(const gating *g, diff_test *test, double least_ns)
+static void judge_figure(const gating *g, diff_test *test)
 {
+    double least_ns = test->least_ns;
     diff_row *row = &test->row;
     const diff_row *proof = proof_of_rise(g->diff, test);
     bool is_time = figure_is_time(row->kind, row->figure);
@@ -201,7 +202,7 @@ static const char *find_unsound_calls(const diff *d, const figure_series *series
 
 /* A zone whose calls are no slower can still take more of the run. That counts unless the rest makes up for it, as in a
  * benchmark that runs for a fixed time. */
-static void judge_totals(const gating *g, test_list *tests, const double *least_ns)
+static void judge_totals(const gating *g, test_list *tests)
 {
     diff *d = g->diff;
     test_list totals = {0};
@@ -219,18 +220,18 @@ static void judge_totals(const gating *g, test_list *tests, const double *least_
         }
     }
     run_tests(d, &totals, g->run_ns);
-    for (uint32_t i = 0; i < totals.count; i++) {
+    for (uint32_t i = 0; i < places.count; i++) {
         diff_test *test = &tests->items[places.items[i]];
         const figure_series *series = &d->table.series.items[test->row.item];
         const diff_row *proof =
             g->totals_compare && test->row.figure != DIFF_COUNT ? proof_of_rise(d, &totals.items[i]) : NULL;
-        const char *unsound = find_unsound_calls(d, series, test->row.limit_percent, least_ns[places.items[i]]);
+        const char *unsound = find_unsound_calls(d, series, test->row.limit_percent, test->least_ns);
         bool made_up =
             proof && (series->kind == MEASURED_FRAME ||
                       (series->kind == MEASURED_ZONE && !g->leaves_some_out && g->busy_rise_ns < proof->impact_ns / 2));
         if (unsound)
             blame(test, &totals.items[i].row, unsound);
-        else if (proof && !made_up && proof->impact_ns >= least_ns[places.items[i]])
+        else if (proof && !made_up && proof->impact_ns >= test->least_ns)
             blame(test, proof,
                   proof->side[SIDE_NEW].count > proof->side[SIDE_BASE].count * (1 + test->row.limit_percent / 200)
                       ? "more calls"
@@ -241,14 +242,14 @@ static void judge_totals(const gating *g, test_list *tests, const double *least_
 }
 
 /* Calls that were joined into fewer are each slower, and the better for it. A limit of the zone's own still holds. */
-static void excuse_batches(const gating *g, diff_test *test, double least_ns)
+static void excuse_batches(const gating *g, diff_test *test)
 {
     diff_row *row = &test->row;
     const figure_series *series = &g->diff->table.series.items[row->item];
     double more = 1 + row->limit_percent / 100;
     if (!row->regression || row->kind != MEASURED_ZONE || !figure_is_time(row->kind, row->figure) ||
         !g->totals_compare || row->limit_percent != g->diff->rules.above_percent ||
-        least_ns != g->diff->result.least_ns)
+        test->least_ns != g->diff->result.least_ns)
         return;
     if (row->side[SIDE_NEW].count * more < row->side[SIDE_BASE].count &&
         spread_of(g->diff, series, SIDE_NEW, SUM_OUTERMOST).most * more <
@@ -320,7 +321,8 @@ static void judge_wholes(const gating *g, test_list *wholes)
         explained |= row->regression && figure_is_time(row->kind, row->figure);
     }
     vec_each (diff_test, test, wholes) {
-        judge_figure(g, test, result->least_ns);
+        test->least_ns = result->least_ns;
+        judge_figure(g, test);
         double rise_ns = test->row.impact_ns;
         bool only_marked =
             test == wholes->items && appeared_ns >= rise_ns / 2 && wholes->items[1].row.impact_ns < rise_ns / 2;
@@ -368,7 +370,6 @@ void judge_rows(diff *d)
     gating g = {.diff = d};
     test_list wholes = {0};
     test_list tests = {0};
-    VEC(double) least_ns = {0};
     check_names(d);
     uint32_t count = d->table.series.count;
     test_wholes(&g, &wholes);
@@ -379,19 +380,18 @@ void judge_rows(diff *d)
             if (isnan(limits[figure]))
                 continue;
             *vec_add(&tests) = test_of(d, item, figure, limits[figure]);
-            *vec_add(&least_ns) = has_own ? 0 : d->result.least_ns;
+            tests.items[tests.count - 1].least_ns = has_own ? 0 : d->result.least_ns;
         }
     }
     run_tests(d, &tests, g.run_ns);
-    for (uint32_t i = 0; i < tests.count; i++) {
-        judge_figure(&g, &tests.items[i], least_ns.items[i]);
-        excuse_batches(&g, &tests.items[i], least_ns.items[i]);
+    vec_each (diff_test, test, &tests) {
+        judge_figure(&g, test);
+        excuse_batches(&g, test);
     }
-    judge_totals(&g, &tests, least_ns.items);
+    judge_totals(&g, &tests);
     judge_new_names(&g, &tests);
     add_rows(d, &tests, &d->result.rows);
     judge_wholes(&g, &wholes);
     vec_free(&wholes);
     vec_free(&tests);
-    vec_free(&least_ns);
 }

@@ -106,6 +106,8 @@ static double freedom_to_lend(const sample_pair *pairs, size_t count, double *us
 
 void find_margins(sample_pair *pairs, size_t count, double risk)
 {
+    if (count == 0)
+        return;
     size_t tests = 0;
     for (size_t i = 0; i < count; i++)
         tests += is_testable(&pairs[i]);

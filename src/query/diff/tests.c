@@ -191,7 +191,7 @@ static double *find_speeds(const diff *d, diff_figure figure, double run_ns)
              logs.count == runs && isfinite(logs.mean) && i < runs && (i > 0 || is_heavy(series, run_ns)); i++)
             *vec_add(&distances) = log(figure_of(series->kind, series->points.items[i].sums, figure)) - logs.mean;
     }
-    size_t zones = distances.count / runs;
+    size_t zones = runs > 0 ? distances.count / runs : 0;
     double *speeds = zones >= FEWEST_TO_TELL_SPEED ? ztk_heap_zeroed((runs + zones) * sizeof *speeds) : NULL;
     for (uint32_t run = 0; speeds && run < runs; run++) {
         double *of_run = speeds + runs;

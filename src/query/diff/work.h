@@ -51,6 +51,7 @@ static inline diff_side side_of_run(const diff *d, uint32_t run)
 /* One figure of one series, to be tested. */
 typedef struct {
     diff_row row;    /* its kind, figure, names and item are given */
+    double least_ns; /* the smallest change that matters: 0 under a limit of its own */
     diff_row closer; /* if its finding is not NULL, what a closer look found where the row is within noise */
 } diff_test;
 

@@ -23,13 +23,15 @@ static double figure_from_log(double value)
 /* A creep may be fitted in several stretches, which are told as one. */
 static void add_change(history_row *row, history_change change)
 {
-    history_change *last = row->changes.count > 0 ? &row->changes.items[row->changes.count - 1] : NULL;
-    if (last && last->is_creep && change.is_creep && (last->after > last->before) == (change.after > change.before) &&
+    *vec_add(&row->changes) = change;
+    if (row->changes.count == 1)
+        return;
+    history_change *last = &row->changes.items[row->changes.count - 2];
+    if (last->is_creep && change.is_creep && (last->after > last->before) == (change.after > change.before) &&
         change.from_run <= last->to_run + 1) {
         last->to_run = change.to_run;
         last->after = change.after;
-    } else {
-        *vec_add(&row->changes) = change;
+        row->changes.count--;
     }
 }
 
@@ -51,7 +53,8 @@ static void list_changes(history_row *row, const stretch_fit *fit, double least_
     }
     uint32_t kept = 0;
     double told = 0;
-    vec_each (const history_change, change, &row->changes) {
+    for (uint32_t i = 0; i < row->changes.count; i++) {
+        const history_change *change = &row->changes.items[i];
         double size = log((change->after + OFFSET) / (change->before + OFFSET));
         told += fabs(size) > least ? size : 0;
         if (fabs(size) > least)

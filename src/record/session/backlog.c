@@ -50,7 +50,7 @@ static copied_piece *copy_piece(void *context, const uint64_t *at, size_t size)
     b->written = start + size;
     b->pieces++;
     copied_piece *piece = NEW(copied_piece);
-    piece->at = (const uint64_t *)(const void *)(b->mapping + start % b->capacity);
+    piece->at = (const void *)(b->mapping + start % b->capacity);
     piece->end = piece->at + size / sizeof *at;
     piece->place = start;
     *(b->oldest ? &b->newest->next : &b->oldest) = piece;
