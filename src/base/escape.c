@@ -28,7 +28,7 @@ static bool is_control(uint32_t code)
            (code >= 0x2066 && code <= 0x2069);
 }
 
-static void spell_out(bytes *out, character c)
+static void format_out(bytes *out, character c)
 {
     if (c.code == '\n' || c.code == '\t' || c.code == '\r')
         bytes_printf(out, "\\%c", "tn..r"[c.code - '\t']);
@@ -45,7 +45,7 @@ void escape_terminal(bytes *out, text t)
         if (c.valid && !is_control(c.code))
             bytes_add(out, c.bytes);
         else
-            spell_out(out, c);
+            format_out(out, c);
     }
 }
 
@@ -102,7 +102,7 @@ void escape_csv(bytes *out, text t)
         else if (c.code == '"')
             bytes_add(out, text_of("\"\""));
         else if (is_control(c.code) && c.code != '\n' && c.code != '\t')
-            spell_out(out, c);
+            format_out(out, c);
         else
             bytes_add(out, c.bytes);
     }

@@ -42,7 +42,7 @@ __attribute__((format(printf, 1, 2))) static spelling spell(const char *format, 
     return s;
 }
 
-static spelling spell_in_units(double value, const unit *units, size_t count)
+static spelling format_in_units(double value, const unit *units, size_t count)
 {
     size_t i = 0;
     while (i + 1 < count && fabs(value) / units[i].scale >= 999.5)
@@ -52,19 +52,19 @@ static spelling spell_in_units(double value, const unit *units, size_t count)
     return spell("%.*f %s", i == 0 && scaled == floor(scaled) ? 0 : decimals, scaled, units[i].name);
 }
 
-spelling spell_duration(double ns)
+spelling format_duration(double ns)
 {
     static const unit units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-    return spell_in_units(ns, units, COUNT_OF(units));
+    return format_in_units(ns, units, COUNT_OF(units));
 }
 
-spelling spell_size(uint64_t size)
+spelling format_size(uint64_t size)
 {
     static const unit units[] = {{"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
-    return spell_in_units((double)size, units, COUNT_OF(units));
+    return format_in_units((double)size, units, COUNT_OF(units));
 }
 
-spelling spell_time(int64_t ns)
+spelling format_time(int64_t ns)
 {
     uint64_t magnitude = ns < 0 ? 0 - (uint64_t)ns : (uint64_t)ns;
     spelling s;
@@ -73,7 +73,7 @@ spelling spell_time(int64_t ns)
     return s;
 }
 
-spelling spell_count(uint64_t count)
+spelling format_count(uint64_t count)
 {
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
@@ -86,12 +86,12 @@ spelling spell_count(uint64_t count)
     return s;
 }
 
-spelling spell_mean(double count)
+spelling format_mean(double count)
 {
-    return count >= 999.5 && count < 1e18 ? spell_count((uint64_t)llround(count)) : spell("%.3g", count);
+    return count >= 999.5 && count < 1e18 ? format_count((uint64_t)llround(count)) : spell("%.3g", count);
 }
 
-spelling spell_signal(uint64_t number)
+spelling format_signal(uint64_t number)
 {
 #define NAMED(signal) [signal] = #signal
     static const char *const names[] = {
@@ -108,7 +108,7 @@ spelling spell_signal(uint64_t number)
     return s;
 }
 
-spelling spell_real(double value)
+spelling format_real(double value)
 {
     spelling s;
     for (int digits = 15; digits <= 17; digits++) {

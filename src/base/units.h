@@ -9,16 +9,16 @@ typedef struct {
     char chars[48];
 } spelling;
 
-spelling spell_duration(double ns); /* three figures and a unit: 1.52 ms */
-spelling spell_time(int64_t ns);    /* to the nanosecond: 1.250000017 s */
-spelling spell_count(uint64_t count);
-spelling spell_mean(double count); /* of counts: 0.25, 37.8 or 1,204 */
-spelling spell_size(uint64_t size);
+spelling format_duration(double ns); /* three figures and a unit: 1.52 ms */
+spelling format_time(int64_t ns);    /* to the nanosecond: 1.250000017 s */
+spelling format_count(uint64_t count);
+spelling format_mean(double count); /* of counts: 0.25, 37.8 or 1,204 */
+spelling format_size(uint64_t size);
 
-spelling spell_signal(uint64_t number); /* SIGKILL */
+spelling format_signal(uint64_t number); /* SIGKILL */
 
 /* The fewest digits that read back as the same double. Not valid JSON unless it is finite. */
-spelling spell_real(double value);
+spelling format_real(double value);
 
 /* strtod, with a point whatever the locale. */
 double read_real(const char *given, char **rest);

@@ -133,7 +133,7 @@ static void judge_counter(checking *c, const rule *r)
         return;
     }
     bytes_printf(&message, row->count ? "was reached " : "was ");
-    spell_counter(&message, row->count, row->may_be_short);
+    format_counter(&message, row->count, row->may_be_short);
     if (row->count > 0)
         bytes_printf(&message, " time%s", plural(row->count));
     if (r->comparison == 0) {
@@ -179,7 +179,8 @@ static void judge_trace(checking *c, const char *name, const rule_set *set)
     else if (faults.count == 0 && (is_part_of_a_run(&result->omitted) || t->from_ns != t->start_ns))
         check_note(result, NULL, BLAME_PROGRAM, text_of("trace"),
                    "%s holds only a part of its run, from %s to %s, and that is what is judged; it has no lost events",
-                   name, spell_time(relative_time(t, t->from_ns)).chars, spell_time(relative_time(t, t->end_ns)).chars);
+                   name, format_time(relative_time(t, t->from_ns)).chars,
+                   format_time(relative_time(t, t->end_ns)).chars);
     else if (faults.count == 0)
         check_note(result, NULL, BLAME_PROGRAM, text_of("trace"), "%s is complete, with no lost events", name);
     vec_free(&faults);

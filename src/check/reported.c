@@ -239,13 +239,13 @@ static const char *judge_rows(const reported_checks *c, const held_report *held,
     cell judged = figure_to_judge(held, named, of, r, limit);
     bool met = comparison_holds(r->comparison, number_of(judged), limit);
     bytes_printf(message, "has %.*s ", (int)r->statistic_name.size, r->statistic_name.data);
-    spell_for_people(message, judged, bytes_add);
+    format_for_people(message, judged, bytes_add);
     bytes_printf(message, ", %s", met ? "within budget" : "which breaks the budget");
     bool of_reals = figure_named(held->table, "not_finite") != NULL;
     if (!met || named->unsound == 0 ||
         (of_reals ? of->kind != CELL_REAL : c->accepted & OMISSION_BIT(OMISSION_UNFINISHED_SPANS)))
         return met ? NULL : "over_budget";
-    bytes_printf(message, ", but that leaves out %s that %s", spell_count(named->unsound).chars,
+    bytes_printf(message, ", but that leaves out %s that %s", format_count(named->unsound).chars,
                  of_reals ? "are not finite" : "have no end");
     return "flagged_calls";
 }

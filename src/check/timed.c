@@ -346,12 +346,12 @@ static const char *find_doubt(const timed_checks *c, const measuring *m, bytes *
     uint64_t unknown_ns = r->statistic == STAT_CPU ? m->calls->cpu.ns[THREAD_UNKNOWN] : 0;
     if (broken_by_open_calls(m)) {
         bytes_printf(message, ", but what never finished broke it by running for up to %s",
-                     spell_duration((double)m->calls->longest_open_ns).chars);
+                     format_duration((double)m->calls->longest_open_ns).chars);
         return "over_budget";
     }
     if (!meets(r, value_of(m) + (long double)unknown_ns)) {
         bytes_printf(message, ", but for %s more it is not known whether its thread ran",
-                     spell_duration((double)unknown_ns).chars);
+                     format_duration((double)unknown_ns).chars);
         return "unknown_cpu";
     }
     if (m->calls->sums.flagged == 0 || c->accepted & OMISSION_BIT(OMISSION_FLAGGED_ZONES) || holds_with_more_calls(r))
@@ -367,15 +367,15 @@ static const char *judge_budget(const timed_checks *c, const measuring *m, bytes
     long double value = value_of(m);
     bool met = meets(r, value);
     if (r->statistic == STAT_COUNT) {
-        bytes_printf(message, "ran %s time%s", spell_count(count).chars, plural(count));
+        bytes_printf(message, "ran %s time%s", format_count(count).chars, plural(count));
     } else {
         /* Three figures may not tell a near miss from the limit. */
-        spelling spelt = spell_duration((double)value);
+        spelling spelt = format_duration((double)value);
         bytes_printf(message, r->statistic == STAT_OUTERMOST ? "has an %.*s total of %s" : "has a %.*s of %s",
                      (int)r->statistic_name.size, r->statistic_name.data, spelt.chars);
-        if (strcmp(spelt.chars, spell_duration((double)r->limit).chars) == 0)
-            bytes_printf(message, " (%s ns)", spell_real((double)value).chars);
-        bytes_printf(message, " over %s call%s", spell_count(count).chars, plural(count));
+        if (strcmp(spelt.chars, format_duration((double)r->limit).chars) == 0)
+            bytes_printf(message, " (%s ns)", format_real((double)value).chars);
+        bytes_printf(message, " over %s call%s", format_count(count).chars, plural(count));
     }
     bytes_printf(message, ", %s", met ? "within budget" : "which breaks the budget");
     return met ? find_doubt(c, m, message) : "over_budget";
@@ -400,12 +400,12 @@ static void judge_measure(const timed_checks *c, const measuring *m, check_resul
     } else if (r->kind == RULE_BUDGET) {
         failure = judge_budget(c, m, &message);
     } else {
-        bytes_printf(&message, "ran %s time%s", spell_count(runs).chars, plural(runs));
+        bytes_printf(&message, "ran %s time%s", format_count(runs).chars, plural(runs));
         failure = r->kind == RULE_NEVER ? "zone_ran" : NULL;
     }
     if (sums->unfinished + sums->flagged > 0 && r->kind != RULE_NEVER)
-        bytes_printf(&message, "; %s unfinished and %s flagged are left out", spell_count(sums->unfinished).chars,
-                     spell_count(sums->flagged).chars);
+        bytes_printf(&message, "; %s unfinished and %s flagged are left out", format_count(sums->unfinished).chars,
+                     format_count(sums->flagged).chars);
     check_conclude(result, r, failure, &message);
 }
 

@@ -27,10 +27,10 @@ void report_outcomes(const check_result *result, report_format format)
     uint32_t count = result->outcomes.count;
     error verdict;
     if (result->failures > 0)
-        fail(&verdict, "FAILED: %s of %s check%s.", spell_count(result->failures).chars, spell_count(count).chars,
+        fail(&verdict, "FAILED: %s of %s check%s.", format_count(result->failures).chars, format_count(count).chars,
              plural(count));
     else
-        fail(&verdict, "Passed: all %s checks.", spell_count(count).chars);
+        fail(&verdict, "Passed: all %s checks.", format_count(count).chars);
     if (format == REPORT_MARKDOWN)
         report_failures_first(&r, result, verdict.message);
     report_table(&r, "rows", NULL, layout, COUNT_OF(layout));

@@ -205,10 +205,10 @@ static cell spelt_count(bytes *space, measured_kind kind, const diff_count *coun
     else if (kind == MEASURED_VALUE)
         bytes_printf(space, count->least == count->most ? "%.15g" : "%.15g to %.15g", count->least, count->most);
     else if (count->least == count->most)
-        spell_counter(space, (uint64_t)count->most, count->may_be_short);
+        format_counter(space, (uint64_t)count->most, count->may_be_short);
     else
         bytes_printf(space, "%s%s to %s", count->may_be_short ? "at least " : "",
-                     spell_count((uint64_t)count->least).chars, spell_count((uint64_t)count->most).chars);
+                     format_count((uint64_t)count->least).chars, format_count((uint64_t)count->most).chars);
     return FIGURE_CELL(bytes_text(space));
 }
 
@@ -265,11 +265,11 @@ static void report_summary(printing *p)
     bytes words = {0};
     for (diff_verdict verdict = 0; verdict <= VERDICT_VANISHED; verdict++) {
         if (counts[verdict] > 0)
-            bytes_printf(&words, "%s %s %s", words.size ? "," : ":", spell_count(counts[verdict]).chars,
+            bytes_printf(&words, "%s %s %s", words.size ? "," : ":", format_count(counts[verdict]).chars,
                          verdict == VERDICT_NOISE_UNKNOWN ? "not tested" : diff_verdict_name(verdict));
     }
     if (result->medians.count > 0)
-        bytes_printf(&words, "; a closer look found a change in %s", spell_count(result->medians.count).chars);
+        bytes_printf(&words, "; a closer look found a change in %s", format_count(result->medians.count).chars);
     report_note(r, "The %s of each %s, in %u base run%s against %u new%s.",
                 has_functions(result) ? "sampled time" : diff_figure_titles[p->rules->figure],
                 has_functions(result) ? "function" : "zone", result->runs[SIDE_BASE], plural(result->runs[SIDE_BASE]),
@@ -320,7 +320,7 @@ static void report_caveats(printing *p)
     report_field(r, "flagged_zones", NULL, COUNT_CELL(flagged));
     if (unfinished + flagged > 0)
         report_note(r, "%s unfinished and %s flagged zones are in no mean or percentile.",
-                    spell_count(unfinished).chars, spell_count(flagged).chars);
+                    format_count(unfinished).chars, format_count(flagged).chars);
     state_omissions(r, OMISSION_BIT(OMISSION_UNFINISHED_ZONES) | OMISSION_BIT(OMISSION_FLAGGED_ZONES));
 }
 
@@ -329,9 +329,9 @@ static void report_caveats(printing *p)
 static void format_change(bytes *out, const diff_row *row)
 {
     bytes_add(out, text_of("from "));
-    spell_for_people(out, side_cell(row, SIDE_BASE), bytes_add);
+    format_for_people(out, side_cell(row, SIDE_BASE), bytes_add);
     bytes_add(out, text_of(" to "));
-    spell_for_people(out, side_cell(row, SIDE_NEW), bytes_add);
+    format_for_people(out, side_cell(row, SIDE_NEW), bytes_add);
     if (isfinite(row->change_percent))
         bytes_printf(out, " (%+.1f%%)", row->change_percent);
 }
@@ -373,7 +373,7 @@ static void format_verdict(bytes *out, const printing *p)
         bytes_printf(out, "%s: the runs cannot be judged.", result->gated ? "FAILED" : "No comparison");
     } else if (result->gated) {
         bytes_printf(out, "%s: %s regression%s above ", result->regressions ? "FAILED" : "Passed",
-                     spell_count(result->regressions).chars, plural(result->regressions));
+                     format_count(result->regressions).chars, plural(result->regressions));
         if (p->rules->limits.count == 0)
             bytes_printf(out, "%g%%.", p->rules->above_percent);
         else
@@ -401,7 +401,7 @@ static void report_reasons(printing *p)
         shorten_line(&line);
         bytes_add(&line, text_of(", whose self time went "));
         format_change(&line, result->cause);
-        bytes_printf(&line, ", which is %s in a run.", spell_duration(result->cause->impact_ns).chars);
+        bytes_printf(&line, ", which is %s in a run.", format_duration(result->cause->impact_ns).chars);
         report_line(p, &line);
     }
     for (uint32_t i = 0; p->report.format == REPORT_MARKDOWN && i < min_u64(result->regressions, REGRESSIONS_FIRST);
@@ -420,12 +420,12 @@ static void report_reasons(printing *p)
         bytes_printf(
             &line,
             "%s zone%s slower by more than the limit, but by less than %s in a run, which is too small to matter.",
-            spell_count(result->too_small).chars, result->too_small == 1 ? " is" : "s are",
-            spell_duration(result->least_ns).chars);
+            format_count(result->too_small).chars, result->too_small == 1 ? " is" : "s are",
+            format_duration(result->least_ns).chars);
         report_line(p, &line);
     }
     if (result->inconclusive > 0) {
-        bytes_printf(&line, "%s zone%s read slower by more than ", spell_count(result->inconclusive).chars,
+        bytes_printf(&line, "%s zone%s read slower by more than ", format_count(result->inconclusive).chars,
                      plural(result->inconclusive));
         bytes_printf(&line, p->rules->limits.count ? "the limit" : "%g%%", p->rules->above_percent);
         bytes_printf(&line, ", which these runs cannot tell from noise; more runs would.");

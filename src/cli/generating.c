@@ -11,7 +11,7 @@
 bool print_remarks(workspace *w)
 {
     bytes lines = {0};
-    spell_remarks(w, &lines);
+    format_remarks(w, &lines);
     fputs(bytes_c_string(&lines), stderr);
     ztk_bytes_free(&lines);
     return w->errors == 0;

@@ -28,7 +28,7 @@ void format_series_name(bytes *out, const figure_series *series)
 
 static void format_figure(bytes *out, const history_view *view, const history_row *row, double value)
 {
-    spell_for_people(out, figure_cell(row->series->kind, view->figure, value), bytes_add);
+    format_for_people(out, figure_cell(row->series->kind, view->figure, value), bytes_add);
 }
 
 void format_history_change(bytes *out, const history_view *view, const history_row *row, const history_change *change)
@@ -131,7 +131,7 @@ void format_history_page(bytes *out, const history_view *view)
     }
     if (view->shown < view->rows->count)
         bytes_printf(out, "<p>%s more not shown; --limit sets how many are.</p>\n",
-                     spell_count(view->rows->count - view->shown).chars);
+                     format_count(view->rows->count - view->shown).chars);
     bytes_add(out, text_of("</body></html>\n"));
     ztk_bytes_free(&words);
 }

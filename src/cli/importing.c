@@ -18,7 +18,7 @@ static void show(void *context, import_stage stage, uint64_t done, uint64_t tota
     if (now_ns < p->next_ns)
         return;
     char line[160];
-    spelling (*spell)(uint64_t) = stage == STAGE_READING ? spell_size : spell_count;
+    spelling (*spell)(uint64_t) = stage == STAGE_READING ? format_size : format_count;
     if (total > 0)
         snprintf(line, sizeof line, "%s, %.0f%% of %s%s", doing[stage], 100 * (double)done / (double)total,
                  spell(total).chars, stage == STAGE_READING ? "" : " events");
@@ -42,7 +42,7 @@ void say_changes(const char *path, const import_report *changes)
     for (import_change change = 0; change < IMPORT_CHANGE_COUNT; change++) {
         if (changes->changes[change] > 0)
             say("%s: %s %s: %s", path, import_action_names[action_of(change)],
-                spell_count(changes->changes[change]).chars, import_change_names[change].what);
+                format_count(changes->changes[change]).chars, import_change_names[change].what);
     }
     if (*changes->first_unreadable)
         say("%s: %s", path, changes->first_unreadable);

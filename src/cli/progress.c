@@ -42,7 +42,8 @@ bool progress_show(const char *format, ...)
 static void show_progress(const trace_totals *so_far, uint64_t elapsed_ns)
 {
     progress_show("recording: %.1f s, %s zones, %s, %s lost", (double)elapsed_ns / 1e9,
-                  spell_count(so_far->zones).chars, spell_size(so_far->bytes).chars, spell_count(so_far->lost).chars);
+                  format_count(so_far->zones).chars, format_size(so_far->bytes).chars,
+                  format_count(so_far->lost).chars);
 }
 
 static void add_shell_word(bytes *out, const char *word)
@@ -61,21 +62,21 @@ static void add_shell_word(bytes *out, const char *word)
 static void add_if_any(bytes *line, uint64_t count, const char *what)
 {
     if (count > 0)
-        bytes_printf(line, ", %s %s%s", spell_count(count).chars, what, plural(count));
+        bytes_printf(line, ", %s %s%s", format_count(count).chars, what, plural(count));
 }
 
 void say_written(const char *done, const char *path, const trace_totals *totals)
 {
     bytes line = {0};
-    bytes_printf(&line, "%s %s zone%s", done, spell_count(totals->zones).chars, plural(totals->zones));
+    bytes_printf(&line, "%s %s zone%s", done, format_count(totals->zones).chars, plural(totals->zones));
     if (totals->zones == 0 && totals->events > 0)
-        bytes_printf(&line, " and %s other event%s", spell_count(totals->events).chars, plural(totals->events));
-    bytes_printf(&line, " to %s (%s), %s event%s lost", path, spell_size(totals->bytes).chars,
-                 spell_count(totals->lost).chars, plural(totals->lost));
+        bytes_printf(&line, " and %s other event%s", format_count(totals->events).chars, plural(totals->events));
+    bytes_printf(&line, " to %s (%s), %s event%s lost", path, format_size(totals->bytes).chars,
+                 format_count(totals->lost).chars, plural(totals->lost));
     add_if_any(&line, totals->unfinished, "unfinished zone");
     add_if_any(&line, totals->problems, "problem");
     if (totals->stall_ns > 0)
-        bytes_printf(&line, ", %s spent waiting for the recorder", spell_duration((double)totals->stall_ns).chars);
+        bytes_printf(&line, ", %s spent waiting for the recorder", format_duration((double)totals->stall_ns).chars);
     bytes_printf(&line, "; next: zonetick %s ", totals->problems || totals->zones == 0 ? "info" : "stats");
     add_shell_word(&line, path);
     say("%s", bytes_c_string(&line));

@@ -14,7 +14,7 @@ void warn_if_incomplete(const trace *t, const char *path)
     if (lacks_processes(&t->catalog, path, &lacking))
         say("warning: %s", lacking.message);
     if (damaged > 0)
-        say("warning: %s has %s damaged block%s; only what is sound is used", path, spell_count(damaged).chars,
+        say("warning: %s has %s damaged block%s; only what is sound is used", path, format_count(damaged).chars,
             plural(damaged));
 }
 
@@ -71,7 +71,7 @@ int with_reading(const arguments *given, int (*use)(const arguments *given, read
     bool selected = select_range(in.trace, &in.asked, &in.threads, &in.range, &e);
     if (in.range.from_ns > in.trace->end_ns)
         say("warning: --from lies after the end of the trace, at %s",
-            spell_time(relative_time(in.trace, in.trace->end_ns)).chars);
+            format_time(relative_time(in.trace, in.trace->end_ns)).chars);
     int status = EXIT_USAGE;
     if (!selected)
         say("%s", e.message);

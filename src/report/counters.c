@@ -29,7 +29,7 @@ static uint64_t fill(report_job *job, table *t, text name)
     vec_each (const counter_row, row, &rows) {
         spelling unused;
         spelt.size = 0;
-        spell_counter(&spelt, row->count, row->may_be_short);
+        format_counter(&spelt, row->count, row->may_be_short);
         if (!t->heading || job->out->format != REPORT_CSV)
             job->out->omitted.count[OMISSION_SHORT_COUNTS] += row->may_be_short;
         table_add(t, (cell[]){SITE_CELL(id_of_site(job->catalog, row->site), row->site->name),

@@ -100,8 +100,8 @@ static bool report_one(report_job *job, const requests_result *result, text id)
     table_close(t);
     report_field(job->out, "latency_ns", NULL, DURATION_CELL(one->latency_ns));
     report_field(job->out, "between_ns", NULL, DURATION_CELL(one->between_ns));
-    report_note(job->out, "%s end to end, of which %s between phases.", spell_duration((double)one->latency_ns).chars,
-                spell_duration((double)one->between_ns).chars);
+    report_note(job->out, "%s end to end, of which %s between phases.", format_duration((double)one->latency_ns).chars,
+                format_duration((double)one->between_ns).chars);
     return true;
 }
 

@@ -133,10 +133,10 @@ static bool run_samples(report_job *job)
     report_field(r, "lost_samples", NULL, sampled ? COUNT_CELL(p.lost) : NO_CELL);
     r->omitted.count[OMISSION_LOST_EVENTS] = p.lost;
     if (sampled && p.samples == 0)
-        report_note(r, "No sample fell there, so what ran is not known; %s lost.", spell_count(p.lost).chars);
+        report_note(r, "No sample fell there, so what ran is not known; %s lost.", format_count(p.lost).chars);
     else if (sampled)
-        report_note(r, "%s sample%s, for %s of running outside the kernel; %s lost.", spell_count(p.samples).chars,
-                    plural(p.samples), spell_duration((double)p.cpu_ns).chars, spell_count(p.lost).chars);
+        report_note(r, "%s sample%s, for %s of running outside the kernel; %s lost.", format_count(p.samples).chars,
+                    plural(p.samples), format_duration((double)p.cpu_ns).chars, format_count(p.lost).chars);
     else
         report_note(r, NOT_SAMPLED);
     sample_profile_free(&p);
@@ -206,7 +206,7 @@ static bool run_scheduling(report_job *job)
     if (!has_schedule(job->trace))
         report_note(r, NOT_SAMPLED);
     else if (result.lost > 0)
-        report_note(r, "%s record%s lost; the time is counted as unknown.", spell_count(result.lost).chars,
+        report_note(r, "%s record%s lost; the time is counted as unknown.", format_count(result.lost).chars,
                     result.lost == 1 ? " of the kernel's was" : "s of the kernel's were");
     else if (result.threads.count == 0)
         report_note(r, "No thread has scheduling records there.");

@@ -116,7 +116,7 @@ static void give_field(sql_cursor *c, sqlite3_context *out, int holds)
         sqlite3_result_blob64(out, value.data.size ? value.data.data : "", value.data.size, SQLITE_TRANSIENT);
     } else {
         session->spelt.size = 0;
-        (value.is_array ? spell_field_json : spell_field)(&session->spelt, &value);
+        (value.is_array ? format_field_json : format_field)(&session->spelt, &value);
         give_text(out, bytes_text(&session->spelt));
     }
 }

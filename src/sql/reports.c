@@ -206,7 +206,7 @@ static void give_cell(sql_cursor *c, sqlite3_context *out, int holds)
         return;
     if (kind_holds_text(value.kind)) {
         spelt->size = 0;
-        spell_for_programs(spelt, value);
+        format_for_programs(spelt, value);
         give_text(out, bytes_text(spelt));
     } else if (kind_is_real(value.kind)) {
         sqlite3_result_double(out, rounded_real(value));

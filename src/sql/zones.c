@@ -114,7 +114,7 @@ static void give_arguments(sql_session *session, sqlite3_context *out, text note
         bytes_add(json, text_of(json->size ? "," : "{"));
         escape_json(json, each->key);
         bytes_add(json, text_of(":"));
-        spell_argument_json(json, &session->arguments, each);
+        format_argument_json(json, &session->arguments, each);
     }
     if (json->size > 0) {
         bytes_add(json, text_of("}"));
@@ -131,7 +131,7 @@ static void give_requests(sql_session *session, sqlite3_context *out, text notes
     for (event note; next_note(&in, &note); id.size = 0) {
         if (!(LINK_KINDS & KIND_BIT(note.kind)))
             continue;
-        spell_link(&id, &note);
+        format_link(&id, &note);
         bytes_add(json, text_of(json->size ? "," : "["));
         escape_json(json, bytes_text(&id));
     }

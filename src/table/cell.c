@@ -57,7 +57,7 @@ uint32_t id_of_track(const catalog *c, const track_record *track)
 }
 
 /* FILE:LINE without the file's folders, or nothing. */
-static void spell_place(bytes *out, cell c, text_escaper *escape)
+static void format_place(bytes *out, cell c, text_escaper *escape)
 {
     size_t start = c.text.size;
     while (start > 0 && c.text.data[start - 1] != '/')
@@ -69,7 +69,7 @@ static void spell_place(bytes *out, cell c, text_escaper *escape)
 }
 
 /* One bar for each size, as a share of the largest. */
-static void spell_bars(bytes *out, text sizes)
+static void format_bars(bytes *out, text sizes)
 {
     static const char *const bars[] = {"\xC2\xB7",     "\xE2\x96\x81", "\xE2\x96\x82", "\xE2\x96\x83", "\xE2\x96\x84",
                                        "\xE2\x96\x85", "\xE2\x96\x86", "\xE2\x96\x87", "\xE2\x96\x88"};
@@ -89,7 +89,7 @@ static cell in_its_unit(cell c)
     return c.id == UNIT_PERCENT ? PERCENT_CELL(c.real) : c.id == UNIT_NANOSECONDS ? FINE_DURATION_CELL(c.real) : c;
 }
 
-void spell_for_people(bytes *out, cell c, text_escaper *escape)
+void format_for_people(bytes *out, cell c, text_escaper *escape)
 {
     if (kind_is_real(c.kind) && cell_is_missing(c))
         c = NO_CELL;
@@ -108,30 +108,30 @@ void spell_for_people(bytes *out, cell c, text_escaper *escape)
         escape(out, c.text);
         break;
     case CELL_PLACE:
-        spell_place(out, c, escape);
+        format_place(out, c, escape);
         break;
     case CELL_BARS:
-        spell_bars(out, c.text);
+        format_bars(out, c.text);
         break;
     case CELL_FLAG:
         bytes_printf(out, c.number ? "yes" : "no");
         break;
     case CELL_ID:
     case CELL_INTEGER:
-        spell_for_programs(out, c);
+        format_for_programs(out, c);
         break;
     case CELL_COUNT:
-        bytes_printf(out, "%s", spell_count(c.number).chars);
+        bytes_printf(out, "%s", format_count(c.number).chars);
         break;
     case CELL_SIZE:
-        bytes_printf(out, "%s", spell_size(c.number).chars);
+        bytes_printf(out, "%s", format_size(c.number).chars);
         break;
     case CELL_DURATION:
     case CELL_FINE_DURATION:
-        bytes_printf(out, "%s", spell_duration(c.kind == CELL_DURATION ? (double)c.number : c.real).chars);
+        bytes_printf(out, "%s", format_duration(c.kind == CELL_DURATION ? (double)c.number : c.real).chars);
         break;
     case CELL_TIME:
-        bytes_printf(out, "%s", spell_time(c.time_ns).chars);
+        bytes_printf(out, "%s", format_time(c.time_ns).chars);
         break;
     case CELL_REAL:
         bytes_printf(out, fabs(c.real) >= 1e6 && fabs(c.real) < 1e15 ? "%.0f" : "%.6g", c.real);
@@ -143,17 +143,17 @@ void spell_for_people(bytes *out, cell c, text_escaper *escape)
         bytes_printf(out, "%+.1f%%", c.real);
         break;
     case CELL_DURATION_CHANGE:
-        bytes_printf(out, "%s%s", c.real > 0 ? "+" : "", spell_duration(c.real).chars);
+        bytes_printf(out, "%s%s", c.real > 0 ? "+" : "", format_duration(c.real).chars);
         break;
     }
 }
 
-void spell_for_programs(bytes *out, cell c)
+void format_for_programs(bytes *out, cell c)
 {
     if (cell_is_missing(c))
         return;
     if (c.kind == CELL_PLACE)
-        spell_place(out, c, bytes_add);
+        format_place(out, c, bytes_add);
     else if (kind_holds_text(c.kind))
         bytes_add(out, c.text);
     else if (c.kind == CELL_FLAG)
@@ -161,7 +161,7 @@ void spell_for_programs(bytes *out, cell c)
     else if (c.kind == CELL_TIME || c.kind == CELL_INTEGER)
         bytes_printf(out, "%" PRId64, c.integer);
     else if (kind_is_real(c.kind))
-        bytes_add(out, text_of(spell_real(rounded_real(c)).chars));
+        bytes_add(out, text_of(format_real(rounded_real(c)).chars));
     else
         bytes_printf(out, "%" PRIu64, c.number);
 }

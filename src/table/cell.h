@@ -118,8 +118,8 @@ uint32_t id_of_track(const catalog *c, const track_record *track);
 
 /* Each appends. The first escapes users' text with the function that it is given, and the second not at all. */
 typedef void text_escaper(bytes *out, text t);
-void spell_for_people(bytes *out, cell c, text_escaper *escape);
-void spell_for_programs(bytes *out, cell c);
+void format_for_people(bytes *out, cell c, text_escaper *escape);
+void format_for_programs(bytes *out, cell c);
 
 /* A compact form for rows that are held. An unpacked cell's text points into the input. */
 void pack_cell(bytes *out, cell c);

@@ -141,7 +141,7 @@ static void print_remainder(report *r, table *t)
             json_put(&r->json, c->key, sum);
         } else if (c->key && c->flags & SUMMED && c->title) {
             bytes_printf(&sums, "%s%s ", sums.size ? ", " : "", c->title);
-            spell_for_people(&sums, sum, escape_terminal);
+            format_for_people(&sums, sum, escape_terminal);
         }
     }
     if (json)

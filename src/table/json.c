@@ -61,13 +61,13 @@ void json_put(json_writer *j, const char *key, cell value)
         bytes_add(j->out, text_of("null"));
     } else if (value.kind == CELL_PLACE) {
         bytes place = {0};
-        spell_for_programs(&place, value);
+        format_for_programs(&place, value);
         escape_json(j->out, bytes_text(&place));
         ztk_bytes_free(&place);
     } else if (kind_holds_text(value.kind)) {
         escape_json(j->out, value.text);
     } else {
-        spell_for_programs(j->out, value);
+        format_for_programs(j->out, value);
     }
 }
 

@@ -22,7 +22,7 @@ static void write_out(report *r)
 
 static void put_for_people(const report *r, bytes *out, cell c)
 {
-    spell_for_people(out, c, r->format == REPORT_MARKDOWN ? escape_markdown : escape_terminal);
+    format_for_people(out, c, r->format == REPORT_MARKDOWN ? escape_markdown : escape_terminal);
 }
 
 static bool needs_no_quotes(text t)
@@ -37,11 +37,11 @@ static bool needs_no_quotes(text t)
 static void put_csv(report *r, cell c, bool few_quotes)
 {
     if (cell_is_missing(c) || !kind_holds_text(c.kind)) {
-        spell_for_programs(&r->out, c);
+        format_for_programs(&r->out, c);
         return;
     }
     r->held.size = 0;
-    spell_for_programs(&r->held, c);
+    format_for_programs(&r->held, c);
     (few_quotes && needs_no_quotes(bytes_text(&r->held)) ? bytes_add : escape_csv)(&r->out, bytes_text(&r->held));
 }
 
@@ -278,7 +278,7 @@ void report_not_shown(report *r, const char *key, uint64_t rows)
     report_field(r, key, NULL, COUNT_CELL(rows));
     r->omitted.count[OMISSION_ROWS_NOT_SHOWN] += rows;
     if (rows > 0 && !r->hidden)
-        report_note(r, "%s more row%s not shown; --limit sets how many are.", spell_count(rows).chars, plural(rows));
+        report_note(r, "%s more row%s not shown; --limit sets how many are.", format_count(rows).chars, plural(rows));
 }
 
 /* ---- The end ---- */
@@ -316,8 +316,8 @@ void report_omissions(report *r, trace *t, const selection *range, const caveats
         report_field(r, "self_times_overlap", NULL, FLAG_CELL(true));
     uint64_t lost = count[OMISSION_LOST_EVENTS];
     uint64_t unfinished = count[OMISSION_UNFINISHED_ZONES];
-    report_hint(r, "%s lost event%s, %s unfinished zone%s.", spell_count(lost).chars, plural(lost),
-                spell_count(unfinished).chars, plural(unfinished));
+    report_hint(r, "%s lost event%s, %s unfinished zone%s.", format_count(lost).chars, plural(lost),
+                format_count(unfinished).chars, plural(unfinished));
     state_omissions(r, OMISSION_BIT(OMISSION_LOST_EVENTS) | OMISSION_BIT(OMISSION_UNFINISHED_ZONES));
 }
 

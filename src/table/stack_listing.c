@@ -71,7 +71,7 @@ void report_nameless(report *r, const stack_table *stacks)
         const site_record *module = catalog_site(&stacks->trace->catalog, each->module);
         r->omitted.count[OMISSION_UNNAMED_ADDRESSES] += each->addresses;
         if (i < NOTES_SHOWN)
-            report_note(r, "%s address%s as module and offset: %s %s.", spell_count(each->addresses).chars,
+            report_note(r, "%s address%s as module and offset: %s %s.", format_count(each->addresses).chars,
                         each->addresses == 1 ? " shows" : "es show",
                         (module->file.size ? module->file : module->name).data, nameless_reason(each->state));
     }

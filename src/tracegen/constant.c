@@ -193,7 +193,7 @@ static const token *take_name(evaluation *e, const token *at, const token *end)
         return after;
     }
     bytes name = {0};
-    spell_type(&name, (token_span){at, after});
+    format_type(&name, (token_span){at, after});
     constant value = e->rules->look_up && !called ? e->rules->look_up(e->rules->context, bytes_text(&name)) : UNKNOWN;
     if (token_is_any(at, "true false"))
         value = truth(token_is(at, "true"));

@@ -85,7 +85,7 @@ static void add_name(enum_finder *f, token_span name, uint32_t index)
 {
     bytes whole = {0};
     bytes_add(&whole, bytes_text(&f->scopes.path));
-    spell_type(&whole, name);
+    format_type(&whole, name);
     *vec_add(&f->names) = (enum_name){arena_copy(&f->pp.w->texts, bytes_text(&whole)), index};
     if (innermost_scope(&f->scopes).kind != SCOPE_OTHER)
         ztk_intern(&f->types, f->names.items[f->names.count - 1].name);
@@ -146,7 +146,7 @@ static void take_enum(enum_finder *f, place end)
     size_t outer_size = f->scopes.path.size;
     if (name.first < name.end) {
         add_name(f, name, f->enums.count);
-        spell_type(&f->scopes.path, name);
+        format_type(&f->scopes.path, name);
         bytes_add(&f->scopes.path, text_of("::"));
     }
     found_enum made = {.at = f->body.count > 0 ? keyword->at : end};
@@ -184,7 +184,7 @@ static void add_alias(enum_finder *f, const token *alias, token_span of)
     if (of.end - of.first > 3 && token_is(of.first, "QFlags"))
         of = (token_span){of.first + 2, of.end - 1};
     bytes name = {0};
-    spell_type(&name, of);
+    format_type(&name, of);
     for (uint32_t i = f->names.count; name.size > 0 && i-- > 0;) {
         if (name_ends_in(f->names.items[i].name, bytes_text(&name))) {
             add_name(f, (token_span){alias, alias + 1}, f->names.items[i].index);

@@ -139,7 +139,7 @@ static const token *take_enumeration(parser *in, const token *keyword)
                         .type = token_is_any(keyword, FLAGS_WORDS) ? ZTK_FIELD_FLAGS : ZTK_FIELD_ENUM};
     parse_enumeration(in->w, (token_span){open + 1, close}, in->lenient, &made);
     bytes name = {0};
-    spell_type(&name, given);
+    format_type(&name, given);
     made.name = arena_copy(&in->w->texts, bytes_text(&name)).data;
     uint32_t id = named ? ztk_intern(&in->p->enumeration_names, bytes_text(&name)) : 0;
     ztk_bytes_free(&name);
@@ -173,7 +173,7 @@ static const token *take_point(parser *in, const token *name)
     }
     bytes declaration = {0};
     bytes_printf(&declaration, "%.*s(", SPELT(name->text));
-    spell_tokens(&declaration, (token_span){name + 2, close});
+    format_tokens(&declaration, (token_span){name + 2, close});
     *vec_add(&in->p->points) =
         (declared_point){.name = checked_name(in->w, name),
                          .declaration = keep_printf(in->w, "%s)", bytes_c_string(&declaration)).data,

@@ -9,7 +9,7 @@ enum { ARRAY_LIMIT = 65535, FIELD_LINES_BYTES = ZTK_I_FIELD_LIMIT * (NAME_LIMIT 
 static const char *kept_type(workspace *w, token_span type)
 {
     bytes spelt = {0};
-    spell_type(&spelt, type);
+    format_type(&spelt, type);
     const char *kept = arena_copy(&w->texts, bytes_text(&spelt)).data;
     ztk_bytes_free(&spelt);
     return kept;

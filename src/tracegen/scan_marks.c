@@ -70,7 +70,7 @@ static text type_key(marks *m, token_span type, const token *name)
             *vec_add(&plain) = *t;
     }
     bytes key = {0};
-    spell_type(&key, span_of(&plain));
+    format_type(&key, span_of(&plain));
     vec_free(&plain);
     return kept(m, &key);
 }
@@ -88,7 +88,7 @@ static void put_parameter(marks *m, bytes *out, token_span tokens, uint32_t numb
         if (!chosen || (chosen < own && each >= own))
             chosen = each;
     }
-    spell_tokens(out, chosen ? chosen->out : p.whole);
+    format_tokens(out, chosen ? chosen->out : p.whole);
     const char *space = out->size > 0 && strchr("*&", out->data[out->size - 1]) ? "" : " ";
     if (!p.name)
         bytes_printf(out, "%sarg%u", space, number);
@@ -140,7 +140,7 @@ static const token *before_angles(const token *at, const token *first)
 }
 
 /* Its qualifiers and its name, joined by underscores. False if it has none, as with an operator. */
-static bool spell_function(marks *m, bytes *out, const token *first, const token *open)
+static bool format_function(marks *m, bytes *out, const token *first, const token *open)
 {
     token_list parts = {0};
     bool destructs = false;
@@ -226,7 +226,7 @@ static void take_function(marks *m, const token *mark, const token *first, bool 
     const token *open = find_parameters(first, m->end);
     const token *close = open ? closer_of(open, m->end) : NULL;
     bytes name = {0};
-    if (is_ours && (!open || !spell_function(m, &name, first, open))) {
+    if (is_ours && (!open || !format_function(m, &name, first, open))) {
         error_at(w, mark->at,
                  "%.*s must come before a function's name; give an operator a tracepoint by ZTK_TRACE_POINT",
                  SPELT(mark->text));
@@ -302,7 +302,7 @@ static void take_import(marks *m, const token *first)
         m->found->imports.count - m->imports_before >= IMPORT_LIMIT)
         return;
     bytes path = {0};
-    spell_type(&path, name);
+    format_type(&path, name);
     bytes_add(&path, text_of("::"));
     *vec_add(&m->found->imports) = (import){first->at.file, kept(m, &path)};
 }

@@ -183,7 +183,7 @@ static const token *take_block(resolver *r, const token *keyword, const token *e
         return end;
     }
     r->lines.size = 0;
-    spell_type(&r->lines, (token_span){first, last + 1});
+    format_type(&r->lines, (token_span){first, last + 1});
     r->name = arena_copy(&w->texts, bytes_text(&r->lines));
     r->is_flags = token_is(keyword, "FLAGS");
     r->lines.size = 0;

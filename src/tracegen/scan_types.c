@@ -62,7 +62,7 @@ static bool same_enumeration(const qualifier *q, text one, text another)
 static void put_name(qualifier *q, bytes *out, token_span name)
 {
     bytes written = {0};
-    spell_type(&written, name);
+    format_type(&written, name);
     look_up(q, bytes_text(&written));
     text whole = bytes_text(&q->whole);
     text best = {0};

@@ -67,7 +67,7 @@ void scopes_take(scopes *s, const token *t)
         scope opened = {kind_of_head(span_of(&s->head), &name), text_of(""), s->path.size};
         if (opened.kind != SCOPE_OTHER && name.first < name.end && s->path.size < PATH_LIMIT_BYTES) {
             opened.name = name.end[-1].text;
-            spell_type(&s->path, name);
+            format_type(&s->path, name);
             bytes_add(&s->path, text_of("::"));
         }
         *vec_add(&s->open) = opened;

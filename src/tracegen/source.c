@@ -87,7 +87,7 @@ static int by_place(const void *left, const void *right)
     return a->at.offset != b->at.offset ? COMPARE(a->at.offset, b->at.offset) : COMPARE(a->number, b->number);
 }
 
-void spell_remarks(workspace *w, bytes *out)
+void format_remarks(workspace *w, bytes *out)
 {
     vec_sort(&w->remarks, by_place);
     vec_each (const remark, each, &w->remarks) {

@@ -46,7 +46,7 @@ void remark_on(workspace *w, place at, bool is_error, const char *format, ...) _
 #define warning_at(w, at, ...) remark_on(w, at, false, __VA_ARGS__)
 
 /* FILE:LINE:COLUMN: error: CAUSE, a line each, in order of place and fit for a terminal. */
-void spell_remarks(workspace *w, bytes *out);
+void format_remarks(workspace *w, bytes *out);
 
 text keep_printf(workspace *w, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void workspace_free(workspace *w);

@@ -192,7 +192,7 @@ token_span take_until_comma(token_span *rest, bool angles)
     return taken;
 }
 
-void spell_tokens(bytes *out, token_span span)
+void format_tokens(bytes *out, token_span span)
 {
     for (const token *t = span.first; t < span.end; t++) {
         if (t > span.first && (t->after_space || (t->kind == TOKEN_NAME && t[-1].kind == TOKEN_NAME)))

@@ -64,7 +64,7 @@ const token *closer_of(const token *open, const token *end);
 token_span take_until_comma(token_span *rest, bool angles);
 
 /* Appends them, with a space wherever the source had any. */
-void spell_tokens(bytes *out, token_span span);
+void format_tokens(bytes *out, token_span span);
 
 /* Appends what a string or character literal stands for. */
 void unquote(bytes *out, const token *literal);

@@ -57,7 +57,7 @@ static unsigned count_of(token_span type, const char *words)
 }
 
 /* An integer's words may come in any order, and some may be left out. */
-static void spell_key(bytes *key, token_span type)
+static void format_key(bytes *key, token_span type)
 {
     static const char *const by_longs[] = {"int", "long", "long-long"};
     if (count_of(type, PRIMITIVE_WORDS) != type.end - type.first || count_of(type, "long") > 2) {
@@ -81,7 +81,7 @@ const known_type *known_type_of(token_span type)
     if (type.first == type.end || (!standard && token_is(type.first, "string")))
         return NULL;
     bytes key = {0};
-    spell_key(&key, type);
+    format_key(&key, type);
     const known_type *found = NULL;
     for (size_t i = 0; i < COUNT_OF(known_types) && !found; i++) {
         if (token_is_any(&(token){.kind = TOKEN_NAME, .text = bytes_text(&key)}, known_types[i].names))
@@ -144,7 +144,7 @@ parameter split_parameter(token_span tokens)
     return p;
 }
 
-void spell_type(bytes *out, token_span type)
+void format_type(bytes *out, token_span type)
 {
     for (const token *t = type.first; t < type.end; t++) {
         bool after_word = t > type.first && (t[-1].kind == TOKEN_NAME || t[-1].kind == TOKEN_NUMBER);

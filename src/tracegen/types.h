@@ -37,6 +37,6 @@ typedef struct {
 parameter split_parameter(token_span tokens);
 
 /* As they would be usually written, whatever the spaces were. */
-void spell_type(bytes *out, token_span type);
+void format_type(bytes *out, token_span type);
 
 #endif

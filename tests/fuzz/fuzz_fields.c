@@ -24,7 +24,7 @@ static void add_site(catalog *c, uint32_t id, site_record site)
     ztk_bytes_free(&record);
 }
 
-static void spell_all(text schema, text payload)
+static void format_all(text schema, text payload)
 {
     catalog c = {0};
     tracepoint_book book = {0};
@@ -35,10 +35,10 @@ static void spell_all(text schema, text payload)
     bytes json = {0};
     field_value value;
     for (field_reader reader = fields_of_event(point, &e); next_field(&reader, &value);)
-        spell_field_json(&json, &value);
+        format_field_json(&json, &value);
     if (!ztk_utf8_valid(bytes_text(&json)))
         abort();
-    spell_fields(&json, point, &e);
+    format_fields(&json, point, &e);
     ztk_bytes_free(&json);
     tracepoint_book_free(&book);
     catalog_free(&c);
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     text rest = size > 0 ? (text){(const char *)data, size} : text_of("");
     text schema = take_part(&rest);
-    spell_all(schema, rest);
+    format_all(schema, rest);
 
     plane_space space = {0};
     columns body = {.count = EVENT_COLUMN_COUNT + 2};

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     provider p;
     bytes out = {0};
     provider_parse(&w, source_add(&w, "p.tracepoints", (text){(const char *)data, size}), "p", size % 2, &p);
-    spell_remarks(&w, &out);
+    format_remarks(&w, &out);
     if (!ztk_utf8_valid(bytes_text(&out)))
         abort();
     for (size_t i = 0; i < BACKEND_COUNT && w.errors == 0; i++)

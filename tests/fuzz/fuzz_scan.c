@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
         provider_free(&p);
     }
-    spell_remarks(&w, &made);
+    format_remarks(&w, &made);
     ztk_bytes_free(&made);
     vec_free(&request.sources);
     workspace_free(&w);

@@ -200,14 +200,14 @@ TEST(durations_and_sizes_are_read_as_people_write_them)
 
 TEST(numbers_are_spelt_with_their_units)
 {
-    assert_string_equal(spell_duration(0).chars, "0 ns");
-    assert_string_equal(spell_duration(24.46).chars, "24.5 ns");
-    assert_string_equal(spell_duration(999.6).chars, "1.00 us");
-    assert_string_equal(spell_duration(1520000).chars, "1.52 ms");
-    assert_string_equal(spell_duration(7.2e12).chars, "7200 s");
-    assert_string_equal(spell_time(-1500).chars, "-0.000001500 s");
-    assert_string_equal(spell_count(1234567).chars, "1,234,567");
-    assert_string_equal(spell_size(1536).chars, "1.50 KiB");
+    assert_string_equal(format_duration(0).chars, "0 ns");
+    assert_string_equal(format_duration(24.46).chars, "24.5 ns");
+    assert_string_equal(format_duration(999.6).chars, "1.00 us");
+    assert_string_equal(format_duration(1520000).chars, "1.52 ms");
+    assert_string_equal(format_duration(7.2e12).chars, "7200 s");
+    assert_string_equal(format_time(-1500).chars, "-0.000001500 s");
+    assert_string_equal(format_count(1234567).chars, "1,234,567");
+    assert_string_equal(format_size(1536).chars, "1.50 KiB");
 }
 
 TEST(text_is_escaped_for_each_output)

@@ -103,13 +103,13 @@ static void judge_program(const char *program, const record_result *ran, uint64_
     else if (passed_limit_ns != 0)
         FAIL("timed_out", false, "program",
              "%s timed out: it or a child did not exit within %s, and all were killed; --timeout sets the limit",
-             program, spell_duration((double)passed_limit_ns).chars);
+             program, format_duration((double)passed_limit_ns).chars);
     else if (ran->interrupted_by != 0)
         FAIL("interrupted", true, "program", "the check was interrupted by %s",
-             spell_signal((uint64_t)ran->interrupted_by).chars);
+             format_signal((uint64_t)ran->interrupted_by).chars);
     else if (ran->launched && WIFSIGNALED(status))
         FAIL("killed", false, "program", "%s was killed by %s", program,
-             spell_signal((uint64_t)WTERMSIG(status)).chars);
+             format_signal((uint64_t)WTERMSIG(status)).chars);
     else if (ran->launched)
         FAIL(WEXITSTATUS(status) ? "exit_status" : NULL, false, "program", "%s exited with status %d", program,
              WEXITSTATUS(status));

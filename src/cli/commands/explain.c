@@ -31,7 +31,7 @@ static void add_chars(void *out, const char *chars, size_t size)
 static account_word duration_word(uint64_t ns)
 {
     account_word word;
-    snprintf(word.chars, sizeof word.chars, "%s", spell_duration((double)ns).chars);
+    snprintf(word.chars, sizeof word.chars, "%s", format_duration((double)ns).chars);
     return word;
 }
 
@@ -54,7 +54,7 @@ static void print_account(printing *p, text name)
         if (i < apart)
             escape_terminal(&out, (text){whole->phases[i].name, whole->phases[i].name_size});
         else
-            bytes_printf(&out, "(%s other%s)", spell_count(whole->phase_count - apart).chars,
+            bytes_printf(&out, "(%s other%s)", format_count(whole->phase_count - apart).chars,
                          plural(whole->phase_count - apart));
         row->name = arena_copy(&names, bytes_text(&out)).data;
         row->name_size = out.size;
@@ -68,13 +68,13 @@ static void print_account(printing *p, text name)
     double cost_percent = 100 * (double)p->x->profiler_cost_ns / (double)max_u64(whole->totals.whole.total_ns, 1);
     bytes others = {0};
     if (p->x->events_inside > 0)
-        bytes_printf(&others, " and %s other event%s", spell_count(p->x->events_inside).chars,
+        bytes_printf(&others, " and %s other event%s", format_count(p->x->events_inside).chars,
                      plural(p->x->events_inside));
     if (p->x->cost_known)
         bytes_printf(&out, "profiler cost: about %s (%s%.2f%%) for %s zones%s, an estimate inside the figures above\n",
-                     spell_duration((double)p->x->profiler_cost_ns).chars, cost_percent < 0.01 ? "<" : "",
+                     format_duration((double)p->x->profiler_cost_ns).chars, cost_percent < 0.01 ? "<" : "",
                      cost_percent < 0.01 ? 0.01 : cost_percent,
-                     spell_count(p->x->zones_inside + whole->totals.whole.calls).chars, bytes_c_string(&others));
+                     format_count(p->x->zones_inside + whole->totals.whole.calls).chars, bytes_c_string(&others));
     else
         bytes_printf(&out, "profiler cost: n/a\n");
     report_lines(&p->report, bytes_text(&out));
@@ -175,8 +175,8 @@ static void report_steps(printing *p)
     const explanation *x = p->x;
     char heading[160];
     snprintf(heading, sizeof heading, "The mean of %s slow call%s against that of %s typical",
-             spell_count(x->account.totals.whole.slow_calls).chars, plural(x->account.totals.whole.slow_calls),
-             spell_count(x->typical_calls).chars);
+             format_count(x->account.totals.whole.slow_calls).chars, plural(x->account.totals.whole.slow_calls),
+             format_count(x->typical_calls).chars);
     bytes path = {0};
     report_table(&p->report, "excess", heading, layout, COUNT_OF(layout));
     for (uint32_t i = 0; i < x->steps.count; i++) {
@@ -187,8 +187,8 @@ static void report_steps(printing *p)
         bytes_add(&path, step->name);
         char runs[128] = "";
         if (i > 0 && step->slow_count >= 0)
-            snprintf(runs, sizeof runs, "%s against %s", spell_mean(step->slow_count).chars,
-                     spell_mean(step->typical_count).chars);
+            snprintf(runs, sizeof runs, "%s against %s", format_mean(step->slow_count).chars,
+                     format_mean(step->typical_count).chars);
         report_row(&p->report,
                    (cell[]){ID_CELL(step->depth), WORD_CELL(kinds[step->kind]), TEXT_CELL(step->name),
                             TEXT_CELL(bytes_text(&path)), mean_if_ran(step->slow_count, step->slow_ns),
@@ -314,9 +314,9 @@ static void report_notes(printing *p)
         report_note(r, "Its fibers have too many events to hold, and count as unexplained; try a shorter range.");
     if (x->recursive > 0)
         report_note(r, "%s zone%s of this name inside another count as part of that call.",
-                    spell_count(x->recursive).chars, plural(x->recursive));
+                    format_count(x->recursive).chars, plural(x->recursive));
     if (x->cut_calls > 0)
-        report_note(r, "%s call%s left out for beginning before the trace does.", spell_count(x->cut_calls).chars,
+        report_note(r, "%s call%s left out for beginning before the trace does.", format_count(x->cut_calls).chars,
                     plural(x->cut_calls));
     if (!x->sampled && x->kind != TIMED_GPU && account_unexplained_ns(totals) > totals->whole.total_ns / 5)
         report_note(r,

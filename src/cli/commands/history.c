@@ -246,11 +246,11 @@ static const char *judge(const arguments *given, studying *s, const history_rows
         s->status = EXIT_INPUT;
     else if (gated)
         bytes_printf(&words, "%s: %s zone%s more than %g%% above where %s began.", regressions ? "FAILED" : "Passed",
-                     spell_count(regressions).chars, regressions == 1 ? " is" : "s are", s->fail_above,
+                     format_count(regressions).chars, regressions == 1 ? " is" : "s are", s->fail_above,
                      regressions == 1 ? "it" : "they");
     if (s->status == EXIT_DONE && regressions == 0 && unconfirmed > 0)
-        bytes_printf(&words, " %s more may be, but a time must stay there for %d runs.", spell_count(unconfirmed).chars,
-                     CONFIRMING_RUNS);
+        bytes_printf(&words, " %s more may be, but a time must stay there for %d runs.",
+                     format_count(unconfirmed).chars, CONFIRMING_RUNS);
     s->status = s->status == EXIT_DONE && regressions > 0 ? EXIT_CHECK_FAILED : s->status;
     if (words.size > 0)
         add_note(s, &words);

@@ -124,7 +124,7 @@ static void end_shortened_table(report *r, uint32_t count)
 {
     report_table_end(r);
     if (rows_to_show(r, count) < count)
-        report_note(r, "And %s more, which --json lists.", spell_count(count - ROWS_SHOWN).chars);
+        report_note(r, "And %s more, which --json lists.", format_count(count - ROWS_SHOWN).chars);
 }
 
 static void report_process(report *r, const process_record *p)
@@ -140,7 +140,7 @@ static void report_process(report *r, const process_record *p)
     const char *const *ending = endings[p->ending < COUNT_OF(endings) ? p->ending : ENDING_UNKNOWN];
     bool exited = p->ending == ENDING_EXITED;
     bool killed = p->ending == ENDING_SIGNALLED;
-    spelling status = killed ? spell_signal(p->status) : spell_count(p->status);
+    spelling status = killed ? format_signal(p->status) : format_count(p->status);
     const char *unrecorded = p->unrecorded ? unrecorded_reason(p->unrecorded) : NULL;
     char told[200];
     if (unrecorded)
@@ -221,7 +221,7 @@ static void list_crash(void *context, const event *e, text unused)
     stack_table *stacks = t->stacks->table;
     const track_record *thread = catalog_track(t->catalog, e->track);
     stacked_payload crash = split_stacked(EVENT_CRASH, e->payload);
-    spelling signal = spell_signal(crash.first);
+    spelling signal = format_signal(crash.first);
     spelling address;
     snprintf(address.chars, sizeof address.chars, "0x%" PRIx64, crash.second);
     table_add(t, (cell[]){TIME_CELL(relative_time(stacks->trace, e->time_ns)),

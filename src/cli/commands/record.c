@@ -95,7 +95,7 @@ static int status_of_program(const char *program, const record_result *result)
 {
     if (WIFEXITED(result->wait_status))
         return WEXITSTATUS(result->wait_status);
-    say("%s was killed by %s%s", program, spell_signal((uint64_t)WTERMSIG(result->wait_status)).chars,
+    say("%s was killed by %s%s", program, format_signal((uint64_t)WTERMSIG(result->wait_status)).chars,
         WCOREDUMP(result->wait_status) ? " (core dumped)" : "");
     return EXIT_SIGNAL_BASE + WTERMSIG(result->wait_status);
 }
@@ -105,15 +105,15 @@ static void say_seen(const system_observer_totals *seen)
     const sample_totals *samples = &seen->samples;
     if (seen->sampled)
         say("took %s sample%s, and lost %s; `zonetick stats` shows them with --of samples or --of scheduling",
-            spell_count(samples->samples).chars, plural(samples->samples), spell_count(samples->lost_samples).chars);
+            format_count(samples->samples).chars, plural(samples->samples), format_count(samples->lost_samples).chars);
     if (samples->lost_switches > 0)
-        say("lost %s record%s of scheduling; that time shows as unknown", spell_count(samples->lost_switches).chars,
+        say("lost %s record%s of scheduling; that time shows as unknown", format_count(samples->lost_switches).chars,
             plural(samples->lost_switches));
     if (samples->throttled)
         say("the kernel held the samples back to kernel.perf_event_max_sample_rate, so they stand for too little time");
     if (seen->crashes > 0)
         say("stored the stack%s of %s crash%s; `zonetick info` shows %s", plural(seen->crashes),
-            spell_count(seen->crashes).chars, seen->crashes == 1 ? "" : "es", seen->crashes == 1 ? "it" : "them");
+            format_count(seen->crashes).chars, seen->crashes == 1 ? "" : "es", seen->crashes == 1 ? "it" : "them");
 }
 
 static int conclude(const record_options *options, const record_result *result)

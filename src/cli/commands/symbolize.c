@@ -38,8 +38,8 @@ static int symbolize(const arguments *given, reading *in, void *context)
     int status = write_trace(given, write_named, n);
     if (status == EXIT_DONE) {
         say_nameless(in->trace);
-        say("%s of %s addresses have names", spell_count(n->totals.named).chars,
-            spell_count(n->totals.addresses).chars);
+        say("%s of %s addresses have names", format_count(n->totals.named).chars,
+            format_count(n->totals.addresses).chars);
     }
     return status;
 }

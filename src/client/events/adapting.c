@@ -7,7 +7,7 @@ static void restyle(ztk_zone zone, word_kind kind, uint32_t color, stored_text n
 {
     ztk_site site = {.id = (uint32_t)zone};
     if (site.id != 0 && tag_kind(site.id) == EVENT_END)
-        ztk_emit_generally(kind, &site, color, 0, name);
+        ztk_emit_slow(kind, &site, color, 0, name);
 }
 
 void ztk_zone_rename(ztk_zone zone, const char *name, size_t size)

@@ -27,7 +27,7 @@ ALWAYS_INLINE void fill_and_commit(pool_writer *w, const record *r, word_kind ki
     record_commit(w, r);
 }
 
-void ztk_emit_generally(word_kind kind, ztk_site *site, uint64_t first, uint64_t second, stored_text t);
+void ztk_emit_slow(word_kind kind, ztk_site *site, uint64_t first, uint64_t second, stored_text t);
 
 ALWAYS_INLINE void emit(word_kind kind, ztk_site *site, uint64_t first, uint64_t second, stored_text t)
 {
@@ -37,7 +37,7 @@ ALWAYS_INLINE void emit(word_kind kind, ztk_site *site, uint64_t first, uint64_t
     record r;
     if (UNLIKELY(id == 0) || UNLIKELY(fast_depth(nesting) > NESTING_IN_FIBER) ||
         UNLIKELY(!record_try(w, nesting, record_size(kind, t), !word_is_timeless(kind), &r))) {
-        ztk_emit_generally(kind, site, first, second, t);
+        ztk_emit_slow(kind, site, first, second, t);
         return;
     }
     record_fetch_ahead(&r);

@@ -7,7 +7,7 @@
 
 _Static_assert(ZTK_TEXT_LIMIT == TEXT_LIMIT, "the header states the format's limit");
 
-OUT_OF_LINE void ztk_emit_generally(word_kind kind, ztk_site *site, uint64_t first, uint64_t second, stored_text t)
+OUT_OF_LINE void ztk_emit_slow(word_kind kind, ztk_site *site, uint64_t first, uint64_t second, stored_text t)
 {
     uint32_t session = ztk_current_session();
     pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
@@ -112,5 +112,5 @@ void ztk_link(ztk_site *site, uint64_t id)
 void ztk_link_text(ztk_site *site, const char *data, size_t size)
 {
     if (size > 0)
-        ztk_emit_generally(WORD_LINK_TEXT, site, 0, 0, text_to_store(data, size));
+        ztk_emit_slow(WORD_LINK_TEXT, site, 0, 0, text_to_store(data, size));
 }

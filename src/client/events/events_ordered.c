@@ -22,7 +22,7 @@ void ztk_lock_step(ztk_site *site, uintptr_t lock, int step)
     else if (step == ZTK_I_LOCK_OBTAIN_SHARED)
         emit_numbers(EVENT_LOCK_OBTAIN_SHARED, site, lock, 0);
     else if (step >= ZTK_I_LOCK_WAIT && step <= ZTK_I_LOCK_MARK)
-        ztk_emit_generally(word_for_event((event_kind)(EVENT_LOCK_WAIT + step)), site, lock, 0, NO_TEXT);
+        ztk_emit_slow(word_for_event((event_kind)(EVENT_LOCK_WAIT + step)), site, lock, 0, NO_TEXT);
 }
 
 void ztk_alloc(ztk_site *site, uintptr_t address, size_t size)
@@ -43,7 +43,7 @@ void ztk_free(ztk_site *site, uintptr_t address)
 static void emit_fenced(event_kind kind, ztk_site *site, uint64_t first, uint64_t second)
 {
     counter_fence();
-    ztk_emit_generally(word_for_event(kind), site, first, second, NO_TEXT);
+    ztk_emit_slow(word_for_event(kind), site, first, second, NO_TEXT);
 }
 
 void ztk_alloc_at_zero(ztk_site *site, size_t size)
@@ -69,7 +69,7 @@ void ztk_realloc_end(ztk_site *site, uintptr_t address, size_t size)
 void ztk_discard(ztk_site *site)
 {
     counter_fence();
-    ztk_emit_generally(WORD_DISCARD, site, 0, 0, NO_TEXT);
+    ztk_emit_slow(WORD_DISCARD, site, 0, 0, NO_TEXT);
 }
 
 void ztk_span_begin(ztk_site *site, uint64_t id)

@@ -208,8 +208,8 @@ void ztk_tracepoint_write(ztk_tracepoint *point, const ztk_value *values)
         ztk_zone_end(ending);
 }
 
-static OUT_OF_LINE void write_packed_generally(ztk_tracepoint *point, uint32_t size, uint64_t a, uint64_t b, uint64_t c,
-                                               uint64_t d)
+static OUT_OF_LINE void write_packed_slow(ztk_tracepoint *point, uint32_t size, uint64_t a, uint64_t b, uint64_t c,
+                                          uint64_t d)
 {
     uint64_t words[] = {a, b, c, d};
     write_record(point, WORD_TRACEPOINT, (stored_text){(const char *)words, size, 0});
@@ -225,7 +225,7 @@ OUT_OF_LINE void ztk_tracepoint_write_packed(ztk_tracepoint *point, uint32_t siz
     /* All four words are stored, and the cursor moves past those that count. */
     if (UNLIKELY(id == 0) || UNLIKELY(fast_depth(nesting) > NESTING_IN_FIBER) ||
         UNLIKELY(!record_try(w, nesting, sized_record_bytes(4 * sizeof a), true, &r))) {
-        write_packed_generally(point, size, a, b, c, d);
+        write_packed_slow(point, size, a, b, c, d);
         return;
     }
     record_fetch_ahead(&r);

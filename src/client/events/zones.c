@@ -115,7 +115,7 @@ static ztk_zone begin_in_fiber(pool_writer *w, uint32_t session, uint32_t site, 
     return recorded ? fiber_handle(session, site) : dropped_handle(session, LOSS_POOL_FULL);
 }
 
-static OUT_OF_LINE ztk_zone begin_generally(ztk_site *site, void *holder, uintptr_t stack, const stored_text *name)
+static OUT_OF_LINE ztk_zone begin_slow(ztk_site *site, void *holder, uintptr_t stack, const stored_text *name)
 {
     uint32_t session = ztk_current_session();
     if (session == 0)
@@ -148,7 +148,7 @@ ALWAYS_INLINE ztk_zone begin_at_depth(pool_writer *w, uint64_t nesting, uint64_t
     ztk_zone zone = handle_of((uint32_t)nesting + 1, (uint32_t)(nesting - depth), id);
     record r;
     if (UNLIKELY(!record_try(w, nesting, begin_size(name), true, &r)))
-        return begin_generally(site, holder, stack, name);
+        return begin_slow(site, holder, stack, name);
     record_fetch_ahead(&r);
     write_begin(w, &r, (uint32_t)zone, name);
     keep_holder(w, (size_t)depth + 1, holder, zone);
@@ -168,7 +168,7 @@ static OUT_OF_LINE ztk_zone begin_less_usually(ztk_site *site, void *holder, uin
         return begin_at_depth(w, nesting, depth, site, id, holder, stack, name);
     record r;
     if (id == 0 || depth != NESTING_IN_FIBER || !record_try(w, nesting, begin_size(name), true, &r))
-        return begin_generally(site, holder, stack, name);
+        return begin_slow(site, holder, stack, name);
     record_fetch_ahead(&r);
     write_begin(w, &r, id, name);
     writer_set_nesting(w, nesting);
@@ -240,7 +240,7 @@ ALWAYS_INLINE bool try_to_end(pool_writer *w, uint64_t nesting, uint64_t nesting
     return true;
 }
 
-static OUT_OF_LINE void end_generally(ztk_zone zone)
+static OUT_OF_LINE void end_slow(ztk_zone zone)
 {
     pool_writer *w = ztk_thread.writer;
     uint64_t nesting = PEEK(w->nesting_and_busy);
@@ -260,7 +260,7 @@ ALWAYS_INLINE void end(ztk_zone zone)
     pool_writer *w = ztk_thread.writer;
     uint64_t nesting = PEEK(w->nesting_and_busy);
     if (UNLIKELY(nesting + PEEK(ztk_gate.fast) != zone >> 32) || UNLIKELY(!try_to_end(w, nesting, nesting - 1, zone)))
-        end_generally(zone);
+        end_slow(zone);
 }
 
 void ztk_zone_end(ztk_zone zone)
@@ -306,5 +306,5 @@ int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, uint3
 
 void ztk_script_stray_end(ztk_site *site)
 {
-    ztk_emit_generally(WORD_SCRIPT_CLOSE, site, CLOSE_STRAY, 0, NO_TEXT);
+    ztk_emit_slow(WORD_SCRIPT_CLOSE, site, CLOSE_STRAY, 0, NO_TEXT);
 }

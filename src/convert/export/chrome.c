@@ -102,7 +102,7 @@ static void end_with_arguments(exporter *x, const argument_list *a)
         bytes_add(&x->scratch, each->key);
         escape_json(out, bytes_text(&x->scratch));
         put_chars(&x->out, ":");
-        spell_argument_json(out, a, each);
+        format_argument_json(out, a, each);
     }
     if (a->lines.size > 0) {
         put_chars(&x->out, out->data[out->size - 1] == '{' ? "\"text\":" : ",\"text\":");
@@ -166,7 +166,7 @@ static void keep_phase(exporter *x, const nested_zone *zone, const event *link)
     ztk_bytes_varint(kept, zone->track);
     ztk_bytes_varint(kept, zone->depth);
     size_t id_at = kept->size;
-    spell_link(kept, link);
+    format_link(kept, link);
     sorter_add(x->phases, (sort_key){ztk_hash((text){kept->data + id_at, kept->size - id_at}), zone->begin_ns, 0},
                bytes_text(kept));
 }

@@ -82,7 +82,7 @@ static void put_real(bytes *out, double real)
     if (real == 0 || !isfinite(real))
         put_string(out, real == 0 ? "0" : isnan(real) ? "nan" : real > 0 ? "inf" : "-inf");
     else
-        put_string(out, spell_real(real).chars);
+        put_string(out, format_real(real).chars);
 }
 
 /* A Nested column is two arrays. */

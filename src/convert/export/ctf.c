@@ -42,7 +42,7 @@ static void append(exporter *x, const event *e, ctf_event out)
 static text spelt_copy(exporter *x, const field_value *value, arena *texts)
 {
     x->spelt.size = 0;
-    spell_field(&x->spelt, value);
+    format_field(&x->spelt, value);
     return arena_copy(texts, bytes_text(&x->spelt));
 }
 

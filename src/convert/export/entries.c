@@ -49,7 +49,7 @@ static void add_fields(entry_walk *w, const event *e)
     field_reader fields = fields_of_event(tracepoint_at(&w->book, &w->trace->catalog, e->site), e);
     for (field_value value; next_field(&fields, &value);) {
         size_t start = begin_argument(w, text_of(value.field->name));
-        spell_field(&w->spelt, &value);
+        format_field(&w->spelt, &value);
         end_string(&w->spelt, start);
     }
 }
@@ -67,7 +67,7 @@ static void add_notes(entry_walk *w, text notes)
         } else if (is_link || is_value(&note)) {
             size_t start =
                 begin_argument(w, is_link ? text_of("request") : catalog_site(&w->trace->catalog, note.site)->name);
-            (is_link ? spell_link : spell_value)(&w->spelt, &note);
+            (is_link ? format_link : format_value)(&w->spelt, &note);
             end_string(&w->spelt, start);
         }
     }

@@ -287,7 +287,7 @@ static void put_flows(exporter *x, const nested_zone *zone)
         if (!(LINK_KINDS & KIND_BIT(note.kind)))
             continue;
         x->scratch.size = 0;
-        spell_link(&x->scratch, &note);
+        format_link(&x->scratch, &note);
         uint64_t id = ztk_hash(bytes_text(&x->scratch));
         if (id != last_id)
             proto_fixed(&x->out.held, EVENT_FLOW, last_id = id);
@@ -347,7 +347,7 @@ int export_perfetto(const export_job *job)
     each_item(&(item_walk){x.trace, job->range, put_item, .context = &x});
     if (x.too_deep > 0 && job->left_out)
         bytes_printf(job->left_out, "%s zone%s more than %d deep, which Perfetto cannot show",
-                     spell_count(x.too_deep).chars, plural(x.too_deep), PERFETTO_DEPTH_LIMIT);
+                     format_count(x.too_deep).chars, plural(x.too_deep), PERFETTO_DEPTH_LIMIT);
 
     shown_ids_free(&x.ids);
     map_free(&x.described);

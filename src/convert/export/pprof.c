@@ -142,8 +142,8 @@ static void put_facts(exporter *x, trace *t, const selection *range)
     proto_number(out, PPROF_DURATION, max_u64(min_u64(range->to_ns, t->end_ns), from_ns) - from_ns);
     caveats missing = caveats_of_range(t, range);
     bytes comment = {0};
-    bytes_printf(&comment, "zonetick: %s lost event%s, %s unfinished zone%s%s", spell_count(missing.lost_events).chars,
-                 plural(missing.lost_events), spell_count(missing.unfinished_zones).chars,
+    bytes_printf(&comment, "zonetick: %s lost event%s, %s unfinished zone%s%s", format_count(missing.lost_events).chars,
+                 plural(missing.lost_events), format_count(missing.unfinished_zones).chars,
                  plural(missing.unfinished_zones), trace_complete(t) ? "" : "; the trace is incomplete");
     proto_number(out, PPROF_COMMENT, string_of(x, bytes_text(&comment)));
     ztk_bytes_free(&comment);

@@ -229,7 +229,7 @@ void each_stack(profile_walk *w)
     if (w->job->left_out && t.bent_values > 0)
         bytes_printf(w->job->left_out,
                      "the fraction or the sign of %s value%s, since weights are whole and not negative",
-                     spell_count(t.bent_values).chars, plural(t.bent_values));
+                     format_count(t.bent_values).chars, plural(t.bent_values));
     else if (w->job->left_out && t.value_key.data && t.values == 0)
         bytes_printf(w->job->left_out, "all zones, since none has a value \"%s\"", t.value_key.data);
     argument_list_free(&t.arguments);

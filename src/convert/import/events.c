@@ -102,7 +102,7 @@ static bool add_value(importer *im, const chrome_argument *a)
     return site != SITE_UNKNOWN;
 }
 
-static text spell_argument(bytes *out, const chrome_argument *a)
+static text format_argument(bytes *out, const chrome_argument *a)
 {
     out->size = 0;
     if (!is(a->key, "text")) {
@@ -120,7 +120,7 @@ static void add_argument(importer *im, const chrome_argument *a)
     uint32_t site = SITE_UNKNOWN;
     if (!a->is_number && !is(a->key, "text"))
         site = site_of(im, &(site_record){.kind = SITE_ARGUMENT, .name = a->key});
-    append_note(&im->body, EVENT_TEXT, site, spell_argument(&im->scratch, a));
+    append_note(&im->body, EVENT_TEXT, site, format_argument(&im->scratch, a));
 }
 
 /* True if the argument was our own way of telling part of the site. */
@@ -321,7 +321,7 @@ static void take_instant(const reading *r)
         if (ours && is(a.key, "severity"))
             continue;
         bytes_add(&im->body, text_of(count++ ? ", " : " ("));
-        bytes_add(&im->body, spell_argument(&im->scratch, &a));
+        bytes_add(&im->body, format_argument(&im->scratch, &a));
     }
     bytes_add(&im->body, text_of(count ? ")" : ""));
     add_mark(r, head_of(r, RECORD_MARK, tag_of(EVENT_MESSAGE, site_of(im, &site))), bytes_text(&im->body));
@@ -368,7 +368,7 @@ static void take_async(const reading *r)
         if (is(field(r, FIELD_CATEGORY), "span") && is(a.key, "id") && parse_whole(a.value, &own_id))
             memcpy(im->body.data + offsetof(id_record, number), &own_id, sizeof own_id);
         else
-            append_note(&im->body, EVENT_TEXT, SITE_UNKNOWN, spell_argument(&im->scratch, &a));
+            append_note(&im->body, EVENT_TEXT, SITE_UNKNOWN, format_argument(&im->scratch, &a));
     }
     imported_thread *thread = thread_at(im, r->thread);
     thread->async_run += r->time_ns < thread->last_async_ns;

@@ -169,7 +169,7 @@ static void describe_recording(importer *im)
     for (import_change change = 0; change < IMPORT_CHANGE_COUNT; change++) {
         if (im->report->changes[change] > 0)
             bytes_printf(&note, "; %s %s: %s", import_action_names[action_of(change)], import_change_names[change].key,
-                         spell_count(im->report->changes[change]).chars);
+                         format_count(im->report->changes[change]).chars);
     }
     uint64_t start_ns = im->is_ours ? min_u64(im->first_ns, FILE_ZERO_NS) : im->first_ns;
     /* A file that does not say when it began is placed by its own times, so that two from one clock can be merged. */

@@ -190,7 +190,7 @@ void take_file_metadata(importer *im, text arguments)
 /* ---- Records for those that have events ---- */
 
 /* An id that is not a number has to be told by the name. */
-static uint64_t spell_name(bytes *out, const char *what, text id, text name)
+static uint64_t format_name(bytes *out, const char *what, text id, text name)
 {
     uint64_t number = 0;
     double real;
@@ -206,7 +206,7 @@ static uint64_t spell_name(bytes *out, const char *what, text id, text name)
 static void describe_process(importer *im, imported_process *p)
 {
     p->number = ztk_stream_new_process(&im->stream);
-    uint64_t pid = spell_name(&im->scratch, "process", p->id, p->name);
+    uint64_t pid = format_name(&im->scratch, "process", p->id, p->name);
     if (p->labels.size > 0)
         bytes_printf(&im->scratch, " (%s)", p->labels.data);
     if (p->number == 1)
@@ -267,7 +267,7 @@ void describe_tracks(importer *im)
     vec_each (const placed_thread, each, &placed) {
         if (each->process->number == 0)
             describe_process(im, each->process);
-        uint64_t tid = spell_name(&im->scratch, "thread", each->thread->id, each->thread->name);
+        uint64_t tid = format_name(&im->scratch, "thread", each->thread->id, each->thread->name);
         for (uint32_t i = 0; i < each->thread->lanes.count; i++) {
             track_record track = {each->process->number, i ? TRACK_LANE : TRACK_THREAD, tid, bytes_text(&im->scratch)};
             ztk_stream_describe(

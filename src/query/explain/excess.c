@@ -180,8 +180,8 @@ void explain_verdict(bytes *out, const trace *t, const explanation *x)
     const excess_step *call = &x->steps.items[0];
     const excess_step *culprit = &x->steps.items[x->culprit];
     double percent = 100 * excess_ns(culprit) / excess_ns(call);
-    bytes_printf(out, "Slow calls took %s, and typical ones %s. ", spell_duration(call->slow_ns).chars,
-                 spell_duration(call->typical_ns).chars);
+    bytes_printf(out, "Slow calls took %s, and typical ones %s. ", format_duration(call->slow_ns).chars,
+                 format_duration(call->typical_ns).chars);
     if (percent >= ALL_PERCENT)
         bytes_printf(out, "All of the excess is ");
     else
@@ -201,8 +201,8 @@ void explain_verdict(bytes *out, const trace *t, const explanation *x)
     if (culprit->kind == STEP_IN_ZONE && culprit->typical_count + culprit->typical_ns == 0)
         bytes_printf(out, ", which never ran in a typical call");
     else if (culprit->kind == STEP_IN_ZONE && culprit->slow_count >= 1.5 * culprit->typical_count)
-        bytes_printf(out, ", which ran %s times a call rather than %s", spell_mean(culprit->slow_count).chars,
-                     spell_mean(culprit->typical_count).chars);
+        bytes_printf(out, ", which ran %s times a call rather than %s", format_mean(culprit->slow_count).chars,
+                     format_mean(culprit->typical_count).chars);
     bytes_printf(out, ".");
     if (culprit->kind == STEP_LOCK_WAIT)
         add_holder(out, &t->catalog, x, culprit->site);

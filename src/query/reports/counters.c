@@ -134,10 +134,10 @@ void counters_query(trace *t, const selection *range, text name, bool by_thread,
     vec_free(&c.edges);
 }
 
-void spell_counter(bytes *out, uint64_t count, bool may_be_short)
+void format_counter(bytes *out, uint64_t count, bool may_be_short)
 {
     if (count == 0)
         bytes_add(out, text_of(may_be_short ? "not seen" : "never reached"));
     else
-        bytes_printf(out, "%s%s", may_be_short ? "at least " : "", spell_count(count).chars);
+        bytes_printf(out, "%s%s", may_be_short ? "at least " : "", format_count(count).chars);
 }

@@ -20,6 +20,6 @@ typedef VEC(counter_row) counter_list;
 void counters_query(trace *t, const selection *range, text name, bool by_thread, counter_list *out);
 
 /* "1,204", "at least 1,204", "never reached", or "not seen" for a 0 that may be short. */
-void spell_counter(bytes *out, uint64_t count, bool may_be_short);
+void format_counter(bytes *out, uint64_t count, bool may_be_short);
 
 #endif

@@ -30,7 +30,7 @@ static const process_record *first_crash(const catalog *c)
 /* Returns the word for the failure. */
 static const char *describe_fault(const trace *t, const char *name, const omissions *o, omission_kind kind, error *e)
 {
-    spelling count = spell_count(o->count[kind]);
+    spelling count = format_count(o->count[kind]);
     bytes sentence = {0};
     switch (kind) {
     case OMISSION_DAMAGED_BLOCKS:
@@ -48,7 +48,7 @@ static const char *describe_fault(const trace *t, const char *name, const omissi
     case OMISSION_KILLED_PROCESSES:
         fail(e, "in %s, %s (process %" PRIu64 ") was killed by %s, so its work is missing", name,
              first_crash(&t->catalog)->name.data, first_crash(&t->catalog)->pid,
-             spell_signal(first_crash(&t->catalog)->status).chars);
+             format_signal(first_crash(&t->catalog)->status).chars);
         return "crashed";
     case OMISSION_CUT_SHORT:
         fail(e, "%s is incomplete: it was cut short, or is still being written", name);

@@ -62,9 +62,9 @@ void describe_omission(bytes *out, const omissions *o, omission_kind kind)
 {
     for (const char *at = kinds[kind].sentence; *at; at++) {
         if (*at == '#')
-            bytes_add(out, text_of(spell_count(o->count[kind]).chars));
+            bytes_add(out, text_of(format_count(o->count[kind]).chars));
         else if (*at == '@')
-            bytes_add(out, text_of(spell_duration((double)o->ns[kind]).chars));
+            bytes_add(out, text_of(format_duration((double)o->ns[kind]).chars));
         else if (*at == '[' && o->count[kind] == 1)
             at = strchr(at, ']');
         else if (*at != '[' && *at != ']')

@@ -25,7 +25,7 @@ static void take_zone(void *context, const event *zone, text notes)
         if (!(LINK_KINDS & KIND_BIT(note.kind)))
             continue;
         g->id.size = 0;
-        spell_link(&g->id, &note);
+        format_link(&g->id, &note);
         uint32_t id = ztk_intern(&result->ids, bytes_text(&g->id));
         bool repeated = false;
         for (uint32_t i = first; i < result->phases.count; i++)

@@ -55,9 +55,9 @@ static bool add_to_label(stats_part *part, const event *note, bool has_label)
         return false;
     part->label.size = 0;
     if (is_tracepoint(note))
-        spell_field(&part->label, &field);
+        format_field(&part->label, &field);
     else if (is_value(note))
-        spell_value(&part->label, note);
+        format_value(&part->label, note);
     else
         bytes_add(&part->label, keyed);
     return true;

@@ -30,14 +30,14 @@ static void add_fields(argument_list *a, const catalog *c, const event *e)
         field_form form = form_of_field(value.field);
         size_t start = a->spelt.size;
         if (value.is_array || value.is_null || form == FORM_BOOL) {
-            spell_field_json(&a->spelt, &value);
+            format_field_json(&a->spelt, &value);
             set(a, key, ARGUMENT_JSON, 0, start);
         } else if (form == FORM_SIGNED || form == FORM_UNSIGNED) {
             set(a, key, form == FORM_SIGNED ? ARGUMENT_SIGNED : ARGUMENT_UNSIGNED, value.bits, start);
         } else if (form == FORM_REAL) {
             set(a, key, ARGUMENT_REAL, bits_of_real(value.real), start);
         } else {
-            spell_field(&a->spelt, &value);
+            format_field(&a->spelt, &value);
             set(a, key, ARGUMENT_TEXT, 0, start);
         }
     }
@@ -70,7 +70,7 @@ void arguments_of_tracepoint(argument_list *a, const catalog *c, const event *e)
     add_fields(a, c, e);
 }
 
-void spell_argument_json(bytes *out, const argument_list *a, const argument *one)
+void format_argument_json(bytes *out, const argument_list *a, const argument *one)
 {
     double real = real_of_bits(one->bits);
     if (one->type == ARGUMENT_SIGNED)
@@ -78,7 +78,7 @@ void spell_argument_json(bytes *out, const argument_list *a, const argument *one
     else if (one->type == ARGUMENT_UNSIGNED)
         bytes_printf(out, "%" PRIu64, one->bits);
     else if (one->type == ARGUMENT_REAL)
-        bytes_printf(out, isfinite(real) ? "%s" : "\"%s\"", spell_real(real).chars);
+        bytes_printf(out, isfinite(real) ? "%s" : "\"%s\"", format_real(real).chars);
     else
         (one->type == ARGUMENT_TEXT ? escape_json : bytes_add)(out, argument_text(a, one));
 }

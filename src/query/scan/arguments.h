@@ -43,7 +43,7 @@ static inline long double argument_number(const argument *one)
 }
 
 /* A real that is not finite becomes a string. */
-void spell_argument_json(bytes *out, const argument_list *a, const argument *one);
+void format_argument_json(bytes *out, const argument_list *a, const argument *one);
 void argument_list_free(argument_list *a);
 
 #endif

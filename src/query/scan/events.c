@@ -47,7 +47,7 @@ bool next_note(scanner *notes, event *note)
     return true;
 }
 
-void spell_value(bytes *out, const event *note)
+void format_value(bytes *out, const event *note)
 {
     uint64_t word = event_word(note, 0);
     if (note->kind == EVENT_VALUE_SIGNED)
@@ -55,7 +55,7 @@ void spell_value(bytes *out, const event *note)
     else if (note->kind == EVENT_VALUE_UNSIGNED)
         bytes_printf(out, "%" PRIu64, word);
     else
-        bytes_add(out, text_of(spell_real(real_of_bits(word)).chars));
+        bytes_add(out, text_of(format_real(real_of_bits(word)).chars));
 }
 
 text message_text(const trace *t, const event *message)
@@ -63,7 +63,7 @@ text message_text(const trace *t, const event *message)
     return message->kind == EVENT_MESSAGE ? message->payload : catalog_site(&t->catalog, message->site)->name;
 }
 
-void spell_link(bytes *out, const event *note)
+void format_link(bytes *out, const event *note)
 {
     if (note->kind == EVENT_LINK_TEXT)
         bytes_add(out, note->payload);

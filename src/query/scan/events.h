@@ -25,7 +25,7 @@ void append_note(bytes *notes, event_kind kind, uint32_t site, text payload);
 void keep_note(bytes *notes, size_t start, const event *note);
 
 /* Appends a value as a decimal number, exactly. */
-void spell_value(bytes *out, const event *note);
+void format_value(bytes *out, const event *note);
 
 static inline bool is_value(const event *note)
 {
@@ -36,7 +36,7 @@ static inline bool is_value(const event *note)
 bool is_keyed_text(const catalog *c, const event *note, text *value);
 
 /* Appends a link's id as text. */
-void spell_link(bytes *out, const event *note);
+void format_link(bytes *out, const event *note);
 
 /* Two threads' events that are this close may have been stamped in either order. */
 enum { SAME_MOMENT_NS = 100 };

@@ -200,7 +200,7 @@ bool next_element(field_value *array, field_value *element)
 
 /* ---- Spelling ---- */
 
-static void spell_number(bytes *out, const field_value *value)
+static void format_number(bytes *out, const field_value *value)
 {
     for (size_t room = 64; bytes_reserve(out, room);) {
         ztk_i_buffer buffer = {out->data + out->size, 0, room};
@@ -213,43 +213,43 @@ static void spell_number(bytes *out, const field_value *value)
     }
 }
 
-static void spell_single(bytes *out, const field_value *value)
+static void format_single(bytes *out, const field_value *value)
 {
     if (value->is_null)
         bytes_add(out, text_of("(null)"));
     else if (value->field->type == ZTK_FIELD_TEXT)
         bytes_add(out, value->data);
     else if (value->field->type != ZTK_FIELD_BYTES)
-        spell_number(out, value);
+        format_number(out, value);
     for (size_t i = 0; value->field->type == ZTK_FIELD_BYTES && i < value->data.size; i++)
         bytes_printf(out, "%02x", (uint8_t)value->data.data[i]);
     bytes_add(out, text_of(value->was_cut ? "[cut]" : ""));
 }
 
-static void spell_quoted(bytes *out, const field_value *value)
+static void format_quoted(bytes *out, const field_value *value)
 {
     text quote = text_of(value->field->type == ZTK_FIELD_TEXT && !value->is_null ? "\"" : "");
     bytes_add(out, quote);
-    spell_single(out, value);
+    format_single(out, value);
     bytes_add(out, quote);
 }
 
-static void spell_single_json(bytes *out, const field_value *value)
+static void format_single_json(bytes *out, const field_value *value)
 {
     field_form form = form_of_field(&(ztk_field){.type = value->field->type});
     if (value->is_null) {
         bytes_add(out, text_of("null"));
     } else if (form >= FORM_TEXT || (form == FORM_REAL && !isfinite(value->real))) {
         bytes spelt = {0};
-        spell_single(&spelt, value);
+        format_single(&spelt, value);
         escape_json(out, bytes_text(&spelt));
         ztk_bytes_free(&spelt);
     } else {
-        spell_number(out, &(field_value){.field = &(ztk_field){.type = value->field->type}, .bits = value->bits});
+        format_number(out, &(field_value){.field = &(ztk_field){.type = value->field->type}, .bits = value->bits});
     }
 }
 
-static void spell_with(bytes *out, field_value value, void (*spell)(bytes *, const field_value *), const char *cut)
+static void format_with(bytes *out, field_value value, void (*spell)(bytes *, const field_value *), const char *cut)
 {
     if (!value.is_array || value.is_null) {
         spell(out, &value);
@@ -264,21 +264,21 @@ static void spell_with(bytes *out, field_value value, void (*spell)(bytes *, con
     bytes_printf(out, "%s%s]", value.was_cut ? between : "", value.was_cut ? cut : "");
 }
 
-void spell_field(bytes *out, const field_value *value)
+void format_field(bytes *out, const field_value *value)
 {
-    spell_with(out, *value, value->is_array ? spell_quoted : spell_single, "[cut]");
+    format_with(out, *value, value->is_array ? format_quoted : format_single, "[cut]");
 }
 
-void spell_field_json(bytes *out, const field_value *value)
+void format_field_json(bytes *out, const field_value *value)
 {
-    spell_with(out, *value, spell_single_json, "\"[cut]\"");
+    format_with(out, *value, format_single_json, "\"[cut]\"");
 }
 
-void spell_fields(bytes *out, const tracepoint *point, const event *e)
+void format_fields(bytes *out, const tracepoint *point, const event *e)
 {
     field_value value;
     for (field_reader reader = fields_of_event(point, e); next_field(&reader, &value);) {
         bytes_printf(out, "%s%s=", reader.next > 1 ? ", " : "", value.field->name);
-        spell_with(out, value, spell_quoted, "[cut]");
+        format_with(out, value, format_quoted, "[cut]");
     }
 }

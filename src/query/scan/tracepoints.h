@@ -63,13 +63,13 @@ bool find_field(const tracepoint *point, const event *e, text name, field_value 
 bool next_element(field_value *array, field_value *element);
 
 /* Each appends. For people: Paying, Custom(150), Gift|Express, 0x7f00, [1, 2], (null), or text as it is. */
-void spell_field(bytes *out, const field_value *value);
+void format_field(bytes *out, const field_value *value);
 
 /* id=7, state=Paying, customer="Ada" */
-void spell_fields(bytes *out, const tracepoint *point, const event *e);
+void format_fields(bytes *out, const tracepoint *point, const event *e);
 
-/* A JSON value: a number, a boolean, null, an array, or what spell_field gives as a string. */
-void spell_field_json(bytes *out, const field_value *value);
+/* A JSON value: a number, a boolean, null, an array, or what format_field gives as a string. */
+void format_field_json(bytes *out, const field_value *value);
 
 /* Of the fields of any tracepoint in the trace. */
 bool trace_has_field(const trace *t, text name);

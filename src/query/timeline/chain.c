@@ -36,7 +36,7 @@ static bool is_number(text id, uint64_t *number)
     bytes_add(&spelt, id);
     *number = strtoull(bytes_c_string(&spelt), NULL, 10);
     spelt.size = 0;
-    spell_link(&spelt, &(event){.kind = EVENT_LINK, .payload = {(const char *)number, sizeof *number}});
+    format_link(&spelt, &(event){.kind = EVENT_LINK, .payload = {(const char *)number, sizeof *number}});
     bool same = text_equal(bytes_text(&spelt), id);
     ztk_bytes_free(&spelt);
     return same;

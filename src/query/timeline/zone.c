@@ -48,9 +48,9 @@ zone_note zone_note_of(const trace *t, const event *e, bytes *words)
     else if (kind == EVENT_TEXT || is_tracepoint(e))
         bytes_add(words, e->payload);
     else if (kind == EVENT_LINK)
-        spell_link(words, e);
+        format_link(words, e);
     else
-        spell_value(words, e);
+        format_value(words, e);
     return (zone_note){kind, e->site, e->time_ns, bytes_text(words)};
 }
 

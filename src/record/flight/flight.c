@@ -73,7 +73,7 @@ flight *flight_open(const flight_options *options, const char *path, bool replac
     series_open(&f->series, path, replace);
     if (f->series.number > 0)
         tell->notice("the snapshots up to number %s are of an earlier run; -f would replace them",
-                     spell_count(f->series.number).chars);
+                     format_count(f->series.number).chars);
     f->history = history_open(options->keep_bytes);
     for (size_t i = 0; i < options->rule_count; i++)
         *vec_add(&f->rule_matched) = false;
@@ -146,7 +146,7 @@ static void trigger_by_site(flight *f, uint32_t site, uint64_t duration_ns, doub
         return;
     text name = kept_sites_name(flight_sites(f), site);
     snprintf(f->pending.reason, sizeof f->pending.reason, "%.*s%s%s", (int)min_u64(name.size, 100), name.data,
-             duration_ns ? " took " : "", duration_ns ? spell_duration((double)duration_ns).chars : "");
+             duration_ns ? " took " : "", duration_ns ? format_duration((double)duration_ns).chars : "");
 }
 
 static inline void check_zone(void *context, const finished_zone *zone)
@@ -276,10 +276,10 @@ static void start_job(flight *f, save_job *job, snapshot *taken, triggers *answe
     int size = snprintf(job->reason, sizeof job->reason, "%s", answered->reason);
     if (answered->count > 1)
         size += snprintf(job->reason + size, sizeof job->reason - (size_t)size, ", and %s more trigger%s",
-                         spell_count(answered->count - 1).chars, plural(answered->count - 1));
+                         format_count(answered->count - 1).chars, plural(answered->count - 1));
     if (f->passed_over > 0)
         snprintf(job->reason + size, sizeof job->reason - (size_t)size, "; the rate limit passed over %s no worse",
-                 spell_count(f->passed_over).chars);
+                 format_count(f->passed_over).chars);
     *answered = (triggers){0};
     f->passed_over = 0;
     job->has_thread = ztk_os_thread_start(&job->thread, write_snapshot, job) == 0;

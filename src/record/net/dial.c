@@ -150,7 +150,7 @@ int dial(const dial_options *options, const signal_watch *signals, const observe
         if (fd >= 0 || d.final || now_ns >= d.deadline_ns)
             break;
         if (!said && now_ns - start_ns >= SAY_WAITING_AFTER_NS) {
-            tell->notice("waiting up to %s for the program at %s", spell_duration((double)options->timeout_ns).chars,
+            tell->notice("waiting up to %s for the program at %s", format_duration((double)options->timeout_ns).chars,
                          d.place);
             said = true;
         }

@@ -97,7 +97,7 @@ static void remove_ended_process(recorder *r, uint32_t index, int wait_status)
     } else {
         char reason[200];
         snprintf(reason, sizeof reason, "%s was killed by %s", r->recorded.items[index]->source.facts.name,
-                 spell_signal((uint64_t)WTERMSIG(wait_status)).chars);
+                 format_signal((uint64_t)WTERMSIG(wait_status)).chars);
         if (r->flight)
             flight_trigger(r->flight, reason,
                            r->crashes++ < URGENT_CRASHES || r->recorded.items[index]->pid == r->program);

@@ -12,7 +12,7 @@ void reply_fields(page_request *r, tracepoint_book *book, const event *e)
     json_begin_array(&r->json, "fields");
     for (field_value value; next_field(&reader, &value);) {
         spelt.size = 0;
-        spell_field(&spelt, &value);
+        format_field(&spelt, &value);
         json_object(&r->json, NULL, JSON("name", value.field->name), JSON("value", bytes_text(&spelt)));
     }
     json_end(&r->json);

@@ -48,7 +48,7 @@ static bool take_row(void *context, const sql_value *values, size_t count)
         } else if (v->type == SQL_TEXT && v->text.size > LONGEST_CELL_BYTES) {
             bytes start = {0};
             ztk_bytes_append(&start, v->text.data, LONGEST_CELL_BYTES);
-            bytes_printf(&start, "… (cut from %s bytes)", spell_count(v->text.size).chars);
+            bytes_printf(&start, "… (cut from %s bytes)", format_count(v->text.size).chars);
             json_put(j, NULL, TEXT_CELL(bytes_text(&start)));
             ztk_bytes_free(&start);
         } else {

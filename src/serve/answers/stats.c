@@ -71,7 +71,7 @@ static void put_cell(page_request *r, table *t, cell c)
         json_end(j);
     } else if (needs_words(c)) {
         bytes words = {0};
-        spell_for_people(&words, c, bytes_add);
+        format_for_people(&words, c, bytes_add);
         json_object(j, NULL, JSON("value", c), JSON("words", bytes_text(&words)));
         ztk_bytes_free(&words);
     } else {

@@ -40,7 +40,7 @@ static void reply_crash(void *context, const event *e, text notes)
     stacked_payload crash = split_stacked(e->kind, e->payload);
     stack_table stacks = {.trace = r->trace};
     json_open(&r->json, NULL, JSON("track", e->track), JSON("time", page_time(r, e->time_ns)),
-              JSON("signal", spell_signal(crash.first).chars), JSON("address", exact_digits(crash.second).chars));
+              JSON("signal", format_signal(crash.first).chars), JSON("address", exact_digits(crash.second).chars));
     reply_stack(r, "frames", &stacks, stack_number(&stacks, crash.stack));
     json_end(&r->json);
     stack_table_free(&stacks);

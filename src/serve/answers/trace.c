@@ -71,7 +71,7 @@ static void reply_catalog(page_request *r, const outline *o, uint64_t sites_know
         const process_record *p = &record->process;
         json_object(j, NULL, JSON("id", record->id), JSON("pid", p->pid), JSON("name", p->name),
                     JSON("ending", p->ending), JSON("status", p->status),
-                    JSON("signal", p->ending == ENDING_SIGNALLED ? spell_signal(p->status).chars : ""),
+                    JSON("signal", p->ending == ENDING_SIGNALLED ? format_signal(p->status).chars : ""),
                     JSON("resolution", measured_ns(p->resolution_ps)), JSON("zoneCost", measured_ns(p->zone_cost_ps)));
     }
     json_end(j);
