@@ -260,8 +260,9 @@ void define_points(bytes *out, const provider *p)
     put(out, ";\n");
     vec_each (const declared_point, point, &p->points) {
         if (point->role == ZTK_I_ENTRY)
-            bytes_printf(out, "static ztk_site ztk_i_zone_%s_%s = {0, %u, 0, \"%s\", \"%s\", ztk_file_%s, 0};\n", name,
-                         point->zone, line_of(point->at), point->zone, name, name);
+            bytes_printf(out,
+                         "static ztk_site ztk_i_zone_%s_%s = {0, %u, 0, \"%s\", \"%s\", ztk_file_%s, ZTK_I_NULL};\n",
+                         name, point->zone, line_of(point->at), point->zone, name, name);
     }
     bytes_printf(out, "\nztk_tracepoint ztk_points_%s[%u] = {\n", name, p->points.count);
     vec_each (const declared_point, point, &p->points) {

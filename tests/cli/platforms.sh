@@ -80,7 +80,8 @@ is_recorded() {
 }
 
 test_arm64_under_qemu() {
-    runner=(qemu-aarch64 -L /usr/aarch64-linux-gnu) libraries=()
+    # A processor without SVE, whose stores qemu 7.2 now and then faults on at a wrong address.
+    runner=(qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu) libraries=()
     cross_build Linux aarch64-linux-gnu-gcc
     # Under qemu the kernel speaks of this machine's counter, and not of the emulated one.
     export ZONETICK_CLOCK=counter

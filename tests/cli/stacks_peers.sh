@@ -54,7 +54,7 @@ with_a_library() {
 }
 
 test_stacks_on_arm64() {
-    local runner=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+    local runner=(qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu)
     on_system aarch64-linux-gnu-gcc -mbranch-protection=standard
     with_a_library aarch64-linux-gnu-gcc
 }

@@ -70,8 +70,13 @@ bool ztk_pool_create(client_state *state, int *fd)
     POKE(state->pool.header->arena_used, POOL_FIRST_SITE);
     state->clock = choose_clock();
     pool_facts facts = {.clock = state->clock};
-    os_module program;
-    if (ztk_os_program_module(&program) && program.build_id_size > 0) {
+    /* Asked once, since a fork may find the loader's lock taken for good. */
+    static os_module program;
+    static bool asked;
+    if (!asked)
+        ztk_os_program_module(&program);
+    asked = true;
+    if (program.build_id_size > 0) {
         facts.build_id_size = (uint8_t)min_u64(program.build_id_size, sizeof facts.build_id);
         memcpy(facts.build_id, program.build_id, facts.build_id_size);
     }
