@@ -108,7 +108,7 @@ static void ask_everything(trace *t, selection range)
     int fd = file_in_memory(text_of(""));
     const export_format *format = &export_formats[t->file.size / 2 % export_format_count];
     if (format->write && !format->writes_file)
-        format->write(&(export_job){t, &range, "input", .fd = fd});
+        format->write(&(export_job){t, &range, &WHOLE_RUN, "input", .fd = fd});
     trace_writer *w = trace_writer_open(fd, USUAL_INDEX_SHAPE);
     trace_trim(t, range.from_ns, range.to_ns, w);
     merge_input twice[] = {{.trace = t, .name = "a"}, {.trace = t, .name = "b"}};
