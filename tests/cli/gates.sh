@@ -26,7 +26,7 @@ test_diff_fails_on_a_hang_on_more_calls_and_on_a_new_name() {
     gate 1 calls '(row("query") | .regression and .verdict == "more calls") and (row("load").regression | not)'
     side renamed "$(repeat 10 '(load 2000 ) (run_query 20000 NOISE )')"
     gate 1 renamed 'row("run_query") | .verdict == "slower under a new name" and .regression'
-    side split "$(repeat 10 '(load 2000 ) (plan 9000 NOISE ) (plan 9000 )')"
+    side split "$(repeat 10 '(load 2000 ) (plan 9000000 NOISE ) (plan 9000000 )')"
     gate 1 split 'row("plan").verdict == "appeared" and row("(all zones)").regression'
     side moved "$(repeat 10 '(load 2000 ) (run_query 2000 NOISE )')"
     gate 0 moved 'row("query").verdict == "vanished"'

@@ -73,9 +73,13 @@ static void explain_check_and_compare(trace *t, selection range)
     rule_set_free(&rules);
     ztk_bytes_free(&words);
     diff *d = diff_open((diff_figure)(t->file.size % DIFF_FIGURES));
+    diff_choice_of(d)->accepted = ~(omission_set)0;
+    diff_rules_of(d)->above_percent = 10;
+    bool added = true;
     for (int run = 0; run < 4; run++)
-        diff_add_run(d, (diff_side)(run % 2), t, "input", &e);
-    diff_compare(d);
+        added &= diff_add_run(d, (diff_side)(run / 2), t, "input", &e);
+    if (added)
+        diff_compare(d);
     diff_close(d);
 }
 

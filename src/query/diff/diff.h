@@ -122,7 +122,7 @@ run_choice *diff_choice_of(diff *d);
 bool diff_add_figures(diff *d, diff_side side, const run_figures *run, const char *name, error *e);
 bool diff_add_run(diff *d, diff_side side, trace *t, const char *name, error *e);
 
-/* Call it once, after all runs. The result lasts until diff_close. */
+/* Call it once, after all runs, of which each side needs one. The result lasts until diff_close. */
 const diff_result *diff_compare(diff *d);
 void diff_close(diff *d);
 
