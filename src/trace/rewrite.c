@@ -7,6 +7,7 @@ typedef struct {
     stream *out;
     map processes, tracks;
     map active; /* the processes that have events in the range */
+    map later;  /* those that have events after it, if any process was killed */
 } trimming;
 
 bool made_from_incomplete(const trace *t)
@@ -30,6 +31,20 @@ static void send_batch(void *context, batch *b)
     ztk_stream_events(t->out, b);
 }
 
+static bool note_later_block(void *context, const extent *block)
+{
+    trimming *t = context;
+    map_set(&t->later, catalog_track(t->old, block->track)->process, 1);
+    return false;
+}
+
+/* A death has no time of its own. A lone process's is the trace's end, and another's follows its last event. */
+static bool dies_later(const trimming *t, const copy_job *job, const meta_record *record)
+{
+    return record->process.ending == ENDING_SIGNALLED && job->to_ns <= job->trace->end_ns &&
+           (t->old->processes.records.count == 1 || map_get(&t->later, record->id));
+}
+
 /* A process that did nothing in the range may have said its own lines at any other time. */
 static void describe_processes(trimming *t, const copy_job *job)
 {
@@ -37,6 +52,10 @@ static void describe_processes(trimming *t, const copy_job *job)
         meta_record copy = *record;
         copy.id = (uint32_t)map_get(&t->processes, record->id);
         copy.process.joined_late |= job->trace->from_ns != job->trace->start_ns;
+        if (dies_later(t, job, record)) {
+            copy.process.ending = ENDING_UNKNOWN;
+            copy.process.status = 0;
+        }
         if (!copies_whole_trace(job) && !map_get(&t->active, record->id))
             copy.process.info = text_of("");
         if (copy.id != 0 && (copy.process.start_ns < job->to_ns || map_get(&t->active, record->id)))
@@ -53,8 +72,14 @@ int trace_trim_tracks(trace *t, uint64_t from_ns, uint64_t to_ns, const map *tra
 {
     copy_target target = {.stream.sink = trace_writer_sink(out)};
     trimming work = {.old = &t->catalog, .out = &target.stream};
-    vec_each (const meta_record, record, &t->catalog.processes.records)
+    bool any_killed = false;
+    vec_each (const meta_record, record, &t->catalog.processes.records) {
         map_set(&work.processes, record->id, ztk_stream_new_process(work.out));
+        any_killed |= record->process.ending == ENDING_SIGNALLED;
+    }
+    if (any_killed && to_ns <= t->end_ns)
+        trace_visit(t, &(selection){to_ns, UINT64_MAX, KINDS_ALL_EVENTS, NULL, false},
+                    &(visitor){NULL, note_later_block, NULL, &work});
     copy_job job = {.trace = t,
                     .out = &target,
                     .from_ns = from_ns,
@@ -71,6 +96,7 @@ int trace_trim_tracks(trace *t, uint64_t from_ns, uint64_t to_ns, const map *tra
     map_free(&work.processes);
     map_free(&work.tracks);
     map_free(&work.active);
+    map_free(&work.later);
 
     recording_record recording = t->catalog.recording;
     recording.start_ns = t->start_ns;

@@ -122,7 +122,7 @@ static void append_prepared(trace_writer *w, const job *j)
     trace_totals *totals = &w->totals;
     *(j->of_frames ? &totals->frames : &totals->zones) += facts->zones;
     totals->events += j->summary.load.events;
-    totals->unfinished += facts->unfinished;
+    totals->unfinished += j->of_frames ? 0 : facts->unfinished;
     totals->lost += facts->lost;
     totals->problems += facts->problems;
     totals->stall_ns += facts->stall_ns;

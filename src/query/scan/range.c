@@ -316,7 +316,8 @@ caveats caveats_in(trace *t, const selection *range, const tally *counted)
         else if (kind == EVENT_STALL)
             found.stall_ns += row->whole.total;
         else if (kind == EVENT_END_UNFINISHED)
-            found.unfinished_zones += row->count;
+            found.unfinished_zones +=
+                catalog_site(&t->catalog, tag_site(row->tag))->kind == SITE_FRAME ? 0 : row->count;
         else if (CAVEAT_KINDS & KIND_BIT(kind))
             found.flagged_zones += row->count;
     }
