@@ -1,9 +1,11 @@
 // Long names, many sites, spans, and a small window.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { duration } from "../../viewer/src/format";
 import { eventually, launchBrowser, settled } from "./harness";
-import { MS, statsOf, Viewer, writeCase, writeFixture } from "./scene";
+import { FOLDER, MS, statsOf, Viewer, writeCase, writeFixture } from "./scene";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -69,6 +71,17 @@ test("long names keep the part that differs, and show whole on hover", () => {
       0,
       /^void engine::render::detail::ResourceCache<K, V>::insert\(\) \[with K = int; V = float\] Time/,
     );
+  });
+});
+
+test("names that differ in the last digit of a number keep it in a narrow window", () => {
+  const name = (number: number) =>
+    `boost::asio::service<std::allocator<Handler${number}>>::async_receive_complete(int)`;
+  const events = [15763, 15764].map((each) => ({ name: name(each), ph: "X", ts: each, dur: 1, pid: 1, tid: 1 }));
+  writeFileSync(join(FOLDER, "numbered.json"), JSON.stringify(events));
+  return Viewer.show(browser, ["numbered.json"], "", async (v) => {
+    await v.page.setViewportSize({ width: 900, height: 800 });
+    await eventually(async () => assert.match((await inSight(v, ".rows td.name")).join(), /15763>.*15764>/));
   });
 });
 

@@ -67,7 +67,15 @@ for (const [how, hash] of Object.entries(HIDINGS))
   checkDeep(`going to a zone shows it, though its row is ${how}`, `${hash}&panel=find&find.words=leaf`, async (v) => {
     await v.press("Go to slowest");
     await v.hover("worker 39", 25 * MS, 2, /leaf Time 47\.0 ms/);
+    const [[, y], tracks] = [await v.point("worker 39", 25 * MS, 2), await v.box(".tracks")];
+    assert.ok(y + 34 < tracks.y + tracks.height);
   });
+
+checkDeep("a row keeps its name in sight as it scrolls away", "filter=worker&scroll=45", async (v) => {
+  await settled(v.page);
+  const [labels, row] = [await v.box(".labels"), await v.box('.label[title^="worker 0"]')];
+  assert.ok(row.y < labels.y && (await v.box('.label[title^="worker 0"] .name')).y >= labels.y);
+});
 
 checkDeep("pinned rows scroll, and leave room for the others", `pin=${ALL_ROWS.slice(0, 20).join()}`, async (v) => {
   await v.says(".label:not(.pinned) .name", /worker 20/);
@@ -144,6 +152,15 @@ check("Back steps between panels, and Explain has a way up", SLOW_FRAME, async (
     new RegExp(`tick .* of ${duration(statsOf("zones", "scene.ztk", "--name", "tick").rows[0].total_ns)}`),
   );
   await v.holds("zone", 1, 0, 600 * MS);
+});
+
+check("Back keeps what was typed", "", async (v) => {
+  await v.press("SQL", "tab");
+  await v.page.getByLabel("Statement").fill("SELECT 7");
+  await v.page.evaluate(() => history.back());
+  await v.says("[role=tab][aria-selected=true]", /^Statistics$/);
+  await v.press("SQL", "tab");
+  await eventually(async () => assert.equal(await v.page.getByLabel("Statement").inputValue(), "SELECT 7"));
 });
 
 check("the theme and the layout last into another run", "", async (v) => {

@@ -7,6 +7,8 @@ import { isFollowing, type Selection, state, subscribe, update } from "./store";
 const NEW_STEP_AFTER_MS = 500;
 /** Browsers refuse a page that writes its address too often. */
 const WRITE_EVERY_MS = 120;
+/** Tells the steps that the page made from a link that was pasted. */
+const OWN_STEP = "step";
 
 /** What the address has of each kind of selection. */
 const SELECTED: Record<Selection["kind"], Exclude<keyof Selection, "kind">[]> = {
@@ -49,8 +51,13 @@ export function spellAddress(keeps: (key: string) => boolean = () => true): stri
   return new URLSearchParams(fields.map(([key, value]) => [key, String(value)])).toString().replaceAll("%2C", ",");
 }
 
+/** What is typed is no step, so Back and Forward leave it alone, with what depends on it. */
+function isTyped([key]: [string, unknown]): boolean {
+  return /^(sql|messages)\b|\.filter$/.test(key);
+}
+
 /** Returns whether the address holds a view. */
-function read(): boolean {
+function read(keepsTyped = false): boolean {
   const fields = new URLSearchParams(location.hash.slice(1));
   const words = (name: string) => (fields.get(name) ?? "").split(",").filter(Boolean);
   const numbers = (name: string) => {
@@ -71,6 +78,7 @@ function read(): boolean {
   }
   const view = interval("view");
   const own = viewFields();
+  const given = [...fields].filter((field) => !Object.hasOwn(own, field[0]) && !(keepsTyped && isTyped(field)));
   update({
     view: view && state.trace ? withinTrace(view) : (view ?? state.view),
     paused: state.trace?.live === true && view !== null,
@@ -84,7 +92,7 @@ function read(): boolean {
     scroll: numbers("scroll").at(0) ?? 0,
     pinnedScroll: numbers("pinScroll").at(0) ?? 0,
     fps: Math.max(numbers("fps").at(0) ?? 60, 1),
-    choices: Object.fromEntries([...fields].filter(([key]) => !Object.hasOwn(own, key))),
+    choices: Object.fromEntries([...given, ...(keepsTyped ? Object.entries(state.choices).filter(isTyped) : [])]),
   });
   return view !== null;
 }
@@ -108,7 +116,7 @@ export function keepAddress(): boolean {
   const write = () => {
     clearTimeout(timer);
     [timer, writtenAt] = [0, performance.now()];
-    if (wanted !== location.hash) history.replaceState(null, "", wanted);
+    if (wanted !== location.hash || history.state !== OWN_STEP) history.replaceState(OWN_STEP, "", wanted);
   };
   // Once for all the changes of one action.
   const look = () => {
@@ -119,7 +127,7 @@ export function keepAddress(): boolean {
     if (address === wanted) return;
     if (wanted && (jumped || (moved && now - movedAt > NEW_STEP_AFTER_MS))) {
       write();
-      history.pushState(null, "", address);
+      history.pushState(OWN_STEP, "", address);
     }
     if (moved) movedAt = now;
     wanted = address;
@@ -131,8 +139,10 @@ export function keepAddress(): boolean {
     due = state.trace !== null;
   });
   addEventListener("popstate", () => {
-    read();
-    if (state.trace) [wanted, last, movedAt] = [`#${spellAddress()}`, steps(), -Infinity];
+    read(history.state === OWN_STEP);
+    if (!state.trace) return;
+    [wanted, last, movedAt] = [`#${spellAddress()}`, steps(), -Infinity];
+    write();
   });
   addEventListener("beforeunload", () => {
     if (timer) write();

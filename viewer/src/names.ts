@@ -61,7 +61,7 @@ function ownNameIn(name: string): number {
   return own < name.length ? own : 0;
 }
 
-/** Where the word begins in which it first differs from the name that is most like it; 0 if none is much like it. */
+/** Where the word or number begins in which it first differs from the name that is most like it; 0 if none is much like it. */
 function differenceIn(name: string, sorted: string[]): number {
   let after = 0;
   for (let end = sorted.length; after < end;) {
@@ -75,9 +75,10 @@ function differenceIn(name: string, sorted: string[]): number {
     while (other !== name && same < name.length - 1 && other[same] === name[same]) same++;
     common = Math.max(common, same);
   }
-  return common < SHORT_CHARS
-    ? 0
-    : common - (/[\p{L}\d]{0,8}\p{Surrogate}?$/u.exec(name.slice(0, common))?.[0].length ?? 0);
+  if (common < SHORT_CHARS) return 0;
+  // So little of it that the difference is still in sight in the least room that a part gets.
+  const alike = name.slice(0, common);
+  return (/\d{1,5}$/.exec(alike) ?? /[\p{L}\d]{0,7}\p{Surrogate}?$/u.exec(alike))?.index ?? common;
 }
 
 /** The two places from which a name says most, in order. They are one where a single stretch says it all. */

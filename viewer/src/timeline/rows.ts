@@ -148,6 +148,9 @@ function passes(row: Row, heading: Row | null, filter: string): boolean {
   );
 }
 
+/** Under the last row and under a lane that is gone to, so that a banner does not push it out of sight. */
+const FOOT_ROOM = 2 * LANE_HEIGHT;
+
 export function layOut(trace: Trace, choices: Choices): Layout {
   const pinned = new Set(choices.pinned);
   const layout: Layout = { rows: [], pinnedHeight: 0, height: 0 };
@@ -163,6 +166,7 @@ export function layOut(trace: Trace, choices: Choices): Layout {
     if (heading && shown.length) place(heading);
     if (!heading?.folded) shown.forEach(place);
   }
+  if (layout.height) layout.height += FOOT_ROOM;
   return layout;
 }
 
@@ -223,6 +227,8 @@ export function toReveal(
   // Of a row that is too tall to be seen whole, the lane is what counts.
   const lane = row.top + (row.topOf?.(track, depth) ?? 0);
   const [top, bottom] =
-    row.height <= room ? [row.top, row.top + row.height] : [Math.max(lane - room / 2, row.top), lane + LANE_HEIGHT];
-  return { folded, filter, [key]: Math.min(Math.max(viewport[key], bottom - room), top) };
+    row.height + FOOT_ROOM <= room
+      ? [row.top, row.top + row.height]
+      : [Math.max(lane - room / 2, row.top), lane + LANE_HEIGHT];
+  return { folded, filter, [key]: Math.min(Math.max(viewport[key], bottom + FOOT_ROOM - room), top) };
 }
