@@ -22,7 +22,7 @@ static const char *path_beside(bytes *path, const char *trace_path)
     return bytes_c_string(path);
 }
 
-static spelling recording_of(const trace *t)
+spelling recording_of(const trace *t)
 {
     const recording_record *r = &t->catalog.recording;
     spelling id;
@@ -139,7 +139,7 @@ static void replace_note(note_list *list, written_note note)
     }
 }
 
-bool notes_set(const trace *t, const char *trace_path, written_note note, error *e)
+bool notes_set(const char *trace_path, written_note note, error *e)
 {
     bytes path = {0};
     /* Other pages and other viewers may write too. The file is replaced each time, so the lock is on its folder. */
@@ -149,8 +149,6 @@ bool notes_set(const trace *t, const char *trace_path, written_note note, error 
     if (folder >= 0)
         flock(folder, LOCK_EX);
     path.size = 0;
-    spelling own = recording_of(t);
-    note.recording = text_of(own.chars);
     note_list list = {0};
     bool done = read_all(path_beside(&path, trace_path), &list, e);
     replace_note(&list, note);

@@ -3,6 +3,7 @@
 #ifndef ZTK_SERVE_NOTES_H
 #define ZTK_SERVE_NOTES_H
 
+#include "base/units.h"
 #include "trace/trace.h"
 
 typedef struct {
@@ -18,12 +19,14 @@ typedef struct {
     arena texts;
 } note_list;
 
+spelling recording_of(const trace *t);
+
 /* Those of this recording. A trace with no path, or no such file, has none. Free them even after a failure. */
 bool notes_read(const trace *t, const char *trace_path, note_list *out, error *e);
 void notes_free(note_list *list);
 
-/* Replaces any note at that place; one without words only removes it. The recording is filled in. */
-bool notes_set(const trace *t, const char *trace_path, written_note note, error *e);
+/* Replaces any note at that place; one without words only removes it. */
+bool notes_set(const char *trace_path, written_note note, error *e);
 
 /* Changes with the file. */
 uint64_t notes_version(const char *trace_path);

@@ -18,6 +18,7 @@ enum {
     FIRST_BUDGET = 1200000, /* in zones; every other part is given room in step with it */
     LEAST_BUDGET = 10000,
     SCANNED_ZONES = 30000000, /* by all the questions of one kind about single sites */
+    ZONES_LIKE_A_SITE = 20,   /* such a question also reads the sums of every other site */
     FEWEST_SITES = 12,
     SITES_WITH_DETAIL = 8,
     CALLS_OF_CHOSEN_SITE = 10,
@@ -198,7 +199,7 @@ static void choose_details(sharing *s)
 
 static void ask_about_sites(sharing *s, uint64_t budget)
 {
-    uint64_t affordable = SCANNED_ZONES / max_u64(s->zones, 1);
+    uint64_t affordable = SCANNED_ZONES / max_u64(s->zones + (uint64_t)s->sites.count * ZONES_LIKE_A_SITE, 1);
     uint64_t most = min_u64(max_u64(affordable, FEWEST_SITES), budget / 1000);
     uint64_t asked[2] = {0, 0};
     vec_each (tally_row *, row, &s->sites) {
@@ -219,6 +220,35 @@ static void ask_about_sites(sharing *s, uint64_t budget)
         if (record->site.kind == SITE_TRACEPOINT && tracepoints++ < most)
             ask(s, "firings?" ALL_TIME "&site=%u&limit=200", record->id);
     }
+}
+
+static void add_parameter(bytes *question, const char *name, text value)
+{
+    bytes_printf(question, "&%s=", name);
+    for (size_t i = 0; i < value.size; i++)
+        bytes_printf(question, "%%%02X", (uint8_t)value.data[i]);
+}
+
+/* Those with the most samples of their own. Each question reads all samples. */
+static void ask_about_functions(sharing *s, uint64_t budget)
+{
+    trace *t = s->request->trace;
+    sample_profile profile;
+    sampled_list functions = {0};
+    bytes question = {0};
+    samples_query(t, &(code_scope){.range = EVERYTHING}, &profile);
+    sampled_code_of(&profile, SAMPLES_BY_FUNCTION, &functions);
+    uint64_t most = max_u64(min_u64(SCANNED_ZONES / max_u64(profile.samples, 1), budget / 24000), FEWEST_SITES);
+    for (uint32_t i = 0; i < min_u64(functions.count, most); i++) {
+        const stack_frame *frame = &functions.items[i].frame;
+        question.size = 0;
+        add_parameter(&question, "function", frame->function);
+        add_parameter(&question, "module", catalog_site(&t->catalog, frame->module)->name);
+        ask(s, "code?" ALL_TIME "&inside=0%s", bytes_c_string(&question));
+    }
+    ztk_bytes_free(&question);
+    vec_free(&functions);
+    sample_profile_free(&profile);
 }
 
 static void ask_about_trace(sharing *s, uint64_t budget)
@@ -255,13 +285,16 @@ static bool gather_lines(sharing *s, uint64_t budget)
     end_answer(s, &r);
     begin_answer(s, &r, "shared");
     json_object(&r.json, NULL, JSON("address", s->options->address), JSON("whole", whole),
-                JSON("withSource", s->options->with_source));
+                JSON("withSource", s->options->with_source), JSON("part", text_if_any(s->options->part)),
+                JSON("live", (bool)(s->request->edition.live && !s->request->trace->clean_end)));
     end_answer(s, &r);
     begin_answer(s, &r, "notes");
     reply_notes(&r, s->options->notes);
     end_answer(s, &r);
     ask_about_trace(s, budget);
     ask_about_sites(s, budget);
+    if (s->options->with_source && has_samples(s->request->trace))
+        ask_about_functions(s, budget);
     ask_each_line(s, bytes_text(&s->zone_questions));
     ask_each_line(s, s->options->questions);
     return whole;

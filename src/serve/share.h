@@ -21,6 +21,7 @@ typedef struct {
     text questions;   /* those of that view, one a line */
     range_list focus; /* what most needs its detail */
     uint32_t site;    /* whose slowest calls need theirs, or 0 */
+    text part;        /* the options that cut it from a larger trace, if any did */
 } share_options;
 
 /* Makes the page the request's body, or refuses it. Returns whether it has every zone. */

@@ -25,7 +25,7 @@ static bool lies_under(const char *path, const char *root)
     return root && strncmp(path, root, size) == 0 && (path[size] == '/' || size == 1);
 }
 
-static bool read_if_allowed(const source_roots *roots, const char *folder, const char *path, bytes *out)
+static bool read_if_allowed(const source_roots *roots, const char *folder, const char *path, source_file *out)
 {
     bytes joined = {0};
     bytes_printf(&joined, "%s/%s", folder, path);
@@ -36,17 +36,18 @@ static bool read_if_allowed(const source_roots *roots, const char *folder, const
     int fd = allowed ? open(real, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
     ssize_t size = -1;
     if (fd >= 0) {
-        bytes_reserve(out, (size_t)status.st_size + 1);
-        size = read(fd, out->data, (size_t)status.st_size);
+        bytes_reserve(&out->content, (size_t)status.st_size + 1);
+        size = read(fd, out->content.data, (size_t)status.st_size);
+        out->modified_wall_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
         close(fd);
     }
-    out->size = size > 0 ? (size_t)size : 0;
+    out->content.size = size > 0 ? (size_t)size : 0;
     free(real);
     ztk_bytes_free(&joined);
     return size >= 0;
 }
 
-bool source_read(const source_roots *roots, text path, bytes *out)
+bool source_read(const source_roots *roots, text path, source_file *out)
 {
     if (path.size == 0 || strlen(path.data) != path.size)
         return false;

@@ -138,6 +138,8 @@ test("view --vs tests each change, overlays the histograms, and shows either sid
     await v.says(".durations .key", /^Base 2\.00 ms New 3\.00 ms$/);
     await v.page.locator(".overlaid .new").first().waitFor();
     assert.ok((await v.box(".overlaid .base")).x + 100 < (await v.box(".overlaid .new")).x);
+    await v.press("In all");
+    await v.says(".changes tbody", /in zones .* slower/i);
     await v.says("h1", /^run2985\.ztk$/);
     await v.page.getByRole("link", { name: "Base" }).click();
     await v.says("h1", /^run1990\.ztk$/);

@@ -1,8 +1,9 @@
 // Samples on the timeline, and a sampled function's source and instructions.
 import assert from "node:assert/strict";
-import { copyFileSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { copyFileSync, mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
 import { count, duration } from "../../viewer/src/format";
 import { eventually, launchBrowser } from "./harness";
 import { command, FOLDER, MS, statsOf, SUBJECT, Viewer, writeFixture } from "./scene";
@@ -36,6 +37,18 @@ test("a function's lines and instructions have the samples that the command give
   const { rows, lines } = statsOf("samples", "hot.ztk");
   const [stir, hottest] = [rows[0], lines[0]];
   assert.deepEqual([stir.name, hottest.name], ["stir", "stir"]);
+  command("export", "hot.ztk", "--format", "html", "--source", "--source-root", SOURCE, "-o", "hot.html");
+  await Viewer.drive(browser, `${pathToFileURL(join(FOLDER, "hot.html")).href}#panel=code`, async (v) => {
+    await v.says(".lines", /stirred = /);
+    assert.doesNotMatch(await v.textOf(".code"), /was modified/);
+  });
+  const edited = join(FOLDER, "edited", basename(hottest.file ?? ""));
+  mkdirSync(dirname(edited));
+  writeFileSync(edited, "\n");
+  utimesSync(edited, new Date(), new Date(Date.now() + 60_000));
+  await Viewer.show(browser, ["hot.ztk", "--source-root", dirname(edited)], "panel=code", (v) =>
+    v.says(".code", `${basename(edited)} was modified after the recording`),
+  );
   await Viewer.show(browser, ["hot.ztk", "--source-root", SOURCE], "", async (v) => {
     const sum = async (selector: string) =>
       (await v.page.locator(selector).allInnerTexts()).reduce(

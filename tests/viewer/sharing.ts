@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import { inflateSync } from "node:zlib";
 import { count, duration } from "../../viewer/src/format";
 import { eventually, launchBrowser, settled, ZONETICK } from "./harness";
-import { command, FOLDER, MARKUP, MS, statsOf, view, Viewer, writeCase, writeFixture } from "./scene";
+import { command, FOLDER, MARKUP, MS, record, statsOf, view, Viewer, writeCase, writeFixture } from "./scene";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -92,12 +92,48 @@ test("notes on a zone and a range are kept beside the trace, for its recording a
 
   writeFileSync(`${path}.notes.json`, kept.slice(0, -5));
   await Viewer.show(browser, [path], "range=0,9&panel=notes", async (v) => {
+    await v.says(".notes", /The notes cannot be read/);
     await v.says(".banner", /noted\.ztk\.notes\.json is not a file of zonetick's notes/);
     await v.page.getByLabel("Note", { exact: true }).fill("more");
     await v.press("Save");
     await v.says(".notes [role=status]", /^Not saved: /);
   });
   assert.equal(readFileSync(`${path}.notes.json`, "utf8"), kept.slice(0, -5));
+});
+
+test("a note that is being typed outlives a reload, and stays with its recording", () => {
+  const path = join(FOLDER, "typing.ztk");
+  copyFileSync(writeFixture("scene"), path);
+  return Viewer.show(browser, [path], "range=0,9&panel=notes", async (v) => {
+    await v.page.getByLabel("Note", { exact: true }).fill("half a thought");
+    await v.page.reload();
+    await v.says(".written-notes", "half a thought");
+    await v.page.getByLabel("Note", { exact: true }).fill("a whole one");
+    record("typing.ztk", [], "ending", "0");
+    await eventually(() => assert.match(readFileSync(`${path}.notes.json`, "utf8"), /a whole one/));
+    assert.doesNotMatch(readFileSync(`${path}.notes.json`, "utf8"), /half/);
+    assert.doesNotMatch(dataOf(exported(path)), /a whole one/);
+  });
+});
+
+test("a part says that it is one", () =>
+  open(exported(writeFixture("scene"), "--thread", "mill"), "panel=frames", async (v) => {
+    await v.says(".banner", /^A shared page of part of a trace \(--thread mill\)\. /);
+    await v.says(".frames", /only part of a trace/);
+  }));
+
+test("a report that was shared exact and filtered has the served figures, and its other rows", async () => {
+  let [saved, served] = ["", ""];
+  await Viewer.show(browser, [writeFixture("scene")], "stats.exact=true&stats.filter=update", async (v) => {
+    await v.says(".rows tbody", /^update .* 100\.0% /);
+    [served, saved] = [await v.textOf(".rows tbody"), await saveByButton(v, false)];
+  });
+  await open(saved, "", async (v) => {
+    await v.page.getByLabel("Filter by name").fill("");
+    await v.says(".rows td.name", /grain/);
+    await v.page.getByLabel("Filter by name").fill("updat");
+    await eventually(async () => assert.equal(await v.textOf(".rows tbody"), served));
+  });
 });
 
 test("a small trace is shared whole, with the command's figures", () => {

@@ -8,7 +8,7 @@ import { constants } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import type { Omission } from "../../viewer/src/api";
-import { duration, parseDuration } from "../../viewer/src/format";
+import { duration, parseDuration, real } from "../../viewer/src/format";
 import { BUILD, eventually, freePort, launchBrowser, run, serve, settled, ZONETICK } from "./harness";
 import {
   command,
@@ -37,6 +37,8 @@ for (const signal of ["SIGSEGV", "SIGABRT"] as const)
   test(`a crash by ${signal} has a badge, a mark on its thread, and a place among the problems`, () => {
     const path = record(`${signal}.ztk`, [], "ending", String(constants.signals[signal]));
     assert.match(command("info", path), new RegExp(signal));
+    command("trim", path, "--to", `${endOf(path) - 1}ns`, "-f", "-o", "before.ztk");
+    assert.doesNotMatch(command("info", "before.ztk"), /killed by|died of/);
     return Viewer.show(browser, [path], "", async (v) => {
       await v.hover("main", endOf(path), -1, new RegExp(`The process crashed: ${signal}`));
       assert.deepEqual(await v.pixel(await v.point("main", endOf(path), -1)), RED);
@@ -44,6 +46,22 @@ for (const signal of ["SIGSEGV", "SIGABRT"] as const)
       await v.says(".info", new RegExp(`State crashed: ${signal} .* Problems 1× crashed: ${signal} subject`));
     });
   });
+
+test("a frame that a trim leaves open is no unfinished zone", () => {
+  command("trim", writeFixture("scene"), "--to", "630ms", "-o", "open.ztk");
+  const { left_out, omissions } = JSON.parse(command("stats", "--json", "open.ztk")) as {
+    left_out: { unfinished: number }[];
+    omissions: Omission[];
+  };
+  assert.equal(
+    omissions.find(({ kind }) => kind === "unfinished_zones")?.count,
+    left_out.reduce((sum, row) => sum + row.unfinished, 0),
+  );
+});
+
+test("a large number has no zeros in place of digits", () => {
+  assert.deepEqual([2 ** 53 + 2, 1234567.8, 0.1234567].map(real), ["9.0072e+15", "1,234,568", "0.123457"]);
+});
 
 test("a program that failed did not end cleanly", () =>
   Viewer.show(browser, [record("failed.ztk", [], "ending", "0")], "panel=info", (v) =>

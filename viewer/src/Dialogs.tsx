@@ -10,6 +10,8 @@ import { panelNow } from "./panels/panels";
 import { onShow } from "./query";
 import { state, update } from "./store";
 
+const ROWS_SHARED = 2000;
+
 function Dialog({ title, children }: { title: string; children: ComponentChildren }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
@@ -53,11 +55,21 @@ function questionsToShare(): string[] {
   const { selection } = state;
   const scope = scopeOf(selection);
   const zone = isTimed(selection) && { track: selection.track, depth: selection.depth, begin: selection.from };
+  const shown = [...onShow].map(({ question }) => question);
   return [
-    ...[...onShow].map(({ question }) => question),
+    ...shown,
+    // The page filters a report by itself, if it has the other rows.
+    ...shown.flatMap((question) => {
+      const [route, query] = question.split("?");
+      const asked = Object.fromEntries(new URLSearchParams(query));
+      return route === "stats" && asked.name ? [spellQuestion(route, { ...asked, name: "", limit: ROWS_SHARED })] : [];
+    }),
     ...(zone ? [spellQuestion("zone", { ...zone, ...homeOf(zone.track) })] : []),
     ...(scope
-      ? [spellQuestion("stats", { ...scope, of: "zones", limit: 2000 }), spellQuestion("tree", { ...scope, up: 0 })]
+      ? [
+          spellQuestion("stats", { ...scope, of: "zones", limit: ROWS_SHARED }),
+          spellQuestion("tree", { ...scope, up: 0 }),
+        ]
       : []),
   ];
 }

@@ -5,7 +5,7 @@ import { Icon, IconButton } from "./Icon";
 import { switchTheme } from "./layout";
 import { showAll, togglePause } from "./navigate";
 import { useQuery } from "./query";
-import { update, useStore } from "./store";
+import { state, update, useStore } from "./store";
 
 const RATES = [24, 30, 60, 90, 120, 144, 240];
 
@@ -14,7 +14,7 @@ const ICON = document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href;
 function warnings(trace: Trace, crashes: { signal: string }[]): string[] {
   const lost = omitted(trace, "lost_events");
   return [
-    !trace.ended && !trace.live && "cut short",
+    !trace.ended && !trace.live && (state.shared?.live ? "shared while recording" : "cut short"),
     ...deathsOf([...crashes, ...trace.processes]),
     omitted(trace, "damaged_blocks") && "damaged",
     omitted(trace, "unrecorded_processes") && "incomplete",

@@ -115,6 +115,8 @@ export interface Trace extends Interval {
   note: string;
   live: boolean;
   ended: boolean;
+  /** What its notes are filed under. */
+  recording: string;
   bytes: number;
   zones: number;
   frames: number;
@@ -283,7 +285,10 @@ export async function get(route: string, parameters: Parameters, signal?: AbortS
   const question = spellQuestion(route, parameters);
   if (question.length > LONGEST_QUESTION_BYTES)
     throw new Refusal(414, `This is too long for the viewer: as part of an address, it takes more than 200,000 bytes.`);
-  const response = await fetch(`api/${question}`, { signal, method: route === "setNote" ? "POST" : "GET" });
+  const response = await fetch(`api/${question}`, {
+    signal,
+    ...(route === "setNote" && { method: "POST", keepalive: true }),
+  });
   if (!response.ok) throw new Refusal(response.status, (await response.text()).trim());
   return response;
 }

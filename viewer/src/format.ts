@@ -62,7 +62,14 @@ export function counted(value: number, noun: string): string {
 }
 
 export function real(value: number): string {
-  return Number.isSafeInteger(value) ? count(value) : String(Number(value.toPrecision(6)));
+  if (Number.isSafeInteger(value)) return count(value);
+  // Zeros must not stand for digits that were rounded away.
+  const rounded = Number(value.toPrecision(6));
+  return Math.abs(value) >= 1e15
+    ? rounded.toExponential()
+    : Math.abs(value) >= 1e6
+      ? count(Math.round(value))
+      : String(rounded);
 }
 
 export function percent(part: number, whole: number): string {

@@ -77,6 +77,8 @@ export interface Diff {
   pathsChanged: number;
   rows: DiffRow[];
   paths: DiffRow[];
+  /** Of the runs as a whole. */
+  wholes: DiffRow[];
   /** Only a value has a zone. */
   counters: {
     name: string;
@@ -88,6 +90,8 @@ export interface Diff {
 
 export interface Source {
   first: number;
+  /** The file was modified after the recording began. */
+  newer: boolean;
   lines: string[];
 }
 export interface SampleCounts {

@@ -135,7 +135,7 @@ const command export_command = {
             {"run", 0, "NAME", "clickhouse: the run that the rows belong to (default: the trace's id)"},
             {"host", 0, "NAME", "clickhouse: their host, in place of the recorded one"},
             {"label", 0, "KEY=VALUE", "clickhouse, summary: a label of your own; may be repeated"},
-            {"source", 0, NULL, "html: put in the source around each zone"},
+            {"source", 0, NULL, "html: put in the source of zones and sampled functions"},
             {"source-root", 0, "FOLDER", "html: take source from this folder too, besides the working folder"},
             {0},
         },

@@ -8,16 +8,18 @@ enum { LINES_BEFORE = 4, LINES_AFTER = 30, LONGEST_LINE_BYTES = 400, MOST_LINES 
 /* Null if the file may not be shown. */
 static void reply_source(page_request *r, const char *key, text path, uint64_t from_line, uint64_t to_line)
 {
-    bytes file = {0};
+    source_file file = {0};
     if (!source_read(r->roots, path, &file)) {
         json_put(&r->json, key, NO_CELL);
-        ztk_bytes_free(&file);
+        ztk_bytes_free(&file.content);
         return;
     }
     uint64_t first = max_u64(from_line, LINES_BEFORE + 1) - LINES_BEFORE;
-    json_open(&r->json, key, JSON("first", first));
+    uint64_t recorded_ns = r->trace->catalog.recording.start_wall_ns;
+    json_open(&r->json, key, JSON("first", first),
+              JSON("newer", (bool)(recorded_ns > 0 && file.modified_wall_ns > recorded_ns)));
     json_begin_array(&r->json, "lines");
-    text rest = bytes_text(&file);
+    text rest = bytes_text(&file.content);
     for (uint64_t line = 1; rest.size > 0 && line <= min_u64(to_line, first + MOST_LINES); line++) {
         const char *end = memchr(rest.data, '\n', rest.size);
         size_t size = end ? (size_t)(end - rest.data) : rest.size;
@@ -28,7 +30,7 @@ static void reply_source(page_request *r, const char *key, text path, uint64_t f
     }
     json_end(&r->json);
     json_end(&r->json);
-    ztk_bytes_free(&file);
+    ztk_bytes_free(&file.content);
 }
 
 void answer_source(page_request *r)

@@ -66,6 +66,7 @@ static void reply_diff(page_request *r, const diff_result *d)
     json_end(j);
     uint32_t matching = reply_rows(r, d, "rows", d->rows.items, d->rows.count);
     reply_rows(r, d, "paths", d->paths.items, d->paths.count);
+    reply_rows(r, d, "wholes", d->wholes.items, d->wholes.count);
     json_members(j, JSON("rowCount", matching), JSON("pathsChanged", d->paths_changed));
     json_begin_array(j, "counters");
     vec_each (const diff_counter, counter, &d->counters)

@@ -25,16 +25,20 @@ void answer_notes(page_request *r)
 void answer_set_note(page_request *r)
 {
     selection range = request_range(r);
-    written_note note = {.from_ns = page_time(r, range.from_ns),
+    /* The file may hold another recording by now. */
+    written_note note = {.recording = request_text(r, "recording"),
+                         .from_ns = page_time(r, range.from_ns),
                          .to_ns = page_time(r, range.to_ns),
                          .track = (int64_t)request_number(r, "track", TRACK_LIMIT - 1),
                          .depth = (int64_t)request_number(r, "depth", DEPTH_LIMIT - 1),
                          .words = request_text(r, "text")};
+    if (note.recording.size == 0)
+        refuse(r, MHD_HTTP_BAD_REQUEST, "a note must name its recording");
     if (!r->trace_path)
         refuse(r, MHD_HTTP_CONFLICT, "a program's own history is in no file, so there is nowhere to keep notes");
     if (r->status)
         return;
-    if (notes_set(r->trace, r->trace_path, note, &r->why))
+    if (notes_set(r->trace_path, note, &r->why))
         json_put(&r->json, NULL, NO_CELL);
     else
         r->status = MHD_HTTP_CONFLICT;

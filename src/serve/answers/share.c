@@ -91,8 +91,11 @@ int export_html(const export_job *job, error *e)
         r.trace = is_part ? open_part(job, &r.why) : job->trace;
     if (r.trace && is_part)
         keep_notes_of_part(job, r.trace, &notes);
+    bytes part = {0};
+    if (is_part)
+        format_range(&part, job->asked);
     share_options options = {&notes, export_setting_value(&job->settings, "source") != NULL, text_of(""),
-                             .questions = text_of("")};
+                             .questions = text_of(""), .part = bytes_text(&part)};
     if (r.trace && !share_page(&r, &options) && job->left_out)
         bytes_printf(job->left_out, "the timeline's detail, but around the slowest calls and the notes, to stay within "
                                     "10 MB; --from and --to choose a part");
@@ -101,6 +104,7 @@ int export_html(const export_job *job, error *e)
     if (is_part)
         trace_close(r.trace);
     ztk_bytes_free(&r.body);
+    ztk_bytes_free(&part);
     notes_free(&notes);
     replays_close(&replayed);
     source_roots_free(&roots);

@@ -129,7 +129,7 @@ void answer_trace(page_request *r)
               JSON("from", page_time(r, t->from_ns)), JSON("to", page_time(r, t->end_ns)),
               JSON("note", t->catalog.recording.note), JSON("bytes", t->file.size), JSON("zones", o.zones),
               JSON("frames", o.frames), JSON("messages", o.messages), JSON("problems", o.problems),
-              JSON("base", r->of_base));
+              JSON("base", r->of_base), JSON("recording", recording_of(t).chars));
     reply_omissions(r, &EVERYTHING, &o.caveats);
     reply_contents(r);
     reply_deaths(r);

@@ -9,6 +9,7 @@ import { useQuery, useScope } from "../query";
 import type { Code, SampleCounts } from "../reports";
 import { placeOf, useChoice } from "../store";
 import { useReport } from "../tables";
+import { NewerSource } from "./code";
 import { choosable, Empty, InsideChoice, Nothing, Omissions, Pending, Search, Share, Table, useInside } from "./parts";
 import { LongBody, ROW_HEIGHT, Scroll } from "./scrolling";
 
@@ -155,6 +156,7 @@ function FunctionCode({ scope, name, module }: { scope: Parameters; name: string
           />
         )}
       </div>
+      {code.files.map(({ file, source }) => source?.newer && <NewerSource key={file} file={file} />)}
       {code.unlisted && (
         <p class="caveat">
           {instructions.length ? "Instructions are missing" : "No disassembly"}: {code.unlisted}.

@@ -182,13 +182,14 @@ export function ComparePanel() {
         {query.error && <Said />}
       </>
     );
-  const { rows, rowCount, paths, pathsChanged, counters, runs, noiseKnown, confidence } = query.answer;
+  const { rows, rowCount, paths, pathsChanged, wholes, counters, runs, noiseKnown, confidence } = query.answer;
   if (!rows.length && !counters.length && !filter && !query.stale)
     return <Empty>Neither side has a finished zone to compare.</Empty>;
   const views: [string, string][] = [
     ["zones", "Zones"],
     ["paths", "Call paths"],
   ];
+  if (wholes.length || shown === "wholes") views.push(["wholes", "In all"]);
   if (counters.length) views.push(["counters", "Counters and values"]);
   const chosen = rows.find((row) => row.place === place) ?? rows.at(0);
   return (
@@ -214,6 +215,7 @@ export function ComparePanel() {
           {shown === "paths" && !paths.length && !filter && (
             <p class="detail">No path's self time changed beyond its noise.</p>
           )}
+          {shown === "wholes" && <Rows title="Time" rows={wholes} />}
           {shown === "counters" && (
             <Counters counters={counters.filter(({ name, zone }) => contains(`${zone}/${name}`, filter))} />
           )}

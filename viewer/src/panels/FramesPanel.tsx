@@ -7,7 +7,7 @@ import { Distribution } from "./Distribution";
 import { choosable, Empty, Nothing, Omissions, Pending } from "./parts";
 
 export function FramesPanel() {
-  const { trace } = useStore("trace", "fps", "dark");
+  const { trace, shared } = useStore("trace", "shared", "fps", "dark");
   const [chosen, setChosen] = useChoice("frames", "frame", "frames.band");
   const [exact] = useChoice("frames.exact", false);
   const query = useReport("frames", { ...useScope(true), exact: exact ? 1 : "" });
@@ -15,6 +15,8 @@ export function FramesPanel() {
   const { rows } = query.answer.tables.rows;
   const row = rows.find((each) => siteOf(each.site).name === chosen) ?? rows.at(0);
   if (!row && trace?.frames) return <Nothing what="frame that ends" ofFrames />;
+  if (!row && shared?.part)
+    return <Empty>This page has only part of a trace ({shared.part}), with no frames in it.</Empty>;
   if (!row)
     return (
       <Empty>

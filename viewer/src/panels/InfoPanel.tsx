@@ -11,7 +11,9 @@ import { Empty, Facts, Omissions, Said } from "./parts";
 /** A larger trace takes seconds to check, so it waits to be asked. */
 const CHECK_UNASKED_BYTES = 64 << 20;
 
-function stateOf({ live, ended, processes, has }: Trace): string {
+function stateOf(trace: Trace): string {
+  const { live, ended, processes, has } = trace;
+  if (state.shared?.live) return "being recorded when it was shared";
   if (live) return state.link === "open" ? "being recorded" : "not known, since the page is disconnected";
   const failed = processes.slice(0, 1).filter(({ ending, status }) => ending === ProcessEnding.Exited && status !== 0);
   const deaths = deathsOf(processes);
@@ -20,7 +22,7 @@ function stateOf({ live, ended, processes, has }: Trace): string {
     ...(deaths.length || !has.crash ? deaths : ["crashed"]),
     ...failed.map((process) => endingOf(process, false)),
   ];
-  return troubles.join(", ") || "ended cleanly";
+  return troubles.join(", ") || (omitted(trace, "later_history") ? "its end is left out" : "ended cleanly");
 }
 
 function Problems({ trace }: { trace: Trace }) {

@@ -40,9 +40,10 @@ function Editor({ selection, id }: { selection: Selection; id: string }) {
   const kept = noteOn(selection)?.text ?? "";
   const [draft, setDraft] = useState(unsaved.get(id)?.text ?? null);
   const [status, setStatus] = useState(unsaved.get(id)?.why ?? "");
+  const [recording] = useState(state.trace?.recording ?? "");
   const save = async (text: string) => {
     try {
-      await ask("setNote", { ...placeOf(selection), text: text.trim() });
+      await ask("setNote", { ...placeOf(selection), recording, text: text.trim() });
       unsaved.delete(id);
       setStatus(text.trim() ? `Saved in ${state.news?.path ?? ""}.notes.json` : "Removed");
     } catch (cause) {
@@ -51,13 +52,20 @@ function Editor({ selection, id }: { selection: Selection; id: string }) {
       setStatus(why);
     }
   };
-  // It is also saved when the panel or the selection changes.
+  // It is also saved when the panel or the selection changes, and when the page is left.
   const typed = useRef<string | null>(null);
   const saveTyped = (text = typed.current) => {
     typed.current = null;
     if (text !== null) void save(text);
   };
-  useLayoutEffect(() => () => saveTyped(), []);
+  useLayoutEffect(() => {
+    const leave = () => saveTyped();
+    addEventListener("pagehide", leave);
+    return () => {
+      removeEventListener("pagehide", leave);
+      leave();
+    };
+  }, []);
   useLayoutEffect(() => {
     if (draft?.trim() === kept) setDraft(null);
   }, [kept]);
@@ -103,6 +111,7 @@ function Editor({ selection, id }: { selection: Selection; id: string }) {
 
 export function NotesPanel() {
   const { notes, selection, shared } = useStore("notes", "selection", "shared");
+  const error = useNotes();
   const id = selection && JSON.stringify({ ...placeOf(selection), ...(isTimed(selection) && { to: 0 }) });
   return (
     <div class="columns">
@@ -122,7 +131,13 @@ export function NotesPanel() {
           </Table>
         </Scroll>
       ) : (
-        <Empty>No notes yet. Select a zone or a range, and write one.</Empty>
+        <Empty>
+          {error
+            ? "The notes cannot be read."
+            : shared
+              ? "This page has no notes."
+              : "No notes yet. Select a zone or a range, and write one."}
+        </Empty>
       )}
       {selection && id && !shared && <Editor key={id} id={id} selection={selection} />}
     </div>

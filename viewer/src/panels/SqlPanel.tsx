@@ -3,7 +3,7 @@ import { lookUpZone } from "../lookup";
 import { goTo, momentSelected, rangeSelected } from "../navigate";
 import { useQuery } from "../query";
 import type { Reports, SqlValue } from "../reports";
-import { choose, useChoice } from "../store";
+import { choose, state, useChoice } from "../store";
 import { choosable, Empty, Omissions } from "./parts";
 import { LongBody, Scroll } from "./scrolling";
 
@@ -105,9 +105,9 @@ export function SqlPanel() {
   const running = query.stale;
   const answer = query.answer;
   const run = () => choose({ sql: statement, "sql.draft": null, "sql.run": runs + 1, "sql.top": null });
-  const took = duration(Math.round(query.tookMs ?? 0) * 1e6);
+  const took = state.shared ? "" : `, in ${duration(Math.ceil(query.tookMs ?? 0) * 1e6)}`;
   const outcome = answer
-    ? `${answer.more ? "The first " : ""}${counted(answer.rows.length, "row")}, in ${took}`
+    ? `${answer.more ? "The first " : ""}${counted(answer.rows.length, "row")}${took}`
     : runs && !ran
       ? "Cancelled"
       : "";

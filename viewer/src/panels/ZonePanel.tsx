@@ -8,7 +8,7 @@ import { trackName } from "../names";
 import { explain, find, goTo, goToZone, isSelected, isTimed, momentSelected, zoomToSelection } from "../navigate";
 import { useQuery } from "../query";
 import { siteOf, state, useStore } from "../store";
-import { CallStack, Sampled, Scheduling } from "./code";
+import { CallStack, NewerSource, Sampled, Scheduling } from "./code";
 import { noteOn } from "./NotesPanel";
 import { choosable, Empty, Facts, Pending, Severity, Share, SiteName, spellFields, Table } from "./parts";
 
@@ -37,12 +37,13 @@ function Source({ site }: { site: number }) {
         <code>--source-root FOLDER</code>.
       </Empty>
     );
-  const { first, lines } = query.answer;
+  const { first, lines, newer } = query.answer;
   return (
     <>
       <h3 title={file}>
         {file}:{line}
       </h3>
+      {newer && <NewerSource file={file} />}
       <div ref={code} class="scroll source">
         {lines.map((text, i) => (
           <div key={i} class={first + i === line ? "chosen" : ""}>

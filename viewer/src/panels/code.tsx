@@ -18,6 +18,14 @@ export function whereIs(frame: StackFrame): string {
   return placeOf(frame) || (frame.module ? siteOf(frame.module).name : "");
 }
 
+export function NewerSource({ file }: { file: string }) {
+  return (
+    <p class="caveat">
+      {file.slice(file.lastIndexOf("/") + 1)} was modified after the recording, so its lines may not be those that ran.
+    </p>
+  );
+}
+
 export function Frames({ frames }: { frames: StackFrame[] }) {
   return (
     <table aria-label="Call stack">

@@ -13,9 +13,12 @@ function detailed({ layers }: Shared) {
 export function SharedBanner({ shared }: { shared: Shared }) {
   return (
     <div class="banner shared" role="note">
+      A shared page{shared.part && ` of part of a trace (${shared.part})`}
       {shared.whole
-        ? "A shared page, with the whole timeline."
-        : `A shared page. Its statistics are of the whole trace, but its timeline leaves out the small zones, except in ${counted(detailed(shared).length, "range")}.`}{" "}
+        ? shared.part
+          ? "."
+          : ", with the whole timeline."
+        : `. Its statistics are of the whole ${shared.part ? "part" : "trace"}, but its timeline leaves out the small zones, except in ${counted(detailed(shared).length, "range")}.`}{" "}
       {!shared.withSource && "It holds no source. "}
       <button class="link" onClick={() => update({ panel: "info" })}>
         What it leaves out
@@ -30,15 +33,18 @@ export function OutlineNote({ shared, width }: { shared: Shared; width: number }
   const { grain } = shared.layers.extentOver(view);
   if (grain <= (4 * (view.to - view.from)) / width) return null;
   return (
-    <p class="note caveat">Outside the ranges with full detail, zones within {duration(grain)} are drawn as one band</p>
+    <p class="note caveat">
+      Outside the ranges with full detail, close zones are drawn as one band: here, those within {duration(grain)}
+    </p>
   );
 }
 
 export function SharedContents({ shared }: { shared: Shared }) {
   const { extents } = shared.layers;
   const lacks = [
+    shared.part && `all of the trace that is outside ${shared.part}`,
     !shared.whole &&
-      `zones within ${duration(extents[0].grain)} of each other, with their texts and values, outside the ranges below`,
+      `zones within ${duration(extents[0].grain)} of each other, or in places less, with their texts and values, outside the ranges below`,
     extents.some(({ grain, allNotes }) => grain === 0 && !allNotes) && "some texts and values",
     !extents[0].allMessages && "later messages",
     !shared.withSource && "source and disassembly",

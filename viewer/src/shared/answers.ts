@@ -90,7 +90,21 @@ function matching(table: SentTable, name: string, site: number): SentTable {
       (named < 0 || hasName(cellOf(row[named]))) &&
       (!site || areAlike(site, row.map(cellOf).find((cell) => cell.site !== undefined)?.site ?? site)),
   );
-  return { ...table, rows, ...(rows.length < table.rows.length && { notShown: 0, remainder: {} }) };
+  return rows.length < table.rows.length ? withOwnShares({ ...table, rows, notShown: 0, remainder: {} }) : table;
+}
+
+/** As the command has it, a zone's share is of the zones that match, and a function's of all samples. */
+function withOwnShares(table: SentTable): SentTable {
+  const [self, share, samples] = ["self_ns", "self_percent", "self_samples"].map((key) =>
+    table.columns.findIndex((column) => column.key === key),
+  );
+  if (share < 0 || samples >= 0) return table;
+  const selfOf = (row: SentTable["rows"][number]) => Number(cellOf(row[self]).value);
+  const all = table.rows.reduce((sum, row) => sum + selfOf(row), 0);
+  const rows = table.rows.map((row) =>
+    row.map((cell, i) => (i !== share ? cell : all ? (100 * selfOf(row)) / all : null)),
+  );
+  return { ...table, rows };
 }
 
 /** As src/table does: figures go largest first, text from a to z, and what is missing last. */

@@ -10,6 +10,10 @@ export interface Shared {
   /** It has every zone. */
   whole: boolean;
   withSource: boolean;
+  /** The options that cut it from a larger trace, if any did. */
+  part: string | null;
+  /** The recording was still going on. */
+  live: boolean;
   layers: Layers;
   /** Those that it has any answer of. */
   routes: Set<string>;
@@ -74,7 +78,9 @@ export async function openShared(base64: string): Promise<{ shared: Shared; trac
       const answer = answers.get(keyOf(route, each));
       if (answer !== undefined) return JSON.parse(answer);
     }
-    const report = reports.get(keyOf(route, parameters, OF_VIEW));
+    // A report with estimates says that it has them.
+    const report =
+      reports.get(keyOf(route, parameters, OF_VIEW)) ?? reports.get(keyOf(route, parameters, [...OF_VIEW, "exact"]));
     const [track, depth, begin] = [parameters.track, parameters.depth, parameters.begin].map(Number);
     if (route === "zone") return zoneOf(layers, { track, depth, begin });
     return route === "messages" ? messagesOf(layers, allMessages, parameters) : report && viewOf(report, parameters);
@@ -84,5 +90,5 @@ export async function openShared(base64: string): Promise<{ shared: Shared; trac
     const answer = held(route, parameters);
     return answer === undefined ? Promise.reject(new Refusal(404, LACKING[route] ?? LACKS)) : Promise.resolve(answer);
   };
-  return { shared: { ...(own("shared") as Pick<Shared, "address" | "whole" | "withSource">), layers, routes }, trace };
+  return { shared: { ...(own("shared") as Omit<Shared, "layers" | "routes">), layers, routes }, trace };
 }
