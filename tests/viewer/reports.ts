@@ -139,7 +139,7 @@ test("view --vs tests each change, overlays the histograms, and shows either sid
     await v.page.locator(".overlaid .new").first().waitFor();
     assert.ok((await v.box(".overlaid .base")).x + 100 < (await v.box(".overlaid .new")).x);
     await v.press("In all");
-    await v.says(".changes tbody", /in zones .* slower/i);
+    await v.says(".changes tbody", /^\(all zones\) 477 ms 669 ms .* \(whole run\) 1\.17 s 1\.26 s /);
     await v.says("h1", /^run2985\.ztk$/);
     await v.page.getByRole("link", { name: "Base" }).click();
     await v.says("h1", /^run1990\.ztk$/);

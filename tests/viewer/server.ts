@@ -245,7 +245,7 @@ test("source comes only from under the working folder or the source root", async
   const wider = await view("scene.ztk", "--source-root", OUTSIDE);
   t.after(() => wider.stop());
   assert.notEqual(new URL(wider.address).pathname, root);
-  assert.deepEqual(await sourceOf(wider.address, "tick"), { first: 1, lines: ["one", "two", "three"] });
+  assert.deepEqual(await sourceOf(wider.address, "tick"), { first: 1, newer: false, lines: ["one", "two", "three"] });
 });
 
 test("it opens the browser that BROWSER names", async (t) => {
