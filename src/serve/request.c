@@ -69,9 +69,14 @@ uint64_t request_number(page_request *r, const char *name, uint64_t most)
     return (uint64_t)request_integer(r, name, 0, (int64_t)most);
 }
 
+int64_t request_page_time(page_request *r, const char *name)
+{
+    return request_integer(r, name, -(int64_t)TIME_LIMIT_NS, (int64_t)TIME_LIMIT_NS);
+}
+
 uint64_t request_time(page_request *r, const char *name)
 {
-    return file_time(r->trace, request_integer(r, name, -(int64_t)TIME_LIMIT_NS, (int64_t)TIME_LIMIT_NS));
+    return file_time(r->trace, request_page_time(r, name));
 }
 
 selection request_range(page_request *r)

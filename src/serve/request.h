@@ -42,6 +42,7 @@ bool request_abandoned(void *r);
 /* These refuse the request if the parameter is malformed or, for a number, missing. Check `status` after them. */
 text request_text(const page_request *r, const char *name);
 uint64_t request_number(page_request *r, const char *name, uint64_t most);
+int64_t request_page_time(page_request *r, const char *name);
 uint64_t request_time(page_request *r, const char *name);
 selection request_range(page_request *r);       /* from, to, and perhaps tracks */
 code_scope request_code_scope(page_request *r); /* those, and the site of the zone to look inside, or 0 */
@@ -95,7 +96,7 @@ void answer_diff_durations(page_request *r);
 void answer_sql(page_request *r);
 void answer_code(page_request *r);
 void answer_notes(page_request *r);
-void answer_set_note(page_request *r);
+void answer_set_note(page_request *r); /* needs no trace */
 void answer_share(page_request *r);
 
 #endif

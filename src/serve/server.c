@@ -115,6 +115,8 @@ static void follow_route(server *s, page_request *r, const route *to)
         readers_refresh(from, request_text(r, "hold").size > 0);
     if (to->file) {
         bytes_add(&r->body, *to->file);
+    } else if (to->answer == answer_set_note) {
+        to->answer(r);
     } else if ((r->trace = readers_borrow(from, &r->edition, &r->why))) {
         r->trace->canceller = (trace_canceller){request_abandoned, r};
         to->answer(r);

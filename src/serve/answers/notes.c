@@ -24,16 +24,15 @@ void answer_notes(page_request *r)
 
 void answer_set_note(page_request *r)
 {
-    selection range = request_range(r);
-    /* The file may hold another recording by now. */
+    /* The file may hold another recording by now, or half of one. */
     written_note note = {.recording = request_text(r, "recording"),
-                         .from_ns = page_time(r, range.from_ns),
-                         .to_ns = page_time(r, range.to_ns),
+                         .from_ns = request_page_time(r, "from"),
+                         .to_ns = request_page_time(r, "to"),
                          .track = (int64_t)request_number(r, "track", TRACK_LIMIT - 1),
                          .depth = (int64_t)request_number(r, "depth", DEPTH_LIMIT - 1),
                          .words = request_text(r, "text")};
-    if (note.recording.size == 0)
-        refuse(r, MHD_HTTP_BAD_REQUEST, "a note must name its recording");
+    if (note.recording.size == 0 || note.to_ns < note.from_ns)
+        refuse(r, MHD_HTTP_BAD_REQUEST, "a note needs its recording, and times in order");
     if (!r->trace_path)
         refuse(r, MHD_HTTP_CONFLICT, "a program's own history is in no file, so there is nowhere to keep notes");
     if (r->status)
