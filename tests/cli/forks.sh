@@ -109,6 +109,8 @@ test_a_captured_fork_may_outrun_its_pool_and_then_record_by_itself() {
 }
 
 test_a_fork_that_may_not_use_sockets_is_captured_and_does_not_listen() {
+    # There a fork restarts the client's thread, which then has the program's filter too.
+    skip_if_sanitized thread
     pick_port
     start zonetick capture "$port" -o t.ztk
     ZONETICK_LISTEN=$port ZONETICK_CONNECT_TIMEOUT=60 subject fork_without_sockets

@@ -17,7 +17,7 @@ typedef enum {
     MEASURED_KINDS
 } measured_kind;
 
-_Static_assert((int)MEASURED_FRAME == (int)TIMED_FRAME && (int)MEASURED_GPU == (int)TIMED_GPU, "in the same order");
+_Static_assert(+MEASURED_FRAME == +TIMED_FRAME && +MEASURED_GPU == +TIMED_GPU, "in the same order");
 
 extern const char *const measured_kind_names[MEASURED_KINDS];
 
