@@ -1,6 +1,7 @@
 #include "convert/import/summary.h"
 
 #include "base/text_file.h"
+#include "format/block.h"
 #include "query/diff/summary.h"
 #include "trace/labels.h"
 
@@ -17,6 +18,11 @@ bool is_summary(const char *path)
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
     if (!file)
         return false;
+    /* Every command asks this of its trace, which its first byte tells from any text. */
+    if (ungetc(fgetc(file), file) == (unsigned char)PREAMBLE_MAGIC[0]) {
+        fclose(file);
+        return false;
+    }
     text_decoder decoder = {0};
     bytes decoded = {0};
     char *start = ztk_heap_zeroed(START_BYTES);

@@ -2,6 +2,8 @@
  * variance, so where the pairs are about equally noisy they lend each other some degrees of freedom. */
 #include "query/diff/significance.h"
 
+#include "base/vec.h"
+
 #include <math.h>
 #include <stdbool.h>
 
@@ -128,4 +130,15 @@ void find_margins(sample_pair *pairs, size_t count, double risk)
             critical = student_critical(risk / (double)tests, known_freedom = own + lent);
         p->margin = critical * sqrt(variance * (1.0 / p->first.count + 1.0 / p->second.count));
     }
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+double median_of(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }

@@ -26,4 +26,7 @@ void find_margins(sample_pair *pairs, size_t count, double risk);
 /* The t that Student's distribution passes, on either side, with that chance. */
 double student_critical(double chance, double freedom);
 
+/* Of one value or more, which it leaves sorted. */
+double median_of(double *values, size_t count);
+
 #endif

@@ -131,11 +131,6 @@ static int fastest_first(const void *a, const void *b)
     return COMPARE(((const run_value *)a)->figure, ((const run_value *)b)->figure);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 /* Returns the side's fastest figure, as it was measured. */
 static double sum_side(looking *l, const diff_row *row, diff_side side, figure_sums *out)
 {
@@ -197,8 +192,7 @@ static double *find_speeds(const diff *d, diff_figure figure, double run_ns)
         double *of_run = speeds + runs;
         for (size_t zone = 0; zone < zones; zone++)
             of_run[zone] = distances.items[zone * runs + run];
-        qsort(of_run, zones, sizeof *of_run, ascending);
-        speeds[run] = (of_run[(zones - 1) / 2] + of_run[zones / 2]) / 2;
+        speeds[run] = median_of(of_run, zones);
     }
     vec_free(&distances);
     return speeds;

@@ -79,17 +79,6 @@ static double fit_between(const fitting *f, uint32_t first, uint32_t end, uint32
     return whole;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
-static double median_of(double *values, uint32_t count)
-{
-    qsort(values, count, sizeof *values, ascending);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
 /* From the steps between neighbours, which neither a slope nor a few changes of level disturb. */
 static double noise_of(const double *values, uint32_t count)
 {
