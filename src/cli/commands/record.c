@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "cli/viewing.h"
 #include "record/destination.h"
+#include "record/preloading.h"
 #include "record/session/recorder.h"
 #include "trace/labels.h"
 
@@ -65,12 +66,21 @@ static int pass_on_pool_options(const arguments *given)
     if (way != SIZE_MAX)
         setenv("ZONETICK_WHEN_FULL", ways[way], 1);
 
-    const char *patterns = option_value(given, "tracepoints");
-    if (patterns)
-        setenv("ZONETICK_TRACEPOINTS", patterns, 1);
-
-    if (option_value(given, "unwind"))
-        setenv("ZONETICK_UNWIND", "1", 1);
+    static const struct {
+        const char *option, *variable, *without_value;
+    } passed[] = {
+        {"tracepoints", "ZONETICK_TRACEPOINTS", ""},
+        {"unwind", "ZONETICK_UNWIND", "1"},
+        {"functions", "ZONETICK_FUNCTIONS", "*"},
+        {"no-cull", "ZONETICK_CULL", "0"},
+        {"only", "ZONETICK_ONLY", ""},
+        {"skip", "ZONETICK_SKIP", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(passed); i++) {
+        const char *value = option_value(given, passed[i].option);
+        if (value)
+            setenv(passed[i].variable, *value ? value : passed[i].without_value, 1);
+    }
 
     const char *pool = option_value(given, "pool-size");
     uint64_t size = 0;
@@ -79,6 +89,18 @@ static int pass_on_pool_options(const arguments *given)
     if (pool)
         setenv("ZONETICK_POOL_SIZE", pool, 1);
     return EXIT_DONE;
+}
+
+static int prepare_preloading(const arguments *given)
+{
+    preload_options asked = {.heap = option_value(given, "heap") != NULL,
+                             .waits = option_value(given, "waits") != NULL,
+                             .functions = option_value(given, "functions") != NULL};
+    error e;
+    if (!preloads_anything(asked) || preloading_prepare(given->operands[0], asked, &e))
+        return EXIT_DONE;
+    say("%s", e.message);
+    return EXIT_NOT_RECORDED;
 }
 
 static int parse_labels(const arguments *given, bytes *labels)
@@ -222,6 +244,8 @@ static int run(const arguments *given)
         status = pass_on_pool_options(given);
     if (status == EXIT_DONE)
         status = parse_labels(given, &labels);
+    if (status == EXIT_DONE)
+        status = prepare_preloading(given);
     options.labels = bytes_text(&labels);
     if (status == EXIT_DONE) {
         if (!options.path)
@@ -256,6 +280,12 @@ const command record_command = {
             {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
             {"tracepoints", 0, "PATTERNS", "enable only these tracepoints: 'shop:order_*,-*_packed' (default: all)"},
             {"sample", 0, "[=HZ]", "take samples of any program, and record its scheduling (default: 1000)"},
+            {"waits", 0, NULL, "record where any program blocks, and what let it go on"},
+            {"heap", 0, NULL, "record every allocation and free of any program, with its call stack"},
+            {"functions", 0, "[=PATTERNS]", "make a zone of each function that `zonetick cc` compiled"},
+            {"no-cull", 0, NULL, "keep recording functions that are very short and called very often"},
+            {"only", 0, "PATTERNS", "record only the zones with these names, files or modules: 'draw*,*/net/*'"},
+            {"skip", 0, "PATTERNS", "do not record the zones with these names, files or modules"},
             {"crash-stack", 0, NULL, "store the stack of a thread that crashes"},
             {"unwind", 0, NULL, "take call stacks and samples without frame pointers, which costs more"},
             {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},
