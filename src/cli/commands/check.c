@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define USUAL_LIMIT_NS MILLISECONDS(60000)
@@ -96,7 +95,7 @@ static void check_file(const char *path, const char *name, const rule_set *set, 
 
 static void judge_program(const char *program, const record_result *ran, uint64_t passed_limit_ns, check_result *result)
 {
-    int status = ran->wait_status;
+    uint32_t status = ran->end.status;
     if (ran->launch_error != 0)
         FAIL("cannot_start", true, "program", "cannot start %s: %s%s", program, strerror(ran->launch_error),
              !strchr(program, '/') && access(program, X_OK) == 0 ? "; it is not on PATH, so put ./ before it" : "");
@@ -107,12 +106,10 @@ static void judge_program(const char *program, const record_result *ran, uint64_
     else if (ran->interrupted_by != 0)
         FAIL("interrupted", true, "program", "the check was interrupted by %s",
              format_signal((uint64_t)ran->interrupted_by).chars);
-    else if (ran->launched && WIFSIGNALED(status))
-        FAIL("killed", false, "program", "%s was killed by %s", program,
-             format_signal((uint64_t)WTERMSIG(status)).chars);
+    else if (ran->end.how == ENDING_SIGNALLED)
+        FAIL("killed", false, "program", "%s was killed by %s", program, format_signal(status).chars);
     else if (ran->launched)
-        FAIL(WEXITSTATUS(status) ? "exit_status" : NULL, false, "program", "%s exited with status %d", program,
-             WEXITSTATUS(status));
+        FAIL(status ? "exit_status" : NULL, false, "program", "%s exited with status %u", program, status);
 
     /* A program that was cut off may just not have got as far as recording. */
     bool had_its_chance = ran->launched && passed_limit_ns == 0 && ran->interrupted_by == 0;

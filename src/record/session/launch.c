@@ -1,11 +1,19 @@
-#include "record/session/launch.h"
+/* The target that is a program which we start. */
+#include "record/session/host_linux.h"
+#include "record/session/relay.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+typedef struct {
+    target target;
+    relay *relay;
+} launched_program;
 
 /* We hold two descriptors for each process. The program keeps the limit that it would have had. */
 static void allow_more_descriptors(void)
@@ -30,7 +38,8 @@ static _Noreturn void become_program(char *const *arguments, const signal_watch 
     _exit(write(parent, &code, sizeof code) == sizeof code ? 127 : 126);
 }
 
-int launch(char *const *arguments, const signal_watch *signals, launch_hook hook, pid_t *pid, relay **to_program)
+/* Returns 0, with a relay of signals to it; or the errno value for which it could not be run. */
+static int launch(char *const *arguments, const signal_watch *signals, launch_hook hook, pid_t *pid, relay **to_program)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     /* A successful exec closes the socket; a failed one sends its error down it. */
@@ -59,4 +68,58 @@ int launch(char *const *arguments, const signal_watch *signals, launch_hook hook
     }
     close(ends[0]);
     return code;
+}
+
+/* Whoever is at the other end of a pipe then sees the program close it. */
+static void leave_streams(void)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    /* If one was closed when we started, its number may now be that of a descriptor of our own. */
+    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO && null >= 0; fd++) {
+        if (fcntl(fd, F_GETFD) == 0)
+            dup2(null, fd);
+    }
+    close(null);
+}
+
+static bool next_ended(target *t, pid_t *pid, process_end *end)
+{
+    relay *to_program = ((launched_program *)t)->relay;
+    int status;
+    *pid = waitpid(-1, &status, WNOHANG);
+    if (*pid <= 0) {
+        t->has_children = *pid == 0;
+        relay_follow_pause(to_program);
+        return false;
+    }
+    if (*pid == t->pid)
+        relay_program_ended(to_program);
+    *end = process_end_of(status);
+    return true;
+}
+
+static stop_request last_stop_request(target *t)
+{
+    return relay_stop_request(((launched_program *)t)->relay);
+}
+
+static stop_request close_target(target *t)
+{
+    stop_request last = relay_close(((launched_program *)t)->relay);
+    free(t);
+    return last;
+}
+
+target *launch_program(const record_options *options, host *h, int *launch_error)
+{
+    launched_program *p = NEW(launched_program);
+    p->target = (target){.next_ended = next_ended, .stop_request = last_stop_request, .close = close_target};
+    *launch_error = launch(options->program, &h->signals, h->hook, &p->target.pid, &p->relay);
+    if (*launch_error != 0) {
+        free(p);
+        return NULL;
+    }
+    if (options->leaves_streams)
+        leave_streams();
+    return &p->target;
 }

@@ -1,6 +1,7 @@
 #include "record/session/recorded_process.h"
 
 #include "platform/clock.h"
+#include "record/session/host.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,7 +57,7 @@ static bool map_pool(int fd, pool *mapped_pool, pool_facts *facts)
     return false;
 }
 
-bool recorded_process_open(recorded_process *p, drain *d, system_observer *system, const arrival *from, error *e)
+bool recorded_process_open(recorded_process *p, drain *d, host *h, const arrival *from, error *e)
 {
     int received = from->pool_fd;
     *p = (recorded_process){.pid = from->pid, .pid_fd = from->pid_fd, .lock_fd = reopen(received), .recording = true};
@@ -79,7 +80,7 @@ bool recorded_process_open(recorded_process *p, drain *d, system_observer *syste
     }
     p->lifeline = p->lock_fd >= 0 ? lifeline_open(p->lock_fd) : NULL;
     source_options options = {.session = facts.session,
-                              .process = system_observer_claim(system, from->pid, &facts),
+                              .process = host_claim(h, from->pid, &facts),
                               .joined_late = facts.forked != 0,
                               .ids_are_local = facts.pid == (uint32_t)from->pid};
     ztk_source_open(&p->source, d, &mapped_pool, &facts, options);
@@ -97,6 +98,11 @@ bool recorded_process_has_ended(const recorded_process *p)
 bool recorded_process_left_pool(const recorded_process *p)
 {
     return (p->lock_fd >= 0 && flock(p->lock_fd, LOCK_EX | LOCK_NB) == 0) || recorded_process_has_ended(p);
+}
+
+bool recorded_process_holds_pool(const recorded_process *p)
+{
+    return p->recording && p->lock_fd >= 0 && !recorded_process_left_pool(p);
 }
 
 void recorded_process_read_forks(recorded_process *p)
@@ -167,7 +173,7 @@ static int status_of_zombie(const recorded_process *p)
     return status != 0 || kill(p->pid, 0) == 0 ? status : -1;
 }
 
-int recorded_process_wait_status(const recorded_process *p)
+process_end recorded_process_end(const recorded_process *p)
 {
     int status = status_from_handle(p);
     if (status < 0)
@@ -176,12 +182,12 @@ int recorded_process_wait_status(const recorded_process *p)
         status = status_from_handle(p);
     if (status < 0 && p->exit_status & EXIT_STATUS_KNOWN)
         status = W_EXITCODE((int)(p->exit_status & 0xFF), 0);
-    return status;
+    return status < 0 ? (process_end){.how = ENDING_GONE} : process_end_of(status);
 }
 
-void recorded_process_close(recorded_process *p, process_ending ending, uint32_t status)
+void recorded_process_close(recorded_process *p)
 {
     recorded_process_stop_recording(p);
-    ztk_source_describe(&p->source, ending, status);
+    ztk_source_describe(&p->source, p->end.how, p->end.status);
     close_if_open(&p->pid_fd);
 }

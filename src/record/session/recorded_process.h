@@ -6,7 +6,9 @@
 #include "record/session/backlog.h"
 #include "record/session/lifeline.h"
 #include "record/session/listener.h"
-#include "record/session/system_observer.h"
+#include "record/session/process_end.h"
+
+typedef struct host host;
 
 /* What a process's forks have noted in its pool. */
 typedef struct {
@@ -18,20 +20,22 @@ typedef struct {
     backlog backlog;
     lifeline *lifeline;
     pid_t pid;
-    int pid_fd, lock_fd;   /* either may be -1 */
-    bool recording;        /* else its pool is drained and gone, and only its exit status is awaited */
-    bool ended;            /* for the recorder to keep */
-    uint32_t exit_status;  /* as its pool last gave it */
-    process_ending ending; /* and its status, for the recorder to keep until the backlog has been read */
-    uint32_t status;
+    int pid_fd, lock_fd;  /* either may be -1 */
+    bool recording;       /* else its pool is drained and gone, and only its exit status is awaited */
+    bool ended;           /* for the recorder to keep */
+    uint32_t exit_status; /* as its pool last gave it */
+    process_end end;      /* for the recorder to keep until the backlog has been read */
     fork_notes forks, forks_seen;
 } recorded_process;
 
 /* Takes the arrival's descriptors over, also on failure. */
-bool recorded_process_open(recorded_process *p, drain *d, system_observer *system, const arrival *from, error *e);
+bool recorded_process_open(recorded_process *p, drain *d, host *h, const arrival *from, error *e);
 
 /* Whether the process has let go of its pool, by ending or by exec. */
 bool recorded_process_left_pool(const recorded_process *p);
+
+/* Whether it is known to have it still. */
+bool recorded_process_holds_pool(const recorded_process *p);
 bool recorded_process_has_ended(const recorded_process *p);
 
 void recorded_process_read_forks(recorded_process *p);
@@ -45,10 +49,10 @@ bool recorded_process_await_backlog(recorded_process *p);
 /* Drains the pool for the last time, and tells the process, if it lives, to stop recording. */
 void recorded_process_stop_recording(recorded_process *p);
 
-/* How a process that has ended, and is not our child, did so: a status as from waitpid, or -1 if it cannot be known. */
-int recorded_process_wait_status(const recorded_process *p);
+/* How a process that has ended, and is not our child, did so. */
+process_end recorded_process_end(const recorded_process *p);
 
-/* Records the ending, and closes its descriptors. */
-void recorded_process_close(recorded_process *p, process_ending ending, uint32_t status);
+/* Records its `end`, and closes its descriptors. */
+void recorded_process_close(recorded_process *p);
 
 #endif

@@ -5,17 +5,11 @@
 #include "record/destination.h"
 #include "record/flight/kept_sites.h"
 #include "record/session/draining.h"
-#include "record/session/recorded_process.h"
-#include "record/session/strays.h"
+#include "record/session/target.h"
 #include "record/symbolizer.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define FLUSH_EVERY_NS MILLISECONDS(50)
 #define WATCH_EVERY_NS MILLISECONDS(20)
@@ -31,18 +25,13 @@ enum { URGENT_CRASHES = 4 };
 typedef struct {
     const record_options *options;
     record_result *result;
-    signal_watch signals;
-    relay *relay;
-    listener listener;
+    host *host;
+    target *target;
     drain drain;
     draining *draining;
-    system_observer system_observer;
-    strays strays;
     symbolizer *symbolizer;
     VEC(recorded_process *) recorded;
     VEC(recorded_process *) leaving; /* they have ended, and their backlogs are being read */
-    pid_t program;
-    bool has_children;
     uint64_t crashes;
 
     output_file file;
@@ -68,41 +57,26 @@ static void close_drained_processes(recorder *r, bool all)
         recorded_process *p = r->leaving.items[i];
         if (recorded_process_await_backlog(p) && !all)
             continue;
-        recorded_process_close(p, p->ending, p->status);
-        strays_check_forks(&r->strays, p);
+        recorded_process_close(p);
+        host_check_forks(r->host, p);
         free(p);
         r->leaving.items[i] = r->leaving.items[--r->leaving.count];
     }
 }
 
-static void remove_process(recorder *r, uint32_t index, process_ending ending, uint32_t status)
+static void remove_process(recorder *r, uint32_t index, process_end end)
 {
     recorded_process *p = r->recorded.items[index];
-    if (ending != ENDING_EXEC && ending != ENDING_RUNNING &&
-        system_observer_process_ended(&r->system_observer, p->pid, ending, status))
-        ending = ENDING_EXEC;
-    p->ending = ending;
-    p->status = ending == ENDING_EXEC ? 0 : status;
+    if (r->flight && end.how == ENDING_SIGNALLED) {
+        char reason[200];
+        snprintf(reason, sizeof reason, "%s was killed by %s", p->source.facts.name, format_signal(end.status).chars);
+        flight_trigger(r->flight, reason, r->crashes++ < URGENT_CRASHES || p->pid == r->target->pid);
+    }
+    bool replaced = end.how != ENDING_EXEC && end.how != ENDING_RUNNING && host_process_ended(r->host, p->pid, end);
+    p->end = replaced ? (process_end){.how = ENDING_EXEC} : end;
     r->recorded.items[index] = r->recorded.items[--r->recorded.count];
     *vec_add(&r->leaving) = p;
     close_drained_processes(r, false);
-}
-
-static void remove_ended_process(recorder *r, uint32_t index, int wait_status)
-{
-    if (wait_status < 0) {
-        remove_process(r, index, ENDING_GONE, 0);
-    } else if (WIFEXITED(wait_status)) {
-        remove_process(r, index, ENDING_EXITED, (uint32_t)WEXITSTATUS(wait_status));
-    } else {
-        char reason[200];
-        snprintf(reason, sizeof reason, "%s was killed by %s", r->recorded.items[index]->source.facts.name,
-                 format_signal((uint64_t)WTERMSIG(wait_status)).chars);
-        if (r->flight)
-            flight_trigger(r->flight, reason,
-                           r->crashes++ < URGENT_CRASHES || r->recorded.items[index]->pid == r->program);
-        remove_process(r, index, ENDING_SIGNALLED, (uint32_t)WTERMSIG(wait_status));
-    }
 }
 
 /* The program runs on, unrecorded. */
@@ -124,20 +98,15 @@ static void admit(recorder *r, const arrival *next)
     /* A process that comes again has called exec, unless it still has its pool, and so holds a second client. */
     for (uint32_t i = r->recorded.count; i-- > 0;) {
         const recorded_process *earlier = r->recorded.items[i];
-        if (earlier->pid == next->pid &&
-            (!earlier->recording || earlier->lock_fd < 0 || recorded_process_left_pool(earlier)))
-            remove_process(r, i, ENDING_EXEC, 0);
+        if (earlier->pid == next->pid && !recorded_process_holds_pool(earlier))
+            remove_process(r, i, (process_end){.how = ENDING_EXEC});
     }
-    strays_note_arrival(&r->strays, next->pid);
     recorded_process *p = NEW(recorded_process);
     error cause;
-    if (!recorded_process_open(p, &r->drain, &r->system_observer, next, &cause)) {
+    if (!recorded_process_open(p, &r->drain, r->host, next, &cause)) {
         free(p);
         r->options->tell->notice("%s", cause.message);
-        process_status status;
-        read_process_status(next->pid, &status);
-        strays_mark(&r->strays, next->pid, status.parent, *status.name ? status.name : "a process",
-                    UNRECORDED_UNREADABLE);
+        host_mark_unreadable(r->host, next->pid);
         return;
     }
     *vec_add(&r->recorded) = p;
@@ -148,29 +117,24 @@ static void admit(recorder *r, const arrival *next)
 
 static void admit_arrivals(recorder *r)
 {
-    for (arrival next; listener_next(&r->listener, &next);)
+    for (arrival next; host_next_arrival(r->host, &next);)
         admit(r, &next);
 }
 
 static void reap_children(recorder *r)
 {
-    int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+    for (process_end end; r->target->next_ended(r->target, &pid, &end);) {
         /* It greeted us before it ended, if it ever did. */
         admit_arrivals(r);
-        system_observer_child_ended(&r->system_observer, pid, status);
-        if (pid == r->program) {
-            r->result->wait_status = status;
-            relay_program_ended(r->relay);
-        }
+        host_child_ended(r->host, pid, end);
+        if (pid == r->target->pid)
+            r->result->end = end;
         for (uint32_t i = r->recorded.count; i-- > 0;) {
             if (r->recorded.items[i]->pid == pid)
-                remove_ended_process(r, i, status);
+                remove_process(r, i, end);
         }
     }
-    r->has_children = pid == 0;
-    relay_follow_pause(r->relay);
 }
 
 static void watch_processes(recorder *r)
@@ -185,21 +149,19 @@ static void watch_processes(recorder *r)
     reap_children(r);
     for (uint32_t i = r->recorded.count; i-- > 0;) {
         if (r->recorded.items[i]->ended)
-            remove_ended_process(r, i, recorded_process_wait_status(r->recorded.items[i]));
+            remove_process(r, i, recorded_process_end(r->recorded.items[i]));
     }
 }
 
 static void watch_strays(recorder *r, uint64_t now_ns)
 {
     vec_each (recorded_process *, p, &r->recorded)
-        strays_check_forks(&r->strays, *p);
-    if (!strays_due(&r->strays, now_ns))
+        host_check_forks(r->host, *p);
+    if (!host_search_due(r->host, now_ns))
         return;
     admit_arrivals(r);
-    strays_look(&r->strays, r->recorded.items, r->recorded.count);
-    vec_each (const arrival, next, &r->strays.arrivals)
-        admit(r, next);
-    r->strays.arrivals.count = 0;
+    host_search(r->host, r->recorded.items, r->recorded.count);
+    admit_arrivals(r);
 }
 
 /* ---- The trace ---- */
@@ -225,7 +187,7 @@ static void flush(recorder *r)
     }
     vec_each (recorded_process *, p, &r->leaving)
         ztk_source_flush(&(*p)->source);
-    system_observer_flush(&r->system_observer);
+    host_flush(r->host);
     ztk_stream_flush_metadata(&r->drain.stream);
     symbolizer_flush(r->symbolizer, false);
     r->drain.snapshot_asked = false;
@@ -234,7 +196,7 @@ static void flush(recorder *r)
 
 static pass_result drain_processes(recorder *r)
 {
-    pass_result most = system_observer_pass(&r->system_observer);
+    pass_result most = host_pass(r->host);
     vec_each (recorded_process *, p, &r->recorded) {
         if ((*p)->recording)
             draining_add(r->draining, &(*p)->backlog);
@@ -250,15 +212,7 @@ static pass_result drain_processes(recorder *r)
 
 static bool program_runs(const recorder *r)
 {
-    return r->result->wait_status < 0;
-}
-
-static void answer_signal(recorder *r, int number)
-{
-    if (number == SIGCHLD)
-        r->next_watch_ns = 0;
-    else
-        flight_trigger(r->flight, "SIGUSR1", true);
+    return r->result->end.how == ENDING_RUNNING;
 }
 
 static bool is_due(uint64_t *next_ns, uint64_t every_ns, uint64_t now_ns)
@@ -275,14 +229,14 @@ static bool anything_records(const recorder *r)
         if ((*p)->recording)
             return true;
     }
-    return r->leaving.count > 0 || listener_has_callers(&r->listener) ||
-           (r->system_observer.sampler && r->has_children && !r->result->failed);
+    return r->leaving.count > 0 || host_has_callers(r->host) ||
+           (host_is_sampling(r->host) && r->target->has_children && !r->result->failed);
 }
 
 static bool our_group_records(const recorder *r)
 {
     vec_each (recorded_process *, p, &r->recorded) {
-        if ((*p)->recording && getpgid((*p)->pid) == getpgrp())
+        if ((*p)->recording && host_shares_group((*p)->pid))
             return true;
     }
     return false;
@@ -290,10 +244,10 @@ static bool our_group_records(const recorder *r)
 
 static bool awaits_latecomers(recorder *r, uint64_t now_ns)
 {
-    if (!r->has_children || r->result->failed)
+    if (!r->target->has_children || r->result->failed)
         return false;
     /* A script often ends by calling exec, and what it then becomes needs its own time to show that it records. */
-    if (!strays_run_script(&r->strays))
+    if (!host_runs_script(r->host))
         return now_ns - max_u64(r->unneeded_ns, r->script_seen_ns) < LATECOMER_NS;
     r->script_seen_ns = now_ns;
     return now_ns - r->unneeded_ns < LATE_SCRIPT_NS;
@@ -301,8 +255,10 @@ static bool awaits_latecomers(recorder *r, uint64_t now_ns)
 
 static bool should_go_on(recorder *r, uint64_t now_ns)
 {
+    stop_request stop = r->target->stop_request(r->target);
+    if (stop.number != 0 && r->target->outlives_us)
+        return false;
     /* Whoever has had the signal may take its time to shut down. The others will not end because of it. */
-    stop_request stop = relay_stop_request(r->relay);
     if (stop.number != 0 && !program_runs(r))
         return stop.to_group && !stop.insisted && our_group_records(r);
 
@@ -314,12 +270,13 @@ static bool should_go_on(recorder *r, uint64_t now_ns)
 
 static void rest(recorder *r, uint64_t rest_ns)
 {
-    struct pollfd watched[] = {{.fd = r->listener.listener, .events = POLLIN}, {.fd = r->signals.fd, .events = POLLIN}};
-    ppoll(watched, COUNT_OF(watched), &(struct timespec){0, (long)rest_ns}, NULL);
-    if (watched[0].revents || listener_has_callers(&r->listener))
+    wake_causes causes = host_rest(r->host, rest_ns);
+    if (causes.arrival)
         admit_arrivals(r);
-    for (int number; watched[1].revents && (number = signals_next(&r->signals)) != 0;)
-        answer_signal(r, number);
+    if (causes.child_ended)
+        r->next_watch_ns = 0;
+    if (causes.snapshot_asked)
+        flight_trigger(r->flight, "SIGUSR1", true);
 }
 
 static void tend_flight_recorder(recorder *r, uint64_t now_ns)
@@ -352,7 +309,7 @@ static void run(recorder *r)
         if (is_due(&r->next_watch_ns, WATCH_EVERY_NS, now_ns))
             watch_processes(r);
         watch_strays(r, now_ns);
-        if (r->has_children || program_runs(r) || r->recorded.count > 0)
+        if (r->target->has_children || program_runs(r) || r->recorded.count > 0)
             r->ended_ns = 0;
         else if (r->ended_ns == 0)
             r->ended_ns = now_ns;
@@ -378,11 +335,9 @@ static void finish(recorder *r)
     vec_each (recorded_process *, p, &r->recorded)
         recorded_process_dismiss(*p);
     while (r->recorded.count > 0)
-        remove_process(r, r->recorded.count - 1, ENDING_RUNNING, 0);
+        remove_process(r, r->recorded.count - 1, (process_end){.how = ENDING_RUNNING});
     close_drained_processes(r, true);
-    strays_finish(&r->strays, r->unneeded_ns != 0 && ztk_os_monotonic_ns() - r->unneeded_ns >= LATE_SCRIPT_NS);
-    result->missed = r->strays.marked;
-    result->seen = system_observer_close(&r->system_observer);
+    host_finish(r->host, r->unneeded_ns != 0 && ztk_os_monotonic_ns() - r->unneeded_ns >= LATE_SCRIPT_NS, result);
     ztk_drain_end(&r->drain, end_ns);
     symbolizer_flush(r->symbolizer, true);
     result->totals = totals_of(r);
@@ -416,7 +371,7 @@ static bool open_outputs(recorder *r)
         (destination_claim(options->path) || !flying ||
          fail(&cause, "another recorder is using the name %s; choose a different one with -o", options->path)) &&
         destination_open(&r->file, flying ? first.data : options->path, options->replace || flying, &cause) &&
-        listener_open(&r->listener, &cause);
+        host_listen(r->host, &cause);
     ztk_bytes_free(&first);
     if (opened && flying)
         r->flight = flight_open(&options->flight, options->path, options->replace, options->tell);
@@ -427,21 +382,9 @@ static bool open_outputs(recorder *r)
     return opened;
 }
 
-/* Whoever is at the other end of a pipe then sees the program close it. */
-static void leave_streams(void)
+void record_target(const record_options *options, target_starter start, record_result *result)
 {
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    /* If one was closed when we started, its number may now be that of a descriptor of our own. */
-    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO && null >= 0; fd++) {
-        if (fcntl(fd, F_GETFD) == 0)
-            dup2(null, fd);
-    }
-    close(null);
-}
-
-void record_program(const record_options *options, record_result *result)
-{
-    *result = (record_result){.wait_status = -1};
+    *result = (record_result){.end.how = ENDING_RUNNING};
     /* The programs do the same, and the kernel's samples know no namespace. */
     static os_clock_offset clock_offset;
     ztk_os_use_clock_offset(&clock_offset);
@@ -449,8 +392,7 @@ void record_program(const record_options *options, record_result *result)
     recorder *r = NEW(recorder);
     r->options = options;
     r->result = result;
-    r->listener.listener = -1;
-    signals_hold_all(&r->signals, options->flight.keep_bytes > 0 ? SIGUSR1 : 0);
+    r->host = host_open(options);
     result->failed = !open_outputs(r);
     if (!result->failed) {
         r->start_ns = ztk_os_monotonic_ns();
@@ -461,38 +403,35 @@ void record_program(const record_options *options, record_result *result)
         r->drain.recording.sample_hz = options->system_observer.sample_hz;
         ztk_stream_describe(&r->drain.stream, &(meta_record){META_RECORDING, 0, .recording = r->drain.recording});
         r->drain.name_bytes_a_batch = r->flight ? flight_name_bytes_a_batch(r->flight) : 0;
-        r->strays = (strays){.drain = &r->drain, .tell = options->tell, .listener = &r->listener};
-        descendants_disown(&r->strays.descendants);
-        setenv(RECORDER_VARIABLE, r->listener.variable, 1);
-        launch_hook hook =
-            system_observer_open(&r->system_observer, &r->drain, options->system_observer, options->tell);
-        result->launch_error = launch(options->program, &r->signals, hook, &r->program, &r->relay);
+        host_begin(r->host, &r->drain);
+        r->target = start(options, r->host, &result->launch_error);
     }
-    result->launched = !result->failed && result->launch_error == 0;
+    result->launched = r->target != NULL;
     if (result->launched) {
-        if (options->leaves_streams)
-            leave_streams();
         r->draining = draining_open(&r->drain, r->writer, usable_cores());
         run(r);
         finish(r);
-        stop_request stop = relay_close(r->relay);
+        stop_request stop = r->target->close(r->target);
         result->interrupted_by = stop.number;
         result->interrupted_at_terminal = stop.from_terminal;
         draining_close(r->draining);
     } else if (r->symbolizer) {
-        system_observer_close(&r->system_observer);
-        strays_finish(&r->strays, false);
+        host_finish(r->host, false, result);
     }
     symbolizer_close(r->symbolizer);
-    listener_close(&r->listener);
+    host_close(r->host);
     ztk_drain_free(&r->drain);
     if (r->flight && !flight_close(r->flight, result->totals.events > 0))
         result->failed = true;
     result->failed |= result->missed > 0;
     trace_writer_free(r->writer);
     output_close(&r->file);
-    close(r->signals.fd);
     vec_free(&r->recorded);
     vec_free(&r->leaving);
     free(r);
+}
+
+void record_program(const record_options *options, record_result *result)
+{
+    record_target(options, launch_program, result);
 }

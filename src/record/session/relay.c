@@ -68,13 +68,13 @@ static void pass_on(relay *r, const struct signalfd_siginfo *info, bool to_group
         return;
     /* What the program sends to its parent, as a server does to say that it is ready, is meant for ours. */
     bool upward = (pid_t)info->ssi_pid == program && !asks_to_stop(number) && number != SIGCONT;
-    pid_t target = upward ? getppid() : program;
+    pid_t receiver = upward ? getppid() : program;
     union sigval value;
     memcpy(&value, &info->ssi_ptr, sizeof value);
-    if (target > 0 && info->ssi_code == SI_QUEUE)
-        sigqueue(target, number, value);
-    else if (target > 0)
-        kill(target, number);
+    if (receiver > 0 && info->ssi_code == SI_QUEUE)
+        sigqueue(receiver, number, value);
+    else if (receiver > 0)
+        kill(receiver, number);
 }
 
 static void catch_pending(relay *r)

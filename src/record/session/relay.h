@@ -3,19 +3,12 @@
 #ifndef ZTK_RECORD_SESSION_RELAY_H
 #define ZTK_RECORD_SESSION_RELAY_H
 
+#include "record/session/target.h"
 #include "record/signals.h"
 
 #include <sys/types.h>
 
 typedef struct relay relay;
-
-/* The last signal that asked us to stop. It ends a recording only once the program has ended. */
-typedef struct {
-    int number;         /* 0 if none has come */
-    bool to_group;      /* the rest of our process group has had it too */
-    bool from_terminal; /* as Ctrl-C is */
-    bool insisted;      /* it is not the first, and came after the program's end */
-} stop_request;
 
 /* Relays all but the signals that `kept` watches, which must be from signals_hold_all. `name` is the program's argv[0].
  * Call these functions from the main thread. */
