@@ -9,9 +9,8 @@
 #include "trace/labels.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* As timeout has them. */
@@ -113,13 +112,12 @@ static int parse_labels(const arguments *given, bytes *labels)
     return EXIT_DONE;
 }
 
-static int status_of_program(const char *program, const record_result *result)
+static int status_of_program(const char *program, process_end end)
 {
-    if (WIFEXITED(result->wait_status))
-        return WEXITSTATUS(result->wait_status);
-    say("%s was killed by %s%s", program, format_signal((uint64_t)WTERMSIG(result->wait_status)).chars,
-        WCOREDUMP(result->wait_status) ? " (core dumped)" : "");
-    return EXIT_SIGNAL_BASE + WTERMSIG(result->wait_status);
+    if (end.how != ENDING_SIGNALLED)
+        return (int)end.status;
+    say("%s was killed by %s%s", program, format_signal(end.status).chars, end.dumped_core ? " (core dumped)" : "");
+    return EXIT_SIGNAL_BASE + (int)end.status;
 }
 
 static void say_seen(const system_observer_totals *seen)
@@ -150,7 +148,7 @@ static int conclude(const record_options *options, const record_result *result)
     if (!result->launched)
         return EXIT_NOT_RECORDED;
 
-    int status = status_of_program(program, result);
+    int status = status_of_program(program, result->end);
     if (result->failed) {
         if (result->has_file)
             say("the recording failed; %s is incomplete, and opens as far as it goes", result->path);
@@ -185,26 +183,12 @@ static int record(const record_options *options, record_result *result)
     return conclude(options, result);
 }
 
-/* A test runner tells a crash from a failure, and a shell leaves its loop at Ctrl-C only if the command has died of it.
- */
-static void die_by(int number)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    fflush(NULL);
-    prctl(PR_SET_DUMPABLE, 0); /* the program has left the core dump */
-    signal(number, SIG_DFL);
-    raise(number);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-}
-
 static int record_only(const record_options *options)
 {
     record_result result;
     int status = record(options, &result);
-    if (result.launched && WIFSIGNALED(result.wait_status) && status == EXIT_SIGNAL_BASE + WTERMSIG(result.wait_status))
-        die_by(WTERMSIG(result.wait_status));
+    if (result.end.how == ENDING_SIGNALLED && status == EXIT_SIGNAL_BASE + (int)result.end.status)
+        die_by_signal((int)result.end.status);
     return status;
 }
 

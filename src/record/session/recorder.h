@@ -4,6 +4,7 @@
 
 #include "record/flight/flight.h"
 #include "record/perf/sampling.h"
+#include "record/session/process_end.h"
 
 #include <limits.h>
 
@@ -21,7 +22,7 @@ typedef struct {
 typedef struct {
     bool launched;
     int launch_error;   /* the errno value for which the program could not be run, or 0 */
-    int wait_status;    /* the program's, as from waitpid */
+    process_end end;    /* the program's; ENDING_RUNNING if it has not ended */
     int interrupted_by; /* the last signal that asked us to stop, or 0 */
     bool interrupted_at_terminal;
     uint64_t processes; /* that had the client */
