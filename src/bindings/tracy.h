@@ -4,6 +4,7 @@
 #define ZTK_BINDINGS_TRACY_H
 
 #include "client/events/adapting.h"
+#include "platform/compiler.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -35,16 +36,13 @@ ztk_site **ztk_tracy_stand_in(ztk_site *site);
 /* Tells the calling thread from all others, and is never 0. */
 uint32_t ztk_tracy_thread_number(void);
 
-/* For what must lie in the frame of the function that the program called. */
-#define IN_ENTRY static inline __attribute__((always_inline))
-
-/* By the unwinder, since programs written for Tracy need not keep frame pointers. */
-IN_ENTRY ztk_site *with_stack(ztk_site *site, int32_t depth)
+/* By the unwinder, since programs written for Tracy need not keep frame pointers. In line, since it must lie in the
+ * frame of the function that the program called. */
+ALWAYS_INLINE ztk_site *with_stack(ztk_site *site, int32_t depth)
 {
     if (depth <= 0)
         return site;
-    return ztk_with_stack(site, (depth < ZTK_STACK_LIMIT ? depth : ZTK_STACK_LIMIT) | ZTK_UNWIND,
-                          __builtin_frame_address(0));
+    return ztk_with_stack(site, (depth < ZTK_STACK_LIMIT ? depth : ZTK_STACK_LIMIT) | ZTK_UNWIND, FRAME_ADDRESS());
 }
 
 static inline ztk_site *site_named(const char *name, const char *otherwise)

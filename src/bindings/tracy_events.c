@@ -32,7 +32,7 @@ void ___tracy_emit_plot(const char *name, double value)
     if (!ztk_i_tracy_on())
         return;
     ztk_site *plain = site_named(name, "(null)");
-    ztk_site *styled = __atomic_load_n(ztk_tracy_stand_in(plain), __ATOMIC_ACQUIRE);
+    ztk_site *styled = atomic_load_explicit(AS_ATOMIC(ztk_site *, *ztk_tracy_stand_in(plain)), memory_order_acquire);
     ztk_plot(styled ? styled : plain, value);
 }
 
@@ -56,8 +56,8 @@ void ___tracy_emit_plot_config(const char *name, int32_t format, int32_t step, i
     style = ZTK_I_STYLE(style | (step ? ZTK_PLOT_STEPS : 0), ZTK_NO_COLOR) | ZTK_I_TRACY_COLOR(color);
     ztk_site *plain = site_named(name, "(null)");
     if (*plain->name)
-        __atomic_store_n(ztk_tracy_stand_in(plain), ztk_tracy_site_named(plain->name, strlen(plain->name), style),
-                         __ATOMIC_RELEASE);
+        atomic_store_explicit(AS_ATOMIC(ztk_site *, *ztk_tracy_stand_in(plain)),
+                              ztk_tracy_site_named(plain->name, strlen(plain->name), style), memory_order_release);
 }
 
 static ztk_site *site_of_message(int8_t severity, uint32_t color)
@@ -72,13 +72,13 @@ static ztk_site *site_of_message(int8_t severity, uint32_t color)
     return style ? ztk_tracy_site_named("", 0, style) : &plain;
 }
 
-IN_ENTRY void log_text(int8_t severity, uint32_t color, int32_t depth, const char *text, size_t size)
+ALWAYS_INLINE void log_text(int8_t severity, uint32_t color, int32_t depth, const char *text, size_t size)
 {
     if (ztk_i_tracy_on())
         ztk_message(with_stack(site_of_message(severity, color), depth), text, size);
 }
 
-IN_ENTRY void log_string(int8_t severity, uint32_t color, int32_t depth, const char *text)
+ALWAYS_INLINE void log_string(int8_t severity, uint32_t color, int32_t depth, const char *text)
 {
     if (ztk_i_tracy_on())
         log_text(severity, color, depth, text, text ? strlen(text) : 1);
@@ -129,7 +129,7 @@ void ztk_tracy_program_name(const char *name)
 /* As in Tracy, the name's address tells one fiber from another. */
 void ___tracy_fiber_enter(const char *name)
 {
-    if (!__atomic_load_n(&ztk_tracy_stopped, __ATOMIC_RELAXED))
+    if (!atomic_load_explicit(AS_ATOMIC(uint32_t, ztk_tracy_stopped), memory_order_relaxed))
         ztk_fiber_enter(site_named(name, "(null)"), (uintptr_t)name);
 }
 

@@ -42,7 +42,7 @@ void ztk_tracy_load(unsigned defines, unsigned port)
     life.defines |= defines;
     life.port = life.port ? life.port : port;
     if (life.defines & ZTK_I_TRACY_MANUAL_LIFETIME && !life.started_by_hand)
-        __atomic_store_n(&ztk_tracy_stopped, 1, __ATOMIC_RELAXED);
+        atomic_store_explicit(AS_ATOMIC(uint32_t, ztk_tracy_stopped), 1, memory_order_relaxed);
     if (___tracy_profiler_started())
         start_as_asked();
 }
@@ -55,7 +55,7 @@ __attribute__((weak, visibility("default"))) extern const char ztk_i_tracy_start
 #endif
 
 /* For bindings, which include no header of ours. */
-__attribute__((constructor(103))) static void load(void)
+CONSTRUCTOR(load, 103)
 {
     ztk_tracy_load(STARTS_BY_HAND ? ZTK_I_TRACY_MANUAL_LIFETIME : 0, 0);
 }
@@ -66,19 +66,19 @@ void ___tracy_startup_profiler(void)
     if (___tracy_profiler_started())
         return;
     start_as_asked();
-    __atomic_store_n(&ztk_tracy_stopped, 0, __ATOMIC_RELAXED);
+    atomic_store_explicit(AS_ATOMIC(uint32_t, ztk_tracy_stopped), 0, memory_order_relaxed);
 }
 
 void ___tracy_shutdown_profiler(void)
 {
-    __atomic_store_n(&ztk_tracy_stopped, 1, __ATOMIC_RELAXED);
+    atomic_store_explicit(AS_ATOMIC(uint32_t, ztk_tracy_stopped), 1, memory_order_relaxed);
     life.shut_down = true;
     ztk_stop();
 }
 
 int32_t ___tracy_profiler_started(void)
 {
-    return !__atomic_load_n(&ztk_tracy_stopped, __ATOMIC_RELAXED);
+    return !atomic_load_explicit(AS_ATOMIC(uint32_t, ztk_tracy_stopped), memory_order_relaxed);
 }
 
 int32_t ___tracy_connected(void)

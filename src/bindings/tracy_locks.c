@@ -5,7 +5,7 @@
 
 static ztk_site *site_of_lock(const ztk_tracy_lock *lock)
 {
-    ztk_site *renamed = __atomic_load_n(&lock->renamed, __ATOMIC_ACQUIRE);
+    ztk_site *renamed = atomic_load_explicit(AS_ATOMIC(ztk_site *, lock->renamed), memory_order_acquire);
     return renamed ? renamed : ztk_tracy_styled_site(lock->declared, ZTK_I_LOCK_DECLARED);
 }
 
@@ -24,7 +24,8 @@ void ztk_tracy_lock_mark(const ztk_tracy_lock *lock, const tracy_place *place)
 void ztk_tracy_lock_name(ztk_tracy_lock *lock, const char *name, size_t size)
 {
     if (lock && name && size > 0)
-        __atomic_store_n(&lock->renamed, ztk_site_named(site_of_lock(lock), name, size), __ATOMIC_RELEASE);
+        atomic_store_explicit(AS_ATOMIC(ztk_site *, lock->renamed), ztk_site_named(site_of_lock(lock), name, size),
+                              memory_order_release);
 }
 
 static void *announce(const tracy_place *place)

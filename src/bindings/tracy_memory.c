@@ -21,7 +21,7 @@ static ztk_site *site_of_pool(const char *pool)
  * it is that of a null pointer, and is not worth an event. */
 static _Atomic bool zero_is_used;
 
-IN_ENTRY void mark_alloc(const void *pointer, size_t size, int32_t depth, const char *pool)
+ALWAYS_INLINE void mark_alloc(const void *pointer, size_t size, int32_t depth, const char *pool)
 {
     if (!ztk_i_tracy_on())
         return;

@@ -35,7 +35,7 @@ ztk_site **ztk_tracy_stand_in(ztk_site *site)
 }
 
 /* Two threads may add one place at once, which only wastes an entry. */
-static __attribute__((noinline)) ztk_site *add_place(known_place *_Atomic *chain, const void *at, uint32_t style)
+static OUT_OF_LINE ztk_site *add_place(known_place *_Atomic *chain, const void *at, uint32_t style)
 {
     tracy_place place;
     memcpy(&place, at, sizeof place);
@@ -47,7 +47,7 @@ static __attribute__((noinline)) ztk_site *add_place(known_place *_Atomic *chain
         return site;
     *known = (known_place){
         PEEK(*chain), place, style, {0, site->line, site->color, site->name, site->function, site->file, NULL}};
-    if (__atomic_load_n(&site->id, __ATOMIC_RELAXED) == POOL_SITE_OVERFLOW << 8)
+    if (atomic_load_explicit(AS_ATOMIC(uint32_t, site->id), memory_order_relaxed) == POOL_SITE_OVERFLOW << 8)
         known->site.id = POOL_SITE_OVERFLOW << 8;
     while (!atomic_compare_exchange_weak(chain, &known->next, known))
         continue;

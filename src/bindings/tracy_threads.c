@@ -14,7 +14,7 @@ typedef struct thread_name {
 /* Newest first. Callers keep the texts, so none is freed; but only a thread that has given out its handle is here. */
 static thread_name *_Atomic names;
 
-static _Thread_local struct {
+static THREAD_LOCAL struct {
     uint32_t number;
     bool gave_handle;
     char name[sizeof names->text];
@@ -64,7 +64,7 @@ const char *ztk_tracy_thread_name(uint32_t handle)
         if (each->handle == handle)
             return each->text;
     }
-    static _Thread_local char number[sizeof "4294967295"];
+    static THREAD_LOCAL char number[sizeof "4294967295"];
     snprintf(number, sizeof number, "%lu", (unsigned long)handle);
     return number;
 }

@@ -51,14 +51,14 @@ ztk_site *ztk_tracy_with_stack(ztk_site *site, int32_t depth)
     return site; /* not that call's result: as a tail call it would give up this frame */
 }
 
-IN_ENTRY TracyCZoneCtx begin(const tracy_place *place, int32_t depth, bool active)
+ALWAYS_INLINE TracyCZoneCtx begin(const tracy_place *place, int32_t depth, bool active)
 {
     if (!active || !ztk_i_tracy_on())
         return ztk_i_tracy_context(0);
     return ztk_i_tracy_context(ztk_zone_begin(with_stack(ztk_tracy_site_of(place), depth), NULL));
 }
 
-IN_ENTRY TracyCZoneCtx begin_made(uint64_t place, int32_t depth, bool active)
+ALWAYS_INLINE TracyCZoneCtx begin_made(uint64_t place, int32_t depth, bool active)
 {
     tracy_made_place made = ztk_tracy_open_place(place);
     ztk_zone zone = 0;

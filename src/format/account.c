@@ -26,7 +26,7 @@ control_verdict ztk_account_control(const account_control *control)
 }
 
 /* Only for our own words and figures, which are short. */
-__attribute__((format(printf, 2, 3))) static void print(const account_printer *to, const char *format, ...)
+PRINTF_LIKE(2, 3) static void print(const account_printer *to, const char *format, ...)
 {
     char chars[256];
     va_list values;

@@ -2,6 +2,8 @@
 #ifndef ZTK_PLATFORM_CLOCK_H
 #define ZTK_PLATFORM_CLOCK_H
 
+#include "platform/compiler.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,24 +13,14 @@ typedef enum { CLOCK_KIND_MONOTONIC = 0, CLOCK_KIND_COUNTER = 1, CLOCK_KIND_FORE
 enum { NS_PER_US = 1000, NS_PER_MS = 1000000, NS_PER_S = 1000000000 };
 #define MILLISECONDS(count) ((uint64_t)(count) * NS_PER_MS)
 
-#if defined(__x86_64__) || defined(__i386__) || defined(__aarch64__)
-#define HAS_COUNTER 1
-#else
-#define HAS_COUNTER 0
-#endif
+#define HAS_COUNTER (ON_X86 || ON_ARM64)
 
 /* The processor's cycle counter. Not ordered against nearby loads. Use it only if ztk_os_counter_trusted. */
 static inline uint64_t counter_ticks(void)
 {
-#if defined(__x86_64__) || defined(__i386__)
-    return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
     uint64_t ticks;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    READ_COUNTER(ticks);
     return ticks;
-#else
-    return 0;
-#endif
 }
 
 /* The same in halves, which is how x86 gives it and how events store it. */
@@ -38,9 +30,9 @@ typedef struct {
 
 static inline split_ticks counter_ticks_split(void)
 {
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(READ_COUNTER_HALVES)
     split_ticks ticks;
-    __asm__ volatile("rdtsc" : "=a"(ticks.low), "=d"(ticks.high));
+    READ_COUNTER_HALVES(ticks.low, ticks.high);
     return ticks;
 #else
     uint64_t ticks = counter_ticks();
@@ -51,11 +43,7 @@ static inline split_ticks counter_ticks_split(void)
 /* Holds a read of the counter back until all before it is done. */
 static inline void counter_fence(void)
 {
-#if defined(__x86_64__) || defined(__i386__)
-    __asm__ volatile("lfence" ::: "memory");
-#elif defined(__aarch64__)
-    __asm__ volatile("isb" ::: "memory");
-#endif
+    COUNTER_FENCE();
 }
 
 static inline uint64_t counter_ticks_ordered(void)

@@ -9,28 +9,38 @@
 
 enum { FEATURES_KNOWN = 1 };
 
-#if defined(__x86_64__) || defined(__i386__)
-#include <cpuid.h>
+#if ON_X86
+enum { EAX, EBX, ECX, EDX };
+#define EXTENDED_LEAVES 0x80000000U
+
+/* Leaves the words as they are if the processor has no such leaf. */
+static void read_leaf(unsigned leaf, unsigned words[4])
+{
+    unsigned last[4];
+    CPUID(last, leaf & EXTENDED_LEAVES);
+    if (leaf <= last[EAX])
+        CPUID(words, leaf);
+}
+
+static bool has_bit(unsigned leaf, int word, int bit)
+{
+    unsigned words[4] = {0};
+    read_leaf(leaf, words);
+    return (words[word] >> bit & 1) != 0;
+}
 
 static unsigned find_features(void)
 {
-    unsigned a = 0;
-    unsigned b = 0;
-    unsigned c = 0;
-    unsigned d = 0;
-    __get_cpuid(1, &a, &b, &c, &d);
-    unsigned features = c & bit_SSE4_2 ? CPU_CRC32 : 0;
+    enum { SSE4_2 = 20, OSXSAVE = 27, BMI = 3, AVX2 = 5, BMI2 = 8, LZCNT = 5, INVARIANT_TSC = 8 };
     unsigned saved_registers = 0;
-    if (c & bit_OSXSAVE)
-        __asm__("xgetbv" : "=a"(saved_registers), "=d"(d) : "c"(0));
-    bool has_lzcnt = __get_cpuid(0x80000001, &a, &b, &c, &d) && (c & bit_LZCNT);
-    features |= __get_cpuid(0x80000007, &a, &b, &c, &d) && (d & 1U << 8) ? CPU_STEADY_COUNTER : 0;
-    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d))
-        return features;
+    if (has_bit(1, ECX, OSXSAVE))
+        READ_SAVED_REGISTERS(saved_registers);
     /* Bits 1 and 2: the system saves the wide registers. */
-    features |= (saved_registers & 6) == 6 && (b & bit_AVX2) ? CPU_AVX2 : 0;
-    features |= has_lzcnt && (b & bit_BMI) && (b & bit_BMI2) ? CPU_BIT_INSTRUCTIONS : 0;
-    return features;
+    bool has_avx2 = (saved_registers & 6) == 6 && has_bit(7, EBX, AVX2);
+    bool has_bits = has_bit(EXTENDED_LEAVES + 1, ECX, LZCNT) && has_bit(7, EBX, BMI) && has_bit(7, EBX, BMI2);
+    return (has_bit(1, ECX, SSE4_2) ? CPU_CRC32 : 0U) | (has_avx2 ? CPU_AVX2 : 0U) |
+           (has_bits ? CPU_BIT_INSTRUCTIONS : 0U) |
+           (has_bit(EXTENDED_LEAVES + 7, EDX, INVARIANT_TSC) ? CPU_STEADY_COUNTER : 0U);
 }
 
 /* Virtual machines often give one brand to several generations, so the model's number is added. */
@@ -38,13 +48,13 @@ void ztk_cpu_name(char name[CPU_NAME_BYTES])
 {
     unsigned words[13] = {0};
     for (unsigned leaf = 0x80000002, *at = words; leaf <= 0x80000004; leaf++, at += 4)
-        __get_cpuid(leaf, at, at + 1, at + 2, at + 3);
+        read_leaf(leaf, at);
     const char *brand = (const char *)words + strspn((const char *)words, " ");
     int size = (int)strlen(brand);
     while (size > 0 && brand[size - 1] == ' ')
         size--;
     unsigned model[4] = {0};
-    __get_cpuid(1, model, model + 1, model + 2, model + 3);
+    read_leaf(1, model);
     snprintf(name, CPU_NAME_BYTES, "%.*s (family %u, model %u)", size, brand,
              (*model >> 8 & 0xF) + (*model >> 20 & 0xFF), (*model >> 4 & 0xF) | (*model >> 12 & 0xF0));
 }

@@ -74,7 +74,7 @@ static void NTAPI on_thread_change(void *module, DWORD reason, void *unused)
 }
 
 /* Sorted before the C library's own entry, .CRT$XLD, which frees the thread's variables. */
-__attribute__((used, section(".CRT$XLB"))) static const PIMAGE_TLS_CALLBACK thread_change_entry = on_thread_change;
+IN_SECTION(".CRT$XLB", PIMAGE_TLS_CALLBACK, ztk_thread_change_entry) = on_thread_change;
 
 int ztk_os_key_create(os_key *key, void (*at_thread_exit)(void *))
 {

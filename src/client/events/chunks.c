@@ -9,7 +9,7 @@ uint32_t ztk_pool_take_bit(const pool *p, uint32_t bitmap, uint32_t limit)
     _Atomic uint32_t *words = pool_at(p, bitmap);
     for (uint32_t i = 0; i * 32 < limit; i++) {
         for (uint32_t taken = PEEK(words[i]); taken != UINT32_MAX;) {
-            uint32_t bit = (uint32_t)__builtin_ctz(~taken);
+            uint32_t bit = lowest_bit(~taken);
             if (i * 32 + bit >= limit || !ztk_pool_reach_item(bitmap, i * 32 + bit))
                 return UINT32_MAX;
             /* Acquire: pairs with pool_clear_bit. */

@@ -193,7 +193,7 @@ static uint32_t take_slot(ztk_gpu *gpu)
 {
     for (uint32_t word = 0; word * 32 < gpu->zones; word++) {
         for (uint32_t bits = PEEK(gpu->taken[word]); bits != UINT32_MAX;) {
-            uint32_t index = word * 32 + (uint32_t)__builtin_ctz(~bits);
+            uint32_t index = word * 32 + lowest_bit(~bits);
             if (index >= gpu->zones)
                 break;
             if (atomic_compare_exchange_weak(&gpu->taken[word], &bits, bits | 1U << index % 32))

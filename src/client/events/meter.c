@@ -22,7 +22,7 @@ typedef struct {
     meter_slot *slot;
     size_t phase;
     bracket_role role;
-} __attribute__((may_alias)) bracket;
+} MAY_ALIAS bracket;
 
 _Static_assert(sizeof(bracket) <= sizeof(ztk_bracket), "the program has room for it");
 
@@ -37,7 +37,7 @@ static OS_THREAD_LOCAL struct {
 
 void ztk_meters_enable(int on)
 {
-    __atomic_store_n(&ztk_meters_enabled, on != 0, __ATOMIC_RELAXED);
+    atomic_store_explicit(AS_ATOMIC(uint32_t, ztk_meters_enabled), on != 0, memory_order_relaxed);
 }
 
 static void *map_quietly(size_t size)
@@ -66,7 +66,7 @@ static OUT_OF_LINE meter_state *create_state(ztk_meter *meter)
     POKE(state->slow_ns, USUAL_SLOW_NS);
     POKE(state->bound_ns, USUAL_BOUND_NS);
     void *first = NULL;
-    if (__atomic_compare_exchange_n(&meter->state, &first, state, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    if (atomic_compare_exchange_strong(AS_ATOMIC(void *, meter->state), &first, state))
         return state;
     ztk_os_unmap(state, size);
     return first;
@@ -74,7 +74,7 @@ static OUT_OF_LINE meter_state *create_state(ztk_meter *meter)
 
 meter_state *ztk_meter_state(ztk_meter *meter)
 {
-    meter_state *state = __atomic_load_n(&meter->state, __ATOMIC_ACQUIRE);
+    meter_state *state = atomic_load_explicit(AS_ATOMIC(void *, meter->state), memory_order_acquire);
     return LIKELY(state) ? state : create_state(meter);
 }
 
@@ -293,7 +293,7 @@ static void end_bracket(const bracket *b, uint64_t duration_ns)
         slot->open_phase = 0;
     } else if (own && slot->open_call == b->number) {
         end_call(b, duration_ns);
-    } else if (!own && __atomic_load_n(&slot->open_call, __ATOMIC_RELAXED) == b->number) {
+    } else if (!own && atomic_load_explicit(AS_ATOMIC(uint64_t, slot->open_call), memory_order_relaxed) == b->number) {
         note_flaw(b->meter, 0, FLAW_UNENDED_CALL);
         POKE(slot->forsaken, 1);
     }

@@ -134,7 +134,7 @@ static void release_writers_of_gone_threads(client_state *state)
     _Atomic uint32_t *exiting = pool_at(p, p->layout.exiting_bits);
     for (uint32_t i = 0; i * 32 < used; i++) {
         for (uint32_t bits = atomic_load(&exiting[i]); bits != 0; bits &= bits - 1)
-            release_if_gone(p, i * 32 + (uint32_t)__builtin_ctz(bits));
+            release_if_gone(p, i * 32 + lowest_bit(bits));
     }
     for (int i = 0; i < 2 && used > 0; i++)
         probe_next_writer(state, used);

@@ -4,16 +4,14 @@
 
 #include <zonetick/detail/trace_types.h>
 
-#define COLD __attribute__((cold, noinline))
-
 /* ---- Choosing ---- */
 
 static bool decide(ztk_tracepoint *point, uint32_t session)
 {
     bool chosen = patterns_choose(client()->settings.tracepoints, point->provider, point->name,
                                   point->zone ? point->zone->name : NULL);
-    __atomic_store_n(&point->on, chosen ? session : 0, __ATOMIC_RELAXED);
-    __atomic_store_n(&point->off, chosen ? 0 : session, __ATOMIC_RELAXED);
+    atomic_store_explicit(AS_ATOMIC(uint32_t, point->on), chosen ? session : 0, memory_order_relaxed);
+    atomic_store_explicit(AS_ATOMIC(uint32_t, point->off), chosen ? 0 : session, memory_order_relaxed);
     return chosen;
 }
 
@@ -55,7 +53,7 @@ static COLD void add_char(schema_piece *piece, int c)
 static COLD void add_hex(schema_piece *piece, uint64_t number)
 {
     add_char(piece, ' ');
-    for (int shift = (63 - __builtin_clzll(number | 1)) & ~3; shift >= 0; shift -= 4)
+    for (int shift = (int)highest_bit(number | 1) & ~3; shift >= 0; shift -= 4)
         add_char(piece, "0123456789abcdef"[number >> shift & 15]);
 }
 
@@ -83,12 +81,12 @@ static COLD uint32_t register_point(ztk_tracepoint *point)
     }
     end_piece(&piece);
     uint32_t id = register_site(point->name, point, point->line, piece.last);
-    __atomic_store_n(&point->id, id, __ATOMIC_RELEASE);
+    atomic_store_explicit(AS_ATOMIC(uint32_t, point->id), id, memory_order_release);
     return id;
 }
 
 /* Acquire: as in site_bits. */
-#define POINT_BITS(point) __atomic_load_n(&(point)->id, __ATOMIC_ACQUIRE)
+#define POINT_BITS(point) atomic_load_explicit(AS_ATOMIC(uint32_t, (point)->id), memory_order_acquire)
 
 static OUT_OF_LINE void write_record(ztk_tracepoint *point, word_kind kind, stored_text payload)
 {

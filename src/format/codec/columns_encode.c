@@ -3,7 +3,7 @@
 #include "format/codec/deltas.h"
 #include "platform/heap.h"
 
-#if defined(__SSE2__)
+#if ON_X86_64
 #include <emmintrin.h>
 #endif
 
@@ -70,7 +70,7 @@ static inline size_t encode_known_tags(const column_encoder *e, const batch *b, 
     const tag_slot *slots = e->slots;
     const uint32_t mask = e->slot_count - 1;
     const size_t count = b->count;
-#pragma GCC unroll 4
+    UNROLL(4)
     for (; i < count; i++) {
         const tag_slot *slot = &slots[tag_hash(tags[i]) & mask];
         if (UNLIKELY(slot->tag != tags[i]))
@@ -119,19 +119,19 @@ static void encode_numbers(bytes *column, const bytes *numbers)
     size_t count = numbers->size / sizeof(uint64_t);
     size_t done = 0;
     column->size = numbers->size;
-#if defined(__SSE2__)
+#if ON_X86_64
     for (; done + 8 <= count; done += 8) {
         const __m128i *from = (const void *)(numbers->data + done * sizeof(uint64_t));
         __m128i rows[4] = {_mm_loadu_si128(from), _mm_loadu_si128(from + 1), _mm_loadu_si128(from + 2),
                            _mm_loadu_si128(from + 3)};
         /* Three perfect shuffles of 64 bytes transpose them as 8 by 8. */
-#pragma GCC unroll 3
+        UNROLL(3)
         for (int round = 0; round < 3; round++) {
             __m128i shuffled[4] = {_mm_unpacklo_epi8(rows[0], rows[2]), _mm_unpackhi_epi8(rows[0], rows[2]),
                                    _mm_unpacklo_epi8(rows[1], rows[3]), _mm_unpackhi_epi8(rows[1], rows[3])};
             memcpy(rows, shuffled, sizeof rows);
         }
-#pragma GCC unroll 8
+        UNROLL(8)
         for (size_t place = 0; place < 8; place++)
             memcpy(column->data + place * count + done, (const char *)rows + 8 * place, 8);
     }

@@ -25,22 +25,21 @@ uint32_t ztk_crc32c_portable(const void *data, size_t size)
     return ~crc;
 }
 
-#if defined(__x86_64__)
-/* In assembly, since compilers disagree about the name of the feature that their built-in functions need. */
+#if ON_X86_64
 static uint32_t crc32c_sse42(const uint8_t *at, size_t size)
 {
     uint64_t crc = UINT32_MAX;
     for (; size >= 8; size -= 8, at += 8)
-        __asm__("crc32q %1, %0" : "+r"(crc) : "r"(load_u64(at)));
+        CRC32_WORD(crc, load_u64(at));
     for (; size > 0; size--)
-        __asm__("crc32b %1, %k0" : "+r"(crc) : "q"(*at++));
+        CRC32_BYTE(crc, *at++);
     return ~(uint32_t)crc;
 }
 #endif
 
 uint32_t ztk_crc32c(const void *data, size_t size)
 {
-#if defined(__x86_64__)
+#if ON_X86_64
     if (ztk_cpu_has(CPU_CRC32))
         return crc32c_sse42(data, size);
 #endif

@@ -38,10 +38,10 @@ void ztk_deltas_decode_portable(const uint8_t *heads, size_t count, uint64_t bef
     tail->at = at;
 }
 
-#if defined(__x86_64__)
+#if ON_X86_64
 #include <immintrin.h>
 
-__attribute__((target("avx2"))) static inline __m128i running_sums(__m128i words)
+USES_AVX2 static inline __m128i running_sums(__m128i words)
 {
     words = _mm_add_epi16(words, _mm_slli_si128(words, 2));
     words = _mm_add_epi16(words, _mm_slli_si128(words, 4));
@@ -49,7 +49,7 @@ __attribute__((target("avx2"))) static inline __m128i running_sums(__m128i words
 }
 
 /* Adds eight bytes, one after the other, to the time before. Returns the last time. */
-__attribute__((target("avx2"))) static inline uint64_t decode_eight(__m128i heads, uint64_t before_ns, uint64_t *out)
+USES_AVX2 static inline uint64_t decode_eight(__m128i heads, uint64_t before_ns, uint64_t *out)
 {
     __m128i sums = running_sums(_mm_cvtepu8_epi16(heads));
     __m256i before = _mm256_set1_epi64x((long long)before_ns);
@@ -58,8 +58,8 @@ __attribute__((target("avx2"))) static inline uint64_t decode_eight(__m128i head
     return before_ns + (uint64_t)_mm_extract_epi16(sums, 7);
 }
 
-__attribute__((target("avx2"))) static void decode_avx2(const uint8_t *heads, size_t count, uint64_t before_ns,
-                                                        scanner *tail, uint64_t *times_ns)
+USES_AVX2 static void decode_avx2(const uint8_t *heads, size_t count, uint64_t before_ns, scanner *tail,
+                                  uint64_t *times_ns)
 {
     size_t i = 0;
     for (; i + DELTA_GROUP <= count; i += DELTA_GROUP) {
@@ -79,7 +79,7 @@ __attribute__((target("avx2"))) static void decode_avx2(const uint8_t *heads, si
 
 void ztk_deltas_decode(const uint8_t *heads, size_t count, uint64_t before_ns, scanner *tail, uint64_t *times_ns)
 {
-#if defined(__x86_64__)
+#if ON_X86_64
     if (ztk_cpu_has(CPU_AVX2)) {
         decode_avx2(heads, count, before_ns, tail, times_ns);
         return;

@@ -16,7 +16,7 @@ uint8_t *ztk_deltas_encode_portable(const uint64_t *times_ns, size_t count, uint
             *tail = (uint8_t)above;
             tail += two;
         } else {
-            unsigned size = (unsigned)(71 - __builtin_clzll(delta)) / 8;
+            unsigned size = highest_bit(delta) / 8 + 1;
             heads[i] = (uint8_t)(DELTA_MANY_BYTES + size - 1);
             memcpy(tail, &delta, sizeof delta);
             tail += size;
@@ -25,16 +25,16 @@ uint8_t *ztk_deltas_encode_portable(const uint64_t *times_ns, size_t count, uint
     return tail;
 }
 
-#if defined(__x86_64__)
+#if ON_X86_64
 #include <immintrin.h>
 
-__attribute__((target("avx2"))) static inline __m256i four_deltas(const uint64_t *at)
+USES_AVX2 static inline __m256i four_deltas(const uint64_t *at)
 {
     return _mm256_sub_epi64(_mm256_loadu_si256((const void *)at), _mm256_loadu_si256((const void *)(at - 1)));
 }
 
 /* Writes the heads of the DELTA_GROUP times that follow at[-1], if none of them needs a tail. */
-__attribute__((target("avx2"))) static inline bool encode_short_group(const uint64_t *at, uint8_t *heads)
+USES_AVX2 static inline bool encode_short_group(const uint64_t *at, uint8_t *heads)
 {
     __m256i a = four_deltas(at);
     __m256i b = four_deltas(at + 4);
@@ -51,8 +51,8 @@ __attribute__((target("avx2"))) static inline bool encode_short_group(const uint
     return _mm_testz_si128(excess, excess) != 0;
 }
 
-__attribute__((target("avx2"))) static uint8_t *encode_avx2(const uint64_t *times_ns, size_t count, uint64_t before_ns,
-                                                            uint8_t *heads, uint8_t *tail)
+USES_AVX2 static uint8_t *encode_avx2(const uint64_t *times_ns, size_t count, uint64_t before_ns, uint8_t *heads,
+                                      uint8_t *tail)
 {
     tail = ztk_deltas_encode_portable(times_ns, 1, before_ns, heads, tail);
     size_t i = 1;
@@ -66,7 +66,7 @@ __attribute__((target("avx2"))) static uint8_t *encode_avx2(const uint64_t *time
 
 uint8_t *ztk_deltas_encode(const uint64_t *times_ns, size_t count, uint64_t before_ns, uint8_t *heads, uint8_t *tail)
 {
-#if defined(__x86_64__)
+#if ON_X86_64
     if (count > 0 && ztk_cpu_has(CPU_AVX2))
         return encode_avx2(times_ns, count, before_ns, heads, tail);
 #endif
