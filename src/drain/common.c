@@ -101,8 +101,8 @@ typedef struct {
 } loop_place;
 
 /* Takes the short tracepoints that follow one another from here. Apart from the main loop, they take half the time. */
-static __attribute__((noinline)) loop_place copy_tracepoints(site_table sites, batch *b, stretch clock, loop_place here,
-                                                             const uint64_t *end)
+static OUT_OF_LINE loop_place copy_tracepoints(site_table sites, batch *b, stretch clock, loop_place here,
+                                               const uint64_t *end)
 {
     enum { MOST_WORDS = 4, MOST_BYTES = MOST_WORDS * sizeof(uint64_t) };
     uint32_t *tags = b->tags;
@@ -119,7 +119,7 @@ static __attribute__((noinline)) loop_place copy_tracepoints(site_table sites, b
         if (UNLIKELY((uint8_t)word != WORD_TRACEPOINT) || UNLIKELY(size > MOST_BYTES) ||
             UNLIKELY(word >> 32 < here.ticks) || UNLIKELY(word >> 32 >= clock.end) || UNLIKELY(site == SITE_UNKNOWN))
             break;
-        __builtin_prefetch((const char *)here.at + READ_AHEAD_BYTES);
+        PREFETCH((const char *)here.at + READ_AHEAD_BYTES);
         here.ticks = word >> 32;
         times_ns[here.count] = stretch_ns(&clock, here.ticks);
         tags[here.count] = tag_of(EVENT_TRACEPOINT, site);
@@ -133,15 +133,14 @@ static __attribute__((noinline)) loop_place copy_tracepoints(site_table sites, b
 }
 
 /* Copies words, and writes their times, for as long as those are in order and in the stretch. Returns how many. */
-static __attribute__((noinline)) size_t copy_times(const stretch *shared_clock, uint64_t least_ticks,
-                                                   const uint64_t *at, size_t count, uint64_t *words,
-                                                   uint64_t *times_ns)
+static OUT_OF_LINE size_t copy_times(const stretch *shared_clock, uint64_t least_ticks, const uint64_t *at,
+                                     size_t count, uint64_t *words, uint64_t *times_ns)
 {
     const stretch clock = *shared_clock;
     for (size_t i = 0; i < count; i += LINE_WORDS)
-        __builtin_prefetch((const char *)(at + i) + READ_AHEAD_BYTES);
+        PREFETCH((const char *)(at + i) + READ_AHEAD_BYTES);
     size_t i = 0;
-#pragma GCC unroll 2
+    UNROLL(2)
     for (; i < count; i++) {
         uint64_t ticks = (words[i] = read_word(at + i)) >> 32;
         if (UNLIKELY(ticks < least_ticks))
@@ -157,8 +156,8 @@ static __attribute__((noinline)) size_t copy_times(const stretch *shared_clock, 
 /* Takes words as the batch's events from `first` on, for as long as they are plain begins and ends. Returns how many.
  * No branch tells one from the other: in a large program the processor would guess wrongly at every other zone. Each
  * is written as a begin, and kept if it is one. */
-static __attribute__((noinline)) size_t nest_zones(site_table sites, track_builder *b, const uint64_t *words,
-                                                   size_t first, size_t end)
+static OUT_OF_LINE size_t nest_zones(site_table sites, track_builder *b, const uint64_t *words, size_t first,
+                                     size_t end)
 {
     uint32_t *tags = b->batch.tags;
     const uint64_t *times_ns = b->batch.times_ns;
@@ -216,9 +215,9 @@ static bool suits_copy_zones(const uint64_t *at, const uint64_t *stop)
 }
 
 /* Takes all the common kinds of record that begin before `stop`. */
-static __attribute__((noinline)) void copy_records(site_table sites, const recent_stack *stacks, track_builder *b,
-                                                   const stretch *shared_clock, loop_place *here, const uint64_t *stop,
-                                                   const uint64_t *end)
+static OUT_OF_LINE void copy_records(site_table sites, const recent_stack *stacks, track_builder *b,
+                                     const stretch *shared_clock, loop_place *here, const uint64_t *stop,
+                                     const uint64_t *end)
 {
     const stretch clock = {shared_clock->least, shared_clock->end, shared_clock->scale, shared_clock->bias,
                            shared_clock->base_ns};
@@ -244,7 +243,7 @@ static __attribute__((noinline)) void copy_records(site_table sites, const recen
                 continue;
             }
         }
-        __builtin_prefetch((const char *)at + READ_AHEAD_BYTES);
+        PREFETCH((const char *)at + READ_AHEAD_BYTES);
         uint32_t site = known_site(sites, tag_site((uint32_t)word));
         uint32_t kind = (uint8_t)word;
         if (UNLIKELY(site == SITE_UNKNOWN))

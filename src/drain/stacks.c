@@ -4,7 +4,7 @@
 #include "format/stacks.h"
 #include "platform/heap.h"
 
-static __attribute__((noinline)) uint32_t meet_module(source *s, uint32_t key)
+static OUT_OF_LINE uint32_t meet_module(source *s, uint32_t key)
 {
     site_record site;
     if (key == POOL_SITE_OVERFLOW || !ztk_read_site(s, key, &site))

@@ -23,8 +23,8 @@ static inline size_t recent_stack_place(const uint64_t *words, size_t count)
 
 /* Returns the record's length in words, or 0 if the stack is not one of them. Inlined among the loop's rare cases, it
  * would be compiled for size. */
-static __attribute__((noinline, hot, unused)) size_t copy_recent_stack(const recent_stack *recent, bytes *column,
-                                                                       const uint64_t *at, const uint64_t *end)
+static OUT_OF_LINE HOT MAYBE_UNUSED size_t copy_recent_stack(const recent_stack *recent, bytes *column,
+                                                             const uint64_t *at, const uint64_t *end)
 {
     if (UNLIKELY(!recent) || UNLIKELY(end - at < 2) || UNLIKELY(column->size >= BATCH_FULL_PAYLOAD_BYTES) ||
         UNLIKELY(column->capacity - column->size < RECENT_STACK_BYTES))
@@ -35,7 +35,7 @@ static __attribute__((noinline, hot, unused)) size_t copy_recent_stack(const rec
         return 0;
     /* The loop reads ahead once for each record, and this one may be several lines long. */
     for (size_t i = 0; i < count; i += LINE_WORDS)
-        __builtin_prefetch((const char *)(at + i + LINE_WORDS) + STACK_READ_AHEAD_BYTES);
+        PREFETCH((const char *)(at + i + LINE_WORDS) + STACK_READ_AHEAD_BYTES);
     recent += recent_stack_place(at + 2, count);
     uint64_t differences = recent->size ^ size;
     for (size_t i = 0; i < count; i++)

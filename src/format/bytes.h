@@ -2,17 +2,13 @@
 #ifndef ZTK_FORMAT_BYTES_H
 #define ZTK_FORMAT_BYTES_H
 
+#include "platform/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "zonetick stores numbers as the processor does, and needs a little-endian one"
-#endif
-
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
 enum { VARINT_MAX_BYTES = 10 };

@@ -5,25 +5,13 @@
 #ifndef ZTK_PLATFORM_OS_H
 #define ZTK_PLATFORM_OS_H
 
+#include "platform/compiler.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
-/* Initial-exec costs one load, and never allocates on first use, which a signal handler could not bear. */
-#if defined(__GLIBC__)
-#define OS_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-#else
-#define OS_THREAD_LOCAL _Thread_local
-#endif
-
-/* For a variable that other files use, so that they reach it directly. A DLL hides all that it does not export. */
-#if defined(_WIN32)
-#define HIDDEN
-#else
-#define HIDDEN __attribute__((visibility("hidden")))
-#endif
 
 enum { OS_PAGE_BYTES = 4096, OS_PATH_BYTES = 4096, OS_THREAD_NAME_BYTES = 64 };
 

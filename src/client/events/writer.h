@@ -6,12 +6,6 @@
 #include "format/bytes.h"
 #include "platform/cpu.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define OUT_OF_LINE __attribute__((noinline))
-
-/* The stack pointer of the caller of the function that this stands in, which must be OUT_OF_LINE. */
-#define CALLER_STACK() ((uintptr_t)__builtin_dwarf_cfa())
-
 enum { PREFETCH_BYTES = 1024 };
 
 /* Room for one record, and its time. Its words are written in halves, which spares the shifts that would join them. */
@@ -63,7 +57,7 @@ ALWAYS_INLINE uint64_t fast_depth(uint64_t nesting_and_busy)
 ALWAYS_INLINE uint32_t site_bits(const ztk_site *site)
 {
     /* Acquire: the site's copy in the arena comes before any record that names it, whichever thread made the copy. */
-    return __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
+    return atomic_load_explicit(AS_ATOMIC(uint32_t, site->id), memory_order_acquire);
 }
 
 /* Makes an idle writer busy and finds room in it. On false, it is as it was. */

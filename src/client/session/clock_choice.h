@@ -6,8 +6,6 @@
 #include "platform/clock.h"
 #include "platform/os.h"
 
-#include <strings.h>
-
 static inline clock_kind choose_clock(void)
 {
     const char *asked = ztk_os_variable("ZONETICK_CLOCK");

@@ -72,7 +72,8 @@ uint32_t ztk_pool_arena_mapped(const pool *p)
 /* Acquire: pairs with ztk_os_grow_pool, whose pages are there before it says so. */
 static bool is_mapped(const pool *p, pool_area area, uint64_t size)
 {
-    return __atomic_load_n(&p->mapped[area], __ATOMIC_ACQUIRE) >= end_of_mapping(p, area, size);
+    return atomic_load_explicit(AS_ATOMIC(uint32_t, p->mapped[area]), memory_order_acquire) >=
+           end_of_mapping(p, area, size);
 }
 
 static bool reach(pool_area area, uint64_t size)

@@ -168,7 +168,7 @@ static void restart_after_clone(client_state *state)
     if (state->settings.mode != MODE_RECORDER) {
         /* A service would need a thread, which the C library cannot start here. */
         ztk_forks_note_missed(state);
-        __atomic_store_n(&ztk_active, 0, __ATOMIC_RELAXED);
+        atomic_store_explicit(AS_ATOMIC(uint32_t, ztk_active), 0, memory_order_relaxed);
     } else if (ztk_os_thread_id() == ztk_os_process_id()) {
         restart_quietly(state, false);
     } else {
@@ -203,7 +203,7 @@ static void destruct_at_last(int status, void *unused)
  * Where the library is used that early it registers a handler then, and the later of the two ends the recording. */
 static uint32_t endings_to_come = 1;
 
-__attribute__((destructor(101))) static void count_ending(void)
+DESTRUCTOR(count_ending)
 {
     if (--endings_to_come == 0 && !(own_state() && ztk_os_after_destructors(destruct_at_last)))
         destruct();
@@ -325,7 +325,7 @@ void ztk_copy_attach(void)
     errno = saved_errno;
 }
 
-__attribute__((constructor(101))) static void construct(void)
+CONSTRUCTOR(construct, 101)
 {
     if (ztk_this_copy.constructed)
         return;

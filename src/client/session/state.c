@@ -6,7 +6,7 @@
 uint32_t ztk_active = 1;
 
 client_gate ztk_gate;
-__attribute__((used)) HIDDEN client_copy ztk_this_copy;
+KEPT HIDDEN client_copy ztk_this_copy;
 pool_writer ztk_no_writer = {.busy = 1};
 OS_THREAD_LOCAL client_thread ztk_thread = {.writer = NO_WRITER};
 
@@ -16,7 +16,7 @@ void ztk_copy_publish(uint32_t session)
     atomic_store_explicit(&ztk_gate.session, shifted, memory_order_release);
     POKE(ztk_gate.fast, session && client()->clock == CLOCK_KIND_COUNTER ? shifted : 0);
     atomic_store_explicit(&ztk_gate.attached, 1, memory_order_release);
-    __atomic_store_n(&ztk_active, session, __ATOMIC_RELAXED);
+    atomic_store_explicit(AS_ATOMIC(uint32_t, ztk_active), session, memory_order_relaxed);
 }
 
 uint32_t ztk_session_next(client_state *state)
