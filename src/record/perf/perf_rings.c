@@ -4,22 +4,13 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
-
-#if defined(__x86_64__)
-#include <asm/perf_regs.h>
-#endif
 
 enum {
     LEAST_RING_BYTES = 16 << 10,
-    STACK_COPY_BYTES = 512,
-    UNWIND_COPY_BYTES = 16 << 10,
     UNWIND_RING_SHIFT = 2,
-    READ_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
     TRAILER_BYTES = 16, /* the process, the thread and the time, which end all records but samples */
 };
 
@@ -37,6 +28,7 @@ typedef struct {
     struct perf_event_mmap_page *page;
     size_t bytes;
     uint64_t last_ns, lost;
+    VEC(int) writers; /* the events of a running process's threads */
 } ring;
 
 /* A record in `copies`, or if it has no size a gap. */
@@ -49,96 +41,15 @@ typedef struct {
 struct perf_rings {
     VEC(ring) rings;
     size_t page_bytes;
-    bool unwind, old_kernel;
+    event_settings settings;
+    uint64_t start_ns; /* earlier records are dropped */
+    bool overlapping;  /* a thread may have both an inherited event and one of its own */
+    map sources;       /* then, by thread and ring, the one event whose records count */
     bytes copies;
     VEC(found_record) found;
 };
 
 /* ---- Opening ---- */
-
-bool kernel_setting(const char *name, long *value)
-{
-    char line[128];
-    snprintf(line, sizeof line, "/proc/sys/kernel/%s", name);
-    FILE *file = fopen(line, "re");
-    bool found = file && fgets(line, sizeof line, file);
-    if (file)
-        fclose(file);
-    *value = found ? strtol(line, NULL, 10) : 0;
-    return found;
-}
-
-static bool explain_refusal(int code, error *e)
-{
-    /* First, since no setting can be read then either. */
-    if (code == EMFILE)
-        return fail(e, "it takes %d descriptors for each core, which is more than `ulimit -n` allows", RING_KINDS);
-    long paranoid;
-    if (!kernel_setting("perf_event_paranoid", &paranoid))
-        return fail(e,
-                    "perf_event_open failed (%s), and there is no setting kernel.perf_event_paranoid: the kernel lacks "
-                    "CONFIG_PERF_EVENTS, or a sandbox hides it",
-                    strerror(code));
-    if ((code == EACCES || code == EPERM) && paranoid > 2)
-        return fail(
-            e, "kernel.perf_event_paranoid is %ld, and must be 2 or less: sudo sysctl kernel.perf_event_paranoid=2",
-            paranoid);
-    if (code == EACCES || code == EPERM || code == ENOSYS)
-        return fail(e,
-                    "perf_event_open was refused (%s), though kernel.perf_event_paranoid is %ld: a container's seccomp "
-                    "profile or a security module forbids it; in Docker, add --cap-add PERFMON",
-                    strerror(code), paranoid);
-    return fail(e,
-                "perf_event_open failed (%s); sampling needs Linux 4.17 or later, and kernel.perf_event_paranoid, now "
-                "%ld, at 2 or less",
-                strerror(code), paranoid);
-}
-
-static struct perf_event_attr attributes_of(const perf_rings *p, ring_kind kind, uint64_t period_ns)
-{
-    struct perf_event_attr a = {
-        .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof a,
-        .config = PERF_COUNT_SW_DUMMY,
-        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-        .read_format = p->old_kernel ? 0 : READ_LOST,
-        .disabled = 1,
-        .inherit = 1,
-        .enable_on_exec = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .exclude_callchain_kernel = 1,
-        .sample_id_all = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-        .context_switch = kind == RING_SWITCHES,
-    };
-    if (kind == RING_TASKS) {
-        a.mmap = a.mmap2 = a.comm = a.comm_exec = a.task = 1;
-        a.build_id = !p->old_kernel;
-    } else if (kind == RING_SAMPLES) {
-        a.config = PERF_COUNT_SW_CPU_CLOCK;
-        a.sample_period = period_ns;
-        a.sample_type |= PERF_SAMPLE_CALLCHAIN;
-#if defined(__x86_64__)
-        a.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        a.sample_regs_user = 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP;
-        a.sample_stack_user = p->unwind ? UNWIND_COPY_BYTES : STACK_COPY_BYTES;
-#endif
-    }
-    return a;
-}
-
-static int open_event(perf_rings *p, ring_kind kind, uint64_t period_ns, pid_t pid, int core)
-{
-    for (;;) {
-        struct perf_event_attr a = attributes_of(p, kind, period_ns);
-        int fd = (int)syscall(SYS_perf_event_open, &a, pid, core, -1, PERF_FLAG_FD_CLOEXEC);
-        if (fd >= 0 || errno != EINVAL || p->old_kernel)
-            return fd;
-        p->old_kernel = true;
-    }
-}
 
 static void unmap_rings(perf_rings *p)
 {
@@ -153,7 +64,7 @@ static bool map_rings(perf_rings *p, unsigned halvings)
 {
     vec_each (ring, r, &p->rings) {
         r->bytes = (size_t)max_u64(ring_shapes[r->kind].bytes >> halvings, max_u64(LEAST_RING_BYTES, p->page_bytes));
-        r->bytes <<= p->unwind && r->kind == RING_SAMPLES ? UNWIND_RING_SHIFT : 0;
+        r->bytes <<= p->settings.unwind && r->kind == RING_SAMPLES ? UNWIND_RING_SHIFT : 0;
         void *mapping = mmap(NULL, p->page_bytes + r->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, r->fd, 0);
         if (mapping == MAP_FAILED) {
             unmap_rings(p);
@@ -164,16 +75,14 @@ static bool map_rings(perf_rings *p, unsigned halvings)
     return true;
 }
 
-static bool open_rings(perf_rings *p, pid_t pid, uint64_t period_ns, error *e)
+static bool open_rings(perf_rings *p, const id_list *cores, pid_t pid, event_start start, error *e)
 {
-    for (int core = 0, cores = (int)sysconf(_SC_NPROCESSORS_CONF); core < cores; core++) {
+    vec_each (const uint32_t, core, cores) {
         for (ring_kind kind = 0; kind < RING_KINDS; kind++) {
-            int fd = open_event(p, kind, period_ns, pid, core);
-            /* ENODEV is of a core that is switched off. */
-            if (fd < 0 && (errno != ENODEV || (core == cores - 1 && p->rings.count == 0)))
-                return explain_refusal(errno, e);
-            if (fd >= 0)
-                *vec_add(&p->rings) = (ring){fd, kind, (uint32_t)core, .last_ns = ztk_os_monotonic_ns()};
+            int fd = perf_event_start(&p->settings, kind, start, pid, *core);
+            if (fd < 0)
+                return explain_refused_event(errno, e);
+            *vec_add(&p->rings) = (ring){fd, kind, *core, .last_ns = ztk_os_monotonic_ns()};
         }
     }
     for (unsigned halvings = 0; ring_shapes[RING_SAMPLES].bytes >> halvings >= LEAST_RING_BYTES; halvings++) {
@@ -183,15 +92,48 @@ static bool open_rings(perf_rings *p, pid_t pid, uint64_t period_ns, error *e)
     return fail(e, "there is no locked memory left for its buffers: raise kernel.perf_event_mlock_kb, or `ulimit -l`");
 }
 
-perf_rings *perf_rings_open(pid_t pid, uint64_t period_ns, bool unwind, error *e)
+perf_rings *perf_rings_open(pid_t child, uint64_t period_ns, bool unwind, error *e)
 {
     perf_rings *p = NEW(perf_rings);
-    p->unwind = unwind;
+    p->settings = (event_settings){.period_ns = period_ns, .unwind = unwind, .with_ids = child == 0};
     p->page_bytes = (size_t)sysconf(_SC_PAGESIZE);
-    if (open_rings(p, pid, period_ns, e))
+    id_list cores = online_cores();
+    bool opened = open_rings(p, &cores, child, child ? START_AT_EXEC : START_NEVER, e);
+    vec_free(&cores);
+    if (opened)
         return p;
     perf_rings_close(p);
     return NULL;
+}
+
+int perf_rings_add_thread(perf_rings *p, pid_t thread, bool may_have_inherited)
+{
+    p->overlapping |= may_have_inherited;
+    vec_each (ring, r, &p->rings) {
+        int fd = perf_event_start(&p->settings, r->kind, START_NOW, thread, r->core);
+        if (fd < 0)
+            return errno;
+        *vec_add(&r->writers) = fd;
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, r->fd) != 0)
+            return errno;
+    }
+    perf_rings_restart(p);
+    return 0;
+}
+
+uint64_t perf_rings_restart(perf_rings *p)
+{
+    vec_each (ring, r, &p->rings)
+        __atomic_store_n(&r->page->data_tail, __atomic_load_n(&r->page->data_head, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
+    p->start_ns = ztk_os_monotonic_ns();
+    vec_each (ring, r, &p->rings)
+        r->last_ns = p->start_ns;
+    return p->start_ns;
+}
+
+uint32_t perf_rings_count(const perf_rings *p)
+{
+    return p->rings.count;
 }
 
 void perf_rings_close(perf_rings *p)
@@ -199,8 +141,13 @@ void perf_rings_close(perf_rings *p)
     if (!p)
         return;
     unmap_rings(p);
-    vec_each (const ring, r, &p->rings)
+    vec_each (ring, r, &p->rings) {
+        vec_each (const int, writer, &r->writers)
+            close(*writer);
+        vec_free(&r->writers);
         close(r->fd);
+    }
+    map_free(&p->sources);
     vec_free(&p->rings);
     vec_free(&p->found);
     ztk_bytes_free(&p->copies);
@@ -216,10 +163,10 @@ static void scan_pair(scanner *in, uint32_t *first, uint32_t *second)
     *second = (uint32_t)(both >> 32);
 }
 
-static void decode_sample(scanner *in, kernel_record *out, uint64_t addresses[STACK_LIMIT])
+static void decode_sample(scanner *in, size_t id_bytes, kernel_record *out, uint64_t addresses[STACK_LIMIT])
 {
     scan_pair(in, &out->pid, &out->tid);
-    ztk_scan_u64(in);
+    ztk_scan_bytes(in, sizeof out->time_ns + id_bytes);
     raw_stack *stack = &out->stack;
     stack->addresses = addresses;
     for (uint64_t left = ztk_scan_u64(in); left > 0 && !in->failed; left--) {
@@ -252,7 +199,7 @@ static void decode_mapping(scanner *in, uint16_t misc, file_mapping *out)
 }
 
 /* False for a kind that is of no use here. */
-static bool decode(text record, kernel_record *out, uint64_t addresses[STACK_LIMIT])
+static bool decode(text record, size_t id_bytes, kernel_record *out, uint64_t addresses[STACK_LIMIT])
 {
     struct perf_event_header header;
     memcpy(&header, record.data, sizeof header);
@@ -260,7 +207,7 @@ static bool decode(text record, kernel_record *out, uint64_t addresses[STACK_LIM
     switch (header.type) {
     case PERF_RECORD_SAMPLE:
         out->kind = KERNEL_SAMPLE;
-        decode_sample(&in, out, addresses);
+        decode_sample(&in, id_bytes, out, addresses);
         break;
     case PERF_RECORD_SWITCH:
         out->kind = KERNEL_SWITCH;
@@ -300,6 +247,38 @@ static bool decode(text record, kernel_record *out, uint64_t addresses[STACK_LIM
 
 /* ---- Reading ---- */
 
+static size_t id_bytes_of(const perf_rings *p)
+{
+    return p->settings.with_ids ? sizeof(uint64_t) : 0;
+}
+
+/* Where a record has the process and the thread that caused it, then its time, and then any id. */
+static const char *origin_of(const perf_rings *p, const char *record)
+{
+    struct perf_event_header header;
+    memcpy(&header, record, sizeof header);
+    return record + (header.type == PERF_RECORD_SAMPLE ? sizeof header : header.size - TRAILER_BYTES - id_bytes_of(p));
+}
+
+/* Each of a thread's events tells of all that it does, so the first to be heard from is enough. */
+static bool is_duplicate(perf_rings *p, const found_record *found, const kernel_record *record)
+{
+    if (!p->overlapping || record->kind == KERNEL_LOST)
+        return false;
+    if (record->kind != KERNEL_EXIT) {
+        const char *origin = origin_of(p, p->copies.data + found->offset);
+        uint64_t key = load_u64(origin) >> 32 << 32 | (uint64_t)(found->ring - p->rings.items);
+        uint64_t id = load_u64(origin + TRAILER_BYTES);
+        uint64_t source = map_get(&p->sources, key);
+        if (source != 0 && source != id)
+            return true;
+        map_set(&p->sources, key, id);
+    }
+    for (uint32_t i = 0; (record->kind == KERNEL_EXIT || record->kind == KERNEL_FORK) && i < p->rings.count; i++)
+        map_remove(&p->sources, (uint64_t)record->tid << 32 | i);
+    return false;
+}
+
 static void copy_out(perf_rings *p, const ring *r, uint64_t position, size_t size)
 {
     const char *data = (const char *)r->page + p->page_bytes;
@@ -320,15 +299,16 @@ static uint64_t sweep(perf_rings *p, ring *r, uint64_t until_ns)
         /* Records are whole words, so a header never wraps round. */
         memcpy(&header, (const char *)r->page + p->page_bytes + tail % r->bytes, sizeof header);
         size_t offset = p->copies.size;
-        if (header.size < sizeof header + TRAILER_BYTES) {
+        if (header.size < sizeof header + TRAILER_BYTES + id_bytes_of(p)) {
             tail = head;
             break;
         }
         copy_out(p, r, tail, header.size);
-        uint64_t time_ns =
-            load_u64(p->copies.data + offset + (header.type == PERF_RECORD_SAMPLE ? 16 : header.size - 8));
+        uint64_t time_ns = load_u64(origin_of(p, p->copies.data + offset) + 8);
         if (time_ns - until_ns < NS_PER_S)
             break;
+        if (time_ns < p->start_ns)
+            continue;
         *vec_add(&p->found) = (found_record){time_ns, r->last_ns, offset, header.size, r};
         r->last_ns = time_ns;
     }
@@ -345,17 +325,25 @@ static int earliest_first(const void *left, const void *right)
     return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) : COMPARE(a->offset, b->offset);
 }
 
+static uint64_t lost_by(int event)
+{
+    uint64_t counts[2];
+    return read(event, counts, sizeof counts) == sizeof counts ? counts[1] : 0;
+}
+
 /* The kernel tells of a loss only with the next record that fits, and after the last there is none. */
 static void tell_last_losses(const perf_rings *p, kernel_handler *handle, void *context)
 {
     vec_each (const ring, r, &p->rings) {
-        uint64_t counts[2];
-        if (read(r->fd, counts, sizeof counts) == sizeof counts && counts[1] > r->lost)
+        uint64_t lost = lost_by(r->fd);
+        vec_each (const int, writer, &r->writers)
+            lost += lost_by(*writer);
+        if (lost > r->lost)
             handle(context, &(kernel_record){.kind = KERNEL_LOST,
                                              .ring = r->kind,
                                              .time_ns = ztk_os_monotonic_ns(),
                                              .other_ns = r->last_ns,
-                                             .count = counts[1] - r->lost});
+                                             .count = lost - r->lost});
     }
 }
 
@@ -372,7 +360,9 @@ bool perf_rings_read(perf_rings *p, bool last, kernel_handler *handle, void *con
         uint64_t addresses[STACK_LIMIT];
         kernel_record record = {KERNEL_GAP, found->ring->kind, found->time_ns, found->other_ns,
                                 .core = found->ring->core};
-        if (found->size == 0 || decode((text){p->copies.data + found->offset, found->size}, &record, addresses))
+        if (found->size == 0 ||
+            (decode((text){p->copies.data + found->offset, found->size}, id_bytes_of(p), &record, addresses) &&
+             !is_duplicate(p, found, &record)))
             handle(context, &record);
         found->ring->lost += record.count;
     }

@@ -1,7 +1,7 @@
 #include "record/perf/sampler.h"
 
 #include "platform/clock.h"
-#include "record/perf/perf_rings.h"
+#include "record/perf/running_process.h"
 
 #include <unistd.h>
 
@@ -11,6 +11,7 @@ struct sampler {
     uint64_t period_ns;
     uint64_t gap_ends_ns[RING_KINDS]; /* of the latest gap in each */
     uint32_t first_process;
+    uint64_t attached_ns; /* when the threads of a running process had been listed; else 0 */
     track_builder losses; /* they are of no one thread */
     sample_totals totals;
 };
@@ -30,6 +31,21 @@ sampler *sampler_open(process_table *table, pid_t child, uint32_t hz, bool unwin
         return NULL;
     sampler *s = NEW(sampler);
     *s = (sampler){.process_table = table, .rings = rings, .period_ns = NS_PER_S / hz};
+    return s;
+}
+
+sampler *sampler_attach(process_table *table, pid_t pid, uint32_t hz, bool unwind, error *e)
+{
+    sampler *s = sampler_open(table, 0, hz, unwind, e);
+    const process_image *image = s ? follow_running_process(s->rings, table, pid, e) : NULL;
+    if (!image) {
+        if (s)
+            perf_rings_close(s->rings);
+        free(s);
+        return NULL;
+    }
+    s->first_process = image->process;
+    s->attached_ns = ztk_os_monotonic_ns();
     return s;
 }
 
@@ -64,6 +80,8 @@ static void handle_sample(sampler *s, const kernel_record *r)
 static void handle_fork(sampler *s, const kernel_record *r)
 {
     process_table *table = s->process_table;
+    if (r->time_ns < s->attached_ns && process_table_thread(table, r->tid))
+        return;
     const system_thread *parent = process_table_thread(table, r->parent_tid);
     char name[OS_THREAD_NAME_BYTES] = "";
     if (parent)
@@ -118,10 +136,19 @@ static void handle_loss(sampler *s, const kernel_record *r)
     ztk_builder_flush(&s->losses);
 }
 
+/* A child that was forked while we attached has inherited only some of the events. Like older ones, it is left out. */
+static bool is_of_older_child(const sampler *s, const kernel_record *r)
+{
+    uint32_t pid = r->kind == KERNEL_FORK ? r->parent_pid : r->pid;
+    return s->attached_ns && pid != 0 && !s->gap_ends_ns[RING_TASKS] && !map_find(&s->process_table->images, pid);
+}
+
 static void handle_record(void *context, const kernel_record *r)
 {
     sampler *s = context;
     process_table *table = s->process_table;
+    if (is_of_older_child(s, r))
+        return;
     switch (r->kind) {
     case KERNEL_SAMPLE:
         handle_sample(s, r);

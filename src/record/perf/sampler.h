@@ -1,4 +1,4 @@
-/* Samples and switches of a program that we start, and of its descendants, onto the process table's tracks. */
+/* Samples and switches of a program, and of its descendants, onto the process table's tracks. */
 #ifndef ZTK_RECORD_PERF_SAMPLER_H
 #define ZTK_RECORD_PERF_SAMPLER_H
 
@@ -9,6 +9,9 @@ typedef struct sampler sampler;
 
 /* For a child that has yet to call exec. */
 sampler *sampler_open(process_table *c, pid_t child, uint32_t hz, bool unwind, error *e);
+
+/* For a process that runs already: its threads, and the threads and processes that they start from now on. */
+sampler *sampler_attach(process_table *table, pid_t pid, uint32_t hz, bool unwind, error *e);
 
 /* Takes all that has happened up to now. */
 pass_result sampler_pass(sampler *s);

@@ -4,7 +4,7 @@
 
 #include <sys/wait.h>
 
-static void start_sampler(system_observer *o, pid_t child)
+static uint32_t allowed_rate(const system_observer *o)
 {
     uint32_t hz = o->options.sample_hz;
     long most;
@@ -12,10 +12,7 @@ static void start_sampler(system_observer *o, pid_t child)
         o->tell->notice("sampling at %ld Hz, since kernel.perf_event_max_sample_rate allows no more", most);
         hz = (uint32_t)most;
     }
-    error cause;
-    o->sampler = sampler_open(&o->process_table, child, hz, o->options.unwind, &cause);
-    if (!o->sampler)
-        o->tell->notice("recording without samples: %s", cause.message);
+    return hz;
 }
 
 static void prepare(void *context, pid_t child)
@@ -24,14 +21,24 @@ static void prepare(void *context, pid_t child)
     error cause;
     if (o->options.crash_stack && !crash_tracer_open(&o->tracer, child, &cause))
         o->tell->notice("recording without crash stacks: %s", cause.message);
-    if (o->options.sample_hz > 0)
-        start_sampler(o, child);
+    if (o->options.sample_hz == 0)
+        return;
+    o->sampler = sampler_open(&o->process_table, child, allowed_rate(o), o->options.unwind, &cause);
+    if (!o->sampler)
+        o->tell->notice("recording without samples: %s", cause.message);
 }
 
 launch_hook system_observer_open(system_observer *o, drain *d, system_observer_options options, const observer *tell)
 {
     *o = (system_observer){.options = options, .tell = tell, .process_table = {.drain = d, .book.stream = &d->stream}};
     return (launch_hook){options.sample_hz > 0 || options.crash_stack ? prepare : NULL, o, options.crash_stack};
+}
+
+bool system_observer_attach(system_observer *o, pid_t pid, error *e)
+{
+    if (o->options.sample_hz > 0)
+        o->sampler = sampler_attach(&o->process_table, pid, allowed_rate(o), o->options.unwind, e);
+    return o->sampler || o->options.sample_hz == 0;
 }
 
 static void record_crash(system_observer *o, const crash_report *report)

@@ -20,6 +20,11 @@ typedef struct {
 /* It begins when launch calls the hook. */
 launch_hook system_observer_open(system_observer *o, drain *d, system_observer_options options, const observer *tell);
 
+/* In place of the hook: samples a process that runs already, with the threads and children that it starts from now on.
+ * Nothing is done to the process, and closing leaves it as it was. It may raise our own limit of descriptors. On false
+ * the error names the cause, and nothing has been recorded. Without a rate of samples it does nothing. */
+bool system_observer_attach(system_observer *o, pid_t pid, error *e);
+
 pass_result system_observer_pass(system_observer *o);
 void system_observer_flush(system_observer *o);
 
