@@ -2,21 +2,17 @@
 #ifndef ZTK_CLIENT_EVENTS_ADAPTING_H
 #define ZTK_CLIENT_EVENTS_ADAPTING_H
 
-#include <zonetick.h>
+#include <zonetick/binding.h>
 
 /* An open zone of the calling thread's takes another name, or another colour as ZTK_I_COLOR makes one. */
 ZTK_I_EVENT void ztk_zone_rename(ztk_zone zone, const char *name, size_t size);
 ZTK_I_EVENT void ztk_zone_recolor(ztk_zone zone, uint32_t color);
 
-/* A site that was made at run time, with a place for another that is to stand for it. */
+/* What ztk_site_make gives: a site, with a place for another that is to stand for it. */
 typedef struct {
     ztk_site site;
     ztk_site *stand_in;
 } lasting_site;
-
-/* The lasting_site with those texts, which are copied. Signal-safe. */
-ZTK_I_EVENT ztk_site *ztk_site_make(const char *name, size_t name_size, const char *function, size_t function_size,
-                                    const char *file, size_t file_size, uint32_t line, uint32_t style);
 
 /* Zeroed memory from the same store, that lasts for good; NULL once that is full. Signal-safe. */
 ZTK_API void *ztk_site_room(size_t size);
