@@ -20,6 +20,7 @@ typedef struct {
     uintptr_t bias;        /* what loading added to its addresses as linked */
     const char *name;      /* as the loader has it */
     const void *build_id, *first_code;
+    const void *unwind_index; /* its .eh_frame_hdr, or NULL */
     size_t build_id_size, first_code_size;
     uintptr_t base;        /* as ztk_os_module_base gives it */
     uintptr_t mapped_size; /* from there, with its data */

@@ -1,9 +1,10 @@
 /* Call stacks. Each address is placed in its module at once, since another may be loaded there later. A module is a
  * site, so it reaches the child of a fork, and a capture that comes late, as any other does. */
-#include "client/events/emit.h"
+#include "client/events/stacks.h"
 
+#include "client/events/emit.h"
 #include "format/stacks.h"
-#include "platform/stacks.h"
+#include "platform/unwind.h"
 
 _Static_assert(ZTK_STACK_LIMIT == STACK_LIMIT, "the header states the format's limit");
 
@@ -19,6 +20,7 @@ enum {
 typedef struct {
     uintptr_t start, size, bias;
     uint32_t site;
+    bool permanent;
 } placed_module;
 
 typedef struct {
@@ -44,11 +46,14 @@ static POOL_U64 homes[HOMES];
 
 static _Atomic bool always_unwind;
 
-__attribute__((constructor(102))) static void choose_unwinder(void)
+CONSTRUCTOR(choose_unwinder, 102)
 {
     const char *asked = ztk_os_variable("ZONETICK_UNWIND");
     if (asked && strcmp(asked, "0") != 0) {
-        ztk_os_prepare_unwinder();
+#if OS_HAS_FRAME_RULES
+        if (!ztk_os_unwind_by_rules(FRAME_ADDRESS(), &(os_unwinding){.limit = 0}))
+#endif
+            ztk_os_prepare_unwinder();
         POKE(always_unwind, true);
     }
 }
@@ -108,7 +113,7 @@ static OUT_OF_LINE const placed_module *ask_loader(uintptr_t address, placed_mod
         recent = address_of(register_module(&module), fingerprint);
         atomic_store_explicit(slot, recent, memory_order_release);
     }
-    *space = (placed_module){module.start, module.size, module.bias, address_module(recent)};
+    *space = (placed_module){module.start, module.size, module.bias, address_module(recent), module.permanent};
     remember_module(&module, *space);
     return space;
 }
@@ -158,6 +163,64 @@ static uint32_t place_stack(const uintptr_t *returns, size_t count, const ztk_si
     return (uint32_t)placed;
 }
 
+#if OS_HAS_FRAME_RULES
+typedef struct {
+    const ztk_site *site;
+    placed_module last; /* it has a frame on this stack, and so stays loaded */
+} code_naming;
+
+static uint64_t name_code(void *context, uintptr_t address, bool *permanent)
+{
+    code_naming *naming = context;
+    placed_module *last = &naming->last;
+    if (address - last->start >= last->size) {
+        const placed_module *found = module_holding(address, naming->site, last);
+        if (!found || found->site == POOL_SITE_OVERFLOW)
+            return 0;
+        *last = *found;
+    }
+    *permanent = last->permanent;
+    return address_of(last->site, address - last->bias);
+}
+#endif
+
+/* A stack that ends early says so, unless it has the smaller depth that was asked for. */
+static uint32_t unwind_stack(const void *frame, size_t limit, const ztk_site *site, code_address *stack)
+{
+    os_unwinding u = {.names = stack, .limit = limit};
+#if OS_HAS_FRAME_RULES
+    code_naming naming = {.site = site};
+    u.name = name_code;
+    u.context = &naming;
+    if (!ztk_os_unwind_by_rules(frame, &u))
+#endif
+    {
+        uintptr_t returns[STACK_LIMIT];
+        size_t found = ztk_os_unwind(frame, returns, limit);
+        u.count = place_stack(returns, found, site, stack);
+        u.whole = u.count == found && found < limit;
+    }
+    if (!u.whole && (u.count < limit || limit == STACK_LIMIT)) {
+        u.count -= u.count == STACK_LIMIT;
+        stack[u.count++] = STACK_CUT;
+    }
+    return (uint32_t)u.count;
+}
+
+static uint32_t walk_stack(const void *frame, size_t limit, const ztk_site *site, code_address *stack)
+{
+    uintptr_t returns[STACK_LIMIT];
+    return place_stack(returns, ztk_os_walk_frames(frame, returns, limit), site, stack);
+}
+
+/* Each record asks for one line ahead, and a stack may be several long. */
+static void fetch_room(size_t size)
+{
+    const char *next = (const char *)ztk_thread.writer + PEEK(ztk_thread.writer->cursor);
+    for (size_t ahead = 0; ahead < size; ahead += LINE_BYTES)
+        prefetch_to_write(next + ahead + LINE_BYTES, PREFETCH_BYTES);
+}
+
 OUT_OF_LINE ztk_site *ztk_with_stack(ztk_site *site, int depth, const void *frame)
 {
     /* Before the site gets its id, whose release orders this for other threads. */
@@ -167,18 +230,49 @@ OUT_OF_LINE ztk_site *ztk_with_stack(ztk_site *site, int depth, const void *fram
     uint32_t session = limit > 0 ? ztk_current_session() : 0;
     if (session == 0)
         return site;
-    /* Each record asks for one line ahead, and this one may be several long. */
-    const char *next = (const char *)ztk_thread.writer + PEEK(ztk_thread.writer->cursor);
-    for (size_t ahead = 0; ahead < limit * sizeof(code_address); ahead += LINE_BYTES)
-        prefetch_to_write(next + ahead + LINE_BYTES, PREFETCH_BYTES);
-    uintptr_t returns[STACK_LIMIT];
     code_address stack[STACK_LIMIT];
     const ztk_site *of_macro = frame ? NULL : site;
-    frame = frame ? frame : __builtin_frame_address(0);
-    size_t count = depth & ZTK_UNWIND || PEEK(always_unwind) ? ztk_os_unwind(frame, returns, limit)
-                                                             : ztk_os_walk_frames(frame, returns, limit);
-    uint32_t size = place_stack(returns, count, of_macro, stack) * (uint32_t)sizeof *stack;
+    frame = frame ? frame : FRAME_ADDRESS();
+    uint32_t count = depth & ZTK_UNWIND || PEEK(always_unwind) ? unwind_stack(frame, limit, of_macro, stack)
+                                                               : walk_stack(frame, limit, of_macro, stack);
+    uint32_t size = count * (uint32_t)sizeof *stack;
+    fetch_room(size);
     if (size > 0)
         emit_text(WORD_STACK, site, (stored_text){(const char *)stack, size, 0});
     return site;
+}
+
+void ztk_alloc_with_stack(ztk_site *site, event_kind kind, uintptr_t address, size_t size, const void *frame)
+{
+    uint32_t session = ztk_current_session();
+    if (session == 0)
+        return;
+    code_address stack[STACK_LIMIT];
+    stored_text stored = {(const char *)stack, unwind_stack(frame, STACK_LIMIT, NULL, stack) * (uint32_t)sizeof *stack,
+                          0};
+    uint32_t first_bytes = sized_record_bytes(stored.size);
+    uint32_t both_bytes = first_bytes + record_size(word_for_event(EVENT_ALLOC), NO_TEXT);
+    fetch_room(both_bytes);
+
+    /* As events_ordered.c explains. */
+    counter_fence();
+    pool_writer *w = ztk_thread.writer;
+    uint64_t nesting = PEEK(w->nesting_and_busy);
+    uint32_t id = site_bits(site);
+    record r;
+    if (UNLIKELY(id == 0) || UNLIKELY(fast_depth(nesting) > NESTING_IN_FIBER) ||
+        UNLIKELY(!record_try(w, nesting, both_bytes, true, &r))) {
+        if (!(w = ztk_writer_enter(session, stack_pointer())))
+            return;
+        id = ztk_site_register(client(), site);
+        if (!ztk_record_reserve(w, both_bytes, 0, &r)) {
+            writer_leave(w);
+            return;
+        }
+    }
+    record_fill_text(&r, id + WORD_STACK, stored);
+    r.halves += first_bytes / sizeof *r.halves;
+    fill_and_commit(w, &r, word_for_event(kind == EVENT_ALLOC ? EVENT_ALLOC : EVENT_REALLOC_END), id, address, size,
+                    NO_TEXT);
+    writer_leave(w);
 }

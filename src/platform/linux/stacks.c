@@ -2,6 +2,7 @@
 #include "platform/stacks.h"
 
 #include "platform/os.h"
+#include "platform/unwind.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -86,16 +87,19 @@ static __attribute__((noinline)) bool extend_own_stack(uintptr_t frame)
     return true;
 }
 
-static uintptr_t without_signature(uintptr_t address)
+static bool is_on_own_stack(uintptr_t address)
 {
-#if defined(__aarch64__)
-    /* xpaclri, which does nothing where pointers are not signed. */
-    __extension__ register uintptr_t link __asm__("x30") = address;
-    __asm__("hint #7" : "+r"(link));
-    return link;
-#else
-    return address;
-#endif
+    return (address >= own_stack.low && address < own_stack.top) || extend_own_stack(address);
+}
+
+os_stack_stretch ztk_os_readable_stack(uintptr_t address)
+{
+    if (address % sizeof address != 0)
+        return (os_stack_stretch){0, 0};
+    if ((address < own_stack.low || address >= own_stack.top) && !is_readable(address))
+        return (os_stack_stretch){0, 0};
+    return is_on_own_stack(address) ? (os_stack_stretch){own_stack.low, own_stack.top - own_stack.low}
+                                    : (os_stack_stretch){page_of(address), OS_PAGE_BYTES};
 }
 
 __attribute__((no_sanitize("address", "thread"))) size_t ztk_os_walk_frames(const void *frame, uintptr_t *addresses,
@@ -104,12 +108,12 @@ __attribute__((no_sanitize("address", "thread"))) size_t ztk_os_walk_frames(cons
     const uintptr_t record_bytes = 2 * sizeof(uintptr_t);
     uintptr_t at = (uintptr_t)frame;
     /* On any other stack, such as a fiber's, the kernel is asked about each new page. */
-    bool own = (at >= own_stack.low && at < own_stack.top) || extend_own_stack(at);
+    bool own = is_on_own_stack(at);
     uintptr_t readable_end = own ? own_stack.top : page_of(at + record_bytes - 1) + OS_PAGE_BYTES;
     size_t count = 0;
     while (HAS_FRAME_RECORDS && count < limit) {
         const uintptr_t *record = (const uintptr_t *)at;
-        addresses[count++] = without_signature(record[1]);
+        addresses[count++] = plain_return_address(record[1]);
         uintptr_t next = record[0];
         if (next <= at || next - at > FRAME_LIMIT_BYTES || next % sizeof next != 0)
             break;
@@ -124,7 +128,7 @@ __attribute__((no_sanitize("address", "thread"))) size_t ztk_os_walk_frames(cons
     return count;
 }
 
-/* ---- The unwinder ---- */
+/* ---- The system's unwinder, for where ours cannot serve ---- */
 
 /* It starts at our own frames, of which there are fewer than SPARE_FRAMES. */
 enum { SPARE_FRAMES = 8, UNWOUND_LIMIT = 128 + SPARE_FRAMES };
@@ -221,6 +225,8 @@ static bool describe_module(const struct dl_phdr_info *loaded, uintptr_t address
         uintptr_t start = loaded->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_NOTE && !module->build_id)
             find_build_id((const char *)start, segment->p_memsz, segment->p_align == 8 ? 8 : 4, module);
+        if (segment->p_type == PT_GNU_EH_FRAME)
+            module->unwind_index = (const void *)start;
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
             continue;
         if (!module->first_code && segment->p_flags & PF_R) {

@@ -1,0 +1,118 @@
+/* The C library's allocation functions. Its strdup and the like call these. */
+#include "preload/heap/heap.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+OS_THREAD_LOCAL heap_thread heap_this_thread;
+ztk_site heap_site = {.name = "heap", .function = "malloc", .file = ""};
+_Atomic bool heap_next_found;
+
+static struct {
+    void *(*malloc)(size_t);
+    void *(*calloc)(size_t, size_t);
+    void *(*realloc)(void *, size_t);
+    void (*free)(void *);
+    int (*posix_memalign)(void **, size_t, size_t);
+    void *(*aligned_alloc)(size_t, size_t);
+    void *(*memalign)(size_t, size_t);
+    void *(*valloc)(size_t);
+    void *(*pvalloc)(size_t);
+} next;
+
+/* A process has one thread until it has called malloc, so nothing else can be here meanwhile. */
+bool heap_find_next(void)
+{
+    static volatile bool finding;
+    if (finding)
+        return false;
+    finding = true;
+    FIND_NEXT(next.free, "free");
+    FIND_NEXT(next.calloc, "calloc");
+    FIND_NEXT(next.realloc, "realloc");
+    FIND_NEXT(next.posix_memalign, "posix_memalign");
+    FIND_NEXT(next.aligned_alloc, "aligned_alloc");
+    FIND_NEXT(next.memalign, "memalign");
+    FIND_NEXT(next.valloc, "valloc");
+    FIND_NEXT(next.pvalloc, "pvalloc");
+    const void *next_malloc = FIND_NEXT(next.malloc, "malloc");
+    atomic_store_explicit(&heap_next_found, true, memory_order_release);
+
+    /* These may be missing. The C library allocates its message about that, and frees it once it has been read. */
+    int saved_errno = errno;
+    bool was_inside = preload_inside;
+    preload_inside = true;
+    heap_find_next_cpp(next_malloc);
+    heap_find_next_allocators();
+    while (dlerror())
+        continue;
+    preload_inside = was_inside;
+    errno = saved_errno;
+    return true;
+}
+
+__attribute__((constructor(101))) static void find_next_at_load(void)
+{
+    heap_ready();
+}
+
+/* Before glibc 2.34, dlsym asks for a little memory, and does without if there is none. */
+PRELOAD_EXPORT void *malloc(size_t size)
+{
+    if (!heap_ready())
+        return NULL;
+    RETURN_ALLOCATED(next.malloc(size), size);
+}
+
+PRELOAD_EXPORT void *calloc(size_t count, size_t size)
+{
+    if (!heap_ready())
+        return NULL;
+    RETURN_ALLOCATED(next.calloc(count, size), count * size);
+}
+
+PRELOAD_EXPORT void *realloc(void *block, size_t size)
+{
+    if (!heap_ready())
+        return NULL;
+    RETURN_MOVED(next.realloc(block, size), block, size);
+}
+
+PRELOAD_EXPORT void free(void *block)
+{
+    if (!heap_ready())
+        return;
+    FREE_BY(next.free(block), block);
+}
+
+PRELOAD_EXPORT int posix_memalign(void **out, size_t alignment, size_t size)
+{
+    heap_ready();
+    RETURN_ALLOCATED_THROUGH(next.posix_memalign(out, alignment, size), out, size);
+}
+
+PRELOAD_EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    heap_ready();
+    RETURN_ALLOCATED(next.aligned_alloc(alignment, size), size);
+}
+
+PRELOAD_EXPORT void *memalign(size_t alignment, size_t size)
+{
+    heap_ready();
+    RETURN_ALLOCATED(next.memalign(alignment, size), size);
+}
+
+PRELOAD_EXPORT void *valloc(size_t size)
+{
+    heap_ready();
+    RETURN_ALLOCATED(next.valloc(size), size);
+}
+
+PRELOAD_EXPORT void *pvalloc(size_t size)
+{
+    heap_ready();
+    RETURN_ALLOCATED(next.pvalloc(size), size);
+}
