@@ -26,6 +26,9 @@ static inline uint64_t address_offset(code_address address)
     return address_of(0, address);
 }
 
+/* The last address of a stack that does not reach its thread's first function. It is in no module. */
+enum { STACK_CUT = 1 };
+
 static inline char *put_address(char *at, code_address address)
 {
     return put_varint(put_varint(at, address_module(address)), address_offset(address));
