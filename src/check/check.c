@@ -6,6 +6,7 @@
 #include "format/intern.h"
 #include "query/reports/counters.h"
 #include "query/reports/faults.h"
+#include "query/scan/absences.h"
 #include "query/scan/named.h"
 
 /* Each suggestion compares a name with all others, and nobody reads more of them than this. */
@@ -19,6 +20,7 @@ typedef struct {
     intern_table counter_names; /* numbered as they are listed */
     timed_checks *timed;
     reported_checks *reported;
+    absence_list absences;
     uint32_t suggestions;
     check_result *result;
 } checking;
@@ -111,6 +113,35 @@ static void judge_untimed(checking *c, const rule *r)
     check_conclude(c->result, r, failures[r->kind], &message);
 }
 
+/* Fails a rule on a zone that ran and was not recorded, or not to the end. Returns whether there is such a zone. */
+static bool judge_absent(const checking *c, const rule *r, omission_set accepted)
+{
+    bytes plain = {0};
+    text name = plain_name(&plain, r->name);
+    const absence *found = NULL;
+    vec_each (const absence, each, &c->absences) {
+        const site_record *site = catalog_site(&c->trace->catalog, each->site);
+        bool is_named = site_is_named(site, r->name) || site_is_named(site, name) ||
+                        (r->kind == RULE_NEVER && text_equal(site->name, text_of(MANY_SKIPPED_NAME)));
+        bool passed_over = r->kind != RULE_NEVER &&
+                           accepted & OMISSION_BIT(each->culled ? OMISSION_CULLED_ZONES : OMISSION_SKIPPED_ZONES);
+        if (is_named && !passed_over && !(each->culled && r->kind == RULE_ZONE))
+            found = each;
+    }
+    ztk_bytes_free(&plain);
+    if (!found)
+        return false;
+    bytes message = {0};
+    bytes_printf(&message, "the zone \"%.*s\" ", (int)r->name.size, r->name.data);
+    if (found->culled)
+        bytes_printf(&message, "ran, and was culled from %s, so its figures are partial; record with --no-cull",
+                     format_time(relative_time(c->trace, max_u64(found->from_ns, c->trace->start_ns))).chars);
+    else
+        bytes_printf(&message, "was skipped when recording, so the trace lacks its calls");
+    check_conclude(c->result, r, found->culled ? "zone_culled" : "zone_skipped", &message);
+    return true;
+}
+
 /* Whether the rule holds for every count from this one up. */
 static bool meets_with_more(const rule *r, uint64_t count)
 {
@@ -195,16 +226,20 @@ static void check_range(checking *c, const char *name, const rule_set *set)
                    &c->counters);
     vec_each (const counter_row, row, &c->counters)
         ztk_intern(&c->counter_names, row->site->name);
+    c->absences = list_absences(&c->trace->catalog, c->range->to_ns);
     judge_trace(c, name, set);
     vec_each (const rule, r, &set->rules) {
         if (r->kind == RULE_COUNTER)
             judge_counter(c, r);
+        else if (!r->not_for_zones && judge_absent(c, r, set->accepted))
+            pass_over_timed(c->timed, r);
         else if (!judge_timed(c->timed, r, c->result))
             judge_untimed(c, r);
     }
     timed_checks_free(c->timed);
     reported_checks_free(c->reported);
     vec_free(&c->counters);
+    vec_free(&c->absences);
     ztk_intern_free(&c->counter_names);
     tally_free(&c->all);
 }

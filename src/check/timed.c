@@ -110,20 +110,24 @@ static void add_row(void *context, tally_row *row)
     move_sums(c->all, row);
 }
 
-/* A function's zone has no template arguments, parameters or leading colons in its name, though a rule may. */
-static uint32_t number_of_plain_name(timed_checks *c, text name)
+text plain_name(bytes *space, text name)
 {
-    bytes plain = {0};
     int depth = 0;
     for (size_t i = name.size > 2 && memcmp(name.data, "::", 2) == 0 ? 2 : 0; i < name.size; i++) {
-        bool of_operator = plain.size >= 8 && memmem(plain.data, plain.size, "operator", 8);
+        bool of_operator = space->size >= 8 && memmem(space->data, space->size, "operator", 8);
         depth += !of_operator && strchr("<(", name.data[i]);
         if (depth == 0)
-            ztk_bytes_append(&plain, name.data + i, 1);
+            ztk_bytes_append(space, name.data + i, 1);
         depth -= depth > 0 && strchr(">)", name.data[i]);
     }
-    uint32_t number = ztk_intern(&c->names, depth == 0 && plain.size > 0 ? bytes_text(&plain) : name);
-    ztk_bytes_free(&plain);
+    return depth == 0 && space->size > 0 ? bytes_text(space) : name;
+}
+
+static uint32_t number_of_plain_name(timed_checks *c, text name)
+{
+    bytes space = {0};
+    uint32_t number = ztk_intern(&c->names, plain_name(&space, name));
+    ztk_bytes_free(&space);
     return number;
 }
 
@@ -415,4 +419,10 @@ bool judge_timed(timed_checks *c, const rule *r, check_result *result)
     for (; c->judged < c->measures.count && c->measures.items[c->judged].rule == r; c->judged++)
         judge_measure(c, &c->measures.items[c->judged], result);
     return c->judged > first;
+}
+
+void pass_over_timed(timed_checks *c, const rule *r)
+{
+    while (c->judged < c->measures.count && c->measures.items[c->judged].rule == r)
+        c->judged++;
 }

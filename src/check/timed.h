@@ -13,4 +13,11 @@ timed_checks *measure_timed(trace *t, const selection *range, const rule_set *se
 bool judge_timed(timed_checks *c, const rule *r, check_result *result);
 void timed_checks_free(timed_checks *c);
 
+/* In the place of judge_timed, for a rule that has been judged otherwise. */
+void pass_over_timed(timed_checks *c, const rule *r);
+
+/* A function's zone has no template arguments, parameters or leading colons in its name, though a rule may. `space`
+ * must be empty. */
+text plain_name(bytes *space, text name);
+
 #endif

@@ -22,6 +22,8 @@ cell figure_cell(measured_kind kind, diff_figure figure, double value)
 
 static cell count_cell(const report *r, const diff_measure *m)
 {
+    if (m->runs == 0 && m->culled_ns > 0)
+        return NO_CELL;
     if (m->runs == 0 && report_is_for_people(r))
         return m->unsound ? FIGURE_CELL(text_of("no sound end")) : NEVER_CELL;
     if (m->unsound)
@@ -32,7 +34,9 @@ static cell count_cell(const report *r, const diff_measure *m)
 static cell side_cell(const diff_row *row, diff_side side)
 {
     const diff_measure *m = &row->side[side];
-    return m->unsound ? NO_CELL : if_ran(m->runs, figure_cell(row->kind, row->figure, m->ns));
+    return m->unsound || (m->runs == 0 && m->culled_ns > 0)
+               ? NO_CELL
+               : if_ran(m->runs, figure_cell(row->kind, row->figure, m->ns));
 }
 
 static const char *statistic_of(const diff_row *row)
@@ -66,39 +70,44 @@ static void report_one(report *r, const diff_row *row, diff_figure usual)
              row->regression  ? ": REGRESSION"
              : row->too_small ? ", too small to matter"
                               : "");
+    double culled_ns = now->culled_ns > 0 ? now->culled_ns : base->culled_ns;
+    if (row_is_culled(row))
+        snprintf(verdict, sizeof verdict, "culled from %.40s", format_time((int64_t)culled_ns).chars);
     bytes name = {0};
     format_name(&name, row, usual);
-    report_row(r, (cell[]){TEXT_CELL(row->bare_name),
-                           TEXT_CELL(bytes_text(&name)),
-                           WORD_CELL(measured_kind_names[row->kind]),
-                           has_calls ? count_cell(r, base) : NO_CELL,
-                           has_calls ? count_cell(r, now) : NO_CELL,
-                           side_cell(row, SIDE_BASE),
-                           side_cell(row, SIDE_NEW),
-                           PERCENT_CHANGE_CELL(row->change_percent),
-                           PERCENT_CELL(row->low_percent),
-                           PERCENT_CELL(row->high_percent),
-                           isnan(row->low_percent) ? NO_CELL : FIGURE_CELL(text_of(interval)),
-                           base->unsound || now->unsound || !figure_is_time(row->kind, row->figure)
-                               ? NO_CELL
-                               : DURATION_CHANGE_CELL(row->impact_ns),
-                           WORD_CELL(row->finding),
-                           WORD_CELL(verdict),
-                           COUNT_CELL(base->runs),
-                           COUNT_CELL(now->runs),
-                           FLAG_CELL(row->regression),
-                           text_if_any(row->function),
-                           SOURCE_CELLS(row),
-                           PLACE_OF(row),
-                           TEXT_CELL(row->name),
-                           WORD_CELL(statistic_of(row)),
-                           PERCENT_CELL(row->limit_percent),
-                           FLAG_CELL(row->too_small)});
+    report_row(r,
+               (cell[]){TEXT_CELL(row->bare_name),
+                        TEXT_CELL(bytes_text(&name)),
+                        WORD_CELL(measured_kind_names[row->kind]),
+                        has_calls ? count_cell(r, base) : NO_CELL,
+                        has_calls ? count_cell(r, now) : NO_CELL,
+                        side_cell(row, SIDE_BASE),
+                        side_cell(row, SIDE_NEW),
+                        PERCENT_CHANGE_CELL(row->change_percent),
+                        PERCENT_CELL(row->low_percent),
+                        PERCENT_CELL(row->high_percent),
+                        isnan(row->low_percent) ? NO_CELL : FIGURE_CELL(text_of(interval)),
+                        base->unsound || now->unsound || row_is_culled(row) || !figure_is_time(row->kind, row->figure)
+                            ? NO_CELL
+                            : DURATION_CHANGE_CELL(row->impact_ns),
+                        WORD_CELL(row->finding),
+                        WORD_CELL(verdict),
+                        COUNT_CELL(base->runs),
+                        COUNT_CELL(now->runs),
+                        FLAG_CELL(row->regression),
+                        text_if_any(row->function),
+                        SOURCE_CELLS(row),
+                        PLACE_OF(row),
+                        TEXT_CELL(row->name),
+                        WORD_CELL(statistic_of(row)),
+                        PERCENT_CELL(row->limit_percent),
+                        FLAG_CELL(row->too_small),
+                        FLAG_CELL(row_is_culled(row))});
     ztk_bytes_free(&name);
 }
 
 /* A path has only the first of them. */
-enum { ZONE_COLUMNS = 25, PATH_COLUMNS = 16, CALLS_COLUMN = 3, INTERVAL_COLUMN = 10 };
+enum { ZONE_COLUMNS = 26, PATH_COLUMNS = 16, CALLS_COLUMN = 3, INTERVAL_COLUMN = 10 };
 
 static void choose_columns(const diff_result *result, const char *title, column out[ZONE_COLUMNS])
 {
@@ -126,7 +135,8 @@ static void choose_columns(const diff_result *result, const char *title, column 
                                                 {"qualified_name", NULL},
                                                 {"statistic", NULL},
                                                 {"limit_percent", NULL},
-                                                {"too_small", NULL}};
+                                                {"too_small", NULL},
+                                                {"culled", NULL}};
     memcpy(out, layout, sizeof layout);
     out[1].title = title;
     if (!result->noise_known)
@@ -162,7 +172,7 @@ static void report_zones(printing *p)
     report_table(r, "rows", NULL, layout, ZONE_COLUMNS);
     vec_each (const diff_row, row, &p->result->rows) {
         bool changed = row->regression || row->verdict <= VERDICT_FASTER ||
-                       strcmp(row->finding, diff_verdict_name(row->verdict)) != 0;
+                       (!row_is_culled(row) && strcmp(row->finding, diff_verdict_name(row->verdict)) != 0);
         if (changed ? shown[VERDICT_SLOWER]++ < room_for_changes(p)
                     : shown[row->verdict]++ < room_for(p, QUIET_ROWS_SHOWN))
             report_one(r, row, p->rules->figure);

@@ -17,11 +17,11 @@ enum { COUNT_WAS_CUT = 0x8000, COUNT_WAS_NULL = 0x4000, COUNT_MASK = 0x3FFF };
 
 #define TRACEPOINTS_VARIABLE "ZONETICK_TRACEPOINTS"
 
-static inline bool glob_matches(const char *glob, const char *glob_end, const char *name)
+static inline bool glob_matches_sized(const char *glob, const char *glob_end, const char *name, const char *name_end)
 {
     const char *after_star = NULL;
     const char *star_ends = NULL;
-    while (*name) {
+    while (name < name_end) {
         if (glob < glob_end && *glob == '*') {
             after_star = ++glob;
             star_ends = name;
@@ -38,6 +38,11 @@ static inline bool glob_matches(const char *glob, const char *glob_end, const ch
     while (glob < glob_end && *glob == '*')
         glob++;
     return glob == glob_end;
+}
+
+static inline bool glob_matches(const char *glob, const char *glob_end, const char *name)
+{
+    return glob_matches_sized(glob, glob_end, name, name + strlen(name));
 }
 
 /* Patterns are [-][PROVIDER:]NAME, parted by commas or spaces, and the last that matches decides. If none does, the

@@ -1,6 +1,7 @@
 /* The reports of zones, GPU zones, frames, spans and plots, which one query answers. */
 #include "query/replay/async.h"
 #include "query/reports/stacked_zones.h"
+#include "report/absences.h"
 #include "report/registry.h"
 
 #include <math.h>
@@ -18,7 +19,8 @@ enum {
     OUTERMOST,
     CPU,
     QUALIFIED = CPU + 4,
-    PLACE,
+    CULLED,
+    PLACE = CULLED + 2,
     DURATION_CELLS
 };
 
@@ -38,7 +40,8 @@ static const table_kind zone_table = {
                     {"suspended_ns", "Suspended", CELL_DURATION, 0}, {"stalled_ns", "Stalled", CELL_DURATION, 0},
                     NESTING_COLUMNS, [CPU] = {"cpu_ns", "CPU", CELL_DURATION, WITH_BAR},
                     {"preempted_ns", "Preempted", CELL_DURATION, 0}, {"blocked_ns", "Blocked", CELL_DURATION, 0},
-                    {"unknown_ns", "Unknown", CELL_DURATION, 0})};
+                    {"unknown_ns", "Unknown", CELL_DURATION, 0}, [CULLED] = {"culled", NULL, CELL_FLAG, 0},
+                    {"culled_from_ns", "Culled from", CELL_TIME, OPTIONAL})};
 static const table_kind gpu_table = {"rows", COLUMNS(DURATION_COLUMNS("GPU zone", "Self"), NESTING_COLUMNS)};
 static const table_kind frame_table = {"rows", COLUMNS(DURATION_COLUMNS("Frames", NULL))};
 static const table_kind span_table = {"rows", COLUMNS(DURATION_COLUMNS("Span", NULL))};
@@ -160,6 +163,7 @@ static void add_durations(report_job *job, table *t, const stats_result *result,
         all.self_ns += row->self_ns;
         all.suspended_ns |= row->suspended_ns;
         all.stalled_ns |= row->stalled_ns;
+        all.culled_ns |= row->culled_ns;
         all.outermost_ns |= row->total_ns - row->outermost_ns;
         cpu_split_add(&all.cpu, &row->cpu);
     }
@@ -168,29 +172,32 @@ static void add_durations(report_job *job, table *t, const stats_result *result,
     show_only_if(t, "stalled_ns", all.stalled_ns);
     show_only_if(t, "outermost_ns", all.outermost_ns);
     show_only_if(t, "unknown_ns", all.cpu.ns[THREAD_UNKNOWN]);
+    show_only_if(t, "culled_from_ns", all.culled_ns);
     if (as_tracy)
         use_tracy_columns(t);
     vec_each (const stats_row, row, &result->rows) {
-        cell cells[TRACY_CELLS + DURATION_CELLS] = {[TRACY_CELLS] = name_of(job, row->site),
-                                                    text_if_any(row->site->function),
-                                                    SOURCE_CELLS(row->site),
-                                                    group_of_row(job, row),
-                                                    COUNT_CELL(row->count),
-                                                    DURATION_CELL(row->total_ns),
-                                                    DURATION_CELL(row->total_ns - row->stalled_ns),
-                                                    DURATION_CELL(row->self_ns),
-                                                    [TRACY_CELLS + RUNNING] =
-                                                        DURATION_CELL(row->total_ns - row->suspended_ns),
-                                                    DURATION_CELL(row->suspended_ns),
-                                                    DURATION_CELL(row->stalled_ns),
-                                                    share_cell(row->self_ns, all.self_ns),
-                                                    DURATION_CELL(row->outermost_ns),
-                                                    DURATION_CELL(row->cpu.ns[THREAD_RUNNING]),
-                                                    DURATION_CELL(row->cpu.ns[THREAD_PREEMPTED]),
-                                                    DURATION_CELL(row->cpu.ns[THREAD_BLOCKED]),
-                                                    DURATION_CELL(row->cpu.ns[THREAD_UNKNOWN]),
-                                                    TEXT_CELL(qualified_name(row->site)),
-                                                    PLACE_OF(row->site)};
+        cell cells[TRACY_CELLS + DURATION_CELLS] = {
+            [TRACY_CELLS] = name_of(job, row->site),
+            text_if_any(row->site->function),
+            SOURCE_CELLS(row->site),
+            group_of_row(job, row),
+            COUNT_CELL(row->count),
+            DURATION_CELL(row->total_ns),
+            DURATION_CELL(row->total_ns - row->stalled_ns),
+            DURATION_CELL(row->self_ns),
+            [TRACY_CELLS + RUNNING] = DURATION_CELL(row->total_ns - row->suspended_ns),
+            DURATION_CELL(row->suspended_ns),
+            DURATION_CELL(row->stalled_ns),
+            share_cell(row->self_ns, all.self_ns),
+            DURATION_CELL(row->outermost_ns),
+            DURATION_CELL(row->cpu.ns[THREAD_RUNNING]),
+            DURATION_CELL(row->cpu.ns[THREAD_PREEMPTED]),
+            DURATION_CELL(row->cpu.ns[THREAD_BLOCKED]),
+            DURATION_CELL(row->cpu.ns[THREAD_UNKNOWN]),
+            TEXT_CELL(qualified_name(row->site)),
+            FLAG_CELL(row->culled_ns != 0),
+            row->culled_ns ? TIME_CELL(relative_time(job->trace, row->culled_ns)) : ABSENT_CELL(""),
+            PLACE_OF(row->site)};
         if (job->query.by >= BY_FILE)
             cells[TRACY_CELLS] = place_name(job, row->site->file);
         spread_cells(row, &cells[TRACY_CELLS + SPREAD]);
@@ -323,6 +330,9 @@ static bool run_timings(report_job *job, stats_subject of)
     if (of == OF_ZONES && has_gpu(job->catalog))
         report_hint(r, "GPU zones are not among these; --of gpu shows them.");
     report_left_out(job, &result);
+    if (of == OF_ZONES)
+        report_absences(r, job->trace, job->query.range.to_ns,
+                        (table_view){job->query.name, .limited = job->view.limited, .limit = job->view.limit});
     if (of != OF_PLOTS)
         report_counters_beside(job);
     report_field(r, "percentiles", NULL, WORD_CELL(exact ? "exact" : "within 2%"));
@@ -348,7 +358,9 @@ const report_kind zones_report = {"zones",
                                   KIND_BIT(EVENT_END),
                                   BY(THREAD) | BY(PARENT) | BY(TEXT) | BY(VALUE) | BY(STACK) | BY(PROCESS) | BY(FILE) |
                                       BY(FOLDER),
-                                  OF_DURATIONS(zone_table, &columns_option, &cpu_option),
+                                  .options = {&columns_option, &cpu_option},
+                                  .tables = {&zone_table, &left_out_table, &absences_table, &counters_beside_table},
+                                  .sort = "total",
                                   .choose_columns = choose_zone_columns,
                                   .by_stack = &stacked_table,
                                   .run = run_zones};

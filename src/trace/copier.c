@@ -3,6 +3,8 @@
 #include "trace/under_way.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 enum { SYMBOLS_FULL_BYTES = 256 << 10 };
 
@@ -22,6 +24,12 @@ typedef struct {
     bytes payloads;
 } copier;
 
+/* A zone that began before the trace did can fall before 1970, where the format has no times. */
+static uint64_t shifted(const copier *c, uint64_t time_ns)
+{
+    return time_ns + c->job->shift_ns < TIME_LIMIT_NS ? time_ns + c->job->shift_ns : 0;
+}
+
 /* A site is described at its first use, after those that it is based on. */
 static uint32_t copied_site(copier *c, uint32_t wanted)
 {
@@ -37,6 +45,10 @@ static uint32_t copied_site(copier *c, uint32_t wanted)
     while (c->bases.count > 0) {
         uint32_t id = c->bases.items[--c->bases.count];
         site_record site = *catalog_site(old, id);
+        char digits[24];
+        if (site.kind == SITE_CULLED)
+            site.name =
+                (text){digits, (size_t)snprintf(digits, sizeof digits, "%" PRIu64, shifted(c, culled_from_ns(&site)))};
         if (site.base != SITE_UNKNOWN)
             site = (site_record){.kind = site.kind, .base = copy, .name = site.name};
         if ((copy = ztk_stream_site(&c->job->out->stream, &site)) != SITE_UNKNOWN)
@@ -48,7 +60,8 @@ static uint32_t copied_site(copier *c, uint32_t wanted)
 static void copy_timeless_sites(copier *c)
 {
     vec_each (const meta_record, record, &c->trace->catalog.sites.records) {
-        if (copies_whole_trace(c->job) || site_is_declaration(&record->site))
+        if (copies_whole_trace(c->job) ||
+            (site_is_declaration(&record->site) && culled_from_ns(&record->site) < c->job->to_ns))
             copied_site(c, record->id);
     }
 }
@@ -58,12 +71,6 @@ static uint32_t copied_tag(copier *c, uint32_t tag)
     if (tag_site(tag) == SITE_UNKNOWN || tag_kind(tag) == EVENT_LOST)
         return tag;
     return tag_of(tag_kind(tag), copied_site(c, tag_site(tag)));
-}
-
-/* A zone that began before the trace did can fall before 1970, where the format has no times. */
-static uint64_t shifted(const copier *c, uint64_t time_ns)
-{
-    return time_ns + c->job->shift_ns < TIME_LIMIT_NS ? time_ns + c->job->shift_ns : 0;
 }
 
 static void walk_until(walker *w, uint64_t time_ns)

@@ -38,7 +38,8 @@ typedef struct {
 /* Such a site belongs to no time, so every part of a trace has it, whether or not an event there does. */
 static inline bool site_is_declaration(const site_record *site)
 {
-    return site->kind == SITE_COUNTER || site->kind == SITE_TRACEPOINT || site->kind == SITE_GPU_NOTE;
+    return site->kind == SITE_COUNTER || site->kind == SITE_TRACEPOINT || site->kind == SITE_GPU_NOTE ||
+           site_tells_of_absence(site);
 }
 
 /* Of a range, only the names that its events have are carried over. */

@@ -58,10 +58,12 @@ static void name_run(studying *s, const char *path, const run_figures *run, cons
     words.size = 0;
     for (setup_part part = 0; part < SETUP_BUILD && s->table.runs.count > 0; part++) {
         text before = s->table.runs.items[s->table.runs.count - 1].setup[part];
-        if (before.size > 0 && run->setup[part].size > 0 && !text_equal(before, run->setup[part])) {
+        if ((part == SETUP_ZONES || (before.size > 0 && run->setup[part].size > 0)) &&
+            !text_equal(before, run->setup[part])) {
             bytes_printf(&words,
                          "At %s the %s changed from %s to %s, so a change of time there may not be the program's.",
-                         name.data, setup_part_names[part], before.data, run->setup[part].data);
+                         name.data, setup_part_names[part], before.size ? before.data : "all",
+                         run->setup[part].size ? run->setup[part].data : "all");
             add_note(s, &words);
         }
     }
@@ -228,15 +230,22 @@ static const char *judge(const arguments *given, studying *s, const history_rows
     uint32_t regressions = 0;
     uint32_t unconfirmed = 0;
     bool has_trend = false;
+    const history_row *culled = NULL;
     vec_each (const history_row, row, rows) {
         regressions += is_regression(s, row);
         unconfirmed += row->changes.count > 0 && row->matters && row->change_percent > s->fail_above;
         has_trend |= !isnan(row->change_percent);
+        culled = row->culled ? row : culled;
     }
     bool gated = isfinite(s->fail_above);
     if (rows->count == 0)
         bytes_printf(&words, "There is nothing to show: no run has a zone or a counter%s.",
                      s->table.choice.names.count ? " of that name" : "");
+    else if (gated && culled && !(s->table.choice.accepted & OMISSION_BIT(OMISSION_CULLED_ZONES)))
+        bytes_printf(&words,
+                     "FAILED: \"%s\" was culled, and partial figures cannot pass; record with --no-cull, or give "
+                     "--accept culled_zones to judge only the rest.",
+                     qualified_name(&culled->series->site).data);
     else if (!has_trend)
         bytes_printf(&words, "%sA trend takes %d runs or more; `zonetick diff` compares fewer.",
                      gated ? "FAILED. " : "", FEWEST_FOR_A_TREND);

@@ -1,13 +1,15 @@
-/* The arena of sites. Those with equal content share an entry, so that loading a plug-in again takes no more room. */
-#include "client/events/writer.h"
+/* The arena of sites, and of the notes on them. Sites with equal content share an entry, so that loading a plug-in
+ * again takes no more room. */
+#include "client/events/choosing.h"
 #include "format/signature.h"
+#include "platform/stacks.h"
 
 typedef struct {
     pool_site entry;
     text part[4];
 } site_content;
 
-enum { QUALIFIED_LIMIT_BYTES = 512 };
+enum { QUALIFIED_LIMIT_BYTES = 512, SITE_MODULE_PATH_BYTES = 1024 };
 
 static text limited(const char *c_string)
 {
@@ -35,18 +37,26 @@ static bool entry_holds(const pool_site *entry, const site_content *content)
     return true;
 }
 
-static uint32_t append_entry(const pool *p, const site_content *content)
+/* The place of that much room, or POOL_SITE_OVERFLOW. */
+static uint32_t take_from_arena(const pool *p, size_t size)
 {
-    size_t size = sizeof(pool_site);
-    for (size_t i = 0; i < COUNT_OF(content->part); i++)
-        size += content->part[i].size;
     uint32_t units = (uint32_t)((size + ARENA_UNIT_BYTES - 1) / ARENA_UNIT_BYTES);
     uint32_t id = PEEK(p->header->arena_used);
     do {
         if (!ztk_pool_reach_arena((uint64_t)id + units))
             return POOL_SITE_OVERFLOW;
     } while (!atomic_compare_exchange_weak(&p->header->arena_used, &id, id + units));
+    return id;
+}
 
+static uint32_t append_entry(const pool *p, const site_content *content)
+{
+    size_t size = sizeof(pool_site);
+    for (size_t i = 0; i < COUNT_OF(content->part); i++)
+        size += content->part[i].size;
+    uint32_t id = take_from_arena(p, size);
+    if (id == POOL_SITE_OVERFLOW)
+        return id;
     memcpy(entry_at(p, id), &content->entry, sizeof content->entry);
     char *at = (char *)(entry_at(p, id) + 1);
     for (size_t i = 0; i < COUNT_OF(content->part); at += content->part[i++].size)
@@ -58,7 +68,8 @@ static uint32_t append_entry(const pool *p, const site_content *content)
 static uint32_t find_or_append(client_state *state, const site_content *content)
 {
     const pool *p = &state->pool;
-    uint64_t hash = ztk_hash(content->part[0]) ^ (ztk_hash(content->part[2]) + content->entry.line);
+    uint64_t hash =
+        ztk_hash(content->part[0]) ^ (ztk_hash(content->part[2]) + content->entry.line + (content->entry.line >> 4));
     _Atomic uint32_t *bucket = &state->site_buckets[hash % SITE_BUCKETS];
     uint32_t head = atomic_load_explicit(bucket, memory_order_acquire);
     for (uint32_t id = head; id != 0; id = PEEK(entry_at(p, id)->next)) {
@@ -72,6 +83,54 @@ static uint32_t find_or_append(client_state *state, const site_content *content)
         while (!atomic_compare_exchange_weak(bucket, &head, id));
     }
     return id;
+}
+
+_Atomic bool ztk_has_patterns;
+
+void ztk_note_absence(client_state *state, uint32_t id, absence_cause cause)
+{
+    const pool *p = &state->pool;
+    uint32_t place = take_from_arena(p, sizeof(pool_absence));
+    if (place == POOL_SITE_OVERFLOW) {
+        /* No gate may pass on a trace that lacks zones and cannot say so. */
+        atomic_fetch_add(&p->header->lost_without_writer, 1);
+        return;
+    }
+    pool_absence *note = pool_at(p, p->layout.arena + place * ARENA_UNIT_BYTES);
+    *note = (pool_absence){PEEK(p->header->last_absence), tag_site(id), cause, ztk_os_monotonic_ns()};
+    while (!atomic_compare_exchange_weak(&p->header->last_absence, &note->earlier, place)) {
+    }
+}
+
+void ztk_note_patterns(client_state *state, const char *option, const char *patterns)
+{
+    if (*patterns)
+        ztk_note_absence(state, ztk_site_register(state, &(ztk_site){.name = patterns, .function = option}),
+                         ABSENT_BY_PATTERNS);
+}
+
+/* A macro's site lies among its module's data, and one that was made at run time in no module. */
+OUT_OF_LINE bool ztk_patterns_skip(const settings *s, const ztk_site *site, text name)
+{
+    char path[SITE_MODULE_PATH_BYTES] = "";
+    os_module module = {0};
+    ztk_os_module_at((uintptr_t)site, &module);
+    if (module.base != 0)
+        ztk_os_module_path(&module, path, sizeof path);
+    return patterns_leave_out(s->only, s->skip, &(zone_names){name, text_of(site->file), text_of(path)});
+}
+
+/* SITE_LEFT_OUT, or 0. */
+static uint32_t choose_site(client_state *state, const ztk_site *site, text name)
+{
+    const settings *s = &state->settings;
+    if (!*s->only && !*s->skip)
+        return 0;
+    if (!atomic_exchange(&ztk_has_patterns, true)) {
+        ztk_note_patterns(state, "--only", s->only);
+        ztk_note_patterns(state, "--skip", s->skip);
+    }
+    return ztk_patterns_skip(s, site, name) ? SITE_LEFT_OUT : 0;
 }
 
 uint32_t ztk_site_register(client_state *state, ztk_site *site)
@@ -89,6 +148,8 @@ uint32_t ztk_site_register(client_state *state, ztk_site *site)
     content.entry.file_size = (uint16_t)content.part[2].size;
     content.entry.qualified_size = (uint16_t)content.part[3].size;
     id = tag_of(0, find_or_append(state, &content));
-    __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
+    text name = content.part[content.part[3].size > 0 && text_equal(content.part[0], content.part[1]) ? 3 : 0];
+    /* Another thread may have been first, and have culled it since. */
+    atomic_compare_exchange_strong(AS_ATOMIC(uint32_t, site->id), &(uint32_t){0}, id | choose_site(state, site, name));
     return id;
 }

@@ -3,14 +3,12 @@
  * A handle's low half is the low half of the word that will end the zone. Its high half is the writer's nesting while
  * the zone is the innermost, plus the gate. So one comparison tells that an end is the expected one, that the session
  * is the same, and that the writer is idle. */
+#include "client/events/choosing.h"
 #include "client/events/emit.h"
 #include "zonetick/detail/script.h"
 
 /* In a special handle, beside WORD_END_AGAIN: the begin was dropped, for the loss_cause in the site's place. */
 enum { HANDLE_DROPPED = 0xFF };
-
-/* How far below the stack pointer a handle is still taken to be on the same stack. */
-enum { DEAD_STACK_BYTES = 64 << 10 };
 
 static ztk_zone dropped_handle(uint32_t session, loss_cause cause)
 {
@@ -25,8 +23,7 @@ ALWAYS_INLINE bool holder_is_dead(uintptr_t open_holder, uintptr_t new_holder, u
 }
 
 /* A handle that lies above the stack pointer is dead too, if later frames have been written over it. */
-__attribute__((no_sanitize("address"))) static bool holder_is_overwritten(const pool_writer *w, uint32_t depth,
-                                                                          uintptr_t stack)
+NO_ADDRESS_SANITIZER static bool holder_is_overwritten(const pool_writer *w, uint32_t depth, uintptr_t stack)
 {
     uintptr_t holder = PEEK(w->holders[depth]);
     if (holder - stack >= DEAD_STACK_BYTES)
@@ -47,6 +44,33 @@ ALWAYS_INLINE void keep_holder(pool_writer *w, size_t depth, void *holder, ztk_z
 static uint32_t depth_of(const pool_writer *w)
 {
     return PEEK(w->nesting) & NESTING_DEPTH_MASK;
+}
+
+/* Nothing is written for it, but its texts must not go to the zone around it. In a fiber, whose depth is not known
+ * here, they do. */
+ALWAYS_INLINE ztk_zone begin_skipped(const pool_writer *w, void *holder, uintptr_t stack)
+{
+    if (w->fiber_site != 0)
+        return 0;
+    bool inside_another = ztk_thread.skipped_holder != (uintptr_t)holder || !holder;
+    uint32_t outer =
+        ztk_thread.skipped_in != 0 && inside_another && ztk_skipped_zone_is_open(stack) ? ztk_thread.skipped_in : 0;
+    ztk_zone zone = HANDLE_SPECIAL | (uint64_t)outer << 32 | HANDLE_SKIPPED;
+    ztk_thread.skipped_in = PEEK(w->nesting);
+    ztk_thread.skipped_holder = (uintptr_t)holder;
+    if (holder)
+        *(ztk_zone *)holder = zone;
+    return zone;
+}
+
+/* False for any other zone. */
+ALWAYS_INLINE bool end_skipped(ztk_zone zone)
+{
+    if ((zone & 0xFF) != HANDLE_SKIPPED)
+        return false;
+    ztk_thread.skipped_in = (uint32_t)((zone & ~HANDLE_SPECIAL) >> 32);
+    ztk_thread.skipped_holder = 0;
+    return true;
 }
 
 static void leave_zones(pool_writer *w, uint32_t count, bool recorded)
@@ -124,6 +148,10 @@ static OUT_OF_LINE ztk_zone begin_slow(ztk_site *site, void *holder, uintptr_t s
     if (!w)
         return dropped_handle(session, LOSS_INTERRUPTED);
     uint32_t id = ztk_site_register(client(), site);
+    if (ztk_leaves_out(client(), site, name ? (text){name->data, name->size} : (text){0})) {
+        writer_leave(w);
+        return begin_skipped(w, holder, stack);
+    }
     if (w->fiber_site != 0)
         return begin_in_fiber(w, session, id, name);
     unwind_dead_zones(w, (uintptr_t)holder, stack);
@@ -156,14 +184,18 @@ ALWAYS_INLINE ztk_zone begin_at_depth(pool_writer *w, uint64_t nesting, uint64_t
     return zone;
 }
 
-/* For zones that are common enough, but not worth an instruction of the others: those in a fiber, and those whose
- * holder is not below the last. */
+/* For zones that are common enough, but not worth an instruction of the others: those in a fiber, those that are
+ * skipped, and those whose holder is not below the last. */
 static OUT_OF_LINE ztk_zone begin_less_usually(ztk_site *site, void *holder, uintptr_t stack, const stored_text *name)
 {
     pool_writer *w = ztk_thread.writer;
     uint32_t id = site_bits(site);
     uint64_t nesting = PEEK(w->nesting_and_busy);
     uint64_t depth = fast_depth(nesting);
+    if (id != site_id(site) || (name && PEEK(ztk_has_patterns))) {
+        bool known = !name && site_id(site) & SITE_DECIDED && depth <= NESTING_IN_FIBER;
+        return known ? begin_skipped(w, holder, stack) : begin_slow(site, holder, stack, name);
+    }
     if (id != 0 && depth < WRITER_HOLDERS - 1 && !holder_is_dead(PEEK(w->holders[depth]), (uintptr_t)holder, stack))
         return begin_at_depth(w, nesting, depth, site, id, holder, stack, name);
     record r;
@@ -179,11 +211,11 @@ static OUT_OF_LINE ztk_zone begin_less_usually(ztk_site *site, void *holder, uin
 ALWAYS_INLINE ztk_zone begin(ztk_site *site, void *holder, const stored_text *name)
 {
     pool_writer *w = ztk_thread.writer;
-    uint32_t id = site_bits(site);
+    uint32_t id = site_id(site);
     uint64_t nesting = PEEK(w->nesting_and_busy);
     uint64_t depth = fast_depth(nesting);
-    if (UNLIKELY(id == 0) || UNLIKELY(depth >= WRITER_HOLDERS - 1) ||
-        UNLIKELY(PEEK(w->holders[depth]) <= (uintptr_t)holder))
+    if (UNLIKELY((int32_t)id <= 0) || (name && UNLIKELY(PEEK(ztk_has_patterns))) ||
+        UNLIKELY(depth >= WRITER_HOLDERS - 1) || UNLIKELY(PEEK(w->holders[depth]) <= (uintptr_t)holder))
         return begin_less_usually(site, holder, CALLER_STACK(), name);
     return begin_at_depth(w, nesting, depth, site, id, holder, CALLER_STACK(), name);
 }
@@ -242,6 +274,8 @@ ALWAYS_INLINE bool try_to_end(pool_writer *w, uint64_t nesting, uint64_t nesting
 
 static OUT_OF_LINE void end_slow(ztk_zone zone)
 {
+    if (end_skipped(zone))
+        return;
     pool_writer *w = ztk_thread.writer;
     uint64_t nesting = PEEK(w->nesting_and_busy);
     if (fast_depth(nesting) == NESTING_IN_FIBER &&
@@ -280,7 +314,7 @@ _Static_assert(+ZTK_I_CLOSE_SKIPPED == +CLOSE_SKIPPED && +ZTK_I_CLOSE_UNFINISHED
 
 int ztk_script_close(ztk_zone zone, const void *holder, const void *stack, uint32_t alike, int how)
 {
-    pool_writer *w = enter_to_end(zone, stack_pointer());
+    pool_writer *w = end_skipped(zone) ? NULL : enter_to_end(zone, stack_pointer());
     if (!w)
         return 1;
     uint32_t depth = (uint32_t)(zone >> 32) & NESTING_DEPTH_MASK;

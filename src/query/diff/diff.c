@@ -86,7 +86,7 @@ static void count_rows(diff *d)
     vec_sort(&result->medians, by_verdict);
     vec_sort(&result->rows, by_verdict);
     vec_each (diff_row, row, &result->rows) {
-        result->compared += row->verdict < VERDICT_APPEARED && row->kind != MEASURED_RUN;
+        result->compared += row->verdict < VERDICT_APPEARED && row->kind != MEASURED_RUN && !row_is_culled(row);
         result->regressions += row->regression;
         result->too_small += row->too_small;
         result->inconclusive += row->inconclusive;

@@ -43,6 +43,7 @@ typedef struct {
 
 typedef struct {
     uint32_t runs;       /* that have it; with 0 the figures mean nothing */
+    double culled_ns;    /* if not 0, the earliest time at which a run culled it */
     bool unsound;        /* then it did run, but never to a sound end */
     double count;        /* calls in one of those runs, on average */
     double ns;           /* the geometric mean of their figures, which is a count for some */
@@ -67,6 +68,11 @@ typedef struct {
     bool too_small;    /* it would be one, if it mattered */
     bool inconclusive; /* it reads above its limit, and matters, but cannot be told from noise */
 } diff_row;
+
+static inline bool row_is_culled(const diff_row *row)
+{
+    return row->side[SIDE_BASE].culled_ns > 0 || row->side[SIDE_NEW].culled_ns > 0;
+}
 
 typedef struct {
     uint32_t runs, reached; /* that declare it; that tick it */

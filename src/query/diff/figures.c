@@ -6,6 +6,7 @@
 #include "query/reports/counters.h"
 #include "query/reports/samples.h"
 #include "query/reports/values.h"
+#include "query/scan/absences.h"
 #include "query/scan/events.h"
 #include "query/scan/site_groups.h"
 
@@ -14,7 +15,7 @@
 enum { PATH_LIMIT = 100000, PATH_DEPTH_LIMIT = 256, BUILDS_NAMED = 8 };
 
 const char *const measured_kind_names[MEASURED_KINDS] = {"zone", "frame", "gpu", "function", "counter", "value", "run"};
-const char *const setup_part_names[SETUP_PARTS] = {"clock", "sampling", "processor", "build"};
+const char *const setup_part_names[SETUP_PARTS] = {"clock", "sampling", "processor", "selection", "build"};
 const char *const diff_figure_names[DIFF_FIGURES] = {"mean",  "self", "total", "outermost", "cpu",
                                                      "count", "p50",  "p90",   "p99"};
 const char *const diff_figure_titles[DIFF_FIGURES] = {"mean time",
@@ -159,6 +160,13 @@ static void add_zones(taking *t, const char *name)
         run->busy_ns += item->kind == MEASURED_ZONE ? item->sums[SUM_SELF] : 0;
     }
     each_open_zone(t->trace, &t->range, true, add_unfinished, t);
+    absence_list absences = list_absences(&t->trace->catalog, t->range.to_ns);
+    vec_each (const absence, each, &absences) {
+        measured *item = each->culled ? item_of_site(t, each->site) : NULL;
+        if (item)
+            item->sums[SUM_CULLED] = fmax((double)relative_time(t->trace, each->from_ns), 1);
+    }
+    vec_free(&absences);
     site_cpu_list rows = {0};
     if ((run->has_cpu = has_schedule(t->trace)))
         zone_cpu_query(t->trace, &t->range, false, &rows);
@@ -286,7 +294,9 @@ static void describe_run(const taking *t, const asked_range *asked)
     run_figures *run = t->run;
     bytes words = {0};
     for (setup_part part = 0; part < SETUP_PARTS; part++, words.size = 0) {
-        if (part != SETUP_SAMPLING)
+        if (part == SETUP_ZONES)
+            format_patterns(&words, c);
+        else if (part != SETUP_SAMPLING)
             join_setups(c, part, &words);
         else if (c->recording.sample_hz > 0)
             bytes_printf(&words, "%" PRIu64 " Hz", c->recording.sample_hz);

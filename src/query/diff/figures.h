@@ -36,6 +36,7 @@ typedef enum {
     SUM_UNFINISHED_NS, /* for which those had run */
     SUM_LONGEST_UNFINISHED,
     SUM_FLAGGED,
+    SUM_CULLED, /* 0; or when it was culled, in nanoseconds from the start, and then the others are partial */
     SUM_KINDS
 } sum_kind;
 
@@ -56,7 +57,7 @@ typedef struct {
 } measured_path;
 
 /* What bears on a run's times, besides its program. */
-typedef enum { SETUP_CLOCK, SETUP_SAMPLING, SETUP_PROCESSOR, SETUP_BUILD, SETUP_PARTS } setup_part;
+typedef enum { SETUP_CLOCK, SETUP_SAMPLING, SETUP_PROCESSOR, SETUP_ZONES, SETUP_BUILD, SETUP_PARTS } setup_part;
 extern const char *const setup_part_names[SETUP_PARTS];
 
 /* Starts zeroed. */

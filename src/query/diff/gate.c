@@ -291,6 +291,37 @@ static void judge_new_names(const gating *g, test_list *tests)
     map_free(&gone);
 }
 
+/* Partial figures can neither show a regression nor rule one out. */
+static void judge_culled(diff *d, test_list *tests)
+{
+    uint32_t gated = 0;
+    text example = {0};
+    vec_each (diff_test, test, tests) {
+        diff_row *row = &test->row;
+        vec_each (const series_point, point, &d->table.series.items[row->item].points) {
+            double *earliest_ns = &row->side[side_of_run(d, point->run)].culled_ns;
+            if (point->sums[SUM_CULLED] > 0 && (*earliest_ns == 0 || point->sums[SUM_CULLED] < *earliest_ns))
+                *earliest_ns = point->sums[SUM_CULLED];
+        }
+        if (!row_is_culled(row))
+            continue;
+        row->finding = "culled";
+        row->verdict = VERDICT_NOISE_UNKNOWN;
+        row->regression = row->too_small = row->inconclusive = false;
+        row->change_percent = row->low_percent = row->high_percent = NAN;
+        row->impact_ns = row->median_percent = 0;
+        test->closer.finding = NULL;
+        if (isfinite(row->limit_percent) && gated++ == 0)
+            example = row->name;
+    }
+    if (gated > 0 && !(d->table.choice.accepted & OMISSION_BIT(OMISSION_CULLED_ZONES)))
+        add_doubt(
+            d,
+            "\"%s\"%s culled, and partial figures cannot pass; record with --no-cull, or give --accept culled_zones "
+            "to judge only the rest",
+            example.data, gated > 1 ? " and other zones were" : " was");
+}
+
 static void add_rows(diff *d, test_list *tests, diff_row_list *rows)
 {
     diff_result *result = &d->result;
@@ -301,7 +332,7 @@ static void add_rows(diff *d, test_list *tests, diff_row_list *rows)
             row->side[side].unsound =
                 row->side[side].runs == 0 &&
                 spread_of(d, series, side, SUM_UNFINISHED).most + spread_of(d, series, side, SUM_FLAGGED).most > 0;
-        if (row->side[SIDE_BASE].runs + row->side[SIDE_NEW].runs == 0 && !row->regression)
+        if (row->side[SIDE_BASE].runs + row->side[SIDE_NEW].runs == 0 && !row->regression && !row_is_culled(row))
             continue;
         *vec_add(rows) = *row;
         test->closer.regression = row->regression;
@@ -390,6 +421,7 @@ void judge_rows(diff *d)
     }
     judge_totals(&g, &tests);
     judge_new_names(&g, &tests);
+    judge_culled(d, &tests);
     add_rows(d, &tests, &d->result.rows);
     judge_wholes(&g, &wholes);
     vec_free(&wholes);

@@ -35,6 +35,8 @@ static uint32_t list_setups(diff *d, setup_part part, diff_side side, intern_tab
     bytes words = {0};
     for (uint32_t run = 0; run < d->table.runs.count; run++) {
         text setup = d->table.runs.items[run].setup[part];
+        if (part == SETUP_ZONES && setup.size == 0)
+            setup = text_of("all");
         uint32_t known = seen.count;
         if (side_of_run(d, run) != side || setup.size == 0)
             continue;
@@ -66,6 +68,9 @@ static void compare_setup(diff *d, setup_part part, bool gates_time)
                    differs ? "The sides are different builds: %.12s and %.12s."
                            : "Both sides ran the same executable, with the build id %.12s%.0s.",
                    base, now);
+    else if (part == SETUP_ZONES && differs)
+        (result->gated && !(d->table.choice.accepted & ACCEPT_OTHER_SETUP) ? add_doubt : add_remark)(
+            d, "the sides did not record the same zones: %s in the base, and %s on the new side", base, now);
     else if (part != SETUP_BUILD && differs)
         (gates_time && !(d->table.choice.accepted & ACCEPT_OTHER_SETUP) ? add_doubt : add_remark)(
             d,

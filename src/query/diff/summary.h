@@ -13,8 +13,8 @@ enum { SUMMARY_VERSION = 1, SUMMARY_OLDEST_READER = 1 };
 static inline const char *sum_key(sum_kind which)
 {
     static const char *const keys[SUM_KINDS] = {
-        "count", "total",      "outermost",        "self",           "cpu",    "p50", "p90", "p99",
-        "max",   "unfinished", "unfinished_total", "unfinished_max", "flagged"};
+        "count", "total",      "outermost",        "self",           "cpu",     "p50",        "p90", "p99",
+        "max",   "unfinished", "unfinished_total", "unfinished_max", "flagged", "culled_from"};
     return keys[which];
 }
 

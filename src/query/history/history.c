@@ -106,6 +106,7 @@ void history_query(const series_table *table, diff_figure figure, double least_p
         for (uint32_t i = 0; i < series->points.count && (i > 0 || site_is_chosen(&table->choice, &series->site));
              i++) {
             double value = figure_of(series->kind, series->points.items[i].sums, figure);
+            row.culled |= series->points.items[i].sums[SUM_CULLED] > 0;
             if (!isnan(value))
                 *vec_add(&row.points) = (history_point){series->points.items[i].run, value, value};
         }
@@ -116,8 +117,8 @@ void history_query(const series_table *table, diff_figure figure, double least_p
         bool negative = false;
         vec_each (const history_point, point, &row->points)
             negative |= point->figure < 0;
-        row->trend = negative ? "below 0, so not fitted" : row->trend;
-        if (row->points.count < FEWEST_FOR_A_TREND || negative)
+        row->trend = negative ? "below 0, so not fitted" : row->culled ? "culled" : row->trend;
+        if (row->points.count < FEWEST_FOR_A_TREND || negative || row->culled)
             continue;
         find_trend(row, figure, RISK / out->count, least_percent);
         const series_point *last = &row->series->points.items[row->series->points.count - 1];

@@ -22,10 +22,11 @@ typedef struct {
     const figure_series *series;
     VEC(history_point) points; /* of the runs that have it */
     VEC(history_change) changes;
-    const char *trend;      /* steady, step, creep, step and creep, or too few runs */
+    const char *trend;      /* steady, step, creep, step and creep, too few runs, or culled */
     double change_percent;  /* of the fit, from its start to its end; NaN with too few runs */
     double lasting_percent; /* of a time, as much of that as each of the last CONFIRMING_RUNS shows */
     double impact_ns;       /* what that comes to in the last run; 0 for a count */
+    bool culled;            /* in some run, so it has no trend */
     bool matters;           /* its change is of a count, or more than a thousandth of a run */
 } history_row;
 

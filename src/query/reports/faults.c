@@ -5,13 +5,15 @@
 
 #include <inttypes.h>
 
-/* Gates go on in spite of these, and state them. A zone with no sound duration is judged by the rule that names it. */
+/* Gates go on in spite of these, and state them. A zone that has no sound duration, or was culled or skipped, is judged
+ * by the rule that names it. */
 #define ACCEPTED \
     (OMISSION_BIT(OMISSION_UNFINISHED_ZONES) | OMISSION_BIT(OMISSION_FLAGGED_ZONES) | OMISSION_BIT(OMISSION_STALLS) | \
      OMISSION_BIT(OMISSION_OVERLAPPING_ZONES) | OMISSION_BIT(OMISSION_EARLIER_HISTORY) | \
      OMISSION_BIT(OMISSION_LATER_HISTORY) | OMISSION_BIT(OMISSION_RUNNING_PROCESSES) | \
      OMISSION_BIT(OMISSION_LATE_PROCESSES) | OMISSION_BIT(OMISSION_OTHER_TIMES) | \
-     OMISSION_BIT(OMISSION_OTHER_THREADS))
+     OMISSION_BIT(OMISSION_OTHER_THREADS) | OMISSION_BIT(OMISSION_CULLED_ZONES) | \
+     OMISSION_BIT(OMISSION_SKIPPED_ZONES))
 
 /* A server is stopped, and a pipe closed, as a matter of course. Any other signal is a crash. These are Linux's
  * numbers, as a trace's are. */

@@ -1,4 +1,5 @@
 #include "query/reports/stats_work.h"
+#include "query/scan/absences.h"
 #include "query/scan/compact_histogram.h"
 
 #include <math.h>
@@ -279,6 +280,21 @@ static void find_exact_percentiles(stats_work *work, bool from_index)
     }
 }
 
+static void mark_culled_rows(stats_work *work)
+{
+    absence_list absences = list_absences(&work->trace->catalog, work->request->range.to_ns);
+    map times = {0};
+    vec_each (const absence, each, &absences) {
+        uint32_t group = group_of_site(&work->sites, each->site);
+        if (each->culled && each->from_ns <= map_get(&times, group) - 1)
+            map_set(&times, group, max_u64(each->from_ns, work->trace->start_ns + 1));
+    }
+    for (uint32_t i = 0; times.count > 0 && i < work->site_of_rows.count; i++)
+        work->result->rows.items[i].culled_ns = map_get(&times, work->site_of_rows.items[i]);
+    map_free(&times);
+    vec_free(&absences);
+}
+
 static int by_site_and_group(const void *left, const void *right)
 {
     const stats_row *a = left;
@@ -315,6 +331,8 @@ void stats_query(trace *t, const stats_request *asked, stats_result *result)
     find_exact_percentiles(&work, from_index);
     for (uint32_t i = 0; i < work.site_of_rows.count; i++)
         result->rows.items[i].site = catalog_site(&t->catalog, site_to_show(&work.sites, work.site_of_rows.items[i]));
+    if (request->of == OF_ZONES)
+        mark_culled_rows(&work);
     vec_sort(&result->rows, by_site_and_group);
 
     site_groups_free(&work.sites);

@@ -67,6 +67,7 @@ typedef struct {
     cpu_split cpu;
     uint64_t suspended_ns; /* the part of the total for which their fibers did not run */
     uint64_t stalled_ns;   /* the part for which their threads waited for the recorder */
+    uint64_t culled_ns;    /* if not 0, the row lacks calls from that time on */
 
     /* Plots. The other figures are of the finite points alone. */
     uint64_t finite;

@@ -1,0 +1,21 @@
+/* The zones that ran and were not recorded: those that were culled, and those that the recording's patterns skipped. */
+#ifndef ZTK_QUERY_SCAN_ABSENCES_H
+#define ZTK_QUERY_SCAN_ABSENCES_H
+
+#include "trace/catalog.h"
+
+typedef struct {
+    uint32_t site;
+    bool culled;
+    uint64_t from_ns; /* when it was first culled; 0 if it was skipped */
+} absence;
+
+typedef VEC(absence) absence_list;
+
+/* One for each name and place, of those that a range which ends at `to_ns` lacks. The caller frees the list. */
+absence_list list_absences(const catalog *c, uint64_t to_ns);
+
+/* Appends the options that chose what was recorded, such as: --only 'draw*'. Nothing, if there were none. */
+void format_patterns(bytes *out, const catalog *c);
+
+#endif
