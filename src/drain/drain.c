@@ -323,6 +323,7 @@ void ztk_source_flush(source *s)
     ztk_fibers_flush(s);
     ztk_gpu_flush(s);
     flush_process_losses(s);
+    ztk_absences_flush(s);
     ztk_stream_flush_metadata(&s->drain->stream);
 }
 
@@ -342,6 +343,7 @@ void ztk_source_finish(source *s)
     ztk_gpu_finish(s);
     ztk_frames_finish(s, now_ns);
     flush_process_losses(s);
+    ztk_absences_flush(s);
 
     ztk_frames_free(s);
     ztk_builder_free(&s->process_track);

@@ -184,6 +184,7 @@ typedef struct {
     track_builder process_track;
     uint64_t lost_without_writer;
     uint32_t warm_chunks;
+    uint32_t last_absence; /* the newest that the trace has */
 
     uint64_t pass_bytes;    /* what a pass may read; 0 for the usual amount */
     uint64_t read_until_ns; /* if not 0, a pass reads only the copies of the rounds up to that one */
@@ -321,6 +322,9 @@ void ztk_fiber_suspend(source *s, thread_reader *r, uint64_t time_ns);
 bool ztk_fiber_find_zone(const fiber *f, uint32_t key, uint32_t alike, uint64_t *inside);
 void ztk_fibers_flush(source *s);
 void ztk_fibers_finish(source *s, uint64_t now_ns);
+
+/* Describes the notes of zones that are left out, as far as they are new. */
+void ztk_absences_flush(source *s);
 
 /* Takes a WORD_COUNTER. False if it is nonsense. */
 bool ztk_counter_take(source *s, thread_reader *r, uint32_t key, uint64_t cell, uint64_t time_ns);

@@ -107,6 +107,11 @@ typedef enum {
     SITE_ARGUMENT = 8, /* of a text that starts with the site's name, which is its key, and ARGUMENT_SEPARATOR */
     SITE_MODULE = 9,
     SITE_GPU_NOTE = 11, /* no event has it: its name is a note on the GPU context that its function names */
+    /* No event has these two. The zones of their base are not recorded: from the time that the name gives in decimal,
+     * or at all. Without a base, the second has an option of the recording as its function, and its patterns as its
+     * name. */
+    SITE_CULLED = 12,
+    SITE_SKIPPED = 13,
     /* Of links: where an imported flow starts, goes on and finishes. The function tells whose ids it counts in. */
     SITE_FLOW_START = 20,
     SITE_FLOW_STEP = 21,
@@ -114,6 +119,9 @@ typedef enum {
 } site_kind;
 
 #define ARGUMENT_SEPARATOR ": "
+
+/* Stands for skipped zones whose names, given at run time, were too many to list. */
+#define MANY_SKIPPED_NAME "(too many names)"
 
 typedef struct {
     uint64_t kind; /* a site_kind */
@@ -164,6 +172,20 @@ typedef struct {
 static inline unsigned site_style(const site_record *site)
 {
     return site->color >> SITE_STYLE_SHIFT & 0x7F;
+}
+
+static inline bool site_tells_of_absence(const site_record *site)
+{
+    return site->kind == SITE_CULLED || site->kind == SITE_SKIPPED;
+}
+
+/* 0 for a site of any other kind than SITE_CULLED. */
+static inline uint64_t culled_from_ns(const site_record *site)
+{
+    uint64_t ns = 0;
+    for (size_t i = 0; site->kind == SITE_CULLED && i < site->name.size; i++)
+        ns = ns * 10 + (unsigned char)(site->name.data[i] - '0');
+    return ns % TIME_LIMIT_NS;
 }
 
 /* The style of a SITE_SUSPENSION. */

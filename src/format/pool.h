@@ -94,6 +94,9 @@ typedef struct {
     _Atomic uint32_t closed;                /* nobody will drain this pool again */
     _Atomic uint32_t lifeline;              /* the recorder's id, until the kernel sets LIFELINE_CUT at its death */
     _Atomic uint32_t recorder_left;         /* nor will anyone take the pools of its forks */
+
+    /* Written by the program, seldom. */
+    _Atomic uint32_t last_absence; /* the place in the arena of the newest pool_absence, or 0 */
 } pool_header;
 
 enum { LIFELINE_CUT = 1 << 30 };
@@ -174,6 +177,17 @@ typedef struct {
     uint32_t line, color;
     uint16_t name_size, function_size, file_size, qualified_size;
 } pool_site;
+
+/* A note in the arena: that a site's zones are left out from that time on, or that the site's name is the patterns of
+ * the option that its function names. Notes are a list, and not records, so that none is ever dropped, and so that
+ * forks and later sessions have them too. */
+typedef enum { ABSENT_CULLED, ABSENT_SKIPPED, ABSENT_BY_PATTERNS } absence_cause;
+
+typedef struct {
+    uint32_t earlier; /* the place of the note before, or 0 */
+    uint32_t site, cause;
+    alignas(8) uint64_t time_ns;
+} pool_absence;
 
 /* Stands for every site that the arena had no room for. */
 enum { POOL_SITE_OVERFLOW = 1, POOL_FIRST_SITE = 2 };

@@ -5,6 +5,7 @@
 #include "cli/reading.h"
 #include "platform/clock.h"
 #include "query/scan/events.h"
+#include "report/absences.h"
 #include "table/table.h"
 #include "trace/labels.h"
 #include "trace/unrecorded.h"
@@ -296,6 +297,7 @@ static int print(const arguments *given, reading *in, void *unused)
     if (in->trace->kinds & KIND_BIT(EVENT_CRASH))
         report_crashes(&r, in->trace);
     report_gpu(&r, &in->trace->catalog);
+    report_absences(&r, in->trace, UINT64_MAX, (table_view){0});
     report_losses(&r, &info);
     report_problems(&r, &info);
     /* For people, the facts and the problems have said it all. */

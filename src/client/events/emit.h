@@ -36,6 +36,7 @@ ALWAYS_INLINE void emit(word_kind kind, ztk_site *site, uint64_t first, uint64_t
     uint64_t nesting = PEEK(w->nesting_and_busy);
     record r;
     if (UNLIKELY(id == 0) || UNLIKELY(fast_depth(nesting) > NESTING_IN_FIBER) ||
+        (word_is_timeless(kind) && UNLIKELY((uint32_t)nesting == ztk_thread.skipped_in)) ||
         UNLIKELY(!record_try(w, nesting, record_size(kind, t), !word_is_timeless(kind), &r))) {
         ztk_emit_slow(kind, site, first, second, t);
         return;

@@ -53,11 +53,20 @@ ALWAYS_INLINE uint64_t fast_depth(uint64_t nesting_and_busy)
     return nesting_and_busy - PEEK(ztk_gate.fast);
 }
 
-/* The site as it stands in a word, above the kind; 0 before its first use. */
-ALWAYS_INLINE uint32_t site_bits(const ztk_site *site)
+/* Above the site_bits in a site's id: no zone is to begin there; and the trace has been told so. */
+#define SITE_LEFT_OUT (UINT32_C(1) << 31)
+#define SITE_DECIDED (UINT32_C(1) << 30)
+
+ALWAYS_INLINE uint32_t site_id(const ztk_site *site)
 {
     /* Acquire: the site's copy in the arena comes before any record that names it, whichever thread made the copy. */
     return atomic_load_explicit(AS_ATOMIC(uint32_t, site->id), memory_order_acquire);
+}
+
+/* The site as it stands in a word, above the kind; 0 before its first use. */
+ALWAYS_INLINE uint32_t site_bits(const ztk_site *site)
+{
+    return site_id(site) & ~(SITE_LEFT_OUT | SITE_DECIDED);
 }
 
 /* Makes an idle writer busy and finds room in it. On false, it is as it was. */

@@ -91,6 +91,7 @@ bool ztk_pool_recreate(client_state *state, int *fd)
         ztk_os_find_clock_offset(&state->clock_offset);
     /* The parent may still be adding sites, but none that this process has seen: those were whole before the fork. */
     pool parent = state->pool;
+    uint32_t last_absence = atomic_load(&parent.header->last_absence);
     uint32_t used =
         (uint32_t)min_u64(PEEK(parent.header->arena_used), ztk_pool_arena_mapped(&parent) / ARENA_UNIT_BYTES);
     if (!map_pool(state, parent.shape, used * ARENA_UNIT_BYTES, fd)) {
@@ -100,6 +101,7 @@ bool ztk_pool_recreate(client_state *state, int *fd)
     const pool *own = &state->pool;
     memcpy(pool_at(own, own->layout.arena), pool_at(&parent, parent.layout.arena), (size_t)used * ARENA_UNIT_BYTES);
     POKE(own->header->arena_used, used);
+    POKE(own->header->last_absence, last_absence);
     describe_process(own, parent.header->facts);
     own->header->facts.forked = true;
     return true;

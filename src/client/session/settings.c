@@ -58,6 +58,15 @@ static bool take_listen(settings *s, const char *listen, const char *token)
     return true;
 }
 
+static bool take_patterns(char to[PATTERNS_BYTES], const char *variable)
+{
+    const char *patterns = ztk_os_variable(variable);
+    if (!patterns || copy_whole(to, PATTERNS_BYTES, patterns))
+        return true;
+    ztk_complain("not recording: %s is longer than 2,047 bytes", variable);
+    return false;
+}
+
 static bool take_limits(settings *s, const ztk_options *options)
 {
     s->pool_bytes = options->pool_bytes ? options->pool_bytes : DEFAULT_POOL_BYTES;
@@ -78,7 +87,8 @@ static bool take_limits(settings *s, const ztk_options *options)
         return false;
     }
     s->connect_timeout_ns = (uint64_t)(timeout_s * 1e9);
-    return true;
+    s->keeps_short_zones = text_equal(text_of(ztk_os_variable(CULL_VARIABLE)), text_of("0"));
+    return take_patterns(s->only, ONLY_VARIABLE) && take_patterns(s->skip, SKIP_VARIABLE);
 }
 
 /* What an older header's struct lacks has its default. */

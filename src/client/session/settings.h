@@ -4,6 +4,7 @@
 
 #include "format/pool.h"
 #include "format/wire.h"
+#include "format/zone_patterns.h"
 #include "platform/socket.h"
 
 #include <zonetick.h>
@@ -20,7 +21,9 @@ typedef struct {
     bool wait_when_full;
     bool wait_for_fast_capture; /* if not always */
     uint64_t pool_bytes;
-    char tracepoints[2048]; /* patterns; empty for all */
+    char tracepoints[2048];                          /* patterns; empty for all */
+    char only[PATTERNS_BYTES], skip[PATTERNS_BYTES]; /* of zones; each may be empty */
+    bool keeps_short_zones;                          /* none is to be culled */
 
     char recorder[RECORDER_KEY_BYTES + RECORDER_NAME_BYTES];
 

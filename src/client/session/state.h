@@ -67,9 +67,11 @@ typedef struct {
     struct given_name *name; /* from ZTK_THREAD_NAME */
     ztk_site *fiber_site;    /* that of the fiber that it is in, kept for a session that begins meanwhile; or NULL */
     uint64_t fiber_id;
-    uint32_t named_session; /* the one that has this thread's names */
-    volatile bool claiming; /* a writer is being taken, so an event now has none to go to */
-    bool muted;             /* this is the service thread */
+    uintptr_t skipped_holder; /* of the innermost open zone that is skipped, or 0 */
+    uint32_t skipped_in;      /* the writer's nesting when that began; 0 if there is none */
+    uint32_t named_session;   /* the one that has this thread's names */
+    volatile bool claiming;   /* a writer is being taken, so an event now has none to go to */
+    bool muted;               /* this is the service thread */
 } client_thread;
 
 extern HIDDEN client_gate ztk_gate;

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "format/problems.h"
+#include "query/scan/absences.h"
 #include "trace/rewrite.h"
 
 /* In a sentence, # stands for the count and @ for the time. What is in brackets is written only for a plural. */
@@ -20,6 +21,9 @@ static const struct {
     [OMISSION_KILLED_PROCESSES] = {"killed_processes", "# process[es] died of a signal, with work perhaps undone"},
     [OMISSION_RUNNING_PROCESSES] = {"running_processes", "# process[es] went on after the recording ended"},
     [OMISSION_LATE_PROCESSES] = {"late_processes", "# process[es] may have done work before the recording began"},
+    [OMISSION_CULLED_ZONES] = {"culled_zones", "# zone[s] culled as very short and frequent: later calls are not "
+                                               "counted, and their time is their callers' own"},
+    [OMISSION_SKIPPED_ZONES] = {"skipped_zones", "# zone[s] skipped when recording, whose time is their callers' own"},
     [OMISSION_DAMAGED_BLOCKS] = {"damaged_blocks", "The trace is incomplete: it has # damaged block[s]"},
     [OMISSION_CUT_SHORT] = {"cut_short", "The trace is incomplete: it was cut short, or is still being written"},
     [OMISSION_MADE_FROM_INCOMPLETE] = {"made_from_incomplete", "The trace was made from one that was incomplete"},
@@ -149,6 +153,10 @@ omissions omissions_of(trace *t, const selection *range, const caveats *known)
     };
     count_processes(t, range, &o);
     count_problems(t, &o);
+    absence_list absences = list_absences(&t->catalog, range->to_ns);
+    vec_each (const absence, each, &absences)
+        o.count[each->culled ? OMISSION_CULLED_ZONES : OMISSION_SKIPPED_ZONES]++;
+    vec_free(&absences);
     o.count[OMISSION_DAMAGED_BLOCKS] = t->file.damage.count;
     return o;
 }

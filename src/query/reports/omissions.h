@@ -19,6 +19,8 @@ typedef enum {
     OMISSION_KILLED_PROCESSES,
     OMISSION_RUNNING_PROCESSES,
     OMISSION_LATE_PROCESSES,
+    OMISSION_CULLED_ZONES,
+    OMISSION_SKIPPED_ZONES,
 
     /* What the trace lacks. Nothing tells where, so these count for every range. */
     OMISSION_DAMAGED_BLOCKS,
