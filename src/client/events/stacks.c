@@ -207,6 +207,11 @@ static uint32_t unwind_stack(const void *frame, size_t limit, const ztk_site *si
     return (uint32_t)u.count;
 }
 
+uint32_t ztk_unwind_stack(const void *frame, code_address stack[STACK_LIMIT])
+{
+    return unwind_stack(frame, STACK_LIMIT, NULL, stack);
+}
+
 static uint32_t walk_stack(const void *frame, size_t limit, const ztk_site *site, code_address *stack)
 {
     uintptr_t returns[STACK_LIMIT];

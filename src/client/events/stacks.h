@@ -2,9 +2,12 @@
 #ifndef ZTK_CLIENT_EVENTS_STACKS_H
 #define ZTK_CLIENT_EVENTS_STACKS_H
 
-#include "format/event.h"
+#include "format/stacks.h"
 
 #include <zonetick.h>
+
+/* Takes the stack of the caller of the function that has that frame, and returns its depth. Only while recording. */
+uint32_t ztk_unwind_stack(const void *frame, code_address stack[STACK_LIMIT]);
 
 /* As ztk_with_stack with the whole stack unwound, and then EVENT_ALLOC or EVENT_REALLOC_END. It reads the clock once,
  * and the two events are kept or lost together. */
