@@ -15,6 +15,7 @@ void ztk_builder_flush(track_builder *b)
     batch *full = &b->batch;
     if (full->count == 0)
         return;
+    b->flushed_ns = full->times_ns[full->count - 1];
     ztk_stream_events(b->stream, full);
     full->sequence++;
     batch_clear_events(full);

@@ -25,6 +25,7 @@ typedef struct {
     stream *stream;
     batch batch;
     uint64_t last_ns;
+    uint64_t flushed_ns; /* the time of the last event that was handed to the stream */
     /* stack[0] is no zone but the parent of the outermost ones; stack[depth] is the innermost. */
     building_zone *stack;
     uint32_t depth, stack_capacity;

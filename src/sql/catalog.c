@@ -43,12 +43,19 @@ static bool next_site(sql_cursor *c)
 
 static void give_site(sql_cursor *c, sqlite3_context *out, int holds)
 {
-    static const char *const kinds[] = {[SITE_PLAIN] = "plain",           [SITE_FRAME] = "frame",
-                                        [SITE_PROBLEM] = "problem",       [SITE_SUSPENSION] = "suspension",
-                                        [SITE_TRACEPOINT] = "tracepoint", [SITE_ARGUMENT] = "argument",
-                                        [SITE_COUNTER] = "counter",       [SITE_GPU] = "gpu",
-                                        [SITE_MODULE] = "module",         [SITE_FLOW_START] = "flow start",
-                                        [SITE_FLOW_STEP] = "flow step",   [SITE_FLOW_FINISH] = "flow finish"};
+    static const char *const kinds[] = {[SITE_PLAIN] = "plain",
+                                        [SITE_FRAME] = "frame",
+                                        [SITE_PROBLEM] = "problem",
+                                        [SITE_SUSPENSION] = "suspension",
+                                        [SITE_TRACEPOINT] = "tracepoint",
+                                        [SITE_ARGUMENT] = "argument",
+                                        [SITE_COUNTER] = "counter",
+                                        [SITE_GPU] = "gpu",
+                                        [SITE_MODULE] = "module",
+                                        [SITE_FLOW_START] = "flow start",
+                                        [SITE_FLOW_STEP] = "flow step",
+                                        [SITE_FLOW_FINISH] = "flow finish",
+                                        [SITE_WAIT] = "wait"};
     const site_record *site = catalog_site(&c->session->trace->catalog, c->row.site);
     char color[8];
     if (holds == HOLDS_KIND)
