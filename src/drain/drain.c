@@ -124,6 +124,7 @@ static void finish_reader(source *s, uint32_t index, uint64_t now_ns)
         (PEEK(w->nesting) & NESTING_SESSION_MASK) >> NESTING_SESSION_SHIFT == s->session) {
         ztk_reader_need_track(s, r);
         end_ns = max_u64(end_ns, r->builder.last_ns);
+        ztk_wait_interrupt(r, EVENT_END_LOST, r->builder.last_ns);
         ztk_reader_apply_gap(s, r, &gap, PEEK(w->gap_waited_ms), end_ns);
     }
     ztk_counters_finish(s, r, end_ns);

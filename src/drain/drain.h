@@ -116,6 +116,8 @@ typedef struct {
     uint64_t lost[LOSS_CAUSE_COUNT]; /* the writer's counts, as far as they are in the trace or predate it */
     size_t held_bytes;
     char system_name[16];
+    bool waiting;       /* its innermost zone is a wait */
+    uint32_t wait_site; /* of a wait whose end is still to come, though it may have been interrupted; or 0 */
     counter_reader *counters;
     uint32_t counter_count, counter_capacity;
 } thread_reader;
@@ -283,6 +285,14 @@ void ztk_reader_apply_gap(source *s, thread_reader *r, const chunk_start *gap, u
 void ztk_mark_loss(track_builder *b, loss_cause cause, uint64_t count, uint64_t since_ns, uint64_t time_ns);
 void ztk_mark_stack(source *s, track_builder *b, uint32_t site, text addresses, uint64_t time_ns);
 void ztk_forget_stacks(source *s);
+
+/* Each is false if the record is not sound. `since_ns` is when the wait began, which may be before its record. */
+bool ztk_wait_begin(source *s, thread_reader *r, uint32_t key, text payload, uint32_t frames, uint64_t since_ns);
+bool ztk_wait_end(thread_reader *r, text payload, uint64_t time_ns);
+
+/* A wait holds no other events. One that comes shows that a signal's handler runs, or that the thread was cancelled. */
+void ztk_wait_interrupt(thread_reader *r, event_kind how, uint64_t time_ns);
+
 void ztk_mark_problem(track_builder *b, const char *kind, uint32_t site, uint64_t time_ns);
 
 /* The trace's site for one of the pool's; SITE_UNKNOWN if the pool holds no such site. */

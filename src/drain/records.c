@@ -3,6 +3,7 @@
 
 #include "drain/restyle.h"
 #include "format/problems.h"
+#include "format/waits.h"
 #include "platform/clock.h"
 
 /* An open zone's key is the low half of the word that will end it. One whose begin was dropped has this instead. */
@@ -162,8 +163,11 @@ static void take_chunk_start(source *s, thread_reader *r, uint64_t word, const p
     memcpy(&start, payload.data, (size_t)min_u64(payload.size, sizeof start));
     bool in_session = tag_site((uint32_t)word) == s->session;
     s->fibers.lost_events |= start.gap_ticks != 0 && in_session;
-    if (start.gap_ticks != 0 || !in_session)
+    if (start.gap_ticks != 0 || !in_session) {
+        ztk_wait_interrupt(r, EVENT_END_LOST, builder_of(r)->last_ns);
+        r->wait_site = SITE_UNKNOWN;
         ztk_fiber_suspend(s, r, builder_of(r)->last_ns);
+    }
     r->in_session = in_session;
     if (!r->in_session)
         return;
@@ -326,6 +330,13 @@ static void add_info(source *s, text lines)
         ztk_source_describe(s, ENDING_UNKNOWN, 0);
 }
 
+static bool begin_wait(source *s, thread_reader *r, const pool_record *record)
+{
+    uint64_t ticks = record->payload.size >= sizeof(wait_begin) ? load_u64(record->payload.data) : 0;
+    uint64_t since_ns = ticks ? min_u64(clock_ns(s, r, ticks) + r->shift_ns, record->time_ns) : record->time_ns;
+    return ztk_wait_begin(s, r, record->key, record->payload, (uint32_t)(record->value >> 32), since_ns);
+}
+
 static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record *record)
 {
     if (UNLIKELY(record->kind == WORD_CHUNK_START))
@@ -337,7 +348,13 @@ static bool take_record(source *s, thread_reader *r, uint64_t word, pool_record 
 
     record->time_ns =
         word_is_timeless(record->kind) ? builder_of(r)->last_ns : track_ns(s, r, r->ticks_high | word >> 32);
+    if (UNLIKELY(r->waiting) && record->kind != WORD_WAIT_END && record->kind != WORD_STALL)
+        ztk_wait_interrupt(r, EVENT_END, record->time_ns);
     switch (record->kind) {
+    case WORD_WAIT_BEGIN:
+        return begin_wait(s, r, record);
+    case WORD_WAIT_END:
+        return ztk_wait_end(r, record->payload, record->time_ns);
     case WORD_UNWIND:
         skip_zones(s, r, record->key, record->time_ns);
         return true;
@@ -439,7 +456,7 @@ static const uint64_t *read_common_records(source *s, thread_reader *r, const ui
 const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at, const uint64_t *end)
 {
     while (at < end) {
-        if (r->in_session && builder_of(r)->stack_capacity > 0)
+        if (r->in_session && !r->waiting && builder_of(r)->stack_capacity > 0)
             at = read_common_records(s, r, at, end);
         if (at == end)
             break;
@@ -449,6 +466,7 @@ const uint64_t *ztk_read_records(source *s, thread_reader *r, const uint64_t *at
             break;
         if (record.kind == WORD_FIBER_ENTER && r->in_session) {
             r->stopped_ns = clock_ns(s, r, r->ticks_high | word >> 32);
+            ztk_wait_interrupt(r, EVENT_END, r->stopped_ns);
             r->stopped = !r->let_in && r->stopped_ns >= r->let_until_ns;
             r->let_in = false;
             /* The fiber that it was in may have gone on elsewhere by the time this reader does. */

@@ -48,7 +48,9 @@ typedef enum {
     EVENT_COUNT = 33,      /* the thread's ticks of the site's counter since its last such event; 0 only declares it */
     EVENT_STALLED = 34,    /* as EVENT_SUSPENDED, for how long it waited for the recorder */
     EVENT_GPU_SUBMIT = 35, /* a GPU zone of that site is issued; the number is that of its EVENT_GPU_ORIGIN */
-    EVENT_SWITCH = 39,     /* this and the kinds from 59 are in stacks.h */
+    EVENT_WAKE = 37,       /* this, the next, 46 and 47 are in waits.h */
+    EVENT_HELD_BY = 38,
+    EVENT_SWITCH = 39, /* this and the kinds from 59 are in stacks.h */
 
     /* 40 to 47 have two. */
     EVENT_FIRST_PAIR = 40,
@@ -57,6 +59,8 @@ typedef enum {
     EVENT_RESUME = 42,      /* the fiber's id, and that of the thread which now runs it */
     EVENT_COUNT_EDGE = 43,  /* a count_edge, and all the thread's ticks of the site's counter so far */
     EVENT_GPU_ORIGIN = 44,  /* of the GPU zone that has just begun: that number, and the signed time since */
+    EVENT_WOKEN = 46,
+    EVENT_SAME_OBJECT = 47,
 
     /* 48 and up have a payload of any size. */
     EVENT_FIRST_SIZED = 48,

@@ -112,6 +112,7 @@ typedef enum {
      * name. */
     SITE_CULLED = 12,
     SITE_SKIPPED = 13,
+    SITE_WAIT = 15, /* of a zone in which a thread was blocked; its function is the call */
     /* Of links: where an imported flow starts, goes on and finishes. The function tells whose ids it counts in. */
     SITE_FLOW_START = 20,
     SITE_FLOW_STEP = 21,

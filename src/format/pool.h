@@ -310,6 +310,8 @@ typedef enum {
     WORD_GPU = 208,        /* see pool_gpu.h */
     WORD_STACK = 210,      /* code_addresses, whose modules are sites of the pool */
     WORD_RENAME = 218,     /* of the innermost open zone of that site */
+    WORD_WAIT_BEGIN = 220, /* these two are in waits.h */
+    WORD_WAIT_END = 221,
     WORD_TRACEPOINT = 244, /* format/tracepoint.h describes the sites of these three */
     WORD_TRACEPOINT_ENTRY = 245,
     WORD_TRACEPOINT_EXIT = 246,
@@ -328,6 +330,10 @@ static inline event_kind event_for_word(uint32_t kind)
 {
     if (kind >= word_for_event(EVENT_FIRST_NUMBER) && kind < word_for_event(EVENT_SUSPENDED))
         return (event_kind)(kind - 64);
+    if (kind == word_for_event(EVENT_WAKE))
+        return EVENT_WAKE;
+    if (kind == word_for_event(EVENT_WOKEN) || kind == word_for_event(EVENT_SAME_OBJECT))
+        return (event_kind)(kind - 96);
     return kind == word_for_event(EVENT_ALLOC) || kind == word_for_event(EVENT_REALLOC_END) ? (event_kind)(kind - 96)
                                                                                             : EVENT_END;
 }
