@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# The Rust crate, as it is installed, and Rust code that calls Tracy's C interface.
+# shellcheck source=scripts/needs/languages.sh
+source "$SOURCE/scripts/needs/languages.sh"
+use_debian_rust "$PWD/cargo"
+
+# Leaves a user's project in user/, which depends on the installed crate.
+install_crate() {
+    quietly cmake --install "$BUILD" --prefix prefix
+    mkdir user
+    cp -r "$SOURCE"/tests/languages/rust/src user
+    sed 's|../../../bindings/rust|../prefix/share/zonetick/rust|' "$SOURCE/tests/languages/rust/Cargo.toml" >user/Cargo.toml
+}
+
+test_macros_and_the_layer_for_tracing() {
+    install_crate
+    quietly cargo build --manifest-path user/Cargo.toml --features enable,tracing
+    has user/Cargo.lock "version = \"$(zonetick --version | cut -d ' ' -f 2)\""
+    exits 0 cargo/target/debug/marks
+    same "$(<out)" ''
+
+    record -- cargo/target/debug/marks
+    info t.ztk 'clean and .plot_points == 3'
+    stats t.ztk --by parent 'parents == {"null/an outer zone": 1, "an outer zone/round 0": 2, "an outer zone/round 1": 1,
+        "round 0/marks::leaves_early": 2, "round 1/marks::leaves_early": 1, "null/panics": 1}'
+    stats t.ztk --thread worker "row(\"panics\") | [.function, .file, .line]
+        == [\"marks::main\", \"src/bin/marks.rs\", $(line_of ../languages/rust/src/bin/marks.rs '"panics"')]"
+    stats t.ztk --by text --name 'round 1' '.rows[0].text == "é\"1"'
+    stats t.ztk --of frames 'counts == {frame: 2}'
+    messages t.ztk '[.rows[].text] == ["recording: true"]'
+    exits 0 zonetick stats t.ztk --by value:large
+    has out 18446744073709551615
+
+    record -- cargo/target/debug/spans
+    info t.ztk clean
+    stats t.ztk --by parent 'parents == {"null/request": 6, "request/read": 4, "request/reply": 2}'
+    stats t.ztk --of spans 'counts == {request: 2, read: 2}'
+    stats t.ztk --of values '[.rows[] | [.key, .total]] | sort == [["bytes", 300], ["sent", 14]]'
+    stats t.ztk --by text --name request 'counts(.text)["path=\"/a\""] == 2'
+    messages t.ztk '[.rows[] | [.text, .severity]] == [range(2) | ["not found code=404", "warning"]]'
+}
+
+test_without_its_feature_nothing_is_left() {
+    install_crate
+    CC=false quietly cargo build --manifest-path user/Cargo.toml --release
+    same "$(grep -c '^name' user/Cargo.lock)" 2
+    exits 0 cargo/target/release/marks
+    same "$(<out)" ''
+    for trace in ztk_ 'an outer zone' 'recording: '; do
+        lacks cargo/target/release/marks "$trace"
+    done
+}
+
+test_the_example_builds_from_the_source() {
+    mkdir copy
+    cp -r "$SOURCE"/{bindings,cmake,include,src,LICENSE} copy
+    quietly cargo build --manifest-path copy/bindings/rust/Cargo.toml --release --example primes --features enable
+    record -- cargo/target/release/examples/primes
+    stats t.ztk 'counts == {"primes::count_primes": 20, sieve: 20}'
+}
+
+test_tracys_interface_with_and_without_on_demand() {
+    [[ $(uname -m) =~ x86_64|aarch64 ]] || skip processor 'the larger context travels in memory here'
+    for mode in plain on_demand; do
+        quietly rustc --edition 2021 --cfg $mode -L "$BUILD" -l zonetick-tracy "$SOURCE/tests/languages/tracy_binding.rs"
+        LD_LIBRARY_PATH=$BUILD record -- ./tracy_binding
+        info t.ztk clean
+        stats t.ztk --by text '[.rows[] | [.name, .text]] | sort == [["plain", "3 left"], ["renamed", "text"]]'
+        stats t.ztk --of values '[.rows[] | [.name, .total]] == [["renamed", 42]]'
+    done
+}

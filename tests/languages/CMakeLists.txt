@@ -1,0 +1,11 @@
+# The interpreter and rustc are not built with a sanitizer, and cannot load or link what is.
+add_library(python_native MODULE native.c)
+zonetick_own_code(python_native)
+target_link_libraries(python_native PRIVATE zonetick::static)
+if(sanitizer)
+  return()
+endif()
+list(APPEND test_environment PYTHON=${Python3_EXECUTABLE})
+add_suite(python)
+add_suite(python_building LABELS all)
+add_suite(rust LABELS all)
