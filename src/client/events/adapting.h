@@ -17,25 +17,6 @@ typedef struct {
 /* Zeroed memory from the same store, that lasts for good; NULL once that is full. Signal-safe. */
 ZTK_API void *ztk_site_room(size_t size);
 
-/* Whether the recording leaves out that site's zones, for --only or --skip or because it was culled. The trace then
- * says so, so ask only when one would begin. While there is no recording, it is 0. ztk_zone_begin asks by itself. */
-ZTK_API int ztk_site_skipped(ztk_site *site);
-
-/* From now on that site's zones are not recorded, and the trace says so. Those that are open must still be ended. */
-ZTK_API void ztk_site_cull(ztk_site *site);
-
-/* Whether a recording runs that allows culling. */
-ZTK_API int ztk_culling(void);
-
-/* The rule for culling, with a tally for each site that starts zeroed. It counts so many calls that each took that
- * long, and tells whether the site is now to be culled. `cost` is what measuring one call costs, in the unit of
- * `duration`, which may be any. Threads may share a tally, and then a few calls go uncounted. */
-typedef struct {
-    _Alignas(8) uint64_t calls, total, since_ns;
-} ztk_cull_tally;
-
-ZTK_API int ztk_cull_count(ztk_cull_tally *tally, uint32_t calls, uint64_t duration, uint64_t cost);
-
 /* As ztk_alloc and ztk_free, for a block at address 0, which those take for no block. */
 ZTK_I_EVENT void ztk_alloc_at_zero(ztk_site *site, size_t size);
 ZTK_I_EVENT void ztk_free_at_zero(ztk_site *site);
@@ -44,8 +25,7 @@ ZTK_I_EVENT void ztk_free_at_zero(ztk_site *site);
  * already, that goes on, with the defaults' connect timeout. */
 ZTK_API ztk_status ztk_start_as_asked(const ztk_options *defaults);
 
-/* As the platform's functions of these names, which a library beside the shared client cannot reach. */
+/* As the platform's function of this name, which a library beside the shared client cannot reach. */
 ZTK_API const char *ztk_variable(const char *name);
-ZTK_API uint64_t ztk_monotonic_ns(void);
 
 #endif
