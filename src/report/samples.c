@@ -4,8 +4,7 @@
 #include "query/replay/schedule.h"
 #include "report/registry.h"
 
-static const report_option zone_option = {"zone", "NAME",
-                                          "only the samples or the scheduling inside zones of this name", false};
+const report_option zone_option = {"zone", "NAME", "only inside zones of this name", false};
 static const report_option self_option = {"self", NULL, "and only in their self time", false};
 static const report_option no_inlines_option = {"no-inlines", NULL,
                                                 "count samples in inlined code for the function that holds it", false};
@@ -127,11 +126,13 @@ static bool run_samples(report_job *job)
     }
     if (by != BY_STACK)
         report_nameless(r, &p.stacks);
-    bool sampled = has_samples(job->trace) || has_schedule(job->trace);
+    bool sampled = has_samples(job->trace) || (has_schedule(job->trace) && job->catalog->recording.sample_hz > 0);
     report_field(r, "samples", NULL, sampled ? COUNT_CELL(p.samples) : NO_CELL);
     report_field(r, "cpu_ns", NULL, p.samples > 0 ? DURATION_CELL(p.cpu_ns) : NO_CELL);
     report_field(r, "lost_samples", NULL, sampled ? COUNT_CELL(p.lost) : NO_CELL);
+    report_field(r, "cut_stacks", NULL, sampled ? COUNT_CELL(p.cut) : NO_CELL);
     r->omitted.count[OMISSION_LOST_EVENTS] = p.lost;
+    r->omitted.count[OMISSION_CUT_STACKS] = p.cut;
     if (sampled && p.samples == 0)
         report_note(r, "No sample fell there, so what ran is not known; %s lost.", format_count(p.lost).chars);
     else if (sampled)

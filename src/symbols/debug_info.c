@@ -3,7 +3,9 @@
 #include "symbols/debug_info.h"
 
 #include "symbols/scoped_names.h"
+#include "symbols/sections.h"
 #include "symbols/spans.h"
+#include "symbols/split_units.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -12,7 +14,7 @@ enum { SCOPE_LIMIT = 1024 };
 
 typedef struct {
     Dwarf_Die die;
-    bool indexed;
+    bool indexed, lacks_split_unit;
     uint64_t discarded_end; /* below it, the lines of discarded functions lie among those of real ones */
     VEC(Dwarf_Die) functions;
     code_spans spans;
@@ -21,6 +23,7 @@ typedef struct {
 
 struct debug_info {
     Dwarf *dwarf;
+    dwarf_package package;
     VEC(unit) units;
     code_spans spans;
     scoped_names names;
@@ -42,13 +45,16 @@ static bool add_spans(code_spans *spans, Dwarf_Die *die, uint64_t owner, uint64_
     return spans->count > before;
 }
 
-debug_info *debug_info_open(const elf_file *f)
+debug_info *debug_info_open(elf_file *f, elf_file *package)
 {
+    unpack_debug_sections(f);
+    dwarf_package split = dwarf_package_read(package, f);
     Dwarf *dwarf = f->elf ? dwarf_begin_elf(f->elf, DWARF_C_READ, NULL) : NULL;
     if (!dwarf)
         return NULL;
     debug_info *d = NEW(debug_info);
     d->dwarf = dwarf;
+    d->package = split;
     Dwarf_Die die;
     for (Dwarf_CU *next = NULL; dwarf_get_units(dwarf, next, &next, NULL, NULL, &die, NULL) == 0;) {
         if (die.addr && add_spans(&d->spans, &die, d->units.count, &(uint64_t){0}))
@@ -68,13 +74,13 @@ static int add_function(Dwarf_Die *die, void *context)
     return DWARF_CB_OK;
 }
 
-static void index_unit(unit *u)
+static void index_unit(const debug_info *d, unit *u)
 {
-    /* With split DWARF, the functions are in a file of their own. */
     uint8_t type = 0;
-    Dwarf_Die split = {0};
-    dwarf_cu_info(u->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-    dwarf_getfuncs(type == DW_UT_skeleton && split.addr ? &split : &u->die, add_function, u, 0);
+    Dwarf_Die functions = u->die;
+    dwarf_cu_info(u->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+    u->lacks_split_unit = type == DW_UT_skeleton && !find_split_unit(&d->package, &u->die, &functions);
+    dwarf_getfuncs(u->lacks_split_unit ? &u->die : &functions, add_function, u, 0);
     code_spans_sort(&u->spans);
     u->indexed = true;
 }
@@ -140,12 +146,13 @@ uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[I
     unit *u = &d->units.items[span->owner];
     const char *folder = string_of(&u->die, DW_AT_comp_dir);
     if (!u->indexed)
-        index_unit(u);
+        index_unit(d, u);
     Dwarf_Line *row = address >= u->discarded_end ? dwarf_getsrc_die(&u->die, address) : NULL;
     int line = 0;
     frames[0] = (debug_frame){0};
     if (row && dwarf_lineno(row, &line) == 0)
         frames[0] = (debug_frame){.folder = folder, .file = dwarf_linesrc(row, NULL, NULL), .line = (uint32_t)line};
+    frames[0].lacks_split_unit = u->lacks_split_unit;
 
     Dwarf_Die calls[INLINE_LIMIT];
     uint32_t count = calls_at(u, address, calls);

@@ -14,10 +14,11 @@ typedef struct {
     uint64_t copy_address;     /* if that one is inlined here: where it also stands alone, or 0 */
     const char *folder, *file; /* the first is what the second is relative to, if it is */
     uint32_t line;
+    bool lacks_split_unit; /* so the functions that were inlined here are not known */
 } debug_frame;
 
-/* NULL if the file has none. It reads all that it needs of the file. */
-debug_info *debug_info_open(const elf_file *f);
+/* NULL if the file has none. It reads all that it needs of the file and its package, which must outlive it. */
+debug_info *debug_info_open(elf_file *f, elf_file *package);
 
 /* Innermost first. Returns how many: 0 if no unit covers the address, and one without names if no function does. */
 uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[INLINE_LIMIT]);

@@ -92,23 +92,21 @@ static bool list_function(resolver *r, const site_record *module, const elf_file
 bool disassemble(resolver *r, const site_record *module, uint64_t offset, instruction_handler *handle, void *context,
                  error *e)
 {
-    elf_file binary;
-    elf_file debug;
+    module_files files;
     function_extent own;
     symbol_state state = locate_module(&(symbol_search){0}, text_of(module->file.data).data,
-                                       text_of(module->function.data).data, &binary, &debug);
+                                       text_of(module->function.data).data, &files);
     bool done = false;
     pthread_mutex_lock(&using_capstone);
-    if (!binary.elf)
+    if (!files.binary.elf)
         fail(e, "%s %s; put that build there, or its folder in " DEBUG_PATH_VARIABLE, text_of(module->file.data).data,
              state == SYMBOL_MISMATCHED ? "is not the build that ran" : "was not found");
     else if (!resolve_extent(r, module, offset, &own))
         fail(e, "%s has no symbol that tells where the function begins", module->file.data);
     else
-        done = list_function(r, module, &binary, &own, handle, context, e);
+        done = list_function(r, module, &files.binary, &own, handle, context, e);
     pthread_mutex_unlock(&using_capstone);
-    elf_file_close(&binary);
-    elf_file_close(&debug);
+    close_module_files(&files);
     return done;
 }
 

@@ -101,5 +101,8 @@ void elf_file_close(elf_file *f)
 {
     elf_file_let_go(f);
     elf_end(f->elf);
+    vec_each (void *, block, &f->blocks)
+        free(*block);
+    vec_free(&f->blocks);
     *f = (elf_file){0};
 }

@@ -3,6 +3,7 @@
 #ifndef ZTK_SYMBOLS_ELF_FILE_H
 #define ZTK_SYMBOLS_ELF_FILE_H
 
+#include "base/vec.h"
 #include "format/stacks.h"
 
 #include <gelf.h>
@@ -15,6 +16,7 @@ typedef struct {
     int fd;
     uint64_t inode, modified_wall_ns;
     char identity[IDENTITY_BYTES];
+    VEC(void *) blocks; /* what has been unpacked from it */
 } elf_file;
 
 /* Opens only a regular file, whatever a trace names. The vdso, by any of its names, is this process's own. */

@@ -3,8 +3,27 @@
 #define ZTK_SYMBOLS_FRAME_RULES_H
 
 #include "base/map.h"
-#include "base/vec.h"
 #include "symbols/elf_file.h"
+
+/* As DWARF numbers them. */
+enum { FRAME_POINTER = 6, STACK_POINTER = 7, INSTRUCTION_POINTER = 16, REGISTER_COUNT = 17 };
+
+/* A thread's registers in one function, and a copy of the innermost part of its stack. */
+typedef struct {
+    uint64_t registers[REGISTER_COUNT];
+    uint64_t copied_from;
+    text copy;
+} frame_state;
+
+/* False, and the word is left as it was, unless the copy holds it. */
+static inline bool read_copied(const frame_state *s, uint64_t address, uint64_t *word)
+{
+    uint64_t at = address - s->copied_from;
+    bool copied = at < s->copy.size && s->copy.size - at >= sizeof *word;
+    if (copied)
+        *word = load_u64(s->copy.data + at);
+    return copied;
+}
 
 /* Starts zeroed. */
 typedef struct {
@@ -14,16 +33,25 @@ typedef struct {
 /* It may take the file over, and then leaves it closed. */
 void frame_rules_adopt(frame_rules *r, uint32_t module, elf_file *f);
 
-typedef enum { FRAME_UNKNOWN = 1, FRAME_OUTERMOST, FRAME_BY_STACK_POINTER, FRAME_BY_FRAME_POINTER } frame_base;
+typedef enum {
+    FRAME_UNKNOWN, /* the tables have nothing on it */
+    FRAME_OUTERMOST,
+    FRAME_WITH_POINTER,
+    FRAME_WITHOUT_POINTER,
+    FRAME_OF_SIGNAL, /* what lies above it was interrupted, and made no call */
+} frame_shape;
 
-/* A frame ends just above its return address, `size` bytes above the base. */
 typedef struct {
-    uint32_t size;
-    uint16_t saved_pointer; /* how far below that end the caller's frame pointer is; 0 if still in its register */
-    uint16_t base;          /* a frame_base */
+    frame_shape shape;
+    uint32_t changed; /* a bit for each register that is not the caller's */
+    struct Dwarf_Frame_s *row;
 } frame_rule;
 
-frame_rule frame_rule_at(frame_rules *r, code_address address);
+/* It lasts until the next call. */
+const frame_rule *frame_rule_at(frame_rules *r, code_address address);
+
+/* Puts the caller's registers in the place of the function's. False, with nothing changed, if they cannot be had. */
+bool frame_step_out(const frame_rule *rule, frame_state *s);
 void frame_rules_free(frame_rules *r);
 
 #endif

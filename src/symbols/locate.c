@@ -1,5 +1,7 @@
 #include "symbols/locate.h"
 
+#include "symbols/sections.h"
+
 #include <dlfcn.h>
 #include <elfutils/libdwelf.h>
 #include <unistd.h>
@@ -10,7 +12,7 @@
 
 typedef struct {
     const char *path, *identity;
-    elf_file *binary, *debug;
+    elf_file *binary, *debug, *package;
     const char *link; /* the name that the binary gives its debug file, or NULL */
     GElf_Word link_checksum;
     bytes candidate;
@@ -18,16 +20,7 @@ typedef struct {
 
 static bool has_section(const elf_file *f, const char *name)
 {
-    size_t names;
-    GElf_Shdr header;
-    if (!f->elf || elf_getshdrstrndx(f->elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(f->elf, section)) && gelf_getshdr(section, &header);) {
-        const char *found = elf_strptr(f->elf, names, header.sh_name);
-        if (found && strcmp(found, name) == 0)
-            return header.sh_type != SHT_NOBITS;
-    }
-    return false;
+    return section_named(f, name, &(GElf_Shdr){0}) != NULL;
 }
 
 static bool has_lines(const elf_file *f)
@@ -78,6 +71,14 @@ __attribute__((format(printf, 2, 3))) static bool try_path(hunt *h, const char *
     return !same;
 }
 
+static void try_package(hunt *h, text folder, const char *name)
+{
+    h->candidate.size = 0;
+    bytes_printf(&h->candidate, "%.*s%s%s.dwp", (int)folder.size, folder.data, folder.size ? "/" : "", name);
+    if (!h->package->elf)
+        elf_file_open(h->package, bytes_c_string(&h->candidate));
+}
+
 static void try_folder(hunt *h, text folder)
 {
     int size = (int)folder.size;
@@ -87,6 +88,8 @@ static void try_folder(hunt *h, text folder)
     try_path(h, "%.*s/%s", size, folder.data, h->path);
     try_path(h, "%.*s/%s", size, folder.data, name);
     try_path(h, "%.*s/%s.debug", size, folder.data, name);
+    try_package(h, folder, h->path);
+    try_package(h, folder, name);
     if (h->link) {
         try_path(h, "%.*s/%s", size, folder.data, h->link);
         try_path(h, "%.*s/%.*s%s", size, folder.data, (int)(name - h->path), h->path, h->link);
@@ -147,13 +150,13 @@ static void try_debuginfod(hunt *h)
     calls.end(client);
 }
 
-symbol_state locate_module(const symbol_search *search, const char *path, const char *identity, elf_file *binary,
-                           elf_file *debug)
+symbol_state locate_module(const symbol_search *search, const char *path, const char *identity, module_files *out)
 {
-    *binary = *debug = (elf_file){0};
+    *out = (module_files){0};
     if (!*identity)
         return *path == '[' ? SYMBOL_NONE : SYMBOL_MISSING;
-    hunt h = {.path = path, .identity = identity, .binary = binary, .debug = debug};
+    hunt h = {
+        .path = path, .identity = identity, .binary = &out->binary, .debug = &out->debug, .package = &out->package};
     bool mismatched = try_path(&h, "%s", path);
     int folder_size = (int)(ztk_module_name(path) - path);
     if (h.link) {
@@ -161,13 +164,21 @@ symbol_state locate_module(const symbol_search *search, const char *path, const 
         try_path(&h, "%.*s.debug/%s", folder_size, path, h.link);
     }
     try_path(&h, "%s.debug", path);
+    try_package(&h, text_of(""), path);
     try_folders(&h, search->folders);
     try_folders(&h, getenv(DEBUG_PATH_VARIABLE));
     try_folders(&h, SYSTEM_DEBUG_FOLDER);
     if (search->debuginfod && has_build_id(&h) && !is_done(&h))
         try_debuginfod(&h);
     ztk_bytes_free(&h.candidate);
-    if (binary->elf || debug->elf)
+    if (out->binary.elf || out->debug.elf)
         return SYMBOL_NAMED;
     return mismatched ? SYMBOL_MISMATCHED : SYMBOL_MISSING;
+}
+
+void close_module_files(module_files *files)
+{
+    elf_file_close(&files->binary);
+    elf_file_close(&files->debug);
+    elf_file_close(&files->package);
 }

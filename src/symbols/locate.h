@@ -5,8 +5,14 @@
 #include "symbols/elf_file.h"
 #include "symbols/resolver.h"
 
-/* Either may be closed. Returns SYMBOL_NAMED if one is open, and else why none is. */
-symbol_state locate_module(const symbol_search *search, const char *path, const char *identity, elf_file *binary,
-                           elf_file *debug);
+/* Any may be closed. */
+typedef struct {
+    elf_file binary, debug;
+    elf_file package; /* of split DWARF. It may be of another build, whose units then match no skeleton */
+} module_files;
+
+/* Returns SYMBOL_NAMED if one of the first two is open, and else why neither is. */
+symbol_state locate_module(const symbol_search *search, const char *path, const char *identity, module_files *out);
+void close_module_files(module_files *files);
 
 #endif

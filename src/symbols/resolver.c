@@ -1,22 +1,18 @@
 #include "symbols/resolver.h"
 
 #include "symbols/debug_info.h"
+#include "symbols/demangle.h"
+#include "symbols/function_table.h"
 #include "symbols/locate.h"
-#include "symbols/spans.h"
 
 /* A build runs thousands of programs. Past this many, all are closed, to be opened again as they are needed. */
 enum { OPEN_MODULE_LIMIT = 512 };
 
-/* The C++ ABI's own, whose header is not C. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
-
 typedef struct {
     symbol_state state;
-    elf_file binary, debug;
+    module_files *files;
     debug_info *lines;
-    VEC(const char *) names;
-    code_spans functions;
+    function_table functions;
 } open_module;
 
 struct resolver {
@@ -36,40 +32,13 @@ resolver *resolver_open(symbol_search search)
     return r;
 }
 
-/* Of a function's aliases, the one that people call it by is not local, and has the fewest underscores before it. */
-static uint32_t rank_of(const GElf_Sym *entry, const char *name)
-{
-    return (GELF_ST_BIND(entry->st_info) != STB_LOCAL ? 16U : 8U) - (uint32_t)min_u64(strspn(name, "_"), 4);
-}
-
-static void read_symbol_tables(open_module *m, Elf *elf)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-        Elf_Data *table =
-            header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
-        GElf_Sym entry;
-        for (int i = 0; table && gelf_getsym(table, i, &entry); i++) {
-            int type = GELF_ST_TYPE(entry.st_info);
-            const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
-            if ((type != STT_FUNC && type != STT_GNU_IFUNC) || entry.st_shndx == SHN_UNDEF || entry.st_size == 0 ||
-                !name || !*name)
-                continue;
-            *vec_add(&m->functions) =
-                (code_span){entry.st_value, entry.st_value + entry.st_size, m->names.count, rank_of(&entry, name)};
-            *vec_add(&m->names) = name;
-        }
-    }
-}
-
 static void close_modules(resolver *r)
 {
     vec_each (open_module, m, &r->modules) {
         debug_info_close(m->lines);
-        elf_file_close(&m->binary);
-        elf_file_close(&m->debug);
-        vec_free(&m->names);
-        vec_free(&m->functions);
+        function_table_free(&m->functions);
+        close_module_files(m->files);
+        free(m->files);
     }
     vec_free(&r->modules);
     ztk_intern_free(&r->keys);
@@ -89,31 +58,18 @@ static const open_module *module_for(resolver *r, const site_record *site)
     ztk_intern(&r->keys, bytes_text(&r->key));
     open_module *m = memset(vec_add(&r->modules), 0, sizeof *m);
     const char *identity = bytes_c_string(&r->key);
-    m->state = locate_module(&r->search, identity + site->function.size + 1, identity, &m->binary, &m->debug);
-    m->lines = debug_info_open(&m->debug);
+    module_files *files = m->files = NEW(module_files);
+    m->state = locate_module(&r->search, identity + site->function.size + 1, identity, files);
+    m->lines = debug_info_open(&files->debug, &files->package);
     if (!m->lines)
-        m->lines = debug_info_open(&m->binary);
-    read_symbol_tables(m, m->debug.elf);
-    read_symbol_tables(m, m->binary.elf);
-    code_spans_sort(&m->functions);
+        m->lines = debug_info_open(&files->binary, &files->package);
+    m->functions = function_table_read(&files->binary, &files->debug);
     /* So that the segments are read while the file is open. */
-    elf_file_address(&m->binary, 0, &(uint64_t){0});
-    elf_file_let_go(&m->binary);
-    elf_file_let_go(&m->debug);
+    elf_file_address(&files->binary, 0, &(uint64_t){0});
+    elf_file_let_go(&files->binary);
+    elf_file_let_go(&files->debug);
+    elf_file_let_go(&files->package);
     return m;
-}
-
-/* What follows a dot marks a part or a copy that the compiler made, as in .cold, and what follows @ a version. */
-static bool add_demangled(bytes *out, const char *name)
-{
-    if (!name || strncmp(name, "_Z", 2) != 0)
-        return false;
-    char *bare = strndup(name, strcspn(name, ".@"));
-    char *plain = bare ? __cxa_demangle(bare, NULL, NULL, &(int){0}) : NULL;
-    bytes_add(out, text_of(plain));
-    free(plain);
-    free(bare);
-    return out->size > 0;
 }
 
 static text limited(const bytes *b)
@@ -124,9 +80,10 @@ static text limited(const bytes *b)
 /* So that a function has one name, inlined or not. A linker may have folded that copy into another function. */
 static bool add_name_of_copy(bytes *out, const open_module *m, const debug_frame *frame)
 {
-    const code_span *copy = frame->copy_address ? code_span_at(&m->functions, frame->copy_address) : NULL;
-    if (copy && add_demangled(out, m->names.items[copy->owner]) &&
-        !memmem(out->data, out->size, frame->name, strcspn(frame->name, "<")))
+    const char *copy = NULL;
+    if (frame->copy_address)
+        function_at(&m->functions, frame->copy_address, &copy);
+    if (add_demangled(out, copy) && !memmem(out->data, out->size, frame->name, strcspn(frame->name, "<")))
         out->size = 0;
     return out->size > 0;
 }
@@ -150,23 +107,27 @@ static void add_frame(resolver *r, const open_module *m, const debug_frame *fram
 
 const symbol *resolve(resolver *r, const site_record *module, uint64_t offset)
 {
-    r->found = (symbol){SYMBOL_NONE, 0, r->frames};
-    if (module->kind != SITE_MODULE)
+    r->found = (symbol){.state = SYMBOL_NONE, .frames = r->frames};
+    if (module->kind != SITE_MODULE || module->line == MODULE_MADE_AT_RUN_TIME)
         return &r->found;
     const open_module *m = module_for(r, module);
     uint64_t address = offset;
     if (m->state != SYMBOL_NAMED ||
-        (module->line == MODULE_FILE_OFFSETS && !elf_file_address(&m->binary, offset, &address))) {
+        (module->line == MODULE_FILE_OFFSETS && !elf_file_address(&m->files->binary, offset, &address))) {
         r->found.state = m->state != SYMBOL_NAMED ? m->state : SYMBOL_MISSING;
         return &r->found;
     }
     debug_frame frames[INLINE_LIMIT] = {{0}};
     uint32_t count = (uint32_t)max_u64(m->lines ? debug_info_frames(m->lines, address, frames) : 0, 1);
-    const code_span *listed = code_span_at(&m->functions, address);
+    const char *listed;
+    const code_span *function = function_at(&m->functions, address, &listed);
     for (uint32_t i = 0; i < count; i++)
-        add_frame(r, m, &frames[i], listed && i == count - 1 ? m->names.items[listed->owner] : NULL);
+        add_frame(r, m, &frames[i], i == count - 1 ? listed : NULL);
     if (r->found.count > 0)
         r->found.state = SYMBOL_NAMED;
+    else if (function)
+        r->found.into_function = (uint32_t)(address - function->start);
+    r->found.lacks_split_unit = r->found.count > 0 && frames[0].lacks_split_unit;
     return &r->found;
 }
 
@@ -174,9 +135,9 @@ bool resolve_extent(resolver *r, const site_record *module, uint64_t offset, fun
 {
     const open_module *m = module->kind == SITE_MODULE ? module_for(r, module) : NULL;
     uint64_t address = offset;
-    if (!m || (module->line == MODULE_FILE_OFFSETS && !elf_file_address(&m->binary, offset, &address)))
+    if (!m || (module->line == MODULE_FILE_OFFSETS && !elf_file_address(&m->files->binary, offset, &address)))
         return false;
-    const code_span *listed = code_span_at(&m->functions, address);
+    const code_span *listed = function_at(&m->functions, address, &(const char *){NULL});
     if (listed)
         *out = (function_extent){listed->start - address + offset, listed->end - address + offset, listed->start};
     return listed != NULL;

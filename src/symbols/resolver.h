@@ -24,7 +24,7 @@ resolver *resolver_open(symbol_search search);
 /* The result lasts until the next call. */
 const symbol *resolve(resolver *r, const site_record *module, uint64_t offset);
 
-/* Where a function of the symbol table lies. `start` and `end` count as the module's offsets do. */
+/* Where a function lies, even a stripped one. `start` and `end` count as the module's offsets do. */
 typedef struct {
     uint64_t start, end;
     uint64_t address; /* its start, as linked */

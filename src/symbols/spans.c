@@ -17,7 +17,7 @@ void code_spans_sort(code_spans *spans)
     vec_sort(spans, by_start);
 }
 
-const code_span *code_span_at(const code_spans *spans, uint64_t address)
+static uint32_t place_after(const code_spans *spans, uint64_t address)
 {
     uint32_t after = 0;
     for (uint32_t end = spans->count; after < end;) {
@@ -27,6 +27,18 @@ const code_span *code_span_at(const code_spans *spans, uint64_t address)
         else
             end = middle;
     }
+    return after;
+}
+
+uint64_t code_span_after(const code_spans *spans, uint64_t address)
+{
+    uint32_t after = place_after(spans, address);
+    return after < spans->count ? spans->items[after].start : UINT64_MAX;
+}
+
+const code_span *code_span_at(const code_spans *spans, uint64_t address)
+{
+    uint32_t after = place_after(spans, address);
     for (uint32_t i = after; i > 0 && after - i < NESTED_REACH; i--) {
         if (address < spans->items[i - 1].end)
             return &spans->items[i - 1];

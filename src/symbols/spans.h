@@ -17,4 +17,7 @@ void code_spans_sort(code_spans *spans);
 /* The one that holds the address, never merely the nearest; or NULL. */
 const code_span *code_span_at(const code_spans *spans, uint64_t address);
 
+/* The first start above the address, or UINT64_MAX. */
+uint64_t code_span_after(const code_spans *spans, uint64_t address);
+
 #endif

@@ -1,5 +1,7 @@
 #include "table/stack_listing.h"
 
+#include "query/scan/nameless.h"
+
 enum { NOTES_SHOWN = 8 };
 
 uint64_t list_stack(stack_listing *l, uint32_t stack)
@@ -48,33 +50,41 @@ void end_stack_listing(report *r, stack_listing *l)
     vec_free(&l->frames);
 }
 
-static void list_nameless(report *r, const stack_table *stacks)
+static void list_nameless(report *r, const stack_table *stacks, const remedies *advice)
 {
-    static const column layout[] = {{"module", NULL}, {"build_id", NULL}, {"reason", NULL}, {"addresses", NULL}};
-    static const char *const reasons[] = {
-        [SYMBOL_NONE] = "no_symbol", [SYMBOL_MISSING] = "missing", [SYMBOL_MISMATCHED] = "mismatched"};
+    static const column layout[] = {
+        {"module", NULL}, {"build_id", NULL}, {"reason", NULL}, {"addresses", NULL}, {"remedy", NULL}};
+    static const char *const reasons[] = {[SYMBOL_NAMED] = "no_split_dwarf",
+                                          [SYMBOL_NONE] = "no_symbol",
+                                          [SYMBOL_MISSING] = "missing",
+                                          [SYMBOL_MISMATCHED] = "mismatched"};
     report_table(r, "unnamed", "Unnamed", layout, COUNT_OF(layout));
     vec_each (const nameless_module, each, &stacks->nameless) {
         const site_record *module = catalog_site(&stacks->trace->catalog, each->module);
         report_row(r, (cell[]){TEXT_CELL(module->file), text_if_any(module->function), WORD_CELL(reasons[each->state]),
-                               COUNT_CELL(each->addresses)});
+                               COUNT_CELL(each->addresses), text_if_any(advice->items[each - stacks->nameless.items])});
     }
     report_table_end(r);
 }
 
 void report_nameless(report *r, const stack_table *stacks)
 {
+    remedies advice = remedies_for(stacks);
     if (r->format == REPORT_JSON)
-        list_nameless(r, stacks);
+        list_nameless(r, stacks, &advice);
     for (uint32_t i = 0; i < stacks->nameless.count; i++) {
         const nameless_module *each = &stacks->nameless.items[i];
         const site_record *module = catalog_site(&stacks->trace->catalog, each->module);
-        r->omitted.count[OMISSION_UNNAMED_ADDRESSES] += each->addresses;
+        bool named = each->state == SYMBOL_NAMED;
+        r->omitted.count[OMISSION_UNNAMED_ADDRESSES] += named ? 0 : each->addresses;
         if (i < NOTES_SHOWN)
-            report_note(r, "%s address%s as module and offset: %s %s.", format_count(each->addresses).chars,
+            report_note(r, "%s address%s %s: %s %s.%s%s", format_count(each->addresses).chars,
                         each->addresses == 1 ? " shows" : "es show",
-                        (module->file.size ? module->file : module->name).data, nameless_reason(each->state));
+                        named ? "without inlined functions" : "as module and offset",
+                        (module->file.size ? module->file : module->name).data, nameless_reason(module, each->state),
+                        advice.items[i].size ? " " : "", advice.items[i].data);
     }
+    remedies_free(&advice);
     if (stacks->nameless.count > NOTES_SHOWN)
         report_hint(r, "So do some in other modules, which --json lists.");
     if (stacks->looked_up)

@@ -5,6 +5,9 @@ typedef struct {
     source_frame frames[];
 } stored_symbol;
 
+/* The state that is stored for a named address that lacks its split unit. */
+enum { STORED_WITHOUT_SPLIT_UNIT = 4 };
+
 /* Keys of `names`: a record's id, or this and the hash of a text that was put. */
 #define BY_CONTENT (UINT64_C(1) << 63)
 
@@ -32,7 +35,8 @@ static text keep_name(symbol_store *s, uint64_t key, text name)
 static stored_symbol *make_room(symbol_store *s, code_address address, const symbol *found)
 {
     stored_symbol *stored = ztk_heap_zeroed(sizeof *stored + found->count * sizeof *stored->frames);
-    stored->symbol = (symbol){found->state, found->count, stored->frames};
+    stored->symbol = *found;
+    stored->symbol.frames = stored->frames;
     for (uint32_t i = 0; i < found->count; i++)
         stored->frames[i] = found->frames[i];
     free(map_find(&s->symbols, address));
@@ -56,10 +60,14 @@ void symbol_store_take(symbol_store *s, const meta_record *record)
         return;
     }
     source_frame frames[INLINE_LIMIT];
-    symbol found = {record->symbol.state <= SYMBOL_MISMATCHED ? (symbol_state)record->symbol.state : SYMBOL_NONE, 0,
-                    frames};
-    for (scanner in = scanner_of(record->symbol.frames);
-         found.state == SYMBOL_NAMED && scanner_more(&in) && found.count < INLINE_LIMIT; found.count++) {
+    uint64_t state = record->symbol.state;
+    symbol found = {.state = state <= SYMBOL_MISMATCHED ? (symbol_state)state : SYMBOL_NONE, .frames = frames};
+    scanner in = scanner_of(record->symbol.frames);
+    if (state == STORED_WITHOUT_SPLIT_UNIT)
+        found = (symbol){.state = SYMBOL_NAMED, .frames = frames, .lacks_split_unit = true};
+    else if (state == SYMBOL_NONE && scanner_more(&in))
+        found.into_function = (uint32_t)min_u64(scan_varint(&in), record->symbol.offset);
+    for (; found.state == SYMBOL_NAMED && scanner_more(&in) && found.count < INLINE_LIMIT; found.count++) {
         frames[found.count].function = name_at(s, (uint32_t)scan_varint(&in));
         frames[found.count].file = name_at(s, (uint32_t)scan_varint(&in));
         frames[found.count].line = (uint32_t)scan_varint(&in);
@@ -67,8 +75,10 @@ void symbol_store_take(symbol_store *s, const meta_record *record)
         if (frames[found.count].function.size == 0)
             return;
     }
-    if (found.state != SYMBOL_NAMED || found.count > 0)
-        make_room(s, address_of(record->id, record->symbol.offset), &found);
+    code_address address = address_of(record->id, record->symbol.offset);
+    const symbol *known = symbol_store_find(s, address);
+    if (found.count > 0 || (found.state != SYMBOL_NAMED && !(known && known->count > 0)))
+        make_room(s, address, &found);
 }
 
 void symbol_store_free(symbol_store *s)
@@ -107,7 +117,10 @@ void symbol_encode(bytes *records, intern_table *written, code_address address, 
         ztk_bytes_varint(&frames, written_name(records, written, frame->file));
         ztk_bytes_varint(&frames, frame->line);
     }
+    if (found->into_function != 0)
+        ztk_bytes_varint(&frames, found->into_function);
+    uint32_t state = found->lacks_split_unit ? STORED_WITHOUT_SPLIT_UNIT : (uint32_t)found->state;
     add_record(records, &(meta_record){META_SYMBOL, address_module(address),
-                                       .symbol = {address_offset(address), found->state, bytes_text(&frames)}});
+                                       .symbol = {address_offset(address), state, bytes_text(&frames)}});
     ztk_bytes_free(&frames);
 }

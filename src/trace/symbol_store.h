@@ -29,6 +29,8 @@ typedef struct {
     symbol_state state;
     uint32_t count; /* 0 unless it is named */
     const source_frame *frames;
+    uint32_t into_function; /* with SYMBOL_NONE: how far the address is from its function's start; 0 if not known */
+    bool lacks_split_unit;  /* with SYMBOL_NAMED: its .dwo or .dwp file is missing, and with it the inlined functions */
 } symbol;
 
 /* Starts zeroed. */

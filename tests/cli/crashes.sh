@@ -42,7 +42,8 @@ test_an_abort_and_an_overflow_have_stacks() {
     exits 134 zonetick record -f -o t.ztk --crash-stack -- stacked crash abort
     info t.ztk '.crashes[0] | .signal == "SIGABRT" and .address == null and (.stack | test("abort <- scene_crash.* <- main"))'
     exits 139 zonetick record -f -o t.ztk --crash-stack -- stacked crash overflow
-    info t.ztk '(.stack_frames | length) >= 128 and all(.stack_frames[]; .function == "bottomless")'
+    info t.ztk '(.stack_frames | length) >= 128 and all(.stack_frames[:-1][]; .function == "bottomless")
+        and .stack_frames[-1].function == "(stack cut)"'
 }
 
 test_a_call_through_a_null_pointer_has_its_callers() {

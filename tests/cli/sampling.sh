@@ -157,22 +157,6 @@ test_a_flight_recorder_remembers_that_a_thread_is_blocked() {
     stats t.1.ztk --of scheduling --zone hung '.rows[0] | .blocked_ns > 0 and .blocked_ns > .unknown_ns'
 }
 
-test_callers_are_found_without_frame_pointers() {
-    need_sampling
-    skip_if_sanitized
-    [[ $(uname -m) == x86_64 ]] || skip processor 'it needs x86-64'
-    local depth
-    for asked in 2: 40:--unwind; do
-        depth=${asked%:*}
-        # shellcheck disable=SC2086 # one option or none
-        record --sample ${asked#*:} -- stacked_frameless far_down "$depth"
-        stats t.ztk --of samples --by stack ".rows[0].stack | test(\"^light_loop <- light( <- go_down){$depth} <- scene_far_down <- main\")"
-    done
-    # With them, the walk goes on where the copy of the stack ends.
-    record --sample -- stacked_plain far_down 100
-    stats t.ztk --of samples --by stack '.rows[0].stack | test("^light_loop <- light( <- go_down){100} <- scene_far_down <- main")'
-}
-
 refused() {
     exits 0 "${as_user[@]}" refusing perf zonetick record -o t.ztk --sample -- stacked shares 10
     has err 'recording without samples'

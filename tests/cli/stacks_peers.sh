@@ -15,6 +15,31 @@ test_shares_agree_with_perf() {
     done
 }
 
+test_rusts_names_are_demangled() {
+    need_sampling
+    cat >shapes.rs <<'END'
+trait Area { fn area(&self) -> u64; }
+struct Square<T>(T);
+impl<T: Copy + Into<u64>> Area for Square<T> {
+    #[inline(never)]
+    fn area(&self) -> u64 {
+        let (mut sum, mut i) = (self.0.into(), 0);
+        while i < 100_000_000 { sum ^= unsafe { std::ptr::read_volatile(&i) }; i += 1; }
+        sum
+    }
+}
+fn main() { println!("{}", Square(std::env::args().count() as u32).area()); }
+END
+    local scheme debug type
+    for build in 'legacy 0 T' 'legacy 2 T' 'v0 0 u32' 'v0 2 u32'; do
+        read -r scheme debug type <<<"$build"
+        RUSTC_BOOTSTRAP=1 rustc -O -Z unstable-options -C symbol-mangling-version="$scheme" -C debuginfo="$debug" shapes.rs
+        record --sample -- ./shapes
+        stats t.ztk --of samples --no-inlines ".rows[0].name == \"<shapes::Square<$type> as shapes::Area>::area\"
+            and all(.rows[]; .name | test(\"^_ZN|^_R|::h[0-9a-f]{16}\") | not)"
+    done
+}
+
 test_debuginfod_is_asked_only_when_told() {
     library a
     local build

@@ -118,6 +118,64 @@ test_each_kind_of_dwarf_is_read() {
     done
 }
 
+# inlining_library [FLAG...] builds a.so from two units, with in_a inlined into `run`.
+inlining_library() {
+    library a
+    sed -i 's/noinline/always_inline/; s/^static/static inline/' a.c
+    echo 'int another_unit(int x) { return x + 1; }' >b.c
+    "${compiler:-cc}" -c -fPIC -g -O1 -fno-omit-frame-pointer -fno-optimize-sibling-calls "$@" b.c a.c
+    cc -shared -Wl,--build-id b.o a.o -o a.so
+}
+
+inlined='[.stack_frames[2:4][] | [.function, .line, .inlined]] == [["in_a", 2, true], ["run", 4, false]]'
+
+test_compressed_dwarf_is_read() {
+    for method in zlib zlib-gnu zstd; do
+        inlining_library
+        objcopy --compress-debug-sections=$method a.so
+        own_file ./a.so
+        stats t.ztk --by stack "$inlined"
+    done
+}
+
+test_packages_of_split_dwarf_are_read_and_missed() {
+    local compiler version packer llvm
+    llvm=$(command -v llvm-dwp-19 || command -v llvm-dwp)
+    for build in "cc 4 dwp" "cc 5 $llvm" "$CLANG 4 $llvm" "$CLANG 5 $llvm"; do
+        read -r compiler version packer <<<"$build"
+        inlining_library -gdwarf-"$version" -gsplit-dwarf
+        mkdir -p store
+        "$packer" b.dwo a.dwo -o store/a.so.dwp
+        rm ./*.dwo
+        record -- stacked plugins ./a.so
+        stats t.ztk --by stack '.stack_frames[2].function == "run" and any(.unnamed[]; .reason == "no_split_dwarf")'
+        exits 0 zonetick symbolize t.ztk --debug-dir store -f -o named.ztk
+        stats named.ztk --by stack "$inlined"
+        mv store/a.so.dwp .
+        own_file ./a.so
+        stats t.ztk --by stack "$inlined"
+        truncate -s 300 a.so.dwp
+        exits 0 zonetick stats t.ztk --by stack
+        has out '.dwo or .dwp file was not found'
+        rm a.so.dwp
+    done
+}
+
+test_symbols_packed_inside_a_stripped_file_are_read() {
+    library a
+    objcopy --only-keep-debug a.so mini
+    objcopy -S -K in_a mini
+    xz mini
+    strip a.so
+    objcopy --add-section .gnu_debugdata=mini.xz a.so whole.so
+    own_file ./whole.so
+    third_frames t.ztk '.frames[0].function == "in_a"'
+    truncate -s -40 mini.xz
+    objcopy --add-section .gnu_debugdata=mini.xz a.so
+    own_file ./a.so
+    third_frames t.ztk '.frames[0].function | startswith("a.so+0x")'
+}
+
 test_discarded_code_lends_neither_its_name_nor_its_lines() {
     {
         echo 'volatile int v; __attribute__((visibility("hidden"))) void discarded(void) {'

@@ -1,6 +1,6 @@
 #include "cli/reading.h"
 #include "cli/writing.h"
-#include "query/scan/stacks.h"
+#include "query/scan/nameless.h"
 #include "trace/rewrite.h"
 
 typedef struct {
@@ -25,7 +25,7 @@ static void say_nameless(const trace *t)
         if (found->state < SYMBOL_MISSING || map_get(&said, address_module(entry->key)))
             continue;
         map_set(&said, address_module(entry->key), 1);
-        say("%s %s%s%s", module->file.data, nameless_reason(found->state),
+        say("%s %s%s%s", module->file.data, nameless_reason(module, found->state),
             module->function.size ? "; look for build " : "", module->function.data);
     }
     map_free(&said);

@@ -74,6 +74,8 @@ void samples_query(trace *t, const code_scope *scope, sample_profile *out)
     profiling work = {out, {0}};
     each_sample(&out->stacks, scope, count_sample, &work);
     map_free(&work.places);
+    vec_each (const sampled_stack, row, &out->rows)
+        out->cut += stack_is_cut(&out->stacks, row->stack) ? row->samples : 0;
     out->lost = lost_by_system(t, &scope->range, LOSS_SAMPLES);
 }
 

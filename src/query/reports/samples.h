@@ -32,6 +32,7 @@ typedef struct {
     stack_table stacks;
     VEC(sampled_stack) rows; /* one for each stack and thread */
     uint64_t samples, cpu_ns;
+    uint64_t cut;  /* samples whose outermost callers are missing */
     uint64_t lost; /* in the range, of any thread */
 } sample_profile;
 

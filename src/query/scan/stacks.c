@@ -54,26 +54,30 @@ static void add_frame(stack_table *s, stack_frame frame)
     *vec_add(&s->frames) = frame;
 }
 
-static void add_nameless(stack_table *s, stack_frame frame, symbol_state state)
+static void count_nameless(stack_table *s, uint32_t module, symbol_state state)
 {
-    const site_record *module = catalog_site(&s->trace->catalog, frame.module);
-    bytes name = {0};
-    bytes_add(&name, module->name);
-    if (module->kind == SITE_MODULE)
-        bytes_printf(&name, "+0x%" PRIx64, frame.offset);
-    frame.function = arena_copy(&s->texts, bytes_text(&name));
-    frame.file = text_of("");
-    ztk_bytes_free(&name);
-    add_frame(s, frame);
-    if (module->kind != SITE_MODULE)
-        return;
     for (uint32_t i = s->nameless.count; i-- > 0;) {
-        if (s->nameless.items[i].module == frame.module && s->nameless.items[i].state == state) {
+        if (s->nameless.items[i].module == module && s->nameless.items[i].state == state) {
             s->nameless.items[i].addresses++;
             return;
         }
     }
-    *vec_add(&s->nameless) = (nameless_module){frame.module, state, 1};
+    *vec_add(&s->nameless) = (nameless_module){module, state, 1};
+}
+
+static void add_nameless(stack_table *s, stack_frame frame, const symbol *found)
+{
+    const site_record *module = catalog_site(&s->trace->catalog, frame.module);
+    bytes name = {0};
+    bytes_add(&name, address_of(frame.module, frame.offset) == STACK_CUT ? text_of("(stack cut)") : module->name);
+    if (module->kind == SITE_MODULE) {
+        bytes_printf(&name, "+0x%" PRIx64, frame.offset - found->into_function);
+        count_nameless(s, frame.module, found->state);
+    }
+    frame.function = arena_copy(&s->texts, bytes_text(&name));
+    frame.file = text_of("");
+    ztk_bytes_free(&name);
+    add_frame(s, frame);
 }
 
 static uint64_t expand(stack_table *s, code_address address)
@@ -82,7 +86,9 @@ static uint64_t expand(stack_table *s, code_address address)
     const symbol *found = symbol_at(s, address);
     stack_frame frame = {.module = address_module(address), .offset = address_offset(address)};
     if (found->count == 0)
-        add_nameless(s, frame, found->state);
+        add_nameless(s, frame, found);
+    if (found->lacks_split_unit)
+        count_nameless(s, frame.module, SYMBOL_NAMED);
     for (uint32_t i = s->without_inlines && found->count > 0 ? found->count - 1 : 0; i < found->count; i++) {
         frame.function = found->frames[i].function;
         frame.file = found->frames[i].file;
@@ -99,7 +105,7 @@ void stack_frames(stack_table *s, uint32_t stack, frame_list *out)
     out->count = 0;
     scanner in = scanner_of(stack ? ztk_intern_key(&s->stacks, stack) : text_of(""));
     code_address address;
-    for (size_t depth = 0; depth < STACK_LIMIT && next_address(&in, &address); depth++) {
+    for (size_t depth = 0; depth < STORED_STACK_LIMIT && next_address(&in, &address); depth++) {
         uint64_t place = map_get(&s->addresses, address);
         if (place == 0)
             map_set(&s->addresses, address, place = expand(s, address));
@@ -206,11 +212,13 @@ uint32_t stack_at(stack_table *s, uint32_t track, uint32_t site, uint64_t time_n
     return search.stack;
 }
 
-const char *nameless_reason(symbol_state state)
+bool stack_is_cut(const stack_table *s, uint32_t stack)
 {
-    if (state == SYMBOL_MISSING)
-        return "was not found";
-    return state == SYMBOL_MISMATCHED ? "is not the build that ran" : "has no symbols there";
+    scanner in = scanner_of(stack ? ztk_intern_key(&s->stacks, stack) : text_of(""));
+    code_address last = 0;
+    while (next_address(&in, &last)) {
+    }
+    return last == STACK_CUT;
 }
 
 void stack_table_free(stack_table *s)
@@ -243,8 +251,8 @@ static void list_addresses(void *addresses, const event *e, text unused)
 static int knowledge_in(const symbol *s)
 {
     if (s->state == SYMBOL_NAMED)
-        return s->frames[0].file.size > 0 ? 3 : 2;
-    return s->state == SYMBOL_NONE;
+        return s->frames[0].file.size > 0 ? 5 - s->lacks_split_unit : 3;
+    return s->state == SYMBOL_NONE ? 1 + (s->into_function > 0) : 0;
 }
 
 naming_totals name_addresses(trace *t, symbol_search search, bool again)

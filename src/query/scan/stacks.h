@@ -8,7 +8,7 @@
 
 /* One function of a stack. Its texts last as long as the table. */
 typedef struct {
-    text function; /* MODULE+0xOFFSET where it has no name */
+    text function; /* MODULE+0xSTART where it has no name; the frame of a STACK_CUT says so */
     text file;     /* empty, and the line 0, where they are not known */
     uint32_t line;
     uint32_t function_id; /* numbers the table's functions from 1, by name and module */
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef VEC(stack_frame) frame_list;
 
-/* A module that some addresses have no name in, and why. */
+/* A module that some addresses have no name in, and why. With SYMBOL_NAMED they lack only their split units. */
 typedef struct {
     uint32_t module;
     symbol_state state;
@@ -62,8 +62,8 @@ uint32_t stack_of_event(stack_table *s, const event *e);
 /* The stack of one zone or message, given its site and when it began; or 0. */
 uint32_t stack_at(stack_table *s, uint32_t track, uint32_t site, uint64_t time_ns);
 
-/* Why a module's addresses have no names, as the end of a sentence that starts with its path. */
-const char *nameless_reason(symbol_state state);
+/* Whether its outermost callers are missing. */
+bool stack_is_cut(const stack_table *s, uint32_t stack);
 
 void stack_table_free(stack_table *s);
 

@@ -4,12 +4,11 @@
 
 #include <stdio.h>
 
-#define ANONYMOUS_NAME "[anonymous]"
-
 typedef struct mapped_code {
     uint64_t start, end;
     uint64_t file_start; /* where the file's first byte would be */
     uint64_t inode, seen_wall_ns;
+    bool anonymous;
     uint32_t file; /* in the book: its identity and its path, each with a NUL */
 
     /* These two are worked out at its first use. */
@@ -54,15 +53,26 @@ static void replace_overlapped(address_space *a, mapped_code added)
     a->mappings.count += count - (end - first);
 }
 
+/* Whether it is memory, and no file of code. */
+static bool is_anonymous(const char *path)
+{
+    static const char *const starts[] = {"//anon",  "[anon",     "[heap",         "[stack",
+                                         "/memfd:", "/dev/zero", "/anon_hugepage"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (strncmp(path, starts[i], strlen(starts[i])) == 0)
+            return true;
+    }
+    return !*path;
+}
+
 void address_space_add(address_space *a, module_book *book, const file_mapping *mapping)
 {
-    bool anonymous = !*mapping->path || strcmp(mapping->path, "//anon") == 0;
     bytes key = {0};
-    bytes_printf(&key, "%s%c%s%c", mapping->identity, 0, anonymous ? ANONYMOUS_NAME : mapping->path, 0);
+    bytes_printf(&key, "%s%c%s%c", mapping->identity, 0, mapping->path, 0);
     if (mapping->start < mapping->end)
-        replace_overlapped(a, (mapped_code){mapping->start, mapping->end,
-                                            anonymous ? 0 : mapping->start - mapping->file_offset, mapping->inode,
-                                            ztk_os_wall_ns(), ztk_intern(&book->files, bytes_text(&key)), 0, 0});
+        replace_overlapped(a, (mapped_code){mapping->start, mapping->end, mapping->start - mapping->file_offset,
+                                            mapping->inode, ztk_os_wall_ns(), is_anonymous(mapping->path),
+                                            ztk_intern(&book->files, bytes_text(&key)), 0, 0});
     ztk_bytes_free(&key);
 }
 
@@ -158,87 +168,31 @@ static void identify(module_book *book, mapped_code *code, uint64_t address)
     elf_file_close(&f);
 }
 
-/* 0 for an address that is in no code. */
-static code_address place(address_space *a, module_book *book, uint64_t address)
+code_address address_space_place(address_space *a, module_book *book, uint64_t address)
 {
     uint32_t index = place_of(a, address);
     if (index == a->mappings.count || a->mappings.items[index].start > address)
         return 0;
     mapped_code *code = &a->mappings.items[index];
+    if (code->anonymous && !a->jit)
+        a->jit = jit_map_open(a->pid, a->start_ns);
+    if (code->anonymous)
+        return jit_map_place(a->jit, &book->jit, book->stream, address);
     if (code->module == SITE_UNKNOWN)
         identify(book, code, address);
     return address_of(code->module, address - code->bias);
 }
 
-static void append_address(bytes *out, code_address address)
+void address_space_close(address_space *a, module_book *book)
 {
-    char stored[2 * VARINT_MAX_BYTES];
-    ztk_bytes_append(out, stored, (size_t)(put_address(stored, address) - stored));
-}
-
-/* A walk by frame pointers passes over the caller of a function that has no frame, such as a leaf or most of the C
- * library, and is lost after one that uses the register otherwise. So the unwinding tables are followed for as far as
- * the stack was copied, and the walk is taken up after that if it is still on the right track. */
-typedef struct {
-    const raw_stack *stack;
-    uint64_t stack_pointer, frame_pointer;
-    uint64_t walked_pointer; /* the frame pointer from which the walk got the address at `walked` */
-    uint32_t walked;
-} unwinder;
-
-static bool read_copied(const raw_stack *stack, uint64_t address, uint64_t *word)
-{
-    uint64_t at = address - stack->stack_pointer;
-    bool copied = at < stack->top.size && stack->top.size - at >= sizeof *word;
-    if (copied)
-        *word = load_u64(stack->top.data + at);
-    return copied;
-}
-
-static bool step_out(unwinder *u, frame_rule rule, uint64_t *caller)
-{
-    uint64_t end = (rule.base == FRAME_BY_STACK_POINTER ? u->stack_pointer : u->frame_pointer) + rule.size;
-    if (rule.base < FRAME_BY_STACK_POINTER || end <= u->stack_pointer ||
-        !read_copied(u->stack, end - sizeof end, caller))
-        return false;
-    /* In an epilogue it has been restored already, and its place lies below the copy. */
-    if (rule.saved_pointer != 0)
-        read_copied(u->stack, end - rule.saved_pointer, &u->frame_pointer);
-    if (u->walked_pointer == end - 2 * sizeof end && read_copied(u->stack, u->walked_pointer, &u->walked_pointer))
-        u->walked++;
-    u->stack_pointer = end;
-    return true;
-}
-
-void address_space_place(address_space *a, module_book *book, const raw_stack *stack, bytes *out)
-{
-    unwinder u = {stack, stack->stack_pointer, stack->frame_pointer, stack->frame_pointer, 1};
-    bool by_tables = stack->top.size > 0;
-    code_address address = stack->count > 0 ? place(a, book, stack->addresses[0]) : 0;
-    append_address(out, address);
-    for (uint32_t count = 1; count < STACK_LIMIT; count++) {
-        frame_rule rule = by_tables ? frame_rule_at(&book->rules, address) : (frame_rule){.base = FRAME_UNKNOWN};
-        uint64_t caller;
-        by_tables = step_out(&u, rule, &caller);
-        if (by_tables)
-            address = place(a, book, caller - 1);
-        else if (rule.base != FRAME_OUTERMOST && u.frame_pointer == u.walked_pointer && u.walked < stack->count)
-            address = place(a, book, stack->addresses[u.walked++]);
-        else
-            address = 0;
-        if (address == 0)
-            return;
-        append_address(out, address);
-    }
-}
-
-void address_space_free(address_space *a)
-{
+    jit_map_close(a->jit, &book->jit, book->stream);
+    a->jit = NULL;
     vec_free(&a->mappings);
 }
 
 void module_book_free(module_book *book)
 {
     ztk_intern_free(&book->files);
+    ztk_intern_free(&book->jit.names);
     frame_rules_free(&book->rules);
 }

@@ -2,7 +2,7 @@
 #ifndef ZTK_RECORD_PERF_ADDRESS_SPACE_H
 #define ZTK_RECORD_PERF_ADDRESS_SPACE_H
 
-#include "format/stream.h"
+#include "record/perf/jit_names.h"
 #include "symbols/frame_rules.h"
 
 #include <sys/types.h>
@@ -14,23 +14,19 @@ typedef struct {
     uint64_t inode;
 } file_mapping;
 
-typedef struct {
-    const uint64_t *addresses; /* innermost first; those of callers lie within their calls */
-    uint32_t count;
-    /* For a walk by frame pointers, if known: the registers, and the bytes from the stack pointer up. */
-    uint64_t frame_pointer, stack_pointer;
-    text top;
-} raw_stack;
-
 /* What the address spaces of one recording share. Starts zeroed, but for the stream. */
 typedef struct {
     stream *stream;
     intern_table files;
     frame_rules rules;
+    jit_book jit;
 } module_book;
 
-/* Starts zeroed. */
+/* Starts zeroed, but for the first two. */
 typedef struct {
+    uint32_t pid;
+    uint64_t start_ns; /* of the process; 0 if it is not known */
+    jit_map *jit;
     VEC(struct mapped_code) mappings;
 } address_space;
 
@@ -41,9 +37,11 @@ void address_space_copy(address_space *to, const address_space *from);
 /* Replaces all with what the system now shows for that thread's process: nothing, if it has gone. */
 void address_space_read(address_space *a, module_book *book, uint32_t thread_id);
 
-/* Appends the stack as events hold it. It ends before the first caller that is in no code. */
-void address_space_place(address_space *a, module_book *book, const raw_stack *stack, bytes *out);
-void address_space_free(address_space *a);
+/* 0 for an address that is in no code. */
+code_address address_space_place(address_space *a, module_book *book, uint64_t address);
+
+/* When the process or the recording has ended. */
+void address_space_close(address_space *a, module_book *book);
 void module_book_free(module_book *book);
 
 #endif

@@ -17,8 +17,7 @@
 #endif
 
 enum {
-    STACK_COPY_BYTES = 512,
-    UNWIND_COPY_BYTES = 16 << 10,
+    WAKE_SHARE = 4,     /* of a ring, at which the kernel wakes its reader */
     READ_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
     CORE_LIMIT = 8192,  /* the kernel's own */
 };
@@ -69,6 +68,12 @@ long status_number(const char *status, const char *field)
     return line ? strtol(line + size, NULL, 10) : -1;
 }
 
+uint32_t innermost_id(const char *status, uint32_t otherwise)
+{
+    const char *line = strstr(status, "\nNSpid:\t");
+    return line ? (uint32_t)strtoul(memrchr(line, '\t', 1 + strcspn(line + 1, "\n")), NULL, 10) : otherwise;
+}
+
 /* The kernel's rule is the one for reading a process through ptrace. */
 bool explain_refused_process(int code, pid_t pid, pid_t thread, error *e)
 {
@@ -113,6 +118,8 @@ static struct perf_event_attr attributes_of(const event_settings *settings, ring
         .exclude_hv = 1,
         .exclude_callchain_kernel = 1,
         .sample_id_all = 1,
+        .watermark = 1,
+        .wakeup_watermark = settings->ring_bytes[kind] / WAKE_SHARE,
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
         .context_switch = kind == RING_SWITCHES,
@@ -126,8 +133,9 @@ static struct perf_event_attr attributes_of(const event_settings *settings, ring
         a.sample_type |= PERF_SAMPLE_CALLCHAIN;
 #if defined(__x86_64__)
         a.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        a.sample_regs_user = 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP;
-        a.sample_stack_user = settings->unwind ? UNWIND_COPY_BYTES : STACK_COPY_BYTES;
+        /* The general registers, and the instruction pointer. */
+        a.sample_regs_user = ((2U << PERF_REG_X86_IP) - 1) | 0xFFU << PERF_REG_X86_R8;
+        a.sample_stack_user = settings->copied_bytes;
 #endif
     }
     return a;

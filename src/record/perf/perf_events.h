@@ -18,10 +18,12 @@ typedef enum {
 } event_start;
 
 typedef struct {
-    uint64_t period_ns;
-    bool unwind;
-    bool with_ids;   /* each record says, after its time, which event wrote it */
-    bool old_kernel; /* found out by the first event that is opened */
+    uint64_t period_ns; /* 0 for no samples */
+    uint32_t ring_bytes[RING_KINDS];
+    uint32_t copied_bytes;   /* of the stack, by each sample */
+    uint32_t most_addresses; /* that the kernel finds for a sample */
+    bool with_ids;           /* each record says, after its time, which event wrote it */
+    bool old_kernel;         /* found out by the first event that is opened */
 } event_settings;
 
 /* An event of one thread, and of the threads and processes that it starts later, on one core. Or -1, with errno. */
@@ -41,5 +43,8 @@ bool kernel_setting(const char *name, long *value);
 
 /* The first number after "\nFIELD:" in the text of /proc/ID/status, or -1. */
 long status_number(const char *status, const char *field);
+
+/* From that text, the id that a thread has in its own pid namespace; or else the one given. */
+uint32_t innermost_id(const char *status, uint32_t otherwise);
 
 #endif

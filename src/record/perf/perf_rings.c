@@ -1,25 +1,36 @@
 #include "record/perf/perf_rings.h"
 
 #include "platform/clock.h"
+#include "platform/os.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    LEAST_RING_BYTES = 16 << 10,
-    UNWIND_RING_SHIFT = 2,
     TRAILER_BYTES = 16, /* the process, the thread and the time, which end all records but samples */
+    ALL_SAMPLE_RINGS_KIB = 256 << 10,
+    WAITING_LIMIT_BYTES = 64 << 20,
+
+    /* A sample copies as much of the stack as lets its ring hold those of this long a time. */
+    USUAL_HOLD_MS = 30,
+    UNWIND_HOLD_MS = 8,
+    LEAST_COPY_BYTES = 512,
+    USUAL_COPY_BYTES = 32 << 10,
+    UNWIND_COPY_BYTES = 62 << 10, /* a record has 64 KiB at most */
 };
 
-static const struct {
-    size_t bytes;
-    size_t
-        record_bytes; /* with less room than this, the ring may have dropped one; only samples need no such warning */
-} ring_shapes[RING_KINDS] = {
-    [RING_SAMPLES] = {1 << 20, 0}, [RING_SWITCHES] = {512 << 10, 64}, [RING_TASKS] = {128 << 10, 4352}};
+/* In KiB, to be tried in turn. By default a user may lock 516 for each core, and a process 8,192 more. */
+static const uint32_t ring_sizes[][RING_KINDS] = {{4096, 512, 128}, {2048, 512, 128}, {1024, 256, 128}, {512, 128, 64},
+                                                  {512, 64, 32},    {256, 128, 64},   {128, 32, 16},    {16, 16, 16}};
+
+/* With less room than this, a ring may have dropped a record. Only samples need no such warning. */
+static const size_t longest_record[RING_KINDS] = {[RING_SWITCHES] = 64, [RING_TASKS] = 4352};
 
 typedef struct {
     int fd;
@@ -38,6 +49,11 @@ typedef struct {
     ring *ring;
 } found_record;
 
+typedef struct {
+    bytes copies;
+    VEC(found_record) found;
+} record_list;
+
 struct perf_rings {
     VEC(ring) rings;
     size_t page_bytes;
@@ -45,63 +61,83 @@ struct perf_rings {
     uint64_t start_ns; /* earlier records are dropped */
     bool overlapping;  /* a thread may have both an inherited event and one of its own */
     map sources;       /* then, by thread and ring, the one event whose records count */
-    bytes copies;
-    VEC(found_record) found;
+    record_list taken;
+
+    /* A ring holds only moments of samples, and the recorder may be busy for longer. So a thread empties them too. */
+    os_thread collector;
+    int stop_collector;   /* an eventfd, or -1 while there is no such thread */
+    pthread_mutex_t lock; /* over what follows, and the rings' tails and times */
+    record_list waiting;
 };
 
 /* ---- Opening ---- */
 
-static void unmap_rings(perf_rings *p)
+static void close_rings(perf_rings *p)
 {
     vec_each (ring, r, &p->rings) {
+        vec_each (const int, writer, &r->writers)
+            close(*writer);
+        vec_free(&r->writers);
         if (r->page)
             munmap(r->page, p->page_bytes + r->bytes);
-        r->page = NULL;
+        close(r->fd);
     }
+    vec_free(&p->rings);
 }
 
-static bool map_rings(perf_rings *p, unsigned halvings)
+static void choose_sizes(perf_rings *p, const uint32_t kib[RING_KINDS], bool unwind)
 {
-    vec_each (ring, r, &p->rings) {
-        r->bytes = (size_t)max_u64(ring_shapes[r->kind].bytes >> halvings, max_u64(LEAST_RING_BYTES, p->page_bytes));
-        r->bytes <<= p->settings.unwind && r->kind == RING_SAMPLES ? UNWIND_RING_SHIFT : 0;
-        void *mapping = mmap(NULL, p->page_bytes + r->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, r->fd, 0);
-        if (mapping == MAP_FAILED) {
-            unmap_rings(p);
-            return false;
-        }
-        r->page = mapping;
-    }
-    return true;
+    event_settings *s = &p->settings;
+    for (ring_kind kind = 0; kind < RING_KINDS; kind++)
+        s->ring_bytes[kind] = (uint32_t)max_u64(kib[kind] << 10, p->page_bytes);
+    uint64_t share = s->ring_bytes[RING_SAMPLES] * s->period_ns / MILLISECONDS(unwind ? UNWIND_HOLD_MS : USUAL_HOLD_MS);
+    share = min_u64(min_u64(share, s->ring_bytes[RING_SAMPLES] / 8), unwind ? UNWIND_COPY_BYTES : USUAL_COPY_BYTES);
+    s->copied_bytes = (uint32_t)max_u64(share - share % LEAST_COPY_BYTES, LEAST_COPY_BYTES);
 }
 
-static bool open_rings(perf_rings *p, const id_list *cores, pid_t pid, event_start start, error *e)
+/* Returns 0, or an errno; or -1 if they cannot be mapped. */
+static int open_rings(perf_rings *p, const id_list *cores, pid_t child)
 {
     vec_each (const uint32_t, core, cores) {
-        for (ring_kind kind = 0; kind < RING_KINDS; kind++) {
-            int fd = perf_event_start(&p->settings, kind, start, pid, *core);
+        for (ring_kind kind = p->settings.period_ns ? RING_SAMPLES : RING_SWITCHES; kind < RING_KINDS; kind++) {
+            int fd = perf_event_start(&p->settings, kind, child ? START_AT_EXEC : START_NEVER, child, *core);
             if (fd < 0)
-                return explain_refused_event(errno, e);
-            *vec_add(&p->rings) = (ring){fd, kind, *core, .last_ns = ztk_os_monotonic_ns()};
+                return errno;
+            size_t size = p->settings.ring_bytes[kind];
+            void *page = mmap(NULL, p->page_bytes + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+            *vec_add(&p->rings) =
+                (ring){fd, kind, *core, page == MAP_FAILED ? NULL : page, size, .last_ns = ztk_os_monotonic_ns()};
+            if (page == MAP_FAILED)
+                return -1;
         }
     }
-    for (unsigned halvings = 0; ring_shapes[RING_SAMPLES].bytes >> halvings >= LEAST_RING_BYTES; halvings++) {
-        if (map_rings(p, halvings))
-            return true;
-    }
-    return fail(e, "there is no locked memory left for its buffers: raise kernel.perf_event_mlock_kb, or `ulimit -l`");
+    return 0;
 }
 
 perf_rings *perf_rings_open(pid_t child, uint64_t period_ns, bool unwind, error *e)
 {
     perf_rings *p = NEW(perf_rings);
-    p->settings = (event_settings){.period_ns = period_ns, .unwind = unwind, .with_ids = child == 0};
+    long most;
+    most = kernel_setting("perf_event_max_stack", &most) && most < STACK_LIMIT ? most : STACK_LIMIT;
+    p->settings = (event_settings){.period_ns = period_ns, .most_addresses = (uint32_t)most, .with_ids = child == 0};
     p->page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    p->stop_collector = -1;
+    pthread_mutex_init(&p->lock, NULL);
     id_list cores = online_cores();
-    bool opened = open_rings(p, &cores, child, child ? START_AT_EXEC : START_NEVER, e);
+    int code = -1;
+    for (size_t i = 0; i < COUNT_OF(ring_sizes) && code < 0; i++) {
+        close_rings(p);
+        choose_sizes(p, ring_sizes[i], unwind);
+        if (ring_sizes[i][RING_SAMPLES] * cores.count <= ALL_SAMPLE_RINGS_KIB)
+            code = open_rings(p, &cores, child);
+    }
     vec_free(&cores);
-    if (opened)
+    if (code == 0)
         return p;
+    if (code > 0)
+        explain_refused_event(code, e);
+    else
+        fail(e, "there is no locked memory left for its buffers: raise kernel.perf_event_mlock_kb, or `ulimit -l`");
     perf_rings_close(p);
     return NULL;
 }
@@ -136,113 +172,29 @@ uint32_t perf_rings_count(const perf_rings *p)
     return p->rings.count;
 }
 
+static void stop_collecting(perf_rings *p)
+{
+    if (p->stop_collector < 0)
+        return;
+    eventfd_write(p->stop_collector, 1);
+    ztk_os_thread_join(p->collector);
+    close(p->stop_collector);
+    p->stop_collector = -1;
+}
+
 void perf_rings_close(perf_rings *p)
 {
     if (!p)
         return;
-    unmap_rings(p);
-    vec_each (ring, r, &p->rings) {
-        vec_each (const int, writer, &r->writers)
-            close(*writer);
-        vec_free(&r->writers);
-        close(r->fd);
-    }
+    stop_collecting(p);
+    close_rings(p);
     map_free(&p->sources);
-    vec_free(&p->rings);
-    vec_free(&p->found);
-    ztk_bytes_free(&p->copies);
+    vec_free(&p->waiting.found);
+    vec_free(&p->taken.found);
+    ztk_bytes_free(&p->waiting.copies);
+    ztk_bytes_free(&p->taken.copies);
+    pthread_mutex_destroy(&p->lock);
     free(p);
-}
-
-/* ---- Decoding, by the layouts in <linux/perf_event.h> ---- */
-
-static void scan_pair(scanner *in, uint32_t *first, uint32_t *second)
-{
-    uint64_t both = ztk_scan_u64(in);
-    *first = (uint32_t)both;
-    *second = (uint32_t)(both >> 32);
-}
-
-static void decode_sample(scanner *in, size_t id_bytes, kernel_record *out, uint64_t addresses[STACK_LIMIT])
-{
-    scan_pair(in, &out->pid, &out->tid);
-    ztk_scan_bytes(in, sizeof out->time_ns + id_bytes);
-    raw_stack *stack = &out->stack;
-    stack->addresses = addresses;
-    for (uint64_t left = ztk_scan_u64(in); left > 0 && !in->failed; left--) {
-        uint64_t address = ztk_scan_u64(in);
-        if (address < (uint64_t)PERF_CONTEXT_MAX && stack->count < STACK_LIMIT) {
-            addresses[stack->count] = address - (stack->count > 0);
-            stack->count++;
-        }
-    }
-    if (scanner_more(in) && ztk_scan_u64(in) == PERF_SAMPLE_REGS_ABI_64) {
-        stack->frame_pointer = ztk_scan_u64(in);
-        stack->stack_pointer = ztk_scan_u64(in);
-        stack->top = ztk_scan_bytes(in, ztk_scan_u64(in));
-        stack->top.size = (size_t)min_u64(stack->top.size, ztk_scan_u64(in));
-    }
-}
-
-static void decode_mapping(scanner *in, uint16_t misc, file_mapping *out)
-{
-    out->start = ztk_scan_u64(in);
-    out->end = out->start + ztk_scan_u64(in);
-    out->file_offset = ztk_scan_u64(in);
-    text file = ztk_scan_bytes(in, 24);
-    if (!in->failed && misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
-        ztk_identity_of_build(file.data + 4, (size_t)min_u64((uint8_t)file.data[0], 20), out->identity);
-    else if (!in->failed)
-        out->inode = load_u64(file.data + 8);
-    ztk_scan_u64(in);
-    out->path = in->at;
-}
-
-/* False for a kind that is of no use here. */
-static bool decode(text record, size_t id_bytes, kernel_record *out, uint64_t addresses[STACK_LIMIT])
-{
-    struct perf_event_header header;
-    memcpy(&header, record.data, sizeof header);
-    scanner in = scanner_of((text){record.data + sizeof header, record.size - sizeof header});
-    switch (header.type) {
-    case PERF_RECORD_SAMPLE:
-        out->kind = KERNEL_SAMPLE;
-        decode_sample(&in, id_bytes, out, addresses);
-        break;
-    case PERF_RECORD_SWITCH:
-        out->kind = KERNEL_SWITCH;
-        scan_pair(&in, &out->pid, &out->tid);
-        out->state = header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_PREEMPTED : THREAD_BLOCKED;
-        out->state = header.misc & PERF_RECORD_MISC_SWITCH_OUT ? out->state : THREAD_RUNNING;
-        break;
-    case PERF_RECORD_FORK:
-    case PERF_RECORD_EXIT:
-        out->kind = header.type == PERF_RECORD_FORK ? KERNEL_FORK : KERNEL_EXIT;
-        scan_pair(&in, &out->pid, &out->parent_pid);
-        scan_pair(&in, &out->tid, &out->parent_tid);
-        break;
-    case PERF_RECORD_COMM:
-        out->kind = header.misc & PERF_RECORD_MISC_COMM_EXEC ? KERNEL_EXEC : KERNEL_NAME;
-        scan_pair(&in, &out->pid, &out->tid);
-        out->name = in.at;
-        break;
-    case PERF_RECORD_MMAP2:
-        out->kind = KERNEL_MAPPING;
-        scan_pair(&in, &out->pid, &out->tid);
-        decode_mapping(&in, header.misc, &out->mapping);
-        break;
-    case PERF_RECORD_LOST:
-        out->kind = KERNEL_LOST;
-        ztk_scan_u64(&in);
-        out->count = ztk_scan_u64(&in);
-        break;
-    case PERF_RECORD_THROTTLE:
-        out->kind = KERNEL_THROTTLE;
-        break;
-    default:
-        return false;
-    }
-    return !in.failed;
 }
 
 /* ---- Reading ---- */
@@ -266,7 +218,7 @@ static bool is_duplicate(perf_rings *p, const found_record *found, const kernel_
     if (!p->overlapping || record->kind == KERNEL_LOST)
         return false;
     if (record->kind != KERNEL_EXIT) {
-        const char *origin = origin_of(p, p->copies.data + found->offset);
+        const char *origin = origin_of(p, p->taken.copies.data + found->offset);
         uint64_t key = load_u64(origin) >> 32 << 32 | (uint64_t)(found->ring - p->rings.items);
         uint64_t id = load_u64(origin + TRAILER_BYTES);
         uint64_t source = map_get(&p->sources, key);
@@ -284,8 +236,27 @@ static void copy_out(perf_rings *p, const ring *r, uint64_t position, size_t siz
     const char *data = (const char *)r->page + p->page_bytes;
     size_t start = (size_t)(position % r->bytes);
     size_t before_end = (size_t)min_u64(size, r->bytes - start);
-    ztk_bytes_append(&p->copies, data + start, before_end);
-    ztk_bytes_append(&p->copies, data, size - before_end);
+    ztk_bytes_append(&p->waiting.copies, data + start, before_end);
+    ztk_bytes_append(&p->waiting.copies, data, size - before_end);
+}
+
+/* Records are whole words, so a word never wraps round. */
+static uint64_t word_at(const perf_rings *p, const ring *r, uint64_t position)
+{
+    return load_u64((const char *)r->page + p->page_bytes + position % r->bytes);
+}
+
+/* A sample with a copy of the stack ends with the room for that, and then the count of the bytes that were filled. */
+static size_t useful_bytes(const perf_rings *p, const ring *r, uint64_t position, struct perf_event_header header)
+{
+    if (header.type != PERF_RECORD_SAMPLE)
+        return header.size;
+    uint64_t at = sizeof header + TRAILER_BYTES + id_bytes_of(p);
+    at += sizeof at * (1 + word_at(p, r, position + at));
+    if (at >= header.size || word_at(p, r, position + at) != PERF_SAMPLE_REGS_ABI_64)
+        return header.size;
+    at += sizeof at * (2 + REGISTER_COUNT);
+    return (size_t)min_u64(at + word_at(p, r, position + header.size - sizeof at), header.size);
 }
 
 /* Copies the ring's records from before `until_ns`, and frees their room. Returns how many bytes it held. */
@@ -296,26 +267,65 @@ static uint64_t sweep(perf_rings *p, ring *r, uint64_t until_ns)
     uint64_t tail = r->page->data_tail;
     uint64_t held = head - tail;
     for (struct perf_event_header header; tail < head; tail += header.size) {
-        /* Records are whole words, so a header never wraps round. */
-        memcpy(&header, (const char *)r->page + p->page_bytes + tail % r->bytes, sizeof header);
-        size_t offset = p->copies.size;
+        memcpy(&header, &(uint64_t){word_at(p, r, tail)}, sizeof header);
+        size_t offset = p->waiting.copies.size;
         if (header.size < sizeof header + TRAILER_BYTES + id_bytes_of(p)) {
             tail = head;
             break;
         }
-        copy_out(p, r, tail, header.size);
-        uint64_t time_ns = load_u64(origin_of(p, p->copies.data + offset) + 8);
+        size_t size = useful_bytes(p, r, tail, header);
+        copy_out(p, r, tail, size);
+        uint64_t time_ns = load_u64(origin_of(p, p->waiting.copies.data + offset) + 8);
         if (time_ns - until_ns < NS_PER_S)
             break;
         if (time_ns < p->start_ns)
             continue;
-        *vec_add(&p->found) = (found_record){time_ns, r->last_ns, offset, header.size, r};
+        *vec_add(&p->waiting.found) = (found_record){time_ns, r->last_ns, offset, size, r};
         r->last_ns = time_ns;
     }
     __atomic_store_n(&r->page->data_tail, tail, __ATOMIC_RELEASE);
-    if (held + ring_shapes[r->kind].record_bytes > r->bytes)
-        *vec_add(&p->found) = (found_record){r->last_ns, ztk_os_monotonic_ns(), p->copies.size, 0, r};
+    if (held + longest_record[r->kind] > r->bytes)
+        *vec_add(&p->waiting.found) = (found_record){r->last_ns, ztk_os_monotonic_ns(), p->waiting.copies.size, 0, r};
     return held;
+}
+
+/* Whatever led to a record from before now was in its own ring before now, so the sweep finds that too. Returns whether
+ * a ring was filling fast. */
+static bool sweep_all(perf_rings *p)
+{
+    uint64_t now_ns = ztk_os_monotonic_ns();
+    bool filling = false;
+    vec_each (ring, r, &p->rings)
+        filling |= sweep(p, r, now_ns) > r->bytes / (r->kind == RING_SAMPLES ? 4 : 16);
+    return filling;
+}
+
+static void *collect(void *context)
+{
+    perf_rings *p = context;
+    VEC(struct pollfd) watched = {0};
+    *vec_add(&watched) = (struct pollfd){p->stop_collector, POLLIN, 0};
+    vec_each (const ring, r, &p->rings)
+        *vec_add(&watched) = (struct pollfd){r->fd, POLLIN, 0};
+    while (poll(watched.items, watched.count, -1) < 0 ? errno == EINTR : watched.items[0].revents == 0) {
+        vec_each (struct pollfd, each, &watched)
+            each->fd = each->revents & POLLHUP ? -1 : each->fd;
+        pthread_mutex_lock(&p->lock);
+        if (p->waiting.copies.size < WAITING_LIMIT_BYTES)
+            sweep_all(p);
+        pthread_mutex_unlock(&p->lock);
+    }
+    vec_free(&watched);
+    return NULL;
+}
+
+void perf_rings_collect(perf_rings *p)
+{
+    p->stop_collector = eventfd(0, EFD_CLOEXEC);
+    if (p->stop_collector >= 0 && ztk_os_thread_start(&p->collector, collect, p) != 0) {
+        close(p->stop_collector);
+        p->stop_collector = -1;
+    }
 }
 
 static int earliest_first(const void *left, const void *right)
@@ -349,20 +359,24 @@ static void tell_last_losses(const perf_rings *p, kernel_handler *handle, void *
 
 bool perf_rings_read(perf_rings *p, bool last, kernel_handler *handle, void *context)
 {
-    /* Whatever led to a record from before now was in its own ring before now, so the sweep finds that too. */
-    uint64_t now_ns = ztk_os_monotonic_ns();
-    bool filling = false;
-    p->copies.size = p->found.count = 0;
-    vec_each (ring, r, &p->rings)
-        filling |= sweep(p, r, now_ns) > r->bytes / 16;
-    vec_sort(&p->found, earliest_first);
-    vec_each (const found_record, found, &p->found) {
+    if (last)
+        stop_collecting(p);
+    record_list emptied = p->taken;
+    emptied.copies.size = emptied.found.count = 0;
+    pthread_mutex_lock(&p->lock);
+    bool filling = p->waiting.found.count > 0;
+    filling |= sweep_all(p);
+    p->taken = p->waiting;
+    p->waiting = emptied;
+    pthread_mutex_unlock(&p->lock);
+    vec_sort(&p->taken.found, earliest_first);
+    vec_each (const found_record, found, &p->taken.found) {
         uint64_t addresses[STACK_LIMIT];
         kernel_record record = {KERNEL_GAP, found->ring->kind, found->time_ns, found->other_ns,
                                 .core = found->ring->core};
-        if (found->size == 0 ||
-            (decode((text){p->copies.data + found->offset, found->size}, id_bytes_of(p), &record, addresses) &&
-             !is_duplicate(p, found, &record)))
+        if (found->size == 0 || (decode_record((text){p->taken.copies.data + found->offset, found->size}, &p->settings,
+                                               &record, addresses) &&
+                                 !is_duplicate(p, found, &record)))
             handle(context, &record);
         found->ring->lost += record.count;
     }

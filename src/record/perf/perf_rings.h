@@ -2,33 +2,7 @@
 #ifndef ZTK_RECORD_PERF_PERF_RINGS_H
 #define ZTK_RECORD_PERF_PERF_RINGS_H
 
-#include "record/perf/address_space.h"
-#include "record/perf/perf_events.h"
-
-typedef enum {
-    KERNEL_SAMPLE,
-    KERNEL_SWITCH,
-    KERNEL_FORK,
-    KERNEL_EXEC,
-    KERNEL_NAME,
-    KERNEL_EXIT,
-    KERNEL_MAPPING,
-    KERNEL_GAP,  /* the ring was full from now until `other_ns`, so records may be missing */
-    KERNEL_LOST, /* `count` were, since `other_ns` */
-    KERNEL_THROTTLE,
-} kernel_kind;
-
-typedef struct {
-    kernel_kind kind;
-    ring_kind ring;
-    uint64_t time_ns, other_ns, count;
-    uint32_t pid, tid, core;
-    uint32_t parent_pid, parent_tid;
-    thread_state state;
-    const char *name;
-    file_mapping mapping;
-    raw_stack stack;
-} kernel_record;
+#include "record/perf/perf_records.h"
 
 typedef struct perf_rings perf_rings;
 
@@ -43,6 +17,9 @@ uint32_t perf_rings_count(const perf_rings *p);
 
 /* Drops all records up to now, and returns that time. */
 uint64_t perf_rings_restart(perf_rings *p);
+
+/* Starts a thread that empties the rings whenever they fill up between reads. Call it once all threads are added. */
+void perf_rings_collect(perf_rings *p);
 
 /* Hands on all up to now; a record's causes come before it. With `last`, also the losses that no record has told of.
  * Returns whether a ring was filling fast. */

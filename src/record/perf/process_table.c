@@ -2,6 +2,7 @@
 
 #include "platform/clock.h"
 #include "platform/linux/recorder.h"
+#include "record/perf/perf_events.h"
 
 #include <stdio.h>
 
@@ -18,17 +19,14 @@ system_thread *process_table_thread(const process_table *table, uint32_t tid)
     return map_find(&table->threads, tid);
 }
 
-/* The id that its zones have: the last of those in its status, which has one for each pid namespace. */
+/* The id that its zones have. */
 static uint32_t own_id_of(const system_thread *t)
 {
     char path[64];
     char status[OS_PAGE_BYTES];
     snprintf(path, sizeof path, "/proc/%u/task/%u/status", t->image->pid, t->tid);
-    char *line = ztk_linux_read_file(path, status, sizeof status) ? strstr(status, "\nNSpid:\t") : NULL;
-    if (!line)
-        return t->tid == t->image->pid ? t->image->own_pid : t->tid;
-    line[1 + strcspn(line + 1, "\n")] = '\0';
-    return (uint32_t)strtoul(strrchr(line, '\t'), NULL, 10);
+    uint32_t likely = t->tid == t->image->pid ? t->image->own_pid : t->tid;
+    return ztk_linux_read_file(path, status, sizeof status) ? innermost_id(status, likely) : likely;
 }
 
 static void describe_thread(const process_table *table, system_thread *t)
@@ -90,7 +88,7 @@ static void end_image(process_table *table, process_image *image, process_ending
     if (image->threads > 0)
         end_threads_of(table, image, time_ns);
     describe_image(table, image, ending, 0);
-    address_space_free(&image->code);
+    address_space_close(&image->code, &table->book);
     image->end_ns = max_u64(time_ns, 1);
     *(table->first_ended ? &table->last_ended->next_ended : &table->first_ended) = image;
     table->last_ended = image;
@@ -115,6 +113,7 @@ static process_image *add_image(process_table *table, uint32_t pid, uint64_t tim
     *image = (process_image){.pid = pid,
                              .process = ztk_stream_new_process(&table->drain->stream),
                              .start_ns = time_ns,
+                             .code = {pid, time_ns},
                              .earlier = map_find(&table->images, pid)};
     if (image->earlier && image->earlier->end_ns == 0)
         end_image(table, image->earlier, ENDING_EXEC, time_ns);
@@ -221,7 +220,7 @@ void process_table_mark_stack(process_table *table, system_thread *t, event_kind
     table->payload.size = 0;
     ztk_bytes_varint(&table->payload, first);
     ztk_bytes_varint(&table->payload, second);
-    address_space_place(&t->image->code, &table->book, stack, &table->payload);
+    walk_stack(&t->image->code, &table->book, stack, &table->payload);
     ztk_builder_mark(&t->builder, tag_of(kind, 0), max_u64(time_ns, t->builder.last_ns), bytes_text(&table->payload));
 }
 

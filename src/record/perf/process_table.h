@@ -5,7 +5,7 @@
 
 #include "drain/drain.h"
 #include "platform/os.h"
-#include "record/perf/address_space.h"
+#include "record/perf/stack_walk.h"
 
 /* A process from a fork or an exec to the next exec or its end. */
 typedef struct process_image {

@@ -131,7 +131,7 @@ const process_image *follow_running_process(perf_rings *rings, process_table *ta
 
     /* Whatever changes from here on has a record, and whatever came before is in /proc. */
     uint64_t start_ns = perf_rings_restart(rings);
-    address_space code = {0};
+    address_space code = {.pid = (uint32_t)pid};
     if (!read_code(table, pid, &code, e))
         return NULL;
     char name[OS_THREAD_NAME_BYTES];

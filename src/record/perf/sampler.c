@@ -26,11 +26,14 @@ bool sampling_allowed(error *e)
 
 sampler *sampler_open(process_table *table, pid_t child, uint32_t hz, bool unwind, error *e)
 {
-    perf_rings *rings = perf_rings_open(child, NS_PER_S / hz, unwind, e);
+    uint64_t period_ns = hz ? NS_PER_S / hz : 0;
+    perf_rings *rings = perf_rings_open(child, period_ns, unwind, e);
     if (!rings)
         return NULL;
     sampler *s = NEW(sampler);
-    *s = (sampler){.process_table = table, .rings = rings, .period_ns = NS_PER_S / hz};
+    *s = (sampler){.process_table = table, .rings = rings, .period_ns = period_ns};
+    if (child != 0)
+        perf_rings_collect(rings);
     return s;
 }
 
@@ -44,6 +47,7 @@ sampler *sampler_attach(process_table *table, pid_t pid, uint32_t hz, bool unwin
         free(s);
         return NULL;
     }
+    perf_rings_collect(s->rings);
     s->first_process = image->process;
     s->attached_ns = ztk_os_monotonic_ns();
     return s;
@@ -188,13 +192,17 @@ static void handle_record(void *context, const kernel_record *r)
 
 pass_result sampler_pass(sampler *s)
 {
-    return s && perf_rings_read(s->rings, false, handle_record, s) ? PASS_BUSY : PASS_IDLE;
+    if (!s)
+        return PASS_IDLE;
+    s->process_table->book.jit.round++;
+    return perf_rings_read(s->rings, false, handle_record, s) ? PASS_BUSY : PASS_IDLE;
 }
 
 sample_totals sampler_close(sampler *s)
 {
     if (!s)
         return (sample_totals){0};
+    s->process_table->book.jit.round++;
     perf_rings_read(s->rings, true, handle_record, s);
     perf_rings_close(s->rings);
     ztk_builder_free(&s->losses);

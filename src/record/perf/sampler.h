@@ -7,7 +7,7 @@
 
 typedef struct sampler sampler;
 
-/* For a child that has yet to call exec. */
+/* For a child that has yet to call exec. At a rate of 0 it takes only switches. */
 sampler *sampler_open(process_table *c, pid_t child, uint32_t hz, bool unwind, error *e);
 
 /* For a process that runs already: its threads, and the threads and processes that they start from now on. */

@@ -13,8 +13,9 @@ bool sampling_allowed(error *e);
 
 typedef struct {
     uint32_t sample_hz; /* 0 for no sampling */
-    bool unwind;        /* the program may lack frame pointers, so each sample copies far more of its stack */
+    bool unwind;        /* each sample copies as much of its stack as it can */
     bool crash_stack;
+    bool switches; /* even without samples */
 } system_observer_options;
 
 typedef struct {

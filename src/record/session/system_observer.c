@@ -21,17 +21,20 @@ static void prepare(void *context, pid_t child)
     error cause;
     if (o->options.crash_stack && !crash_tracer_open(&o->tracer, child, &cause))
         o->tell->notice("recording without crash stacks: %s", cause.message);
-    if (o->options.sample_hz == 0)
+    if (o->options.sample_hz == 0 && !o->options.switches)
         return;
     o->sampler = sampler_open(&o->process_table, child, allowed_rate(o), o->options.unwind, &cause);
     if (!o->sampler)
-        o->tell->notice("recording without samples: %s", cause.message);
+        o->tell->notice("recording without %s: %s",
+                        o->options.sample_hz ? "samples" : "scheduling, so time blocked in other calls is not known",
+                        cause.message);
 }
 
 launch_hook system_observer_open(system_observer *o, drain *d, system_observer_options options, const observer *tell)
 {
     *o = (system_observer){.options = options, .tell = tell, .process_table = {.drain = d, .book.stream = &d->stream}};
-    return (launch_hook){options.sample_hz > 0 || options.crash_stack ? prepare : NULL, o, options.crash_stack};
+    return (launch_hook){options.sample_hz > 0 || options.switches || options.crash_stack ? prepare : NULL, o,
+                         options.crash_stack};
 }
 
 bool system_observer_attach(system_observer *o, pid_t pid, error *e)
@@ -47,8 +50,10 @@ static void record_crash(system_observer *o, const crash_report *report)
     system_thread *t = process_table_find_thread(table, report->pid, report->tid, report->time_ns);
     if (!o->sampler || t->image->code.mappings.count == 0)
         address_space_read(&t->image->code, &table->book, report->tid);
-    process_table_mark_stack(table, t, EVENT_CRASH, report->signal, report->fault_address,
-                             &(raw_stack){.addresses = report->addresses, .count = report->count}, report->time_ns);
+    process_table_mark_stack(
+        table, t, EVENT_CRASH, report->signal, report->fault_address,
+        &(raw_stack){.addresses = report->addresses, .count = report->count, .at_limit = report->count == STACK_LIMIT},
+        report->time_ns);
     o->crashes++;
 }
 
@@ -97,7 +102,7 @@ void system_observer_child_ended(system_observer *o, pid_t pid, int wait_status)
 system_observer_totals system_observer_close(system_observer *o)
 {
     crash_tracer_close(&o->tracer);
-    system_observer_totals totals = {.sampled = o->sampler != NULL, .crashes = o->crashes};
+    system_observer_totals totals = {.sampled = o->sampler && o->options.sample_hz > 0, .crashes = o->crashes};
     totals.samples = sampler_close(o->sampler);
     o->sampler = NULL;
     process_table_finish(&o->process_table);

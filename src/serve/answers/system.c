@@ -58,6 +58,7 @@ void reply_sample_omissions(page_request *r, const selection *range, const sampl
     omissions omitted = omissions_of(r->trace, range, NULL);
     omissions_merge(&omitted, &(omissions){.count = {[OMISSION_LOST_EVENTS] = profile->lost,
                                                      [OMISSION_FOLDED_PATHS] = pruned,
+                                                     [OMISSION_CUT_STACKS] = profile->cut,
                                                      [OMISSION_SHORTENED_STACKS] = profile->stacks.shortened}});
     json_omissions(&r->json, &omitted);
 }
