@@ -52,6 +52,13 @@ enum { BUILD_ID_LIMIT_BYTES = 32, IDENTITY_BYTES = 2 * BUILD_ID_LIMIT_BYTES + 1 
 /* In the place of its line: offsets count in its file, and not in its addresses as linked. */
 enum { MODULE_FILE_OFFSETS = 1 };
 
+/* Likewise: it has no binary, and only the recorder can name its addresses. */
+enum { MODULE_MADE_AT_RUN_TIME = 2 };
+#define ANONYMOUS_NAME "[anonymous]"
+
+/* A program takes up to STACK_LIMIT addresses, and the recorder up to this many. */
+enum { STORED_STACK_LIMIT = 1024 };
+
 /* These three are signal-safe. */
 void ztk_identity_of_build(const void *build_id, size_t size, char identity[IDENTITY_BYTES]);
 void ztk_identity_of_code(const void *code, size_t size, char identity[IDENTITY_BYTES]);

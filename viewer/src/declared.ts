@@ -22,7 +22,7 @@ export const enum Step { Zone = 0, OwnTime = 1, LockWait = 2, Stall = 3, Others 
 export const enum MarkKind { Plot = 0, Message = 1, Stall = 2, Gap = 3, Tracepoint = 4, Sample = 5, Crash = 6 }
 export const enum CellKind { Site = 2, Place = 4, Stack = 5, Bars = 6, Figure = 9, Count = 11, Size = 12, Duration = 13, Time = 14, FineDuration = 16, Real = 17, Percent = 18 }
 export const SEVERITIES = ["info", "trace", "debug", "warning", "error", "fatal"];
-export type OmissionKind = "lost_events" | "unfinished_zones" | "flagged_zones" | "stalls" | "overlapping_zones" | "earlier_history" | "later_history" | "killed_processes" | "running_processes" | "late_processes" | "damaged_blocks" | "cut_short" | "made_from_incomplete" | "unrecorded_processes" | "pool_overwritten" | "clock_stepped_back" | "unfinished_requests" | "unfinished_spans" | "short_counts" | "unnamed_addresses" | "shortened_stacks" | "folded_paths" | "estimated_percentiles" | "other_times" | "other_threads" | "other_names" | "rows_not_shown";
+export type OmissionKind = "lost_events" | "unfinished_zones" | "flagged_zones" | "stalls" | "overlapping_zones" | "earlier_history" | "later_history" | "killed_processes" | "running_processes" | "late_processes" | "damaged_blocks" | "cut_short" | "made_from_incomplete" | "unrecorded_processes" | "pool_overwritten" | "clock_stepped_back" | "unfinished_requests" | "unfinished_spans" | "short_counts" | "unnamed_addresses" | "shortened_stacks" | "cut_stacks" | "folded_paths" | "estimated_percentiles" | "other_times" | "other_threads" | "other_names" | "rows_not_shown";
 
 /** The rows of each report's tables, when they are not grouped. */
 export interface ReportRows {

@@ -50,8 +50,9 @@ static int parse_system_observer(const arguments *given, system_observer_options
     if (rate && !*rate && given->operand_count > 1 && strcmp(given->operands[1], "--") == 0 &&
         ztk_parse_quantity(QUANTITY_RATE, program, &hz))
         return usage_error(given, "--sample takes its rate after an equals sign: --sample=%s", program);
-    *asked = (system_observer_options){(uint32_t)hz, option_value(given, "unwind") != NULL,
-                                       option_value(given, "crash-stack") != NULL};
+    *asked =
+        (system_observer_options){(uint32_t)hz, option_value(given, "unwind") != NULL,
+                                  option_value(given, "crash-stack") != NULL, option_value(given, "waits") != NULL};
     return EXIT_DONE;
 }
 

@@ -38,6 +38,7 @@ static const struct {
     [OMISSION_UNNAMED_ADDRESSES] = {"unnamed_addresses", "# address[es] with no name"},
     [OMISSION_SHORTENED_STACKS] = {"shortened_stacks",
                                    "There are too many different stacks, so some show only their innermost function"},
+    [OMISSION_CUT_STACKS] = {"cut_stacks", "# stack[s] cut short, so the totals of outer functions are too low"},
     [OMISSION_FOLDED_PATHS] = {"folded_paths",
                                "Call paths are too many or too deep, so some count as their parents' own time"},
     [OMISSION_ESTIMATED_PERCENTILES] = {"estimated_percentiles", "Percentiles are within 2%"},

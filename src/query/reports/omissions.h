@@ -36,6 +36,7 @@ typedef enum {
     OMISSION_SHORT_COUNTS,
     OMISSION_UNNAMED_ADDRESSES,
     OMISSION_SHORTENED_STACKS,
+    OMISSION_CUT_STACKS,
     OMISSION_FOLDED_PATHS,
 
     /* What the question itself chose. */
