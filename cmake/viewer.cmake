@@ -30,9 +30,12 @@ function(zonetick_install_packages failure)
   endif()
 endfunction()
 
-find_program(ZONETICK_NPM npm)
+if(CMAKE_HOST_WIN32)
+  set(script_suffix .cmd)
+endif()
+find_program(ZONETICK_NPM npm${script_suffix})
 find_program(ZONETICK_NODE NAMES node nodejs)
-pkg_check_modules(MICROHTTPD QUIET libmicrohttpd>=0.9.71)
+pkg_check_modules(MICROHTTPD QUIET IMPORTED_TARGET libmicrohttpd>=0.9.71)
 set(no_viewer_because "")
 if(NOT ZONETICK_VIEWER)
   set(no_viewer_because "ZONETICK_VIEWER was off")
@@ -52,7 +55,7 @@ if(no_viewer_because)
   return()
 endif()
 
-set(esbuild ${CMAKE_COMMAND} -E env NODE_PATH=${viewer_dir}/node_modules ${viewer_dir}/node_modules/.bin/esbuild
+set(esbuild ${CMAKE_COMMAND} -E env NODE_PATH=${viewer_dir}/node_modules ${viewer_dir}/node_modules/.bin/esbuild${script_suffix}
   --bundle --log-level=warning)
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS viewer/src/*)
 configure_file(cmake/embed.cmake.in ${viewer_dir}/embed.cmake @ONLY)
@@ -66,7 +69,7 @@ zonetick_tool_sources(server_sources serve serve/answers)
 add_library(zonetick_server STATIC ${server_sources} ${viewer_dir}/page.c)
 zonetick_own_code(zonetick_server)
 target_link_libraries(zonetick_server PUBLIC zonetick_tools)
-# libmicrohttpd is loaded and not linked; src/serve/http.h says why.
+# On Linux libmicrohttpd is loaded and not linked; src/serve/http.h says why.
 set(http_library libmicrohttpd.so.12)
 if(NOT MICROHTTPD_LIBDIR IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
   string(PREPEND http_library ${MICROHTTPD_LIBDIR}/)
@@ -75,6 +78,13 @@ target_compile_definitions(zonetick_server PRIVATE "HTTP_LIBRARY=\"${http_librar
 target_include_directories(zonetick_server SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
 list(APPEND zonetick_loaded_packages "libmicrohttpd12 (>= 0.9.71)")
 target_link_libraries(zonetick_cli PRIVATE zonetick_server)
+if(ZONETICK_INSTALL)
+  install(FILES ${viewer_dir}/node_modules/preact/LICENSE TYPE DOC RENAME LICENSE.preact)
+endif()
+if(NOT zonetick_system STREQUAL linux)
+  target_link_libraries(zonetick_server PUBLIC PkgConfig::MICROHTTPD)
+  return()
+endif()
 
 # Shared only, so that the tools' many plain names stay hidden from the program and from its client.
 add_library(zonetick_serve SHARED src/serve/embedded.c)
@@ -90,7 +100,6 @@ set_target_properties(zonetick_serve PROPERTIES
 
 if(ZONETICK_INSTALL)
   install(TARGETS zonetick_serve EXPORT zonetick-targets)
-  install(FILES ${viewer_dir}/node_modules/preact/LICENSE TYPE DOC RENAME LICENSE.preact)
   configure_file(cmake/zonetick-serve.pc.in zonetick-serve.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/zonetick-serve.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endif()

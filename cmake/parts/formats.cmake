@@ -5,8 +5,11 @@ if(ZONETICK_TOOLS)
   pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
   target_link_libraries(zonetick_tools PUBLIC PkgConfig::ZLIB PkgConfig::YAJL PkgConfig::SQLITE ${CMAKE_DL_LIBS})
 
-  # libarchive is loaded and not linked, which would double the time that every command takes to start.
-  pkg_check_modules(ARCHIVE REQUIRED libarchive>=3.4)
+  # On Linux libarchive is loaded and not linked, which would double the time that every command takes to start.
+  pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive>=3.4)
+  if(NOT zonetick_system STREQUAL linux)
+    target_link_libraries(zonetick_tools PUBLIC PkgConfig::ARCHIVE)
+  endif()
   set(archive_library libarchive.so.13)
   if(NOT ARCHIVE_LIBDIR IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
     string(PREPEND archive_library ${ARCHIVE_LIBDIR}/)

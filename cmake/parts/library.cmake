@@ -1,5 +1,5 @@
 # libzonetick-trace. Shared only, so that the tools' many plain names stay hidden from the program and from its client.
-if(NOT ZONETICK_TOOLS)
+if(NOT ZONETICK_TOOLS OR NOT zonetick_system STREQUAL linux)
   return()
 endif()
 

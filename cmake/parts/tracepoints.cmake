@@ -34,11 +34,12 @@ if(zonetick_system STREQUAL linux AND NOT CMAKE_CROSSCOMPILING)
   add_executable(zonetick_generator EXCLUDE_FROM_ALL ${generator_sources}
     src/cli/generator/main.c src/cli/command.c src/cli/progress.c src/cli/generating.c
     src/cli/commands/gen.c src/cli/commands/scan.c
-    src/base/error.c src/base/escape.c src/base/file_mode.c src/base/output.c src/base/text_file.c src/base/units.c src/base/vec.c
+    src/base/error.c src/base/escape.c src/base/file_mode.c src/base/output.c src/base/paths.c
+    src/base/text_file.c src/base/units.c src/base/vec.c src/platform/tools/files_posix.c src/platform/tools/process_posix.c
     src/format/bytes.c src/format/intern.c src/format/quantity.c src/platform/heap_libc.c)
   zonetick_own_code(zonetick_generator)
   target_include_directories(zonetick_generator PRIVATE src)
-  target_link_libraries(zonetick_generator PRIVATE zonetick_headers m)
+  target_link_libraries(zonetick_generator PRIVATE zonetick_headers Threads::Threads m)
 endif()
 
 if(ZONETICK_INSTALL AND NOT WIN32)

@@ -53,7 +53,7 @@ size_t terminal_width(text escaped)
 {
     size_t width = 0;
     while (escaped.size > 0) {
-        int columns = wcwidth((wchar_t)take_character(&escaped).code);
+        int columns = wcwidth((int32_t)take_character(&escaped).code);
         width += columns < 0 ? 1 : (size_t)columns;
     }
     return width;

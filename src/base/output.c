@@ -1,11 +1,12 @@
 #include "base/output.h"
 
 #include "base/file_mode.h"
+#include "base/paths.h"
+#include "platform/tools/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,16 +25,14 @@ static const char *temporary_name(output_file *file)
     return bytes_c_string(&file->temporary);
 }
 
-/* A file with no name leaves nothing behind even if we are killed. Not every file system has them. */
 static int open_hidden(output_file *file, char *const *sources)
 {
     mode_t mode = mode_for_new(0666, file->path.data, sources);
-    char *copy = strdup(file->path.data);
-    int fd =
-        copy && access("/proc/self/fd", X_OK) == 0 ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
-    free(copy);
+    bytes folder = {0};
+    int fd = unnamed_file_open(folder_name(file->path.data, &folder), mode);
+    ztk_bytes_free(&folder);
     if (fd < 0)
-        fd = open(temporary_name(file), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        fd = open(temporary_name(file), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd >= 0)
         settle_mode(fd, file->path.data, sources);
     return fd;
@@ -85,19 +84,12 @@ bool output_open_from(output_file *file, const char *path, bool replace, char *c
     return file->open;
 }
 
-static bool link_as(const output_file *file, const char *path)
-{
-    char descriptor[40];
-    snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", file->fd);
-    return linkat(AT_FDCWD, descriptor, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
-}
-
 static bool take_name(output_file *file)
 {
     if (file->temporary.size == 0) {
-        if (link_as(file, file->path.data))
+        if (unnamed_file_link(file->fd, file->path.data))
             return true;
-        if (errno != EEXIST || !file->replace || !link_as(file, temporary_name(file)))
+        if (errno != EEXIST || !file->replace || !unnamed_file_link(file->fd, temporary_name(file)))
             return false;
     }
     if (!file->replace && access(file->path.data, F_OK) == 0) {

@@ -1,6 +1,7 @@
 #include "base/output_folder.h"
 
 #include "base/file_mode.h"
+#include "platform/tools/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -18,6 +19,13 @@ static const char *next_name(DIR *listing)
     return NULL;
 }
 
+static const char *path_in(bytes *out, const char *folder, const char *name)
+{
+    out->size = 0;
+    bytes_printf(out, "%s/%s", folder, name);
+    return bytes_c_string(out);
+}
+
 static bool cannot_write(const output_folder *folder, error *e)
 {
     return fail(e, "cannot write %s: %s", folder->path.data, strerror(errno));
@@ -32,15 +40,15 @@ static bool may_take_name(const output_folder *folder, error *e)
     if (!listing)
         return (errno == ENOENT && *path) || cannot_write(folder, e);
     bool may = true;
-    int fd = dirfd(listing);
+    bytes file = {0};
     for (const char *name; may && (name = next_name(listing));) {
         struct stat status;
-        if (!folder->is_ours(name) || fd < 0 || fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-            !S_ISREG(status.st_mode))
+        if (!folder->is_ours(name) || lstat(path_in(&file, path, name), &status) != 0 || !S_ISREG(status.st_mode))
             may = fail(e, "%s holds %s, which is no part of an export; name a new or empty folder", path, name);
         else if (!folder->replace)
             may = fail(e, "%s exists already; add -f to replace it", path);
     }
+    ztk_bytes_free(&file);
     closedir(listing);
     return may;
 }
@@ -50,9 +58,10 @@ static void remove_folder(const char *path)
     DIR *listing = opendir(path);
     if (!listing)
         return;
-    int fd = dirfd(listing);
-    for (const char *name; fd >= 0 && (name = next_name(listing));)
-        unlinkat(fd, name, 0);
+    bytes file = {0};
+    for (const char *name; (name = next_name(listing));)
+        unlink(path_in(&file, path, name));
+    ztk_bytes_free(&file);
     closedir(listing);
     rmdir(path);
 }
@@ -64,7 +73,7 @@ bool output_folder_open(output_folder *folder, const char *path, bool replace, b
     char *resolved = realpath(path, NULL);
     bytes_add(&folder->path, text_of(resolved ? resolved : path));
     free(resolved);
-    while (folder->path.size > 1 && folder->path.data[folder->path.size - 1] == '/')
+    while (folder->path.size > 1 && !*file_name_in(bytes_c_string(&folder->path)))
         folder->path.size--;
     bytes_c_string(&folder->path);
     if (!may_take_name(folder, e))

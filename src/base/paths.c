@@ -1,4 +1,5 @@
 #include "base/paths.h"
+#include "platform/tools/files.h"
 
 static bool is_separator(char c)
 {
@@ -19,6 +20,15 @@ text folder_of_path(text path)
     return size > 0 ? (text){path.data, size - (size > 1)} : text_of(path.size > 0 ? "." : "");
 }
 
+const char *folder_name(const char *path, bytes *out)
+{
+    /* With its separator, since C: alone is another folder than C:\. */
+    size_t size = (size_t)(file_name_in(path) - path);
+    out->size = 0;
+    bytes_add(out, size > 0 ? (text){path, size} : text_of("."));
+    return bytes_c_string(out);
+}
+
 /* Takes the last name off the path. It is empty once there are no more. */
 static text take_last_name(text *path)
 {
@@ -33,14 +43,14 @@ static text take_last_name(text *path)
     return text_of("");
 }
 
-static bool is_absolute(text path)
+bool is_absolute_path(text path)
 {
     return (path.size > 0 && is_separator(path.data[0])) || (path.size > 1 && path.data[1] == ':');
 }
 
 bool paths_may_be_one(text a, text b)
 {
-    const bool absolute[] = {is_absolute(a), is_absolute(b)};
+    const bool absolute[] = {is_absolute_path(a), is_absolute_path(b)};
     for (bool first = true;; first = false) {
         text one = take_last_name(&a);
         text other = take_last_name(&b);

@@ -1,22 +1,16 @@
 #include "base/scratch_file.h"
 
 #include "base/vec.h"
+#include "platform/tools/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-static const char *scratch_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    /* Many systems keep /tmp in memory. */
-    return folder && *folder ? folder : access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
-
 int scratch_file_open(void)
 {
     bytes path = {0};
-    bytes_printf(&path, "%s/zonetick.XXXXXX", scratch_folder());
+    bytes_printf(&path, "%s/zonetick.XXXXXX", temporary_folder(true));
     bytes_c_string(&path);
     int fd = mkostemp(path.data, O_CLOEXEC);
     int code = errno;
@@ -29,6 +23,6 @@ int scratch_file_open(void)
 
 bool scratch_file_failed(int code, error *e)
 {
-    return fail(e, "cannot use a temporary file in %s: %s; TMPDIR can name another folder", scratch_folder(),
+    return fail(e, "cannot use a temporary file in %s: %s; TMPDIR can name another folder", temporary_folder(true),
                 strerror(code & ~SCRATCH_ERROR));
 }

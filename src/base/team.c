@@ -5,7 +5,6 @@
 
 #include <assert.h>
 #include <pthread.h>
-#include <sched.h>
 
 typedef struct {
     team *team;
@@ -23,13 +22,6 @@ struct team {
     uint32_t count, taken, done;
     bool closing;
 };
-
-uint32_t usable_cores(void)
-{
-    cpu_set_t cores;
-    /* It fails only where there are more than the set holds. */
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : CPU_SETSIZE;
-}
 
 team *team_open(uint32_t size)
 {

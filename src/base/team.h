@@ -2,6 +2,8 @@
 #ifndef ZTK_BASE_TEAM_H
 #define ZTK_BASE_TEAM_H
 
+#include "platform/tools/process.h"
+
 #include <stdint.h>
 
 enum { TEAM_LIMIT = 16 };
@@ -10,9 +12,6 @@ typedef struct team team;
 
 /* `worker` is below the team's size, and no two calls at once have the same. The caller of team_run is worker 0. */
 typedef void team_job(void *context, uint32_t item, uint32_t worker);
-
-/* How many cores this process may use. */
-uint32_t usable_cores(void);
 
 /* The size counts the caller, and is held to TEAM_LIMIT. */
 team *team_open(uint32_t size);

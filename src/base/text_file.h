@@ -4,19 +4,16 @@
 
 #include "base/vec.h"
 
-#include <iconv.h>
-
 /* Starts zeroed. */
 typedef struct {
     bool started;
     size_t unit_size; /* in bytes; 0 for UTF-8, which is passed on as it is */
-    iconv_t converter;
+    bool big_endian;
     bytes held; /* what may be the first part of a mark or a character */
 } text_decoder;
 
-/* Appends the text of the next piece of a file; an empty piece ends it. What is no character becomes U+FFFD. Returns
- * an errno value, or 0. */
-int decode_text(text_decoder *d, text piece, bytes *out);
+/* Appends the text of the next piece of a file; an empty piece ends it. What is no character becomes U+FFFD. */
+void decode_text(text_decoder *d, text piece, bytes *out);
 void text_decoder_free(text_decoder *d);
 
 /* Appends a whole file's text, with a line feed for each kind of line ending. Returns an errno value, or 0. */

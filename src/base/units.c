@@ -1,9 +1,10 @@
 #include "base/units.h"
 
+#include "base/signal_numbers.h"
+
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -93,13 +94,8 @@ spelling format_mean(double count)
 
 spelling format_signal(uint64_t number)
 {
-#define NAMED(signal) [signal] = #signal
-    static const char *const names[] = {
-        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT),   NAMED(SIGILL),  NAMED(SIGTRAP),
-        NAMED(SIGABRT), NAMED(SIGBUS),  NAMED(SIGFPE),    NAMED(SIGKILL), NAMED(SIGUSR1),
-        NAMED(SIGSEGV), NAMED(SIGUSR2), NAMED(SIGPIPE),   NAMED(SIGALRM), NAMED(SIGTERM),
-        NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM), NAMED(SIGPROF), NAMED(SIGSYS),
-    };
+#define NAMED(name, number) [number] = #name,
+    static const char *const names[] = {LINUX_SIGNALS(NAMED)};
     spelling s;
     if (number < COUNT_OF(names) && names[number])
         snprintf(s.chars, sizeof s.chars, "%s", names[number]);

@@ -1,9 +1,9 @@
 #include "cli/generating.h"
 
 #include "base/output.h"
+#include "platform/tools/process.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,7 +32,7 @@ bool is_foreign_file(const char *path, const char *mark)
 
 int write_generated(const char *path, text contents)
 {
-    signal(SIGXFSZ, SIG_IGN);
+    survive_file_size_limit();
     output_file file;
     error e;
     bool done = output_open(&file, path, true, &e);

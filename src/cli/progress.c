@@ -2,10 +2,10 @@
 
 #include "base/units.h"
 #include "cli/command.h"
+#include "platform/tools/process.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define ERASE_LINE "\033[K"
 
@@ -21,7 +21,7 @@ void progress_clear(void)
 bool progress_can_show(void)
 {
     const char *terminal = getenv("TERM");
-    return tcgetpgrp(STDERR_FILENO) == getpgrp() && !(terminal && strcmp(terminal, "dumb") == 0);
+    return terminal_is_ours() && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 bool progress_show(const char *format, ...)

@@ -1,33 +1,11 @@
 #include "cli/viewing.h"
 
 #include "base/units.h"
-#include "record/signals.h"
-
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "platform/clock.h"
+#include "platform/os.h"
+#include "platform/tools/process.h"
 
 #define HOW_TO_STOP "press Ctrl-C to stop"
-
-/* As a grandchild in a session of its own, so that neither a recording nor Ctrl-C takes it for ours. */
-static void open_browser(const char *address)
-{
-    const char *browser = getenv("BROWSER");
-    if (!browser || !*browser)
-        browser = getenv("DISPLAY") || getenv("WAYLAND_DISPLAY") ? "xdg-open" : NULL;
-    pid_t child = browser ? fork() : -1;
-    if (child == 0) {
-        int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-        for (int fd = 0; fd <= STDERR_FILENO && nothing >= 0; fd++)
-            dup2(nothing, fd);
-        if (setsid() >= 0 && fork() == 0)
-            execlp(browser, browser, address, (char *)NULL);
-        _exit(0);
-    }
-    if (child > 0)
-        waitpid(child, NULL, 0);
-}
 
 static server *told;
 
@@ -67,12 +45,10 @@ void viewing_end(viewing *v, bool linger)
 {
     atomic_store(&v->file.recording, false);
     if (linger) {
-        signal_watch signals;
-        signals_watch(&signals);
+        hold_stop_signals();
         say("showing %s; " HOW_TO_STOP, v->file.path);
-        while (!asks_to_stop(signals_next(&signals)))
-            poll(&(struct pollfd){.fd = signals.fd, .events = POLLIN}, 1, -1);
-        close(signals.fd);
+        while (next_stop_signal() == 0)
+            ztk_os_nap(MILLISECONDS(50));
     }
     say_also_to(NULL);
     server_stop(v->server);

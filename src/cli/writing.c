@@ -4,13 +4,11 @@
 #include "base/output_folder.h"
 #include "base/scratch_file.h"
 #include "cli/progress.h"
-
-#include <signal.h>
+#include "platform/tools/process.h"
 
 int write_file(const arguments *given, int (*write)(int fd, void *context), void *context)
 {
-    /* So that a limit on file size is an error like any other. */
-    signal(SIGXFSZ, SIG_IGN);
+    survive_file_size_limit();
     output_file file;
     error e;
     bool done = output_open_from(&file, option_value(given, "output"), option_value(given, "force") != NULL,
@@ -32,7 +30,7 @@ int write_folder(const arguments *given, bool (*is_ours)(const char *file_name),
     const char *path = option_value(given, "output");
     if (strcmp(path, "-") == 0)
         return usage_error(given, "this format is a folder of files, which cannot go to standard output");
-    signal(SIGXFSZ, SIG_IGN);
+    survive_file_size_limit();
     output_folder folder;
     error e;
     bool done = output_folder_open(&folder, path, option_value(given, "force") != NULL, is_ours, given->operands, &e);

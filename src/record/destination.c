@@ -1,33 +1,26 @@
 #include "record/destination.h"
 
+#include "base/paths.h"
+#include "platform/os.h"
+#include "platform/tools/files.h"
 #include "record/series.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/file.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A claim is a lock on one byte of the folder, chosen by the name, so it leaves nothing behind. A folder takes only
- * shared locks: each recorder takes one, and then looks for another's. Where locks do not work, every claim is granted.
- */
+enum { COPY_BYTES = 64 << 10 };
+
 bool destination_claim(const char *path)
 {
-    static int folder = -1;
-    if (folder >= 0)
-        close(folder);
-    bytes copy = {0};
-    bytes_printf(&copy, "%s", path);
-    const char *slash = strrchr(path, '/');
-    off_t place = (off_t)(ztk_hash(text_of(slash ? slash + 1 : path)) >> 2);
-    folder = open(dirname(copy.data), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    ztk_bytes_free(&copy);
-    struct flock own = {.l_type = F_RDLCK, .l_start = place, .l_len = 1};
-    struct flock other = {.l_type = F_WRLCK, .l_start = place, .l_len = 1};
-    return fcntl(folder, F_OFD_SETLK, &own) != 0 || fcntl(folder, F_OFD_GETLK, &other) != 0 || other.l_type == F_UNLCK;
+    bytes folder = {0};
+    bool granted = folder_claim(folder_name(path, &folder), ztk_hash(text_of(file_name_in(path))));
+    ztk_bytes_free(&folder);
+    return granted;
 }
 
 static bool is_taken(const char *path)
@@ -38,16 +31,17 @@ static bool is_taken(const char *path)
 
 const char *destination_default(const char *program, bool replace, bool for_snapshots, bytes *path)
 {
-    const char *slash = strrchr(program, '/');
-    const char *name = slash ? slash + 1 : program;
-    bytes_printf(path, "%s.ztk", name);
+    const char *name = file_name_in(program);
+    int size = (int)strlen(name);
+    size -= size > 4 && strcasecmp(name + size - 4, ".exe") == 0 ? 4 : 0;
+    bytes_printf(path, "%.*s.ztk", size, name);
     /* The claim comes first, since its last holder made its file before it let go. */
     for (unsigned number = 2;
          !destination_claim(path->data) ||
          ((!replace || number > 2) && (for_snapshots ? series_exists(path->data) : is_taken(path->data)));
          number++) {
         path->size = 0;
-        bytes_printf(path, "%s%c%u.ztk", name, for_snapshots ? '-' : '.', number);
+        bytes_printf(path, "%.*s%c%u.ztk", size, name, for_snapshots ? '-' : '.', number);
     }
     return path->data;
 }
@@ -93,14 +87,13 @@ static bool copy_beside(const output_file *file, bytes *name, error *e)
     output_file copy;
     if (!output_open_from(&copy, name->data, false, (char *[]){descriptor, NULL}, e))
         return false;
-    int from = open(descriptor, O_RDONLY | O_CLOEXEC);
-    ssize_t copied;
-    while ((copied = sendfile(copy.fd, from, NULL, 1 << 30)) > 0) {
-    }
-    bool done = copied == 0 ? output_commit(&copy, e) : output_failed(&copy, errno, e);
+    char piece[COPY_BYTES];
+    int code = 0;
+    ssize_t size;
+    for (off_t at = 0; code == 0 && (size = pread(file->fd, piece, sizeof piece, at)) != 0; at += size)
+        code = size < 0 ? errno : ztk_os_write_all(copy.fd, piece, (size_t)size);
+    bool done = code == 0 ? output_commit(&copy, e) : output_failed(&copy, code, e);
     output_close(&copy);
-    if (from >= 0)
-        close(from);
     return done;
 }
 

@@ -1,10 +1,11 @@
 #include "record/series.h"
 
 #include "base/output.h"
+#include "base/paths.h"
+#include "platform/tools/files.h"
 #include "trace/trace.h"
 
 #include <dirent.h>
-#include <libgen.h>
 #include <unistd.h>
 
 static bool is_snapshot(const char *path)
@@ -28,12 +29,11 @@ static uint64_t number_in(const char *name)
 static void find_old(series *s)
 {
     bytes path = {0};
-    numbered_path(&path, s->path, 1);
-    DIR *folder = opendir(dirname(path.data));
+    DIR *folder = opendir(folder_name(s->path, &path));
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         uint64_t number = number_in(entry->d_name);
         numbered_path(&path, s->path, number);
-        if (number > 0 && strcmp(basename(path.data), entry->d_name) == 0 && is_snapshot(path.data))
+        if (number > 0 && strcmp(file_name_in(path.data), entry->d_name) == 0 && is_snapshot(path.data))
             *vec_add(&s->old) = number;
     }
     if (folder)

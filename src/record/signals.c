@@ -1,7 +1,5 @@
 #include "record/signals.h"
 
-#include "format/bytes.h"
-
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -17,17 +15,6 @@ static void block_and_watch(signal_watch *watch, const sigset_t *blocked)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &watch->child_action_before);
     pthread_sigmask(SIG_BLOCK, blocked, &watch->mask_before);
     watch->fd = signalfd(-1, &watch->watched, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-void signals_watch(signal_watch *watch)
-{
-    static const int answered[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGPIPE, SIGXFSZ};
-    sigemptyset(&watch->watched);
-    for (size_t i = 0; i < COUNT_OF(answered); i++)
-        sigaddset(&watch->watched, answered[i]);
-    if (!hang_up_is_ignored())
-        sigaddset(&watch->watched, SIGHUP);
-    block_and_watch(watch, &watch->watched);
 }
 
 void signals_hold_all(signal_watch *watch, int other)

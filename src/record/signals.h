@@ -11,9 +11,6 @@ typedef struct {
     struct sigaction child_action_before;
 } signal_watch;
 
-/* Watches the signals that ask to stop. Also keeps a failed write from ending the process. */
-void signals_watch(signal_watch *watch);
-
 /* Blocks every signal, for a relay to take. Watches SIGCHLD and one other, which may be 0. */
 void signals_hold_all(signal_watch *watch, int other);
 

@@ -48,7 +48,7 @@ static ztk_status capture_self(recent *history, ztk_status (*start)(const ztk_op
     ztk_status status = start(&options);
     if (status != ZTK_OK)
         return status;
-    int socket = dial(&self, &(signal_watch){.fd = -1}, &(observer){.notice = stay_quiet}, e);
+    int socket = dial(&self, NULL, &(observer){.notice = stay_quiet}, e);
     if (socket < 0 || !recent_follow(history, socket, e))
         return ZTK_ERROR_SYSTEM;
     *e->message = '\0';

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "format/block.h"
 #include "platform/clock.h"
+#include "platform/tools/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -130,8 +131,7 @@ feed file_feed_open(file_feed *f, const char *path, bool recording)
     *f = (file_feed){.path = path, .imported_fd = -1, .fd = -1};
     f->ignored_inode = recording && stat(path, &status) == 0 ? HASH_OF(status.st_dev, status.st_ino) : 0;
     atomic_init(&f->recording, recording);
-    const char *slash = strrchr(path, '/');
-    return (feed){slash ? slash + 1 : path, path, refresh, f};
+    return (feed){file_name_in(path), path, refresh, f};
 }
 
 void file_feed_close(file_feed *f)

@@ -42,7 +42,7 @@ static bool has_token(const char *path, const char *token)
 
 static bool is_from_owner(const page_request *r)
 {
-    int fd = http.get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    int fd = (int)http.get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     return ztk_os_peer_is_owner(&(os_handle){.fd = fd});
 }
 

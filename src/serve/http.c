@@ -11,7 +11,7 @@ static error why_not;
 
 static void load(void)
 {
-#define HTTP_ROW(name) {"MHD_" #name, (void *)&http.name},
+#define HTTP_ROW(name) LOADED_FUNCTION(MHD_##name, http.name)
     loaded = load_library(HTTP_LIBRARY, (const loaded_function[]){HTTP_FUNCTIONS(HTTP_ROW){0}},
                           "the viewer needs libmicrohttpd", &why_not);
 }

@@ -1,17 +1,16 @@
 #include "serve/notes.h"
 
 #include "base/output.h"
+#include "base/paths.h"
 #include "base/text_file.h"
 #include "platform/os.h"
+#include "platform/tools/files.h"
 #include "table/json.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <yajl/yajl_tree.h>
 
 enum { FILE_LIMIT_BYTES = 16 << 20 };
@@ -143,18 +142,13 @@ bool notes_set(const char *trace_path, written_note note, error *e)
 {
     bytes path = {0};
     /* Other pages and other viewers may write too. The file is replaced each time, so the lock is on its folder. */
-    const char *slash = strrchr(trace_path, '/');
-    bytes_printf(&path, "%.*s.", slash ? (int)(slash + 1 - trace_path) : 0, trace_path);
-    int folder = open(bytes_c_string(&path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0)
-        flock(folder, LOCK_EX);
+    intptr_t lock = folder_lock(folder_name(trace_path, &path));
     path.size = 0;
     note_list list = {0};
     bool done = read_all(path_beside(&path, trace_path), &list, e);
     replace_note(&list, note);
     done = done && write_all(bytes_c_string(&path), trace_path, &list, e);
-    if (folder >= 0)
-        close(folder);
+    folder_unlock(lock);
     notes_free(&list);
     ztk_bytes_free(&path);
     return done;

@@ -1,12 +1,11 @@
 #include "serve/request.h"
 
+#include "platform/tools/network.h"
 #include "serve/http.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
-#include <sys/socket.h>
 
 enum { MOST_TRACKS = 64 };
 
@@ -24,10 +23,8 @@ void refuse(page_request *r, unsigned status, const char *format, ...)
 bool request_abandoned(void *context)
 {
     page_request *r = context;
-    int socket = http.get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    struct pollfd state = {socket, POLLIN, 0};
-    if (!r->abandoned && poll(&state, 1, 0) > 0)
-        r->abandoned = state.revents & (POLLHUP | POLLERR) || recv(socket, &(char){0}, 1, MSG_PEEK) == 0;
+    int fd = (int)http.get_connection_info(r->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    r->abandoned = r->abandoned || socket_peer_left(fd);
     return r->abandoned;
 }
 

@@ -2,16 +2,14 @@
 
 #include "platform/clock.h"
 #include "platform/os.h"
+#include "platform/tools/network.h"
+#include "platform/tools/process.h"
 #include "serve/guard.h"
 #include "serve/http.h"
 #include "serve/notes.h"
 #include "serve/routes.h"
 
-#include <errno.h>
-#include <netinet/in.h>
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define LOOK_EVERY_NS MILLISECONDS(10)
 #define WAIT_FOR_CHANGE_NS MILLISECONDS(1000)
@@ -30,6 +28,7 @@ typedef struct {
 
 struct server {
     struct MHD_Daemon *daemon;
+    int listener;
     shown_trace traces[2]; /* the second is a comparison's base */
     size_t trace_count;
     comparison *comparison;
@@ -187,32 +186,24 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     return send_answer(s, &r, found ? found->type : AS_JSON);
 }
 
+static void start_threads(void *context)
+{
+    server *s = context;
+    s->daemon =
+        http.start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+                          handle, s, MHD_OPTION_LISTEN_SOCKET, (MHD_socket)s->listener, MHD_OPTION_CONNECTION_LIMIT,
+                          CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+                          MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_LIMIT_BYTES, MHD_OPTION_END);
+}
+
 static bool listen_on(server *s, uint16_t port, error *e)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd < 0)
-        return fail(e, "cannot open a socket for the viewer: %s", strerror(errno));
-    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (bind(fd, (struct sockaddr *)&address, sizeof address) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0) {
-        fail(e, "cannot serve the viewer on port %u: %s; port 0 picks a free one", port, strerror(errno));
-        close(fd);
-        return false;
-    }
-    snprintf(s->address, sizeof s->address, "http://127.0.0.1:%u/%s/", ntohs(address.sin_port), s->tokens.page);
-    snprintf(s->entrance, sizeof s->entrance, "http://127.0.0.1:%u/%s/", ntohs(address.sin_port), s->tokens.entrance);
-
-    /* Its threads inherit the mask, and so never take a signal that was meant for the program. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    s->daemon = http.start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
-                                  NULL, handle, s, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-                                  CONNECTION_LIMIT, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-                                  MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_LIMIT_BYTES, MHD_OPTION_END);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int code = socket_listen_on_loopback(&port, &s->listener);
+    if (code != 0)
+        return fail(e, "cannot serve the viewer on port %u: %s; port 0 picks a free one", port, strerror(code));
+    snprintf(s->address, sizeof s->address, "http://127.0.0.1:%u/%s/", port, s->tokens.page);
+    snprintf(s->entrance, sizeof s->entrance, "http://127.0.0.1:%u/%s/", port, s->tokens.entrance);
+    call_without_signals(start_threads, s);
     return s->daemon || fail(e, "cannot start the viewer's threads");
 }
 

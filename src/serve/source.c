@@ -1,5 +1,7 @@
 #include "serve/source.h"
 
+#include "base/paths.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -22,13 +24,13 @@ void source_roots_free(source_roots *roots)
 static bool lies_under(const char *path, const char *root)
 {
     size_t size = root ? strlen(root) : 0;
-    return root && strncmp(path, root, size) == 0 && (path[size] == '/' || size == 1);
+    return root && strncmp(path, root, size) == 0 && (path[size] == '/' || root[size - 1] == '/');
 }
 
 static bool read_if_allowed(const source_roots *roots, const char *folder, const char *path, source_file *out)
 {
     bytes joined = {0};
-    bytes_printf(&joined, "%s/%s", folder, path);
+    bytes_printf(&joined, "%s%s%s", folder, *folder ? "/" : "", path);
     char *real = realpath(bytes_c_string(&joined), NULL);
     struct stat status;
     bool allowed = real && (lies_under(real, roots->working) || lies_under(real, roots->given)) &&
@@ -51,9 +53,13 @@ bool source_read(const source_roots *roots, text path, source_file *out)
 {
     if (path.size == 0 || strlen(path.data) != path.size)
         return false;
-    if (read_if_allowed(roots, path.data[0] == '/' ? "" : ".", path.data, out))
+    /* On Windows, two separators at the start name another machine, which a trace must not make us call. */
+    const char *local = path.data;
+    while (strspn(local, "/\\") > 1)
+        local++;
+    if (read_if_allowed(roots, is_absolute_path(text_of(local)) ? "" : ".", local, out))
         return true;
-    for (const char *rest = path.data; rest && roots->given; rest = strchr(rest + 1, '/')) {
+    for (const char *rest = path.data; rest && roots->given; rest = strpbrk(rest + 1, "/\\")) {
         if (read_if_allowed(roots, roots->given, rest, out))
             return true;
     }

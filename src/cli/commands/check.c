@@ -4,6 +4,7 @@
 #include "cli/reading.h"
 #include "format/block.h"
 #include "platform/clock.h"
+#include "platform/tools/files.h"
 #include "record/session/limited.h"
 
 #include <errno.h>
@@ -125,10 +126,9 @@ static void check_program(const arguments *given, uint64_t limit_ns, bool keep_o
                           check_result *result)
 {
     const char *kept = option_value(given, "output");
-    const char *temporary = getenv("TMPDIR");
     bytes folder = {0};
     bytes path = {0};
-    bytes_printf(&folder, "%s/zonetick-check-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    bytes_printf(&folder, "%s/zonetick-check-XXXXXX", temporary_folder(false));
     if (!kept && !mkdtemp(folder.data))
         say("cannot make %s: %s", folder.data, strerror(errno));
     bytes_printf(&path, "%s%s", kept ? kept : folder.data, kept ? "" : "/t.ztk");

@@ -3,6 +3,7 @@
 #include "cli/reading.h"
 #include "format/intern.h"
 #include "platform/clock.h"
+#include "platform/tools/process.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -103,11 +104,7 @@ static int ask(const arguments *given, reading *in, void *context)
     answer *a = context;
     a->report.format = in->format;
     a->deadline_ns = ztk_os_monotonic_ns() + a->timeout_ns;
-    /* A second Ctrl-C ends it outright. One that we were told to ignore stays ignored. */
-    struct sigaction before;
-    if (sigaction(SIGINT, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = note_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
-                  NULL);
+    on_first_interrupt(note_signal);
     error e;
     sql_outcome outcome = sql_query(in->trace, bytes_text(&a->statement),
                                     &(sql_listener){take_columns, take_row, is_cancelled, a, &a->omitted}, &e);

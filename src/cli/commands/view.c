@@ -11,6 +11,7 @@
 #include "trace/trace.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -134,7 +135,8 @@ static int run(const arguments *given)
     const char *operand = given->operands[0];
     char host[OS_HOST_BYTES];
     capture_options options = capture_options_of(given, host);
-    if (access(operand, F_OK) == 0 || strchr(operand, '/') || !ztk_os_split_address(operand, host, &options.dial.port))
+    if (access(operand, F_OK) == 0 || strpbrk(operand, "/\\") ||
+        !ztk_os_split_address(operand, host, &options.dial.port))
         return view_file(given, operand);
     if (options.dial.token && strlen(options.dial.token) >= WIRE_TOKEN_BYTES)
         return usage_error(given, "ZONETICK_TOKEN is longer than %d bytes", WIRE_TOKEN_BYTES - 1);

@@ -41,7 +41,7 @@ static struct {
 
 static void load_libarchive(void)
 {
-#define ARCHIVE_ROW(name) {"archive_" #name, (void *)&libarchive.name},
+#define ARCHIVE_ROW(name) LOADED_FUNCTION(archive_##name, libarchive.name)
     libarchive.loaded = load_library(ARCHIVE_LIBRARY, (const loaded_function[]){ARCHIVE_FUNCTIONS(ARCHIVE_ROW){0}},
                                      "an import needs libarchive", &libarchive.why_not);
 }
@@ -142,9 +142,7 @@ bool text_source_read(text_source *s, bytes *out)
         s->ended = !start(s);
     while (!s->ended && out->size == before) {
         text piece = next_piece(s);
-        int code = decode_text(&s->decoder, piece, out);
-        if (code != 0)
-            give_up(s, strerror(code));
+        decode_text(&s->decoder, piece, out);
         s->ended = piece.size == 0 || s->failed;
     }
     return out->size > before;

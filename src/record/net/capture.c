@@ -2,17 +2,13 @@
 
 #include "format/wire.h"
 #include "platform/clock.h"
+#include "platform/tools/network.h"
+#include "platform/tools/process.h"
 #include "record/destination.h"
 #include "record/net/intake.h"
 #include "trace/unrecorded.h"
 
-#include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #define TICK_NS MILLISECONDS(40)
 
@@ -24,7 +20,6 @@ enum { RECEIVE_BYTES = 256 << 10, BEHIND_BYTES = 2 << 20, UNREACHABLE_AFTER_MS =
 
 typedef struct {
     const capture_options *options;
-    signal_watch signals;
     int socket;
     output_file file;
     intake intake;
@@ -39,7 +34,7 @@ typedef struct {
 
 static void say(const capture *c, char word)
 {
-    send(c->socket, &word, 1, MSG_NOSIGNAL);
+    socket_send_whole(c->socket, &word, 1);
 }
 
 static void ask_to_stop(capture *c, uint64_t now_ns)
@@ -52,8 +47,8 @@ static void ask_to_stop(capture *c, uint64_t now_ns)
 
 static void receive(capture *c, uint64_t now_ns)
 {
-    ssize_t size = recv(c->socket, c->received, sizeof c->received, 0);
-    c->disconnected = size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
+    ptrdiff_t size = socket_receive(c->socket, c->received, sizeof c->received);
+    c->disconnected = size < 0;
     if (size > 0) {
         c->heard_ns = now_ns;
         /* While the buffer keeps being filled, one core is not enough. */
@@ -88,21 +83,18 @@ static void tick(capture *c, uint64_t now_ns)
 
 static void run(capture *c)
 {
-    setsockopt(c->socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){UNREACHABLE_AFTER_MS}, sizeof(int));
+    socket_limit_silence(c->socket, UNREACHABLE_AFTER_MS);
     c->start_ns = ztk_os_monotonic_ns();
     while (!c->intake.ended && !c->disconnected && !c->failed) {
-        struct pollfd watched[] = {{.fd = c->socket, .events = POLLIN}, {.fd = c->signals.fd, .events = POLLIN}};
-        poll(watched, COUNT_OF(watched), 10);
+        bool readable = socket_wait(c->socket, false, 10);
         uint64_t now_ns = ztk_os_monotonic_ns();
-        for (int number; watched[1].revents && (number = signals_next(&c->signals)) != 0;) {
-            if (asks_to_stop(number)) {
-                c->interrupted_by = number;
-                ask_to_stop(c, now_ns);
-            }
+        for (int number; (number = next_stop_signal()) != 0;) {
+            c->interrupted_by = number;
+            ask_to_stop(c, now_ns);
         }
         if (c->options->duration_ns > 0 && now_ns - c->start_ns >= c->options->duration_ns)
             ask_to_stop(c, now_ns);
-        if (watched[0].revents)
+        if (readable)
             receive(c, now_ns);
         if (now_ns >= c->next_tick_ns)
             tick(c, now_ns);
@@ -149,15 +141,15 @@ bool capture_program(const capture_options *options, capture_result *result, err
     capture *c = NEW(capture);
     c->options = options;
     c->error = e;
-    signals_watch(&c->signals);
+    hold_stop_signals();
     c->socket = destination_open(&c->file, options->path, options->replace, e)
-                    ? dial(&options->dial, &c->signals, options->tell, e)
+                    ? dial(&options->dial, next_stop_signal, options->tell, e)
                     : -1;
     if (c->socket >= 0) {
         c->intake.writer = trace_writer_open(c->file.fd, USUAL_INDEX_SHAPE);
         c->team = team_open(usable_cores());
         run(c);
-        close(c->socket);
+        socket_close(c->socket);
         finish(c, result);
     }
     bool done = c->socket >= 0 && !c->failed;
@@ -165,7 +157,6 @@ bool capture_program(const capture_options *options, capture_result *result, err
     team_close(c->team);
     intake_free(&c->intake);
     output_close(&c->file);
-    close(c->signals.fd);
     free(c);
     return done;
 }

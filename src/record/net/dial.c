@@ -4,20 +4,20 @@
 #include "format/block.h"
 #include "format/wire.h"
 #include "platform/clock.h"
+#include "platform/tools/network.h"
 
 #include <errno.h>
-#include <netdb.h>
-#include <poll.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define RETRY_EVERY_NS MILLISECONDS(20)
 #define ANSWER_WITHIN_NS MILLISECONDS(5000)
 #define SAY_WAITING_AFTER_NS MILLISECONDS(1000)
 
+enum { SIGNAL_CHECK_MS = 20 };
+
 typedef struct {
     const dial_options *options;
-    const signal_watch *signals;
+    int (*next_signal)(void);
     char place[300];
     uint64_t deadline_ns;
     error *why;   /* the last try failed */
@@ -32,29 +32,23 @@ static bool give_up(dialling *d, bool failed)
 }
 
 /* False if the time ran out, or we were told to stop. A descriptor of -1 just waits. */
-static bool wait_for(dialling *d, int fd, short events, uint64_t until_ns)
+static bool wait_for(dialling *d, int fd, bool to_write, uint64_t until_ns)
 {
     for (uint64_t now_ns; !d->final && (now_ns = ztk_os_monotonic_ns()) < until_ns;) {
-        struct pollfd watched[] = {{.fd = fd, .events = events}, {.fd = d->signals->fd, .events = POLLIN}};
-        poll(watched, COUNT_OF(watched), (int)min_u64((until_ns - now_ns) / NS_PER_MS + 1, 1000));
-        for (int number; (number = signals_next(d->signals)) != 0;) {
-            if (asks_to_stop(number))
-                give_up(d, fail(d->why, "interrupted before a program at %s accepted the capture", d->place));
-        }
-        if (watched[0].revents)
+        bool ready = socket_wait(fd, to_write, (int)min_u64((until_ns - now_ns) / NS_PER_MS + 1, SIGNAL_CHECK_MS));
+        if (d->next_signal && d->next_signal() != 0)
+            give_up(d, fail(d->why, "interrupted before a program at %s accepted the capture", d->place));
+        if (ready)
             return !d->final;
     }
     return false;
 }
 
-static bool connect_to(dialling *d, int fd, const struct addrinfo *address, uint64_t until_ns)
+static bool connect_to(dialling *d, int *fd, const host_address *address, uint64_t until_ns)
 {
-    int code = connect(fd, address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
-    if (code == EINPROGRESS) {
-        code = ETIMEDOUT;
-        if (wait_for(d, fd, POLLOUT, until_ns))
-            getsockopt(fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){sizeof code});
-    }
+    int code = socket_connect(address, fd);
+    if (code == EINPROGRESS)
+        code = wait_for(d, *fd, true, until_ns) ? socket_error(*fd) : ETIMEDOUT;
     if (code != 0 && !d->final && !d->reached && (code == ECONNREFUSED || !*d->why->message))
         fail(d->why, "no program is listening at %s (%s); start one with ZONETICK_LISTEN=%u", d->place, strerror(code),
              d->options->port);
@@ -97,10 +91,10 @@ static bool shake_hands(dialling *d, int fd, uint64_t until_ns)
     snprintf(request.token, sizeof request.token, "%s", d->options->token ? d->options->token : "");
     wire_reply reply = {0};
     size_t received = 0;
-    bool open = send(fd, &request, sizeof request, MSG_NOSIGNAL) == sizeof request;
-    while (open && received < sizeof reply && wait_for(d, fd, POLLIN, until_ns)) {
-        ssize_t size = recv(fd, (char *)&reply + received, sizeof reply - received, 0);
-        open = size > 0 || (size < 0 && errno == EAGAIN);
+    bool open = socket_send_whole(fd, &request, sizeof request);
+    while (open && received < sizeof reply && wait_for(d, fd, false, until_ns)) {
+        ptrdiff_t size = socket_receive(fd, (char *)&reply + received, sizeof reply - received);
+        open = size >= 0;
         received += size > 0 ? (size_t)size : 0;
     }
     /* The system can connect a socket to itself, when it picks the very port that nobody is listening on. */
@@ -114,38 +108,38 @@ static bool shake_hands(dialling *d, int fd, uint64_t until_ns)
                 open ? "did not answer" : "closed it without an answer");
 }
 
-static int try_address(dialling *d, const struct addrinfo *address)
+static int try_address(dialling *d, const host_address *address)
 {
-    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int fd;
     uint64_t now_ns = ztk_os_monotonic_ns();
     uint64_t until_ns = min_u64(now_ns + ANSWER_WITHIN_NS, max_u64(d->deadline_ns, now_ns + ANSWER_WITHIN_NS / 5));
-    if (fd < 0 || (connect_to(d, fd, address, until_ns) && shake_hands(d, fd, until_ns)))
+    if (connect_to(d, &fd, address, until_ns) && shake_hands(d, fd, until_ns))
         return fd;
-    close(fd);
+    if (fd >= 0)
+        socket_close(fd);
     return -1;
 }
 
-int dial(const dial_options *options, const signal_watch *signals, const observer *tell, error *e)
+int dial(const dial_options *options, int (*next_signal)(void), const observer *tell, error *e)
 {
     uint64_t start_ns = ztk_os_monotonic_ns();
-    dialling d = {.options = options, .signals = signals, .deadline_ns = start_ns + options->timeout_ns, .why = e};
+    dialling d = {
+        .options = options, .next_signal = next_signal, .deadline_ns = start_ns + options->timeout_ns, .why = e};
     const char *host = *options->host ? options->host : "localhost";
     snprintf(d.place, sizeof d.place, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, options->port);
-    char port[8];
-    snprintf(port, sizeof port, "%u", options->port);
-    struct addrinfo *addresses;
-    int code = getaddrinfo(*options->host ? host : NULL, port,
-                           &(struct addrinfo){.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, &addresses);
-    if (code != 0) {
-        fail(e, "cannot find the host %s: %s", host, gai_strerror(code));
+    host_address addresses[MOST_HOST_ADDRESSES];
+    const char *reason;
+    size_t count = find_host(*options->host ? host : NULL, options->port, addresses, &reason);
+    if (count == 0) {
+        fail(e, "cannot find the host %s: %s", host, reason);
         return -1;
     }
 
     *e->message = '\0';
     int fd = -1;
     for (bool said = false;;) {
-        for (const struct addrinfo *address = addresses; address && fd < 0 && !d.final; address = address->ai_next)
-            fd = try_address(&d, address);
+        for (size_t i = 0; i < count && fd < 0 && !d.final; i++)
+            fd = try_address(&d, &addresses[i]);
         uint64_t now_ns = ztk_os_monotonic_ns();
         if (fd >= 0 || d.final || now_ns >= d.deadline_ns)
             break;
@@ -154,8 +148,7 @@ int dial(const dial_options *options, const signal_watch *signals, const observe
                          d.place);
             said = true;
         }
-        wait_for(&d, -1, 0, now_ns + RETRY_EVERY_NS);
+        wait_for(&d, -1, false, now_ns + RETRY_EVERY_NS);
     }
-    freeaddrinfo(addresses);
     return fd;
 }

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "record/observer.h"
-#include "record/signals.h"
 
 typedef struct {
     const char *host; /* empty for this machine */
@@ -13,7 +12,8 @@ typedef struct {
     uint64_t timeout_ns; /* for which to keep trying */
 } dial_options;
 
-/* Returns a socket that does not block, and on which the trace comes next; or -1. */
-int dial(const dial_options *options, const signal_watch *signals, const observer *tell, error *e);
+/* Returns a socket that does not block, and on which the trace comes next; or -1. It gives up once next_signal, which
+ * may be NULL, returns another number than 0. */
+int dial(const dial_options *options, int (*next_signal)(void), const observer *tell, error *e);
 
 #endif

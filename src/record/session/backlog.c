@@ -3,12 +3,10 @@
 #include "base/scratch_file.h"
 #include "base/vec.h"
 #include "platform/clock.h"
+#include "platform/tools/files.h"
 
 #include <assert.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 /* A few seconds of the drain's work, which is how far a live view may then lag. */
@@ -21,14 +19,10 @@ static uint64_t bytes_of_all;
 /* A file in memory would only be a larger pool, which nobody asked for. */
 static bool open_file(backlog *b)
 {
-    struct statfs disk;
-    struct rlimit size_limit;
     b->fd = scratch_file_open();
-    if (b->fd >= 0 && fstatfs(b->fd, &disk) == 0 && disk.f_type != TMPFS_MAGIC && disk.f_type != RAMFS_MAGIC &&
-        getrlimit(RLIMIT_FSIZE, &size_limit) == 0) {
-        uint64_t room = min_u64(disk.f_bavail / SHARE_OF_DISK * (uint64_t)disk.f_bsize, size_limit.rlim_cur);
-        b->capacity = min_u64(CAPACITY_BYTES, room) / LARGE_CHUNK_BYTES * LARGE_CHUNK_BYTES;
-    }
+    if (b->fd >= 0)
+        b->capacity =
+            min_u64(CAPACITY_BYTES, room_on_disk(b->fd, SHARE_OF_DISK)) / LARGE_CHUNK_BYTES * LARGE_CHUNK_BYTES;
     void *mapping = b->capacity > 0 ? mmap(NULL, b->capacity, PROT_READ, MAP_SHARED, b->fd, 0) : MAP_FAILED;
     b->impossible = mapping == MAP_FAILED;
     b->mapping = b->impossible ? NULL : mapping;
@@ -95,7 +89,7 @@ void backlog_advance(backlog *b)
     while (b->oldest && b->oldest->at == b->oldest->end)
         free_oldest(b);
     /* Pages that have been read would otherwise count as the recorder's memory. */
-    madvise(b->mapping, b->capacity, MADV_DONTNEED);
+    release_mapped_pages(b->mapping, b->capacity);
     bytes_of_all -= (b->oldest ? b->oldest->place : b->written) - b->read;
     /* The next burst starts at the front, so that the file grows no longer than the longest. */
     b->read = b->oldest ? b->oldest->place : 0;

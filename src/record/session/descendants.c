@@ -41,11 +41,11 @@ bool read_process_status(pid_t pid, process_status *status)
 }
 
 /* Orphans come to the recorder, so each descendant's line of parents leads to it. Returns 0 if the line broke. */
-static uint64_t trace_parents(const map *known, pid_t pid)
+static uint64_t trace_parents(const map *known, pid_t root, pid_t pid)
 {
     process_status status = {.parent = pid};
     for (int i = 0; i < MOST_GENERATIONS && read_process_status(status.parent, &status); i++) {
-        if (status.parent == getpid())
+        if (status.parent == (root ? root : getpid()) || pid == root)
             return OURS;
         uint64_t answer = status.parent == 0 ? NOT_OURS : map_get(known, (uint64_t)status.parent);
         if (answer)
@@ -56,7 +56,7 @@ static uint64_t trace_parents(const map *known, pid_t pid)
 
 bool is_descendant(pid_t pid)
 {
-    return trace_parents(&(map){0}, pid) == OURS;
+    return trace_parents(&(map){0}, 0, pid) == OURS;
 }
 
 /* The last field of /proc/loadavg; 0 if the system does not tell. */
@@ -88,7 +88,7 @@ void descendants_update(descendants *d)
         if (pid <= 0)
             continue;
         uint64_t answer = map_get(&d->known, (uint64_t)pid);
-        answer = answer ? answer : trace_parents(&d->known, pid);
+        answer = answer ? answer : trace_parents(&d->known, d->root, pid);
         if (answer)
             map_set(&known, (uint64_t)pid, answer);
         if (answer == OURS)

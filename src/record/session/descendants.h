@@ -12,6 +12,7 @@ typedef struct {
     VEC(pid_t) pids; /* in the order of /proc; some may have ended since */
     map known;       /* whether each process of the machine is one */
     uint64_t newest_pid, seen_pid;
+    pid_t root; /* if not 0, they are this process and its descendants instead */
 } descendants;
 
 /* Costs next to nothing unless a process has started since the last time. */

@@ -1,7 +1,6 @@
 #include "record/session/host_linux.h"
 
 #include <poll.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 host *host_open(const record_options *options)
@@ -20,7 +19,7 @@ bool host_listen(host *h, error *e)
 
 void host_begin(host *h, drain *d)
 {
-    h->strays = (strays){.drain = d, .tell = h->options->tell, .listener = &h->listener};
+    h->strays = (strays){.missed = {d, h->options->tell, 0}, .listener = &h->listener};
     descendants_disown(&h->strays.descendants);
     setenv(RECORDER_VARIABLE, h->listener.variable, 1);
     h->hook = system_observer_open(&h->system_observer, d, h->options->system_observer, h->options->tell);
@@ -50,7 +49,8 @@ void host_mark_unreadable(host *h, pid_t pid)
 {
     process_status status;
     read_process_status(pid, &status);
-    strays_mark(&h->strays, pid, status.parent, *status.name ? status.name : "a process", UNRECORDED_UNREADABLE);
+    missed_mark(&h->strays.missed, pid, status.parent, false, *status.name ? status.name : "a process",
+                UNRECORDED_UNREADABLE);
 }
 
 void host_check_forks(host *h, recorded_process *p)
@@ -85,11 +85,10 @@ bool host_process_ended(host *h, pid_t pid, process_end end)
 
 void host_child_ended(host *h, pid_t pid, process_end end)
 {
-    int wait_status = end.how == ENDING_EXITED ? W_EXITCODE((int)end.status, 0) : W_EXITCODE(0, (int)end.status);
     if (end.how == ENDING_GONE)
         host_process_ended(h, pid, end);
     else
-        system_observer_child_ended(&h->system_observer, pid, wait_status);
+        system_observer_child_ended(&h->system_observer, pid, end.wait_status);
 }
 
 bool host_is_sampling(const host *h)
@@ -120,7 +119,7 @@ wake_causes host_rest(host *h, uint64_t rest_ns)
 void host_finish(host *h, bool left_scripts, record_result *result)
 {
     strays_finish(&h->strays, left_scripts);
-    result->missed = h->strays.marked;
+    result->missed = h->strays.missed.count;
     result->seen = system_observer_close(&h->system_observer);
 }
 

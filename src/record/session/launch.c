@@ -3,7 +3,6 @@
 #include "record/session/relay.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -70,18 +69,6 @@ static int launch(char *const *arguments, const signal_watch *signals, launch_ho
     return code;
 }
 
-/* Whoever is at the other end of a pipe then sees the program close it. */
-static void leave_streams(void)
-{
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    /* If one was closed when we started, its number may now be that of a descriptor of our own. */
-    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO && null >= 0; fd++) {
-        if (fcntl(fd, F_GETFD) == 0)
-            dup2(null, fd);
-    }
-    close(null);
-}
-
 static bool next_ended(target *t, pid_t *pid, process_end *end)
 {
     relay *to_program = ((launched_program *)t)->relay;
@@ -119,7 +106,5 @@ target *launch_program(const record_options *options, host *h, int *launch_error
         free(p);
         return NULL;
     }
-    if (options->leaves_streams)
-        leave_streams();
     return &p->target;
 }

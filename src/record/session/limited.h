@@ -8,4 +8,10 @@
  * recording first. The limit is looked at a few times a second. Returns whether it was passed. One call at a time. */
 bool record_within(const record_options *options, uint64_t limit_ns, record_result *result);
 
+/* ---- Each system gives these ---- */
+
+/* Before the program starts. A shell that called exec may have left us children of its own. */
+void spare_present_children(void);
+void kill_descendants(void);
+
 #endif

@@ -3,6 +3,7 @@
 #include "platform/clock.h"
 #include "platform/linux/recorder.h"
 #include "record/session/descendants.h"
+#include "record/session/passed_descriptors.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -48,23 +49,6 @@ bool listener_open(listener *l, error *e)
     return true;
 }
 
-/* Keeps the first two descriptors that came, and closes the rest. */
-static void receive_descriptors(struct msghdr *message, int fds[2])
-{
-    size_t kept = 0;
-    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part)) {
-        size_t count = part->cmsg_type == SCM_RIGHTS ? (part->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
-        for (size_t i = 0; i < count; i++) {
-            int fd;
-            memcpy(&fd, CMSG_DATA(part) + i * sizeof fd, sizeof fd);
-            if (kept < 2)
-                fds[kept++] = fd;
-            else
-                close(fd);
-        }
-    }
-}
-
 typedef enum { CALLER_SILENT, CALLER_REFUSED, CALLER_ARRIVED } caller_state;
 
 /* Our own user could read the key anyway. */
@@ -78,19 +62,11 @@ static bool is_welcome(const listener *l, const recorder_greeting *greeting, con
 static caller_state read_greeting(const listener *l, int fd, arrival *next)
 {
     recorder_greeting greeting = {0};
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(2 * sizeof(int))];
-    } control;
-    struct iovec data = {&greeting, sizeof greeting};
-    struct msghdr message = {
-        .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
-    ssize_t size = recvmsg(fd, &message, MSG_CMSG_CLOEXEC);
+    int fds[2];
+    ssize_t size = receive_with_descriptors(fd, &greeting, sizeof greeting, MSG_CMSG_CLOEXEC, fds);
     if (size < 0)
         return errno == EAGAIN || errno == EINTR ? CALLER_SILENT : CALLER_REFUSED;
 
-    int fds[2] = {-1, -1};
-    receive_descriptors(&message, fds);
     struct ucred peer = {.uid = (uid_t)-1};
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
     *next = (arrival){peer.pid, greeting.pool_version, fds[0], fds[1]};

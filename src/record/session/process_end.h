@@ -6,15 +6,16 @@
 
 typedef struct {
     process_ending how;
-    uint32_t status; /* the exit status, or the signal */
+    uint32_t status; /* the exit status, or the signal as Linux numbers it */
     bool dumped_core;
+    int wait_status;
 } process_end;
 
-/* From what the system's wait gave. */
+/* From what the system's wait gave, which on Windows is the exit code. */
 process_end process_end_of(int wait_status);
 
-/* Ends this process by that signal, without a core dump. A test runner tells a crash from a failure, and a shell leaves
- * its loop at Ctrl-C only if the command has died of it. */
-void die_by_signal(int number);
+/* Ends this process in the way that one was killed, without a core dump. A test runner tells a crash from a failure,
+ * and a shell leaves its loop at Ctrl-C only if the command has died of it. */
+void die_as(process_end end);
 
 #endif

@@ -4,9 +4,7 @@
 
 #include "base/error.h"
 #include "record/session/backlog.h"
-#include "record/session/lifeline.h"
-#include "record/session/listener.h"
-#include "record/session/process_end.h"
+#include "record/session/process_handle.h"
 
 typedef struct host host;
 
@@ -18,9 +16,8 @@ typedef struct {
 typedef struct {
     source source;
     backlog backlog;
-    lifeline *lifeline;
+    process_handle *handle;
     pid_t pid;
-    int pid_fd, lock_fd;  /* either may be -1 */
     bool recording;       /* else its pool is drained and gone, and only its exit status is awaited */
     bool ended;           /* for the recorder to keep */
     uint32_t exit_status; /* as its pool last gave it */
@@ -30,13 +27,6 @@ typedef struct {
 
 /* Takes the arrival's descriptors over, also on failure. */
 bool recorded_process_open(recorded_process *p, drain *d, host *h, const arrival *from, error *e);
-
-/* Whether the process has let go of its pool, by ending or by exec. */
-bool recorded_process_left_pool(const recorded_process *p);
-
-/* Whether it is known to have it still. */
-bool recorded_process_holds_pool(const recorded_process *p);
-bool recorded_process_has_ended(const recorded_process *p);
 
 void recorded_process_read_forks(recorded_process *p);
 

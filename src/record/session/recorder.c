@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "platform/clock.h"
+#include "platform/tools/process.h"
 #include "record/destination.h"
 #include "record/flight/kept_sites.h"
 #include "record/session/draining.h"
@@ -98,7 +99,7 @@ static void admit(recorder *r, const arrival *next)
     /* A process that comes again has called exec, unless it still has its pool, and so holds a second client. */
     for (uint32_t i = r->recorded.count; i-- > 0;) {
         const recorded_process *earlier = r->recorded.items[i];
-        if (earlier->pid == next->pid && !recorded_process_holds_pool(earlier))
+        if (earlier->pid == next->pid && (!earlier->recording || process_handle_hold(earlier->handle) != POOL_HELD))
             remove_process(r, i, (process_end){.how = ENDING_EXEC});
     }
     recorded_process *p = NEW(recorded_process);
@@ -140,8 +141,8 @@ static void reap_children(recorder *r)
 static void watch_processes(recorder *r)
 {
     vec_each (recorded_process *, p, &r->recorded) {
-        (*p)->ended = recorded_process_has_ended(*p);
-        if ((*p)->recording && recorded_process_left_pool(*p) && !recorded_process_await_backlog(*p))
+        (*p)->ended = process_handle_ended((*p)->handle);
+        if ((*p)->recording && process_handle_hold((*p)->handle) == POOL_LEFT && !recorded_process_await_backlog(*p))
             recorded_process_stop_recording(*p);
     }
     /* After looking, so that one which has ended is known to be nobody's earlier self, and not our child. */
@@ -408,6 +409,8 @@ void record_target(const record_options *options, target_starter start, record_r
     }
     result->launched = r->target != NULL;
     if (result->launched) {
+        if (options->leaves_streams)
+            leave_standard_streams();
         r->draining = draining_open(&r->drain, r->writer, usable_cores());
         run(r);
         finish(r);

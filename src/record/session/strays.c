@@ -3,7 +3,6 @@
 #include "platform/clock.h"
 #include "platform/os.h"
 #include "record/session/binary.h"
-#include "trace/unrecorded.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -37,27 +36,6 @@ typedef struct {
     bool gone;              /* which is acted on at the next look, since its greeting may still be on its way */
     process_status status;
 } watched_process;
-
-static void describe(strays *s, pid_t pid, const process_status *status, const char *name, unrecorded_cause cause)
-{
-    process_record process = {.pid = (uint64_t)pid,
-                              .parent_pid = (uint64_t)status->parent,
-                              .start_ns = ztk_os_monotonic_ns(),
-                              .clock = CLOCK_KIND_FOREIGN,
-                              .ending = status->alive ? ENDING_RUNNING : ENDING_GONE,
-                              .unrecorded = cause,
-                              .name = text_of(name),
-                              .host = text_of(s->drain->host)};
-    stream *out = &s->drain->stream;
-    ztk_stream_describe(out, &(meta_record){META_PROCESS, ztk_stream_new_process(out), .process = process});
-    if (s->marked++ < 10)
-        s->tell->notice("%s (pid %d) was not recorded: %s", name, (int)pid, unrecorded_reason(cause));
-}
-
-void strays_mark(strays *s, pid_t pid, pid_t parent, const char *name, unrecorded_cause cause)
-{
-    describe(s, pid, &(process_status){.parent = parent}, name, cause);
-}
 
 /* ---- Pools that are offered ---- */
 
@@ -156,7 +134,7 @@ static void examine(strays *s, pid_t pid, watched_process *w, uint64_t now_ns)
     /* One with a pool is on its way here, or is a fork, which says for itself if it fails. */
     if (read_process_file(pid, "maps", &content) && strstr(content.data, POOL_FILE)) {
         s->eager_until_ns = fetch_offer(s, pid) ? now_ns + EAGER_FOR_NS : s->eager_until_ns;
-    } else {
+    } else if (s->descendants.root == 0) {
         for (char *rest = content.data, *line; !idle && (line = strsep(&rest, "\n"));)
             idle = line_has_client(s, pid, line);
     }
@@ -173,10 +151,15 @@ static void examine(strays *s, pid_t pid, watched_process *w, uint64_t now_ns)
 
 static void stop_watching(strays *s, pid_t pid, watched_process *w, bool alive)
 {
-    w->status.alive = alive;
     if (w->suspect)
-        describe(s, pid, &w->status, w->status.name, UNRECORDED_UNREACHABLE);
+        missed_mark(&s->missed, pid, w->status.parent, alive, w->status.name, UNRECORDED_UNREACHABLE);
     free(w);
+}
+
+void strays_follow(strays *s, pid_t pid)
+{
+    descendants_free(&s->descendants);
+    s->descendants = (descendants){.root = pid};
 }
 
 void strays_note_arrival(strays *s, pid_t pid)
@@ -187,16 +170,10 @@ void strays_note_arrival(strays *s, pid_t pid)
 
 void strays_check_forks(strays *s, recorded_process *p)
 {
-    if (p->recording)
-        recorded_process_read_forks(p);
-    if (p->forks.offering != p->forks_seen.offering) {
+    if (missed_check_forks(&s->missed, p)) {
         s->look_at_all = true;
         s->descendants.newest_pid = 0;
     }
-    /* One mark for all that are new, since a program that writes over its pool can give any number. */
-    if (p->forks.missed != p->forks_seen.missed && p->forks.missed_cause - 1 < UNRECORDED_UNREACHABLE)
-        strays_mark(s, (pid_t)p->forks.missed_pid, p->pid, p->source.facts.name, p->forks.missed_cause);
-    p->forks_seen = p->forks;
 }
 
 bool strays_due(const strays *s, uint64_t now_ns)
@@ -279,7 +256,7 @@ void strays_finish(strays *s, bool scripts_too)
         process_status now;
         bool alive = read_process_status(pid, &now) && now.alive;
         if (scripts_too && script_kind_of(pid) == RUNS_SHELL)
-            describe(s, pid, &now, now.name, UNRECORDED_LEFT_SCRIPT);
+            missed_mark(&s->missed, pid, now.parent, now.alive, now.name, UNRECORDED_LEFT_SCRIPT);
         stop_watching(s, pid, entry->value.pointer, alive);
     }
     map_free(&s->watched);

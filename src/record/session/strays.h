@@ -3,14 +3,12 @@
 #ifndef ZTK_RECORD_SESSION_STRAYS_H
 #define ZTK_RECORD_SESSION_STRAYS_H
 
-#include "record/observer.h"
 #include "record/session/descendants.h"
-#include "record/session/recorded_process.h"
+#include "record/session/missed.h"
 
-/* Starts zeroed, but for the first three. */
+/* Starts zeroed, but for the first two. */
 typedef struct {
-    drain *drain;
-    const observer *tell;
+    missed_processes missed;
     const listener *listener;
     descendants descendants;
     map watched;
@@ -18,8 +16,11 @@ typedef struct {
     VEC(arrival) arrivals;
     uint64_t next_look_ns, eager_until_ns;
     bool look_at_all;
-    uint64_t marked;
 } strays;
+
+/* For a process that was running already. Only offers are looked for, since no client in it was asked to record at its
+ * start. */
+void strays_follow(strays *s, pid_t pid);
 
 /* Takes what the process's forks have noted in its pool. */
 void strays_check_forks(strays *s, recorded_process *p);
@@ -31,9 +32,6 @@ void strays_look(strays *s, recorded_process *const *recorded, size_t count);
 
 /* That process has handed over its pool, one way or the other. */
 void strays_note_arrival(strays *s, pid_t pid);
-
-/* Puts a process that has ended, or of which no more will be known, into the trace as not recorded. */
-void strays_mark(strays *s, pid_t pid, pid_t parent, const char *name, unrecorded_cause cause);
 
 /* Whether a script is running, which may yet start a program that records. */
 bool strays_run_script(strays *s);

@@ -1,19 +1,10 @@
-/* For the systems that `zonetick record` does not run on. There a program writes its own file, or is captured. */
+/* For all systems but Linux: pools do not grow, and there are no sandboxes, no namespaces and no ways to the recorder
+ * but the variable. */
 #include "platform/clock.h"
 #include "platform/socket.h"
 
-#include <errno.h>
-
 void *ztk_os_map_unlocked(size_t size)
 {
-    return ztk_os_map(size);
-}
-
-void *ztk_os_map_pool(size_t size, int *fd, bool *can_grow)
-{
-    if (fd)
-        *fd = -1;
-    *can_grow = false;
     return ztk_os_map(size);
 }
 
@@ -64,17 +55,6 @@ void ztk_os_use_clock_offset(const os_clock_offset *offset)
 void ztk_os_find_clock_offset(os_clock_offset *offset)
 {
     (void)offset;
-}
-
-int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd)
-{
-    (void)name, (void)greeting, (void)size, (void)pool_fd;
-    return ECONNREFUSED;
-}
-
-void ztk_os_close_shared(int fd)
-{
-    (void)fd;
 }
 
 bool ztk_os_recorder_of_ancestor(char *name, size_t capacity)
