@@ -1,6 +1,9 @@
 # `cpack` in the build folder makes a tarball that works wherever it is unpacked and, on Debian and its kin, a .deb.
+# For Windows it makes a zip.
 set(CPACK_GENERATOR TGZ)
-if(EXISTS /etc/debian_version AND NOT CMAKE_CROSSCOMPILING)
+if(WIN32)
+  set(CPACK_GENERATOR ZIP)
+elseif(EXISTS /etc/debian_version AND NOT CMAKE_CROSSCOMPILING)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
 set(CPACK_PACKAGE_VENDOR "The zonetick developers")

@@ -1,5 +1,5 @@
 # Symbols, for the tools.
-if(ZONETICK_TOOLS)
+if(ZONETICK_TOOLS AND zonetick_system STREQUAL linux)
   pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw>=0.175 libelf zlib liblzma)
   # The demanglers of C++ and Rust, from binutils.
   find_library(LIBIBERTY iberty REQUIRED)

@@ -189,7 +189,7 @@ static int record_only(const record_options *options)
     record_result result;
     int status = record(options, &result);
     if (result.end.how == ENDING_SIGNALLED && status == EXIT_SIGNAL_BASE + (int)result.end.status)
-        die_by_signal((int)result.end.status);
+        die_as(result.end);
     return status;
 }
 
