@@ -34,6 +34,7 @@ typedef enum {
     BLOCK_TIMELINE = 5,
     BLOCK_END = 6,
     BLOCK_CALLEES = 7,
+    BLOCK_CHECKPOINT = 8,
 } block_kind;
 
 typedef enum { CODEC_NONE = 0, CODEC_ZSTD = 1 } block_codec;

@@ -90,6 +90,7 @@ void answer_firings(page_request *r);
 void answer_stack(page_request *r);
 void answer_crashes(page_request *r);
 void answer_sample_tree(page_request *r);
+void answer_memory_tree(page_request *r);
 void answer_explain(page_request *r);
 void answer_diff(page_request *r);
 void answer_diff_durations(page_request *r);

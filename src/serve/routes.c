@@ -26,6 +26,7 @@ static const route routes[] = {
     {"api/firings", AS_JSON, answer_firings, NULL},
     {"api/stack", AS_JSON, answer_stack, NULL},
     {"api/crashes", AS_JSON, answer_crashes, NULL},
+    {"api/memoryTree", AS_JSON, answer_memory_tree, NULL},
     {"api/sampleTree", AS_JSON, answer_sample_tree, NULL},
     {"api/explain", AS_JSON, answer_explain, NULL},
     {"api/diff", AS_JSON, answer_diff, NULL},

@@ -150,6 +150,10 @@ bool catalog_add(catalog *c, text records)
         case META_SITE:
             add_site(c, &record);
             break;
+        case META_CHECKPOINT:
+            record.checkpoint.unused = text_of("");
+            *vec_add(&c->checkpoints) = record.checkpoint;
+            break;
         case META_NAME:
         case META_SYMBOL:
             symbol_store_take(&c->symbols, &record);
@@ -167,6 +171,7 @@ void catalog_free(catalog *c)
         map_free(&lists[i]->places);
     }
     map_free(&c->sites_by_place);
+    vec_free(&c->checkpoints);
     symbol_store_free(&c->symbols);
     arena_free(&c->texts);
 }

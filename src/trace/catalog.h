@@ -18,6 +18,7 @@ typedef struct {
     record_list processes, tracks, sites;
     map sites_by_place;
     uint32_t unrecorded; /* how many of the processes are */
+    VEC(checkpoint_record) checkpoints;
     symbol_store symbols;
     arena texts;
 } catalog;

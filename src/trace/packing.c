@@ -30,13 +30,29 @@ static ZSTD_CCtx *context_for(packer *p, packing_way way)
     return *context;
 }
 
-static void pack_column(packer *p, bytes *out, text column, packing_way way)
+/* Each of the equal pieces is coded by its own frequencies. Returns the size, or one of zstd's errors. */
+static size_t compress_pieces(ZSTD_CCtx *context, ZSTD_outBuffer out, text column, size_t pieces)
+{
+    if (pieces == 1)
+        return ZSTD_compress2(context, out.dst, out.size, column.data, column.size);
+    for (size_t i = 0, piece = column.size / pieces; i < pieces; i++) {
+        size_t size =
+            ZSTD_compress2(context, (char *)out.dst + out.pos, out.size - out.pos, column.data + i * piece, piece);
+        if (ZSTD_isError(size))
+            return size;
+        out.pos += size;
+    }
+    return out.pos;
+}
+
+static void pack_pieces(packer *p, bytes *out, text column, packing_way way, size_t pieces)
 {
     ZSTD_CCtx *context = column.size >= SMALLEST_WORTH_PACKING ? context_for(p, way) : NULL;
     size_t prefix = 2 * (size_t)VARINT_MAX_BYTES;
     if (context && bytes_reserve(out, prefix + ZSTD_compressBound(column.size))) {
         char *packed = out->data + out->size + prefix;
-        size_t size = ZSTD_compress2(context, packed, ZSTD_compressBound(column.size), column.data, column.size);
+        size_t size =
+            compress_pieces(context, (ZSTD_outBuffer){packed, ZSTD_compressBound(column.size), 0}, column, pieces);
         if (!ZSTD_isError(size) && size + VARINT_MAX_BYTES < column.size) {
             char *at = put_varint(put_varint(out->data + out->size, column.size), size);
             memmove(at, packed, size);
@@ -46,6 +62,11 @@ static void pack_column(packer *p, bytes *out, text column, packing_way way)
     }
     ztk_bytes_varint(out, 0);
     ztk_bytes_sized(out, column);
+}
+
+static void pack_column(packer *p, bytes *out, text column, packing_way way)
+{
+    pack_pieces(p, out, column, way, 1);
 }
 
 /* A search for repeats is quick where it finds long ones, and takes most of the recorder's time where it finds only
@@ -72,7 +93,12 @@ block_header pack_block(packer *p, bytes *out, block_header header, const column
     size_t start = out->size;
     ztk_bytes_append(out, &header, sizeof header);
     for (size_t i = 0; i < body->count; i++) {
-        if (header.kind == BLOCK_EVENTS && i < EVENT_COLUMN_COUNT)
+        /* The planes of addresses and sizes are each of a kind of their own. */
+        if (i == COLUMN_NUMBERS && header.kinds & KIND_BIT(EVENT_ALLOC) && body->column[i].size >= LARGE_COLUMN_BYTES)
+            pack_pieces(p, out, body->column[i], BY_REPEATS, sizeof(uint64_t));
+        else if (i == COLUMN_REPEATS)
+            pack_column(p, out, body->column[i], BY_REPEATS);
+        else if (header.kind == BLOCK_EVENTS && i < EVENT_COLUMN_COUNT)
             pack_event_column(p, out, body->column[i], i);
         else if (header.kind == BLOCK_STATISTICS && i > 0)
             pack_column(p, out, body->column[i], BY_FREQUENCIES);
@@ -95,6 +121,8 @@ static block_header pack_events(packer *p, bytes *out, const batch *b, block_hea
 {
     if (header.kinds & (KIND_BIT(EVENT_TRACEPOINT) | KIND_BIT(EVENT_ZONE_TRACEPOINT)))
         split_planes(&p->planes, b, body);
+    if (header.kinds & KIND_BIT(EVENT_STACK))
+        split_repeats(&p->repeats, body);
     return pack_block(p, out, header, body);
 }
 
@@ -121,6 +149,7 @@ void packer_free(packer *p)
         ZSTD_freeCCtx(p->contexts[way]);
     ztk_column_encoder_free(&p->encoder);
     plane_space_free(&p->planes);
+    repeat_space_free(&p->repeats);
     callee_space_free(&p->callees);
     *p = (packer){0};
 }
@@ -150,7 +179,7 @@ bool unpack_block(unpacker *u, const block_header *header, const char *body, col
             return false;
         out->column[i] = (text){to, sizes[i]};
     }
-    return header->kind != BLOCK_EVENTS || join_planes(&u->planes, out);
+    return header->kind != BLOCK_EVENTS || (join_repeats(&u->repeats, out) && join_planes(&u->planes, out));
 }
 
 bool unpack_batch(unpacker *u, const block_header *header, const char *body, batch *out)
@@ -164,6 +193,7 @@ void unpacker_free(unpacker *u)
     ZSTD_freeDCtx(u->zstd);
     ztk_bytes_free(&u->unpacked);
     plane_space_free(&u->planes);
+    repeat_space_free(&u->repeats);
     callee_space_free(&u->callees);
     *u = (unpacker){0};
 }

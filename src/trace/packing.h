@@ -4,11 +4,13 @@
 
 #include "trace/callees.h"
 #include "trace/index/planes.h"
+#include "trace/repeats.h"
 
 typedef struct {
     struct ZSTD_CCtx_s *contexts[3];
     column_encoder encoder;
     plane_space planes;
+    repeat_space repeats;
     callee_space callees;
     uint32_t without_search[EVENT_COLUMN_COUNT]; /* blocks to go before a search for repeats is tried again */
 } packer;
@@ -40,6 +42,7 @@ typedef struct {
     struct ZSTD_DCtx_s *zstd;
     bytes unpacked;
     plane_space planes;
+    repeat_space repeats;
     callee_space callees;
 } unpacker;
 

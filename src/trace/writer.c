@@ -1,6 +1,7 @@
 #include "trace/writer.h"
 
 #include "platform/os.h"
+#include "trace/checkpoints.h"
 #include "trace/index/indexer.h"
 
 #include <assert.h>
@@ -32,6 +33,7 @@ struct trace_writer {
     block_output out;
     uint64_t metadata_bytes;
     indexer indexer;
+    checkpointer *checkpointer;
     map frame_tracks;
     trace_totals totals;
 
@@ -53,6 +55,7 @@ trace_writer *trace_writer_open(int fd, index_shape shape)
     trace_writer *w = NEW(trace_writer);
     w->fd = fd;
     w->indexer.shape = shape;
+    w->checkpointer = checkpointer_open();
     preamble start = ztk_preamble(PREAMBLE_INDEXED, 0);
     ztk_bytes_append(&w->out.waiting, &start, sizeof start);
     return w;
@@ -204,7 +207,7 @@ static job *next_job(trace_writer *w, const batch *b, text block)
     return j;
 }
 
-void trace_write_packed(trace_writer *w, const batch *b, text block)
+static void write_or_queue(trace_writer *w, const batch *b, text block)
 {
     job *j = next_job(w, b, block);
     if (!w->team) {
@@ -217,6 +220,26 @@ void trace_write_packed(trace_writer *w, const batch *b, text block)
     w->queued_events += b->count + b->payload.size / 16;
     if (++w->queued == MOST_QUEUED || w->queued_events >= 2 * (uint64_t)team_size(w->team) * ROUND_EVENTS)
         write_queued(w);
+}
+
+static void write_checkpoint(trace_writer *w)
+{
+    write_queued(w);
+    meta_record record = {META_CHECKPOINT, 0, .checkpoint = checkpointer_write(w->checkpointer, &w->out)};
+    bytes fields = {0};
+    bytes records = {0};
+    ztk_meta_fields(&fields, &record);
+    ztk_meta_append(&records, record.kind, record.id, bytes_text(&fields));
+    trace_write_metadata(w, bytes_text(&records));
+    ztk_bytes_free(&fields);
+    ztk_bytes_free(&records);
+}
+
+void trace_write_packed(trace_writer *w, const batch *b, text block)
+{
+    write_or_queue(w, b, block);
+    if (checkpointer_add(w->checkpointer, b))
+        write_checkpoint(w);
 }
 
 void trace_write_batch(trace_writer *w, const batch *b)
@@ -239,6 +262,7 @@ void trace_write_metadata(trace_writer *w, text records)
     for (scanner in = scanner_of(records); ztk_meta_next(&in, &record);) {
         if (record.kind == META_TRACK && record.track.kind == TRACK_FRAMES)
             map_set(&w->frame_tracks, record.id, 1);
+        checkpointer_describe(w->checkpointer, &record);
         w->many_sites |= record.kind == META_SITE && record.id > FEW_SITES;
     }
     /* Names that are long and alike can pack so well that a reader would refuse them. */
@@ -267,6 +291,7 @@ static void sink_events(void *w, const batch *b)
 static void sink_track_ended(void *w, uint32_t track)
 {
     map_remove(&((trace_writer *)w)->frame_tracks, track);
+    checkpointer_end_track(((trace_writer *)w)->checkpointer, track);
 }
 
 stream_sink trace_writer_sink(trace_writer *w)
@@ -315,6 +340,7 @@ void trace_writer_free(trace_writer *w)
     callee_table_free(&w->callees);
     map_free(&w->learner.counts);
     ztk_bytes_free(&w->callees_to_repeat);
+    checkpointer_close(w->checkpointer);
     indexer_free(&w->indexer);
     ztk_bytes_free(&w->out.waiting);
     packer_free(&w->out.packer);

@@ -1,4 +1,5 @@
-/* Writes a trace: compresses its blocks, and appends the indexes as it goes, in constant memory. */
+/* Writes a trace: compresses its blocks, and appends the indexes as it goes. Its memory is constant, but for the
+ * checkpoints of a heap. */
 #ifndef ZTK_TRACE_WRITER_H
 #define ZTK_TRACE_WRITER_H
 

@@ -58,7 +58,7 @@ CONSTRUCTOR(choose_unwinder, 102)
     }
 }
 
-static OUT_OF_LINE uint32_t register_module(const os_module *module)
+OUT_OF_LINE uint32_t ztk_register_module(const os_module *module)
 {
     char path[MODULE_PATH_BYTES];
     char identity[IDENTITY_BYTES] = "";
@@ -110,7 +110,7 @@ static OUT_OF_LINE const placed_module *ask_loader(uintptr_t address, placed_mod
     /* Acquire and release: as for a site's own id. */
     uint64_t recent = atomic_load_explicit(slot, memory_order_acquire);
     if (recent == 0 || address_offset(recent) != address_offset(fingerprint)) {
-        recent = address_of(register_module(&module), fingerprint);
+        recent = address_of(ztk_register_module(&module), fingerprint);
         atomic_store_explicit(slot, recent, memory_order_release);
     }
     *space = (placed_module){module.start, module.size, module.bias, address_module(recent), module.permanent};

@@ -3,8 +3,12 @@
 #define ZTK_CLIENT_EVENTS_STACKS_H
 
 #include "format/stacks.h"
+#include "platform/stacks.h"
 
 #include <zonetick.h>
+
+/* The module's site in the pool. Only while recording. */
+uint32_t ztk_register_module(const os_module *module);
 
 /* Takes the stack of the caller of the function that has that frame, and returns its depth. Only while recording. */
 uint32_t ztk_unwind_stack(const void *frame, code_address stack[STACK_LIMIT]);

@@ -1,13 +1,15 @@
 /* The C library's allocation functions. Its strdup and the like call these. */
 #include "preload/heap/heap.h"
 
+#include "format/heap.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
 
 OS_THREAD_LOCAL heap_thread heap_this_thread;
-ztk_site heap_site = {.name = "heap", .function = "malloc", .file = ""};
+ztk_site heap_site = {.name = HEAP_POOL_NAME, .function = HEAP_POOL_FUNCTION, .file = ""};
 _Atomic bool heap_next_found;
 
 static struct {

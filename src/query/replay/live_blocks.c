@@ -35,9 +35,10 @@ static uint32_t *link_to(const block_room *room, const live_heap *heap, uint64_t
     return link;
 }
 
-bool heap_has_block(const block_room *room, const live_heap *heap, uint64_t address)
+uint64_t heap_block_since(const block_room *room, const live_heap *heap, uint64_t address)
 {
-    return heap->count > 0 && *link_to(room, heap, address) != 0;
+    uint32_t number = heap->count > 0 ? *link_to(room, heap, address) : 0;
+    return number != 0 ? stored(room, number)->since_ns : NOT_LIVE;
 }
 
 static void put_in_chain(const block_room *room, const live_heap *heap, uint32_t number)
@@ -63,11 +64,12 @@ static void double_chains(const block_room *room, live_heap *heap)
     free(old.chains);
 }
 
-void heap_add_block(block_room *room, live_heap *heap, const memory_block *block)
+void heap_add_block(block_room *room, live_heap *heap, memory_block *block)
 {
     text origin = {(const char *)block + offsetof(memory_block, site), ORIGIN_BYTES};
     if (room->last_origin == 0 || !text_equal(origin, ztk_intern_key(&room->origins, room->last_origin)))
         room->last_origin = ztk_intern(&room->origins, origin);
+    block->origin = room->last_origin;
     if (heap->count == heap->chain_count)
         double_chains(room, heap);
     uint32_t number = room->first_free;
@@ -89,7 +91,7 @@ static bool unlink_block(block_room *room, live_heap *heap, uint32_t *link, memo
     if (number == 0)
         return false;
     stored_block *block = stored(room, number);
-    *out = (memory_block){block->address, block->size, .since_ns = block->since_ns};
+    *out = (memory_block){block->address, block->size, .since_ns = block->since_ns, .origin = block->origin};
     memcpy((char *)out + offsetof(memory_block, site), ztk_intern_key(&room->origins, block->origin).data,
            ORIGIN_BYTES);
     *link = block->next;

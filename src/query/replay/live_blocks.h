@@ -9,9 +9,10 @@
 typedef struct {
     uint64_t address, size, since_ns;
     uint32_t site, track;
-    uint32_t zone;  /* the innermost when it was allocated, or SITE_UNKNOWN */
-    uint32_t pool;  /* numbers the names of pools from 1 */
-    uint32_t stack; /* in the replay's table, if it has one; or 0 */
+    uint32_t zone;   /* the innermost when it was allocated, or SITE_UNKNOWN */
+    uint32_t pool;   /* numbers the names of pools from 1 */
+    uint32_t stack;  /* in the replay's table, if it has one; or 0 */
+    uint32_t origin; /* once it has been added to a heap: numbers all from `site` to `stack`, from 1 */
 } memory_block;
 
 /* Room for the blocks of all heaps. They are numbered from 1. */
@@ -28,10 +29,12 @@ typedef struct {
     uint32_t chain_count, count;
 } live_heap;
 
-bool heap_has_block(const block_room *room, const live_heap *heap, uint64_t address);
+/* Since when the block at that address has been live; or NOT_LIVE. */
+#define NOT_LIVE UINT64_MAX
+uint64_t heap_block_since(const block_room *room, const live_heap *heap, uint64_t address);
 
-/* Its address must not be live. */
-void heap_add_block(block_room *room, live_heap *heap, const memory_block *block);
+/* Its address must not be live. Sets its origin. */
+void heap_add_block(block_room *room, live_heap *heap, memory_block *block);
 
 /* False if there is none. */
 bool heap_remove_block(block_room *room, live_heap *heap, uint64_t address, memory_block *out);

@@ -1,4 +1,4 @@
-/* Replays a trace's memory events from its start, holding only the blocks that are live. */
+/* Replays a trace's memory events in order, holding only the blocks that are live. */
 #ifndef ZTK_QUERY_REPLAY_MEMORY_REPLAY_H
 #define ZTK_QUERY_REPLAY_MEMORY_REPLAY_H
 
@@ -10,17 +10,22 @@ typedef enum {
     MEMORY_ALLOCATED,
     MEMORY_REALLOCATED, /* as the last; the old block's MEMORY_FREED comes just before */
     MEMORY_FREED,
-    MEMORY_REPLACED,  /* its address was allocated again, so it must have been freed where nothing marked it */
-    MEMORY_UNMATCHED, /* a free of an address that is not live; the block is the free's own, and has no size */
-    MEMORY_STILL_LIVE /* at the end of the replay */
+    MEMORY_REPLACED,   /* its address was allocated again, so it must have been freed where nothing marked it */
+    MEMORY_UNMATCHED,  /* a free of an address that is not live; the block is the free's own, and has no size */
+    MEMORY_STILL_LIVE, /* at the end of the replay */
+
+    /* Only replay_memory_range tells of these. */
+    MEMORY_FREED_AT_ONCE, /* as MEMORY_FREED, before the thread that allocated it had allocated another */
+    MEMORY_LEAKED         /* its process has ended. One that called exec has its blocks MEMORY_REPLACED */
 } memory_change;
 
 typedef void memory_handler(void *context, memory_change change, const memory_block *block, uint64_t time_ns);
 
-/* `found` may be NULL. */
+/* From the trace's start. `found` may be NULL. */
 void replay_memory(trace *t, uint64_t to_ns, finding_list *found, memory_handler *handle, void *context);
 
-/* The same, and gives blocks their call stacks. */
-void replay_memory_with_stacks(stack_table *stacks, uint64_t to_ns, memory_handler *handle, void *context);
+/* Gives blocks their call stacks. It starts at a checkpoint if there is one before the range, so of the changes before
+ * the range, only what they leave live is right. Returns that checkpoint's time, or 0. */
+uint64_t replay_memory_range(stack_table *stacks, const selection *range, memory_handler *handle, void *context);
 
 #endif
