@@ -269,8 +269,8 @@ static void ask_about_trace(sharing *s, uint64_t budget)
     }
     for (int up = 0; up < 2; up++) {
         ask(s, "tree?" ALL_TIME "&up=%d", up);
-        for (int measure = 0; !up && has_stacked_memory(t) && measure < MEMORY_MEASURES; measure++)
-            ask(s, "memoryTree?" ALL_TIME "&measure=%d&up=0", measure);
+        for (int i = 0; has_stacked_memory(t) && i < MEMORY_MEASURES; i++)
+            ask(s, "memoryTree?" ALL_TIME "&measure=%d&up=%d", i, up);
         if (has_samples(t)) {
             ask(s, "sampleTree?" ALL_TIME "&inside=0&up=%d", up);
             ask(s, "stats?" ALL_TIME "&of=samples&by=%s&limit=%" PRIu64, up ? "line" : "stack", budget / 500);

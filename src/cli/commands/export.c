@@ -115,8 +115,8 @@ const command export_command = {
                    "  chrome       Chrome's trace JSON, for Perfetto, chrome://tracing and many more\n"
                    "  perfetto     Perfetto's protocol buffers, which are smaller and load faster\n"
                    "  speedscope   speedscope's own JSON\n"
-                   "  pprof        time by stack, for go tool pprof\n"
-                   "  folded       time by stack as lines of text, for flame graph tools\n"
+                   "  pprof        time or memory by stack, for go tool pprof\n"
+                   "  folded       the same as lines of text, for flame graph tools\n"
                    "  ctf          a CTF 1.8 folder, for babeltrace2\n"
                    "  clickhouse   rows for the table of share/zonetick/clickhouse.sql, as TabSeparatedWithNames\n"
                    "  summary      the figures that diff and history need, as a little JSON\n"
@@ -130,7 +130,8 @@ const command export_command = {
             RANGE_OPTIONS,
             THREAD_OPTION,
             {"of", 0, "KIND",
-             "speedscope, pprof, folded: zones (the default, if there are any), gpu, samples, value:KEY"},
+             "speedscope, pprof, folded: zones (the default, if there are any), gpu, samples, value:KEY; or the heap's "
+             "peak, leaks, allocated, short-lived"},
             {"by", 0, "thread", "folded: start each stack with its thread's name"},
             {"run", 0, "NAME", "clickhouse: the run that the rows belong to (default: the trace's id)"},
             {"host", 0, "NAME", "clickhouse: their host, in place of the recorded one"},

@@ -17,7 +17,8 @@ enum {
     PPROF_STRING = 6,
     PPROF_START = 9,
     PPROF_DURATION = 10,
-    PPROF_COMMENT = 13
+    PPROF_COMMENT = 13,
+    PPROF_DEFAULT_TYPE = 14
 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
 enum { ANY_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINES = 10 };
@@ -25,6 +26,15 @@ enum { LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
 enum { FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 
 enum { THE_MAPPING = 1 };
+
+/* The first two are those of Go's heap profile. */
+static const struct {
+    memory_measure measure;
+    const char *blocks, *bytes;
+} memory_types[] = {{MEASURE_ALLOCATED, "alloc_objects", "alloc_space"},
+                    {MEASURE_LIVE, "inuse_objects", "inuse_space"},
+                    {MEASURE_PEAK, "peak_objects", "peak_space"},
+                    {MEASURE_SHORT_LIVED, "short_lived_objects", "short_lived_space"}};
 
 typedef struct {
     profile_walk walk;
@@ -98,8 +108,13 @@ static void put_stack(void *context, const profile_stack *stack)
     bytes *out = &x->out.held;
     const catalog *c = &x->walk.job->trace->catalog;
     const track_record *track = catalog_track(c, stack->track);
-    const text labels[] = {text_of("thread"), track->name, text_of("process"),
-                           catalog_process(c, track->process)->name};
+    text labels[] = {text_of("thread"), track->name, text_of("process"), catalog_process(c, track->process)->name};
+    if (stack->memory) {
+        labels[0] = text_of("pool");
+        labels[1] = catalog_site(c, stack->memory->site)->name;
+        labels[2] = text_of("zone");
+        labels[3] = stack->memory->zone ? qualified_name(catalog_site(c, stack->memory->zone)) : text_of("");
+    }
     uint64_t strings[COUNT_OF(labels)];
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         strings[i] = string_of(x, labels[i]);
@@ -110,8 +125,12 @@ static void put_stack(void *context, const profile_stack *stack)
     for (uint32_t i = stack->depth; i-- > 0;)
         ztk_bytes_varint(out, stack->frames[i]);
     proto_close(out, opened);
-    proto_number(out, SAMPLE_VALUES, stack->count);
-    proto_number(out, SAMPLE_VALUES, stack->self_ns);
+    for (size_t i = 0; i < (stack->memory ? COUNT_OF(memory_types) : 1); i++) {
+        memory_amount amount = stack->memory ? amount_of(stack->memory, memory_types[i].measure)
+                                             : (memory_amount){stack->count, stack->self_ns};
+        proto_number(out, SAMPLE_VALUES, amount.blocks);
+        proto_number(out, SAMPLE_VALUES, amount.bytes);
+    }
     for (size_t i = 0; i < COUNT_OF(labels); i += 2) {
         if (strings[i + 1] != 0)
             put_pair(out, SAMPLE_LABEL, strings[i], strings[i + 1]);
@@ -149,17 +168,30 @@ static void put_facts(exporter *x, trace *t, const selection *range)
     ztk_bytes_free(&comment);
 }
 
+static void put_types(exporter *x, const export_job *job)
+{
+    profile_subject subject = subject_of(job);
+    for (size_t i = 0; subject == PROFILE_MEMORY && i < COUNT_OF(memory_types); i++) {
+        put_type(x, memory_types[i].blocks, "count");
+        put_type(x, memory_types[i].bytes, "bytes");
+        if (memory_types[i].measure == profile_measure(job))
+            proto_number(&x->out.held, PPROF_DEFAULT_TYPE, string_of(x, text_of(memory_types[i].bytes)));
+    }
+    if (subject == PROFILE_MEMORY)
+        return;
+    put_type(x, subject == PROFILE_SAMPLES ? "samples" : "calls", "count");
+    if (subject == PROFILE_VALUES)
+        put_type(x, profile_value_key(job).data, "count");
+    else
+        put_type(x, subject == PROFILE_SAMPLES ? "cpu" : "wall", "nanoseconds");
+}
+
 int export_pprof(const export_job *job)
 {
     exporter x = {.walk = {job, true, false, put_stack, .context = &x}};
-    bool of_samples = subject_of(job) == PROFILE_SAMPLES;
     export_output_open(&x.out, job, true);
     proto_string(&x.out.held, PPROF_STRING, text_of(""));
-    put_type(&x, of_samples ? "samples" : "calls", "count");
-    if (subject_of(job) == PROFILE_VALUES)
-        put_type(&x, profile_value_key(job).data, "count");
-    else
-        put_type(&x, of_samples ? "cpu" : "wall", "nanoseconds");
+    put_types(&x, job);
     put_mapping(&x, catalog_process(&job->trace->catalog, 1)->name);
     each_stack(&x.walk);
     put_facts(&x, job->trace, job->range);

@@ -9,23 +9,44 @@
 /* At this many stacks, those so far are handed on and forgotten. */
 enum { NODE_LIMIT = 1 << 19 };
 
-static const char *const subjects[] = {[PROFILE_ZONES] = "zones", [PROFILE_GPU] = "gpu", [PROFILE_SAMPLES] = "samples"};
-static const char value_prefix[] = "value:";
+typedef struct {
+    const char *name;
+    profile_subject subject;
+    memory_measure measure;
+} named_subject;
 
-static size_t place_of_subject(const char *name)
+static const char value_prefix[] = "value:";
+static const named_subject subjects[] = {
+    {"zones", .subject = PROFILE_ZONES},
+    {"gpu", .subject = PROFILE_GPU},
+    {"samples", .subject = PROFILE_SAMPLES},
+    {"memory", PROFILE_MEMORY, MEASURE_PEAK},
+    {"heap", PROFILE_MEMORY, MEASURE_PEAK},
+    {"peak", PROFILE_MEMORY, MEASURE_PEAK},
+    {"leaks", PROFILE_MEMORY, MEASURE_LIVE},
+    {"allocated", PROFILE_MEMORY, MEASURE_ALLOCATED},
+    {"short-lived", PROFILE_MEMORY, MEASURE_SHORT_LIVED},
+    {value_prefix, .subject = PROFILE_VALUES},
+};
+
+/* The last, if it is none of the others. */
+static const named_subject *subject_named(const char *name)
 {
     size_t i = 0;
-    while (i < COUNT_OF(subjects) && strcmp(subjects[i], name) != 0)
+    while (i + 1 < COUNT_OF(subjects) && strcmp(subjects[i].name, name) != 0)
         i++;
-    return i;
+    return &subjects[i];
 }
 
 bool check_profile_settings(const export_settings *settings, error *e)
 {
     const char *of = export_setting_value(settings, "of");
     const char *by = export_setting_value(settings, "by");
-    if (of && place_of_subject(of) == PROFILE_VALUES && strncmp(of, value_prefix, sizeof value_prefix - 1) != 0)
-        return fail(e, "--of \"%s\" is not one of: zones, gpu, samples, value:KEY", of);
+    if (of && subject_named(of)->subject == PROFILE_VALUES && strncmp(of, value_prefix, sizeof value_prefix - 1) != 0)
+        return fail(e, "--of \"%s\" is not one of: zones, gpu, samples, value:KEY, peak, leaks, allocated, short-lived",
+                    of);
+    if (of && by && subject_named(of)->subject == PROFILE_MEMORY)
+        return fail(e, "--by does not go with --of %s; --thread chooses one thread's blocks", of);
     return !by || strcmp(by, "thread") == 0 || fail(e, "--by \"%s\" is not one of: thread", by);
 }
 
@@ -33,8 +54,19 @@ profile_subject subject_of(const export_job *job)
 {
     const char *of = export_setting_value(&job->settings, "of");
     if (of)
-        return (profile_subject)place_of_subject(of);
-    return has_samples(job->trace) && !(job->trace->kinds & KIND_BIT(EVENT_BEGIN)) ? PROFILE_SAMPLES : PROFILE_ZONES;
+        return subject_named(of)->subject;
+    if (job->trace->kinds & KIND_BIT(EVENT_BEGIN))
+        return PROFILE_ZONES;
+    if (has_samples(job->trace))
+        return PROFILE_SAMPLES;
+    return has_stacked_memory(job->trace) && !export_setting_value(&job->settings, "by") ? PROFILE_MEMORY
+                                                                                         : PROFILE_ZONES;
+}
+
+memory_measure profile_measure(const export_job *job)
+{
+    const char *of = export_setting_value(&job->settings, "of");
+    return of ? subject_named(of)->measure : MEASURE_PEAK;
 }
 
 text profile_value_key(const export_job *job)
@@ -48,6 +80,8 @@ const char *why_profile_is_empty(const export_job *job)
     profile_subject subject = subject_of(job);
     if (subject == PROFILE_SAMPLES)
         return has_samples(t) ? NULL : "this trace was not sampled; zonetick record --sample does that";
+    if (subject == PROFILE_MEMORY)
+        return t->kinds & MEMORY_KINDS ? NULL : "this trace has no allocations; zonetick record --heap records them";
     if (subject == PROFILE_GPU)
         return t->kinds & KIND_BIT(EVENT_GPU_ORIGIN) ? NULL : "this trace has no GPU zones";
     return t->kinds & (KIND_BIT(EVENT_END) | KIND_BIT(EVENT_END_UNFINISHED)) ? NULL : "this trace has no zones";
@@ -104,7 +138,7 @@ static void hand_on(tree *t, uint32_t track)
         for (const path_node *up = leaf; at > 0; up = &t->paths.nodes.items[up->parent])
             t->path.items[--at] = up->site;
         t->walk->take(t->walk->context, &(profile_stack){t->walk->by_track ? track : 0, t->path.items, depth,
-                                                         leaf->count, leaf->self_ns});
+                                                         leaf->count, leaf->self_ns, NULL});
     }
     path_tree_free(&t->paths);
     t->paths = path_tree_new();
@@ -211,6 +245,31 @@ static void add_samples(tree *t)
     sample_profile_free(&profile);
 }
 
+/* ---- Memory ---- */
+
+static void hand_on_memory(tree *t)
+{
+    const export_job *job = t->walk->job;
+    memory_result result;
+    frame_list frames = {0};
+    memory_query(job->trace, &(stats_request){.of = OF_MEMORY, .range = *job->range, .by = BY_STACK}, &result);
+    vec_each (const memory_row, row, &result.placed) {
+        stack_frames(&result.stacks, (uint32_t)row->group, &frames);
+        t->path.count = 0;
+        if (frames.count == 0)
+            *vec_add(&t->path) = number_for(t, (profile_frame){.name = text_of("(no stack)")});
+        for (uint32_t i = frames.count; i-- > 0;) {
+            const stack_frame *frame = &frames.items[i];
+            *vec_add(&t->path) = number_for(t, (profile_frame){frame->function, frame->file, frame->line});
+        }
+        memory_amount amount = amount_of(row, profile_measure(job));
+        t->walk->take(t->walk->context,
+                      &(profile_stack){0, t->path.items, t->path.count, amount.blocks, amount.bytes, row});
+    }
+    vec_free(&frames);
+    memory_result_free(&result);
+}
+
 void each_stack(profile_walk *w)
 {
     tree t = {w, .paths = path_tree_new()};
@@ -219,6 +278,8 @@ void each_stack(profile_walk *w)
         t.value_key = profile_value_key(w->job);
     if (subject == PROFILE_SAMPLES)
         add_samples(&t);
+    else if (subject == PROFILE_MEMORY)
+        hand_on_memory(&t);
     else
         each_zone_nested(w->job->trace, w->job->range,
                          &(nesting_listener){open_zone_frame, close_zone_frame, end_track, &t,

@@ -4,14 +4,18 @@
 
 #include "convert/export/formats.h"
 #include "format/intern.h"
+#include "query/reports/memory.h"
 
-typedef enum { PROFILE_ZONES, PROFILE_GPU, PROFILE_SAMPLES, PROFILE_VALUES } profile_subject;
+typedef enum { PROFILE_ZONES, PROFILE_GPU, PROFILE_SAMPLES, PROFILE_MEMORY, PROFILE_VALUES } profile_subject;
 
 /* For the rows of those formats. */
 bool check_profile_settings(const export_settings *settings, error *e);
 
-/* What --of says; or else zones, unless the trace has only samples. */
+/* What --of says; or else zones, unless the trace has only samples or memory. */
 profile_subject subject_of(const export_job *job);
+
+/* Of memory, whose stacks weigh bytes in place of time. */
+memory_measure profile_measure(const export_job *job);
 
 /* Of --of value:KEY, whose stacks weigh that value of their zones in place of time. */
 text profile_value_key(const export_job *job);
@@ -34,8 +38,9 @@ typedef struct {
     uint32_t track;         /* 0 unless by track */
     const uint32_t *frames; /* outermost first */
     uint32_t depth;
-    uint64_t count;   /* of zones, or of samples */
-    uint64_t self_ns; /* in just this stack, within the range; or the sum of its values */
+    uint64_t count;           /* of zones, or of samples */
+    uint64_t self_ns;         /* in just this stack, within the range; or the sum of its values */
+    const memory_row *memory; /* if that is the subject; such stacks are of no one track */
 } profile_stack;
 
 typedef struct {

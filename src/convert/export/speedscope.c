@@ -25,11 +25,14 @@ static void begin_profile(exporter *x, uint32_t id, const char *type, const char
     const catalog *c = &x->walk.job->trace->catalog;
     const track_record *track = catalog_track(c, id);
     bytes name = {0};
-    bytes_add(&name, track->name);
-    if (c->processes.records.count > 1)
+    bool of_memory = subject_of(x->walk.job) == PROFILE_MEMORY;
+    bytes_add(&name, of_memory ? text_of("memory") : track->name);
+    if (c->processes.records.count > 1 && !of_memory)
         bytes_printf(&name, " (%s)", catalog_process(c, track->process)->name.data);
     bytes_printf(&x->out.held, "%s\n{\"type\":\"%s\",\"unit\":\"%s\",\"name\":", x->profiles++ ? "," : "", type,
-                 subject_of(x->walk.job) == PROFILE_VALUES ? "none" : "nanoseconds");
+                 of_memory                                   ? "bytes"
+                 : subject_of(x->walk.job) == PROFILE_VALUES ? "none"
+                                                             : "nanoseconds");
     escape_json(&x->out.held, bytes_text(&name));
     bytes_printf(&x->out.held, ",\"%s\":[\n", list);
     ztk_bytes_free(&name);
@@ -105,6 +108,8 @@ static void end_samples(exporter *x)
 static void put_stack(void *context, const profile_stack *stack)
 {
     exporter *x = context;
+    if (stack->memory && stack->self_ns == 0)
+        return;
     if (stack->track != x->track)
         end_samples(x);
     x->track = stack->track;

@@ -26,6 +26,27 @@ typedef struct {
 
 typedef VEC(memory_row) memory_rows;
 
+/* What a flame graph can weigh. */
+typedef enum { MEASURE_PEAK, MEASURE_LIVE, MEASURE_ALLOCATED, MEASURE_SHORT_LIVED, MEMORY_MEASURES } memory_measure;
+
+typedef struct {
+    uint64_t blocks, bytes;
+} memory_amount;
+
+static inline memory_amount amount_of(const memory_row *row, memory_measure weight)
+{
+    const memory_amount amounts[] = {[MEASURE_PEAK] = {row->blocks_at_peak, row->bytes_at_peak},
+                                     [MEASURE_LIVE] = {row->live_blocks, row->live_bytes},
+                                     [MEASURE_ALLOCATED] = {row->allocations, row->allocated_bytes},
+                                     [MEASURE_SHORT_LIVED] = {row->short_lived, row->short_lived_bytes}};
+    return amounts[weight];
+}
+
+static inline bool has_stacked_memory(const trace *t)
+{
+    return t->kinds & KIND_BIT(EVENT_ALLOC) && t->kinds & KIND_BIT(EVENT_STACK);
+}
+
 /* Blocks that are live at the range's end, by where they were allocated. At the end of a program they are its leaks. */
 typedef struct {
     uint32_t site, zone;

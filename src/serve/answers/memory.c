@@ -8,7 +8,7 @@
 void answer_memory_tree(page_request *r)
 {
     stats_request request = {.of = OF_MEMORY, .range = request_code_scope(r).range, .by = BY_STACK};
-    memory_measure measure = (memory_measure)request_number(r, "measure", MEMORY_MEASURES - 1);
+    memory_measure weight = (memory_measure)request_number(r, "measure", MEMORY_MEASURES - 1);
     bool bottom_up = request_number(r, "up", 1);
     if (r->status)
         return;
@@ -17,7 +17,7 @@ void answer_memory_tree(page_request *r)
     sample_profile profile = {.stacks = result.stacks};
     result.stacks = (stack_table){0};
     vec_each (const memory_row, row, &result.rows) {
-        memory_amount amount = amount_of(row, measure);
+        memory_amount amount = amount_of(row, weight);
         if (amount.bytes > 0)
             *vec_add(&profile.rows) =
                 (sampled_stack){.stack = (uint32_t)row->group, .samples = amount.blocks, .cpu_ns = amount.bytes};
