@@ -4,9 +4,10 @@
 #ifndef ZTK_PLATFORM_UNWIND_H
 #define ZTK_PLATFORM_UNWIND_H
 
+#include "platform/compiler.h"
 #include "platform/stacks.h"
 
-#if defined(__linux__) && defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(__linux__) && defined(__LP64__) && (ON_X86_64 || ON_ARM64)
 #define OS_HAS_FRAME_RULES 1
 #else
 #define OS_HAS_FRAME_RULES 0
@@ -52,18 +53,5 @@ typedef struct {
     uintptr_t start, size;
 } os_stack_stretch;
 os_stack_stretch ztk_os_readable_stack(uintptr_t address);
-
-/* Takes off what the processor's pointer authentication has added. */
-static inline uintptr_t plain_return_address(uintptr_t address)
-{
-#if defined(__aarch64__) && defined(__linux__)
-    /* xpaclri, which does nothing where pointers are not signed. */
-    __extension__ register uintptr_t link __asm__("x30") = address;
-    __asm__("hint #7" : "+r"(link));
-    return link;
-#else
-    return address;
-#endif
-}
 
 #endif

@@ -1,5 +1,6 @@
 #include "serve/share.h"
 
+#include "query/reports/memory.h"
 #include "query/scan/site_groups.h"
 #include "query/timeline/instances.h"
 #include "report/registry.h"

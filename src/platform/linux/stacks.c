@@ -4,6 +4,8 @@
 #include "platform/os.h"
 #include "platform/unwind.h"
 
+#include "platform/linux/return_address.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>

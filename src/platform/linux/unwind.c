@@ -1,6 +1,8 @@
 /* The walk of unwind.h, and what it keeps of each address. */
 #include "platform/unwind.h"
 
+#include "platform/linux/return_address.h"
+
 #if OS_HAS_FRAME_RULES
 
 #include "platform/os.h"
