@@ -20,6 +20,7 @@ void ztk_source_describe(const source *s, process_ending ending, uint32_t status
         .ending = ending,
         .status = status,
         .joined_late = s->joined_late,
+        .lifetime_ns = ending > ENDING_RUNNING && s->ended_ns > s->start_ns ? s->ended_ns - s->start_ns : 0,
         .info = {s->info, s->info_size},
         .name = text_of(facts->name),
         .host = text_of(s->drain->host),

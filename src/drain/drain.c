@@ -330,7 +330,7 @@ void ztk_source_flush(source *s)
 
 void ztk_source_finish(source *s)
 {
-    uint64_t now_ns = s->ended_ns ? s->ended_ns : ztk_os_monotonic_ns();
+    uint64_t now_ns = s->ended_ns = s->ended_ns ? s->ended_ns : ztk_os_monotonic_ns();
     ztk_meet_writers(s);
     for (uint32_t i = 0; i < s->reader_count; i++)
         take_turn(s, i, s->pool.layout.size);

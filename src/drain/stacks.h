@@ -4,7 +4,7 @@
 
 #include "drain/drain.h"
 
-enum { RECENT_STACK_WORDS = 24, RECENT_STACK_BYTES = 112, RECENT_STACK_COUNT = 256 };
+enum { RECENT_STACK_WORDS = 24, RECENT_STACK_BYTES = 112, RECENT_STACK_COUNT = 2048 };
 enum { LINE_WORDS = 8, STACK_READ_AHEAD_BYTES = 2048 };
 
 typedef struct recent_stack {

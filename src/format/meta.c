@@ -17,6 +17,7 @@ static const layout layouts[] = {
     [META_SITE] = LAYOUT(site_record, name, SITE_LIMIT),
     [META_NAME] = LAYOUT(name_record, name, UINT32_MAX),
     [META_SYMBOL] = LAYOUT(symbol_record, frames, SITE_LIMIT),
+    [META_CHECKPOINT] = LAYOUT(checkpoint_record, unused, 1),
 };
 
 void ztk_meta_fields(bytes *out, const meta_record *record)

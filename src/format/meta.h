@@ -29,7 +29,8 @@ typedef enum {
     META_TRACK = 3,
     META_SITE = 4,
     META_NAME = 8,
-    META_SYMBOL = 9
+    META_SYMBOL = 9,
+    META_CHECKPOINT = 11
 } meta_kind;
 
 typedef struct {
@@ -72,6 +73,7 @@ typedef struct {
     uint64_t status;                      /* the exit status or the signal */
     uint64_t joined_late;                 /* it may have done things before the recording began */
     uint64_t unrecorded;                  /* an unrecorded_cause */
+    uint64_t lifetime_ns;                 /* from its start until it was seen to have ended; or 0 */
     text name, host;
     text info;      /* the application's own, an entry a line */
     text processor; /* these two are empty if they are not known */
@@ -170,6 +172,14 @@ typedef struct {
     text frames;
 } symbol_record;
 
+/* Leads to a checkpoint of the heap. See trace/checkpoints.h. */
+typedef struct {
+    uint64_t offset;
+    uint64_t at_ns;        /* of the latest event that it takes in */
+    uint64_t unsettled_ns; /* of the earliest stack or realloc whose other half comes after it; else at_ns */
+    text unused;
+} checkpoint_record;
+
 static inline unsigned site_style(const site_record *site)
 {
     return site->color >> SITE_STYLE_SHIFT & 0x7F;
@@ -212,6 +222,7 @@ typedef struct {
         site_record site;
         name_record name;
         symbol_record symbol;
+        checkpoint_record checkpoint;
     };
 } meta_record;
 
