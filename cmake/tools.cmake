@@ -12,7 +12,7 @@ endif()
 # The recorder drains a pool with the same code that a program drains its own with.
 zonetick_tool_sources(tool_sources
   ${system_folders} platform platform/tools format format/codec drain base trace trace/index
-  record record/flight record/net record/session
+  record record/attach record/flight record/net record/session
   query/scan query/replay query/reports query/timeline query/explain query/diff query/history table report check sql
   convert/import convert/export convert/merge tracegen tracegen/backends)
 add_library(zonetick_tools STATIC ${tool_sources})

@@ -63,7 +63,7 @@ void ztk_source_open(source *s, drain *d, const pool *p, const pool_facts *facts
         .session = options.session,
         .process = options.process ? options.process : ztk_stream_new_process(&d->stream),
         .start_ns = options.reuses_pool ? ztk_os_monotonic_ns() : facts->start_ns,
-        .joined_late = options.joined_late,
+        .joined_late = options.joined_late || facts->invited,
         .ids_are_local = options.ids_are_local,
     };
     if (options.reuses_pool) {

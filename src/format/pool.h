@@ -64,7 +64,8 @@ typedef struct {
     uint64_t start_ns;
     uint32_t resolution_ticks;
     uint32_t zone_cost_milliticks;
-    uint32_t forked;  /* it began as a copy of its parent, perhaps inside zones */
+    uint16_t forked;  /* it began as a copy of its parent, perhaps inside zones */
+    uint16_t invited; /* it was running before the recording began */
     uint32_t session; /* the one that a recorder is to drain */
     char name[56];
     uint8_t build_id_size, build_id[23]; /* of its executable, or as much as fits */

@@ -56,6 +56,9 @@ void *ztk_os_map_shared(size_t size, size_t mapped_size);
  * NULL to wherever there is room. Returns where it is, or NULL. */
 void *ztk_os_extend_shared(void *granule, size_t size, void *place);
 bool ztk_os_can_extend_shared(void);
+
+/* Moves mapped pages over those at `place`, in one step. False where the system cannot. */
+bool ztk_os_move_pages(void *pages, size_t size, void *place);
 void ztk_os_keep_from_forks(void *pages, size_t size);
 
 /* Keeps a pool out of core dumps. */

@@ -145,7 +145,7 @@ uses_between_files() {
 test_the_clients_files_depend_on_each_other_in_no_circle() {
     uses_between_files >uses
     exits 1 tsort uses
-    grep -v '^client/events/enter.c.o: client/session/session.c.o:$' uses >others
+    grep -vE '^client/events/enter.c.o: client/session/(session|invitation).c.o:$' uses >others
     exits 0 tsort others
 }
 

@@ -3,6 +3,8 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/viewing.h"
+#include "format/invitation.h"
+#include "record/attach/attach.h"
 #include "record/destination.h"
 #include "record/preloading.h"
 #include "record/session/recorder.h"
@@ -42,7 +44,7 @@ static int parse_flight(const arguments *given, flight_options *asked, rule_list
 static int parse_system_observer(const arguments *given, system_observer_options *asked)
 {
     const char *rate = option_value(given, "sample");
-    uint64_t hz = rate ? USUAL_SAMPLE_HZ : 0;
+    uint64_t hz = rate || option_value(given, "pid") ? USUAL_SAMPLE_HZ : 0;
     if (rate && *rate && (!ztk_parse_quantity(QUANTITY_RATE, rate, &hz) || hz < 1 || hz > MOST_SAMPLE_HZ))
         return usage_error(given, "--sample=%s is not a number of samples a second, from 1 to %d%s", rate,
                            MOST_SAMPLE_HZ, ztk_quantity_hint(rate));
@@ -56,8 +58,41 @@ static int parse_system_observer(const arguments *given, system_observer_options
     return EXIT_DONE;
 }
 
-/* These are the program's to act on, so they go by its environment. */
-static int pass_on_pool_options(const arguments *given)
+static int parse_process(const arguments *given, attach_options *asked, char name[PROCESS_NAME_BYTES])
+{
+    static const char *const only_at_start[] = {"heap", "waits", "functions", "no-cull", "only", "skip", "crash-stack"};
+    const char *pid = option_value(given, "pid");
+    if (!pid && option_value(given, "seconds"))
+        return usage_error(given,
+                           "--seconds needs --pid; to limit a program that record starts, put `timeout` before it");
+    if (!pid)
+        return given->operand_count > 0 ? EXIT_DONE : usage_error(given, "record needs a program to run, or --pid");
+    if (given->operand_count > 0)
+        return usage_error(given, "give either --pid with one process, or a program to run, but not \"%s\" as well",
+                           given->operands[0]);
+    if (!parse_count(pid, &asked->pid) || asked->pid == 0)
+        return usage_error(given, "--pid \"%s\" is not the id of one process", pid);
+    for (size_t i = 0; i < COUNT_OF(only_at_start); i++) {
+        if (option_value(given, only_at_start[i]))
+            return usage_error(given,
+                               "--%s must be there when a program starts, so it cannot go with --pid; start the "
+                               "program under `zonetick record --%s`",
+                               only_at_start[i], only_at_start[i]);
+    }
+    if (!option_seconds(given, "seconds", &asked->duration_ns))
+        return EXIT_USAGE;
+    asked->tracepoints = option_value(given, "tracepoints");
+    if (asked->tracepoints && strlen(asked->tracepoints) >= TRACEPOINT_PATTERN_BYTES)
+        return usage_error(given, "--tracepoints is longer than %d bytes", TRACEPOINT_PATTERN_BYTES - 1);
+    error e;
+    if (find_running_process(asked->pid, name, &e))
+        return EXIT_DONE;
+    say("%s", e.message);
+    return EXIT_NOT_RECORDED;
+}
+
+/* These are the program's to act on, so they go by its environment, or with the invitation to a running process. */
+static int pass_on_pool_options(const arguments *given, attach_options *attach)
 {
     static const char *const ways[] = {"wait", "drop"};
     size_t way = SIZE_MAX;
@@ -82,12 +117,15 @@ static int pass_on_pool_options(const arguments *given)
             setenv(passed[i].variable, *value ? value : passed[i].without_value, 1);
     }
 
-    const char *pool = option_value(given, "pool-size");
+    const char *pool_size = option_value(given, "pool-size");
     uint64_t size = 0;
-    if (pool && (!parse_size(pool, &size) || size < LEAST_POOL_BYTES || size > MOST_POOL_BYTES))
-        return usage_error(given, "--pool-size \"%s\" is not a size from 8K to 1G%s", pool, ztk_quantity_hint(pool));
-    if (pool)
-        setenv("ZONETICK_POOL_SIZE", pool, 1);
+    if (pool_size && (!parse_size(pool_size, &size) || size < LEAST_POOL_BYTES || size > MOST_POOL_BYTES))
+        return usage_error(given, "--pool-size \"%s\" is not a size from 8K to 1G%s", pool_size,
+                           ztk_quantity_hint(pool_size));
+    if (pool_size)
+        setenv("ZONETICK_POOL_SIZE", pool_size, 1);
+    attach->pool_bytes = (uint32_t)size;
+    attach->drop_when_full = way == 1;
     return EXIT_DONE;
 }
 
@@ -149,7 +187,7 @@ static int conclude(const record_options *options, const record_result *result)
     if (!result->launched)
         return EXIT_NOT_RECORDED;
 
-    int status = status_of_program(program, result->end);
+    int status = options->attach.pid ? EXIT_DONE : status_of_program(program, result->end);
     if (result->failed) {
         if (result->has_file)
             say("the recording failed; %s is incomplete, and opens as far as it goes", result->path);
@@ -161,7 +199,9 @@ static int conclude(const record_options *options, const record_result *result)
     if (result->totals.events > 0)
         return status;
     const char *patterns = getenv("ZONETICK_TRACEPOINTS");
-    if (result->processes == 0 && options->system_observer.crash_stack)
+    if (options->attach.pid)
+        say("nothing was recorded: %s did not run in that time", program);
+    else if (result->processes == 0 && options->system_observer.crash_stack)
         say("nothing was recorded: no crash of %s was seen, and it has no zonetick to record zones", program);
     else if (result->processes == 0)
         say("nothing was recorded: %s was built without zonetick; compile it with -DZONETICK_ENABLE and link it with "
@@ -180,7 +220,7 @@ static int conclude(const record_options *options, const record_result *result)
 
 static int record(const record_options *options, record_result *result)
 {
-    record_program(options, result);
+    (options->attach.pid ? record_running_process : record_program)(options, result);
     return conclude(options, result);
 }
 
@@ -219,14 +259,20 @@ static int run(const arguments *given)
     rule_list rules = {0};
     bytes path = {0};
     bytes labels = {0};
-    int status = parse_flight(given, &options.flight, &rules);
+    char name[PROCESS_NAME_BYTES];
+    char *const running[] = {name, NULL};
+    int status = parse_process(given, &options.attach, name);
+    if (options.attach.pid)
+        options.program = running;
+    if (status == EXIT_DONE)
+        status = parse_flight(given, &options.flight, &rules);
     if (status == EXIT_DONE && !option_value(given, "view") &&
         (option_value(given, "port") || option_value(given, "no-open") || option_value(given, "source-root")))
         status = usage_error(given, "--port, --no-open and --source-root need --view");
     if (status == EXIT_DONE)
         status = parse_system_observer(given, &options.system_observer);
     if (status == EXIT_DONE)
-        status = pass_on_pool_options(given);
+        status = pass_on_pool_options(given, &options.attach);
     if (status == EXIT_DONE)
         status = parse_labels(given, &labels);
     if (status == EXIT_DONE)
@@ -246,7 +292,7 @@ static int run(const arguments *given)
 
 const command record_command = {
     .name = "record",
-    .operands = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+    .operands = "[OPTIONS] (-- PROGRAM [ARGUMENTS] | --pid PID)",
     .summary = "run a program and record it",
     .description = "Runs a program built with ZONETICK_ENABLE, and records it and its descendants into one trace,\n"
                    "until the last of them has ended. Signals, Ctrl-C among them, reach the program. Exits with the\n"
@@ -260,6 +306,8 @@ const command record_command = {
         (const option[]){
             OUTPUT_OPTION("the trace to write (default: PROGRAM.ztk)"),
             FORCE_OPTION,
+            {"pid", 'p', "PID", "attach to a running process: its samples, and its zones if it has the library"},
+            {"seconds", 's', "SECONDS", "with --pid, stop after this long (default: at Ctrl-C or the process's end)"},
             {"label", 0, "KEY=VALUE", "store a label, such as the commit; may be repeated"},
             {"when-full", 0, "wait|drop", "what a thread does if the recorder falls behind (default: wait)"},
             {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
@@ -279,9 +327,7 @@ const command record_command = {
             VIEWER_OPTIONS,
             {0},
         },
-    .fewest_operands = 1,
     .most_operands = SIZE_MAX,
-    .needs = "a program to run",
     .runs_program = true,
     .run = run,
 };

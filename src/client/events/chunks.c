@@ -66,7 +66,8 @@ static bool still_recording(const client_state *state)
 static void close_if_recorder_gone(client_state *state)
 {
     static const char message[] = "zonetick: the recorder has gone; the program runs on without recording\n";
-    if (pool_recorder_died(state->pool.header) && atomic_exchange(&state->pool.header->closed, 1) == 0)
+    if (pool_recorder_died(state->pool.header) && atomic_exchange(&state->pool.header->closed, 1) == 0 &&
+        !state->settings.invited)
         ztk_os_print_error(message, sizeof message - 1);
 }
 

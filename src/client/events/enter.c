@@ -15,6 +15,8 @@ uint32_t ztk_current_session(void)
 {
     if (UNLIKELY(!atomic_load_explicit(&ztk_gate.attached, memory_order_acquire)))
         ztk_copy_attach();
+    if (UNLIKELY(PEEK(ztk_this_copy.invitation.pending) == INVITATION_PENDING))
+        ztk_invitation_answer();
     return published_session();
 }
 

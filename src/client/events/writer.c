@@ -123,7 +123,8 @@ bool ztk_record_reserve(pool_writer *w, uint32_t size, unsigned flags, record *r
     uint64_t ticks = clock_ticks(state->clock);
     bool fits = PEEK(w->cursor) + (uint32_t)sizeof(uint64_t) + size <= w->limit;
     if (!fits && !swap_chunk(w, state, flags, &ticks)) {
-        if (!(flags & RECORD_UNCOUNTED)) {
+        /* An event that comes after the recording's end is not lost from it. */
+        if (!(flags & RECORD_UNCOUNTED) && PEEK(ztk_gate.session) != 0) {
             if (PEEK(w->gap_ticks) == 0)
                 POKE(w->gap_ticks, ticks);
             POKE(w->lost[LOSS_POOL_FULL], PEEK(w->lost[LOSS_POOL_FULL]) + 1);

@@ -42,7 +42,7 @@ static bool hand_over(client_state *state, int fd, pool_header *parent)
     int error = greet(state, fd);
     bool taken = !error || (error != ECONNREFUSED && offer_pool(state, parent));
     ztk_os_close_shared(fd);
-    if (!taken && !state->settings.unasked)
+    if (!taken && !state->settings.unasked && !state->settings.invited)
         ztk_complain("not recording process %u: `zonetick record` %s", state->process_id,
                      error == ECONNREFUSED ? "has ended" : "has ended, or cannot see this process");
     return taken;
@@ -54,16 +54,34 @@ static void begin_session(client_state *state)
     ztk_session_publish(state, state->pool.header->facts.session);
 }
 
+/* A recorder that died before it opened the pool would leave no sign, and a process that it had invited would then
+ * record for nobody, and refuse the next. */
+static bool await_drain(client_state *state)
+{
+    uint64_t until_ns = ztk_os_monotonic_ns() + PROGRAM_OFFERS_NS;
+    const pool_header *header = state->pool.header;
+    while (PEEK(header->heartbeat) == 0 && !pool_recorder_gone(header) && ztk_os_monotonic_ns() < until_ns)
+        ztk_os_nap(MILLISECONDS(1) / 10);
+    return PEEK(header->heartbeat) != 0;
+}
+
 bool ztk_greet_recorder(client_state *state)
 {
     int fd = -1;
     if (!ztk_pool_create(state, &fd)) {
         greet(state, -1);
+        if (state->pool.header)
+            POKE(state->pool.header->recorder_left, 1);
         return false;
     }
-    if (hand_over(state, fd, NULL)) {
+    if (hand_over(state, fd, NULL) && (!state->settings.invited || await_drain(state))) {
         begin_session(state);
         return true;
+    }
+    /* The program has been running, so its threads may have writers in this pool. */
+    if (state->settings.invited) {
+        POKE(state->pool.header->recorder_left, 1);
+        return false;
     }
     ztk_pool_unmap(&state->pool);
     state->pool.header = NULL;

@@ -63,6 +63,21 @@ void ztk_pool_unmap(const pool *p)
     }
 }
 
+bool ztk_pool_replace_pages(const pool *p, void *pages)
+{
+    ztk_os_exclude_from_dumps(pages, p->layout.size);
+    bool moved = true;
+    for (unsigned area = 0; area < POOL_AREAS; area++) {
+        uint32_t start = area > 0 ? area_limit(p, area - 1) : 0;
+        moved = moved && (p->mapped[area] == start ||
+                          ztk_os_move_pages((char *)pages + start, p->mapped[area] - start, pool_at(p, start)));
+        uint32_t rest = moved ? p->mapped[area] : start;
+        if (rest < area_limit(p, area))
+            ztk_os_unmap((char *)pages + rest, area_limit(p, area) - rest);
+    }
+    return moved;
+}
+
 uint32_t ztk_pool_arena_mapped(const pool *p)
 {
     uint32_t end = p->mapped[AREA_ARENA];

@@ -61,7 +61,53 @@ static void describe_process(const pool *p, pool_facts facts)
     p->header->facts = facts;
 }
 
-bool ztk_pool_create(client_state *state, int *fd)
+/* The writer keeps its chunk, as if all in it had been drained. */
+static void carry_over_writer(const pool *p, uint32_t index)
+{
+    pool_writer *w = pool_writer_at(p, index);
+    uint32_t cursor = PEEK(w->cursor);
+    POKE(w->drained, cursor);
+    POKE(w->request, 0);
+    for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+        POKE(w->lost[cause], 0);
+    if (cursor == 0)
+        return;
+    uint32_t bitmap;
+    uint32_t chunk = pool_chunk_index(p, pool_writer_offset(p, index) + cursor, &bitmap);
+    atomic_fetch_or((_Atomic uint32_t *)pool_at(p, bitmap) + chunk / 32, 1U << chunk % 32);
+}
+
+/* No descriptor of the old pool is left for a recorder to have, and threads keep pointers into it. So new memory takes
+ * its place, at the same address. No session is on meanwhile. */
+static bool renew_pool(client_state *state, int *fd)
+{
+    if (fd)
+        ztk_os_find_clock_offset(&state->clock_offset);
+    const pool *old = &state->pool;
+    pool renewed = *old;
+    renewed.header = ztk_os_map_pool(old->layout.size, fd, &(bool){false});
+    if (!renewed.header)
+        return false;
+    const pool_layout *l = &old->layout;
+    uint32_t writers = (uint32_t)min_u64(PEEK(old->header->writers_used), old->shape.writers);
+    uint32_t units = (uint32_t)min_u64(PEEK(old->header->arena_used), ztk_pool_arena_mapped(old) / ARENA_UNIT_BYTES);
+    memcpy(pool_at(&renewed, l->writer_bits), pool_at(old, l->writer_bits), l->large_bits - l->writer_bits);
+    memcpy(pool_writer_at(&renewed, 0), pool_writer_at(old, 0), writers * sizeof(pool_writer));
+    memcpy(pool_at(&renewed, l->arena), pool_at(old, l->arena), (size_t)units * ARENA_UNIT_BYTES);
+    POKE(renewed.header->writers_used, writers);
+    POKE(renewed.header->arena_used, units);
+    POKE(renewed.header->last_absence, PEEK(old->header->last_absence));
+    for (uint32_t i = 0; i < writers; i++)
+        carry_over_writer(&renewed, i);
+    describe_process(&renewed, old->header->facts);
+    if (ztk_pool_replace_pages(old, renewed.header))
+        return true;
+    if (fd)
+        ztk_os_close_shared(*fd);
+    return false;
+}
+
+static bool create_first_pool(client_state *state, int *fd)
 {
     if (fd)
         ztk_os_find_clock_offset(&state->clock_offset);
@@ -82,6 +128,18 @@ bool ztk_pool_create(client_state *state, int *fd)
     }
     ztk_calibrate(state->clock, &facts);
     describe_process(&state->pool, facts);
+    return true;
+}
+
+bool ztk_pool_create(client_state *state, int *fd)
+{
+    pool earlier = state->pool;
+    bool is_parents = earlier.header && earlier.header->facts.pid != state->process_id;
+    if (!(is_parents ? ztk_pool_recreate : earlier.header ? renew_pool : create_first_pool)(state, fd))
+        return false;
+    if (is_parents)
+        ztk_pool_unmap(&earlier);
+    state->pool.header->facts.invited = state->settings.invited;
     return true;
 }
 

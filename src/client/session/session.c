@@ -215,7 +215,6 @@ static void install_hooks(void)
         return;
     ztk_this_copy.hooked = true;
     ztk_os_on_fork(before_fork, after_fork_in_parent, after_fork_in_child);
-    ztk_os_on_exit(note_exit_status);
     ztk_os_on_quick_exit(at_quick_exit_stop);
     ztk_os_before_threads_are_killed(destruct);
 }
@@ -340,6 +339,11 @@ CONSTRUCTOR(construct, 101)
         /* After the thread, whose malloc has an allocator install its own fork handlers, which must run before ours. */
         install_hooks();
     }
+    /* Even if idle: this may call malloc, and an invitation may be answered from inside the program's own. */
+    ztk_os_on_exit(note_exit_status);
+    ztk_this_copy.invitation.active_address = (uintptr_t)&ztk_active;
+    ztk_this_copy.invitation.gate_address = (uintptr_t)&ztk_gate.fast;
+    ztk_this_copy.invitation.magic = INVITATION_MAGIC;
     errno = saved_errno;
 }
 
@@ -351,6 +355,8 @@ static void destruct(void)
         return;
     int saved_errno = errno;
     int held = ztk_os_cancel_hold();
+    ztk_this_copy.invitation.magic = 0;
+    POKE(ztk_this_copy.invitation.pending, INVITATION_NONE);
     client_state *state = own_state();
     if (state) {
         ztk_thread_sign_off();
@@ -373,10 +379,13 @@ static void destruct(void)
 
 /* ---- The public calls ---- */
 
-static client_state *state_for_start(void)
+client_state *ztk_state_for_start(bool may_wait)
 {
     static _Atomic uint32_t creating;
-    spin_lock(&creating);
+    if (may_wait)
+        spin_lock(&creating);
+    else if (!spin_try_lock(&creating))
+        return NULL;
     if (!client()) {
         client_state *state = find_state(true);
         if (!state)
@@ -427,15 +436,26 @@ static ztk_status start_as_asked(client_state *state, const ztk_options *default
     return begin_recording(state) && host_service(state) ? ZTK_OK : ZTK_ERROR_SYSTEM;
 }
 
+/* After `record --pid` has left, the program may record as if it had never come. */
+static void forget_invitation(client_state *state)
+{
+    if (!state->settings.invited || !recorder_has_left(state))
+        return;
+    ztk_session_publish(state, 0);
+    if (!state->pool.header || ztk_pool_create(state, NULL))
+        state->settings.mode = MODE_IDLE;
+}
+
 static ztk_status start_by(ztk_status (*how)(client_state *, const ztk_options *), const ztk_options *options)
 {
     construct();
     int saved_errno = errno;
     int held = ztk_os_cancel_hold();
     ztk_status status = ZTK_ERROR_SYSTEM;
-    client_state *state = atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED ? state_for_start() : NULL;
+    client_state *state = atomic_load(&ztk_this_copy.stage) == COPY_ATTACHED ? ztk_state_for_start(true) : NULL;
     if (state) {
         spin_lock(&state->lock);
+        forget_invitation(state);
         status = how(state, options);
         spin_unlock(&state->lock);
     }

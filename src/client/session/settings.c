@@ -162,16 +162,17 @@ static bool has_variables(void)
 }
 
 /* What the variable would be, had the environment not been cleared. Set to nothing, it says not to record. */
-static bool find_recorder(char variable[RECORDER_KEY_BYTES + RECORDER_NAME_BYTES])
+static bool find_recorder(char variable[RECORDER_VARIABLE_BYTES])
 {
     memcpy(variable, RECORDER_NO_KEY, sizeof RECORDER_NO_KEY);
-    return !has_variables() && ztk_os_recorder_of_ancestor(variable + RECORDER_KEY_BYTES, RECORDER_NAME_BYTES) &&
+    return !has_variables() &&
+           ztk_os_recorder_of_ancestor(variable + RECORDER_KEY_BYTES, RECORDER_VARIABLE_BYTES - RECORDER_KEY_BYTES) &&
            !getenv(RECORDER_VARIABLE);
 }
 
 bool ztk_settings_in_environment(void)
 {
-    return has_variables() || find_recorder((char[RECORDER_KEY_BYTES + RECORDER_NAME_BYTES]){0});
+    return has_variables() || find_recorder((char[RECORDER_VARIABLE_BYTES]){0});
 }
 
 bool ztk_settings_from_environment(settings *s, const ztk_options *defaults)
@@ -194,4 +195,15 @@ bool ztk_settings_from_environment(settings *s, const ztk_options *defaults)
     if (strlen(recorder) <= RECORDER_KEY_BYTES || !copy_whole(s->recorder, sizeof s->recorder, recorder))
         return refuse(RECORDER_VARIABLE, recorder, "was not set by `zonetick record`");
     return take_limits(s, &options);
+}
+
+void ztk_settings_from_invitation(settings *s, const invitation_terms *terms)
+{
+    memset(s, 0, sizeof *s);
+    s->mode = MODE_RECORDER;
+    s->invited = true;
+    s->wait_when_full = !terms->drop_when_full;
+    s->pool_bytes = terms->pool_bytes ? terms->pool_bytes : DEFAULT_POOL_BYTES;
+    memcpy(s->recorder, terms->recorder, sizeof s->recorder - 1);
+    memcpy(s->tracepoints, terms->tracepoints, sizeof s->tracepoints - 1);
 }

@@ -11,7 +11,7 @@
 
 enum { SITE_BUCKETS = 8192 };
 
-/* Its layout is shared between copies: see NOTE_TYPE in the platform's code before changing it. */
+/* Its layout is shared between copies: see CLIENT_NOTE_TYPE in the platform's code before changing it. */
 typedef struct client_state {
     /* Neither lock is taken on the event path. The service thread takes only the second. */
     _Atomic uint32_t lock;        /* over starting and stopping */
@@ -42,6 +42,7 @@ typedef struct client_state {
 typedef enum { COPY_NEW, COPY_ATTACHING, COPY_ATTACHED, COPY_UNLOADED } copy_stage;
 
 typedef struct client_copy {
+    invitation invitation; /* first, where the recorder looks for it */
     _Atomic uint32_t stage;
     client_state *_Atomic state;
     struct client_copy *next;
@@ -91,10 +92,21 @@ static inline client_state *client(void)
     return atomic_load_explicit(&ztk_this_copy.state, memory_order_acquire);
 }
 
+/* Whether the process was recorded by `zonetick record`, and that is over. */
+static inline bool recorder_has_left(const client_state *state)
+{
+    return state->settings.mode == MODE_RECORDER && (!state->pool.header || pool_recorder_gone(state->pool.header));
+}
+
+static inline bool spin_try_lock(_Atomic uint32_t *word)
+{
+    return !atomic_exchange_explicit(word, 1, memory_order_acquire);
+}
+
 /* Not a mutex, since the child of a fork must be able to take it over from a thread that no longer exists. */
 static inline void spin_lock(_Atomic uint32_t *word)
 {
-    while (atomic_exchange_explicit(word, 1, memory_order_acquire))
+    while (!spin_try_lock(word))
         ztk_os_nap(MILLISECONDS(1));
 }
 
@@ -130,9 +142,18 @@ void ztk_session_publish(client_state *state, uint32_t session);
  * from inside one; but for atexit before our constructor, while the C library still has room for handlers. */
 void ztk_copy_attach(void);
 
+/* The process's state, which is made if there is none. NULL on failure, and rather than wait if it may not. */
+client_state *ztk_state_for_start(bool may_wait);
+
+/* ---- invitation.c ---- */
+
+/* For when this copy's invitation is pending. */
+void ztk_invitation_answer(void);
+
 /* ---- pool_setup.c ---- */
 
-/* Maps the pool and describes the process in it. With `fd`, the pool is shared through that descriptor. */
+/* Maps the pool and describes the process in it. With `fd`, the pool is shared through that descriptor. A pool from an
+ * earlier recording gives the new one its sites and, if it is this process's own, its place and its writers. */
 bool ztk_pool_create(client_state *state, int *fd);
 
 /* Gives the child of a fork a pool of its own, with its parent's sites. The parent's stays mapped. */
@@ -150,6 +171,9 @@ void ztk_greet_recorder_in_child(client_state *state, bool in_fork_handler);
 bool ztk_pool_map(client_state *state, uint32_t arena_bytes, int *fd);
 void ztk_pool_unmap(const pool *p);
 uint32_t ztk_pool_arena_mapped(const pool *p);
+
+/* Puts the pages of a whole mapping of the same size where those of the pool are, and unmaps the rest of it. */
+bool ztk_pool_replace_pages(const pool *p, void *pages);
 
 /* These map the process's pool up to the end of so many units of the arena, or of the writer or chunk that a bit stands
  * for. False if there is no more room. Signal-safe. */

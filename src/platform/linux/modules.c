@@ -1,5 +1,6 @@
 /* Finds the other copies of the client in the process. An ELF note does it, where a symbol could not: a program or a
  * plug-in that links the client statically need not export anything. */
+#include "platform/linux/recorder.h"
 #include "platform/os.h"
 
 #include <fcntl.h>
@@ -10,22 +11,18 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Copies share their state only if they agree on its layout: change both of these when it changes. */
-#define NOTE_TYPE 2
-#define ANCHOR_NAME "zonetick-state-2"
-
-#define NOTE_OWNER "zonetick"
+#define ANCHOR_NAME "zonetick-state-" QUOTED(CLIENT_NOTE_TYPE)
 #define QUOTED_(number) #number
 #define QUOTED(number) QUOTED_(number)
 
 /* The note holds the distance from itself to ztk_this_copy, which needs no relocation. */
 __asm__(".pushsection .note.zonetick, \"a\", %note\n"
         ".balign 4\n"
-        ".long 9, 4, " QUOTED(NOTE_TYPE) "\n"
-                                         ".asciz \"" NOTE_OWNER "\"\n"
-                                         ".balign 4\n"
-                                         ".long ztk_this_copy - .\n"
-                                         ".popsection\n");
+        ".long 9, 4, " QUOTED(CLIENT_NOTE_TYPE) "\n"
+                                                ".asciz \"" CLIENT_NOTE_OWNER "\"\n"
+                                                ".balign 4\n"
+                                                ".long ztk_this_copy - .\n"
+                                                ".popsection\n");
 
 typedef struct {
     void (*visit)(struct client_copy *copy, void *context);
@@ -42,8 +39,8 @@ static void visit_notes(const visitor *v, char *at, size_t size, size_t alignmen
     for (const char *end = at + size; at + sizeof(ElfW(Nhdr)) <= end;) {
         const ElfW(Nhdr) *note = (void *)at;
         char *description = at + padded(sizeof *note + note->n_namesz, alignment);
-        if (note->n_type == NOTE_TYPE && note->n_namesz == sizeof NOTE_OWNER &&
-            memcmp(note + 1, NOTE_OWNER, sizeof NOTE_OWNER) == 0) {
+        if (note->n_type == CLIENT_NOTE_TYPE && note->n_namesz == sizeof CLIENT_NOTE_OWNER &&
+            memcmp(note + 1, CLIENT_NOTE_OWNER, sizeof CLIENT_NOTE_OWNER) == 0) {
             int32_t distance;
             memcpy(&distance, description, sizeof distance);
             v->visit((void *)(description + distance), v->context);

@@ -129,6 +129,11 @@ void *ztk_os_extend_shared(void *granule, size_t size, void *place)
     return whole == MAP_FAILED ? NULL : whole;
 }
 
+bool ztk_os_move_pages(void *pages, size_t size, void *place)
+{
+    return mremap(pages, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place;
+}
+
 void ztk_os_keep_from_forks(void *pages, size_t size)
 {
     madvise(pages, size, MADV_DONTFORK);

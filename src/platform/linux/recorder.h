@@ -7,6 +7,11 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+/* Each copy of the client leaves an ELF note, which holds the distance from its description to ztk_this_copy. Copies
+ * share their state only if they agree on its layout, so the type changes when that does. */
+#define CLIENT_NOTE_OWNER "zonetick"
+#define CLIENT_NOTE_TYPE 3
+
 /* A recorder's id, which its name ends in:
  *
  *   bits 63..62: 01    61..30: its network namespace    29..26: its seccomp filters    25..0: random

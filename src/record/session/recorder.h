@@ -8,8 +8,18 @@
 
 #include <limits.h>
 
+/* A process that is running already cannot be told these by its environment. */
 typedef struct {
-    char *const *program; /* with its arguments, ending in NULL */
+    uint64_t pid;         /* 0 if a program is to be started */
+    uint64_t duration_ns; /* 0 for no limit */
+    const char *tracepoints;
+    uint32_t pool_bytes;
+    bool drop_when_full;
+} attach_options;
+
+typedef struct {
+    char *const *program; /* with its arguments, ending in NULL; of a running process, just its name */
+    attach_options attach;
     const char *path;
     text labels; /* as a recording_record has them */
     bool replace;
