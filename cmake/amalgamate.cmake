@@ -59,21 +59,28 @@ set(text [[
 #ifndef _FILE_OFFSET_BITS
 #define _FILE_OFFSET_BITS 64
 #endif
-#if defined(_WIN32) && defined(ZONETICK_DLL)
+#ifndef _CRT_SECURE_NO_WARNINGS
+#define _CRT_SECURE_NO_WARNINGS
+#endif
+#if defined(_WIN32) && defined(ZONETICK_DLL) && !defined(ZTK_I_BUILDING_DLL)
 #define ZTK_I_BUILDING_DLL
 #endif
 
 #include "zonetick.h"
 
 #if ZTK_ENABLED
-#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
-#error "compile zonetick.c as C, with gcc or clang"
+#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__) || defined(_MSC_VER))
+#error "compile zonetick.c as C, with gcc, clang or MSVC"
 #endif
 
 /* Names that were private to one file are now in the scope of all that follow, and headers that the tools share
  * have functions which only those use. */
+#if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic ignored "-Wshadow"
 #pragma GCC diagnostic ignored "-Wunused-function"
+#else
+#pragma warning(disable : 4459)
+#endif
 ]])
 zonetick_client_sources(portable all)
 foreach(source ${portable})

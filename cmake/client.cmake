@@ -4,6 +4,19 @@ zonetick_client_sources(zonetick_client_sources ${zonetick_system})
 
 find_package(Threads REQUIRED)
 
+# The client is optimised in every kind of build, since a slow profiler measures itself. MSVC refuses that beside its
+# run-time checks and Edit and Continue. These variables are this folder's, so a project around it keeps its own.
+if(MSVC)
+  foreach(flags CMAKE_C_FLAGS CMAKE_C_FLAGS_DEBUG)
+    string(REGEX REPLACE "[-/](RTC[1csu]+|Od|Ob0)" "" ${flags} "${${flags}}")
+    string(REGEX REPLACE "[-/]ZI" "/Zi" ${flags} "${${flags}}")
+  endforeach()
+  if(CMAKE_MSVC_DEBUG_INFORMATION_FORMAT MATCHES EditAndContinue)
+    set(CMAKE_MSVC_DEBUG_INFORMATION_FORMAT ProgramDatabase)
+  endif()
+  set(CMAKE_MSVC_RUNTIME_CHECKS "")
+endif()
+
 foreach(kind static shared)
   string(TOUPPER ${kind} type)
   add_library(zonetick_${kind} ${type} ${zonetick_client_sources})
@@ -13,8 +26,7 @@ foreach(kind static shared)
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
   target_include_directories(zonetick_${kind} PRIVATE src)
   target_compile_definitions(zonetick_${kind} PUBLIC ZONETICK_ENABLE)
-  # Optimised in every kind of build, since a slow profiler measures itself.
-  target_compile_options(zonetick_${kind} PRIVATE -O2 -ffunction-sections -fdata-sections)
+  target_compile_options(zonetick_${kind} PRIVATE -O2 "$<$<NOT:$<BOOL:${MSVC}>>:-ffunction-sections;-fdata-sections>")
   if(zonetick_system MATCHES "linux|freebsd")
     target_compile_options(zonetick_${kind} PRIVATE -fno-semantic-interposition -fno-plt)
   endif()
@@ -24,6 +36,7 @@ foreach(kind static shared)
   endif()
 endforeach()
 
+set_target_properties(zonetick_static PROPERTIES OUTPUT_NAME zonetick${zonetick_static_suffix})
 set_target_properties(zonetick_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 zonetick_export_list(zonetick_shared client)
 target_compile_definitions(zonetick_shared PRIVATE ZTK_NEVER_UNLOADED)

@@ -25,7 +25,7 @@
 #if ZTK_ENABLED
 #include "zonetick/detail/lockable.hpp" /* IWYU pragma: export */
 #define ZTK_I_LOCKABLE_OF(Mutex) ::ztk::lockable<Mutex>
-#define ZTK_I_LOCKABLE_VALUE(name) {name, __FILE__, __LINE__}
+#define ZTK_I_LOCKABLE_VALUE(name) {name, __FILE__, ZTK_I_LINE}
 #define ZTK_I_LOCKABLE_RENAME(variable, ...) ZTK_I_AGREED_ON((variable).rename(__VA_ARGS__))
 #else
 #define ZTK_I_LOCKABLE_RENAME(variable, ...) ZTK_I_NEVER(::ztk::detail::ignore(variable, __VA_ARGS__))

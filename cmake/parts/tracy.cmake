@@ -6,9 +6,9 @@ if(NOT TARGET zonetick_static)
   return()
 endif()
 
-# Only on ELF is there a shared one.
+# macOS has no shared one.
 set(tracy_kinds static)
-if(zonetick_system MATCHES "linux|freebsd")
+if(zonetick_system MATCHES "linux|freebsd|windows")
   list(APPEND tracy_kinds shared)
 endif()
 
@@ -37,11 +37,17 @@ foreach(kind ${tracy_kinds})
   endif()
 endforeach()
 
+set_target_properties(zonetick_tracy_static PROPERTIES OUTPUT_NAME zonetick-tracy${zonetick_static_suffix})
 if(TARGET zonetick_tracy_shared)
-  target_compile_options(zonetick_tracy_shared PRIVATE -fno-semantic-interposition)
   target_link_libraries(zonetick_tracy_shared INTERFACE $<LINK_ONLY:zonetick_shared>)
   set_target_properties(zonetick_tracy_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
   zonetick_export_list(zonetick_tracy_shared bindings)
+endif()
+if(WIN32)
+  target_compile_definitions(zonetick_tracy_shared PRIVATE ZTK_I_BUILDING_TRACY_DLL INTERFACE ZONETICK_DLL)
+  target_link_options(zonetick_tracy_shared PRIVATE $<$<C_COMPILER_ID:GNU>:-static-libgcc>)
+elseif(TARGET zonetick_tracy_shared)
+  target_compile_options(zonetick_tracy_shared PRIVATE -fno-semantic-interposition)
   # It is never unloaded, since the client holds on to its sites.
   target_link_options(zonetick_tracy_shared PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsymbolic-functions)
 endif()

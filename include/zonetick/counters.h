@@ -63,7 +63,7 @@ ZTK_I_PART void ztk_i_count(ztk_counter *counter, ztk_counter_cell *cell) ZTK_I_
 }
 
 #define ZTK_I_COUNTER(counter, cell, declare, name) \
-    ZTK_I_MERGED(ztk_counter, counter, {{0, __LINE__, 0, name, ZTK_I_NULL, __FILE__, ZTK_I_NULL}, 0}) \
+    ZTK_I_MERGED(ztk_counter, counter, {{0, ZTK_I_LINE, 0, name, ZTK_I_NULL, __FILE__, ZTK_I_NULL}, 0}) \
     ZTK_I_MERGED(ZTK_I_THREAD_LOCAL ztk_counter_cell, cell, {0, ZTK_I_NULL, 0}) \
     ZTK_I_AT_LOAD(declare, ztk_counter_declare(&counter)) \
     ZTK_I_FINDER(ztk_counter, counter) \

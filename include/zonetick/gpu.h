@@ -136,6 +136,8 @@ ZTK_I_GPU_CALL(void ztk_gpu_disjoint(ztk_gpu *gpu), (void)gpu;)
             api##_end(&zone); \
         } \
     } id = {ZTK_I_GPU_OPEN(id, api, place, __VA_ARGS__)}
+#elif !defined(__GNUC__) && !defined(__clang__)
+#define ZTK_I_GPU_SCOPE(id, ...) char id = this_c_compiler_cannot_end_a_zone_with_its_scope_use_the_BEGIN_and_END_macros
 #else
 #define ZTK_I_GPU_SCOPE(id, api, place, name, color, ...) \
     ZTK_I_SITE(id, name, color); \

@@ -168,6 +168,8 @@ public:
 
 #define ZTK_I_BRACKET(id, meter, name, phase) \
     ZTK_I_BRACKET_AS(id, ::ztk::detail::bracket_scope id; id.open, meter, name, phase)
+#elif !defined(__GNUC__) && !defined(__clang__)
+#define ZTK_I_BRACKET(id, meter, name, phase) char id = this_c_compiler_cannot_end_a_call_or_a_phase_with_its_scope
 #else
 #define ZTK_I_BRACKET(id, meter, name, phase) \
     ZTK_I_BRACKET_AS(id, ztk_bracket *id __attribute__((cleanup(ztk_i_meter_end), unused)), meter, name, phase)

@@ -3,7 +3,7 @@
  * `depth` is how many frames to keep, up to ZTK_STACK_LIMIT, and need not be a constant; 0 keeps none. The walk follows
  * frame pointers, so compile with -fno-omit-frame-pointer. In code without them it stops early or passes over callers,
  * but never faults. For such code add ZTK_UNWIND to the depth, or run with ZONETICK_UNWIND=1: that takes the platform's
- * unwinder, which is far slower, and is not for signal handlers. */
+ * unwinder, which is far slower, and is not for signal handlers. Windows always takes its unwinder. */
 #ifndef ZTK_STACKS_H
 #define ZTK_STACKS_H
 
@@ -42,7 +42,8 @@ extern "C" {
 #endif
 
 /* Records the calling thread's stack for its next event at that site, and returns the site. The stack starts at the
- * caller; or, for a wrapper that gives its own __builtin_frame_address(0) as `frame`, at the wrapper's caller. */
+ * caller; or, for a wrapper that gives its own __builtin_frame_address(0) as `frame`, at the wrapper's caller.
+ * With MSVC that is _AddressOfReturnAddress(). */
 ZTK_I_EVENT ztk_site *ztk_with_stack(ztk_site *site, int depth, const void *frame) ZTK_I_NOEXCEPT;
 
 #ifdef __cplusplus

@@ -21,7 +21,6 @@
  * no others, and whatever is pasted to those is pasted to it alone. */
 #define ZTK_I_FIRST_(first, ...) first
 #define ZTK_I_FIRST(...) ZTK_I_RESCAN(ZTK_I_FIRST_(__VA_ARGS__, ~))
-#define ZTK_I_RESCAN(tokens) tokens /* without which MSVC passes all the variable arguments on as one */
 
 #if ZTK_ENABLED
 
@@ -83,6 +82,11 @@ private:
 #define ZTK_I_TRACE_SCOPE(id, enabled, fire, end, ...) \
     ZTK_I_TRACE(ZTK_I_JOIN(enabled, _entry), ZTK_I_JOIN(fire, _entry), __VA_ARGS__); \
     ZTK_I_TRACE_EXIT(id, ZTK_I_JOIN(enabled, _exit), ZTK_I_JOIN(fire, _exit), 0)
+
+#elif !defined(__GNUC__) && !defined(__clang__)
+
+#define ZTK_I_TRACE_EXIT(id, ...) char id = this_c_compiler_cannot_fire_a_tracepoint_as_a_scope_ends_use_ZTK_TRACE
+#define ZTK_I_TRACE_SCOPE ZTK_I_TRACE_EXIT
 
 #else
 

@@ -47,8 +47,8 @@ void ztk_tracy_load(unsigned defines, unsigned port)
         start_as_asked();
 }
 
-#if defined(__ELF__)
-__attribute__((weak, visibility("default"))) extern const char ztk_i_tracy_starts_by_hand;
+#if defined(MAY_BE_ABSENT)
+MAY_BE_ABSENT extern const char ztk_i_tracy_starts_by_hand;
 #define STARTS_BY_HAND (&ztk_i_tracy_starts_by_hand != NULL)
 #else
 #define STARTS_BY_HAND false

@@ -45,57 +45,57 @@ static void mark_free(const void *pointer, const char *pool)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): Tracy's names */
-ZTK_API void ___tracy_emit_memory_alloc(const void *pointer, size_t size)
+ZTK_I_TRACY_API void ___tracy_emit_memory_alloc(const void *pointer, size_t size)
 {
     mark_alloc(pointer, size, 0, NULL);
 }
 
-ZTK_API void ___tracy_emit_memory_alloc_callstack(const void *pointer, size_t size, int32_t depth)
+ZTK_I_TRACY_API void ___tracy_emit_memory_alloc_callstack(const void *pointer, size_t size, int32_t depth)
 {
     mark_alloc(pointer, size, depth, NULL);
 }
 
-ZTK_API void ___tracy_emit_memory_alloc_named(const void *pointer, size_t size, const char *flag_or_pool,
-                                              const char *pool)
+ZTK_I_TRACY_API void ___tracy_emit_memory_alloc_named(const void *pointer, size_t size, const char *flag_or_pool,
+                                                      const char *pool)
 {
     mark_alloc(pointer, size, 0, pool_of(flag_or_pool, pool));
 }
 
-ZTK_API void ___tracy_emit_memory_alloc_callstack_named(const void *pointer, size_t size, int32_t depth,
-                                                        const char *flag_or_pool, const char *pool)
+ZTK_I_TRACY_API void ___tracy_emit_memory_alloc_callstack_named(const void *pointer, size_t size, int32_t depth,
+                                                                const char *flag_or_pool, const char *pool)
 {
     mark_alloc(pointer, size, depth, pool_of(flag_or_pool, pool));
 }
 
-ZTK_API void ___tracy_emit_memory_free(const void *pointer)
+ZTK_I_TRACY_API void ___tracy_emit_memory_free(const void *pointer)
 {
     mark_free(pointer, NULL);
 }
 
-ZTK_API void ___tracy_emit_memory_free_callstack(const void *pointer)
+ZTK_I_TRACY_API void ___tracy_emit_memory_free_callstack(const void *pointer)
 {
     mark_free(pointer, NULL);
 }
 
-ZTK_API void ___tracy_emit_memory_free_named(const void *pointer, const char *flag_or_pool, const char *pool)
+ZTK_I_TRACY_API void ___tracy_emit_memory_free_named(const void *pointer, const char *flag_or_pool, const char *pool)
 {
     mark_free(pointer, pool_of(flag_or_pool, pool));
 }
 
-ZTK_API void ___tracy_emit_memory_free_callstack_named(const void *pointer, int32_t depth, const char *flag_or_pool,
-                                                       const char *pool)
+ZTK_I_TRACY_API void ___tracy_emit_memory_free_callstack_named(const void *pointer, int32_t depth,
+                                                               const char *flag_or_pool, const char *pool)
 {
     (void)depth;
     mark_free(pointer, pool_of(flag_or_pool, pool));
 }
 
-ZTK_API void ___tracy_emit_memory_discard(const char *pool)
+ZTK_I_TRACY_API void ___tracy_emit_memory_discard(const char *pool)
 {
     if (ztk_i_tracy_on())
         ztk_discard(site_of_pool(pool));
 }
 
-ZTK_API void ___tracy_emit_memory_discard_callstack(const char *pool)
+ZTK_I_TRACY_API void ___tracy_emit_memory_discard_callstack(const char *pool)
 {
     ___tracy_emit_memory_discard(pool);
 }

@@ -1,4 +1,5 @@
 /* Zones and sections. */
+#define ZTK_I_TRACY_ZONES_DEFINED_HERE
 #include "bindings/tracy.h"
 
 #include <errno.h>
@@ -45,20 +46,37 @@ void ztk_tracy_free_place(uint64_t place)
 
 /* ---- Zones. A context is a value that may be copied anywhere, so none has a holder. ---- */
 
+/* In on-demand mode, Tracy 0.14's context has a third field of 8 bytes, and so has that of a binding which was built
+ * for it. Where that travels in a second register, one function serves both kinds of caller. A begin fills it with a
+ * number that is no address and no colour, and if that follows a context, the true arguments come one place later. */
+#if (ON_X86_64 && !defined(_WIN32)) || ON_ARM64
+#define WIDE_MARK UINT64_C(0xA76F3C59D2E48B17)
+#define FOLLOWS_WIDE_CONTEXT(argument) ((uintptr_t)(argument) == WIDE_MARK)
+typedef struct {
+    TracyCZoneCtx context;
+    uint64_t mark;
+} begun_zone;
+#define BEGUN(zone) ((begun_zone){ztk_i_tracy_context(zone), WIDE_MARK})
+#else
+#define FOLLOWS_WIDE_CONTEXT(argument) false
+typedef TracyCZoneCtx begun_zone;
+#define BEGUN(zone) ztk_i_tracy_context(zone)
+#endif
+
 ztk_site *ztk_tracy_with_stack(ztk_site *site, int32_t depth)
 {
     with_stack(site, depth);
     return site; /* not that call's result: as a tail call it would give up this frame */
 }
 
-ALWAYS_INLINE TracyCZoneCtx begin(const tracy_place *place, int32_t depth, bool active)
+ALWAYS_INLINE begun_zone begin(const tracy_place *place, int32_t depth, bool active)
 {
     if (!active || !ztk_i_tracy_on())
-        return ztk_i_tracy_context(0);
-    return ztk_i_tracy_context(ztk_zone_begin(with_stack(ztk_tracy_site_of(place), depth), NULL));
+        return BEGUN(0);
+    return BEGUN(ztk_zone_begin(with_stack(ztk_tracy_site_of(place), depth), NULL));
 }
 
-ALWAYS_INLINE TracyCZoneCtx begin_made(uint64_t place, int32_t depth, bool active)
+ALWAYS_INLINE begun_zone begin_made(uint64_t place, int32_t depth, bool active)
 {
     tracy_made_place made = ztk_tracy_open_place(place);
     ztk_zone zone = 0;
@@ -68,59 +86,70 @@ ALWAYS_INLINE TracyCZoneCtx begin_made(uint64_t place, int32_t depth, bool activ
                          : ztk_zone_begin(made.site, NULL);
     }
     ztk_tracy_free_place(place);
-    return ztk_i_tracy_context(zone);
+    return BEGUN(zone);
 }
 
-TracyCZoneCtx ___tracy_emit_zone_begin(const tracy_place *place, int32_t active)
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,performance-no-int-to-ptr): Tracy's names */
+ZTK_I_TRACY_API begun_zone ___tracy_emit_zone_begin(const tracy_place *place, int32_t active)
 {
     return begin(place, 0, active);
 }
 
-TracyCZoneCtx ___tracy_emit_zone_begin_callstack(const tracy_place *place, int32_t depth, int32_t active)
+ZTK_I_TRACY_API begun_zone ___tracy_emit_zone_begin_callstack(const tracy_place *place, int32_t depth, int32_t active)
 {
     return begin(place, depth, active);
 }
 
-TracyCZoneCtx ___tracy_emit_zone_begin_alloc(uint64_t place, int32_t active)
+ZTK_I_TRACY_API begun_zone ___tracy_emit_zone_begin_alloc(uint64_t place, int32_t active)
 {
     return begin_made(place, 0, active);
 }
 
-TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t place, int32_t depth, int32_t active)
+ZTK_I_TRACY_API begun_zone ___tracy_emit_zone_begin_alloc_callstack(uint64_t place, int32_t depth, int32_t active)
 {
     return begin_made(place, depth, active);
 }
 
-void ___tracy_emit_zone_end(TracyCZoneCtx zone)
+ZTK_I_TRACY_API void ___tracy_emit_zone_end(TracyCZoneCtx zone)
 {
     if (zone.active)
         ztk_zone_end(ztk_i_tracy_zone(zone));
 }
 
-void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size)
+static void give_text(TracyCZoneCtx zone, bool as_name, const char *text, size_t size, size_t next)
 {
     static ztk_site site = {.name = "ZoneText"};
-    if (zone.active)
+    if (FOLLOWS_WIDE_CONTEXT(text)) {
+        text = (const char *)size;
+        size = next;
+    }
+    if (zone.active && as_name)
+        ztk_zone_rename(ztk_i_tracy_zone(zone), text, size);
+    else if (zone.active)
         ztk_zone_text(&site, text, size);
 }
 
-void ___tracy_emit_zone_value(TracyCZoneCtx zone, uint64_t value)
+ZTK_I_TRACY_API void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size, size_t next)
+{
+    give_text(zone, false, text, size, next);
+}
+
+ZTK_I_TRACY_API void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *text, size_t size, size_t next)
+{
+    give_text(zone, true, text, size, next);
+}
+
+ZTK_I_TRACY_API void ___tracy_emit_zone_value(TracyCZoneCtx zone, uint64_t value, uint64_t next)
 {
     static ztk_site site = {.name = "value"};
     if (zone.active)
-        ztk_zone_value_unsigned(&site, value);
+        ztk_zone_value_unsigned(&site, FOLLOWS_WIDE_CONTEXT(value) ? next : value);
 }
 
-void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *text, size_t size)
+ZTK_I_TRACY_API void ___tracy_emit_zone_color(TracyCZoneCtx zone, uintptr_t color, uint32_t next)
 {
     if (zone.active)
-        ztk_zone_rename(ztk_i_tracy_zone(zone), text, size);
-}
-
-void ___tracy_emit_zone_color(TracyCZoneCtx zone, uint32_t color)
-{
-    if (zone.active)
-        ztk_zone_recolor(ztk_i_tracy_zone(zone), ZTK_I_TRACY_COLOR(color));
+        ztk_zone_recolor(ztk_i_tracy_zone(zone), ZTK_I_TRACY_COLOR(FOLLOWS_WIDE_CONTEXT(color) ? next : color));
 }
 
 /* A size past the limit marks the text as cut; no more than the limit is read. */
@@ -138,24 +167,27 @@ void ztk_tracy_zone_format(TracyCZoneCtx zone, int as_name, const char *format, 
 {
     char text[FORMAT_BYTES];
     if (zone.active)
-        (as_name ? ___tracy_emit_zone_name : ___tracy_emit_zone_text)(zone, text, format_text(text, format, arguments));
+        give_text(zone, as_name, text, format_text(text, format, arguments), 0);
 }
 
-void ___tracy_emit_zone_text_fmt(TracyCZoneCtx zone, const char *format, ...)
+ZTK_I_PRINTF(2, 3) ZTK_I_TRACY_API void ___tracy_emit_zone_text_fmt(TracyCZoneCtx zone, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    ztk_tracy_zone_format(zone, false, format, arguments);
+    ztk_tracy_zone_format(zone, false, FOLLOWS_WIDE_CONTEXT(format) ? va_arg(arguments, const char *) : format,
+                          arguments);
     va_end(arguments);
 }
 
-void ___tracy_emit_zone_name_fmt(TracyCZoneCtx zone, const char *format, ...)
+ZTK_I_PRINTF(2, 3) ZTK_I_TRACY_API void ___tracy_emit_zone_name_fmt(TracyCZoneCtx zone, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    ztk_tracy_zone_format(zone, true, format, arguments);
+    ztk_tracy_zone_format(zone, true, FOLLOWS_WIDE_CONTEXT(format) ? va_arg(arguments, const char *) : format,
+                          arguments);
     va_end(arguments);
 }
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,performance-no-int-to-ptr) */
 
 /* ---- Sections. One is left by its number alone, so the site of each open one is kept. ---- */
 

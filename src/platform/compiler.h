@@ -8,6 +8,11 @@
 #error "zonetick's client needs Visual Studio 2022 17.5 or later, with /std:c11 /experimental:c11atomics"
 #endif
 
+#if defined(_MSC_VER) && !defined(__clang__)
+/* Errors under /sdl: the negative of an unsigned number, which is meant, and a guess at a pointer that is not set. */
+#pragma warning(disable : 4146 4703)
+#endif
+
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
@@ -34,6 +39,7 @@
 
 #if defined(_MSC_VER)
 #include <intrin.h>
+#include <stdlib.h>
 #define strcasecmp _stricmp
 #else
 #include <strings.h>
@@ -87,9 +93,15 @@
 #define HIDDEN __attribute__((visibility("hidden")))
 #endif
 
+/* For a declaration that any module may define, or none. */
+#if defined(__ELF__)
+#define MAY_BE_ABSENT __attribute__((weak, visibility("default")))
+#endif
+
 /* ---- Threads ---- */
 
-#if defined(_MSC_VER)
+/* With MSVC's spelling, clang would test at each use whether the variable needs a constructor. */
+#if defined(_MSC_VER) && !defined(__clang__)
 #define THREAD_LOCAL __declspec(thread)
 #else
 #define THREAD_LOCAL _Thread_local
@@ -150,9 +162,11 @@ typedef void (*load_function)(void);
  * caller, or a little less; the function must be OUT_OF_LINE. */
 #if defined(_MSC_VER)
 #define FRAME_ADDRESS() _AddressOfReturnAddress()
+#define RETURN_ADDRESS_IN(frame) (((void *const *)(frame))[0])
 #define CALLER_STACK() ((uintptr_t)_AddressOfReturnAddress() + sizeof(void *))
 #else
 #define FRAME_ADDRESS() __builtin_frame_address(0)
+#define RETURN_ADDRESS_IN(frame) (((void *const *)(frame))[1])
 #define CALLER_STACK() ((uintptr_t)__builtin_dwarf_cfa())
 #endif
 

@@ -60,6 +60,16 @@ uint64_t ztk_os_wall_ns(void)
     return read_clock_ns(CLOCK_REALTIME);
 }
 
+void *ztk_os_allocate(size_t size)
+{
+    return calloc(size, 1);
+}
+
+void ztk_os_free(void *block)
+{
+    free(block);
+}
+
 void *ztk_os_map(size_t size)
 {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -19,6 +19,7 @@ bool ztk_os_split_address(const char *spelling, char host[OS_HOST_BYTES], uint16
 bool ztk_os_numeric_address(const char *host, uint16_t port, os_address *address);
 bool ztk_os_address_is_loopback(const os_address *address);
 
+/* EINPROGRESS means that it cannot be done inside DllMain, and that a thread started from now on can do it. */
 int ztk_os_listen(os_handle *listener, const os_address *address);
 
 /* Ask before accepting: even an accept that finds nobody holds the lowest free descriptor for a moment, which the

@@ -14,28 +14,14 @@
 #define STEPS_TO_1970 UINT64_C(116444736000000000)
 
 /* Copies share their state only if they agree on its layout: change this when that changes. */
-#define ANCHOR_NAME "zonetick-state-1"
+#define ANCHOR_NAME "zonetick-state-2"
 
 void ztk_win32_copy_name(char *to, size_t capacity, const wchar_t *name)
 {
-    enum { MOST_UNITS = 256 };
+    enum { MOST_UNITS = 1024 };
     char whole[3 * MOST_UNITS + 1] = {0};
     WideCharToMultiByte(CP_UTF8, 0, name, (int)wcsnlen(name, MOST_UNITS), whole, sizeof whole - 1, NULL, NULL);
     copy_name(to, capacity, whole);
-}
-
-any_function ztk_win32_function(const wchar_t *library, const char *name)
-{
-    HMODULE module = GetModuleHandleW(library);
-    return module ? (any_function)GetProcAddress(module, name) : NULL;
-}
-
-bool ztk_win32_pin_module(void)
-{
-    HMODULE module = NULL;
-    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
-                       (const void *)&ztk_this_copy, &module);
-    return module != GetModuleHandleW(NULL);
 }
 
 const char *ztk_error_text(int error)
@@ -107,6 +93,16 @@ void ztk_os_unmap(void *pages, size_t size)
     VirtualFree(pages, 0, MEM_RELEASE);
 }
 
+void *ztk_os_allocate(size_t size)
+{
+    return HeapAlloc(GetProcessHeap(), HEAP_ZERO_MEMORY, size);
+}
+
+void ztk_os_free(void *block)
+{
+    HeapFree(GetProcessHeap(), 0, block);
+}
+
 void ztk_os_exclude_from_dumps(void *pages, size_t size)
 {
     (void)pages, (void)size;
@@ -176,7 +172,7 @@ const char *ztk_os_variable(const char *name)
     wchar_t wide_name[64];
     DWORD units = to_wide(name, wide_name, 64) ? GetEnvironmentVariableW(wide_name, NULL, 0) : 0;
     size_t capacity = 3 * (size_t)units;
-    wchar_t *wide = units > 1 ? HeapAlloc(GetProcessHeap(), HEAP_ZERO_MEMORY, units * sizeof *wide + capacity) : NULL;
+    wchar_t *wide = units > 1 ? ztk_os_allocate(units * sizeof *wide + capacity) : NULL;
     if (!wide)
         return NULL;
     char *value = (char *)(wide + units);
@@ -188,8 +184,12 @@ void ztk_os_set_variable(const char *name, const char *value)
 {
     wchar_t wide_name[64];
     wchar_t wide_value[OS_PATH_BYTES];
-    /* Through the C library, whose own copy of the environment is the one that its spawn and system pass on. */
-    if (to_wide(name, wide_name, 64) && to_wide(value, wide_value, OS_PATH_BYTES))
+    if (!to_wide(name, wide_name, 64) || !to_wide(value, wide_value, OS_PATH_BYTES))
+        return;
+    /* The C library keeps a copy of the environment, for its spawn and system. DllMain may not have it allocate. */
+    if (ztk_win32_holds_loader_lock())
+        SetEnvironmentVariableW(wide_name, wide_value);
+    else
         _wputenv_s(wide_name, wide_value);
 }
 
@@ -214,21 +214,6 @@ void ztk_os_on_exit(void (*handler)(int status, void *unused))
     (void)handler;
 }
 
-/* A DLL's own atexit and destructors run only after ExitProcess has killed the other threads. Those of the C library
- * that the program uses run before. */
-void ztk_os_before_threads_are_killed(void (*handler)(void))
-{
-    if (!ztk_win32_pin_module())
-        return;
-    any_function registrars[] = {ztk_win32_function(L"ucrtbase.dll", "_crt_atexit"),
-                                 ztk_win32_function(L"ucrtbased.dll", "_crt_atexit"),
-                                 ztk_win32_function(L"msvcrt.dll", "atexit")};
-    for (size_t i = 0; i < sizeof registrars / sizeof *registrars; i++) {
-        if (registrars[i])
-            ((int (*)(void (*)(void)))registrars[i])(handler);
-    }
-}
-
 /* ---- Several copies of the client ---- */
 
 /* The others find the state by its anchor, when they are loaded or asked to start. */
@@ -237,27 +222,27 @@ void ztk_os_each_copy(void (*visit)(struct client_copy *copy, void *context), vo
     visit(&ztk_this_copy, context);
 }
 
-/* A named mapping that holds the state's address. It stays for as long as the process does. */
-static void **map_anchor(bool create)
+/* A named mapping, which stays for as long as the process does. */
+win32_anchor *ztk_win32_anchor(bool create)
 {
     char name[64];
     snprintf(name, sizeof name, "Local\\" ANCHOR_NAME "-%llx", (unsigned long long)ztk_os_process_identity());
-    HANDLE mapping = create ? CreateFileMappingA(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, sizeof(void *), name)
+    HANDLE mapping = create ? CreateFileMappingA(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, OS_PAGE_BYTES, name)
                             : OpenFileMappingA(FILE_MAP_WRITE, FALSE, name);
-    return mapping ? (void **)MapViewOfFile(mapping, FILE_MAP_WRITE, 0, 0, sizeof(void *)) : NULL;
+    return mapping ? MapViewOfFile(mapping, FILE_MAP_WRITE, 0, 0, OS_PAGE_BYTES) : NULL;
 }
 
 void *ztk_os_anchor_create(size_t size)
 {
     void *state = ztk_os_map(size);
-    void **anchor = state ? map_anchor(true) : NULL;
+    win32_anchor *anchor = state ? ztk_win32_anchor(true) : NULL;
     if (anchor)
-        *anchor = state;
+        anchor->state = state;
     return state;
 }
 
 void *ztk_os_anchor_find(void)
 {
-    void **anchor = map_anchor(false);
-    return anchor ? *anchor : NULL;
+    const win32_anchor *anchor = ztk_win32_anchor(false);
+    return anchor ? anchor->state : NULL;
 }

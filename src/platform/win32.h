@@ -30,11 +30,36 @@ static inline bool from_wide(const wchar_t *wide, char *narrow, size_t capacity)
 /* As copy_name. */
 void ztk_win32_copy_name(char *to, size_t capacity, const wchar_t *name);
 
+/* What all copies of the client in the process share. NULL if there is none, or none can be made. */
+typedef struct {
+    void *state;
+    bool program_has_handler; /* of exit */
+} win32_anchor;
+win32_anchor *ztk_win32_anchor(bool create);
+
+/* If ztk_os_listen has been put off, loads the libraries that it needs. Not for DllMain. */
+void ztk_win32_prepare_sockets(void);
+
+/* ---- win32_loader.c ---- */
+
 /* A function that not every version of Windows has, from a library that is loaded already; or NULL. */
 typedef void (*any_function)(void);
 any_function ztk_win32_function(const wchar_t *library, const char *name);
 
+/* NULL if there is none. Keeps the last error. */
+HMODULE ztk_win32_module_at(uintptr_t address);
+
 /* Keeps the module that holds this code loaded for good. Returns whether that is a DLL. */
 bool ztk_win32_pin_module(void);
+
+/* Whether this thread is inside DllMain, as a DLL's constructors and destructors are. It may then not load a library,
+ * start Winsock, start a thread or wait for one to start or end, or use the C library's heap. */
+bool ztk_win32_holds_loader_lock(void);
+
+/* Whether this is the last thread of a process that is ending. */
+bool ztk_win32_threads_are_killed(void);
+
+/* Has a DLL hear of exit from whichever C library the program may be using. Not for DllMain. */
+void ztk_win32_watch_c_libraries(void);
 
 #endif

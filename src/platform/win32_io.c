@@ -8,6 +8,10 @@
 
 #include "platform/sockaddr.h"
 
+#ifdef _MSC_VER
+#pragma comment(lib, "ws2_32")
+#endif
+
 /* Programs here do not close handles that they did not open. */
 bool ztk_os_handle_intact(const os_handle *handle)
 {
@@ -34,12 +38,17 @@ static HANDLE open_path(const char *path, DWORD access, DWORD sharing, DWORD cre
                        FILE_ATTRIBUTE_NORMAL, NULL);
 }
 
+static int busy_or_last_error(void)
+{
+    return GetLastError() == ERROR_SHARING_VIOLATION ? EBUSY : last_error();
+}
+
 int ztk_os_file_claim(os_handle *file, const char *path, const char *model)
 {
     (void)model;
     HANDLE opened = open_path(path, GENERIC_WRITE, 0, OPEN_ALWAYS);
     if (opened == INVALID_HANDLE_VALUE)
-        return GetLastError() == ERROR_SHARING_VIOLATION ? EWOULDBLOCK : last_error();
+        return busy_or_last_error();
     *file = (os_handle){.fd = HandleToLong(opened), .open = true, .regular = GetFileType(opened) == FILE_TYPE_DISK};
     return 0;
 }
@@ -49,7 +58,7 @@ int ztk_os_file_set_aside(os_handle *file, const char *path, const char *new_nam
     wchar_t from[OS_PATH_BYTES];
     wchar_t to[OS_PATH_BYTES];
     bool moved = to_wide(path, from, OS_PATH_BYTES) && to_wide(new_name, to, OS_PATH_BYTES) && MoveFileW(from, to);
-    int error = moved ? 0 : last_error();
+    int error = moved ? 0 : busy_or_last_error();
     ztk_os_handle_close(file);
     return error ? error : ztk_os_file_claim(file, path, path);
 }
@@ -148,21 +157,39 @@ static os_handle adopt_socket(SOCKET opened)
     return (os_handle){.fd = (int)opened, .open = true, .socket = true};
 }
 
-int ztk_os_listen(os_handle *listener, const os_address *address)
+static SOCKET open_socket(int family)
 {
     WSADATA library;
     int error = WSAStartup(MAKEWORD(2, 2), &library);
-    if (error)
-        return -error;
+    SetLastError((DWORD)error);
+    return error ? INVALID_SOCKET
+                 : WSASocketW(family, SOCK_STREAM, 0, NULL, 0, WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
+}
+
+static _Atomic int family_put_off;
+
+void ztk_win32_prepare_sockets(void)
+{
+    int family = atomic_exchange(&family_put_off, 0);
+    SOCKET opened = family ? open_socket(family) : INVALID_SOCKET;
+    if (opened != INVALID_SOCKET)
+        closesocket(opened);
+}
+
+int ztk_os_listen(os_handle *listener, const os_address *address)
+{
+    if (ztk_win32_holds_loader_lock()) {
+        atomic_store(&family_put_off, address->v6 ? AF_INET6 : AF_INET);
+        return EINPROGRESS;
+    }
     system_address place;
     socklen_t size = to_system_address(address, &place);
-    SOCKET opened =
-        WSASocketW(place.any.sa_family, SOCK_STREAM, 0, NULL, 0, WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
+    SOCKET opened = open_socket(place.any.sa_family);
     if (opened == INVALID_SOCKET)
         return -WSAGetLastError();
     /* No SO_REUSEADDR, which here would take a port from a program that is using it. */
     if (bind(opened, &place.any, size) != 0 || listen(opened, SOMAXCONN) != 0) {
-        error = WSAGetLastError();
+        int error = WSAGetLastError();
         closesocket(opened);
         return error == WSAEADDRINUSE ? EADDRINUSE : -error;
     }

@@ -4,32 +4,93 @@
 
 #include <errno.h>
 
+/* Threads have had names since Windows 10 1607. Looking a function up may need the loader's lock, so it is done once.
+ */
+static _Atomic any_function get_description, set_description;
+
+static void find_description_functions(void)
+{
+    static _Atomic bool found;
+    if (atomic_load(&found))
+        return;
+    atomic_store(&get_description, ztk_win32_function(L"kernelbase.dll", "GetThreadDescription"));
+    atomic_store(&set_description, ztk_win32_function(L"kernelbase.dll", "SetThreadDescription"));
+    atomic_store(&found, true);
+}
+
+/* ---- Starting and joining ----
+ *
+ * A thread needs the loader's lock to start and to end, and DllMain holds that. So DllMain has the system's pool start
+ * the thread, and a join waits only for a function that has begun to return. */
+
+typedef enum { TASK_WAITS, TASK_RUNS, TASK_CANCELLED } task_stage;
+
 typedef struct {
     void *(*run)(void *);
     void *argument;
+    HANDLE returned; /* an event */
+    bool put_off;
+    _Atomic uint32_t stage, thread_id;
+    _Atomic uint32_t holders; /* the thread, and whoever joins it */
 } thread_task;
+
+static void release_task(thread_task *task)
+{
+    if (atomic_fetch_sub(&task->holders, 1) > 1)
+        return;
+    CloseHandle(task->returned);
+    ztk_os_free(task);
+}
 
 static DWORD WINAPI run_task(void *context)
 {
-    thread_task task = *(thread_task *)context;
-    HeapFree(GetProcessHeap(), 0, context);
-    task.run(task.argument);
+    thread_task *task = context;
+    uint32_t stage = TASK_WAITS;
+    atomic_store(&task->thread_id, GetCurrentThreadId());
+    if (atomic_compare_exchange_strong(&task->stage, &stage, TASK_RUNS))
+        task->run(task->argument);
+    SetEvent(task->returned);
+    release_task(task);
     return 0;
+}
+
+/* What needs the loader's lock is done first, so that the thread never waits for a DllMain that waits for it. */
+static bool create_thread(thread_task *task)
+{
+    ztk_win32_watch_c_libraries();
+    ztk_win32_prepare_sockets();
+    HANDLE thread = CreateThread(NULL, 0, run_task, task, 0, NULL);
+    return thread && CloseHandle(thread);
+}
+
+static void CALLBACK create_thread_later(PTP_CALLBACK_INSTANCE instance, void *task)
+{
+    (void)instance;
+    static const char failure[] = "zonetick: cannot start a thread, so events will be lost\n";
+    if (!create_thread(task))
+        ztk_os_print_error(failure, sizeof failure - 1);
 }
 
 int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
 {
-    thread_task *task = HeapAlloc(GetProcessHeap(), 0, sizeof *task);
+    thread_task *task = ztk_os_allocate(sizeof *task);
     if (!task)
         return ENOMEM;
-    *task = (thread_task){run, argument};
-    /* An unloading DLL holds the loader's lock, without which the thread could not end. */
+    task->run = run;
+    task->argument = argument;
+    task->returned = CreateEventW(NULL, TRUE, FALSE, NULL);
+    task->put_off = ztk_win32_holds_loader_lock();
+    atomic_store(&task->holders, 2);
+    *thread = (os_thread)task;
     ztk_win32_pin_module();
-    HANDLE started = CreateThread(NULL, 0, run_task, task, 0, NULL);
-    int error = started ? 0 : last_error();
-    if (!started)
-        HeapFree(GetProcessHeap(), 0, task);
-    *thread = (os_thread)started;
+    find_description_functions();
+    if (task->returned && (!task->put_off ? create_thread(task)
+                                          : ztk_win32_threads_are_killed() ||
+                                                TrySubmitThreadpoolCallback(create_thread_later, task, NULL)))
+        return 0;
+    int error = last_error();
+    atomic_store(&task->holders, 1);
+    release_task(task);
     return error;
 }
 
@@ -43,20 +104,25 @@ bool ztk_os_fork_needs_one_thread(void)
     return false;
 }
 
-static HANDLE handle_of_thread(os_thread thread)
+static thread_task *task_of(os_thread thread)
 {
-    return (HANDLE)thread; /* NOLINT(performance-no-int-to-ptr) */
+    return (thread_task *)thread; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 void ztk_os_thread_join(os_thread thread)
 {
-    WaitForSingleObject(handle_of_thread(thread), INFINITE);
-    CloseHandle(handle_of_thread(thread));
+    thread_task *task = task_of(thread);
+    uint32_t stage = TASK_WAITS;
+    bool cancelled = (task->put_off || ztk_win32_holds_loader_lock()) &&
+                     atomic_compare_exchange_strong(&task->stage, &stage, TASK_CANCELLED);
+    if (!cancelled && !ztk_win32_threads_are_killed())
+        WaitForSingleObject(task->returned, INFINITE);
+    release_task(task);
 }
 
 bool ztk_os_thread_is_self(os_thread thread)
 {
-    return GetThreadId(handle_of_thread(thread)) == GetCurrentThreadId();
+    return atomic_load(&task_of(thread)->thread_id) == GetCurrentThreadId();
 }
 
 /* ---- Keys. Fiber-local storage has destructors, but would take the end of a fiber for that of its thread. ---- */
@@ -127,10 +193,10 @@ bool ztk_os_thread_gone(uint32_t thread_id)
     return gone;
 }
 
-/* Threads have had names since Windows 10 1607. */
 static bool read_description(HANDLE thread, char name[OS_THREAD_NAME_BYTES])
 {
-    any_function get = ztk_win32_function(L"kernelbase.dll", "GetThreadDescription");
+    find_description_functions();
+    any_function get = atomic_load(&get_description);
     wchar_t *description = NULL;
     name[0] = '\0';
     if (get && SUCCEEDED(((HRESULT(WINAPI *)(HANDLE, wchar_t **))get)(thread, &description))) {
@@ -151,7 +217,8 @@ void ztk_os_own_thread_name(char name[OS_THREAD_NAME_BYTES])
 void ztk_os_name_own_thread(const char *name)
 {
     DWORD saved = GetLastError();
-    any_function set = ztk_win32_function(L"kernelbase.dll", "SetThreadDescription");
+    find_description_functions();
+    any_function set = atomic_load(&set_description);
     char cut[OS_THREAD_NAME_BYTES];
     wchar_t wide[OS_THREAD_NAME_BYTES];
     copy_name(cut, sizeof cut, name);

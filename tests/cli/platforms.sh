@@ -124,6 +124,7 @@ test_the_headers_suit_a_compiler_like_msvc() {
     local like_msvc=("$CLANG" --target=x86_64-pc-windows-msvc -fms-compatibility -ffreestanding -Wall -Wextra -Werror
         -I"$SOURCE/include" -isystem . -c -o x.o)
     echo 'typedef struct _iobuf FILE; extern FILE *stdout; int fflush(FILE *);' >stdio.h
+    echo 'int atexit(void (*)(void));' >stdlib.h
     for switch in -UZONETICK_ENABLE -DZONETICK_ENABLE; do
         "${like_msvc[@]}" $switch -x c++ -std=c++14 -U__clang__ "$SOURCE/tests/consumer/every_macro.c" -Wno-unused
         "${like_msvc[@]}" $switch -std=c11 "$SOURCE/tests/consumer/every_macro.c"

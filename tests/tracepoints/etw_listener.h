@@ -80,6 +80,7 @@ static ULONG listen_to_write(REGHANDLE handle, PCEVENT_DESCRIPTOR event, LPCGUID
 {
     expect(handle != 0 && !activity && !related && event->Channel == 11 && (count == 2 || count == 3),
            "the call is sound");
+    expect(event->Keyword == 1, "the event has the keyword for those without a category");
     cursor provider = blob(&parts[0], 2);
     cursor names = blob(&parts[1], 1);
     cursor data = {NULL, NULL};
@@ -110,8 +111,9 @@ static ULONG listen_to_register(LPCGUID id, PENABLECALLBACK notify, PVOID contex
 {
     ULONG status = EventRegister(id, notify, context, handle);
     const char *level = getenv("LISTEN_AT_LEVEL");
+    const char *keywords = getenv("LISTEN_TO_KEYWORDS");
     if (level)
-        notify(id, 1, (UCHAR)atoi(level), 0, 0, NULL, context);
+        notify(id, 1, (UCHAR)atoi(level), keywords ? (ULONGLONG)atoi(keywords) : 0, 0, NULL, context);
     return status;
 }
 

@@ -14,7 +14,11 @@
 #define TracyFile __FILE__
 #endif
 #ifndef TracyLine
+#ifdef _MSC_VER
+#define TracyLine TracyConcat(__LINE__, U) /* under Edit and Continue, it is no constant until it has been pasted */
+#else
 #define TracyLine __LINE__
+#endif
 #endif
 #ifndef TRACY_CALLSTACK
 #define TRACY_CALLSTACK 0

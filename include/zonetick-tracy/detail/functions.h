@@ -3,11 +3,20 @@
 #ifndef ZTK_TRACY_FUNCTIONS_H
 #define ZTK_TRACY_FUNCTIONS_H
 
-#include "../../zonetick/detail/core.h"
+#include "../../zonetick/detail/at_start.h"
 #include "../common/TracyApi.h"
 
 /* NOLINTBEGIN */
 #include <stdarg.h>
+
+/* Their DLL exports these, and imports the client's. */
+#if defined(ZTK_I_BUILDING_TRACY_DLL)
+#define ZTK_I_TRACY_API __declspec(dllexport)
+#define ZTK_I_TRACY_EVENT __declspec(dllexport)
+#else
+#define ZTK_I_TRACY_API ZTK_API
+#define ZTK_I_TRACY_EVENT ZTK_I_EVENT
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,34 +48,34 @@ typedef struct ztk_tracy_lock {
 } ztk_tracy_lock;
 
 /* Not 0 outside a manual lifetime. */
-ZTK_API extern uint32_t ztk_tracy_stopped;
+ZTK_I_TRACY_API extern uint32_t ztk_tracy_stopped;
 
 /* Tells the library how a file was compiled. The port is 0 if none was named. */
-ZTK_API void ztk_tracy_load(unsigned defines, unsigned port);
+ZTK_I_TRACY_API void ztk_tracy_load(unsigned defines, unsigned port);
 
 /* Each gives a site that lasts for good. Neither calls malloc. */
-ZTK_I_EVENT ztk_site *ztk_tracy_site_of(ZTK_I_TRACY_PLACE place);
-ZTK_I_EVENT ztk_site *ztk_tracy_site_at(uint32_t line, const char *file, size_t file_size, const char *function,
-                                        size_t function_size, uint32_t color);
+ZTK_I_TRACY_EVENT ztk_site *ztk_tracy_site_of(ZTK_I_TRACY_PLACE place);
+ZTK_I_TRACY_EVENT ztk_site *ztk_tracy_site_at(uint32_t line, const char *file, size_t file_size, const char *function,
+                                              size_t function_size, uint32_t color);
 
 /* Records the caller's stack for its next event at the site, and returns that. */
-ZTK_I_EVENT ztk_site *ztk_tracy_with_stack(ztk_site *site, int32_t depth);
+ZTK_I_TRACY_EVENT ztk_site *ztk_tracy_with_stack(ztk_site *site, int32_t depth);
 
-ZTK_I_EVENT void ztk_tracy_zone_format(TracyCZoneCtx zone, int as_name, const char *format, va_list arguments)
+ZTK_I_TRACY_EVENT void ztk_tracy_zone_format(TracyCZoneCtx zone, int as_name, const char *format, va_list arguments)
     ZTK_I_PRINTF(3, 0);
-ZTK_I_EVENT void ztk_tracy_lock_step(const ztk_tracy_lock *lock, int step);
-ZTK_I_EVENT void ztk_tracy_lock_mark(const ztk_tracy_lock *lock, ZTK_I_TRACY_PLACE place);
-ZTK_API void ztk_tracy_lock_name(ztk_tracy_lock *lock, const char *name, size_t size);
-ZTK_API uint32_t ztk_tracy_section_enter(const char *format, ...) ZTK_I_PRINTF(1, 2);
-ZTK_API void ztk_tracy_section_leave(uint32_t section);
-ZTK_API void ztk_tracy_program_name(const char *name);
+ZTK_I_TRACY_EVENT void ztk_tracy_lock_step(const ztk_tracy_lock *lock, int step);
+ZTK_I_TRACY_EVENT void ztk_tracy_lock_mark(const ztk_tracy_lock *lock, ZTK_I_TRACY_PLACE place);
+ZTK_I_TRACY_API void ztk_tracy_lock_name(ztk_tracy_lock *lock, const char *name, size_t size);
+ZTK_I_TRACY_API uint32_t ztk_tracy_section_enter(const char *format, ...) ZTK_I_PRINTF(1, 2);
+ZTK_I_TRACY_API void ztk_tracy_section_leave(uint32_t section);
+ZTK_I_TRACY_API void ztk_tracy_program_name(const char *name);
 
 /* The calling thread's handle; and the name of the thread that has a handle, or else the handle in decimal. */
-ZTK_API uint32_t ztk_tracy_thread_handle(void);
-ZTK_API const char *ztk_tracy_thread_name(uint32_t handle);
+ZTK_I_TRACY_API uint32_t ztk_tracy_thread_handle(void);
+ZTK_I_TRACY_API const char *ztk_tracy_thread_name(uint32_t handle);
 
 /* Room for one pointer of the calling thread's, which all modules share: that to its OpenGL context. */
-ZTK_API void *ztk_tracy_thread_pointer(void);
+ZTK_I_TRACY_API void *ztk_tracy_thread_pointer(void);
 
 ZTK_I_PART int ztk_i_tracy_on(void)
 {
@@ -94,55 +103,60 @@ ZTK_I_PART ztk_zone ztk_i_tracy_zone(TracyCZoneCtx context)
 
 /* ---- Lifetime ---- */
 
-ZTK_API void ___tracy_startup_profiler(void);
-ZTK_API void ___tracy_shutdown_profiler(void);
-ZTK_API int32_t ___tracy_profiler_started(void);
-ZTK_API int32_t ___tracy_connected(void);
-ZTK_API int64_t ___tracy_get_time(void);
-ZTK_API void ___tracy_set_thread_name(const char *name);
+ZTK_I_TRACY_API void ___tracy_startup_profiler(void);
+ZTK_I_TRACY_API void ___tracy_shutdown_profiler(void);
+ZTK_I_TRACY_API int32_t ___tracy_profiler_started(void);
+ZTK_I_TRACY_API int32_t ___tracy_connected(void);
+ZTK_I_TRACY_API int64_t ___tracy_get_time(void);
+ZTK_I_TRACY_API void ___tracy_set_thread_name(const char *name);
 
 /* ---- Zones ---- */
 
 /* The result is good for one zone. */
-ZTK_I_EVENT uint64_t ___tracy_alloc_srcloc(uint32_t line, const char *file, size_t file_size, const char *function,
-                                           size_t function_size, uint32_t color);
-ZTK_I_EVENT uint64_t ___tracy_alloc_srcloc_name(uint32_t line, const char *file, size_t file_size, const char *function,
-                                                size_t function_size, const char *name, size_t name_size,
-                                                uint32_t color);
+ZTK_I_TRACY_EVENT uint64_t ___tracy_alloc_srcloc(uint32_t line, const char *file, size_t file_size,
+                                                 const char *function, size_t function_size, uint32_t color);
+ZTK_I_TRACY_EVENT uint64_t ___tracy_alloc_srcloc_name(uint32_t line, const char *file, size_t file_size,
+                                                      const char *function, size_t function_size, const char *name,
+                                                      size_t name_size, uint32_t color);
 
-ZTK_I_EVENT TracyCZoneCtx ___tracy_emit_zone_begin(ZTK_I_TRACY_PLACE place, int32_t active);
-ZTK_I_EVENT TracyCZoneCtx ___tracy_emit_zone_begin_callstack(ZTK_I_TRACY_PLACE place, int32_t depth, int32_t active);
-ZTK_I_EVENT TracyCZoneCtx ___tracy_emit_zone_begin_alloc(uint64_t place, int32_t active);
-ZTK_I_EVENT TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t place, int32_t depth, int32_t active);
-ZTK_I_EVENT void ___tracy_emit_zone_end(TracyCZoneCtx zone);
-ZTK_I_EVENT void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size);
-ZTK_I_EVENT void ___tracy_emit_zone_text_fmt(TracyCZoneCtx zone, const char *format, ...) ZTK_I_PRINTF(2, 3);
-ZTK_I_EVENT void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *text, size_t size);
-ZTK_I_EVENT void ___tracy_emit_zone_name_fmt(TracyCZoneCtx zone, const char *format, ...) ZTK_I_PRINTF(2, 3);
-ZTK_I_EVENT void ___tracy_emit_zone_color(TracyCZoneCtx zone, uint32_t color);
-ZTK_I_EVENT void ___tracy_emit_zone_value(TracyCZoneCtx zone, uint64_t value);
+#ifndef ZTK_I_TRACY_ZONES_DEFINED_HERE
+ZTK_I_TRACY_EVENT TracyCZoneCtx ___tracy_emit_zone_begin(ZTK_I_TRACY_PLACE place, int32_t active);
+ZTK_I_TRACY_EVENT TracyCZoneCtx ___tracy_emit_zone_begin_callstack(ZTK_I_TRACY_PLACE place, int32_t depth,
+                                                                   int32_t active);
+ZTK_I_TRACY_EVENT TracyCZoneCtx ___tracy_emit_zone_begin_alloc(uint64_t place, int32_t active);
+ZTK_I_TRACY_EVENT TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t place, int32_t depth, int32_t active);
+ZTK_I_TRACY_EVENT void ___tracy_emit_zone_end(TracyCZoneCtx zone);
+ZTK_I_TRACY_EVENT void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size);
+ZTK_I_TRACY_EVENT void ___tracy_emit_zone_text_fmt(TracyCZoneCtx zone, const char *format, ...) ZTK_I_PRINTF(2, 3);
+ZTK_I_TRACY_EVENT void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *text, size_t size);
+ZTK_I_TRACY_EVENT void ___tracy_emit_zone_name_fmt(TracyCZoneCtx zone, const char *format, ...) ZTK_I_PRINTF(2, 3);
+ZTK_I_TRACY_EVENT void ___tracy_emit_zone_color(TracyCZoneCtx zone, uint32_t color);
+ZTK_I_TRACY_EVENT void ___tracy_emit_zone_value(TracyCZoneCtx zone, uint64_t value);
+#endif
 
 /* ---- Frames, plots, messages and fibers ---- */
 
-ZTK_I_EVENT void ___tracy_emit_frame_mark(const char *name);
-ZTK_I_EVENT void ___tracy_emit_frame_mark_start(const char *name);
-ZTK_I_EVENT void ___tracy_emit_frame_mark_end(const char *name);
+ZTK_I_TRACY_EVENT void ___tracy_emit_frame_mark(const char *name);
+ZTK_I_TRACY_EVENT void ___tracy_emit_frame_mark_start(const char *name);
+ZTK_I_TRACY_EVENT void ___tracy_emit_frame_mark_end(const char *name);
 
-ZTK_I_EVENT void ___tracy_emit_plot(const char *name, double value);
-ZTK_I_EVENT void ___tracy_emit_plot_float(const char *name, float value);
-ZTK_I_EVENT void ___tracy_emit_plot_int(const char *name, int64_t value);
-ZTK_API void ___tracy_emit_plot_config(const char *name, int32_t format, int32_t step, int32_t fill, uint32_t color);
+ZTK_I_TRACY_EVENT void ___tracy_emit_plot(const char *name, double value);
+ZTK_I_TRACY_EVENT void ___tracy_emit_plot_float(const char *name, float value);
+ZTK_I_TRACY_EVENT void ___tracy_emit_plot_int(const char *name, int64_t value);
+ZTK_I_TRACY_API void ___tracy_emit_plot_config(const char *name, int32_t format, int32_t step, int32_t fill,
+                                               uint32_t color);
 
-ZTK_I_EVENT void ___tracy_emit_logString(int8_t severity, int32_t color, int32_t depth, size_t size, const char *text);
-ZTK_I_EVENT void ___tracy_emit_logStringL(int8_t severity, int32_t color, int32_t depth, const char *text);
-ZTK_I_EVENT void ___tracy_emit_message(const char *text, size_t size, int32_t depth);
-ZTK_I_EVENT void ___tracy_emit_messageL(const char *text, int32_t depth);
-ZTK_I_EVENT void ___tracy_emit_messageC(const char *text, size_t size, uint32_t color, int32_t depth);
-ZTK_I_EVENT void ___tracy_emit_messageLC(const char *text, uint32_t color, int32_t depth);
-ZTK_API void ___tracy_emit_message_appinfo(const char *text, size_t size);
+ZTK_I_TRACY_EVENT void ___tracy_emit_logString(int8_t severity, int32_t color, int32_t depth, size_t size,
+                                               const char *text);
+ZTK_I_TRACY_EVENT void ___tracy_emit_logStringL(int8_t severity, int32_t color, int32_t depth, const char *text);
+ZTK_I_TRACY_EVENT void ___tracy_emit_message(const char *text, size_t size, int32_t depth);
+ZTK_I_TRACY_EVENT void ___tracy_emit_messageL(const char *text, int32_t depth);
+ZTK_I_TRACY_EVENT void ___tracy_emit_messageC(const char *text, size_t size, uint32_t color, int32_t depth);
+ZTK_I_TRACY_EVENT void ___tracy_emit_messageLC(const char *text, uint32_t color, int32_t depth);
+ZTK_I_TRACY_API void ___tracy_emit_message_appinfo(const char *text, size_t size);
 
-ZTK_I_EVENT void ___tracy_fiber_enter(const char *name);
-ZTK_I_EVENT void ___tracy_fiber_leave(void);
+ZTK_I_TRACY_EVENT void ___tracy_fiber_enter(const char *name);
+ZTK_I_TRACY_EVENT void ___tracy_fiber_leave(void);
 
 /* ---- Memory ---- */
 
@@ -156,20 +170,20 @@ ZTK_I_EVENT void ___tracy_fiber_leave(void);
 /* Until Tracy 0.13 each of these took a flag, `secure`, last or before the pool's name. The library tells the two forms
  * apart for bindings that have their own declarations, and the macros do so for callers of these. */
 #ifndef ZTK_I_TRACY_MEMORY_DEFINED_HERE
-ZTK_I_EVENT void ___tracy_emit_memory_alloc(const void *pointer, size_t size) ZTK_I_TRACY_ADDRESS_ONLY;
-ZTK_I_EVENT void ___tracy_emit_memory_alloc_callstack(const void *pointer, size_t size,
-                                                      int32_t depth) ZTK_I_TRACY_ADDRESS_ONLY;
-ZTK_I_EVENT void ___tracy_emit_memory_alloc_named(const void *pointer, size_t size,
-                                                  const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
-ZTK_I_EVENT void ___tracy_emit_memory_alloc_callstack_named(const void *pointer, size_t size, int32_t depth,
-                                                            const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
-ZTK_I_EVENT void ___tracy_emit_memory_free(const void *pointer) ZTK_I_TRACY_ADDRESS_ONLY;
-ZTK_I_EVENT void ___tracy_emit_memory_free_callstack(const void *pointer, int32_t depth) ZTK_I_TRACY_ADDRESS_ONLY;
-ZTK_I_EVENT void ___tracy_emit_memory_free_named(const void *pointer, const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
-ZTK_I_EVENT void ___tracy_emit_memory_free_callstack_named(const void *pointer, int32_t depth,
-                                                           const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
-ZTK_I_EVENT void ___tracy_emit_memory_discard(const char *pool);
-ZTK_I_EVENT void ___tracy_emit_memory_discard_callstack(const char *pool, int32_t depth);
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_alloc(const void *pointer, size_t size) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_alloc_callstack(const void *pointer, size_t size,
+                                                            int32_t depth) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_alloc_named(const void *pointer, size_t size,
+                                                        const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_alloc_callstack_named(const void *pointer, size_t size, int32_t depth,
+                                                                  const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_free(const void *pointer) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_free_callstack(const void *pointer, int32_t depth) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_free_named(const void *pointer, const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_free_callstack_named(const void *pointer, int32_t depth,
+                                                                 const char *pool) ZTK_I_TRACY_ADDRESS_ONLY;
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_discard(const char *pool);
+ZTK_I_TRACY_EVENT void ___tracy_emit_memory_discard_callstack(const char *pool, int32_t depth);
 
 /* Argument lists. Where the pool comes last, the count of arguments picks the form. */
 #define ZTK_I_TRACY_1(a, ...) (a)
@@ -181,57 +195,62 @@ ZTK_I_EVENT void ___tracy_emit_memory_discard_callstack(const char *pool, int32_
 #define ZTK_I_TRACY_ALL(...) (__VA_ARGS__)
 #define ZTK_I_TRACY_6TH(a, b, c, d, e, f, ...) f
 
+/* MSVC's traditional preprocessor splits variable arguments only when a macro meets them in a second scan. */
+#define ZTK_I_TRACY_APPLY(macro, arguments) macro arguments
+#define ZTK_I_TRACY_FIRST(function, count, ...) (function) ZTK_I_TRACY_APPLY(ZTK_I_TRACY_##count, (__VA_ARGS__, 0))
+#define ZTK_I_TRACY_FORM(...) ZTK_I_RESCAN(ZTK_I_TRACY_6TH(__VA_ARGS__, ZTK_I_TRACY_ALL, 0))
+
 /* clang-format off */
-#define ___tracy_emit_memory_alloc(...) (___tracy_emit_memory_alloc) ZTK_I_TRACY_2(__VA_ARGS__, 0)
-#define ___tracy_emit_memory_alloc_callstack(...) (___tracy_emit_memory_alloc_callstack) ZTK_I_TRACY_3(__VA_ARGS__, 0)
-#define ___tracy_emit_memory_free(...) (___tracy_emit_memory_free) ZTK_I_TRACY_1(__VA_ARGS__, 0)
-#define ___tracy_emit_memory_free_callstack(...) (___tracy_emit_memory_free_callstack) ZTK_I_TRACY_2(__VA_ARGS__, 0)
-#define ___tracy_emit_memory_discard(...) (___tracy_emit_memory_discard) ZTK_I_TRACY_1(__VA_ARGS__, 0)
+#define ___tracy_emit_memory_alloc(...) ZTK_I_TRACY_FIRST(___tracy_emit_memory_alloc, 2, __VA_ARGS__)
+#define ___tracy_emit_memory_alloc_callstack(...) ZTK_I_TRACY_FIRST(___tracy_emit_memory_alloc_callstack, 3, __VA_ARGS__)
+#define ___tracy_emit_memory_free(...) ZTK_I_TRACY_FIRST(___tracy_emit_memory_free, 1, __VA_ARGS__)
+#define ___tracy_emit_memory_free_callstack(...) ZTK_I_TRACY_FIRST(___tracy_emit_memory_free_callstack, 2, __VA_ARGS__)
+#define ___tracy_emit_memory_discard(...) ZTK_I_TRACY_FIRST(___tracy_emit_memory_discard, 1, __VA_ARGS__)
 #define ___tracy_emit_memory_discard_callstack(...) \
-    (___tracy_emit_memory_discard_callstack) ZTK_I_TRACY_2(__VA_ARGS__, 0)
+    ZTK_I_TRACY_FIRST(___tracy_emit_memory_discard_callstack, 2, __VA_ARGS__)
 #define ___tracy_emit_memory_free_named(...) (___tracy_emit_memory_free_named) \
-    ZTK_I_TRACY_6TH(0, 0, __VA_ARGS__, ZTK_I_TRACY_OLD_2, ZTK_I_TRACY_ALL, 0)(__VA_ARGS__)
+    ZTK_I_TRACY_APPLY(ZTK_I_TRACY_FORM(0, 0, __VA_ARGS__, ZTK_I_TRACY_OLD_2), (__VA_ARGS__))
 #define ___tracy_emit_memory_free_callstack_named(...) (___tracy_emit_memory_free_callstack_named) \
-    ZTK_I_TRACY_6TH(0, __VA_ARGS__, ZTK_I_TRACY_OLD_3, ZTK_I_TRACY_ALL, 0)(__VA_ARGS__)
+    ZTK_I_TRACY_APPLY(ZTK_I_TRACY_FORM(0, __VA_ARGS__, ZTK_I_TRACY_OLD_3), (__VA_ARGS__))
 #define ___tracy_emit_memory_alloc_named(...) (___tracy_emit_memory_alloc_named) \
-    ZTK_I_TRACY_6TH(0, __VA_ARGS__, ZTK_I_TRACY_OLD_3, ZTK_I_TRACY_ALL, 0)(__VA_ARGS__)
+    ZTK_I_TRACY_APPLY(ZTK_I_TRACY_FORM(0, __VA_ARGS__, ZTK_I_TRACY_OLD_3), (__VA_ARGS__))
 #define ___tracy_emit_memory_alloc_callstack_named(...) (___tracy_emit_memory_alloc_callstack_named) \
-    ZTK_I_TRACY_6TH(__VA_ARGS__, ZTK_I_TRACY_OLD_4, ZTK_I_TRACY_ALL, 0)(__VA_ARGS__)
+    ZTK_I_TRACY_APPLY(ZTK_I_TRACY_FORM(__VA_ARGS__, ZTK_I_TRACY_OLD_4), (__VA_ARGS__))
 /* clang-format on */
 #endif
 
 /* ---- Locks ---- */
 
-ZTK_API TracyCLockCtx ___tracy_announce_lockable_ctx(ZTK_I_TRACY_PLACE place);
-ZTK_API void ___tracy_terminate_lockable_ctx(TracyCLockCtx lock);
-ZTK_I_EVENT int32_t ___tracy_before_lock_lockable_ctx(TracyCLockCtx lock);
-ZTK_I_EVENT void ___tracy_after_lock_lockable_ctx(TracyCLockCtx lock);
-ZTK_I_EVENT void ___tracy_after_unlock_lockable_ctx(TracyCLockCtx lock);
-ZTK_I_EVENT void ___tracy_after_try_lock_lockable_ctx(TracyCLockCtx lock, int32_t obtained);
-ZTK_I_EVENT void ___tracy_mark_lockable_ctx(TracyCLockCtx lock, ZTK_I_TRACY_PLACE place);
-ZTK_API void ___tracy_custom_name_lockable_ctx(TracyCLockCtx lock, const char *name, size_t size);
+ZTK_I_TRACY_API TracyCLockCtx ___tracy_announce_lockable_ctx(ZTK_I_TRACY_PLACE place);
+ZTK_I_TRACY_API void ___tracy_terminate_lockable_ctx(TracyCLockCtx lock);
+ZTK_I_TRACY_EVENT int32_t ___tracy_before_lock_lockable_ctx(TracyCLockCtx lock);
+ZTK_I_TRACY_EVENT void ___tracy_after_lock_lockable_ctx(TracyCLockCtx lock);
+ZTK_I_TRACY_EVENT void ___tracy_after_unlock_lockable_ctx(TracyCLockCtx lock);
+ZTK_I_TRACY_EVENT void ___tracy_after_try_lock_lockable_ctx(TracyCLockCtx lock, int32_t obtained);
+ZTK_I_TRACY_EVENT void ___tracy_mark_lockable_ctx(TracyCLockCtx lock, ZTK_I_TRACY_PLACE place);
+ZTK_I_TRACY_API void ___tracy_custom_name_lockable_ctx(TracyCLockCtx lock, const char *name, size_t size);
 
-ZTK_API TracyCSharedLockCtx ___tracy_announce_shared_lockable_ctx(ZTK_I_TRACY_PLACE place);
-ZTK_API void ___tracy_terminate_shared_lockable_ctx(TracyCSharedLockCtx lock);
-ZTK_I_EVENT int32_t ___tracy_before_lock_shared_lockable_ctx(TracyCSharedLockCtx lock);
-ZTK_I_EVENT void ___tracy_after_lock_shared_lockable_ctx(TracyCSharedLockCtx lock);
-ZTK_I_EVENT void ___tracy_after_unlock_shared_lockable_ctx(TracyCSharedLockCtx lock);
-ZTK_I_EVENT void ___tracy_after_try_lock_shared_lockable_ctx(TracyCSharedLockCtx lock, int32_t obtained);
-ZTK_I_EVENT int32_t ___tracy_before_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock);
-ZTK_I_EVENT void ___tracy_after_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock);
-ZTK_I_EVENT void ___tracy_after_unlock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock);
-ZTK_I_EVENT void ___tracy_after_try_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock, int32_t obtained);
-ZTK_I_EVENT void ___tracy_mark_shared_lockable_ctx(TracyCSharedLockCtx lock, ZTK_I_TRACY_PLACE place);
-ZTK_API void ___tracy_custom_name_shared_lockable_ctx(TracyCSharedLockCtx lock, const char *name, size_t size);
+ZTK_I_TRACY_API TracyCSharedLockCtx ___tracy_announce_shared_lockable_ctx(ZTK_I_TRACY_PLACE place);
+ZTK_I_TRACY_API void ___tracy_terminate_shared_lockable_ctx(TracyCSharedLockCtx lock);
+ZTK_I_TRACY_EVENT int32_t ___tracy_before_lock_shared_lockable_ctx(TracyCSharedLockCtx lock);
+ZTK_I_TRACY_EVENT void ___tracy_after_lock_shared_lockable_ctx(TracyCSharedLockCtx lock);
+ZTK_I_TRACY_EVENT void ___tracy_after_unlock_shared_lockable_ctx(TracyCSharedLockCtx lock);
+ZTK_I_TRACY_EVENT void ___tracy_after_try_lock_shared_lockable_ctx(TracyCSharedLockCtx lock, int32_t obtained);
+ZTK_I_TRACY_EVENT int32_t ___tracy_before_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock);
+ZTK_I_TRACY_EVENT void ___tracy_after_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock);
+ZTK_I_TRACY_EVENT void ___tracy_after_unlock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock);
+ZTK_I_TRACY_EVENT void ___tracy_after_try_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock, int32_t obtained);
+ZTK_I_TRACY_EVENT void ___tracy_mark_shared_lockable_ctx(TracyCSharedLockCtx lock, ZTK_I_TRACY_PLACE place);
+ZTK_I_TRACY_API void ___tracy_custom_name_shared_lockable_ctx(TracyCSharedLockCtx lock, const char *name, size_t size);
 
 /* ---- These do nothing ---- */
 
-ZTK_API void ___tracy_emit_frame_image(const void *image, uint16_t width, uint16_t height, uint8_t offset,
-                                       int32_t flip);
-ZTK_API int ___tracy_begin_sampling_profiling(void);
-ZTK_API void ___tracy_end_sampling_profiling(void);
-ZTK_API int ___tracy_begin_sampling_profiler(void); /* their names in 0.13 */
-ZTK_API void ___tracy_end_sampling_profiler(void);
+ZTK_I_TRACY_API void ___tracy_emit_frame_image(const void *image, uint16_t width, uint16_t height, uint8_t offset,
+                                               int32_t flip);
+ZTK_I_TRACY_API int ___tracy_begin_sampling_profiling(void);
+ZTK_I_TRACY_API void ___tracy_end_sampling_profiling(void);
+ZTK_I_TRACY_API int ___tracy_begin_sampling_profiler(void); /* their names in 0.13 */
+ZTK_I_TRACY_API void ___tracy_end_sampling_profiler(void);
 
 /* The shared library starts before the program's constructors, and by this it knows not to listen yet. */
 #if defined(TRACY_ENABLE) && defined(TRACY_MANUAL_LIFETIME) && defined(__ELF__)
@@ -243,33 +262,38 @@ const char ztk_i_tracy_starts_by_hand = 1;
 }
 #endif
 
-/* Tracy compiles these defines into its client. Here the library is built already, so each file hands them over. */
-#if defined(TRACY_ENABLE) && (defined(__GNUC__) || defined(__cplusplus))
-#if defined(__GNUC__)
-__attribute__((constructor(102)))
-#endif
-static void
-ztk_i_tracy_load(void)
-{
-    unsigned defines = 0;
+/* Tracy compiles these defines into its client. Here the library is built already, so each file hands them over. They
+ * are in the function's name too, since MSVC's linker keeps one function of each name. */
+#ifdef TRACY_ENABLE
 #ifdef TRACY_NO_EXIT
-    defines |= ZTK_I_TRACY_NO_EXIT;
+#define ZTK_I_TRACY_HAS_NO_EXIT 1
+#else
+#define ZTK_I_TRACY_HAS_NO_EXIT 0
 #endif
 #ifdef TRACY_ON_DEMAND
-    defines |= ZTK_I_TRACY_ON_DEMAND;
+#define ZTK_I_TRACY_HAS_ON_DEMAND 1
+#else
+#define ZTK_I_TRACY_HAS_ON_DEMAND 0
 #endif
 #ifdef TRACY_MANUAL_LIFETIME
-    defines |= ZTK_I_TRACY_MANUAL_LIFETIME;
+#define ZTK_I_TRACY_HAS_MANUAL_LIFETIME 1
+#else
+#define ZTK_I_TRACY_HAS_MANUAL_LIFETIME 0
 #endif
 #ifdef TRACY_PORT
-    ztk_tracy_load(defines, TRACY_PORT);
+#define ZTK_I_TRACY_LOAD ztk_i_tracy_load_with_port_
+#define ZTK_I_TRACY_PORT TRACY_PORT
 #else
-    ztk_tracy_load(defines, 0);
+#define ZTK_I_TRACY_LOAD ztk_i_tracy_load_
+#define ZTK_I_TRACY_PORT 0
 #endif
+ZTK_I_AT_START(ZTK_I_JOIN(ZTK_I_JOIN(ZTK_I_TRACY_LOAD, ZTK_I_TRACY_HAS_NO_EXIT),
+                          ZTK_I_JOIN(ZTK_I_TRACY_HAS_ON_DEMAND, ZTK_I_TRACY_HAS_MANUAL_LIFETIME)))
+{
+    ztk_tracy_load(ZTK_I_TRACY_HAS_NO_EXIT * ZTK_I_TRACY_NO_EXIT + ZTK_I_TRACY_HAS_ON_DEMAND * ZTK_I_TRACY_ON_DEMAND +
+                       ZTK_I_TRACY_HAS_MANUAL_LIFETIME * ZTK_I_TRACY_MANUAL_LIFETIME,
+                   ZTK_I_TRACY_PORT);
 }
-#if !defined(__GNUC__)
-static const bool ztk_i_tracy_loaded = (ztk_i_tracy_load(), true);
-#endif
 #endif
 
 /* NOLINTEND */

@@ -102,6 +102,7 @@ struct ztk_i_a_name_must_be_a_constant {
 
 #define ZTK_I_JOIN_(a, b) a##b
 #define ZTK_I_JOIN(a, b) ZTK_I_JOIN_(a, b)
+#define ZTK_I_RESCAN(tokens) tokens /* without which MSVC passes all the variable arguments on as one */
 #define ZTK_I_UNIQUE ZTK_I_JOIN(ztk_i_, __COUNTER__)
 
 /* Under MSVC's edit-and-continue, __LINE__ is no constant until it has been pasted. */
@@ -196,6 +197,16 @@ ZTK_I_EVENT void ztk_discard(ztk_site *site) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT void ztk_lock_step(ztk_site *site, uintptr_t lock, int step) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT void ztk_app_info(const char *text, size_t size) ZTK_I_NOEXCEPT;
 ZTK_I_EVENT void ztk_thread_name(const char *name) ZTK_I_NOEXCEPT;
+
+/* The DLL may be mingw's, whose long double is not MSVC's. */
+#if defined(_WIN32)
+ZTK_API void ztk_zone_textf_msvc(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
+ZTK_API void ztk_messagef_msvc(ztk_site *site, const char *format, ...) ZTK_I_NOEXCEPT ZTK_I_PRINTF(2, 3);
+#endif
+#if defined(_MSC_VER) && defined(ZONETICK_DLL) && !defined(ZTK_I_BUILDING_DLL)
+#define ztk_zone_textf ztk_zone_textf_msvc
+#define ztk_messagef ztk_messagef_msvc
+#endif
 
 #ifdef __cplusplus
 }

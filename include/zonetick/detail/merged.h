@@ -2,19 +2,25 @@
 #ifndef ZTK_DETAIL_MERGED_H
 #define ZTK_DETAIL_MERGED_H
 
+#include "at_start.h"
+
 /* NOLINTBEGIN */
 
 #if defined(_MSC_VER)
 #define ZTK_I_ONE_OF_MANY __declspec(selectany)
 #define ZTK_I_ONE_OF_MANY_AHEAD
-#define ZTK_I_THREAD_LOCAL __declspec(thread)
 #elif defined(_WIN32)
 #define ZTK_I_ONE_OF_MANY __attribute__((selectany))
 #define ZTK_I_ONE_OF_MANY_AHEAD ZTK_I_ONE_OF_MANY /* MinGW heeds only the first declaration */
-#define ZTK_I_THREAD_LOCAL __thread
 #else
 #define ZTK_I_ONE_OF_MANY __attribute__((weak))
 #define ZTK_I_ONE_OF_MANY_AHEAD
+#endif
+
+/* With MSVC's spelling, clang would test at each use whether the variable needs a constructor. */
+#if defined(_MSC_VER) && !defined(__clang__)
+#define ZTK_I_THREAD_LOCAL __declspec(thread)
+#else
 #define ZTK_I_THREAD_LOCAL __thread
 #endif
 
@@ -48,13 +54,11 @@
 #elif defined(__cplusplus)
 #define ZTK_I_AT_LOAD(function, call) static const bool function = (call, true);
 #else
-#pragma section(".CRT$XCU", read)
 #define ZTK_I_AT_LOAD(function, call) \
-    static void function(void) \
+    ZTK_I_AT_START(function) \
     { \
         call; \
-    } \
-    __declspec(allocate(".CRT$XCU")) static void (*volatile const ZTK_I_JOIN(function, _entry))(void) = function;
+    }
 #endif
 
 #if defined(__GNUC__)

@@ -2,6 +2,7 @@
 #ifndef ZTK_DETAIL_TRACE_ETW_H
 #define ZTK_DETAIL_TRACE_ETW_H
 
+#include "at_start.h"
 #include "trace_spell.h"
 #include "trace_values.h"
 
@@ -9,6 +10,7 @@
 #include <windows.h>
 
 #include <evntprov.h>
+#include <stdlib.h>
 
 #ifdef _MSC_VER
 #pragma comment(lib, "advapi32")
@@ -26,6 +28,7 @@ typedef struct ztk_i_etw_provider {
 enum {
     ZTK_I_ETW_CHANNEL = 11,
     ZTK_I_ETW_LEVEL = 5,           /* verbose */
+    ZTK_I_ETW_KEYWORD = 1,         /* uncategorised; with 0, a session could not filter the events out */
     ZTK_I_ETW_EVENT_BYTES = 64000, /* Windows drops an event that has more than 64 KiB with its headers */
     ZTK_I_ETW_STACK_BYTES = 1024,
     ZTK_I_ETW_TRAITS_BYTES = 80,
@@ -127,7 +130,8 @@ ZTK_I_HELPER void ztk_i_etw_traits(const ztk_i_etw_provider *provider, ztk_i_buf
 
 ZTK_I_HELPER void ztk_i_etw_describe(EVENT_DATA_DESCRIPTOR *to, const ztk_i_buffer *part, ULONG kind)
 {
-    EventDataDescCreate(to, part->data, ZTK_I_CAST(ULONG, part->size));
+    to->Ptr = ZTK_I_ADDRESS(part->data);
+    to->Size = ZTK_I_CAST(ULONG, part->size);
     to->Reserved = kind;
 }
 
@@ -139,7 +143,8 @@ ZTK_I_HELPER void ztk_i_etw_write(const ztk_i_etw_provider *provider, const ztk_
     ztk_i_buffer names = {names_room, 0, sizeof names_room};
     ztk_i_buffer out = {room, 0, sizeof room};
     /* An entry and an exit have the opcodes of start and stop. */
-    EVENT_DESCRIPTOR event = {0, 0, ZTK_I_ETW_CHANNEL, ZTK_I_ETW_LEVEL, ZTK_I_CAST(UCHAR, point->role), 0, 0};
+    EVENT_DESCRIPTOR event = {
+        0, 0, ZTK_I_ETW_CHANNEL, ZTK_I_ETW_LEVEL, ZTK_I_CAST(UCHAR, point->role), 0, ZTK_I_ETW_KEYWORD};
     EVENT_DATA_DESCRIPTOR parts[3];
     DWORD last_error = GetLastError();
     size_t share = ZTK_I_ETW_EVENT_BYTES;
@@ -166,17 +171,17 @@ ZTK_I_HELPER void ztk_i_etw_write(const ztk_i_etw_provider *provider, const ztk_
     SetLastError(last_error);
 }
 
-/* Windows calls it with what all sessions together want. Codes above 1 ask for something else. */
+/* Windows calls it with what all sessions together want. A level or a mask of 0 stands for all. Codes above 1 ask for
+ * something else. */
 static void NTAPI ztk_i_etw_notified(LPCGUID source, ULONG code, UCHAR level, ULONGLONG any, ULONGLONG all,
                                      PEVENT_FILTER_DESCRIPTOR filter, PVOID context)
 {
     volatile uint32_t *listened = ZTK_I_CAST(ztk_i_etw_provider *, context)->listened;
     (void)source;
-    (void)any;
-    (void)all;
     (void)filter;
     if (code <= 1)
-        *listened = code == 1 && (level == 0 || level >= ZTK_I_ETW_LEVEL);
+        *listened = code == 1 && (level == 0 || level >= ZTK_I_ETW_LEVEL) && (any == 0 || any & ZTK_I_ETW_KEYWORD) &&
+                    all <= ZTK_I_ETW_KEYWORD;
 }
 
 ZTK_I_HELPER void ztk_i_etw_open(ztk_i_etw_provider *provider)
@@ -206,30 +211,16 @@ ZTK_I_HELPER void ztk_i_etw_close(ztk_i_etw_provider *provider)
 ZTK_I_HELPERS_END
 
 /* Before main, or as the DLL is loaded; and undone before it is unloaded. */
-#if defined(__GNUC__)
 #define ZTK_I_ETW_REGISTER(provider) \
-    __attribute__((constructor(101))) static void provider##_open(void) \
-    { \
-        ztk_i_etw_open(&provider); \
-    } \
-    __attribute__((destructor(101))) static void provider##_close(void) \
-    { \
-        ztk_i_etw_close(&provider); \
-    }
-#else
-#pragma section(".CRT$XCT", read)
-#define ZTK_I_ETW_REGISTER(provider) \
-    static void __cdecl provider##_close(void) \
+    static void provider##_close(void) \
     { \
         ztk_i_etw_close(&provider); \
     } \
-    static void __cdecl provider##_open(void) \
+    ZTK_I_AT_START(provider##_open) \
     { \
         ztk_i_etw_open(&provider); \
         atexit(provider##_close); \
-    } \
-    ZTK_I_EXTERN __declspec(allocate(".CRT$XCT")) void(__cdecl *const provider##_at_start)(void) = provider##_open;
-#endif
+    }
 
 /* NOLINTEND */
 

@@ -1,4 +1,5 @@
 /* Events that do not nest: text, values, links, frames, plots and messages. */
+#include "client/events/choosing.h"
 #include "client/events/emit.h"
 
 #include <errno.h>
@@ -9,7 +10,7 @@ _Static_assert(ZTK_TEXT_LIMIT == TEXT_LIMIT, "the header states the format's lim
 
 OUT_OF_LINE void ztk_emit_slow(word_kind kind, ztk_site *site, uint64_t first, uint64_t second, stored_text t)
 {
-    uint32_t session = ztk_current_session();
+    uint32_t session = word_is_timeless(kind) && ztk_in_skipped_zone(stack_pointer()) ? 0 : ztk_current_session();
     pool_writer *w = session ? ztk_writer_enter(session, stack_pointer()) : NULL;
     if (!w)
         return;
@@ -58,6 +59,50 @@ void ztk_messagef(ztk_site *site, const char *format, ...)
     format_and_emit(ztk_message, site, format, arguments);
     va_end(arguments);
 }
+
+#if defined(_WIN32)
+
+/* The functions that format, as a program of MSVC's calls them in the DLL. Its long double is a double, but the DLL may
+ * have been built by mingw, whose printf would take the argument of %Lf for a pointer to a wider one. */
+
+/* Leaves out the L of each conversion. False if the result does not fit. */
+static bool narrow_format(const char *format, char narrow[TEXT_LIMIT])
+{
+    size_t size = 0;
+    for (bool converting = false; *format && size < TEXT_LIMIT - 1; format++) {
+        if (!converting || *format != 'L')
+            narrow[size++] = *format;
+        converting = converting ? strchr("-+ #0123456789.*", *format) != NULL : *format == '%';
+    }
+    narrow[size] = '\0';
+    return *format == '\0';
+}
+
+ZTK_I_PRINTF(3, 0)
+static void emit_narrowly(void (*emit)(ztk_site *, const char *, size_t), ztk_site *site, const char *format,
+                          va_list arguments)
+{
+    char narrow[TEXT_LIMIT];
+    format_and_emit(emit, site, format && narrow_format(format, narrow) ? narrow : format, arguments);
+}
+
+void ztk_zone_textf_msvc(ztk_site *site, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    emit_narrowly(ztk_zone_text, site, format, arguments);
+    va_end(arguments);
+}
+
+void ztk_messagef_msvc(ztk_site *site, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    emit_narrowly(ztk_message, site, format, arguments);
+    va_end(arguments);
+}
+
+#endif
 
 OUT_OF_LINE void ztk_zone_value_signed(ztk_site *site, int64_t value)
 {

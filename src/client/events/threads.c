@@ -5,7 +5,6 @@
 #include "client/events/writer.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 typedef enum { KEY_NONE, KEY_BEING_MADE, KEY_MADE } key_stage;
 
@@ -58,7 +57,7 @@ static void replace_name(given_name *name)
     given_name *old = ztk_thread.name;
     ztk_thread.name = name;
     atomic_signal_fence(memory_order_seq_cst);
-    free(old);
+    ztk_os_free(old);
 }
 
 /* On macOS a thread's variables are freed before at_thread_exit runs, and then read as new. So the key's value holds
@@ -183,7 +182,7 @@ void ztk_thread_keep_name(const char *name)
     int saved_errno = errno;
     ztk_os_name_own_thread(name);
     size_t size = strnlen(name, TEXT_LIMIT + 1);
-    given_name *copy = calloc(sizeof *copy + size + 1, 1);
+    given_name *copy = ztk_os_allocate(sizeof *copy + size + 1);
     if (copy)
         memcpy(copy->text, name, size);
     replace_name(copy);

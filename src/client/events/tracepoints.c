@@ -1,4 +1,5 @@
 /* The native back end of typed tracepoints: which are enabled, their schemas, their payloads and their zones. */
+#include "client/events/adapting.h"
 #include "client/events/emit.h"
 #include "format/tracepoint.h"
 
@@ -162,7 +163,7 @@ static void put_values(payload *out, const ztk_tracepoint *point, const ztk_valu
 
 static bool begin_zone(ztk_site *site)
 {
-    ztk_zone zone = ztk_zone_begin(site, NULL);
+    ztk_zone zone = (int32_t)site_id(site) <= 0 && ztk_site_skipped(site) ? 0 : ztk_zone_begin(site, NULL);
     uint32_t depth = (uint32_t)(zone >> 32) & NESTING_DEPTH_MASK;
     if (zone != 0 && !(zone & HANDLE_SPECIAL) && depth < WRITER_HOLDERS)
         POKE(ztk_thread.writer->holders[depth], tag_site(site_bits(site)));
@@ -175,7 +176,7 @@ static ztk_zone open_zone_of(const ztk_site *site)
     const pool_writer *w = own_writer();
     uint32_t session = ztk_current_session();
     uint32_t id = site_bits(site);
-    if (!w || id == 0 || session == 0 || (PEEK(w->nesting) & NESTING_SESSION_MASK) != session)
+    if (!w || (int32_t)site_id(site) <= 0 || session == 0 || (PEEK(w->nesting) & NESTING_SESSION_MASK) != session)
         return 0;
     if (w->fiber_site != 0)
         return HANDLE_SPECIAL | handle_of(session, session, id);

@@ -62,7 +62,7 @@ static void name_without_id(const char *pattern, char name[OS_PATH_BYTES])
 }
 
 /* Each program of a test run is given the same variable. Where ztk_start names a file, the program means to replace it.
- * EWOULDBLOCK means that another name is needed. */
+ * EWOULDBLOCK and EBUSY mean that another name is needed. */
 static int claim_path(const settings *asked, file_output *f)
 {
     char name[OS_PATH_BYTES];
@@ -84,19 +84,24 @@ static int claim_path(const settings *asked, file_output *f)
     /* Another program may have come and gone since. */
     if (error || ztk_os_file_lost(&f->file, 0)) {
         ztk_os_handle_close(&f->file);
-        return EWOULDBLOCK;
+        return error == 0 || error == EWOULDBLOCK || error == EEXIST || error == ENOENT ? EWOULDBLOCK : EBUSY;
     }
     return 0;
 }
 
 int ztk_file_claim(settings *asked, file_output *f)
 {
+    bool was_busy = false;
     for (unsigned attempt = 1; attempt < MOST_NAMES_TRIED;) {
         if (!expand(asked->output, attempt, f->path))
             return ENAMETOOLONG;
         int error = claim_path(asked, f);
-        if (error != EWOULDBLOCK)
+        if (!error && was_busy)
+            ztk_complain("the file that was asked for is open in another program, or cannot be moved; writing %s",
+                         f->path);
+        if (error != EWOULDBLOCK && error != EBUSY)
             return error;
+        was_busy |= error == EBUSY;
         if (strstr(asked->output, "%p"))
             attempt++;
         else if (!add_to_name(asked->output, "%p"))

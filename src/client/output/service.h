@@ -37,6 +37,7 @@ typedef struct {
     int64_t patience_ns;             /* how much longer it may hold the program up; once spent, it stays so */
     bool stopping;                   /* the trace has ended, and only has to be sent */
     bool had_capture;
+    bool put_off, refused; /* the first try at listening is left to the thread; and that has failed */
     caller callers[CALLER_LIMIT];
 } network_output;
 
@@ -48,6 +49,7 @@ typedef struct {
     _Atomic uint32_t stop; /* a service_order */
     uint64_t sandbox;      /* that the program was in when the recording began */
     bool suspended, finished, failed;
+    bool process_exits;     /* so that a thread would be killed */
     volatile bool stepping; /* still set once the thread has ended, if the system killed it in the middle of its work */
 
     /* The trace being made. */
@@ -86,6 +88,9 @@ bool ztk_service_start_thread(struct client_state *state);
 bool ztk_service_open(struct client_state *state);
 bool ztk_service_fork(struct client_state *state);
 void ztk_service_suspend(struct client_state *state);
+
+/* For a process whose other threads are about to be killed. The thread must have been stopped. */
+void ztk_service_prepare_for_exit(struct client_state *state);
 
 /* False if the trace could not all be written. */
 bool ztk_service_close(struct client_state *state);

@@ -137,10 +137,28 @@ static caller *place_for_caller(network_output *n)
     return place;
 }
 
+static bool begin_listening(client_state *state)
+{
+    network_output *n = &state->service.network;
+    int error = ztk_os_listen(&n->listener, &state->settings.address);
+    n->put_off = error == EINPROGRESS;
+    n->refused = error && !n->put_off;
+    if (n->refused)
+        ztk_complain("not recording: cannot listen on %s: %s", state->settings.listen,
+                     error == EADDRINUSE ? "the port is in use by another program" : ztk_error_text(error));
+    return !n->refused;
+}
+
 /* The program may have closed the socket; or this is a fork, which gets the port once its parent has ended. */
 static bool need_listener(client_state *state, uint64_t now_ns)
 {
     network_output *n = &state->service.network;
+    if (n->put_off && !begin_listening(state)) {
+        state->service.failed = true;
+        drop_capture(state);
+    }
+    if (n->put_off || n->refused)
+        return false;
     if (ztk_os_handle_intact(&n->listener))
         return true;
     n->listener.open = false;
@@ -221,12 +239,8 @@ static pass_result step_network(client_state *state)
 
 static bool open_network(client_state *state)
 {
-    int error = ztk_os_listen(&state->service.network.listener, &state->settings.address);
-    if (error) {
-        ztk_complain("not recording: cannot listen on %s: %s", state->settings.listen,
-                     error == EADDRINUSE ? "the port is in use by another program" : ztk_error_text(error));
+    if (!begin_listening(state))
         return false;
-    }
     if (state->settings.connect_timeout_ns > 0) {
         ztk_service_begin_trace(state, ztk_os_monotonic_ns());
         ztk_service_begin_session(state, false);
@@ -252,12 +266,14 @@ static void hold_for_first_capture(client_state *state)
     network_output *n = &state->service.network;
     uint64_t start_ns = ztk_os_monotonic_ns();
     uint64_t timeout_ns = state->settings.connect_timeout_ns;
-    for (uint64_t now_ns = start_ns; !n->had_capture && now_ns - start_ns < timeout_ns;
+    for (uint64_t now_ns = start_ns; !n->had_capture && !n->refused && now_ns - start_ns < timeout_ns;
          now_ns = ztk_os_monotonic_ns()) {
         admit_callers(state, now_ns);
+        if (n->put_off)
+            break;
         ztk_os_nap(MILLISECONDS(2));
     }
-    if (!n->had_capture && timeout_ns > 0) {
+    if (!n->had_capture && !n->refused && timeout_ns > 0) {
         ztk_complain("nothing recorded: no capture came to %s within the connect timeout", state->settings.listen);
         state->service.failed = true;
     }

@@ -129,6 +129,16 @@ void ztk_service_suspend(client_state *state)
         finish_here(state);
 }
 
+/* A file is ended by the last destructor, so that it has the events of all before. A capture cannot wait for that,
+ * since it may run inside DllMain, where sockets are not safe. */
+void ztk_service_prepare_for_exit(client_state *state)
+{
+    state->service.process_exits = true;
+    POKE(state->may_wait, false);
+    if (state->settings.mode == MODE_LISTEN)
+        ztk_service_suspend(state);
+}
+
 void ztk_service_resume(client_state *state)
 {
     if (!state->service.suspended)

@@ -1,0 +1,8 @@
+# shellcheck shell=bash
+# MSVC's ABI on Linux. platforms.sh has Wine and mingw.
+all_needs+=(
+    'clang-tools-19:command -v clang-cl-19'
+    'lld-19:command -v lld-link-19'
+    'llvm-19:command -v llvm-lib-19'
+    'libwine-dev:test -e /usr/include/wine/wine/windows/windows.h'
+)
