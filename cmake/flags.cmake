@@ -2,12 +2,20 @@
 function(zonetick_own_code target)
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+  # Our own invariants are checked wherever the tests are built.
+  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${ZONETICK_TESTS}>,-UNDEBUG,-DNDEBUG>)
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
+  endif()
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /W3 /utf-8 $<$<BOOL:${ZONETICK_WERROR}>:/WX>
+      $<$<COMPILE_LANG_AND_ID:C,MSVC>:/experimental:c11atomics> $<$<C_COMPILER_ID:Clang>:/clang:-fno-slp-vectorize>)
+    return()
+  endif()
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wpedantic -Wconversion -Wformat=2 -Wundef
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
     $<$<BOOL:${ZONETICK_WERROR}>:-Werror>)
-  # Our own invariants are checked wherever the tests are built.
-  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${ZONETICK_TESTS}>,-UNDEBUG,-DNDEBUG>)
   # The inner loops read fields that they have just written. Joining those reads into vectors stalls each of them.
   target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
 endfunction()

@@ -33,6 +33,10 @@ const char *ztk_error_text(int error);
 
 /* ---- Memory ---- */
 
+/* As calloc and free, for a block that is freed as a thread ends, where Windows forbids the C library's heap. */
+void *ztk_os_allocate(size_t size);
+void ztk_os_free(void *block);
+
 /* Zeroed private pages that cost nothing until touched; NULL on failure. */
 void *ztk_os_map(size_t size);
 void ztk_os_unmap(void *pages, size_t size);
@@ -80,6 +84,8 @@ int ztk_os_thread_start(os_thread *thread, void *(*run)(void *), void *argument)
 
 /* The same with a stack of about 1 MiB, since mlockall would lock all of the usual one. */
 int ztk_os_small_thread_start(os_thread *thread, void *(*run)(void *), void *argument);
+
+/* If either this or the start is inside DllMain, a thread that has not yet begun to run never does. */
 void ztk_os_thread_join(os_thread thread);
 bool ztk_os_thread_is_self(os_thread thread);
 
@@ -164,7 +170,7 @@ bool ztk_os_handle_intact(const os_handle *handle);
 void ztk_os_handle_close(os_handle *handle);
 
 /* Opens or creates a file without emptying it. A new one is no more open than the file at `model`, if there is one.
- * Returns EWOULDBLOCK if another process is recording into it. */
+ * Returns EWOULDBLOCK if another process is recording into it, or EBUSY where any that has it open keeps us out. */
 int ztk_os_file_claim(os_handle *file, const char *path, const char *model);
 
 /* Opens the same file again after the program has closed our descriptor. */

@@ -25,7 +25,7 @@ static bool begin_recording(client_state *state)
 
 static bool host_service(client_state *state)
 {
-    if (!has_service(state) || state->service_host)
+    if (!has_service(state) || state->service_host || state->service.process_exits)
         return true;
     if (!ztk_service_start_thread(state)) {
         ztk_service_close(state);
@@ -209,6 +209,19 @@ DESTRUCTOR(count_ending)
         destruct();
 }
 
+static void before_threads_are_killed(void)
+{
+    client_state *state = own_state();
+    if (!state)
+        return;
+    ztk_thread_sign_off();
+    spin_lock(&state->lock);
+    stop_service_thread(state, SERVICE_STOPS);
+    if (has_service(state))
+        ztk_service_prepare_for_exit(state);
+    spin_unlock(&state->lock);
+}
+
 static void install_hooks(void)
 {
     if (!ztk_this_copy.constructed || !client() || ztk_this_copy.hooked)
@@ -216,7 +229,7 @@ static void install_hooks(void)
     ztk_this_copy.hooked = true;
     ztk_os_on_fork(before_fork, after_fork_in_parent, after_fork_in_child);
     ztk_os_on_quick_exit(at_quick_exit_stop);
-    ztk_os_before_threads_are_killed(destruct);
+    ztk_os_before_threads_are_killed(before_threads_are_killed);
 }
 
 /* ---- The copies of the client, and the state that they share ---- */
