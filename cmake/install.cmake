@@ -35,6 +35,7 @@ endif()
 if(ZONETICK_TOOLS)
   install(TARGETS zonetick_cli)
   install(DIRECTORY docs/ TYPE DOC)
+  install(DIRECTORY examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE PATTERN target EXCLUDE)
   include(cmake/manuals.cmake)
 endif()
 

@@ -87,11 +87,30 @@ test_the_switch_with_no_client_is_an_error_at_configure_time() {
     has err 'there is no zonetick client to link'
 }
 
+# The README's three ways in, with whichever command is first on PATH. The third is records_one_zone.
+profiles_an_unedited_program() {
+    cat >plain.c <<-'END'
+		#include <stdlib.h>
+		#include <unistd.h>
+		void *volatile kept;
+		__attribute__((noinline)) void leak(void) { kept = malloc(12345); usleep(2000); }
+		int main(void) { leak(); return 0; }
+	END
+    quietly cc -g plain.c -o plain
+    record --waits --heap -- ./plain
+    stats t.ztk --of memory 'row("heap").live_bytes >= 12345'
+    stats t.ztk --of waits 'any(.rows[]; .name == "usleep")'
+    quietly zonetick cc gcc -g plain.c -o hooked
+    record --functions -- ./hooked
+    stats t.ztk 'counts == {main: 1, leak: 1}'
+}
+
 # Builds against the installation at that prefix, and records and views with its command.
 serves_a_user() {
     build_project "$consumer" b -DCMAKE_PREFIX_PATH="$1" -DZONETICK_ENABLE=ON -DZONETICK_SHARED=ON
     PATH=$1/bin:$PATH records_one_zone b/switched
-    for file in man/man1/zonetick-record.1 bash-completion/completions/zonetick zonetick/amalgamation/zonetick.c; do
+    PATH=$1/bin:$PATH profiles_an_unedited_program
+    for file in doc/zonetick/examples/game/main.c man/man1/zonetick-record.1 bash-completion/completions/zonetick zonetick/amalgamation/zonetick.c; do
         [[ -s $1/share/$file ]] || fail "there is no $file"
     done
     for library in "$1"/lib/{,*/}libzonetick*.so; do

@@ -172,7 +172,11 @@ test_a_trace_that_hits_the_size_limit_still_opens() { both_ways size_limit; }
 
 test_an_overwritten_pool_cannot_harm_the_recorder() {
     for seed in 1 2 3; do
-        record -- subject scribble "$seed"
+        rm -f drained t.ztk
+        start zonetick record -o t.ztk -- subject scribble "$seed"
+        eventually trace_has t.ztk '.zones >= 10000'
+        touch drained
+        finishes 0 "$started"
         info t.ztk '.complete and .zones >= 10000 and (kinds | has("pool_overwritten"))'
     done
 }

@@ -11,7 +11,7 @@ blocks_of() {
             next
         }
         to { print >to }
-        NF { before = $0 }' "$SOURCE"/{README,CONTRIBUTING}.md "$SOURCE"/docs/*.md
+        NF { before = $0 }' "$SOURCE"/{README,CONTRIBUTING}.md "$SOURCE"/docs/*.md "$SOURCE"/docs/*/*.md
 }
 
 test_every_block_of_c_and_cpp_compiles() {
@@ -77,6 +77,7 @@ test_every_zonetick_command_in_the_manual_runs() {
 
     export PATH=$PATH:/usr/sbin
     blocks_of sh
+    rm tutorial.md.* # it has the next test
     rm tracepoints.md.* # these need the files that the page gives, and are run with them in the suites for tracepoints
     local count=0
     for block in *.sh; do
@@ -90,4 +91,26 @@ test_every_zonetick_command_in_the_manual_runs() {
         cd .. || fail 'no folder'
     done
     ((count >= 40)) || fail "only $count commands were found"
+}
+
+test_the_tutorial_leads_from_the_stutter_to_a_gate() {
+    cp "$SOURCE"/examples/game/* .
+    export CPATH=$SOURCE/include LIBRARY_PATH=$BUILD LD_LIBRARY_PATH=$BUILD
+    blocks_of sh
+    blocks_of diff
+    local steps
+    mapfile -t steps < <(printf '%s\n' tutorial.md.* | sort -V)
+    for step in "${steps[@]:0:${#steps[@]}-1}"; do
+        if [[ $step == *.diff ]]; then
+            local source
+            source=$(<main.c)
+            printf '%s\n' "${source/"$(sed -n 's/^[ -]//p' "$step")"/"$(sed -n 's/^[ +]//p' "$step")"}" >main.c
+        elif ! grep -q '^zonetick view' "$step"; then
+            exits 0 bash -e "$step"
+        fi
+    done
+    exits 1 bash -e "${steps[-1]}"
+    has out 'sort:count'
+    stats game.ztk 'row("sort").count == 40'
+    stats fixed.ztk 'row("sort").count == 5'
 }

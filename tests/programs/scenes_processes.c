@@ -210,7 +210,8 @@ SCENE(scribble)
     uintptr_t size = strtoul(rest + 1, NULL, 16) - start;
     uint64_t *words = (uint64_t *)start; /* NOLINT(performance-no-int-to-ptr) */
     uint64_t noise = (uint64_t)number(arguments[0]) * 0x9E3779B97F4A7C15U + 1;
-    sleep_ms(100);
+    while (access("drained", F_OK) != 0)
+        sleep_ms(1);
     for (size_t i = 0; i < 1 << 17 && i < size / sizeof *words; i++)
         words[i] = (noise = noise * 6364136223846793005U + 1442695040888963407U) >> (i % 3 * 24);
     sleep_ms(100);
