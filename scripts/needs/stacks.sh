@@ -11,3 +11,4 @@ all_needs+=(
     'linux-perf:command -v perf'
     'libdebuginfod1:/sbin/ldconfig -p | grep libdebuginfod.so.1'
 )
+bench_needs+=('linux-perf:command -v perf' 'jq:command -v jq')

@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -17,6 +19,39 @@ typedef struct {
     GElf_Word link_checksum;
     bytes candidate;
 } hunt;
+
+enum { KEPT_LIMIT = 128 };
+
+static struct {
+    pthread_mutex_t lock;
+    size_t count;
+    struct {
+        char identity[IDENTITY_BYTES];
+        int fd;
+    } files[KEPT_LIMIT];
+} kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static int kept_file(const char *identity)
+{
+    int fd = -1;
+    pthread_mutex_lock(&kept.lock);
+    for (size_t i = 0; i < kept.count; i++)
+        fd = strcmp(kept.files[i].identity, identity) == 0 ? kept.files[i].fd : fd;
+    pthread_mutex_unlock(&kept.lock);
+    return fd;
+}
+
+void keep_module_file(const elf_file *f)
+{
+    if (kept_file(f->identity) >= 0)
+        return;
+    pthread_mutex_lock(&kept.lock);
+    if (kept.count < KEPT_LIMIT) {
+        memcpy(kept.files[kept.count].identity, f->identity, IDENTITY_BYTES);
+        kept.files[kept.count++].fd = fcntl(f->fd, F_DUPFD_CLOEXEC, 0);
+    }
+    pthread_mutex_unlock(&kept.lock);
+}
 
 static bool has_section(const elf_file *f, const char *name)
 {
@@ -158,6 +193,8 @@ symbol_state locate_module(const symbol_search *search, const char *path, const 
     hunt h = {
         .path = path, .identity = identity, .binary = &out->binary, .debug = &out->debug, .package = &out->package};
     bool mismatched = try_path(&h, "%s", path);
+    if (kept_file(identity) >= 0)
+        try_path(&h, "/proc/self/fd/%d", kept_file(identity));
     int folder_size = (int)(ztk_module_name(path) - path);
     if (h.link) {
         try_path(&h, "%.*s%s", folder_size, path, h.link);

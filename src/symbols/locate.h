@@ -15,4 +15,8 @@ typedef struct {
 symbol_state locate_module(const symbol_search *search, const char *path, const char *identity, module_files *out);
 void close_module_files(module_files *files);
 
+/* For a file that cannot be reached by its module's path, since it has been deleted or lies in a container. It stays
+ * open, and all resolvers of this process find it, until the process ends. */
+void keep_module_file(const elf_file *f);
+
 #endif

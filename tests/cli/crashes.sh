@@ -73,12 +73,10 @@ test_an_exit_in_another_signals_handler_is_no_crash() {
     has err 'no crash of true was seen'
 }
 
-test_a_program_deleted_while_it_ran_is_named_from_a_copy() {
+test_a_program_deleted_while_it_ran_is_named_all_the_same() {
     need_tracing
     cp "$BUILD/tests/stacked_plain" .
-    exits 139 zonetick record -o gone.ztk --crash-stack -- ./stacked_plain crash deleted stacked_plain
-    info gone.ztk '.crashes[0].stack | startswith("stacked_plain+0x")'
-    exits 0 zonetick symbolize gone.ztk --debug-dir "$BUILD/tests" -o t.ztk
+    exits 139 zonetick record -o t.ztk --crash-stack -- ./stacked_plain crash deleted stacked_plain
     at_the_fault scene_crash
 }
 

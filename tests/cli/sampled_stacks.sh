@@ -15,8 +15,8 @@ top_stack() {
 
 test_deep_stacks_without_frame_pointers_are_whole() {
     need_unwinding
-    record --sample -- stacked_frameless far_down 300
-    top_stack '^light_loop <- light( <- go_down){300} <- scene_far_down <- main <- .* <- _start$'
+    record --sample -- stacked_frameless far_down 200
+    top_stack '^light_loop <- light( <- go_down){200} <- scene_far_down <- main <- .* <- _start$'
     exits 0 zonetick trim t.ztk --from 1ns -o copy.ztk
     stats copy.ztk --of samples 'row("main").total_samples >= row("light_loop").self_samples'
 }
@@ -29,12 +29,12 @@ test_stacks_go_through_handlers_the_c_library_and_realigned_frames() {
 
 test_a_stack_beyond_the_copy_says_that_it_is_cut() {
     need_unwinding
-    record --sample -- stacked_frameless big_frame 40000
+    record --sample -- stacked_frameless big_frame 70000
     top_stack '^spin <- with_buffer <- (scene_big_frame <- )?[(]stack cut[)]$'
     stats t.ztk --of samples '.cut_stacks == row("(stack cut)").total_samples and .cut_stacks >= row("spin").total_samples'
     exits 0 zonetick stats t.ztk --of samples
     has out 'cut short'
-    record --sample --unwind -- stacked_frameless big_frame 40000
+    record --sample=4000 --unwind -- stacked_frameless big_frame 40000
     top_stack '^spin <- with_buffer <- scene_big_frame <- main <- .* <- _start$'
     # Frame pointers lead on from there, as far as the kernel follows them.
     record --sample -- stacked_plain big_frame 100000
@@ -73,6 +73,17 @@ test_the_package_with_the_missing_names_is_named() {
     record --sample -- /bin/gzip noise
     exits 0 zonetick stats t.ztk --of samples
     has out "gzip has no symbols there. Install ${package:-its package\'s }-dbgsym"
+}
+
+test_a_program_that_was_deleted_keeps_its_names_and_stacks() {
+    need_unwinding
+    cc -O1 -x c - -o gone <<<'#include <unistd.h>
+        int main(void) { unlink("gone"); while (access("stop", F_OK) != 0) for (volatile int i = 0; i < 100000; i++); }'
+    start zonetick record --sample -o t.ztk -- ./gone
+    eventually trace_has t.ztk '.samples > 20'
+    touch stop
+    finishes 0 "$started"
+    top_stack '^main <- .* <- _start$'
 }
 
 # records_made_code ARGUMENT... records that scene, and removes its map.

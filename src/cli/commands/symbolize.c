@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 #include "cli/writing.h"
+#include "platform/tools/files.h"
 #include "query/scan/nameless.h"
 #include "trace/rewrite.h"
 
@@ -55,7 +56,7 @@ static int run(const arguments *given)
     bytes folders = {0};
     vec_each (const given_option, each, &given->options) {
         if (strcmp(each->option->name, "debug-dir") == 0)
-            bytes_printf(&folders, "%s:", each->value);
+            bytes_printf(&folders, "%s" LIST_SEPARATOR, each->value);
     }
     n.search.folders = bytes_c_string(&folders);
     int status = with_reading(given, symbolize, &n);

@@ -1,7 +1,9 @@
 #include "record/perf/address_space.h"
 
 #include "platform/clock.h"
+#include "symbols/locate.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 typedef struct mapped_code {
@@ -146,16 +148,33 @@ static bool is_what_was_mapped(const elf_file *f, const mapped_code *code, const
     return f->inode == code->inode && f->modified_wall_ns <= code->seen_wall_ns;
 }
 
-static void identify(module_book *book, mapped_code *code, uint64_t address)
+/* A file that has been deleted, or lies in a container, may still be reached through its process. The last of these
+ * ways is open only to root. */
+static bool open_mapped(elf_file *f, uint32_t pid, const mapped_code *code, const char *identity, const char *path)
+{
+    bytes ways = {0};
+    bytes_printf(&ways, "%s%c/proc/%u/root%s%c/proc/%u/exe%c", path, 0, pid, path, 0, pid, 0);
+    bytes_printf(&ways, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64 "%c", pid, code->start, code->end, 0);
+    const char *way = ways.data;
+    const char *end = way + (*path == '/' ? ways.size : 1);
+    for (; way < end && !(elf_file_open(f, way) && is_what_was_mapped(f, code, identity, path)); way += strlen(way) + 1)
+        elf_file_close(f);
+    if (f->elf && way != ways.data)
+        keep_module_file(f);
+    ztk_bytes_free(&ways);
+    return f->elf != NULL;
+}
+
+static void identify(module_book *book, uint32_t pid, mapped_code *code, uint64_t address)
 {
     const char *identity = ztk_intern_key(&book->files, code->file).data;
     const char *path = identity + strlen(identity) + 1;
     site_record site = {SITE_MODULE,   0,  MODULE_FILE_OFFSETS, 0, text_of(ztk_module_name(path)), text_of(identity),
                         text_of(path), {0}};
     code->bias = code->file_start;
-    elf_file f;
+    elf_file f = {0};
     uint64_t linked;
-    if (elf_file_open(&f, path) && is_what_was_mapped(&f, code, identity, path)) {
+    if (open_mapped(&f, pid, code, identity, path)) {
         site.function = text_of(f.identity);
         if (elf_file_address(&f, address - code->file_start, &linked)) {
             site.line = 0;
@@ -179,7 +198,7 @@ code_address address_space_place(address_space *a, module_book *book, uint64_t a
     if (code->anonymous)
         return jit_map_place(a->jit, &book->jit, book->stream, address);
     if (code->module == SITE_UNKNOWN)
-        identify(book, code, address);
+        identify(book, a->pid, code, address);
     return address_of(code->module, address - code->bias);
 }
 

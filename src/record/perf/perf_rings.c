@@ -17,17 +17,15 @@ enum {
     ALL_SAMPLE_RINGS_KIB = 256 << 10,
     WAITING_LIMIT_BYTES = 64 << 20,
 
-    /* A sample copies as much of the stack as lets its ring hold those of this long a time. */
-    USUAL_HOLD_MS = 30,
-    UNWIND_HOLD_MS = 8,
     LEAST_COPY_BYTES = 512,
-    USUAL_COPY_BYTES = 32 << 10,
-    UNWIND_COPY_BYTES = 62 << 10, /* a record has 64 KiB at most */
+    MOST_COPY_BYTES = 62 << 10, /* a record has 64 KiB at most */
+    USUAL_COPY_BYTES = 16 << 10,
 };
 
 /* In KiB, to be tried in turn. By default a user may lock 516 for each core, and a process 8,192 more. */
-static const uint32_t ring_sizes[][RING_KINDS] = {{4096, 512, 128}, {2048, 512, 128}, {1024, 256, 128}, {512, 128, 64},
-                                                  {512, 64, 32},    {256, 128, 64},   {128, 32, 16},    {16, 16, 16}};
+static const uint32_t ring_sizes[][RING_KINDS] = {{4096, 512, 128}, {4096, 256, 128}, {2048, 256, 128},
+                                                  {1024, 256, 128}, {512, 128, 64},   {512, 64, 32},
+                                                  {256, 128, 64},   {128, 32, 16},    {16, 16, 16}};
 
 /* With less room than this, a ring may have dropped a record. Only samples need no such warning. */
 static const size_t longest_record[RING_KINDS] = {[RING_SWITCHES] = 64, [RING_TASKS] = 4352};
@@ -85,14 +83,17 @@ static void close_rings(perf_rings *p)
     vec_free(&p->rings);
 }
 
+/* A sample takes the room for a whole copy in its ring, however small the stack. So a larger copy means fewer cut
+ * stacks, and less time before samples are lost: 60 ms; or 30 if the usual copy needs it; or 8 with `unwind`. */
 static void choose_sizes(perf_rings *p, const uint32_t kib[RING_KINDS], bool unwind)
 {
     event_settings *s = &p->settings;
     for (ring_kind kind = 0; kind < RING_KINDS; kind++)
         s->ring_bytes[kind] = (uint32_t)max_u64(kib[kind] << 10, p->page_bytes);
-    uint64_t share = s->ring_bytes[RING_SAMPLES] * s->period_ns / MILLISECONDS(unwind ? UNWIND_HOLD_MS : USUAL_HOLD_MS);
-    share = min_u64(min_u64(share, s->ring_bytes[RING_SAMPLES] / 8), unwind ? UNWIND_COPY_BYTES : USUAL_COPY_BYTES);
-    s->copied_bytes = (uint32_t)max_u64(share - share % LEAST_COPY_BYTES, LEAST_COPY_BYTES);
+    uint64_t room = s->ring_bytes[RING_SAMPLES] * s->period_ns;
+    uint64_t copy = max_u64(room / MILLISECONDS(unwind ? 8 : 60), min_u64(room / MILLISECONDS(30), USUAL_COPY_BYTES));
+    copy = min_u64(min_u64(copy, s->ring_bytes[RING_SAMPLES] / 8), MOST_COPY_BYTES);
+    s->copied_bytes = (uint32_t)max_u64(copy - copy % LEAST_COPY_BYTES, LEAST_COPY_BYTES);
 }
 
 /* Returns 0, or an errno; or -1 if they cannot be mapped. */
