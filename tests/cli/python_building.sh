@@ -12,7 +12,7 @@ install_wheel() {
     quietly "$PYTHON" -m pip wheel --no-index --no-build-isolation --no-cache-dir zonetick-*.tar.gz
     quietly "$PYTHON" -m pip install --no-index --target packages zonetick-*.whl
     PYTHONPATH=$PWD/packages
-    test -e "packages/zonetick-$(zonetick --version | cut -d ' ' -f 2).dist-info" || fail "another version: $(ls packages)"
+    test -e "packages/zonetick-$(zonetick --version | awk 'NR == 1 { print $2 }').dist-info" || fail "another version: $(ls packages)"
     test -e packages/zonetick/py.typed -a -e packages/zonetick/_core.pyi || fail 'the wheel has no types'
 }
 
@@ -33,8 +33,9 @@ test_a_wheel_for_a_newer_python() {
     PYTHON=${NEW_PYTHON:-}
     [[ -x $PYTHON ]] || skip python 'NEW_PYTHON does not name Python 3.12 or later'
     install_wheel
-    local each
-    for each in $(grep -o '^test_[a-z_]*' "$SOURCE/tests/cli/python.sh"); do
+    local each tests
+    mapfile -t tests < <(grep -o '^test_[a-z_]*' "$SOURCE/tests/cli/python.sh")
+    for each in "${tests[@]}"; do
         echo "$each"
         mkdir "$each"
         (cd "$each" && "$each")

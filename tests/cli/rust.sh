@@ -15,7 +15,7 @@ install_crate() {
 test_macros_and_the_layer_for_tracing() {
     install_crate
     quietly cargo build --manifest-path user/Cargo.toml --features enable,tracing
-    has user/Cargo.lock "version = \"$(zonetick --version | cut -d ' ' -f 2)\""
+    has user/Cargo.lock "version = \"$(zonetick --version | awk 'NR == 1 { print $2 }')\""
     exits 0 cargo/target/debug/marks
     same "$(<out)" ''
 
@@ -42,6 +42,7 @@ test_macros_and_the_layer_for_tracing() {
 
 test_without_its_feature_nothing_is_left() {
     install_crate
+    sed -i 's/, "dep:[a-z-]*"//g; /optional = true/d; s|"zonetick/tracing"||' user/Cargo.toml
     CC=false quietly cargo build --manifest-path user/Cargo.toml --release
     same "$(grep -c '^name' user/Cargo.lock)" 2
     exits 0 cargo/target/release/marks

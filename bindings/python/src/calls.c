@@ -2,8 +2,6 @@
 
 #include "tracks.h"
 
-#include <search.h>
-
 #if PY_VERSION_HEX < 0x030C0000
 #define PyUnstable_Eval_RequestCodeExtraIndex _PyEval_RequestCodeExtraIndex
 #define PyUnstable_Code_GetExtra _PyCode_GetExtra
@@ -19,15 +17,16 @@ struct function {
     ztk_cull_tally tally;
     size_t runs; /* on all threads */
     uint64_t calls;
-    bool async, marked;
+    bool async, generator, marked;
     bool may_wait; /* it may leave a `with` zone open for its caller */
     bool asked, left_out;
 };
 
 /* A coroutine that has been suspended, and has not ended. */
-typedef struct {
+typedef struct coroutine {
     const void *frame;
     track *task;
+    struct coroutine *next;
 } coroutine;
 
 typedef struct run {
@@ -41,7 +40,10 @@ typedef struct run {
 
 static Py_ssize_t extra_index;
 static PyObject *untraced_folder; /* NULL unless all functions are traced */
-static void *coroutines;          /* a tree, by frame */
+
+/* Chains of coroutines, by frame. There are at least as many chains. */
+static coroutine **chains;
+static size_t chain_count, coroutine_count;
 
 /* ---- Functions ---- */
 
@@ -76,9 +78,9 @@ static function *add_function(PyCodeObject *code, ztk_site *site)
         PyErr_NoMemory();
         return NULL;
     }
-    *f = (function){.site = site,
-                    .async = is_async(code),
-                    .may_wait = code->co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) || enters_context(code)};
+    *f = (function){
+        .site = site, .async = is_async(code), .generator = code->co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR)};
+    f->may_wait = f->generator || enters_context(code);
     return f;
 }
 
@@ -135,35 +137,58 @@ static void consider_culling(function *f, const run *timed)
 
 /* ---- Coroutines ---- */
 
-static int compare_frames(const void *a, const void *b)
+/* The link that leads to that frame's coroutine, or else the end of its chain. */
+static coroutine **link_to(const void *frame)
 {
-    uintptr_t first = (uintptr_t)((const coroutine *)a)->frame;
-    uintptr_t second = (uintptr_t)((const coroutine *)b)->frame;
-    return (first > second) - (first < second);
+    coroutine **link = &chains[((uintptr_t)frame * UINT64_C(0x9E3779B97F4A7C15) >> 32) & (chain_count - 1)];
+    while (*link && (*link)->frame != frame)
+        link = &(*link)->next;
+    return link;
 }
 
-static void forget_coroutine(coroutine *known)
+static bool add_chains(void)
 {
-    if (known)
-        tdelete(known, &coroutines, compare_frames);
-    free(known);
+    coroutine **old = chains;
+    size_t old_count = chain_count;
+    size_t count = old_count ? 2 * old_count : 64;
+    coroutine **more = (coroutine **)calloc(count, sizeof *more);
+    if (!more)
+        return false;
+    chains = more;
+    chain_count = count;
+    for (size_t i = 0; i < old_count; i++) {
+        for (coroutine *moved; (moved = old[i]); *link_to(moved->frame) = moved) {
+            old[i] = moved->next;
+            moved->next = NULL;
+        }
+    }
+    free((void *)old);
+    return true;
 }
 
 static bool remember_coroutine(const void *frame, track *task)
 {
-    coroutine *known = malloc(sizeof *known);
-    if (known)
-        *known = (coroutine){frame, task};
-    if (known && tsearch(known, &coroutines, compare_frames))
-        return true;
+    coroutine *known = coroutine_count < chain_count || add_chains() ? malloc(sizeof *known) : NULL;
+    if (!known)
+        return false;
+    *known = (coroutine){frame, task, NULL};
+    *link_to(frame) = known;
+    coroutine_count++;
+    return true;
+}
+
+static void forget_coroutine(coroutine *known)
+{
+    if (!known)
+        return;
+    *link_to(known->frame) = known->next;
+    coroutine_count--;
     free(known);
-    return false;
 }
 
 static coroutine *find_coroutine(const void *frame, bool may_be_resumed)
 {
-    void *node = tfind(&(coroutine){frame, NULL}, &coroutines, compare_frames);
-    coroutine *known = node ? *(coroutine **)node : NULL;
+    coroutine *known = chains ? *link_to(frame) : NULL;
     if (!known || may_be_resumed)
         return known;
     /* An earlier one at that address was dropped without being resumed. Its zone stays unfinished. */
@@ -190,7 +215,8 @@ static void leave_task(thread_state *thread, const run *r, PyObject *yielded)
 {
     track *task = thread->current;
     /* What an async generator yields is wrapped, unlike what it awaits. As for any generator, that ends its zone. */
-    bool awaits = yielded && strcmp(Py_TYPE(yielded)->tp_name, "async_generator_wrapped_value") != 0;
+    bool awaits =
+        yielded && !(r->function->generator && strcmp(Py_TYPE(yielded)->tp_name, "async_generator_wrapped_value") == 0);
     bool goes_on = awaits && (r->resumed || remember_coroutine(r->frame, task));
     if (!goes_on)
         zone_close(thread, r->frame, r->function->may_wait);

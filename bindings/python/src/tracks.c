@@ -42,9 +42,10 @@ bool make_room(void *items_address, size_t count, size_t *capacity, size_t item_
         return true;
     void *items;
     memcpy((void *)&items, items_address, sizeof items);
-    if (!(items = realloc(items, (2 * count + 4) * item_size)))
+    void *grown = realloc(items, (2 * count + 4) * item_size);
+    if (!grown)
         return false;
-    memcpy(items_address, (void *)&items, sizeof items);
+    memcpy(items_address, (void *)&grown, sizeof grown);
     *capacity = 2 * count + 4;
     return true;
 }

@@ -30,7 +30,8 @@ def decorate(function: Callable[..., Any], name: str | None, style: int) -> Any:
     copy.__kwdefaults__ = body.__kwdefaults__
     functools.update_wrapper(copy, function)
     place = getattr(inspect.unwrap(function), "__code__", body.__code__)
-    _core.mark(copy.__code__, place, name or getattr(function, "__qualname__", type(function).__qualname__), style)
+    own_name: str = getattr(function, "__qualname__", type(function).__qualname__)
+    _core.mark(copy.__code__, place, name or own_name, style)
     resumable = copy.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
     # With no hook yet, something must notice a recording that begins later.
     return copy if resumable or _core.watch() else _wrapper(copy)

@@ -2,6 +2,7 @@
 import os
 import sys
 from collections.abc import Callable
+from importlib.machinery import PathFinder
 from typing import Any
 
 from . import _core
@@ -25,10 +26,9 @@ class _SpawnFinder:
     """Waits for the script to import that module. Importing it here would hide the script's own `queue.py` and the like."""
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        if name != _SPAWN:
+        spec: Any = PathFinder.find_spec(name, path, target) if name == _SPAWN else None
+        if spec is None:
             return None
-        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
-        spec: Any = next(filter(None, specs))
         execute = spec.loader.exec_module
 
         def execute_and_extend(module: Any) -> None:

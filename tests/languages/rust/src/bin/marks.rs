@@ -9,7 +9,7 @@ fn evaluated() -> u64 {
 
 fn leaves_early(fail: bool) -> Option<()> {
     zonetick::zone!();
-    let _inner = (!fail).then_some(())?;
+    (!fail).then_some(())?;
     zonetick::zone!("not reached");
     None
 }
