@@ -19,18 +19,18 @@ typedef enum {
     BY_LAST_WAKE = 0,
     BY_FIRST_WAKE = 1, /* the first that has ended no other wait */
     BY_START = 2,      /* it is no wait: the thread begins, by the last wake of the object, or else of the second one */
-    BY_TRANSFER = 3,   /* as BY_FIRST_WAKE, but a call that began before the wait may have ended it */
+    BY_TRANSFER = 3,   /* the first; or else the last of its OBJECT_END; or else a call that began before the wait */
     WAKE_RULE_MASK = 3,
 } wake_rule;
 
 /* In a wake's low bits: it ends every wait for its object. */
 enum { WAKES_ALL = 1 };
 
-/* An object stands for data to read. With this bit, it stands for room to write that data. */
-enum { OBJECT_ROOM = 4 };
+/* An object stands for data to read. With these bits, it stands for room to write that data, or for its end. */
+enum { OBJECT_ROOM = 4, OBJECT_END = 8, OBJECT_SHIFT = 4 };
 
 /* In place of an object. */
-enum { WOKEN_BY_UNKNOWN = 0, WOKEN_BY_TIME = 8, WOKEN_BY_DEVICE = 16 };
+enum { WOKEN_BY_UNKNOWN = 0, WOKEN_BY_TIME = 16, WOKEN_BY_DEVICE = 32 };
 
 /* In a pool, WORD_WAIT_BEGIN holds this, a stack and a name. In the place of a text's flags stands the stack's depth.
  */

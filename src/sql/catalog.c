@@ -36,7 +36,7 @@ static bool next_site(sql_cursor *c)
     const meta_record *record;
     do {
         record = next_record(c, &c->session->trace->catalog.sites, c->filter.site);
-    } while (record && record->site.kind == SITE_SCHEMA);
+    } while (record && (record->site.kind == SITE_SCHEMA || site_tells_of_absence(&record->site)));
     c->row.site = (uint32_t)c->row_id;
     return record != NULL;
 }

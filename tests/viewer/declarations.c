@@ -1,6 +1,7 @@
 /* Prints viewer/src/declared.ts, the page's constants and the types of its tables, from their declarations in C. */
 #include "query/explain/explain.h"
 #include "query/replay/replayed.h"
+#include "query/reports/critical_path.h"
 #include "query/scan/events.h"
 #include "query/timeline/marks.h"
 #include "report/registry.h"
@@ -28,7 +29,8 @@ static void print_constants(void)
 {
     CONSTANT(TRACK_THREAD), CONSTANT(TRACK_FRAMES), CONSTANT(TRACK_PROCESS), CONSTANT(TRACK_FIBER);
     CONSTANT(TRACK_GPU), CONSTANT(TRACK_LANE), CONSTANT(TRACK_SYSTEM), CONSTANT(TRACK_LIMIT);
-    CONSTANT(SITE_FRAME), CONSTANT(SITE_GPU), CONSTANT(SITE_GPU_NOTE), CONSTANT(PLOT_UNIT_MASK), CONSTANT(PLOT_STEPPED);
+    CONSTANT(SITE_FRAME), CONSTANT(SITE_GPU), CONSTANT(SITE_GPU_NOTE), CONSTANT(SITE_WAIT), CONSTANT(PLOT_UNIT_MASK),
+        CONSTANT(PLOT_STEPPED);
     ENUM("Unit", {"Bytes", UNIT_BYTES}, {"Percent", UNIT_PERCENT}, {"Nanoseconds", UNIT_NANOSECONDS});
     ENUM("ZoneEnding", {"Finished", EVENT_END}, {"Pause", EVENT_END_SUSPENSION}, {"Twice", EVENT_END_TWICE},
          {"Unfinished", EVENT_END_UNFINISHED}, {"Skipped", EVENT_END_SKIPPED}, {"Lost", EVENT_END_LOST},
@@ -42,6 +44,8 @@ static void print_constants(void)
          {"Blocked", CORE_BLOCKED});
     ENUM("Step", {"Zone", STEP_IN_ZONE}, {"OwnTime", STEP_OWN_TIME}, {"LockWait", STEP_LOCK_WAIT},
          {"Stall", STEP_STALL}, {"Others", STEP_OTHERS});
+    ENUM("PathState", {"Unknown", PATH_UNKNOWN}, {"Work", PATH_WORK}, {"InCall", PATH_IN_CALL},
+         {"AtLock", PATH_AT_LOCK});
     ENUM("MarkKind", {"Plot", MARK_PLOT}, {"Message", MARK_MESSAGE}, {"Stall", MARK_STALL}, {"Gap", MARK_GAP},
          {"Tracepoint", MARK_TRACEPOINT}, {"Sample", MARK_SAMPLE}, {"Crash", MARK_CRASH});
     ENUM("CellKind", {"Site", CELL_SITE}, {"Place", CELL_PLACE}, {"Stack", CELL_STACK}, {"Bars", CELL_BARS},

@@ -163,6 +163,8 @@ export interface Ties {
     gpu: Placed | null;
   }[];
   submissionCount: number;
+  /** Of a wait: the thread that ended it or, if it never ended, that held its lock. Without one, there are words. */
+  wake: { outcome: string; track: number; zone: number; time: number } | null;
 }
 export interface Zone {
   ending: ZoneEnding;
@@ -230,6 +232,10 @@ export interface Replay {
 /** The replay's tracks are numbered down from the highest id. */
 export function isReplayed(track: number): boolean {
   return track >= TRACK_LIMIT - 4096;
+}
+
+export function mayHaveTies({ has }: Trace, track: number): boolean {
+  return !isReplayed(track) && (has.requests || has.gpu || has.waits);
 }
 
 /** The parameter that has a question about the track answered from the right trace. */

@@ -1,5 +1,5 @@
 // The canvas takes its colours from the style sheet. A zone's is the user's, or follows from its name.
-import { Doing } from "./api";
+import { Doing, SITE_WAIT } from "./api";
 import { clamp } from "./format";
 import { siteOf, state, update } from "./store";
 
@@ -65,6 +65,11 @@ function colorOfName(name: string): number {
   return colorOfOklch(light, 0.105, hue);
 }
 
+/** Grey, so that work stands out from waiting. */
+function colorOfWait(): number {
+  return colorOfOklch(state.dark ? 0.42 : 0.87, 0.015, 256);
+}
+
 export function paintOfTheme(color: string): Paint {
   return paintOfColor(parseInt(color.slice(1), 16));
 }
@@ -89,9 +94,11 @@ export function colorOfMessage(site: number): string {
 export function paintOf(site: number): Paint {
   let paint = paints.get(site);
   if (!paint) {
-    const { color, name } = siteOf(site);
+    const { color, name, kind } = siteOf(site);
     const meaning = state.meanings.get(site);
-    paint = meaning ? paintOfLock(meaning.state) : paintOfColor(color ?? colorOfName(name));
+    paint = meaning
+      ? paintOfLock(meaning.state)
+      : paintOfColor(color ?? (kind === SITE_WAIT ? colorOfWait() : colorOfName(name)));
     if (meaning ?? (state.sites.has(site) || state.functions.has(site))) paints.set(site, paint);
   }
   return paint;

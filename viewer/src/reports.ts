@@ -1,5 +1,5 @@
 // The answers that are not tables, and that only some traces have. api.ts has the others.
-import type { Bucket, CallNode, Omission, Step, ZoneId } from "./api";
+import type { Bucket, CallNode, Omission, PathState, Step, ZoneId } from "./api";
 
 export type Fields = { name: string; value: string }[];
 
@@ -49,6 +49,7 @@ export interface Explanation {
   /** A time is null for what never ran. */
   steps: ({ kind: Step; depth: number; site: number; name: string } & Record<"slow" | "typical", number | null>)[];
   holders: { lock: string; track: number; zone: number; wait: number; doing: string; doingWaits: boolean }[];
+  waits: { call: string; on: string; track: number; outcome: string; zone: number; total: number }[];
   worst: (ZoneId & { duration: number; phase: number })[];
 }
 
@@ -110,6 +111,9 @@ export interface Code extends SampleCounts {
   omissions: Omission[];
 }
 
+/** The critical path, in the order of time. Steps too short to see have gone into their neighbours. */
+export type Path = { track: number; state: PathState; from: number; to: number }[];
+
 /** An integer is its digits, in a list. */
 export type SqlValue = null | number | string | [string];
 
@@ -121,6 +125,7 @@ export interface Reports {
   tree: Tree;
   sampleTree: Tree;
   explain: Explanation;
+  path: Path;
   diff: Diff;
   diffDurations: Bucket[][];
   sql: { columns: string[]; rows: SqlValue[][]; more: boolean; omissions: Omission[] };

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "cli/reading.h"
 #include "query/replay/lock_replay.h"
-#include "report/registry.h"
+#include "report/waits.h"
 
 #include <stdio.h>
 
@@ -240,6 +240,20 @@ static void report_holders(printing *p)
     table_close(t);
 }
 
+static void report_waits(printing *p)
+{
+    const explanation *x = p->x;
+    if (!has_waits(p->trace)) {
+        if (x->wall.blocked_ns > x->account.totals.whole.total_ns / 5)
+            report_note(&p->report, "After `zonetick record --waits`, this tells where the calls were blocked.");
+        return;
+    }
+    table *t = open_part(p, &wait_party_table, 2 * ROWS_SHOWN);
+    t->heading = "Where the calls were blocked, and on whom";
+    add_wait_parties(t, &x->waits);
+    table_close(t);
+}
+
 static void report_worst(printing *p)
 {
     const catalog *c = &p->trace->catalog;
@@ -363,6 +377,7 @@ static int print(const arguments *given, reading *in, void *context)
     ztk_bytes_free(&verdict);
     report_steps(p);
     report_holders(p);
+    report_waits(p);
     report_worst(p);
     report_wall_time(p);
     report_functions(p);

@@ -4,34 +4,6 @@
 /* The client times so many empty zones when a recording starts. No machine does one in less, or needs more. */
 enum { CONTROL_ZONES = 200, LEAST_ZONE_NS = 1, MOST_ZONE_NS = 50000 };
 
-static int by_track_and_time(const void *left, const void *right)
-{
-    const stretch *a = left;
-    const stretch *b = right;
-    if (a->track != b->track)
-        return COMPARE(a->track, b->track);
-    return a->from_ns != b->from_ns ? COMPARE(a->from_ns, b->from_ns) : COMPARE(a->to_ns, b->to_ns);
-}
-
-void stretches_sort(stretch_list *list)
-{
-    vec_sort(list, by_track_and_time);
-}
-
-const stretch *stretches_after(const stretch_list *list, uint32_t track, uint64_t time_ns)
-{
-    uint32_t low = 0;
-    for (uint32_t high = list->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        const stretch *s = &list->items[middle];
-        if (s->track < track || (s->track == track && s->to_ns <= time_ns))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < list->count ? &list->items[low] : NULL;
-}
-
 /* Chooses the kind, and gives how many of that name finished in the whole trace. */
 static bool find_name(explain_work *work, uint64_t *finished, error *e)
 {
@@ -142,6 +114,8 @@ bool explain_query(trace *t, const explain_request *request, explanation *out, e
         explain_follow_excess(&work);
         explain_find_holders(&work);
         explain_ask_system(&work);
+        if (work.sums.calls.count > 0)
+            waits_query(t, &(stats_request){.range = EVERYTHING}, &work.sums.calls, &out->waits);
         out->thread = work.series.count == 1 ? work.series.items[0].thread : 0;
         out->caveats = caveats_of_range(t, &request->range);
     }
@@ -162,5 +136,6 @@ void explanation_free(explanation *x)
     vec_free(&x->holders);
     vec_free(&x->worst);
     vec_free(&x->functions);
+    waits_result_free(&x->waits);
     arena_free(&x->texts);
 }

@@ -7,6 +7,7 @@
 #define ZTK_QUERY_EXPLAIN_EXPLAIN_H
 
 #include "format/account.h"
+#include "query/reports/waits.h"
 #include "query/scan/named.h"
 
 typedef struct {
@@ -89,6 +90,8 @@ typedef struct {
     bool sampled; /* it has samples, so these are */
     uint64_t samples, lost_samples;
     VEC(unexplained_function) functions; /* most samples first */
+
+    waits_result waits; /* those inside the calls, in a trace that has them */
 
     caveats caveats;
     arena texts;

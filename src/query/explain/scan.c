@@ -227,6 +227,8 @@ static void finish_call(scan *s, const lane *l, uint64_t end_ns)
     sums->events += l->events;
     sums->event_tenths += l->event_tenths;
     keep_if_worst(sums, work->request->worst, &call);
+    if (has_waits(work->trace))
+        *vec_add(&sums->calls) = (stretch){l->track, 0, l->begin_ns, end_ns};
     if (class != CALL_SLOW)
         return;
     *vec_add(&sums->slow_calls) = (stretch){l->track, 0, l->begin_ns, end_ns};
@@ -467,6 +469,7 @@ void call_sums_free(call_sums *sums)
 {
     vec_free(&sums->nodes);
     vec_free(&sums->worst);
+    vec_free(&sums->calls);
     vec_free(&sums->slow_calls);
     vec_free(&sums->slow_waits);
     vec_free(&sums->gaps);
@@ -553,6 +556,7 @@ static void merge_scan(scan_worker *w)
     all->stall_ns += own->stall_ns;
     vec_each (const worst_call, call, &own->worst)
         keep_if_worst(all, s->work->request->worst, call);
+    add_stretches(&all->calls, &own->calls);
     add_stretches(&all->slow_calls, &own->slow_calls);
     add_stretches(&all->slow_waits, &own->slow_waits);
     add_stretches(&all->gaps, &own->gaps);
@@ -618,6 +622,7 @@ void explain_add_up(explain_work *work)
     out->events_inside = sums->events;
     vec_each (const worst_call, call, &sums->worst)
         *vec_add(&out->worst) = *call;
+    stretches_sort(&sums->calls);
     stretches_sort(&sums->slow_calls);
     stretches_sort(&sums->slow_waits);
     stretches_sort(&sums->gaps);

@@ -10,14 +10,6 @@ typedef struct {
     map places; /* one more than each stack's among the profile's rows */
 } asking;
 
-static uint64_t time_within(const stretch_list *list, uint32_t track, uint64_t from_ns, uint64_t to_ns)
-{
-    uint64_t ns = 0;
-    for (const stretch *s = stretches_after(list, track, from_ns); stretch_before(list, s, track, to_ns); s++)
-        ns += stretch_overlap_ns(s, from_ns, to_ns);
-    return ns;
-}
-
 static void add_wall_time(wall_time *wall, thread_state state, uint64_t ns)
 {
     if (state == THREAD_RUNNING)
@@ -33,10 +25,10 @@ static void take_slice(void *context, const thread_slice *slice)
     const asking *a = context;
     explanation *out = a->work->out;
     add_wall_time(&out->wall, slice->state,
-                  out->kind == TIMED_FRAME ? time_within(&a->frames, slice->track, slice->from_ns, slice->to_ns)
+                  out->kind == TIMED_FRAME ? time_in_stretches(&a->frames, slice->track, slice->from_ns, slice->to_ns)
                                            : slice->to_ns - slice->from_ns);
     add_wall_time(&out->slow_wall, slice->state,
-                  time_within(&a->work->sums.slow_calls, slice->track, slice->from_ns, slice->to_ns));
+                  time_in_stretches(&a->work->sums.slow_calls, slice->track, slice->from_ns, slice->to_ns));
 }
 
 static void leave_rest_unknown(wall_time *wall, uint64_t total_ns)
@@ -48,7 +40,7 @@ static void take_sample(void *context, const sample *s)
 {
     asking *a = context;
     if (a->work->out->kind == TIMED_FRAME &&
-        time_within(&a->work->sums.gaps, s->track, s->time_ns, s->time_ns + 1) == 0)
+        time_in_stretches(&a->work->sums.gaps, s->track, s->time_ns, s->time_ns + 1) == 0)
         return;
     uint64_t place = map_get(&a->places, s->stack);
     if (place == 0 || place > a->profile.rows.count) {

@@ -5,6 +5,7 @@
 #include "query/explain/explain.h"
 #include "query/scan/paths.h"
 #include "query/scan/site_groups.h"
+#include "query/scan/stretches.h"
 
 typedef enum { CALL_SLOW, CALL_TYPICAL, CALL_CLASSES } call_class;
 
@@ -29,32 +30,6 @@ static inline bool is_phase(const path_sums *node)
 
 typedef struct {
     uint32_t track;
-    uint32_t what; /* up to its list */
-    uint64_t from_ns, to_ns;
-} stretch;
-
-typedef VEC(stretch) stretch_list;
-
-/* By track and time. */
-void stretches_sort(stretch_list *list);
-
-/* In a sorted list in which none overlap, the first of that track or a later one to end after that time. */
-const stretch *stretches_after(const stretch_list *list, uint32_t track, uint64_t time_ns);
-
-static inline uint64_t stretch_overlap_ns(const stretch *s, uint64_t from_ns, uint64_t to_ns)
-{
-    uint64_t end_ns = min_u64(s->to_ns, to_ns);
-    return end_ns - min_u64(end_ns, max_u64(s->from_ns, from_ns));
-}
-
-/* Whether that one, or one that follows it, is still of the track and begins before the time. */
-static inline bool stretch_before(const stretch_list *list, const stretch *s, uint32_t track, uint64_t time_ns)
-{
-    return s && s < list->items + list->count && s->track == track && s->from_ns < time_ns;
-}
-
-typedef struct {
-    uint32_t track;
     uint32_t thread; /* whose zones are the phases, or 0 */
     stretch_list frames;
 } frame_series;
@@ -72,6 +47,7 @@ typedef struct {
     uint64_t unended_phases, zones, stall_ns;
     uint64_t events, event_tenths; /* other than zones; and their cost, in tenths of a zone's */
     VEC(worst_call) worst;
+    stretch_list calls;      /* only in a trace with waits */
     stretch_list slow_calls; /* on the tracks that hold their zones */
     stretch_list slow_waits; /* `what` is the group of the lock's site */
     stretch_list gaps;       /* of frames in a trace with samples: where no phase ran */

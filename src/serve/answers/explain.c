@@ -5,7 +5,7 @@
 
 #include <microhttpd.h>
 
-enum { WORST_LISTED = 10 };
+enum { WORST_LISTED = 10, WAITS_LISTED = 10 };
 
 static void reply_account(json_writer *j, const explanation *x)
 {
@@ -58,6 +58,19 @@ static void reply_excess(page_request *r, const explanation *x)
     json_end(j);
 }
 
+static void reply_waits(page_request *r, const waits_result *waits)
+{
+    json_begin_array(&r->json, "waits");
+    for (uint32_t i = 0; i < min_u64(waits->parties.rows.count, WAITS_LISTED); i++) {
+        const wait_row *row = &waits->parties.rows.items[i];
+        json_object(&r->json, NULL, JSON("call", wait_call_name(&r->trace->catalog, row->key.call)),
+                    JSON("on", waited_name(waits, row->key.name)), JSON("track", row->key.waker),
+                    JSON("outcome", text_of(wait_outcome_name((wait_outcome)row->key.outcome))),
+                    JSON("zone", row->key.waker_zone), JSON("total", row->total_ns));
+    }
+    json_end(&r->json);
+}
+
 void answer_explain(page_request *r)
 {
     explain_request asked = {
@@ -75,6 +88,7 @@ void answer_explain(page_request *r)
         json_open(&r->json, NULL, JSON("site", id), JSON("verdict", bytes_text(&verdict)));
         reply_account(&r->json, &x);
         reply_excess(r, &x);
+        reply_waits(r, &x.waits);
         reply_omissions(r, &asked.range, &x.caveats);
         json_end(&r->json);
         ztk_bytes_free(&verdict);

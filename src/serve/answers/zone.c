@@ -1,10 +1,11 @@
 /* Answers about one zone. */
 #include "query/timeline/zone.h"
+#include "query/replay/wait_replay.h"
 #include "query/reports/gpu.h"
 #include "query/timeline/chain.h"
 #include "serve/request.h"
 
-enum { SUBMISSIONS_LISTED = 32 };
+enum { SUBMISSIONS_LISTED = 32, WAKE_REACH_NS = 100000000 };
 
 static void reply_zone(page_request *r, const char *key, const zone_span *zone)
 {
@@ -123,6 +124,34 @@ static void reply_request(page_request *r, text id, uint64_t near_ns)
     vec_free(&chain.zones);
 }
 
+typedef struct {
+    const zone_span *zone;
+    thread_wait found;
+} wait_search;
+
+static void try_wait(void *context, const thread_wait *wait)
+{
+    wait_search *search = context;
+    if (wait->track == search->zone->track && wait->begin_ns == search->zone->begin_ns && wait->site != SITE_UNKNOWN)
+        search->found = *wait;
+}
+
+/* A little of what came before it tells which wakes went to other waits. */
+static void reply_wake(page_request *r, const zone_span *zone)
+{
+    wait_search search = {zone, {0}};
+    if (catalog_site(&r->trace->catalog, zone->longest_site)->kind == SITE_WAIT)
+        replay_waits(r->trace, zone->begin_ns - min_u64(zone->begin_ns, WAKE_REACH_NS), zone->end_ns + 1,
+                     &(wait_listener){.waited = try_wait, .context = &search});
+    const wake *waker = &search.found.waker;
+    if (search.found.track == 0)
+        json_put(&r->json, "wake", NO_CELL);
+    else
+        json_object(&r->json, "wake", JSON("outcome", text_of(wait_outcome_name(search.found.outcome))),
+                    JSON("track", waker->track), JSON("zone", waker->zone),
+                    JSON("time", page_time(r, waker->track ? waker->time_ns : zone->end_ns)));
+}
+
 /* The request is the first that the zone links to. */
 static void reply_ties(page_request *r, const zone_details *zone)
 {
@@ -131,6 +160,7 @@ static void reply_ties(page_request *r, const zone_details *zone)
         link = !link && note->kind == EVENT_LINK ? note : link;
     json_begin_object(&r->json, NULL);
     reply_submissions(r, &zone->stack.items[zone->stack.count - 1]);
+    reply_wake(r, &zone->stack.items[zone->stack.count - 1]);
     if (link)
         reply_request(r, link->words, link->time_ns);
     else

@@ -111,6 +111,25 @@ function Excess({ x }: { x: Explanation }) {
   );
 }
 
+function Waits({ x }: { x: Explanation }) {
+  if (!x.waits.length) return null;
+  return (
+    <Table class="waits" columns={["Blocked in", "On", "Ended by", "In zone", "#Time"]}>
+      {x.waits.map((wait) => (
+        <tr>
+          <td>{wait.call}</td>
+          <td class="cell narrow faint" title={wait.on}>
+            {wait.on}
+          </td>
+          <td>{wait.track ? trackName(wait.track) : wait.outcome}</td>
+          <ZoneCell site={wait.zone} />
+          <td class="number">{duration(wait.total)}</td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
 function Worst({ x }: { x: Explanation }) {
   useStore("selection");
   return (
@@ -185,6 +204,7 @@ function Explained({ path }: { path: number[] }) {
           </div>
           <div class="column wide scroll">
             <Excess x={x} />
+            <Waits x={x} />
           </div>
           <div class="column scroll calls">
             <Worst x={x} />

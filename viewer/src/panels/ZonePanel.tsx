@@ -1,13 +1,24 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { homeOf, isReplayed, type Ties, TRACK_FRAMES, TRACK_GPU, type Zone, ZoneEnding, type ZoneId } from "../api";
+import {
+  homeOf,
+  isReplayed,
+  mayHaveTies,
+  SITE_WAIT,
+  type Ties,
+  TRACK_FRAMES,
+  TRACK_GPU,
+  type Zone,
+  ZoneEnding,
+  type ZoneId,
+} from "../api";
 import { hasLeftHistory } from "../follow";
 import { count, duration, moment, percent, signedDuration } from "../format";
 import { typeIn } from "../keys";
 import { trackName } from "../names";
 import { explain, find, goTo, goToZone, isSelected, isTimed, momentSelected, zoomToSelection } from "../navigate";
 import { useQuery } from "../query";
-import { siteOf, state, useStore } from "../store";
+import { siteOf, state, update, useStore } from "../store";
 import { CallStack, NewerSource, Sampled, Scheduling } from "./code";
 import { noteOn } from "./NotesPanel";
 import { choosable, Empty, Facts, Pending, Severity, Share, SiteName, spellFields, Table } from "./parts";
@@ -186,8 +197,26 @@ function Phases({ ties: { request } }: { ties: Ties }) {
   );
 }
 
+function Wake({ ties: { wake } }: { ties: Ties }) {
+  if (!wake) return null;
+  return (
+    <>
+      <h3>{wake.track && wake.outcome ? "It never ended. Its lock was held by" : "Ended by"}</h3>
+      <table aria-label="Ended by">
+        <tbody>
+          <tr {...(wake.track ? choosable(() => goTo(momentSelected(wake.time, wake.track))) : {})}>
+            <td>{wake.track ? trackName(wake.track) : wake.outcome}</td>
+            <td class="name">{wake.zone > 0 && <SiteName site={wake.zone} />}</td>
+            <td class="number faint">{moment(wake.time)}</td>
+          </tr>
+        </tbody>
+      </table>
+    </>
+  );
+}
+
 function Note({ note, ofSpan }: { note: Zone["notes"][number]; ofSpan: boolean }) {
-  const labels = { text: "Text", link: "Request", message: "Message" };
+  const labels = { text: siteOf(note.site).kind === SITE_WAIT ? "On" : "Text", link: "Request", message: "Message" };
   return (
     <div>
       <dt>
@@ -206,8 +235,7 @@ function Note({ note, ofSpan }: { note: Zone["notes"][number]; ofSpan: boolean }
 }
 
 function Details({ asked }: { asked: ZoneId }) {
-  const tied = !isReplayed(asked.track) && (state.trace?.has.requests === true || state.trace?.has.gpu === true);
-  const ties = useQuery("ties", tied ? { ...asked } : null);
+  const ties = useQuery("ties", state.trace && mayHaveTies(state.trace, asked.track) ? { ...asked } : null);
   const { replay } = useStore("replay", "notes");
   const query = useQuery("zone", replay || !isReplayed(asked.track) ? { ...asked, ...homeOf(asked.track) } : null);
   const zone = query.answer;
@@ -242,6 +270,9 @@ function Details({ asked }: { asked: ZoneId }) {
           <button onClick={zoomToSelection}>Zoom</button>
           {!isSpan && <button onClick={() => explain()}>Explain</button>}
           {track?.kind !== TRACK_FRAMES && <button onClick={() => find(site, isSpan)}>Find all</button>}
+          {ranCode && state.trace?.has["critical-path"] && !state.shared && (
+            <button onClick={() => update({ panel: "critical-path" })}>Critical path</button>
+          )}
           {state.news?.path && <button onClick={() => typeIn("notes")}>Note</button>}
         </div>
         {written && <p class="written">{written.text}</p>}
@@ -276,6 +307,7 @@ function Details({ asked }: { asked: ZoneId }) {
       </div>
       {!isSpan && (
         <div class="column scroll family">
+          {ties.answer && !ties.stale && !query.stale && <Wake ties={ties.answer} />}
           {ties.answer && !ties.stale && !query.stale && <Phases ties={ties.answer} />}
           {ties.answer && !ties.stale && !query.stale && <Submissions id={id} ties={ties.answer} />}
           <Family id={id} zone={zone}>

@@ -13,12 +13,14 @@ import { InfoPanel } from "./InfoPanel";
 import { LocksPanel } from "./LocksPanel";
 import { MessagesPanel } from "./MessagesPanel";
 import { NotesPanel } from "./NotesPanel";
+import { PathPanel } from "./PathPanel";
 import { ReportPanel } from "./ReportPanel";
 import { RequestsPanel } from "./RequestsPanel";
 import { SamplesPanel } from "./SamplesPanel";
 import { SqlPanel } from "./SqlPanel";
 import { StatsPanel } from "./StatsPanel";
 import { TracepointsPanel } from "./TracepointsPanel";
+import { WaitsPanel } from "./WaitsPanel";
 import { ZonePanel } from "./ZonePanel";
 
 interface PanelKind {
@@ -47,6 +49,8 @@ const PANELS: PanelKind[] = [
   { id: "frames", title: "Frames", Panel: FramesPanel, limits: ["range"], shows: ["frames"] },
   { id: "messages", title: "Messages", Panel: MessagesPanel, limits: BOTH },
   { id: "locks", title: "Locks", Panel: LocksPanel, limits: BOTH, needs: ["locks"] },
+  { id: "waits", title: "Waits", Panel: WaitsPanel, limits: BOTH, needs: ["waits"] },
+  { id: "critical-path", title: "Critical path", Panel: PathPanel, limits: BOTH, needs: ["critical-path"] },
   { id: "memory", title: "Memory", Panel: ReportPanel, limits: BOTH, needs: ["memory"] },
   { id: "requests", title: "Requests", Panel: RequestsPanel, limits: BOTH, needs: ["requests"] },
   { id: "tracepoints", title: "Tracepoints", Panel: TracepointsPanel, limits: BOTH, needs: ["tracepoints"] },

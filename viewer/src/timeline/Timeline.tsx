@@ -1,15 +1,16 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { homeOf, isReplayed, type Trace } from "../api";
+import { homeOf, isReplayed, mayHaveTies, type Trace } from "../api";
 import { theme } from "../colors";
 import { clamp, counted } from "../format";
 import { Grip } from "../Grip";
 import { IconButton } from "../Icon";
 import { pointer } from "../keys";
 import { clearSelection, isTimed, jumpTo, select } from "../navigate";
+import { usePathScope } from "../panels/PathPanel";
 import { useQuery } from "../query";
 import { OutlineNote } from "../shared/Contents";
 import { siteOf, state, update, useStore } from "../store";
-import { drawTies } from "./arrows";
+import { drawPath, drawTies } from "./arrows";
 import { gestures } from "./gestures";
 import { Labels } from "./Labels";
 import { startLanes } from "./lanes";
@@ -90,8 +91,17 @@ function useSelectedZone(trace: Trace) {
     if (found && selection && (found.site !== selection.site || found.end !== selection.to))
       update({ selection: { ...selection, site: found.site, to: found.end } });
   }, [answer, stale]);
-  const isTied = zone && selection?.kind === "zone" && !isReplayed(zone.track) && (trace.has.requests || trace.has.gpu);
-  return useQuery("ties", isTied ? zone : null);
+  return useQuery("ties", zone && selection?.kind === "zone" && mayHaveTies(trace, zone.track) ? zone : null);
+}
+
+/** It is drawn while its panel is open, in as much detail as the view can show. */
+function usePath() {
+  const { panel, view } = useStore("panel", "view");
+  const scope = usePathScope();
+  const reach = 2 ** Math.ceil(Math.log2(view.to - view.from));
+  const near = Math.floor(view.from / reach) * reach;
+  const detail = { viewFrom: Math.floor(near), viewTo: Math.ceil(near + 2 * reach) };
+  return useQuery("path", panel === "critical-path" && !state.shared ? { ...scope, ...detail } : null);
 }
 
 function Scrollbar({ of, room, height }: { of: "scroll" | "pinnedScroll"; room: number; height: number }) {
@@ -116,6 +126,7 @@ export function Timeline({ trace }: { trace: Trace }) {
   const { folded, pinned, filter, replay, notes } = choices;
   const { note, awaited } = useReplay(trace);
   const ties = useSelectedZone(trace);
+  const path = usePath();
   const canvas = useRef<HTMLCanvasElement>(null);
   const ruler = useRef<HTMLCanvasElement>(null);
   const { width, height } = useSize(canvas);
@@ -131,9 +142,13 @@ export function Timeline({ trace }: { trace: Trace }) {
     if (!pen || !rulerPen) return true;
     drawRuler(rulerPen, scene);
     drawRows(pen, scene, rows, pinnedRoom);
+    if (path.answer) drawPath(pen, scene, path.answer, layout, viewport);
     if (ties.answer && !ties.stale) drawTies(pen, scene, ties.answer, layout, viewport);
     return (
-      want([...new Set(rows.flatMap((row) => row.owners ?? []))], scene.view, scene.level) || awaited || ties.stale
+      want([...new Set(rows.flatMap((row) => row.owners ?? []))], scene.view, scene.level) ||
+      awaited ||
+      ties.stale ||
+      path.stale
     );
   });
 

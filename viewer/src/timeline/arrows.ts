@@ -1,7 +1,9 @@
-// What ties the selected zone to others: outlines on them, and arrows that carry the time between.
-import type { Placed, Ties } from "../api";
+// What ties the selection to others: outlines on them, arrows that carry the time between, and the critical path.
+import { PathState, type Placed, type Ties } from "../api";
 import { theme } from "../colors";
 import { duration } from "../format";
+import type { Path } from "../reports";
+import { state } from "../store";
 import { LANE_HEIGHT } from "./lanes";
 import { type Layout, topOnScreen, type Viewport } from "./rows";
 import { type Pen, type Scene, textWidth } from "./scene";
@@ -14,7 +16,7 @@ interface Point {
 }
 
 /** The top of the zone's lane on the screen, which may be out of sight; null if its row is not shown. */
-function topOf({ track, depth }: Placed, layout: Layout, viewport: Viewport): number | null {
+function topOf({ track, depth }: Pick<Placed, "track" | "depth">, layout: Layout, viewport: Viewport): number | null {
   for (const row of layout.rows) {
     const top = row.topOf?.(track, depth) ?? null;
     if (top !== null) return topOnScreen(row, viewport) + top;
@@ -77,6 +79,12 @@ export function drawTies(pen: Pen, scene: Scene, ties: Ties, layout: Layout, vie
     const from = cpu ?? { track: thread, depth: 0, site: 0, begin: time, end: time };
     if (gpu) join(from, time, gpu, labelled && delay !== null && delay > 0 ? duration(delay) : "");
   }
+  const wait = state.selection;
+  if (wait && ties.wake?.track && !ties.wake.outcome) {
+    const [above, below] = [{ track: ties.wake.track, depth: 0 }, wait].map((lane) => topOf(lane, layout, viewport));
+    const at = (time: number, top: number) => ({ x: farX(time), y: top + LANE_HEIGHT / 2 });
+    if (above !== null && below !== null) drawArrow(pen, scene, at(ties.wake.time, above), at(wait.to, below), "");
+  }
   // Each phase follows the one that ended last of those before it.
   let last: Placed | undefined;
   for (const zone of ties.request?.zones ?? []) {
@@ -84,4 +92,40 @@ export function drawTies(pen: Pen, scene: Scene, ties: Ties, layout: Layout, vie
       join(last, Math.min(last.end, zone.begin), zone, zone.begin > last.end ? duration(zone.begin - last.end) : "");
     if (!last || zone.end > last.end) last = zone;
   }
+}
+
+/** A line along the top of each thread that it passes through, and a tint over its zones. It is dashed in a wait. */
+export function drawPath(pen: Pen, scene: Scene, steps: Path, layout: Layout, viewport: Viewport): void {
+  const [solid, dashed, across, tint] = [new Path2D(), new Path2D(), new Path2D(), new Path2D()];
+  const tops = new Map<number, number | null>();
+  let lastY: number | null = null;
+  for (const { track, state: doing, from, to } of steps) {
+    if (!tops.has(track)) tops.set(track, topOf({ track, depth: 0 }, layout, viewport));
+    const top = tops.get(track) ?? null;
+    const y = top === null ? null : top - 3;
+    if (y !== null && to >= scene.view.from && from <= scene.view.to) {
+      const [left, right] = [scene.nearX(from), scene.nearX(to)];
+      if (lastY !== null && lastY !== y) {
+        across.moveTo(Math.round(left) + 0.5, lastY);
+        across.lineTo(Math.round(left) + 0.5, y);
+      }
+      const line = doing === PathState.Work ? solid : dashed;
+      line.moveTo(left, y);
+      line.lineTo(right, y);
+      tint.rect(left, y, right - left, LANE_HEIGHT + 2);
+    }
+    lastY = y;
+  }
+  pen.save();
+  pen.fillStyle = pen.strokeStyle = theme.bad;
+  pen.lineWidth = 3;
+  pen.stroke(solid);
+  pen.lineWidth = 1;
+  pen.stroke(across);
+  pen.lineWidth = 3;
+  pen.setLineDash([3, 3]);
+  pen.stroke(dashed);
+  pen.globalAlpha = 0.12;
+  pen.fill(tint);
+  pen.restore();
 }

@@ -15,7 +15,7 @@ import { eachItem, Mark, MarkKind, MARKS, seriesKey, Span, UNFINISHED, UNRELIABL
 const MESSAGE_HEIGHT = 8;
 
 /** These stay open when a zone is clicked, since they are about the chosen one. */
-const FOLLOWING_PANELS = ["explain", "samples", "notes"];
+const FOLLOWING_PANELS = ["explain", "samples", "notes", "critical-path"];
 
 /** When a signal ended the thread, unless the trace has the crash itself. */
 function deathOf(track: number): number | undefined {

@@ -1,0 +1,27 @@
+import { isReplayed } from "../api";
+import { useScope } from "../query";
+import { siteOf, useStore } from "../store";
+import { ReportPanel } from "./ReportPanel";
+
+/** The selection, from its end; or with none, what all panels are about. */
+export function usePathScope(): ReturnType<typeof useScope> {
+  const { selection } = useStore("selection");
+  const scope = useScope();
+  if (!selection || selection.to <= selection.from) return scope;
+  const ofZone = selection.kind === "zone" && !isReplayed(selection.track);
+  return { from: selection.from, to: selection.to, tracks: ofZone ? selection.track : scope.tracks };
+}
+
+export function PathPanel() {
+  const { selection } = useStore("selection");
+  const subject = selection?.site ? `the selected ${siteOf(selection.site).name}` : "the selected range";
+  return (
+    <ReportPanel of="critical-path" parameters={usePathScope()}>
+      <span class="detail">
+        {selection && selection.to > selection.from
+          ? `What the end of ${subject} waited for.`
+          : "What the end of the run waited for. Select a zone or a range for its own path."}
+      </span>
+    </ReportPanel>
+  );
+}
