@@ -16,6 +16,8 @@
     X(spans) \
     X(gpu) \
     X(locks) \
+    X(waits) \
+    X(critical_path) \
     X(memory) \
     X(requests) \
     X(counters) \
