@@ -26,5 +26,5 @@ endif()
 include(render/render.cmake)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-# These two are projects of their own, which the tests build.
-zonetick_add_folders(gate libraries)
+# These are projects of their own, which the tests build.
+zonetick_add_folders(functions gate libraries)

@@ -1,7 +1,8 @@
 #include "record/symbolizer.h"
 
+#include "format/functions.h"
 #include "platform/os.h"
-#include "symbols/resolver.h"
+#include "record/function_names.h"
 
 #include <pthread.h>
 
@@ -21,6 +22,7 @@ struct symbolizer {
     map modules, asked;
     arena texts;
     uint64_t recent_stacks[RECENT_STACKS]; /* hashes of those whose addresses have all been asked for */
+    resolver *of_functions;                /* NULL until the first */
     os_thread thread;
     bool has_thread;
 
@@ -126,11 +128,48 @@ static void add_events(void *context, const batch *b)
     n->next.events(n->next.context, b);
 }
 
+static bool is_unnamed_function(const meta_record *record)
+{
+    return record->kind == META_SITE && record->site.kind == SITE_PLAIN && record->site.color == FUNCTION_STYLE;
+}
+
+/* A site never changes, so these cannot wait for the thread. */
+static void send_with_functions_named(symbolizer *n, text records)
+{
+    bytes named = {0};
+    bytes fields = {0};
+    char space[2 * TEXT_LIMIT];
+    scanner in = scanner_of(records);
+    if (!n->of_functions)
+        n->of_functions = resolver_open((symbol_search){0});
+    const char *start = in.at;
+    for (meta_record record; ztk_meta_next(&in, &record); start = in.at) {
+        if (!is_unnamed_function(&record)) {
+            ztk_bytes_append(&named, start, (size_t)(in.at - start));
+            continue;
+        }
+        record.site = name_function(n->of_functions, &record.site, space);
+        fields.size = 0;
+        ztk_meta_fields(&fields, &record);
+        ztk_meta_append(&named, META_SITE, record.id, bytes_text(&fields));
+        if (named.size >= RECORDS_FULL_BYTES) {
+            n->next.metadata(n->next.context, bytes_text(&named));
+            named.size = 0;
+        }
+    }
+    if (named.size > 0)
+        n->next.metadata(n->next.context, bytes_text(&named));
+    ztk_bytes_free(&named);
+    ztk_bytes_free(&fields);
+}
+
 static void add_metadata(void *context, text records)
 {
     symbolizer *n = context;
+    bool has_functions = false;
     scanner in = scanner_of(records);
     for (meta_record record; ztk_meta_next(&in, &record);) {
+        has_functions |= is_unnamed_function(&record);
         if (record.kind != META_SITE || record.site.kind != SITE_MODULE || map_find(&n->modules, record.id))
             continue;
         site_record *module = NEW(site_record);
@@ -140,7 +179,10 @@ static void add_metadata(void *context, text records)
                                 .file = arena_copy(&n->texts, record.site.file)};
         map_put(&n->modules, record.id, module);
     }
-    n->next.metadata(n->next.context, records);
+    if (has_functions && !in.failed)
+        send_with_functions_named(n, records);
+    else
+        n->next.metadata(n->next.context, records);
 }
 
 static void end_track(void *context, uint32_t track)
@@ -194,6 +236,7 @@ void symbolizer_close(symbolizer *n)
     map_free(&n->asked);
     arena_free(&n->texts);
     resolver_close(n->resolver);
+    resolver_close(n->of_functions);
     ztk_intern_free(&n->names);
     pthread_cond_destroy(&n->changed);
     pthread_mutex_destroy(&n->lock);

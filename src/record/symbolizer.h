@@ -1,5 +1,6 @@
-/* Stands before a sink, and adds the names of the addresses that go by. It looks them up in a thread of its own, since
- * reading a large binary takes longer than a program should wait for its drain. */
+/* Stands before a sink, and gives the sites of functions their names. It also adds the names of the addresses that go
+ * by, which it looks up in a thread of its own, since reading a large binary takes longer than a program should wait
+ * for its drain. */
 #ifndef ZTK_RECORD_SYMBOLIZER_H
 #define ZTK_RECORD_SYMBOLIZER_H
 

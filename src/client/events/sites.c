@@ -1,6 +1,7 @@
 /* The arena of sites, and of the notes on them. Sites with equal content share an entry, so that loading a plug-in
  * again takes no more room. */
 #include "client/events/choosing.h"
+#include "format/functions.h"
 #include "format/signature.h"
 #include "platform/stacks.h"
 
@@ -130,7 +131,7 @@ static uint32_t choose_site(client_state *state, const ztk_site *site, text name
         ztk_note_patterns(state, "--only", s->only);
         ztk_note_patterns(state, "--skip", s->skip);
     }
-    return ztk_patterns_skip(s, site, name) ? SITE_LEFT_OUT : 0;
+    return !color_is_of_function(site->color) && ztk_patterns_skip(s, site, name) ? SITE_LEFT_OUT : 0;
 }
 
 uint32_t ztk_site_register(client_state *state, ztk_site *site)

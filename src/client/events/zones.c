@@ -3,6 +3,8 @@
  * A handle's low half is the low half of the word that will end the zone. Its high half is the writer's nesting while
  * the zone is the innermost, plus the gate. So one comparison tells that an end is the expected one, that the session
  * is the same, and that the writer is idle. */
+#include "client/events/zones.h"
+
 #include "client/events/choosing.h"
 #include "client/events/emit.h"
 #include "zonetick/detail/script.h"
@@ -26,7 +28,7 @@ ALWAYS_INLINE bool holder_is_dead(uintptr_t open_holder, uintptr_t new_holder, u
 NO_ADDRESS_SANITIZER static bool holder_is_overwritten(const pool_writer *w, uint32_t depth, uintptr_t stack)
 {
     uintptr_t holder = PEEK(w->holders[depth]);
-    if (holder - stack >= DEAD_STACK_BYTES)
+    if (holder - stack >= DEAD_STACK_BYTES || holder & HOLDER_OF_FUNCTION)
         return false;
     uint32_t session = PEEK(w->nesting) & NESTING_SESSION_MASK;
     ztk_zone held = *(const volatile ztk_zone *)holder; /* NOLINT(performance-no-int-to-ptr) */
@@ -39,11 +41,6 @@ ALWAYS_INLINE void keep_holder(pool_writer *w, size_t depth, void *holder, ztk_z
     POKE(w->holders[depth], (uintptr_t)holder);
     if (LIKELY(holder))
         *(ztk_zone *)holder = zone;
-}
-
-static uint32_t depth_of(const pool_writer *w)
-{
-    return PEEK(w->nesting) & NESTING_DEPTH_MASK;
 }
 
 /* Nothing is written for it, but its texts must not go to the zone around it. In a fiber, whose depth is not known
@@ -83,6 +80,45 @@ static void leave_zones(pool_writer *w, uint32_t count, bool recorded)
     POKE(w->gap_ends, PEEK(w->gap_ends) + count - begun_in_gap);
 }
 
+bool ztk_write_word(pool_writer *w, uint32_t head, unsigned flags)
+{
+    record r;
+    bool recorded = ztk_record_reserve(w, sizeof(uint64_t), flags, &r);
+    if (recorded) {
+        record_set_head(&r, head);
+        record_commit(w, &r);
+    }
+    return recorded;
+}
+
+void ztk_unwind_zones(pool_writer *w, uint32_t count)
+{
+    if (count > 0)
+        leave_zones(w, count, ztk_write_word(w, tag_of(0, count) + WORD_UNWIND, RECORD_UNCOUNTED));
+}
+
+bool ztk_open_zone(pool_writer *w, uint32_t id, uintptr_t holder)
+{
+    uint32_t depth = depth_of(w) + 1;
+    if (depth > DEPTH_LIMIT) {
+        ztk_writer_count_loss(LOSS_TOO_DEEP);
+        return false;
+    }
+    if (!ztk_write_word(w, id + WORD_BEGIN, 0))
+        POKE(w->gap_begins, PEEK(w->gap_begins) + 1);
+    if (depth < WRITER_HOLDERS)
+        POKE(w->holders[depth], holder);
+    POKE(w->nesting, PEEK(w->nesting) + 1);
+    return true;
+}
+
+void ztk_close_zone(pool_writer *w, uint32_t id)
+{
+    bool recorded = ztk_write_word(w, id + WORD_END, RECORD_TIME_FIRST);
+    ztk_write_stall(w);
+    leave_zones(w, w->fiber_site == 0, recorded);
+}
+
 /* Ends, as skipped, the innermost zones whose handles are no longer on the stack. */
 static void unwind_dead_zones(pool_writer *w, uintptr_t holder, uintptr_t stack)
 {
@@ -92,15 +128,8 @@ static void unwind_dead_zones(pool_writer *w, uintptr_t holder, uintptr_t stack)
            (holder_is_dead(PEEK(w->holders[depth - dead]), holder, stack) ||
             holder_is_overwritten(w, depth - dead, stack)))
         dead++;
-    if (dead == 0 || ztk_os_on_signal_stack())
-        return;
-    record r;
-    bool recorded = ztk_record_reserve(w, sizeof(uint64_t), RECORD_UNCOUNTED, &r);
-    if (recorded) {
-        record_set_head(&r, tag_of(0, dead) + WORD_UNWIND);
-        record_commit(w, &r);
-    }
-    leave_zones(w, dead, recorded);
+    if (dead > 0 && !ztk_os_on_signal_stack())
+        ztk_unwind_zones(w, dead);
 }
 
 ALWAYS_INLINE void write_begin(pool_writer *w, const record *r, uint32_t site, const stored_text *name)

@@ -1,0 +1,73 @@
+#include "record/function_names.h"
+
+#include "format/signature.h"
+
+#include <ctype.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+static _Atomic bool named_any;
+
+static bool is_in_name(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || c == '~' || c == '$' || (unsigned char)c >= 0x80;
+}
+
+/* An operator's name holds brackets and spaces that are no part of the grammar around it. */
+static const char *end_of_name(const char *at)
+{
+    const char *end = at;
+    while (is_in_name(*end))
+        end++;
+    if (!text_equal((text){at, (size_t)(end - at)}, text_of("operator")))
+        return end;
+    if (strncmp(end, "()", 2) == 0 || strncmp(end, "[]", 2) == 0)
+        return end + 2;
+    return end + (*end == ' ' || *end == '"' ? strcspn(end, "(") : strspn(end, "+-*/%^&|~!=<>,"));
+}
+
+/* The last name outside all brackets that has parameters; or failing that, the last of all. */
+static text own_name(const char *signature)
+{
+    text last = text_of(signature);
+    text own = {0};
+    int depth = 0;
+    for (const char *at = signature; *at;) {
+        const char *end = end_of_name(at);
+        if (end > at && depth == 0)
+            last = (text){at, (size_t)(end - at)};
+        if (*at == '(' && depth == 0 && at > signature && at[-1] != ':' && at[-1] != ' ')
+            own = last;
+        if (end == at)
+            depth += (strchr("(<[{", *at) != NULL) - (strchr(")>]}", *at) != NULL && depth > 0);
+        at = end > at ? end : at + 1;
+    }
+    return own.data ? own : last;
+}
+
+site_record name_function(resolver *r, const site_record *unnamed, char space[2 * TEXT_LIMIT])
+{
+    named_any = true;
+    site_record module = {.kind = SITE_MODULE, .function = unnamed->function, .file = unnamed->file};
+    const symbol *found = resolve(r, &module, unnamed->line);
+    if (found->count == 0)
+        return (site_record){.name = unnamed->name, .function = unnamed->name};
+    const source_frame *frame = &found->frames[found->count - 1];
+    site_record site = {.line = frame->line, .name = frame->function, .file = frame->file};
+    snprintf(space, TEXT_LIMIT, "%.*s", (int)frame->function.size, frame->function.data);
+    if (strpbrk(space, "(:<")) {
+        /* As the marked zones of C++ are named: without parameters and the arguments of templates. */
+        text own = own_name(space);
+        size_t start = (size_t)(own.data - space);
+        site.name = (text){frame->function.data + start, own.size};
+        memcpy(space + start + own.size, "(", 2);
+        site.qualified = ztk_qualified_function(space, site.name, space + TEXT_LIMIT + 2, TEXT_LIMIT - 2);
+    }
+    site.function = site.name;
+    return site;
+}
+
+bool has_named_functions(void)
+{
+    return named_any;
+}
