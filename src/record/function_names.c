@@ -45,6 +45,18 @@ static text own_name(const char *signature)
     return own.data ? own : last;
 }
 
+/* clang calls a lambda's class $_1. In brackets, it is a scope with no name, as gcc's is. */
+static void hide_lambdas(char *signature)
+{
+    for (char *at = signature; (at = strstr(at, "$_")); at++) {
+        size_t digits = strspn(at + 2, "0123456789");
+        if (digits > 0 && at[2 + digits] == ':') {
+            at[0] = '{';
+            at[1 + digits] = '}';
+        }
+    }
+}
+
 site_record name_function(resolver *r, const site_record *unnamed, char space[2 * TEXT_LIMIT])
 {
     named_any = true;
@@ -55,12 +67,14 @@ site_record name_function(resolver *r, const site_record *unnamed, char space[2 
     const source_frame *frame = &found->frames[found->count - 1];
     site_record site = {.line = frame->line, .name = frame->function, .file = frame->file};
     snprintf(space, TEXT_LIMIT, "%.*s", (int)frame->function.size, frame->function.data);
-    if (strpbrk(space, "(:<")) {
+    /* A thunk keeps its whole name, or its calls would count as those of the function that it leads to. */
+    if (strpbrk(space, "(:<") && !strstr(space, " thunk to ")) {
         /* As the marked zones of C++ are named: without parameters and the arguments of templates. */
         text own = own_name(space);
         size_t start = (size_t)(own.data - space);
         site.name = (text){frame->function.data + start, own.size};
         memcpy(space + start + own.size, "(", 2);
+        hide_lambdas(space);
         site.qualified = ztk_qualified_function(space, site.name, space + TEXT_LIMIT + 2, TEXT_LIMIT - 2);
     }
     site.function = site.name;

@@ -106,13 +106,13 @@ static void rewrite_payloads(copier *c)
         if (kind < EVENT_FIRST_SIZED)
             continue;
         text payload = ztk_scan_sized(&in);
-        char stored[2 * VARINT_MAX_BYTES + STACK_LIMIT * STORED_ADDRESS_MAX_BYTES];
+        char stored[2 * VARINT_MAX_BYTES + STORED_STACK_LIMIT * STORED_ADDRESS_MAX_BYTES];
         if (kind_has_stack(kind)) {
             stacked_payload parts = split_stacked(kind, payload);
             char *at = kind == EVENT_STACK ? stored : put_varint(put_varint(stored, parts.first), parts.second);
             scanner stack = scanner_of(parts.stack);
             code_address address;
-            for (size_t depth = 0; depth < STACK_LIMIT && next_address(&stack, &address); depth++)
+            for (size_t depth = 0; depth < STORED_STACK_LIMIT && next_address(&stack, &address); depth++)
                 at = put_address(at, copied_address(c, address));
             payload = (text){stored, (size_t)(at - stored)};
         } else if (kind == EVENT_LINK_TEXT && c->job->relabel) {

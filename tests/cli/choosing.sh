@@ -12,7 +12,7 @@ test_patterns_choose_by_name_file_and_module() {
     chooses --only 'draw sprites, frame' '["draw sprites", "frame"]'
     chooses --only 'o??' '["odd"]'
     chooses --skip 'odd,upload' '["draw sprites", "even", "frame"]'
-    chooses --only '*,-frame' --skip '*e*,-even' '["even", "odd", "upload"]'
+    chooses --only '*,-frame' --skip 'name:*e*,-even' '["even", "odd", "upload"]'
     local all='["draw sprites", "even", "frame", "odd", "upload"]' pattern
     for pattern in chosen.c functions/chosen.c '*/functions/*' 'file:cho*' module:chosen; do
         chooses --only "$pattern" "$all"

@@ -70,7 +70,7 @@ with_marked_zones() {
     nests marked '{"marked/outer": 1, "outer/has_a_zone": 5, "has_a_zone/inner": 5, "inner/leaf": 5}'
     nests fibers '{"null/in_fiber": 1, "in_fiber/yields": 3, "yields/leaf": 3, "fibers/ends_in_a_call": 4, "ends_in_a_call/leaf": 4}'
     record --functions -- ./calls crossing
-    stats t.ztk --by parent 'parents | .["crossing/leaf"] == 2 and .["crossing/ends_in_a_call"] == 2 and .["opens_a_zone/crossing"] == 2'
+    stats t.ztk --by parent 'parents | .["across/leaf"] == 2 and .["crossing/ends_in_a_call"] == 2 and .["crossing/across"] == 2'
     info t.ztk 'kinds == {crossed_by_zone: 2}'
 }
 
@@ -137,7 +137,7 @@ choosing() {
     stats t.ztk --by parent 'parents == {"null/outer": 1, "outer/has_a_zone": 5, "has_a_zone/inner": 5, "inner/leaf": 5}'
     record --functions --skip leaf,outer -- ./calls marked
     stats t.ztk 'counts == {main: 1, marked: 1, has_a_zone: 5, inner: 5} and [.not_recorded[].name] == ["leaf", "outer"]'
-    record --functions --only functions/calls.c --skip leaf -- ./calls threads 10000
+    record --functions --no-cull --only functions/calls.c --skip leaf -- ./calls threads 10000
     stats t.ztk 'counts == {main: 1, threads: 1, worker: 8, ends_in_a_call: 80000, ends_in_a_nap: 8}'
     exits 1 zonetick check t.ztk --zone main --never leaf
 }

@@ -255,7 +255,7 @@ APART void has_a_zone(void)
 
 APART ztk_zone opens_a_zone(void)
 {
-    static ztk_site site = {0, __LINE__, 0, "crossing", "opens_a_zone", __FILE__, NULL};
+    static ztk_site site = {0, __LINE__, 0, "across", "opens_a_zone", __FILE__, NULL};
     return ztk_zone_begin(&site, NULL);
 }
 

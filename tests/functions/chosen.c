@@ -9,12 +9,12 @@ static jmp_buf landing;
 static __attribute__((noinline)) void draw(int jumps)
 {
     ZTK_ZONE("draw sprites");
-    ZTK_VALUE("n", 1);
+    ZTK_VALUE("sprites", 1);
     {
         ZTK_ZONE("upload");
         ZTK_VALUE("n", 10);
     }
-    ZTK_VALUE("n", 1);
+    ZTK_VALUE("sprites", 1);
     if (jumps)
         longjmp(landing, 1);
 }

@@ -16,9 +16,11 @@ typedef VEC(const char *) word_list;
 
 /* gcc can only put real calls at a function's entry and exits, in code that may be loaded anywhere. So its assembler
  * reads this first, which makes each of them a no-op, and lists it in a section that is kept or dropped with its
- * function. Every other call goes through as it is. preload/functions/patching.c has the other half. */
+ * function. Its first byte is written as an instruction, which is what gives it its source line. Every other call goes
+ * through as it is. preload/functions/patching.c has the other half. */
 static const char assembler_macros[] = ".macro zonetick_hook is_exit, bytes:vararg\n"
-                                       ".Lzonetick_hook\\@: .byte \\bytes\n"
+                                       ".Lzonetick_hook\\@: cs\n"
+                                       ".byte \\bytes\n"
                                        ".pushsection " HOOKS_SECTION ", \"ao?\", @progbits, .Lzonetick_hook\\@\n"
                                        ".balign 4\n"
                                        ".long .Lzonetick_hook\\@ - ., \\is_exit\n"
@@ -27,14 +29,14 @@ static const char assembler_macros[] = ".macro zonetick_hook is_exit, bytes:vara
                                        ".endm\n"
                                        ".macro zonetick_entry_if wanted, target:vararg\n"
                                        ".ifc \\wanted,\\target\n"
-                                       "zonetick_hook 0, 0x66, 0x66, 0x2E, 0x0F, 0x1F, 0x84, 0, 0, 0, 0, 0\n"
+                                       "zonetick_hook 0, 0x66, 0x66, 0x0F, 0x1F, 0x84, 0, 0, 0, 0, 0\n"
                                        ".endif\n"
                                        ".endm\n"
                                        ".macro zonetick_watch_calls\n"
                                        ".macro call target:vararg\n"
                                        ".set .Lzonetick_is_hook, 0\n"
                                        ".ifc __return__,\\target\n"
-                                       "zonetick_hook 1, 0x0F, 0x1F, 0x44, 0, 0\n"
+                                       "zonetick_hook 1, 0x0F, 0x1F, 0x40, 0\n"
                                        ".endif\n"
                                        "zonetick_entry_if __fentry__, \\target\n"
                                        "zonetick_entry_if \"*__fentry__@GOTPCREL(%rip)\", \\target\n"

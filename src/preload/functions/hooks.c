@@ -121,15 +121,17 @@ OUT_OF_LINE void __cyg_profile_func_exit(void *function, void *call_site)
     pool_writer *w = ztk_thread.writer;
     call_stack *s = calls_of(w);
     uintptr_t address = (uintptr_t)function;
+    /* After a tail call to here, the stack pointer is already that of the function's caller. */
+    uintptr_t stack = CALLER_STACK() - (__builtin_return_address(0) == call_site ? sizeof stack : 0);
     open_call *call = s ? PEEK(s->top) : NULL;
-    if (LIKELY(call) && LIKELY(call->address == ((uint32_t)address | 1)) && LIKELY(CALLER_STACK() >= call->stack)) {
+    if (LIKELY(call) && LIKELY(call->address == ((uint32_t)address | 1)) && LIKELY(stack >= call->stack)) {
         if (LIKELY(call->stack != 0) && LIKELY(try_to_end(w, s, call)))
             return;
-    } else if (call && CALLER_STACK() <= call->stack + 64 && PEEK(function_ids[number_at(address)]) & SITE_LEFT_OUT) {
+    } else if (call && stack <= call->stack && PEEK(function_ids[number_at(address)]) & SITE_LEFT_OUT) {
         return;
     }
     if (preload_wants(PRELOAD_FUNCTIONS))
-        exit_calling_slow(CALLER_STACK(), address);
+        exit_calling_slow(stack, address);
     else
         pass_on(&next, __func__, function, call_site);
 }

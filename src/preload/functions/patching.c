@@ -64,9 +64,9 @@ static bool is_as_compiled(const os_module *loaded, const hook_place *hook)
 {
     const uint8_t *at = (const uint8_t *)(loaded->bias + hook->address);
     if (hook->kind == HOOK_EXIT)
-        return memcmp(at, "\x0F\x1F\x44\0\0", CALL_BYTES) == 0;
+        return memcmp(at, "\x2E\x0F\x1F\x40\0", CALL_BYTES) == 0;
     return hook->kind == HOOK_RETURN ? *at == OPCODE_RETURN
-                                     : memcmp(at, "\xEB\x09", 2) == 0 || memcmp(at, "\x66\x66\x2E\x0F\x1F", 5) == 0;
+                                     : memcmp(at, "\xEB\x09", 2) == 0 || memcmp(at, "\x2E\x66\x66\x0F\x1F", 5) == 0;
 }
 
 static void write_hook(uint8_t *at, hook_kind kind, uint32_t number, uintptr_t target)
