@@ -29,7 +29,7 @@ typedef struct {
  * each question with a byte for each address, which is 1 if the function is to be left out. */
 #define CHOOSER_VARIABLE "ZONETICK_CHOOSER"
 
-enum { QUESTION_ADDRESSES = 512 };
+enum { CHOOSER_BYTES = RECORDER_KEY_BYTES + 64, QUESTION_ADDRESSES = 512 };
 
 typedef struct {
     char key[RECORDER_KEY_BYTES];

@@ -17,7 +17,7 @@
 
 typedef struct {
     int socket;
-    char variable[RECORDER_KEY_BYTES + 64];
+    char variable[CHOOSER_BYTES];
     const char *functions, *only, *skip;
     resolver *resolver;
 } function_chooser;

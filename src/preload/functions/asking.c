@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static char chooser[RECORDER_KEY_BYTES + 1 + RECORDER_NAME_BYTES];
+static char chooser[CHOOSER_BYTES];
 
 /* The program may clear its environment later. */
 void prepare_asking(void)
