@@ -46,7 +46,7 @@ extern const command record_command, capture_command, info_command, stats_comman
 
 extern const command import_command, sql_command;
 extern const command explain_command, check_command, diff_command, history_command;
-extern const command doctor_command, manual_command, completions_command;
+extern const command cc_command, doctor_command, manual_command, completions_command;
 
 extern const command *const commands[];
 extern const size_t command_count;

@@ -9,10 +9,10 @@
 #include <stdio.h>
 
 const command *const commands[] = {
-    &record_command,  &capture_command, &view_command,        &info_command,      &stats_command, &messages_command,
-    &explain_command, &check_command,   &diff_command,        &history_command,   &sql_command,   &import_command,
-    &export_command,  &trim_command,    &merge_command,       &symbolize_command, &gen_command,   &scan_command,
-    &doctor_command,  &manual_command,  &completions_command,
+    &record_command,  &capture_command, &view_command,   &info_command,        &stats_command, &messages_command,
+    &explain_command, &check_command,   &diff_command,   &history_command,     &sql_command,   &import_command,
+    &export_command,  &trim_command,    &merge_command,  &symbolize_command,   &cc_command,    &gen_command,
+    &scan_command,    &doctor_command,  &manual_command, &completions_command,
 };
 
 const size_t command_count = COUNT_OF(commands);

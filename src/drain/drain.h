@@ -302,6 +302,7 @@ uint32_t ztk_source_site(source *s, uint32_t key);
 uint32_t ztk_source_keep_site(source *s, uint32_t key, const site_record *site);
 void ztk_source_forget_sites(source *s);
 bool ztk_source_site_name(const source *s, uint32_t key, text *name);
+bool ztk_site_is_function(const source *s, uint32_t key);
 bool ztk_read_site(const source *s, uint32_t key, site_record *site);
 
 /* `head` is the low half of the record's first word. False if the pool holds no such site. */

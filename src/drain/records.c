@@ -9,6 +9,9 @@
 /* An open zone's key is the low half of the word that will end it. One whose begin was dropped has this instead. */
 #define KEY_OF_LOST_BEGIN (NO_KEY - 1)
 
+/* That of a function which returned before a zone inside it ended, so that its duration is not known. */
+#define KEY_OF_RETURNED (NO_KEY - 2)
+
 /* Converting through another piece can move a time by a few nanoseconds. That is no fault of the clock's. */
 enum { ROUNDING_NS = 200 };
 
@@ -63,10 +66,16 @@ static void skip_zones(const source *s, thread_reader *r, uint64_t count, uint64
     bool lost = r->fiber && s->fibers.lost_events;
     for (; count > 0 && b->depth > 0; count--) {
         building_zone zone = b->stack[b->depth];
+        /* For a function, an exception or a longjmp is a way to end, and no mistake. */
+        if (!lost && zone.key < KEY_OF_RETURNED && ztk_site_is_function(s, tag_site((uint32_t)zone.key))) {
+            ztk_builder_close(b, EVENT_END, time_ns);
+            continue;
+        }
         ztk_builder_close(builder_of(r), lost ? EVENT_END_LOST : EVENT_END_SKIPPED, time_ns);
         ztk_mark_loss(b, LOSS_POOL_FULL, lost, time_ns, time_ns);
         if (zone.key != KEY_OF_LOST_BEGIN && !lost)
-            ztk_mark_problem(b, PROBLEM_MISSING_END, zone.site, time_ns);
+            ztk_mark_problem(b, zone.key == KEY_OF_RETURNED ? PROBLEM_CROSSED_BY_ZONE : PROBLEM_MISSING_END, zone.site,
+                             time_ns);
     }
 }
 
@@ -89,7 +98,8 @@ static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside,
 {
     track_builder *b = builder_of(r);
     if ((inside >= b->depth || !could_end(&b->stack[b->depth - inside], key)) && !find_zone(b, key, &inside)) {
-        ztk_mark_problem(b, PROBLEM_END_WITHOUT_BEGIN, ztk_source_site(s, key), time_ns);
+        if (!ztk_site_is_function(s, key))
+            ztk_mark_problem(b, PROBLEM_END_WITHOUT_BEGIN, ztk_source_site(s, key), time_ns);
         return;
     }
     skip_zones(s, r, inside, time_ns);
@@ -97,6 +107,13 @@ static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside,
     bool half = b->stack[b->depth].key == KEY_OF_LOST_BEGIN;
     ztk_builder_close(builder_of(r), half ? EVENT_END_LOST : EVENT_END, time_ns);
     ztk_mark_loss(b, LOSS_POOL_FULL, half, time_ns, time_ns);
+}
+
+static void note_returned(track_builder *b, uint32_t key)
+{
+    uint64_t inside;
+    if (find_zone(b, key, &inside) && b->stack[b->depth - inside].key != KEY_OF_LOST_BEGIN)
+        b->stack[b->depth - inside].key = KEY_OF_RETURNED;
 }
 
 /* A zone that is not found has been closed by the end of one around it. */
@@ -263,6 +280,9 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
     case WORD_END:
     case WORD_END_OUTER:
         end_zone(s, r, key, record->value, record->time_ns);
+        break;
+    case WORD_RETURNED:
+        note_returned(builder_of(r), key);
         break;
     case WORD_END_AGAIN:
         ztk_builder_retract(builder_of(r), site);

@@ -1,7 +1,11 @@
 /* From a pool's sites and texts to the trace's. */
 #include "drain/drain.h"
 
+#include "format/functions.h"
 #include "platform/heap.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 #define CUT_MARK "[cut]"
 
@@ -91,6 +95,23 @@ uint32_t ztk_source_keep_site(source *s, uint32_t key, const site_record *site)
     return known_site(s->sites, key);
 }
 
+bool ztk_site_is_function(const source *s, uint32_t key)
+{
+    site_record site;
+    return ztk_read_site(s, key, &site) && color_is_of_function(site.color);
+}
+
+/* It is named by its module and address, which serves where no better name is found. */
+static void place_function(const source *s, site_record *site, char name[TEXT_LIMIT])
+{
+    site_record module;
+    if (!ztk_read_site(s, (uint32_t)site->color - FUNCTION_STYLE, &module))
+        return;
+    int size = (int)min_u64(module.name.size, TEXT_LIMIT / 2);
+    snprintf(name, TEXT_LIMIT, "%.*s+0x%" PRIx64, size, module.name.data, site->line);
+    *site = (site_record){.line = site->line, FUNCTION_STYLE, text_of(name), module.function, module.file};
+}
+
 uint32_t ztk_source_site(source *s, uint32_t key)
 {
     site_record site;
@@ -98,6 +119,8 @@ uint32_t ztk_source_site(source *s, uint32_t key)
         return known_site(s->sites, key);
     char space[TEXT_LIMIT + 16];
     site.name = ztk_marked_text(site.name, 0, space);
+    if (color_is_of_function(site.color))
+        place_function(s, &site, space);
     return ztk_source_keep_site(s, key, &site);
 }
 

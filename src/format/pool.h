@@ -286,6 +286,7 @@ typedef enum {
     WORD_DISCARD = 12,
     WORD_FIBER_LEAVE = 13, /* in the site's place, 1 if the fiber is not suspended but runs on unseen */
     WORD_STALL = 14,       /* the thread has waited for a chunk since the record before */
+    WORD_RETURNED = 63,    /* that site's innermost function has returned, while a zone inside it is still open */
 
     WORD_FIRST_OF_TWO = 64,
     WORD_END_OUTER = 64,    /* the second word is how many zones are still open inside the one that ends */

@@ -4,8 +4,11 @@
 #include "cli/progress.h"
 #include "cli/viewing.h"
 #include "format/invitation.h"
+#include "format/zone_patterns.h"
 #include "record/attach/attach.h"
 #include "record/destination.h"
+#include "record/function_chooser.h"
+#include "record/function_names.h"
 #include "record/preloading.h"
 #include "record/session/recorder.h"
 #include "trace/labels.h"
@@ -135,7 +138,8 @@ static int prepare_preloading(const arguments *given)
                              .waits = option_value(given, "waits") != NULL,
                              .functions = option_value(given, "functions") != NULL};
     error e;
-    if (!preloads_anything(asked) || preloading_prepare(given->operands[0], asked, &e))
+    if (!preloads_anything(asked) ||
+        (preloading_prepare(given->operands[0], asked, &e) && (!asked.functions || function_chooser_start(&e))))
         return EXIT_DONE;
     say("%s", e.message);
     return EXIT_NOT_RECORDED;
@@ -196,8 +200,18 @@ static int conclude(const record_options *options, const record_result *result)
     say_seen(&result->seen);
     if (result->has_file)
         say_written("recorded", result->path, &result->totals);
+    bool lacks_functions = getenv(FUNCTIONS_VARIABLE) && !has_named_functions();
+    if (lacks_functions)
+        say("no function was recorded: %s ran none that has hooks; compile it with CC=\"zonetick cc gcc\"", program);
+    else if (result->totals.events == 0 &&
+             (getenv(FUNCTIONS_VARIABLE) || getenv(ONLY_VARIABLE) || getenv(SKIP_VARIABLE)))
+        say("nothing was recorded: %s reached no zone that the patterns choose; `zonetick info` lists those that they "
+            "skipped",
+            program);
     if (result->totals.events > 0)
         return status;
+    if (getenv(FUNCTIONS_VARIABLE) || getenv(ONLY_VARIABLE) || getenv(SKIP_VARIABLE))
+        return status == 0 ? EXIT_NOT_RECORDED : status;
     const char *patterns = getenv("ZONETICK_TRACEPOINTS");
     if (options->attach.pid)
         say("nothing was recorded: %s did not run in that time", program);
