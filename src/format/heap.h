@@ -11,7 +11,8 @@
     (KIND_BIT(EVENT_ALLOC) | KIND_BIT(EVENT_FREE) | KIND_BIT(EVENT_REALLOC_BEGIN) | KIND_BIT(EVENT_REALLOC_END) | \
      KIND_BIT(EVENT_DISCARD))
 
-/* A macro's site has a line. */
+/* A free of address 0 at this site, says that its process is about to end or call
+ * exec. A macro's site has a line. */
 static inline bool site_is_of_heap(const site_record *site)
 {
     return site->kind == SITE_PLAIN && site->line == 0 && site->base == SITE_UNKNOWN &&

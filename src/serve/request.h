@@ -86,6 +86,7 @@ void answer_tree(page_request *r);
 void answer_messages(page_request *r);
 void answer_replay(page_request *r);
 void answer_ties(page_request *r);
+void answer_path(page_request *r);
 void answer_firings(page_request *r);
 void answer_stack(page_request *r);
 void answer_crashes(page_request *r);

@@ -23,6 +23,7 @@ static const route routes[] = {
     {"api/messages", AS_JSON, answer_messages, NULL},
     {"api/replay", AS_JSON, answer_replay, NULL},
     {"api/ties", AS_JSON, answer_ties, NULL},
+    {"api/path", AS_JSON, answer_path, NULL},
     {"api/firings", AS_JSON, answer_firings, NULL},
     {"api/stack", AS_JSON, answer_stack, NULL},
     {"api/crashes", AS_JSON, answer_crashes, NULL},

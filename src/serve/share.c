@@ -324,9 +324,10 @@ static void add_base64(bytes *out, text data)
 static void write_page(bytes *out, text lines)
 {
     bytes packed = {0};
-    uLongf size = compressBound(lines.size);
+    uLongf size = compressBound((uLong)lines.size);
     bytes_reserve(&packed, size);
-    packed.size = compress2((Bytef *)packed.data, &size, (const Bytef *)lines.data, lines.size, 5) == Z_OK ? size : 0;
+    packed.size =
+        compress2((Bytef *)packed.data, &size, (const Bytef *)lines.data, (uLong)lines.size, 5) == Z_OK ? size : 0;
     out->size = 0;
     bytes_printf(out,
                  "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"

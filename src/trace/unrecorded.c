@@ -12,6 +12,20 @@ const char *unrecorded_reason(uint64_t cause)
         [UNRECORDED_UNREADABLE] = "the recorder could not read its events",
         [UNRECORDED_LEFT_SCRIPT] = "this script outlived the recording, and may have started more programs",
         [UNRECORDED_NOT_FOLLOWED] = "it is a fork that its parent could not follow; `zonetick record` follows all",
+        [UNRECORDED_STATIC] = "it is linked statically, so no library can be preloaded into it; link it dynamically",
+        [UNRECORDED_PRIVILEGED] = "it is setuid or setgid, or has capabilities, so no library can be preloaded into "
+                                  "it; run a plain copy of it",
+        [UNRECORDED_OTHER_PROCESSOR] =
+            "it is built for another word size or processor than zonetick's preloaded library",
+        [UNRECORDED_OTHER_LIBC] =
+            "it uses another C library than zonetick's preloaded library (one musl, the other glibc)",
+        [UNRECORDED_SANITIZED] =
+            "it is built with a sanitizer, which does not go with a preloaded library; build it without",
+        [UNRECORDED_LOST_VARIABLES] = "it was started without the variables LD_PRELOAD and ZONETICK_PRELOAD",
+        [UNRECORDED_LIBRARY_UNREADABLE] =
+            "it was started as a user, or in a root folder, that cannot read zonetick's preloaded library",
+        [UNRECORDED_OWN_ALLOCATOR] = "it has an allocator of its own, whose blocks --heap cannot see; use the C "
+                                     "library's malloc, or jemalloc or tcmalloc as a shared library",
     };
     return cause > 0 && cause < COUNT_OF(reasons) ? reasons[cause] : "a later version of zonetick can explain this";
 }

@@ -9,6 +9,7 @@
 typedef struct {
     uintptr_t outer_frame; /* of the wrapper that is recording a call, or 0 */
     const void *last_block;
+    bool passed_on; /* a call has come to us, and was not recorded */
 } heap_thread;
 
 extern HIDDEN OS_THREAD_LOCAL heap_thread heap_this_thread;
@@ -38,8 +39,10 @@ static inline bool heap_enter(const void *frame)
     enum { ALLOCATOR_STACK_BYTES = 64 << 10 };
     uintptr_t outer = heap_this_thread.outer_frame;
     if (!preload_wants(PRELOAD_HEAP) ||
-        UNLIKELY(outer != 0 ? outer - (uintptr_t)frame - 1 < ALLOCATOR_STACK_BYTES : preload_inside))
+        UNLIKELY(outer != 0 ? outer - (uintptr_t)frame - 1 < ALLOCATOR_STACK_BYTES : preload_inside)) {
+        heap_this_thread.passed_on = true;
         return false;
+    }
     heap_this_thread.outer_frame = (uintptr_t)frame;
     return true;
 }

@@ -1,7 +1,11 @@
 /* The C library's allocation functions. Its strdup and the like call these. */
 #include "preload/heap/heap.h"
 
+#include "client/events/adapting.h"
+#include "client/session/state.h"
 #include "format/heap.h"
+#include "preload/exec.h"
+#include "preload/obstacles.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -23,6 +27,8 @@ static struct {
     void *(*valloc)(size_t);
     void *(*pvalloc)(size_t);
 } next;
+
+static void *own_malloc(size_t size) __attribute__((alias("malloc"), malloc, alloc_size(1), nothrow));
 
 /* A process has one thread until it has called malloc, so nothing else can be here meanwhile. */
 bool heap_find_next(void)
@@ -55,9 +61,54 @@ bool heap_find_next(void)
     return true;
 }
 
-__attribute__((constructor(101))) static void find_next_at_load(void)
+/* The executable's own malloc comes before ours. It may yet lead here, as a wrapper does, and as the stub does that
+ * stands for malloc in a program which is not position-independent. So it is tried. */
+static bool is_ours_in_use(void)
 {
+    void *(*first_malloc)(size_t);
+    void (*first_free)(void *);
+    *(void **)&first_malloc = dlsym(RTLD_DEFAULT, "malloc");
+    *(void **)&first_free = dlsym(RTLD_DEFAULT, "free");
+    if (first_malloc == own_malloc)
+        return true;
+    preload_inside = true;
+    heap_this_thread.passed_on = false;
+    first_free(first_malloc(1));
+    preload_inside = false;
+    return heap_this_thread.passed_on;
+}
+
+__attribute__((constructor(103))) static void check_at_load(void)
+{
+    static const char program[] = "/proc/self/exe";
+    int saved_errno = errno;
     heap_ready();
+    if (preload_wants(PRELOAD_HEAP) && (!is_ours_in_use() || has_renamed_allocator(program)))
+        preload_note_unserved(program_invocation_name, ztk_os_process_id(), UNRECORDED_OWN_ALLOCATOR);
+    errno = saved_errno;
+}
+
+/* The child of a vfork has its parent's heap. */
+void preload_note_end(void)
+{
+    if (!heap_this_thread.last_block || !client() || client()->process_id != ztk_os_process_id() || preload_inside)
+        return;
+    preload_inside = true;
+    ztk_free_at_zero(&heap_site);
+    preload_inside = false;
+}
+
+static void note_end_at_last(int status, void *unused)
+{
+    (void)status, (void)unused;
+    preload_note_end();
+}
+
+/* The C library calls a handler that is added now after all destructors. */
+__attribute__((destructor(103))) static void note_exit(void)
+{
+    if (preload_wants(PRELOAD_HEAP))
+        ztk_os_on_exit(note_end_at_last);
 }
 
 /* Before glibc 2.34, dlsym asks for a little memory, and does without if there is none. */

@@ -24,10 +24,11 @@ typedef struct {
     memory_handler *handle;
     void *context;
     bool events_were_lost;
-    stack_table *stacks; /* only for a range, as are the next three */
+    stack_table *stacks; /* only for a range, as are the next four */
     uint64_t checkpoint_ns;
     map latest_of_track;      /* the time of its last allocation */
     VEC(process_end) endings; /* those to come, the next one last */
+    map last_of_process;      /* the time of its last event */
     memory_event described;   /* the last, whose site and track the next is likely to have */
     uint64_t now_ns;
     intern_table pools;
@@ -190,6 +191,15 @@ static int latest_first(const void *left, const void *right)
     return COMPARE(((const process_end *)right)->time_ns, ((const process_end *)left)->time_ns);
 }
 
+static bool note_last_event(void *context, const extent *block)
+{
+    replay *r = context;
+    uint64_t process = catalog_track(&r->trace->catalog, block->track)->process;
+    if (block->last_ns > map_get(&r->last_of_process, process))
+        map_set(&r->last_of_process, process, block->last_ns);
+    return false;
+}
+
 static void list_endings(replay *r)
 {
     vec_each (const meta_record, record, &r->trace->catalog.processes.records) {
@@ -200,18 +210,41 @@ static void list_endings(replay *r)
     vec_sort(&r->endings, latest_first);
 }
 
+static void end_process(replay *r, process_end end)
+{
+    bool by_exec = catalog_process(&r->trace->catalog, end.process)->ending == ENDING_EXEC;
+    settle(r, UINT64_MAX);
+    r->now_ns = end.time_ns;
+    for (uint32_t pool = 1; pool <= r->pools.count; pool++) {
+        live_heap *live = map_find(&r->heaps, end.process << 32 | pool);
+        if (live)
+            empty(r, live, by_exec ? MEMORY_REPLACED : MEMORY_LEAKED);
+    }
+}
+
 static void end_processes(replay *r, uint64_t before_ns)
 {
-    for (; r->endings.count > 0 && r->endings.items[r->endings.count - 1].time_ns < before_ns; r->endings.count--) {
-        process_end end = r->endings.items[r->endings.count - 1];
-        bool by_exec = catalog_process(&r->trace->catalog, end.process)->ending == ENDING_EXEC;
-        settle(r, UINT64_MAX);
-        r->now_ns = end.time_ns;
-        for (uint32_t pool = 1; pool <= r->pools.count; pool++) {
-            live_heap *live = map_find(&r->heaps, end.process << 32 | pool);
-            if (live)
-                empty(r, live, by_exec ? MEMORY_REPLACED : MEMORY_LEAKED);
-        }
+    while (r->endings.count > 0 && r->endings.items[r->endings.count - 1].time_ns < before_ns)
+        end_process(r, r->endings.items[--r->endings.count]);
+}
+
+/* As format/heap.h describes. If events go on for long after it, it was an exec that failed. */
+static void take_sign_of_end(replay *r, const event *e)
+{
+    enum { DYING_NS = 100000000 };
+    const catalog *c = &r->trace->catalog;
+    uint64_t process = catalog_track(c, e->track)->process;
+    if (r->last_of_process.count == 0)
+        trace_visit(r->trace, &(selection){e->time_ns, UINT64_MAX, MEMORY_KINDS, NULL, false},
+                    &(visitor){.enter_block = note_last_event, .context = r});
+    uint64_t last_ns = map_get(&r->last_of_process, process);
+    if (catalog_process(c, process)->lifetime_ns == 0 || last_ns - e->time_ns > DYING_NS)
+        return;
+    *vec_add(&r->endings) = (process_end){last_ns, process};
+    for (process_end *at = &r->endings.items[r->endings.count - 1]; at > r->endings.items && at[-1].time_ns < last_ns;
+         at--) {
+        at[0] = at[-1];
+        at[-1] = (process_end){last_ns, process};
     }
 }
 
@@ -319,7 +352,10 @@ static void replay_event(void *context, const event *e, text unused)
     r->now_ns = e->time_ns;
     memory_event next = describe(r, e);
     next.block.stack = stack;
-    if (e->kind == EVENT_DISCARD) {
+    if (r->stacks && e->kind == EVENT_FREE && next.block.address == 0 &&
+        site_is_of_heap(catalog_site(&r->trace->catalog, e->site))) {
+        take_sign_of_end(r, e);
+    } else if (e->kind == EVENT_DISCARD) {
         empty(r, next.live, MEMORY_FREED);
     } else if (e->time_ns <= r->checkpoint_ns) {
         if (catches_up(r, &next))
@@ -353,6 +389,7 @@ static void run_replay(replay *r, uint64_t from_ns, uint64_t to_ns)
     map_free(&r->heaps);
     map_free(&r->pool_of_site);
     map_free(&r->latest_of_track);
+    map_free(&r->last_of_process);
     ztk_intern_free(&r->pools);
     vec_free(&r->deferred);
     vec_free(&r->endings);

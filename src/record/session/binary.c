@@ -1,30 +1,14 @@
 #include "record/session/binary.h"
 
+#include "preload/obstacles.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <sys/xattr.h>
 #include <unistd.h>
-
-/* As execvp would. */
-static void find_program(const char *program, bytes *path)
-{
-    const char *folders = strchr(program, '/') ? NULL : getenv("PATH");
-    for (const char *end; folders && *folders; folders = *end ? end + 1 : end) {
-        end = strchrnul(folders, ':');
-        path->size = 0;
-        bytes_printf(path, "%.*s%s%s", (int)(end - folders), folders, end == folders ? "" : "/", program);
-        struct stat status;
-        if (stat(bytes_c_string(path), &status) == 0 && S_ISREG(status.st_mode) && access(path->data, X_OK) == 0)
-            return;
-    }
-    path->size = 0;
-    bytes_add(path, text_of(program));
-}
 
 /* Every copy of the client leaves a note, by which other copies find it. Stripping leaves it in place. */
 static bool has_client_note(Elf *file)
@@ -117,18 +101,12 @@ static void weigh_libraries(binary_facts *facts)
         waitpid(child, NULL, 0);
 }
 
-static bool is_privileged(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-                                        (status.st_mode & S_ISGID && status.st_gid != getgid()) ||
-                                        (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
-}
-
 bool binary_inspect(const char *program, binary_facts *facts, error *e)
 {
     *facts = (binary_facts){0};
-    find_program(program, &facts->path);
+    char found[PATH_MAX];
+    bool may_run = find_on_path(program, found);
+    bytes_add(&facts->path, text_of(may_run ? found : program));
     const char *path = bytes_c_string(&facts->path);
     bool inside = false;
     int code = read_elf(path, &facts->bits, &inside);
@@ -136,7 +114,7 @@ bool binary_inspect(const char *program, binary_facts *facts, error *e)
         return fail(e, "cannot read %s: %s", path, strerror(code));
     if (facts->bits == 0)
         return fail(e, "%s is not a Linux binary; if it is a script, ask about the program that it starts", path);
-    facts->privileged = is_privileged(path);
+    facts->privileged = may_run && obstacle_to_preloading(found) == UNRECORDED_PRIVILEGED;
     facts->presence = inside ? CLIENT_INSIDE : CLIENT_ABSENT;
     weigh_libraries(facts);
     return true;
