@@ -57,11 +57,21 @@ typedef enum {
 /* Why a process that should have been recorded was not. A trace that has such a process is not complete. */
 typedef enum {
     UNRECORDED_NO = 0,
-    UNRECORDED_NO_POOL = 1,     /* it had no memory or descriptor for its events */
-    UNRECORDED_UNREACHABLE = 2, /* it has the client, and its events did not get to the recorder */
-    UNRECORDED_UNREADABLE = 3,  /* its pool came, and could not be read */
-    UNRECORDED_LEFT_SCRIPT = 4, /* a shell that outlived the recording */
-    UNRECORDED_NOT_FOLLOWED = 5 /* a fork of a program that drains its own events */
+    UNRECORDED_NO_POOL = 1,      /* it had no memory or descriptor for its events */
+    UNRECORDED_UNREACHABLE = 2,  /* it has the client, and its events did not get to the recorder */
+    UNRECORDED_UNREADABLE = 3,   /* its pool came, and could not be read */
+    UNRECORDED_LEFT_SCRIPT = 4,  /* a shell that outlived the recording */
+    UNRECORDED_NOT_FOLLOWED = 5, /* a fork of a program that drains its own events */
+
+    /* The preloaded library could not serve it. */
+    UNRECORDED_STATIC = 6,
+    UNRECORDED_PRIVILEGED = 7,
+    UNRECORDED_OTHER_PROCESSOR = 8,
+    UNRECORDED_OTHER_LIBC = 9,
+    UNRECORDED_SANITIZED = 10,
+    UNRECORDED_LOST_VARIABLES = 11,
+    UNRECORDED_LIBRARY_UNREADABLE = 12,
+    UNRECORDED_OWN_ALLOCATOR = 13
 } unrecorded_cause;
 
 typedef struct {

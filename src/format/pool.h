@@ -87,7 +87,7 @@ typedef struct {
 
     /* Written by its forks, which map it until they have handed over their own. */
     _Atomic uint32_t forks_offering, forks_missed; /* how many ever have, and ever were */
-    _Atomic uint32_t missed_pid, missed_cause;     /* of the last; the second is an unrecorded_cause */
+    _Atomic uint32_t missed_pid, missed_cause; /* of the last: an unrecorded_cause, below a site that names it or 0 */
 
     /* Written by the drain. */
     alignas(64) _Atomic uint32_t heartbeat; /* changes with every pass */

@@ -179,6 +179,18 @@ static void say_seen(const system_observer_totals *seen)
             format_count(seen->crashes).chars, seen->crashes == 1 ? "" : "es", seen->crashes == 1 ? "it" : "them");
 }
 
+static void say_nothing_preloaded(const char *program, const char *parts, uint64_t processes)
+{
+    if (processes == 0)
+        say("nothing was recorded: %s did not load zonetick's preloaded library, or could not reach the recorder",
+            program);
+    else
+        say("nothing was recorded: %s reached no zone%s%s%s", program,
+            strstr(parts, "heap") ? ", and made no allocation that --heap can see" : "",
+            strstr(parts, "waits") ? ", and no call that --waits knows had to wait" : "",
+            strstr(parts, "functions") ? ", and ran no chosen function that `zonetick cc` compiled" : "");
+}
+
 static int conclude(const record_options *options, const record_result *result)
 {
     const char *program = options->program[0];
@@ -213,8 +225,11 @@ static int conclude(const record_options *options, const record_result *result)
     if (getenv(FUNCTIONS_VARIABLE) || getenv(ONLY_VARIABLE) || getenv(SKIP_VARIABLE))
         return status == 0 ? EXIT_NOT_RECORDED : status;
     const char *patterns = getenv("ZONETICK_TRACEPOINTS");
+    const char *preloaded = getenv("ZONETICK_PRELOAD");
     if (options->attach.pid)
         say("nothing was recorded: %s did not run in that time", program);
+    else if (preloaded && *preloaded)
+        say_nothing_preloaded(program, preloaded, result->processes);
     else if (result->processes == 0 && options->system_observer.crash_stack)
         say("nothing was recorded: no crash of %s was seen, and it has no zonetick to record zones", program);
     else if (result->processes == 0)
