@@ -1,6 +1,7 @@
 # Sets zonetick_system to its name in the lists of sources, and why_no_client if the client cannot be built.
 string(TOLOWER ${CMAKE_SYSTEM_NAME} zonetick_system)
 string(REPLACE darwin macos zonetick_system ${zonetick_system})
+string(REPLACE android linux zonetick_system ${zonetick_system})
 
 set(why_no_client "")
 if(NOT zonetick_system MATCHES "^(linux|macos|freebsd|windows)$")

@@ -196,6 +196,13 @@ void ztk_os_nap(uint64_t duration_ns)
     ztk_os_wait(&never_woken, 0, duration_ns);
 }
 
+/* Android's threads cannot be cancelled. */
+#if defined(__ANDROID__)
+#define PTHREAD_CANCEL_ENABLE 0
+#define PTHREAD_CANCEL_DISABLE 1
+#define pthread_setcancelstate(state, before) ((void)(state), (void)(before))
+#endif
+
 int ztk_os_cancel_hold(void)
 {
     int before = PTHREAD_CANCEL_ENABLE;

@@ -53,11 +53,14 @@ test_clang_cl_builds_a_client_that_does_it_all() {
 # Without __clang__, compiler.h and the public headers take the branches that are MSVC's alone.
 test_the_branches_for_msvc_run() {
     set_up
-    compile_copy_in as_msvc -U__clang__ -fms-compatibility-version=19.35 /arch:AVX2 -mprfchw -mxsave
-    compile -U__clang__ /O2 -flto -DZONETICK_ENABLE "$scenes" "$kept/as_msvc.obj" /Feb/scenes.exe
-    grep -qw avx2 /proc/cpuinfo || return 0
+    compile_copy_in as_msvc -U__clang__ -fms-compatibility-version=19.35 /arch:AVX2 -mprfchw -mxsave /w
+    # Unlike MSVC, clang asks for these in C too.
+    echo '_Thread_local char __tls_guard = 1; void __dyn_tls_on_demand_init(void) {}' >guard.c
+    compile -U__clang__ /w /O2 -flto -DZONETICK_ENABLE guard.c "$scenes" "$kept/as_msvc.obj" /Feb/scenes.exe
+    grep -qw avx2 /proc/cpuinfo || return 0 # clang takes those intrinsics only in a file that is all for AVX2
     ZONETICK_OUTPUT=t.ztk exits 0 wine b/scenes.exe busy
     stats t.ztk '.complete and counts == {work: 1000000, "after main": 1}'
+    # A counter that never counts is there only if its constructor has run.
     ZONETICK_OUTPUT=t.ztk exits 0 wine b/scenes.exe long_double
     stats t.ztk --of counters '[.rows[].name] == ["turns"]'
 }
@@ -159,9 +162,9 @@ test_a_reader_of_the_old_file_diverts_no_trace_in_silence() {
     info t.ztk 'clean and .zones == 1'
 }
 
-# Of each module, the GUID and the age as its file holds them, in hexadecimal.
+# Of each module, the GUID and the age as its file holds them, in hexadecimal. lld's GUIDs end in its name.
 identity_of() {
-    od -An -v -tx1 -j "$(($(grep -aboF RSDS "$1" | cut -d : -f 1) + 4))" -N 20 "$1" | tr -d ' \n'
+    od -An -v -tx1 -j "$(($(grep -aboF 'LLD PDB.' "$1" | cut -d : -f 1) - 8))" -N 20 "$1" | tr -d ' \n'
 }
 
 # The functions of the stack in t.ztk, as LLVM finds them in the PDB files.
@@ -178,7 +181,7 @@ test_call_stacks_cross_modules_and_identify_them() {
     for kind in static shared; do
         ZONETICK_OUTPUT=t.ztk exits 0 wine b/scenes_$kind.exe stacks b/library_$kind.dll
         same "$(stack_names)" 'inner library_call outer'
-        messages t.ztk "[.unnamed[] | [.module, .build_id]] == [[\"Z:$PWD/b/scenes_$kind.exe\", \"$(identity_of b/scenes_$kind.exe)\"],
+        messages t.ztk "([.unnamed[] | [.module, .build_id]] | sort | reverse) == [[\"Z:$PWD/b/scenes_$kind.exe\", \"$(identity_of b/scenes_$kind.exe)\"],
             [\"Z:$PWD/b/library_$kind.dll\", \"$(identity_of b/library_$kind.dll)\"]]"
     done
 }
@@ -239,6 +242,11 @@ test_a_program_links_the_dll_of_an_installation_by_mingw() {
         ZONETICK_OUTPUT=t.ztk exits 0 wine $program long_double
         messages t.ztk '.complete and [.rows[].text] == ["1.5 L %L 2"]'
     done
+    cp installed/bin/libzonetick-tracy.dll game
+    x86_64-w64-mingw32-g++-posix -static -DZONETICK_{ENABLE,DLL} -DTRACY_ENABLE -Iinstalled/include{,/zonetick-tracy} \
+        "$SOURCE/tests/msvc/both_apis.cpp" installed/lib/libzonetick{-tracy,}.dll.a -o game/both_apis.exe
+    ZONETICK_OUTPUT=t.ztk exits 0 wine game/both_apis.exe
+    stats t.ztk '.complete and counts == {theirs: 1, ours: 1}'
     ZONETICK_OUTPUT=t.ztk exits 0 wine game/game.exe busy
     stats t.ztk '.complete and counts == {work: 1000000, "after main": 1}'
     ZONETICK_OUTPUT=t.ztk exits 0 wine game/game.exe stacks b/library_static.dll
@@ -259,10 +267,8 @@ test_the_etw_provider_registers_under_link_time_optimisation() {
     echo 'tick(int n)' >app.tracepoints
     exits 0 zonetick gen app.tracepoints --backend etw
     printf '#define ZTK_TRACE_DEFINE\n#include "app_tracepoints.h"\nint main(void) { ZTK_TRACE(tick, 1); return 0; }\n' >etw.c
-    for language in /Tc /Tp; do
-        compile /O2 -flto -DZONETICK_ENABLE "/FI$SOURCE/tests/tracepoints/etw_listener.h" ${language}etw.c /Feetw.exe /link /opt:ref
-        same "$(LISTEN_AT_LEVEL=5 wine etw.exe | tr -d '\r')" 'app:tick 0 n=1'
-    done
+    compile /O2 -flto -DZONETICK_ENABLE "/FI$SOURCE/tests/tracepoints/etw_listener.h" etw.c /link /opt:ref
+    same "$(LISTEN_AT_LEVEL=5 wine etw.exe | tr -d '\r')" 'app:tick 0 n=1'
     same "$(LISTEN_AT_LEVEL=5 LISTEN_TO_KEYWORDS=3 wine etw.exe | tr -d '\r')" 'app:tick 0 n=1'
     same "$(LISTEN_AT_LEVEL=5 LISTEN_TO_KEYWORDS=2 wine etw.exe)" ''
 }

@@ -101,6 +101,8 @@ test_musl() {
     cross_build Linux musl-gcc
     does_it_all
     is_recorded
+    pick_port
+    PORT=$port quietly "$SOURCE/tests/platforms/on_runner.sh" zonetick 80004 b/portable_shared everything
     record -- b/portable_off plugins b/plugin_shared.plugin b/plugin_static.plugin
     stats t.ztk '.complete and counts == {plugin: 4}'
 }

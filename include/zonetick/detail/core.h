@@ -35,7 +35,8 @@
 
 #if defined(__GNUC__) || defined(__clang__)
 #define ZTK_I_UNUSED __attribute__((unused))
-#define ZTK_I_INLINE static __inline__ __attribute__((always_inline, unused))
+#define ZTK_I_INLINE static __inline__ __attribute__((always_inline, unused, no_instrument_function))
+#define ZTK_I_UNHOOKED __attribute__((no_instrument_function))
 #define ZTK_I_PRINTF(format_at, first_at) __attribute__((format(ZTK_I_PRINTF_KIND, format_at, first_at)))
 #define ZTK_I_LIKELY(condition) (__builtin_expect(condition, 1) != 0)
 /* Else gcc gives every site a cache line of its own. */
@@ -45,6 +46,7 @@
 #define ZTK_I_DENSE
 #define ZTK_I_UNUSED
 #define ZTK_I_INLINE static inline
+#define ZTK_I_UNHOOKED
 #define ZTK_I_PRINTF(format_at, first_at)
 #endif
 

@@ -52,12 +52,12 @@ namespace detail
 class scope
 {
 public:
-    scope() noexcept = default;
+    ZTK_I_UNHOOKED scope() noexcept = default;
     scope(const scope &) = delete;
     scope(scope &&) = delete;
     scope &operator=(const scope &) = delete;
     scope &operator=(scope &&) = delete;
-    ZTK_I_CONSTEXPR ~scope()
+    ZTK_I_UNHOOKED ZTK_I_CONSTEXPR ~scope()
     {
         if (ZTK_I_LIKELY(zone != 0))
             ztk_zone_end(zone);

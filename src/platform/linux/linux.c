@@ -135,7 +135,11 @@ void ztk_os_wake(_Atomic uint32_t *word)
 
 void ztk_os_process_name(char *name, size_t capacity)
 {
+#if defined(__ANDROID__)
+    copy_name(name, capacity, getprogname());
+#else
     copy_name(name, capacity, program_invocation_short_name);
+#endif
 }
 
 uint64_t ztk_os_process_identity(void)

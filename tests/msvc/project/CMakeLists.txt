@@ -2,9 +2,20 @@
 cmake_minimum_required(VERSION 3.20)
 project(on_windows C)
 
+set(CMAKE_C_STANDARD 11)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_subdirectory(../../platforms/project portable)
+# The portable programs have scoped zones, which MSVC's C has not.
+if(CMAKE_C_COMPILER_ID STREQUAL MSVC)
+  add_subdirectory(../../.. zonetick)
+else()
+  add_subdirectory(../../platforms/project portable)
+endif()
+
+option(WITH_CPP "Build the programs that need a C++ library" OFF)
+if(WITH_CPP)
+  enable_language(CXX)
+endif()
 
 foreach(kind static shared)
   add_executable(scenes_${kind} ../scenes.c)
@@ -15,6 +26,11 @@ foreach(kind static shared)
   add_executable(tracy_${kind} ../tracy.c)
   target_compile_definitions(tracy_${kind} PRIVATE TRACY_ENABLE)
   target_link_libraries(tracy_${kind} PRIVATE zonetick::tracy_${kind})
+  if(WITH_CPP)
+    add_executable(both_apis_${kind} ../both_apis.cpp)
+    target_compile_definitions(both_apis_${kind} PRIVATE TRACY_ENABLE)
+    target_link_libraries(both_apis_${kind} PRIVATE zonetick::tracy_${kind} zonetick::${kind})
+  endif()
 endforeach()
 
 add_executable(scenes_off ../scenes.c)
