@@ -81,20 +81,37 @@ static bool read_header(text file, ElfW(Ehdr) * header)
     return read_part(file, 0, header, sizeof *header) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0;
 }
 
-/* Whether a table of the file's symbols has one of these names, which end in NULL. */
-static bool has_symbol(text file, bool dynamic_only, const char *const *names)
+static bool read_section(text file, size_t index, ElfW(Shdr) * section)
 {
     ElfW(Ehdr) header;
-    ElfW(Shdr) section;
-    for (size_t i = 0; read_header(file, &header) && i < header.e_shnum; i++) {
-        if (!read_part(file, header.e_shoff + i * sizeof section, &section, sizeof section) ||
-            section.sh_type != SHT_STRTAB || (dynamic_only && !(section.sh_flags & SHF_ALLOC)))
+    return read_header(file, &header) && index < header.e_shnum &&
+           read_part(file, header.e_shoff + index * sizeof *section, section, sizeof *section);
+}
+
+static bool is_among(text strings, size_t at, const char *const *names)
+{
+    for (; at < strings.size && *names; names++) {
+        if (strings.data[at] == **names && strlen(*names) < strings.size - at &&
+            memcmp(strings.data + at, *names, strlen(*names) + 1) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the file defines or needs one of these, which end in NULL. One that it only looks for does not count. */
+static bool has_symbol(text file, bool dynamic_only, const char *const *names)
+{
+    ElfW(Shdr) table;
+    ElfW(Shdr) strings;
+    for (size_t i = 0; read_section(file, i, &table); i++) {
+        if ((table.sh_type != SHT_DYNSYM && (table.sh_type != SHT_SYMTAB || dynamic_only)) ||
+            !read_section(file, table.sh_link, &strings))
             continue;
-        text strings = part_of(file, section.sh_offset, section.sh_size);
-        for (const char *const *name = names; *name; name++) {
-            char wanted[32] = "";
-            memcpy(wanted + 1, *name, strlen(*name));
-            if (memmem(strings.data, strings.size, wanted, strlen(*name) + 2))
+        text symbols = part_of(file, table.sh_offset, table.sh_size);
+        ElfW(Sym) symbol;
+        for (size_t at = 0; read_part(symbols, at, &symbol, sizeof symbol); at += sizeof symbol) {
+            if ((symbol.st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) != STB_WEAK) &&
+                is_among(part_of(file, strings.sh_offset, strings.sh_size), symbol.st_name, names))
                 return true;
         }
     }
@@ -119,8 +136,8 @@ static bool holds(text whole, const char *part)
 
 static unrecorded_cause obstacle_in_binary(text file)
 {
-    static const char *const sanitizers[] = {"__asan_init",  "__tsan_init", "__msan_init", "__hwasan_init",
-                                             "liblsan.so.0", "__lsan_init", NULL};
+    static const char *const sanitizers[] = {"__asan_init",   "__tsan_init", "__msan_init",
+                                             "__hwasan_init", "__lsan_init", NULL};
     ElfW(Ehdr) header;
     if (!read_header(file, &header))
         return UNRECORDED_NO;

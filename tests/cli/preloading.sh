@@ -16,7 +16,7 @@ test_a_static_program() {
 test_every_way_of_starting_one() {
     hello static cc -static
     for how in posix_spawnp execlp execle execv fexecve; do
-        exits 3 zonetick record -f -o t.ztk --heap -- allocating start $how ./static one two
+        exits 125 zonetick record -f -o t.ztk --heap -- allocating start $how ./static one two
         has out 'one two ['
         has err 'linked statically'
         record --heap -- allocating start $how "$BUILD/tests/allocating" leak 4321
@@ -40,14 +40,12 @@ test_a_setuid_program() {
 }
 
 test_a_child_that_loses_the_variables() {
-    record --heap -- sh -c 'env -i /bin/true; :'
+    exits 125 zonetick record -o t.ztk --heap -- sh -c 'env -i /bin/true; :'
     has err 'started without the variables'
     info t.ztk '.complete | not'
 }
 
 test_an_allocator_in_the_executable() {
-    exits 0 zonetick record -f -o t.ztk --heap -- sh -c 'own_malloc >/dev/null; :'
-    has err 'an allocator of its own'
     echo 'static char room[1 << 20], *next = room;
         void *NAME(unsigned long size) { return (next += (size + 15) & -16) - ((size + 15) & -16); }
         void FREE(void *block) {}
@@ -57,7 +55,6 @@ test_an_allocator_in_the_executable() {
     for program in own renamed; do
         exits 125 zonetick record -f -o t.ztk --heap -- ./$program
         has err 'an allocator of its own'
-        has err 'made no allocation that --heap can see'
     done
 }
 

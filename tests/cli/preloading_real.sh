@@ -65,7 +65,7 @@ test_redis_with_jemalloc() {
 test_programs_of_musl_and_of_32_bits() {
     hello musl musl-gcc
     is_told musl 'another C library'
-    LD_PRELOAD=libm.so.6 exits 3 zonetick record -f -o t.ztk --heap -- env ./musl a b
+    LD_PRELOAD=libm.so.6 exits 125 zonetick record -f -o t.ztk --heap -- env ./musl a b
     has out 'a b [libm.so.6]'
     [[ $(uname -m) == x86_64 ]] || return 0
     hello narrow i686-linux-gnu-gcc -Wl,--dynamic-linker=/usr/i686-linux-gnu/lib/ld-linux.so.2,-rpath=/usr/i686-linux-gnu/lib

@@ -14,7 +14,8 @@ is_told() {
     exits 125 zonetick record -f -o t.ztk --heap -- "./$1" a b
     has err "$2"
     [[ ! -s out ]] || fail 'it ran'
-    exits 3 zonetick record -f -o t.ztk --heap --waits -- sh -c "./$1 a b; exit \$?"
+    exits 125 zonetick record -f -o t.ztk --heap --waits -- sh -c "./$1 a b; echo status \$?"
+    has out 'status 3'
     has out 'a b ['
     grep -q "^zonetick: $1 (pid [0-9]*) was not recorded: .*$2" err || fail "$(cat err)"
     same "$(grep -vc '^zonetick: ' err)" 0

@@ -48,14 +48,13 @@ bool heap_find_next(void)
     const void *next_malloc = FIND_NEXT(next.malloc, "malloc");
     atomic_store_explicit(&heap_next_found, true, memory_order_release);
 
-    /* These may be missing. The C library allocates its message about that, and frees it once it has been read. */
+    /* These may be missing. The C library allocates its message about that, and frees it at the next that is found. */
     int saved_errno = errno;
     bool was_inside = preload_inside;
     preload_inside = true;
     heap_find_next_cpp(next_malloc);
     heap_find_next_allocators();
-    while (dlerror())
-        continue;
+    preload_find_next("malloc");
     preload_inside = was_inside;
     errno = saved_errno;
     return true;
@@ -104,11 +103,14 @@ static void note_end_at_last(int status, void *unused)
     preload_note_end();
 }
 
-/* The C library calls a handler that is added now after all destructors. */
+/* glibc calls a handler that is added now after all destructors. */
 __attribute__((destructor(103))) static void note_exit(void)
 {
-    if (preload_wants(PRELOAD_HEAP))
-        ztk_os_on_exit(note_end_at_last);
+#ifdef __GLIBC__
+    if (preload_wants(PRELOAD_HEAP) && on_exit(note_end_at_last, NULL) == 0)
+        return;
+#endif
+    note_end_at_last(0, NULL);
 }
 
 /* Before glibc 2.34, dlsym asks for a little memory, and does without if there is none. */
