@@ -8,6 +8,9 @@ if(ZONETICK_TOOLS AND zonetick_system STREQUAL linux)
     INTERPROCEDURAL_OPTIMIZATION OFF)
   target_include_directories(zonetick_preload PRIVATE src)
   target_compile_options(zonetick_preload PRIVATE -O2 -U_FORTIFY_SOURCE -fno-semantic-interposition -fno-plt)
+  # These are our own wrappers, which read our variables; a compiler takes it that the C library's do not.
+  target_compile_options(zonetick_preload PRIVATE -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc
+    -fno-builtin-free)
   target_link_libraries(zonetick_preload PRIVATE zonetick_static ${CMAKE_DL_LIBS})
   target_link_options(zonetick_preload PRIVATE LINKER:-u,ztk_start
     LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections)
