@@ -1,6 +1,7 @@
-/* The tables of what the system saw: samples, and when threads ran. */
+/* The tables of what the system saw: samples, when threads ran, and where they waited. */
 #include "query/reports/samples.h"
 #include "query/replay/schedule.h"
+#include "query/replay/wait_replay.h"
 #include "sql/tables.h"
 
 enum {
@@ -11,7 +12,12 @@ enum {
     HOLDS_SOURCE,
     HOLDS_SOURCE_LINE,
     HOLDS_MODULE,
-    HOLDS_STACK
+    HOLDS_STACK,
+    HOLDS_CALL,
+    HOLDS_WAITED_ON,
+    HOLDS_WAKER,
+    HOLDS_WAKER_ID,
+    HOLDS_WAKER_ZONE
 };
 
 typedef struct {
@@ -80,6 +86,44 @@ static void give_system_fact(sql_cursor *c, sqlite3_context *out, int holds)
         give_of_stack(c->session, out, holds, facts.stack_or_state);
 }
 
+typedef struct {
+    uint32_t stack, outcome, waker, waker_zone;
+} wait_facts;
+
+static void keep_wait(void *table, const thread_wait *w)
+{
+    bool has_end = w->outcome != NEVER_ENDED;
+    keep_row(table, (sql_row){w->begin_ns, w->end_ns, w->site, w->track, w->zone ? w->zone : NO_PLACE, has_end},
+             &(wait_facts){w->stack, w->outcome, has_end ? w->waker.track : 0, w->waker.zone}, sizeof(wait_facts),
+             w->name);
+}
+
+static void replay_all_waits(sql_table *to)
+{
+    if (has_waits(to->session->trace))
+        replay_waits(to->session->trace, 0, UINT64_MAX, &(wait_listener){NULL, keep_wait, to, &to->session->stacks});
+}
+
+static void give_wait_fact(sql_cursor *c, sqlite3_context *out, int holds)
+{
+    const catalog *known = &c->session->trace->catalog;
+    wait_facts facts;
+    memcpy(&facts, c->body.data, sizeof facts);
+    const track_record *waker = catalog_track(known, facts.waker);
+    if (holds == HOLDS_CALL)
+        give_text(out, wait_call_name(known, c->row.site));
+    else if (holds == HOLDS_WAITED_ON && c->body.size > sizeof facts)
+        give_text(out, (text){c->body.data + sizeof facts, c->body.size - sizeof facts});
+    else if (holds == HOLDS_WAKER)
+        give_text(out, facts.waker ? waker->name : text_of(wait_outcome_name((wait_outcome)facts.outcome)));
+    else if (holds == HOLDS_WAKER_ID && facts.waker)
+        give_unsigned(out, waker->system_id);
+    else if (holds == HOLDS_WAKER_ZONE && facts.waker && facts.waker_zone)
+        give_text(out, catalog_site(known, facts.waker_zone)->name);
+    else if (holds == HOLDS_STACK)
+        give_of_stack(c->session, out, holds, facts.stack);
+}
+
 static const sql_column sample_columns[] = {
     TIME_COLUMN,
     {"function", "TEXT", HOLDS_INNERMOST, "the innermost"},
@@ -99,6 +143,20 @@ static const sql_column slice_columns[] = {
     THREAD_COLUMNS,
 };
 
+static const sql_column wait_columns[] = {
+    {"call", "TEXT", HOLDS_CALL, "that it blocked in, or (other calls)"},
+    {"waited_on", "TEXT", HOLDS_WAITED_ON, "a descriptor's name, or a lock's address"},
+    STRETCH_COLUMNS("NULL if it never ended"),
+    {"ended_by", "TEXT", HOLDS_WAKER, "the thread that ended it, or in brackets what did"},
+    {"ended_by_id", "INTEGER", HOLDS_WAKER_ID, "that thread's id"},
+    {"ended_in_zone", "TEXT", HOLDS_WAKER_ZONE, "the zone that it was in then"},
+    {"stack", "TEXT", HOLDS_STACK, "all the functions, from the outermost, with ; between them"},
+    ZONE_COLUMN,
+    THREAD_COLUMNS,
+};
+
+const sql_table_kind waits_table = {"waits",       wait_columns,   COUNT_OF(wait_columns),
+                                    next_kept_row, give_wait_fact, .replay = replay_all_waits};
 const sql_table_kind samples_table = {"samples",     sample_columns,   COUNT_OF(sample_columns),
                                       next_kept_row, give_system_fact, .replay = replay_samples};
 const sql_table_kind schedule_table = {"schedule",    slice_columns,    COUNT_OF(slice_columns),

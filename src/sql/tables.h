@@ -160,8 +160,8 @@ struct sql_cursor {
 };
 
 extern const sql_table_kind zones_table, frames_table, gpu_zones_table, messages_table, plots_table, spans_table,
-    locks_table, allocations_table, counters_table, samples_table, schedule_table, sites_table, threads_table,
-    processes_table, schema_table;
+    locks_table, allocations_table, counters_table, samples_table, schedule_table, waits_table, sites_table,
+    threads_table, processes_table, schema_table;
 
 /* ---- module.c ---- */
 

@@ -68,6 +68,11 @@ test_a_request() {
     path 'on("parsing") >= 30e6 and on("serving") >= 30e6 and on("(queued)") > 0'
 }
 
+test_work_for_a_gpu() {
+    record -- waiting_marked gpu
+    path --thread queue 'on("preparing") >= 30e6 and on("drawing") >= 29e6 and on("(queued)") > 0'
+}
+
 test_outside_zones_is_unknown_without_waits() {
     record -- waiting_marked pipes
     path 'on("(unknown)") > 0 and on("(outside zones)") == 0'

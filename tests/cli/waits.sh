@@ -119,11 +119,12 @@ test_explain_sql_and_exports_have_the_waits() {
     record --waits -- waiting_marked wait mutex
     report_holds explain t.ztk waiting '(.ended_by[0] | .name == "pthread_mutex_lock" and .ended_by == "waker" and .ended_in_zone == "waking")
         and .phases[0].name == "(waiting in pthread_mutex_lock)"'
-    exits 0 zonetick sql t.ztk --csv "SELECT w.count, z.depth FROM stats_waits w, zones z
-        WHERE w.name = 'pthread_mutex_lock' AND z.name = '(waiting in ' || w.name || ')'"
-    has out 1,1
-    exits 0 zonetick export t.ztk -o t.json
-    holds t.json 'any(.traceEvents[]; .name == "(waiting in pthread_mutex_lock)" and .dur >= 20000)'
+    exits 0 zonetick sql t.ztk --csv "SELECT count, zone, ended_by, ended_in_zone, stack LIKE '%;wait_once', waited_on LIKE '0x%'
+        FROM stats_waits JOIN waits ON name = call AND duration_ns = total_ns WHERE call = 'pthread_mutex_lock'"
+    has out 1,waiting,waker,waking,1,1
+    exits 0 zonetick export t.ztk --format chrome -o t.json
+    holds t.json 'any(.traceEvents[]; .name == "(waiting in pthread_mutex_lock)" and .dur >= 20000)
+        and any(.traceEvents[]; .name == "woken by waker" and .args.zone == "waking")'
     exits 2 zonetick stats t.ztk --of waits --zone nowhere
     has err 'no zone named "nowhere"'
 }

@@ -1,9 +1,11 @@
 /* Planted critical paths. Each has a decoy as well: work that takes long, and that the result did not wait for. */
 #include "planted.h"
 
+#include <zonetick/gpu.h>
 #include <zonetick/pthread.h>
 
 #include <semaphore.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum { STAGES = 3, WORKERS = 4, STAGE_MS = 30 };
@@ -227,6 +229,32 @@ SCENE(request)
     }
     ready = 1;
     return pthread_join(server, NULL);
+}
+
+/* ---- Work for a GPU, which a thread waits for with no call that could be seen ---- */
+
+SCENE(gpu)
+{
+#if ZTK_ENABLED
+    become("main");
+    ztk_gpu_options options = ZTK_GPU_OPTIONS_INIT;
+    options.name = "queue";
+    ztk_gpu *gpu = ztk_gpu_create(&options);
+    uint64_t now = ztk_gpu_now();
+    ztk_gpu_calibrate(gpu, now, now, now);
+    {
+        ZTK_ZONE("preparing");
+        spin_ms(STAGE_MS);
+    }
+    ZTK_GPU_BEGIN(drawing, gpu, "drawing");
+    ztk_gpu_end(gpu, drawing);
+    uint64_t begin = ztk_gpu_now();
+    syscall(SYS_nanosleep, &(struct timespec){0, STAGE_MS * 1000000L}, NULL);
+    ztk_gpu_resolve(gpu, drawing, begin);
+    ztk_gpu_resolve(gpu, drawing + 1, begin + STAGE_MS * 1000000L);
+    ztk_gpu_destroy(gpu);
+#endif
+    return 0;
 }
 
 /* ---- A step of a build: job NAME MILLISECONDS [FILE], which does not end before that file is there ---- */

@@ -2,6 +2,7 @@
 #include "query/replay/async.h"
 #include "query/replay/lock_replay.h"
 #include "query/replay/memory_replay.h"
+#include "query/replay/wait_replay.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -41,6 +42,22 @@ static void take_wait(void *w, const lock *l, const lock_party *waiter, uint64_t
 static void take_hold(void *w, const lock *l, const lock_party *holder, uint64_t end_ns)
 {
     take_lock_time(w, "lock hold", l, holder, end_ns);
+}
+
+/* The wait itself is a zone. This tells who ended it. */
+static void take_wake(void *context, const thread_wait *wait)
+{
+    item_walk *w = context;
+    const catalog *c = &w->trace->catalog;
+    if (wait->outcome != ENDED_BY_THREAD || !touches_range(w, wait->track, wait->end_ns, wait->end_ns))
+        return;
+    const track_record *waker = catalog_track(c, wait->waker.track);
+    w->name.size = 0;
+    bytes_printf(&w->name, "woken by %s", waker->name.data);
+    set_argument(&w->arguments, text_of("thread_id"), ARGUMENT_UNSIGNED, waker->system_id, text_of(""));
+    if (wait->waker.zone != SITE_UNKNOWN)
+        set_argument(&w->arguments, text_of("zone"), ARGUMENT_TEXT, 0, catalog_site(c, wait->waker.zone)->name);
+    give_item(w, (item){ITEM_INSTANT, wait->track, wait->end_ns, .category = "wake", .name = bytes_text(&w->name)});
 }
 
 typedef struct {
@@ -97,6 +114,8 @@ void give_items_across_threads(item_walk *w)
     spans.overlapping = true;
     each_span(w->trace, &spans, NULL, take_span, w);
     replay_locks(w->trace, UINT64_MAX, &(lock_listener){.waited = take_wait, .held = take_hold, .context = w});
+    if (has_waits(w->trace))
+        replay_waits(w->trace, 0, w->range->to_ns, &(wait_listener){.waited = take_wake, .context = w});
     memory_walk memory = {.walk = w};
     replay_memory(w->trace, w->range->to_ns, NULL, take_level, &memory);
     map_free(&memory.levels);

@@ -1,6 +1,8 @@
 /* What starts a process, and waiting for one to end. */
 #include "preload/waits/descriptors.h"
 
+#include "preload/exec.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -41,30 +43,15 @@ __attribute__((constructor(103))) static void record_start(void)
 }
 
 /* The child of a vfork records on its parent's thread, which is just where its start belongs. */
-#define WRAP_START(version, kind, name, parameters, arguments) \
-    WRAP_VERSION(version, int, name, UNWRAP parameters) \
-    { \
-        if (waits_wanted()) \
-            record_wake(object_of_process(kind, getpid())); \
-        return NEXT(name) arguments; \
-    }
-#define WRAP_SPAWN(name) \
-    WRAP_START("GLIBC_2.15", OBJECT_SPAWN, name, \
-               (pid_t * pid, const char *path, const void *actions, const void *how, void *words, void *variables), \
-               (pid, path, actions, how, words, variables))
-
-/* clang-format off */
-WRAP_START(NULL, OBJECT_EXEC, execv, (const char *path, void *words), (path, words))
-WRAP_START(NULL, OBJECT_EXEC, execvp, (const char *path, void *words), (path, words))
-WRAP_START(NULL, OBJECT_EXEC, execve, (const char *path, void *words, void *variables), (path, words, variables))
-WRAP_START(NULL, OBJECT_EXEC, execvpe, (const char *path, void *words, void *variables), (path, words, variables))
-WRAP_SPAWN(posix_spawn)
-WRAP_SPAWN(posix_spawnp)
-/* clang-format on */
+void preload_before_start(bool spawns)
+{
+    if (waits_wanted())
+        record_wake(object_of_process(spawns ? OBJECT_SPAWN : OBJECT_EXEC, getpid()));
+}
 
 WRAP(FILE *, popen, const char *command, const char *mode)
 {
-    record_wake(object_of_process(OBJECT_SPAWN, getpid()));
+    preload_before_start(true);
     FILE *file = NEXT(popen)(command, mode);
     if (file && waits_wanted())
         wrap_streams_like(file);
@@ -87,12 +74,14 @@ __attribute__((destructor(102))) static void record_end(void)
 WRAP(void, _exit, int status)
 {
     record_end();
+    preload_note_end();
     NEXT(_exit)(status);
 }
 
 WRAP(void, _Exit, int status)
 {
     record_end();
+    preload_note_end();
     NEXT(_Exit)(status);
 }
 
@@ -167,7 +156,7 @@ static pid_t wait_for_child(wrapped_call *call, pid_t pid, int *status, int flag
 WRAP(int, system, const char *command)
 {
     THIS_CALL(system);
-    record_wake(object_of_process(OBJECT_SPAWN, getpid()));
+    preload_before_start(true);
     begin_wait(&call, NULL, 0);
     int result = NEXT(system)(command);
     end_wait(&call, object_of_process(OBJECT_CHILD_END, getpid()) | BY_LAST_WAKE);

@@ -1,6 +1,8 @@
 #include "query/scan/outline.h"
 
 #include "format/stacks.h"
+#include "query/replay/schedule.h"
+#include "query/replay/wait_replay.h"
 #include "query/scan/events.h"
 #include "query/scan/scope.h"
 #include "query/timeline/marks.h"
@@ -137,10 +139,20 @@ static void add_fiber_run(void *context, uint32_t thread, uint64_t from_ns, uint
     add_busy(a, from_ns, to_ns, inside ? 1 - share_of(&spans[after - 1]) : 1);
 }
 
+static void add_running(void *a, const thread_slice *slice)
+{
+    if (slice->state == THREAD_RUNNING || slice->state == THREAD_PREEMPTED)
+        add_busy(a, slice->from_ns, slice->to_ns, 1);
+}
+
 void activity_query(trace *t, double *busy, uint32_t count)
 {
     memset(busy, 0, count * sizeof *busy);
     activity a = {t, busy, (double)max_u64(t->end_ns - t->from_ns, 1) / count, count, {0}};
+    if (has_waits(t) && has_schedule(t)) {
+        each_slice(t, &(code_scope){.range = EVERYTHING}, add_running, &a);
+        return;
+    }
     timeline_outermost_spans(t, &EVERYTHING, (uint64_t)a.part_ns, &a.outermost);
     if (a.outermost.count == 0 && t->kinds & KIND_BIT(EVENT_SAMPLE))
         add_samples(t, &a);

@@ -26,7 +26,8 @@ void outline_free(outline *o);
 uint32_t plot_site(const catalog *c, site_groups *known, uint32_t site);
 
 /* Cuts the trace into `count` equal parts, and gives for each the mean number of threads that were inside a zone,
- * their own or a fiber's; or, in a trace without zones, that samples found running. */
+ * their own or a fiber's; or, in a trace without zones, that samples found running. Waits are zones
+ * too, so in a trace that has them it counts the threads that were not blocked. */
 void activity_query(trace *t, double *busy, uint32_t count);
 
 #endif

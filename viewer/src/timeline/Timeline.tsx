@@ -96,12 +96,14 @@ function useSelectedZone(trace: Trace) {
 
 /** It is drawn while its panel is open, in as much detail as the view can show. */
 function usePath() {
-  const { panel, view } = useStore("panel", "view");
+  const isOpen = useStore("panel").panel === "critical-path" && !state.shared;
+  useStore(isOpen ? "view" : "panel");
+  const { view } = state;
   const scope = usePathScope();
   const reach = 2 ** Math.ceil(Math.log2(view.to - view.from));
   const near = Math.floor(view.from / reach) * reach;
   const detail = { viewFrom: Math.floor(near), viewTo: Math.ceil(near + 2 * reach) };
-  return useQuery("path", panel === "critical-path" && !state.shared ? { ...scope, ...detail } : null);
+  return useQuery("path", isOpen ? { ...scope, ...detail } : null);
 }
 
 function Scrollbar({ of, room, height }: { of: "scroll" | "pinnedScroll"; room: number; height: number }) {
