@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 static const sql_table_kind *const fixed_tables[] = {
-    &zones_table,    &frames_table, &spans_table,       &gpu_zones_table, &messages_table,
-    &plots_table,    &locks_table,  &allocations_table, &counters_table,  &samples_table,
-    &schedule_table, &sites_table,  &threads_table,     &processes_table, &schema_table,
+    &zones_table, &frames_table,      &spans_table,     &gpu_zones_table, &messages_table, &plots_table,
+    &locks_table, &allocations_table, &counters_table,  &samples_table,   &schedule_table, &waits_table,
+    &sites_table, &threads_table,     &processes_table, &schema_table,
 };
 
 typedef struct {
