@@ -83,6 +83,7 @@ if(ZONETICK_INSTALL)
 endif()
 if(NOT zonetick_system STREQUAL linux)
   target_link_libraries(zonetick_server PUBLIC PkgConfig::MICROHTTPD)
+  target_include_directories(zonetick_server PRIVATE $<$<BOOL:${WIN32}>:${PROJECT_SOURCE_DIR}/src/platform/tools/win32_headers>)
   return()
 endif()
 

@@ -87,9 +87,9 @@ bool output_open_from(output_file *file, const char *path, bool replace, char *c
 static bool take_name(output_file *file)
 {
     if (file->temporary.size == 0) {
-        if (unnamed_file_link(file->fd, file->path.data))
+        if (unnamed_file_link(file->fd, file->path.data, file->replace))
             return true;
-        if (errno != EEXIST || !file->replace || !unnamed_file_link(file->fd, temporary_name(file)))
+        if (errno != EEXIST || !file->replace || !unnamed_file_link(file->fd, temporary_name(file), false))
             return false;
     }
     if (!file->replace && access(file->path.data, F_OK) == 0) {

@@ -37,7 +37,7 @@ int write_generated(const char *path, text contents)
     error e;
     bool done = output_open(&file, path, true, &e);
     for (size_t at = 0; done && at < contents.size;) {
-        ssize_t written = write(file.fd, contents.data + at, contents.size - at);
+        ssize_t written = write(file.fd, contents.data + at, (unsigned)min_u64(contents.size - at, INT32_MAX));
         done = written >= 0 || errno == EINTR || output_failed(&file, errno, &e);
         at += written > 0 ? (size_t)written : 0;
     }

@@ -39,7 +39,7 @@ static bool read_if_allowed(const source_roots *roots, const char *folder, const
     ssize_t size = -1;
     if (fd >= 0) {
         bytes_reserve(&out->content, (size_t)status.st_size + 1);
-        size = read(fd, out->content.data, (size_t)status.st_size);
+        size = pread(fd, out->content.data, (size_t)status.st_size, 0);
         out->modified_wall_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
         close(fd);
     }

@@ -270,7 +270,8 @@ void enum_finder_read(enum_finder *f, const source_file *file)
     f->pp.context = f;
     preprocess(&f->pp, file);
     scopes_free(&f->scopes);
-    f->body_depth = f->body.count = f->unexpanded.count = 0;
+    f->body_depth = 0;
+    f->body.count = f->unexpanded.count = 0;
 }
 
 static bool same_members(const found_enum *a, const found_enum *b)

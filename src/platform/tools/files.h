@@ -28,8 +28,8 @@ static inline const char *file_name_in(const char *path)
  * system and file system has them. */
 int unnamed_file_open(const char *folder, mode_t mode);
 
-/* Fails with EEXIST if the name is taken. */
-bool unnamed_file_link(int fd, const char *path);
+/* Fails with EEXIST if the name is taken; with `replace`, only on the systems that cannot replace in this way. */
+bool unnamed_file_link(int fd, const char *path, bool replace);
 
 /* The user's folder for temporary files. For large ones, a folder on disk is preferred to one in memory. */
 const char *temporary_folder(bool large);

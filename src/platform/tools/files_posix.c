@@ -45,8 +45,9 @@ static bool is_in_memory(const struct statfs *disk)
 #define F_OFD_GETLK F_GETLK
 #endif
 
-bool unnamed_file_link(int fd, const char *path)
+bool unnamed_file_link(int fd, const char *path, bool replace)
 {
+    (void)replace;
     char descriptor[40];
     snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", fd);
     return linkat(AT_FDCWD, descriptor, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;

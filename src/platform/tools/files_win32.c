@@ -24,8 +24,14 @@ int unnamed_file_open(const char *folder, mode_t mode)
     return descriptor_of(file);
 }
 
-bool unnamed_file_link(int fd, const char *path)
+typedef struct {
+    HANDLE file;
+    bool replace;
+} naming;
+
+static bool give_name(const void *context, const char *path)
 {
+    const naming *asked = context;
     union {
         FILE_RENAME_INFO info;
         char room[sizeof(FILE_RENAME_INFO) + PATH_MAX * sizeof(wchar_t)];
@@ -35,12 +41,18 @@ bool unnamed_file_link(int fd, const char *path)
     DWORD units =
         MultiByteToWideChar(CP_ACP, 0, path, -1, given, PATH_MAX) ? GetFullPathNameW(given, PATH_MAX, name, NULL) : 0;
     to.info.FileNameLength = units < PATH_MAX ? units * (DWORD)sizeof *name : 0;
-    HANDLE file = handle_of(fd);
-    if (posix_result(set_to_vanish(file, false) && SetFileInformationByHandle(file, FileRenameInfo, &to, sizeof to)) ==
-        0)
-        return true;
-    set_to_vanish(file, true);
-    return false;
+    to.info.ReplaceIfExists = asked->replace;
+    return SetFileInformationByHandle(asked->file, FileRenameInfo, &to, sizeof to);
+}
+
+bool unnamed_file_link(int fd, const char *path, bool replace)
+{
+    naming asked = {handle_of(fd), replace};
+    set_to_vanish(asked.file, false);
+    bool named = (replace ? replace_file(path, give_name, &asked) : posix_result(give_name(&asked, path))) == 0;
+    if (!named)
+        set_to_vanish(asked.file, true);
+    return named;
 }
 
 const char *temporary_folder(bool large)

@@ -69,3 +69,8 @@ void call_without_signals(void (*call)(void *context), void *context)
 {
     call(context);
 }
+
+/* The files that we share with the client find their module by this variable's address. */
+struct client_copy {
+    char unused;
+} ztk_this_copy;

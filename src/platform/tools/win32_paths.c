@@ -140,26 +140,35 @@ char *mkdtemp(char *pattern)
     return result == 0 ? pattern : NULL;
 }
 
-/* A file that is open, as in a viewer, cannot be replaced. But it can be moved aside, and then removed. */
-int rename(const char *from, const char *to)
+int replace_file(const char *path, bool (*move)(const void *context, const char *path), const void *context)
 {
-    if (MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING))
+    if (move(context, path))
         return 0;
     int code = errno_of(GetLastError());
     char aside[PATH_MAX + 8];
-    snprintf(aside, sizeof aside, "%s.XXXXXX", to);
+    snprintf(aside, sizeof aside, "%s.XXXXXX", path);
     randomise_ending(aside);
     bool made_room = (code == EACCES || code == EBUSY) &&
-                     !(GetFileAttributesA(to) & (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_READONLY)) &&
-                     MoveFileA(to, aside);
-    if (made_room && MoveFileA(from, to)) {
+                     !(GetFileAttributesA(path) & (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_READONLY)) &&
+                     MoveFileA(path, aside);
+    if (made_room && move(context, path)) {
         DeleteFileA(aside);
         return 0;
     }
     if (made_room)
-        MoveFileA(aside, to);
+        MoveFileA(aside, path);
     errno = code;
     return -1;
+}
+
+static bool move_by_name(const void *from, const char *to)
+{
+    return MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING);
+}
+
+int rename(const char *from, const char *to)
+{
+    return replace_file(to, move_by_name, from);
 }
 
 int link(const char *from, const char *to)

@@ -27,8 +27,23 @@
 #include <time.h>
 #include <unistd.h>
 #include <wchar.h>
+#include <winerror.h>
 
 #include "platform/tools/gnu_strings.h"
+
+/* Windows has other meanings for these names of ours. */
+#undef SEVERITY_ERROR
+#define tell our_tell
+
+/* MinGW's own convert their argument to every real type, which is a warning. */
+#undef isfinite
+#undef isinf
+#undef isnan
+#undef signbit
+#define isfinite __builtin_isfinite
+#define isinf __builtin_isinf
+#define isnan __builtin_isnan
+#define signbit __builtin_signbit
 
 #undef PATH_MAX
 #define PATH_MAX 4096
@@ -45,6 +60,7 @@
 #define O_NOFOLLOW 0
 #define O_DIRECTORY (1 << 24)
 #define S_ISLNK(mode) ((void)(mode), 0)
+#define S_ISSOCK(mode) ((void)(mode), 0)
 
 #undef stat
 #undef fstat

@@ -27,6 +27,10 @@ int descriptor_of(HANDLE file);
 /* Replaces the six characters at the end with random ones. */
 void randomise_ending(char *name);
 
+/* Calls `move`, which puts a file at the path. One that is open there, as in a viewer, cannot be replaced; so if the
+ * call fails, that one is moved aside for a second call, and then removed. Returns as posix_result. */
+int replace_file(const char *path, bool (*move)(const void *context, const char *path), const void *context);
+
 /* False if the descriptor is no console. */
 bool write_to_console(int fd, const char *data, size_t size);
 

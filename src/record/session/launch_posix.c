@@ -1,5 +1,6 @@
 /* The program on macOS and FreeBSD, with POSIX alone. Orphans do not become ours, so the descendants inherit one end of
  * a pipe, which shows whether any is left. There is one program at a time, since a signal handler has no context. */
+#include "base/map.h"
 #include "platform/tools/process.h"
 #include "record/session/host_portable.h"
 #include "record/session/limited.h"

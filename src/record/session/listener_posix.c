@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <time.h>
 
 enum { QUEUE_BYTES = 256 << 10 };
 

@@ -1,5 +1,6 @@
 /* The listener as a mailslot. */
 #include "platform/clock.h"
+#include "platform/os.h"
 #include "platform/tools/win32_tools.h"
 #include "record/session/host_portable.h"
 

@@ -25,8 +25,11 @@ bool missed_check_forks(missed_processes *m, recorded_process *p)
         recorded_process_read_forks(p);
     bool offers = p->forks.offering != p->forks_seen.offering;
     /* One mark for all that are new, since a program that writes over its pool can give any number. */
-    if (p->forks.missed != p->forks_seen.missed && p->forks.missed_cause - 1 < UNRECORDED_UNREACHABLE)
-        missed_mark(m, (pid_t)p->forks.missed_pid, p->pid, false, p->source.facts.name, p->forks.missed_cause);
+    const fork_notes *notes = &p->forks;
+    if (notes->missed != p->forks_seen.missed &&
+        (*notes->missed_name ? notes->missed_cause != 0 : notes->missed_cause - 1 < UNRECORDED_UNREACHABLE))
+        missed_mark(m, (pid_t)notes->missed_pid, p->pid, false,
+                    *notes->missed_name ? notes->missed_name : p->source.facts.name, notes->missed_cause);
     p->forks_seen = p->forks;
     return offers;
 }

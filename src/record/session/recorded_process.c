@@ -1,5 +1,7 @@
 #include "record/session/recorded_process.h"
 
+#include <stdio.h>
+
 #include "platform/clock.h"
 #include "platform/os.h"
 #include "record/session/host.h"
@@ -39,7 +41,11 @@ void recorded_process_read_forks(recorded_process *p)
     p->forks.missed = atomic_load(&header->forks_missed);
     p->forks.offering = PEEK(header->forks_offering);
     p->forks.missed_pid = PEEK(header->missed_pid);
-    p->forks.missed_cause = PEEK(header->missed_cause);
+    uint32_t cause = PEEK(header->missed_cause);
+    site_record site;
+    text name = tag_site(cause) != 0 && ztk_read_site(&p->source, tag_site(cause), &site) ? site.name : text_of("");
+    snprintf(p->forks.missed_name, sizeof p->forks.missed_name, "%.*s", (int)name.size, name.data);
+    p->forks.missed_cause = tag_kind(cause);
 }
 
 void recorded_process_dismiss(recorded_process *p)

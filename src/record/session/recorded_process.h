@@ -11,6 +11,7 @@ typedef struct host host;
 /* What a process's forks have noted in its pool. */
 typedef struct {
     uint32_t offering, missed, missed_pid, missed_cause;
+    char missed_name[64]; /* of a program that the preloaded library could not serve; else empty */
 } fork_notes;
 
 typedef struct {

@@ -133,7 +133,7 @@ static void reap_children(recorder *r)
             r->result->end = end;
         for (uint32_t i = r->recorded.count; i-- > 0;) {
             if (r->recorded.items[i]->pid == pid)
-                remove_process(r, i, end);
+                remove_process(r, i, end.how == ENDING_GONE ? recorded_process_end(r->recorded.items[i]) : end);
         }
     }
 }
