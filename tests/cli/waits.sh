@@ -121,7 +121,7 @@ test_explain_sql_and_exports_have_the_waits() {
         and .phases[0].name == "(waiting in pthread_mutex_lock)"'
     exits 0 zonetick sql t.ztk --csv "SELECT count, zone, ended_by, ended_in_zone, stack LIKE '%;wait_once', waited_on LIKE '0x%'
         FROM stats_waits JOIN waits ON name = call AND duration_ns = total_ns WHERE call = 'pthread_mutex_lock'"
-    has out 1,waiting,waker,waking,1,1
+    has out '1,"waiting","waker","waking",1,1'
     exits 0 zonetick export t.ztk --format chrome -o t.json
     holds t.json 'any(.traceEvents[]; .name == "(waiting in pthread_mutex_lock)" and .dur >= 20000)
         and any(.traceEvents[]; .name == "woken by waker" and .args.zone == "waking")'
