@@ -10,10 +10,13 @@
 /* In the place of a call's `stack`: it has returned, but a marked zone that began inside it is still open. */
 enum { CALL_RETURNED = 0 };
 
-/* What measuring a call is taken to cost if the clock is not the counter, whose ticks are then nanoseconds. */
+/* Of measuring a call, in case that could not be timed. */
 enum { LEAST_COST_TICKS = 20 };
 
-OS_THREAD_LOCAL call_stack *own_calls;
+enum { MOST_LOOKS = 64 };
+
+static call_stack no_calls;
+OS_THREAD_LOCAL call_stack *own_calls = &no_calls;
 
 static call_stack *_Atomic calls_of_writers[POOL_LIMIT_WRITERS];
 
@@ -22,15 +25,17 @@ static _Atomic bool ran_in_fiber;
 
 static call_stack *calls_for(const pool_writer *w)
 {
-    if (own_calls && own_calls->writer == w)
+    if (own_calls->writer == w)
         return own_calls;
     call_stack *_Atomic *slot = &calls_of_writers[w - pool_writer_at(&client()->pool, 0)];
     if (!*slot)
         *slot = ztk_os_map_unlocked(sizeof **slot);
-    call_stack *s = own_calls = *slot;
+    call_stack *s = *slot;
+    own_calls = s ? s : &no_calls;
     if (s) {
         s->calls[0].stack = UINTPTR_MAX;
         s->top = s->calls;
+        s->last = s->calls + DEPTH_LIMIT;
         s->culls = ztk_culling();
         s->writer = w;
     }
@@ -62,11 +67,56 @@ static void end_visit(const visit *v)
     errno = v->saved_errno;
 }
 
+/* ---- Culling ---- */
+
+static void count_call(call_stack *s, uint32_t number, uint32_t ticks)
+{
+    uint64_t sum = (UINT64_C(1) << PENDING_CALLS_SHIFT) + ticks;
+    if (number < COUNTED_FUNCTIONS) {
+        sum += s->pending[number];
+        s->pending[number] = 0;
+    }
+    uint32_t calls = (uint32_t)(sum >> PENDING_CALLS_SHIFT);
+    uint64_t mean = (sum - ((uint64_t)calls << PENDING_CALLS_SHIFT)) / calls;
+    /* A hook does half as much again as a marked zone. */
+    uint64_t cost = max_u64(client()->pool.header->facts.zone_cost_milliticks / 1000 * 3 / 2, LEAST_COST_TICKS);
+    if (ztk_cull_count(&hooked_functions[number].tally, calls, mean, cost) && !PEEK(ran_in_fiber))
+        cull_function(number);
+}
+
+/* It may take a call of a thread that is gone, or of the parent of a fork, for an open one. That only costs time. */
+static bool any_thread_is_in(uint32_t number)
+{
+    const pool *p = &client()->pool;
+    for (uint32_t i = 0; i < min_u64(PEEK(p->header->writers_used), POOL_LIMIT_WRITERS); i++) {
+        const call_stack *s = calls_of_writers[i];
+        for (const open_call *call = s && s->top ? s->top + 1 : NULL; call && call > s->calls; call--) {
+            if (call->function == number)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void pass_over(call_stack *s, uint32_t number, const hook_call *now)
+{
+    if (s->until_look-- > 0)
+        return;
+    hooked_function *f = &hooked_functions[number];
+    /* An open call needs its exit. One that stays open, as the outermost level of a recursion does, keeps it for good.
+     */
+    bool keeps_exits = f->skipped || PEEK(ran_in_fiber) || any_thread_is_in(number);
+    if (f->hooks && (!keeps_exits || f->skipped || ++f->looks >= MOST_LOOKS))
+        unpatch_function(number, now->address, keeps_exits ? 1 : f->hook_count);
+    /* It varies, so that functions which take turns each get theirs. */
+    s->until_look = LEFT_OUT_CALLS_A_LOOK + (uint32_t)(ztk_os_monotonic_ns() % LEFT_OUT_CALLS_A_LOOK);
+}
+
 /* ---- Ending calls ---- */
 
 static uintptr_t holder_of(const open_call *call)
 {
-    return call->address != 0 ? UINTPTR_MAX : call->stack | HOLDER_OF_FUNCTION;
+    return call->address != 0 ? UINTPTR_MAX : call->stack;
 }
 
 /* The end of a marked zone around it ends it too, and so does a new session. */
@@ -100,6 +150,14 @@ static void note_returned(pool_writer *w, open_call *first, open_call *last)
     }
 }
 
+static void end_call(const visit *v, const open_call *call)
+{
+    uint32_t ticks = (uint32_t)clock_ticks(client()->clock) - call->begin_ticks;
+    ztk_close_zone(v->w, call->id);
+    if (v->s->culls)
+        count_call(v->s, call->function, ticks);
+}
+
 /* Ends that call and those inside it, now that the stack pointer is `stack`. */
 static void end_calls_from(const visit *v, open_call *first, uintptr_t stack)
 {
@@ -115,7 +173,7 @@ static void end_calls_from(const visit *v, open_call *first, uintptr_t stack)
             if (call->stack == CALL_RETURNED)
                 ztk_unwind_zones(v->w, 1);
             else
-                ztk_close_zone(v->w, call->id);
+                end_call(v, call);
         }
         call->function = 0;
     }
@@ -126,7 +184,8 @@ static void end_calls_from(const visit *v, open_call *first, uintptr_t stack)
 static void end_calls_before(const visit *v, const hook_call *now)
 {
     open_call *first = v->s->top + 1;
-    while (first[-1].stack <= now->stack && (now->call_site == 0 || first[-1].call_site != (uint32_t)now->call_site))
+    while (first[-1].stack <= now->stack &&
+           (now->call_site == 0 || first[-1].address == 0 || first[-1].call_site != (uint32_t)now->call_site))
         first--;
     if (first > v->s->top)
         return;
@@ -141,7 +200,7 @@ static void end_calls_before(const visit *v, const hook_call *now)
 void end_calls_below(uintptr_t stack)
 {
     call_stack *s = own_calls;
-    if (!s || s->writer != ztk_thread.writer || PEEK(s->writer->busy) != 0 || s->writer->fiber_site != 0)
+    if (s->writer != ztk_thread.writer || PEEK(s->writer->busy) != 0 || s->writer->fiber_site != 0)
         return;
     visit v;
     if (begin_visit(&v, stack_pointer())) {
@@ -155,48 +214,6 @@ void end_calls_below(uintptr_t stack)
         end_calls_from(&v, first, stack);
     }
     end_visit(&v);
-}
-
-/* ---- Culling ---- */
-
-static void count_call(call_stack *s, uint32_t number, uint32_t ticks)
-{
-    uint64_t sum = (UINT64_C(1) << PENDING_CALLS_SHIFT) + ticks;
-    if (number < COUNTED_FUNCTIONS) {
-        sum += s->pending[number];
-        s->pending[number] = 0;
-    }
-    uint32_t calls = (uint32_t)(sum >> PENDING_CALLS_SHIFT);
-    uint64_t mean = (sum - ((uint64_t)calls << PENDING_CALLS_SHIFT)) / calls;
-    uint64_t cost = max_u64(client()->pool.header->facts.zone_cost_milliticks / 1000, LEAST_COST_TICKS);
-    if (ztk_cull_count(&hooked_functions[number].tally, calls, mean, cost) && !PEEK(ran_in_fiber))
-        cull_function(number);
-}
-
-/* It may take a call of a thread that is gone, or of the parent of a fork, for an open one. That only costs time. */
-static bool any_thread_is_in(uint32_t number)
-{
-    const pool *p = &client()->pool;
-    for (uint32_t i = 0; i < min_u64(PEEK(p->header->writers_used), POOL_LIMIT_WRITERS); i++) {
-        const call_stack *s = calls_of_writers[i];
-        for (const open_call *call = s && s->top ? s->top + 1 : NULL; call && call > s->calls; call--) {
-            if (call->function == number)
-                return true;
-        }
-    }
-    return false;
-}
-
-static void pass_over(call_stack *s, uint32_t number, const hook_call *now)
-{
-    if (s->until_look-- > 0)
-        return;
-    const hooked_function *f = &hooked_functions[number];
-    bool done = f->hooks && (f->skipped || !(PEEK(ran_in_fiber) || any_thread_is_in(number)));
-    if (done)
-        unpatch_function(number, now->address);
-    /* It varies, so that functions which take turns each get theirs. */
-    s->until_look = LEFT_OUT_CALLS_A_LOOK + (uint32_t)(ztk_os_monotonic_ns() % LEFT_OUT_CALLS_A_LOOK);
 }
 
 /* ---- The hooks ---- */
@@ -223,7 +240,7 @@ static void enter(const visit *v, uint32_t number, const hook_call *now)
     if (call->id & SITE_LEFT_OUT) {
         call->function = 0;
         pass_over(v->s, number, now);
-    } else if (call <= v->s->calls + DEPTH_LIMIT && ztk_open_zone(v->w, call->id, holder_of(call))) {
+    } else if (call <= v->s->last && ztk_open_zone(v->w, call->id, holder_of(call))) {
         call->nesting = PEEK(v->w->nesting);
         call->begin_ticks = (uint32_t)clock_ticks(client()->clock);
         v->s->top = call;
@@ -233,24 +250,16 @@ static void enter(const visit *v, uint32_t number, const hook_call *now)
     }
 }
 
-static void leave(const visit *v, open_call *call, uintptr_t stack)
-{
-    uint32_t number = call->function;
-    uint32_t ticks = (uint32_t)clock_ticks(client()->clock) - call->begin_ticks;
-    end_calls_from(v, call, stack);
-    if (v->s->culls)
-        count_call(v->s, number, ticks);
-}
-
 static void leave_in_fiber(const visit *v, uint32_t number)
 {
     if ((int32_t)function_ids[number] > 0)
         ztk_close_zone(v->w, function_ids[number]);
 }
 
-static uintptr_t word_at(uintptr_t address)
+/* Where a patched hook returns to. */
+static uintptr_t return_of_hook(uintptr_t stack)
 {
-    return *(const uintptr_t *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return ((const uintptr_t *)(stack - HOLDER_OF_FUNCTION))[-1]; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* A handler that has interrupted a hook loses nothing if its function is left out anyway. */
@@ -265,7 +274,7 @@ void enter_patched_slow(uintptr_t stack, uint32_t number)
         return;
     visit v;
     if (begin_visit(&v, stack))
-        enter(&v, number, &(hook_call){stack, word_at(stack - sizeof stack), 0});
+        enter(&v, number, &(hook_call){stack, return_of_hook(stack), 0});
     end_visit(&v);
 }
 
@@ -274,13 +283,13 @@ void exit_patched_slow(uintptr_t stack)
     visit v;
     bool entered = begin_visit(&v, stack);
     if (entered && v.w->fiber_site != 0) {
-        leave_in_fiber(&v, patched_function_at(word_at(stack - sizeof stack) - 1));
+        leave_in_fiber(&v, patched_function_at(return_of_hook(stack) - 1));
     } else if (entered) {
         open_call *call = v.s->top;
         while (call > v.s->calls && call->stack != stack)
             call--;
         if (call > v.s->calls)
-            leave(&v, call, stack);
+            end_calls_from(&v, call, stack);
     }
     end_visit(&v);
 }
@@ -307,7 +316,7 @@ void exit_calling_slow(uintptr_t stack, uintptr_t address)
         /* Its stack pointer is lower than at its entry after alloca, and in a deeper call that was not recorded. */
         bool all_recorded = !(function_ids[number] & SITE_LEFT_OUT) && depth_of(v.w) < DEPTH_LIMIT;
         if (call > v.s->calls && (all_recorded || stack >= call->stack))
-            leave(&v, call, stack);
+            end_calls_from(&v, call, stack);
     }
     end_visit(&v);
 }

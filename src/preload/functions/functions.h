@@ -29,6 +29,7 @@ typedef struct {
     uint32_t module;         /* its site in the pool */
     const hook_place *hooks; /* its entry and then its exits; NULL if it calls the hooks by itself */
     uint32_t hook_count;
+    _Atomic uint16_t looks; /* that found it culled and still open */
     bool skipped;
     ztk_cull_tally tally;
 } hooked_function;
@@ -83,19 +84,21 @@ void ask_about_functions(const os_module *loaded, hooked_function *first, uint32
 /* The hooks are in the order of their addresses. Returns whether it has kept them, for good. */
 bool patch_module(const os_module *loaded, const hook_place *hooks, size_t count);
 
-/* Takes a function's hooks out, given where its entry's hook returns to. Other threads may be running it. */
-void unpatch_function(uint32_t number, uintptr_t after_entry);
+/* Takes a function's first hooks out, given where its entry's hook returns to. Other threads may be running it. */
+void unpatch_function(uint32_t number, uintptr_t after_entry, uint32_t count);
 
 /* ---- calls.c: the open calls of a thread, and the general way through the hooks ---- */
 
 typedef struct {
-    /* Where its return address lies. Of a function that calls the hooks by itself: its stack pointer. */
+    /* Where its return address lies, plus HOLDER_OF_FUNCTION. Of a function that calls the hooks by itself: its stack
+     * pointer. */
     uintptr_t stack;
     uint32_t nesting; /* the writer's, while it is the innermost zone */
     uint32_t id;
     _Atomic uint32_t function; /* 0 above the innermost call, but while one is being entered */
+    uint32_t address;          /* the low half of what such a function passes, made odd; else 0 */
     uint32_t begin_ticks;
-    uint32_t address, call_site; /* the low halves of what such a function passes; else 0 */
+    uint32_t call_site; /* likewise, if it has an address */
 } open_call;
 
 enum {
@@ -108,13 +111,14 @@ enum {
 typedef struct {
     const pool_writer *writer;
     open_call *_Atomic top; /* the first of `calls` is none, and lies above all */
+    const open_call *last;  /* that may be open */
     bool culls;
     uint32_t until_look; /* calls of functions that are left out, before one is looked at for unpatching */
     open_call calls[DEPTH_LIMIT + 2];
     uint64_t pending[COUNTED_FUNCTIONS]; /* calls and their ticks, which the function's tally does not have yet */
 } call_stack;
 
-/* NULL until the thread's first call. */
+/* Until the thread's first call, it has no writer. */
 extern HIDDEN OS_THREAD_LOCAL call_stack *own_calls;
 
 /* What a hook knows of a call. */
@@ -134,6 +138,12 @@ void exit_calling_slow(uintptr_t stack, uintptr_t address);
 void end_calls_below(uintptr_t stack);
 
 /* ---- hooks.c ---- */
+
+/* The fast paths for a patched hook. False if the slow one is needed. */
+bool try_patched_entry(uintptr_t stack, uint32_t number);
+bool try_patched_exit(uintptr_t stack);
+
+/* ---- hooks_x86_64.c ---- */
 
 /* What patched code calls, the first with the function's number in r11. They keep all other registers. */
 void patched_entry_hook(void);

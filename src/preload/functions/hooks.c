@@ -6,7 +6,7 @@
 ALWAYS_INLINE call_stack *calls_of(const pool_writer *w)
 {
     call_stack *s = own_calls;
-    return LIKELY(s) && LIKELY(s->writer == w) ? s : NULL;
+    return LIKELY(s->writer == w) ? s : NULL;
 }
 
 ALWAYS_INLINE bool pass_over_quickly(call_stack *s)
@@ -29,12 +29,12 @@ ALWAYS_INLINE bool try_to_enter(uint32_t number, uintptr_t stack, uint32_t addre
     uint64_t depth = fast_depth(nesting);
     open_call *call = PEEK(s->top) + 1;
     if (UNLIKELY(call[-1].stack <= stack) &&
-        (address == 0 || call[-1].call_site != call_site || call[-1].stack != stack))
+        (address == 0 || call[-1].address == 0 || call[-1].call_site != call_site || call[-1].stack != stack))
         return false;
     if (UNLIKELY((int32_t)id <= 0))
         return id != 0 && pass_over_quickly(s);
     record r;
-    if (UNLIKELY(depth >= DEPTH_LIMIT) || UNLIKELY(call > s->calls + DEPTH_LIMIT) ||
+    if (UNLIKELY(depth >= DEPTH_LIMIT) || UNLIKELY(call > s->last) ||
         UNLIKELY(!record_try(w, nesting, sizeof(uint64_t), true, &r)))
         return false;
     /* This thread may have been held up for long since it read the id, and the function's exits may be gone by now. */
@@ -55,7 +55,7 @@ ALWAYS_INLINE bool try_to_enter(uint32_t number, uintptr_t stack, uint32_t addre
     call->call_site = call_site;
     POKE(s->top, call);
     if (LIKELY(depth + 1 < WRITER_HOLDERS))
-        POKE(w->holders[depth + 1], address != 0 ? UINTPTR_MAX : stack | HOLDER_OF_FUNCTION);
+        POKE(w->holders[depth + 1], address != 0 ? UINTPTR_MAX : stack);
     writer_set_nesting(w, nesting + 1);
     return true;
 }
@@ -139,17 +139,13 @@ OUT_OF_LINE void __cyg_profile_func_exit(void *function, void *call_site)
 
 /* ---- Functions that are patched ---- */
 
-#if ON_X86_64
-
-bool processor_has_xsave;
-
-KEPT static bool enter_patched(uintptr_t stack, uint32_t number)
+bool try_patched_entry(uintptr_t stack, uint32_t number)
 {
     return try_to_enter(number, stack, 0, 0);
 }
 
 /* The exit of a call that was not recorded lies below the innermost that was. */
-KEPT static bool exit_patched(uintptr_t stack)
+bool try_patched_exit(uintptr_t stack)
 {
     pool_writer *w = ztk_thread.writer;
     call_stack *s = calls_of(w);
@@ -158,73 +154,3 @@ KEPT static bool exit_patched(uintptr_t stack)
     open_call *call = PEEK(s->top);
     return LIKELY(call->stack == stack) ? try_to_end(w, s, call) : call->stack > stack && w->fiber_site == 0;
 }
-
-/* The slow way may use the C library, and so vector registers of any width. XSAVE keeps those of SSE, AVX and AVX-512
- * in 2,688 bytes, and needs the header at 512 to be zeroed. */
-__asm__(".macro hook name, fast, slow\n"
-        "    .p2align 6\n"
-        "    .globl \\name\n"
-        "    .hidden \\name\n"
-        "    .type \\name, @function\n"
-        "\\name:\n"
-        "    .cfi_startproc\n"
-        "    endbr64\n"
-        "    .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n"
-        "    push %\\register\n"
-        "    .cfi_adjust_cfa_offset 8\n"
-        "    .endr\n"
-        "    lea 80(%rsp), %rdi\n"
-        "    mov %r11d, %esi\n"
-        "    call \\fast\n"
-        "    test %al, %al\n"
-        "    jz 2f\n"
-        "1:  .cfi_remember_state\n"
-        "    .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax\n"
-        "    pop %\\register\n"
-        "    .cfi_adjust_cfa_offset -8\n"
-        "    .endr\n"
-        "    ret\n"
-        "    .cfi_restore_state\n"
-        "2:  lea 80(%rsp), %rdi\n"
-        "    mov (%rsp), %esi\n"
-        "    lea \\slow(%rip), %rcx\n"
-        "    call keeping_vectors\n"
-        "    jmp 1b\n"
-        "    .cfi_endproc\n"
-        "    .size \\name, . - \\name\n"
-        ".endm\n"
-        ".pushsection .text\n"
-        "hook patched_entry_hook, enter_patched, enter_patched_slow\n"
-        "hook patched_exit_hook, exit_patched, exit_patched_slow\n"
-        "keeping_vectors:\n"
-        "    .cfi_startproc\n"
-        "    push %rbp\n"
-        "    .cfi_adjust_cfa_offset 8\n"
-        "    .cfi_offset %rbp, -16\n"
-        "    mov %rsp, %rbp\n"
-        "    .cfi_def_cfa_register %rbp\n"
-        "    sub $2688, %rsp\n"
-        "    and $-64, %rsp\n"
-        "    cmpb $0, processor_has_xsave(%rip)\n"
-        "    je 1f\n"
-        "    xor %edx, %edx\n"
-        "    .irp offset, 512, 520, 528, 536, 544, 552, 560, 568\n"
-        "    mov %rdx, \\offset(%rsp)\n"
-        "    .endr\n"
-        "    mov $0xE6, %eax\n"
-        "    xsave (%rsp)\n"
-        "    call *%rcx\n"
-        "    xor %edx, %edx\n"
-        "    mov $0xE6, %eax\n"
-        "    xrstor (%rsp)\n"
-        "    jmp 2f\n"
-        "1:  fxsave (%rsp)\n"
-        "    call *%rcx\n"
-        "    fxrstor (%rsp)\n"
-        "2:  leave\n"
-        "    .cfi_def_cfa %rsp, 8\n"
-        "    ret\n"
-        "    .cfi_endproc\n"
-        ".popsection\n");
-
-#endif

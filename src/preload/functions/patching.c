@@ -145,7 +145,7 @@ bool patch_module(const os_module *loaded, const hook_place *hooks, size_t count
     return keeps_hooks;
 }
 
-void unpatch_function(uint32_t number, uintptr_t after_entry)
+void unpatch_function(uint32_t number, uintptr_t after_entry, uint32_t count)
 {
     /* Two threads could undo each other's leave to write. Whichever gives way will try again. */
     static _Atomic uint32_t changer;
@@ -153,7 +153,6 @@ void unpatch_function(uint32_t number, uintptr_t after_entry)
     if (atomic_exchange(&changer, process) == process)
         return;
     const hooked_function *f = &hooked_functions[number];
-    uint32_t count = f->skipped ? 1 : f->hook_count;
     uintptr_t bias = after_entry - ENTRY_BYTES - f->address;
     uintptr_t end = bias + f->hooks[count - 1].address + ENTRY_BYTES;
     if (protect(bias + f->address, end, PROT_READ | PROT_WRITE | PROT_EXEC)) {
@@ -176,10 +175,11 @@ bool patch_module(const os_module *loaded, const hook_place *hooks, size_t count
     return false;
 }
 
-void unpatch_function(uint32_t number, uintptr_t after_entry)
+void unpatch_function(uint32_t number, uintptr_t after_entry, uint32_t count)
 {
     (void)number;
     (void)after_entry;
+    (void)count;
 }
 
 #endif

@@ -1,0 +1,11 @@
+# The usual workloads with no zones, and with hooks: ours, and those that uftrace is fastest with.
+if(ZONETICK_TOOLS AND zonetick_system STREQUAL linux)
+  foreach(name load wide)
+    add_bench(${name}_hooked ${name}.c)
+    set_target_properties(${name}_hooked PROPERTIES C_COMPILER_LAUNCHER "${PROJECT_BINARY_DIR}/zonetick;cc")
+    add_dependencies(${name}_hooked zonetick_cli)
+    add_bench(${name}_pg ${name}.c -pg)
+    target_compile_options(${name}_pg PRIVATE -pg)
+  endforeach()
+  add_bench(wide_plain wide.c)
+endif()

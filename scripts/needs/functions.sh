@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# The peer of `record --functions`.
+bench_needs+=('uftrace:command -v uftrace')
