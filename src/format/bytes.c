@@ -15,7 +15,14 @@ uint64_t ztk_hash(text data)
     for (; i + 8 <= data.size; i += 8)
         hash = mix(hash, load_u64(data.data + i));
     uint64_t rest = 0;
-    for (; i < data.size; i++)
+    /* As the loop below would, whose length the processor cannot foresee. Compilers make one load of it. */
+    if (i > 0) {
+        const uint8_t *b = (const uint8_t *)data.data + data.size - 8;
+        rest = ((uint64_t)b[0] << 56 | (uint64_t)b[1] << 48 | (uint64_t)b[2] << 40 | (uint64_t)b[3] << 32 |
+                (uint64_t)b[4] << 24 | (uint64_t)b[5] << 16 | (uint64_t)b[6] << 8 | b[7]) &
+               ((UINT64_C(1) << data.size % 8 * 8) - 1);
+    }
+    for (; data.size < 8 && i < data.size; i++)
         rest = rest << 8 | (uint8_t)data.data[i];
     return mix(mix(hash, rest), 0);
 }

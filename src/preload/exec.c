@@ -116,8 +116,7 @@ static bool find_program(const start_request *r, char path[PATH_MAX])
 
 static int call_next(start_request *r, char *const *variables)
 {
-    if (preload_before_start)
-        preload_before_start(r->spawns);
+    preload_before_start(r->spawns);
     if (r->spawns)
         return (r->searches ? next.posix_spawnp : next.posix_spawn)(&r->pid, r->program, r->actions, r->attributes,
                                                                     r->words, variables);
@@ -167,7 +166,7 @@ static int start(start_request *r, char *const *variables)
     return result;
 }
 
-#define WRAPPER PRELOAD_EXPORT __attribute__((weak)) int
+#define WRAPPER PRELOAD_EXPORT int
 
 WRAPPER execve(const char *path, char *const words[], char *const variables[])
 {

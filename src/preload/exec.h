@@ -11,7 +11,7 @@ void preload_note_unserved(const char *path, uint32_t pid, unrecorded_cause caus
  * not take in the heaps of two processes that ran one after the other. */
 void preload_note_end(void);
 
-/* For a part to define: it is called just before each exec, and with `spawns` each posix_spawn. */
-__attribute__((weak)) HIDDEN void preload_before_start(bool spawns);
+/* Of --waits. It is called just before each exec, and with `spawns` each posix_spawn. */
+void preload_before_start(bool spawns);
 
 #endif

@@ -12,11 +12,16 @@ enum { FEWEST_SLOTS = 16, SLOT_LIMIT = 1 << 22, ORIGINS_FULL_BYTES = 16 << 20, P
 /* A free is remembered for this long, in case the allocation before it is in a batch that has yet to come. */
 #define LATEST_BATCH_NS UINT64_C(4000000000)
 
+/* Most blocks are soon freed, so an origin is at first only copied. Those of the blocks that live on are numbered
+ * together, once there are enough to be worth a pass over all slots. */
+#define ORIGIN_IS_RECENT (UINT32_C(1) << 31)
+enum { RECENT_FULL_BYTES = 2 << 20, RECENT_BYTES_PER_SLOT = 16 };
+
 /* The latest event of an address. */
 typedef struct {
     uint64_t address; /* 0 in an empty slot */
     uint64_t time_ns, size;
-    uint32_t origin; /* 0 for a free */
+    uint32_t origin; /* 0 for a free; a number in `origins`; or with ORIGIN_IS_RECENT, a place in `recent` */
 } address_slot;
 
 typedef struct {
@@ -31,7 +36,7 @@ typedef struct {
 } origin_head;
 
 typedef struct {
-    bytes origin;       /* room for an origin_head, and the stack that waits for its allocation */
+    bytes stack;        /* the one that waits for its allocation, between batches */
     uint64_t moving;    /* the old block of a realloc that has begun; or 0 */
     uint64_t moving_ns; /* when that began */
     uint64_t stack_ns;
@@ -41,6 +46,7 @@ struct checkpointer {
     bool stopped;
     map heap_sites, process_of_track, latest_of_track, heaps, progress;
     intern_table origins; /* each an origin_head and a stack */
+    bytes recent;         /* the same, each after its size as a u32 */
     size_t origins_full_bytes;
     uint64_t slots, live, events_since, newest_ns;
     walker walker;
@@ -95,7 +101,7 @@ static void rebuild_heap(checkpointer *c, process_heap *heap, uint64_t before_ns
     free(old.slots);
 }
 
-static void note_event(checkpointer *c, process_heap *heap, address_slot latest)
+ALWAYS_INLINE void note_event(checkpointer *c, process_heap *heap, address_slot latest)
 {
     if (heap->used >= heap->slot_count / 4 * 3)
         rebuild_heap(c, heap, heap->newest_ns - min_u64(heap->newest_ns, LATEST_BATCH_NS));
@@ -112,61 +118,109 @@ static void note_event(checkpointer *c, process_heap *heap, address_slot latest)
 
 /* ---- Batches ---- */
 
-static void take_allocation(checkpointer *c, process_heap *heap, track_progress *track, const event *e)
+typedef struct {
+    checkpointer *c;
+    process_heap *heap;
+    track_progress *track;
+    text stack; /* the one that waits for its allocation */
+    uint32_t known_site;
+    uint64_t latest_ns;
+} batch_work;
+
+ALWAYS_INLINE void take_allocation(batch_work *work, const event *e)
 {
+    checkpointer *c = work->c;
     uint64_t address = event_word(e, 0);
     uint64_t size = event_word(e, 1);
     if (e->kind == EVENT_REALLOC_END) {
         bool failed = address == 0 && size > 0;
-        note_event(c, heap, (address_slot){.address = failed ? 0 : track->moving, track->moving_ns});
-        track->moving = 0;
+        note_event(c, work->heap, (address_slot){.address = failed ? 0 : work->track->moving, work->track->moving_ns});
+        work->track->moving = 0;
     }
-    origin_head head = {e->site, e->track, e->depth ? e->parent : SITE_UNKNOWN};
-    memcpy(track->origin.data, &head, sizeof head);
-    note_event(c, heap, (address_slot){address, e->time_ns, size, ztk_intern(&c->origins, bytes_text(&track->origin))});
-    track->origin.size = sizeof head;
+    struct {
+        uint32_t size;
+        origin_head head;
+    } start = {(uint32_t)(sizeof(origin_head) + work->stack.size),
+               {e->site, e->track, e->depth ? e->parent : SITE_UNKNOWN}};
+    bytes_reserve(&c->recent, sizeof start + work->stack.size);
+    memcpy(c->recent.data + c->recent.size, &start, sizeof start);
+    memcpy(c->recent.data + c->recent.size + sizeof start, work->stack.data, work->stack.size);
+    note_event(c, work->heap, (address_slot){address, e->time_ns, size, (uint32_t)c->recent.size | ORIGIN_IS_RECENT});
+    c->recent.size += sizeof start + work->stack.size;
+    work->stack.size = 0;
+    work->latest_ns = address != 0 ? e->time_ns : work->latest_ns;
+}
+
+ALWAYS_INLINE void take_event(void *context, const event *e)
+{
+    enum { AHEAD_BYTES = 24 * sizeof(uint64_t) };
+    batch_work *work = context;
+    checkpointer *c = work->c;
+    track_progress *track = work->track;
+    if (e->kind == EVENT_LOST && e->site == LOSS_POOL_FULL)
+        work->stack.size = 0;
+    if (!(KIND_BIT(e->kind) & (MEMORY_KINDS | KIND_BIT(EVENT_STACK))) || c->stopped)
+        return;
+    if (e->kind == EVENT_DISCARD || (e->site != work->known_site && !map_get(&c->heap_sites, e->site))) {
+        c->stopped = e->kind != EVENT_STACK;
+        return;
+    }
+    work->known_site = e->site;
+    c->events_since++;
+    work->heap->newest_ns = max_u64(work->heap->newest_ns, e->time_ns);
+    if (e->kind == EVENT_STACK) {
+        work->stack = e->payload;
+        track->stack_ns = e->time_ns;
+        return;
+    }
+    if (work->heap->slots && c->walker.numbers_taken + AHEAD_BYTES < c->walker.batch->numbers.size)
+        PREFETCH((const char *)first_slot(work->heap, load_u64(e->payload.data + AHEAD_BYTES)));
+    if (e->kind == EVENT_FREE) {
+        note_event(c, work->heap, (address_slot){.address = event_word(e, 0), e->time_ns});
+    } else if (e->kind == EVENT_REALLOC_BEGIN) {
+        note_event(c, work->heap, (address_slot){.address = track->moving, track->moving_ns});
+        track->moving = event_word(e, 0);
+        track->moving_ns = e->time_ns;
+    } else {
+        take_allocation(work, e);
+    }
+}
+
+static void ignore_zone(void *context, const finished_zone *zone)
+{
+    (void)context, (void)zone;
+}
+
+static void number_recent_origins(checkpointer *c)
+{
+    map_each (entry, &c->heaps) {
+        const process_heap *heap = entry->value.pointer;
+        for (address_slot *slot = heap->slots; heap->slots && slot < heap->slots + heap->slot_count; slot++) {
+            if (!(slot->origin & ORIGIN_IS_RECENT))
+                continue;
+            const char *at = c->recent.data + (slot->origin & ~ORIGIN_IS_RECENT);
+            uint32_t size;
+            memcpy(&size, at, sizeof size);
+            slot->origin = ztk_intern(&c->origins, (text){at + sizeof size, size});
+        }
+    }
+    c->recent.size = 0;
 }
 
 static void take_batch(checkpointer *c, process_heap *heap, track_progress *track, const batch *b)
 {
-    enum { AHEAD_BYTES = 24 * sizeof(uint64_t) };
-    uint32_t known_site = SITE_LIMIT;
-    uint64_t latest_ns = 0;
+    batch_work work = {c, heap, track, bytes_text(&track->stack), SITE_LIMIT, 0};
     walker_start(&c->walker, b);
-    for (event e; !c->stopped && walker_next(&c->walker, &e);) {
-        if (e.kind == EVENT_LOST && e.site == LOSS_POOL_FULL)
-            track->origin.size = sizeof(origin_head);
-        if (!(KIND_BIT(e.kind) & (MEMORY_KINDS | KIND_BIT(EVENT_STACK))))
-            continue;
-        if (e.kind == EVENT_DISCARD || (e.site != known_site && !map_get(&c->heap_sites, e.site))) {
-            c->stopped = e.kind != EVENT_STACK;
-            continue;
-        }
-        known_site = e.site;
-        c->events_since++;
-        heap->newest_ns = max_u64(heap->newest_ns, e.time_ns);
-        if (e.kind == EVENT_STACK) {
-            track->origin.size = sizeof(origin_head);
-            track->stack_ns = e.time_ns;
-            bytes_add(&track->origin, e.payload);
-            continue;
-        }
-        if (heap->slots && c->walker.numbers_taken + AHEAD_BYTES < b->numbers.size)
-            PREFETCH(first_slot(heap, load_u64(e.payload.data + AHEAD_BYTES)));
-        if (e.kind == EVENT_FREE) {
-            note_event(c, heap, (address_slot){.address = event_word(&e, 0), e.time_ns});
-        } else if (e.kind == EVENT_REALLOC_BEGIN) {
-            note_event(c, heap, (address_slot){.address = track->moving, track->moving_ns});
-            track->moving = event_word(&e, 0);
-            track->moving_ns = e.time_ns;
-        } else {
-            take_allocation(c, heap, track, &e);
-            latest_ns = event_word(&e, 0) != 0 ? e.time_ns : latest_ns;
-        }
+    walker_run(&c->walker, ignore_zone, take_event, &work);
+    if (work.stack.data != track->stack.data || work.stack.size == 0) {
+        track->stack.size = 0;
+        bytes_add(&track->stack, work.stack);
     }
     c->newest_ns = max_u64(c->newest_ns, heap->newest_ns);
-    if (latest_ns != 0)
-        map_set(&c->latest_of_track, b->track, latest_ns);
+    if (work.latest_ns != 0)
+        map_set(&c->latest_of_track, b->track, work.latest_ns);
+    if (c->recent.size >= max_u64(RECENT_FULL_BYTES, RECENT_BYTES_PER_SLOT * c->slots))
+        number_recent_origins(c);
 }
 
 static void let_go(checkpointer *c)
@@ -176,13 +230,14 @@ static void let_go(checkpointer *c)
         free(entry->value.pointer);
     }
     map_each (entry, &c->progress) {
-        ztk_bytes_free(&((track_progress *)entry->value.pointer)->origin);
+        ztk_bytes_free(&((track_progress *)entry->value.pointer)->stack);
         free(entry->value.pointer);
     }
     map *maps[] = {&c->heap_sites, &c->process_of_track, &c->latest_of_track, &c->heaps, &c->progress};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     ztk_intern_free(&c->origins);
+    ztk_bytes_free(&c->recent);
     walker_free(&c->walker);
     *c = (checkpointer){.stopped = true};
 }
@@ -208,10 +263,8 @@ bool checkpointer_add(checkpointer *c, const batch *b)
         track_progress *track = map_find(&c->progress, b->track);
         if (!heap)
             map_put(&c->heaps, process, heap = NEW(process_heap));
-        if (!track) {
+        if (!track)
             map_put(&c->progress, b->track, track = NEW(track_progress));
-            ztk_bytes_append(&track->origin, &(origin_head){0}, sizeof(origin_head));
-        }
         take_batch(c, heap, track, b);
     }
     if (c->stopped)
@@ -237,7 +290,7 @@ void checkpointer_end_track(checkpointer *c, uint32_t track)
 {
     track_progress *progress = map_find(&c->progress, track);
     if (progress)
-        ztk_bytes_free(&progress->origin);
+        ztk_bytes_free(&progress->stack);
     free(progress);
     map_remove(&c->progress, track);
     map_remove(&c->process_of_track, track);
@@ -287,11 +340,12 @@ checkpoint_record checkpointer_write(checkpointer *c, block_output *out)
     checkpoint_record record = {next_offset(out), c->newest_ns, c->newest_ns, text_of("")};
     map_each (entry, &c->progress) {
         const track_progress *track = entry->value.pointer;
-        if (track->origin.size > sizeof(origin_head))
+        if (track->stack.size > 0)
             record.unsettled_ns = min_u64(record.unsettled_ns, track->stack_ns);
         if (track->moving != 0)
             record.unsettled_ns = min_u64(record.unsettled_ns, track->moving_ns);
     }
+    number_recent_origins(c);
     map numbers = {0};
     bytes part = {0};
     uint64_t last_address = 0;
