@@ -81,8 +81,9 @@ static text limited(const bytes *b)
 static bool add_name_of_copy(bytes *out, const open_module *m, const debug_frame *frame)
 {
     const char *copy = NULL;
-    if (frame->copy_address)
-        function_at(&m->functions, frame->copy_address, &copy);
+    if (!frame->copy_address || !frame->name)
+        return false;
+    function_at(&m->functions, frame->copy_address, &copy);
     if (add_demangled(out, copy) && !memmem(out->data, out->size, frame->name, strcspn(frame->name, "<")))
         out->size = 0;
     return out->size > 0;

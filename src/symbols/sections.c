@@ -111,13 +111,12 @@ static bool add_section(Elf *elf, size_t name_offset, GElf_Word type, text conte
 {
     Elf_Scn *section = elf_newscn(elf);
     Elf_Data *data = elf_newdata(section);
+    union {
+        const char *given;
+        void *only_read;
+    } buffer = {contents.data};
     if (data)
-        *data = (Elf_Data){(void *)(uintptr_t)contents.data,
-                           ELF_T_BYTE,
-                           EV_CURRENT,
-                           contents.size,
-                           0,
-                           1}; /* NOLINT(performance-no-int-to-ptr) */
+        *data = (Elf_Data){buffer.only_read, ELF_T_BYTE, EV_CURRENT, contents.size, 0, 1};
     return data && gelf_update_shdr(section, &(GElf_Shdr){.sh_name = (GElf_Word)name_offset, .sh_type = type});
 }
 

@@ -64,7 +64,10 @@ static void list_code(const void *code, const char *name)
     char path[40];
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     FILE *file = fopen(path, "a");
-    EXPECT(file && fprintf(file, "not a line\n%lx 10 %s\n", (unsigned long)code, name) > 0 && fclose(file) == 0);
+    if (!file)
+        abort();
+    fprintf(file, "not a line\n%lx 10 %s\n", (unsigned long)code, name);
+    EXPECT(fclose(file) == 0);
 }
 
 static NOINLINE void called_by_made_code(void)

@@ -59,9 +59,9 @@ static void add_function(jit_map *m, jit_function added)
             map_put(&m->buckets, key, b = NEW(bucket));
         /* Code that it overlaps has been freed. */
         uint32_t kept = 0;
-        vec_each (const jit_function, old, b) {
-            if (old->end <= added.start || old->start >= added.end)
-                b->items[kept++] = *old;
+        for (uint32_t i = 0; i < b->count; i++) {
+            if (b->items[i].end <= added.start || b->items[i].start >= added.end)
+                b->items[kept++] = b->items[i];
         }
         b->count = kept;
         *vec_add(b) = added;
