@@ -8,4 +8,4 @@ msvc_needs=(
     'wine:command -v wine'
     'wine64:test -x /usr/lib/wine/wine64'
 )
-all_needs+=("${msvc_needs[@]}")
+all_needs+=("${msvc_needs[@]}" 'g++-mingw-w64-x86-64-posix:command -v x86_64-w64-mingw32-g++-posix')

@@ -90,7 +90,9 @@ void *ztk_os_map_shared(size_t size, size_t mapped_size)
 void ztk_os_unmap(void *pages, size_t size)
 {
     (void)size;
-    VirtualFree(pages, 0, MEM_RELEASE);
+    /* A pool that is shared with the recorder is a view. */
+    if (!VirtualFree(pages, 0, MEM_RELEASE))
+        UnmapViewOfFile(pages);
 }
 
 void *ztk_os_allocate(size_t size)

@@ -40,14 +40,26 @@ bool ztk_win32_pin_module(void)
     return find_module((uintptr_t)&before_exit, GET_MODULE_HANDLE_EX_FLAG_PIN) != GetModuleHandleW(NULL);
 }
 
-/* The documented AuxUlibIsDLLSynchronizationHeld is in a library that only Microsoft's SDK has. The field of the
- * process's block that points to the lock, LoaderLock, has been in one place since Windows NT. */
+/* The field of the process's block that points to it, LoaderLock, is not documented, but has never moved. */
+static const CRITICAL_SECTION *find_loader_lock(void)
+{
+    enum { LOADER_LOCK_OFFSET = sizeof(void *) == 8 ? 0x110 : 0xA0 };
+    typedef LONG(NTAPI * query)(HANDLE, PROCESSINFOCLASS, void *, ULONG, ULONG *);
+    query ask = (query)ztk_win32_function(L"ntdll.dll", "NtQueryInformationProcess");
+    PROCESS_BASIC_INFORMATION process;
+    if (!ask || ask(GetCurrentProcess(), ProcessBasicInformation, &process, sizeof process, NULL) != 0)
+        return NULL;
+    return *(const CRITICAL_SECTION *const *)((const char *)process.PebBaseAddress + LOADER_LOCK_OFFSET);
+}
+
+/* The documented AuxUlibIsDLLSynchronizationHeld is in a library that only Microsoft's SDK has. */
 bool ztk_win32_holds_loader_lock(void)
 {
-    enum { LOADER_LOCK_OFFSET = sizeof(void *) == 8 ? 0x110 : 0xA0, BLOCK_INDEX = 12 };
-    const char *process = ((const char *const *)NtCurrentTeb())[BLOCK_INDEX];
-    const CRITICAL_SECTION *lock = *(const CRITICAL_SECTION *const *)(process + LOADER_LOCK_OFFSET);
-    return (uintptr_t)lock->OwningThread == GetCurrentThreadId();
+    static const CRITICAL_SECTION *_Atomic known;
+    if (!atomic_load(&known))
+        atomic_store(&known, find_loader_lock());
+    const CRITICAL_SECTION *lock = atomic_load(&known);
+    return lock && (uintptr_t)lock->OwningThread == GetCurrentThreadId();
 }
 
 bool ztk_win32_threads_are_killed(void)

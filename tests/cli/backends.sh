@@ -102,12 +102,9 @@ test_etw_writes_tracelogging_under_wine() {
     x86_64-w64-mingw32-g++ -std=c++17 -static "${on[@]}" -include "$points/etw_listener.h" "$points/library.cpp" library_part.o -o library.exe
     x86_64-w64-mingw32-gcc -O2 "${on[@]}" -include "$points/etw_listener.h" "$points/fire.c" -o heard.exe
     x86_64-w64-mingw32-gcc "${on[@]}" "$points/fire.c" -o plain.exe
-    export WINEPREFIX=$PWD/wine WINEDLLOVERRIDES='mscoree,mshtml=' WINEDEBUG=-all
-    # Its server lingers, and this ends the one of this prefix alone.
-    trap '/usr/lib/wine/wineserver -k; clean_up' EXIT
-    mkdir wine
-    /usr/lib/wine/wineserver -p
-    exits 0 wine wineboot --init
+    # shellcheck source=tests/msvc/toolchain.sh
+    source "$SOURCE/tests/msvc/toolchain.sh"
+    use_wine_in_test "$PWD/wine"
     same "$(wine plain.exe evaluation | tr -d '\r')" 'has=1 enabled=0 evaluated=0 unconditional=1'
     same "$(LISTEN_AT_LEVEL=4 wine heard.exe shop)" ''
     LISTEN_AT_LEVEL=5 wine heard.exe shop types | tr -d '\r' >got

@@ -4,8 +4,6 @@
 
 # shellcheck source=tests/cli/platforms.sh
 source "$SOURCE/tests/cli/platforms.sh"
-# shellcheck source=tests/msvc/toolchain.sh
-source "$SOURCE/tests/msvc/toolchain.sh"
 
 kept=$BUILD/msvc
 runner=(wine) suffix=.exe
@@ -17,8 +15,7 @@ set_up() {
     build_project "$SOURCE/tests/msvc/project" "$kept/b" "${for_windows[@]}" -DCMAKE_C_COMPILER=clang-cl -DCMAKE_BUILD_TYPE=Debug
     mkdir b
     cp "$kept"/b/*.{exe,dll,plugin} b
-    trap '(stop_wine) || true; clean_up' EXIT
-    use_wine "$kept/wine"
+    use_wine_in_test "$kept/wine"
 }
 
 # compile OPTION... FILE, as a user would. With `/link`, the rest is the linker's.

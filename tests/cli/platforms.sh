@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # lib.sh sets $started and $port
 # The client on other systems. Each writes files and is captured, and the tools here read what it wrote.
 
+# shellcheck source=tests/msvc/toolchain.sh
+source "$SOURCE/tests/msvc/toolchain.sh"
+
 copy_in=$BUILD/amalgamation
 warnings=(-Wall -Wextra -Wshadow -Wconversion -Werror)
 
@@ -111,12 +114,7 @@ test_windows_under_wine() {
     runner=(wine) libraries=(-lws2_32) suffix=.exe
     cross_build Windows x86_64-w64-mingw32-gcc
     same "$(objdump -p b/libzonetick.dll | sed -n 's/.*DLL Name: //p' | sort | xargs)" 'KERNEL32.dll WS2_32.dll msvcrt.dll'
-    export WINEPREFIX=$PWD/wine WINEDLLOVERRIDES='mscoree,mshtml=' WINEDEBUG=-all LC_ALL=C.UTF-8
-    # Its server, and what that starts, would outlive the test.
-    trap '/usr/lib/wine/wineserver -k; clean_up' EXIT
-    mkdir wine
-    /usr/lib/wine/wineserver -p
-    quietly wine wineboot --init
+    use_wine_in_test "$PWD/wine"
     does_it_all
     info t.ztk '.process_list[0].name == "portable_static.exe"'
 }

@@ -34,3 +34,10 @@ stop_wine() {
     /usr/lib/wine/wineserver -k
     /usr/lib/wine/wineserver -w
 }
+
+# The same for a test of tests/cli. Its clean_up goes by the last status, which stopping the server would hide.
+use_wine_in_test() {
+    # shellcheck disable=SC2154 # run.sh sets $test_sandbox
+    trap '(($? == 0)) || touch "$test_sandbox/.failed"; stop_wine || true; clean_up' EXIT
+    use_wine "$1"
+}

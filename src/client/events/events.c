@@ -79,11 +79,11 @@ static bool narrow_format(const char *format, char narrow[TEXT_LIMIT])
 }
 
 ZTK_I_PRINTF(3, 0)
-static void emit_narrowly(void (*emit)(ztk_site *, const char *, size_t), ztk_site *site, const char *format,
+static void emit_narrowly(void (*take_text)(ztk_site *, const char *, size_t), ztk_site *site, const char *format,
                           va_list arguments)
 {
     char narrow[TEXT_LIMIT];
-    format_and_emit(emit, site, format && narrow_format(format, narrow) ? narrow : format, arguments);
+    format_and_emit(take_text, site, format && narrow_format(format, narrow) ? narrow : format, arguments);
 }
 
 void ztk_zone_textf_msvc(ztk_site *site, const char *format, ...)
