@@ -19,6 +19,7 @@ static bool is_safe(const int *columns, int row, int column)
     return true;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static long place_from(int *columns, int row, int size)
 {
     long ways = row == size;

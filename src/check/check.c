@@ -114,7 +114,7 @@ static void judge_untimed(checking *c, const rule *r)
 }
 
 /* Fails a rule on a zone that ran and was not recorded, or not to the end. Returns whether there is such a zone. */
-static bool judge_absent(const checking *c, const rule *r, omission_set accepted)
+static bool judge_absent(const checking *c, const rule *r)
 {
     bytes plain = {0};
     text name = plain_name(&plain, r->name);
@@ -123,9 +123,7 @@ static bool judge_absent(const checking *c, const rule *r, omission_set accepted
         const site_record *site = catalog_site(&c->trace->catalog, each->site);
         bool is_named = site_is_named(site, r->name) || site_is_named(site, name) ||
                         (r->kind == RULE_NEVER && text_equal(site->name, text_of(MANY_SKIPPED_NAME)));
-        bool passed_over = r->kind != RULE_NEVER &&
-                           accepted & OMISSION_BIT(each->culled ? OMISSION_CULLED_ZONES : OMISSION_SKIPPED_ZONES);
-        if (is_named && !passed_over && !(each->culled && r->kind == RULE_ZONE))
+        if (is_named && !(each->culled && r->kind == RULE_ZONE))
             found = each;
     }
     ztk_bytes_free(&plain);
@@ -231,7 +229,7 @@ static void check_range(checking *c, const char *name, const rule_set *set)
     vec_each (const rule, r, &set->rules) {
         if (r->kind == RULE_COUNTER)
             judge_counter(c, r);
-        else if (!r->not_for_zones && judge_absent(c, r, set->accepted))
+        else if (!r->not_for_zones && judge_absent(c, r))
             pass_over_timed(c->timed, r);
         else if (!judge_timed(c->timed, r, c->result))
             judge_untimed(c, r);

@@ -18,7 +18,7 @@
 typedef struct {
     int socket;
     char variable[CHOOSER_BYTES];
-    const char *functions, *only, *skip;
+    char functions[PATTERNS_BYTES], only[PATTERNS_BYTES], skip[PATTERNS_BYTES];
     resolver *resolver;
 } function_chooser;
 
@@ -64,16 +64,19 @@ static void *serve(void *unused)
     return unused;
 }
 
-static const char *patterns_in(const char *variable)
+static bool read_patterns(char to[PATTERNS_BYTES], const char *variable, error *e)
 {
-    return getenv(variable) ? getenv(variable) : "";
+    const char *patterns = getenv(variable);
+    return snprintf(to, PATTERNS_BYTES, "%s", patterns ? patterns : "") < PATTERNS_BYTES ||
+           fail(e, "a list of patterns is longer than 2,047 bytes");
 }
 
 bool function_chooser_start(error *e)
 {
-    chooser = (function_chooser){
-        .functions = patterns_in(FUNCTIONS_VARIABLE), patterns_in(ONLY_VARIABLE), patterns_in(SKIP_VARIABLE)};
     unsetenv(CHOOSER_VARIABLE);
+    if (!read_patterns(chooser.functions, FUNCTIONS_VARIABLE, e) || !read_patterns(chooser.only, ONLY_VARIABLE, e) ||
+        !read_patterns(chooser.skip, SKIP_VARIABLE, e))
+        return false;
     if (strcmp(chooser.functions, "*") == 0 && !*chooser.only && !*chooser.skip)
         return true;
     uint64_t random[3];

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 /* Addresses past the limit are left for a reader to look up. */
-enum { ADDRESS_LIMIT = 1 << 20, RECENT_STACKS = 1024, RECORDS_FULL_BYTES = 256 << 10 };
+enum { ADDRESS_LIMIT = 1 << 20, RECENT_STACKS = 16384, RECORDS_FULL_BYTES = 256 << 10 };
 
 typedef struct {
     const site_record *module;

@@ -62,7 +62,7 @@ test_culled_rows_are_marked_and_pass_no_gate() {
     same "$(zonetick sql t.ztk 'select name from stats_zones where culled' --csv | tail -n +2 | tr -d '\r"')" tiny
 
     exits 0 zonetick check t.ztk --zone tiny --budget 'frame:count==1'
-    exits 1 zonetick check t.ztk --budget 'tiny:count<100000'
+    exits 1 zonetick check t.ztk --budget 'tiny:count<100000' --accept culled_zones
     has out 'was culled from'
     exits 1 zonetick check late.ztk --zone frame --never tiny
     exits 0 zonetick export t.ztk --format summary -o t.json

@@ -168,7 +168,7 @@ test_a_program_without_hooks_is_told_so() {
 
 test_unusual_options_still_give_hooks() {
     local options
-    for options in '-O0 -pipe' '-Os -no-pie -fno-pie' '-O2 -flto' '-O2 -masm=intel' '-O2 -fcf-protection -fno-plt' \
+    for options in '-O0 -pipe' '-Os -no-pie -fno-pie' '-O2 -flto' '-O1 -Wl,--build-id=none' '-O2 -masm=intel' '-O2 -fcf-protection -fno-plt' \
         '-O3 -ffunction-sections -Wl,--gc-sections'; do
         [[ $(uname -m) == x86_64 || $options != *-m* && $options != *-fcf* ]] || continue
         read -ra cc <<<"zonetick cc gcc $options -I$SOURCE/include -pthread"

@@ -217,12 +217,13 @@ APART void plugins(void)
 
 /* ---- Culling ---- */
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 APART void mostly_short(int naps)
 {
     if (naps)
         usleep(NAP_US);
     REPEAT(naps ? 1000000 : 0)
-    mostly_short(0); /* NOLINT(misc-no-recursion) */
+    mostly_short(0);
     if (naps)
         usleep(NAP_US);
 }

@@ -89,7 +89,7 @@ static size_t words_of_compiler(char **words)
     static const char *const launchers[] = {"ccache", "sccache", "distcc", "icecc"};
     for (size_t i = 0; words[1] && i < COUNT_OF(launchers); i++) {
         if (text_equal(last_part_of_path(text_of(*words)), text_of(launchers[i])))
-            return 1 + words_of_compiler(words + 1);
+            return 2;
     }
     return 1;
 }
@@ -170,6 +170,7 @@ static int run(const arguments *given)
 {
     static const char *const none[] = {NULL};
     char **words = given->operands;
+    const char *program = *words;
     char **rest = words + words_of_compiler(words);
     bytes macros = {0};
     bool wanted = needs_hooks(rest) && names_an_input(rest);
@@ -183,7 +184,7 @@ static int run(const arguments *given)
                            rest[-1]);
 
     word_list all = {0};
-    for (char **word = words; *word; word++) {
+    for (char **word = words; word < words + given->operand_count; word++) {
         /* First, so that the project's own choice counts. It is enough for names and places. */
         if (word == rest && wanted)
             *vec_add(&all) = "-g1";
@@ -202,10 +203,10 @@ static int run(const arguments *given)
         *vec_add(&all) = to_assembler;
     }
     *vec_add(&all) = NULL;
-    if (code == 0 && execvp(*words, (char **)(uintptr_t)all.items) != 0) /* NOLINT(performance-no-int-to-ptr) */
+    if (code == 0 && execvp(program, (char **)(uintptr_t)all.items) != 0) /* NOLINT(performance-no-int-to-ptr) */
         code = errno;
     vec_free(&all);
-    return cannot_run(*words, code);
+    return cannot_run(program, code);
 }
 
 const command cc_command = {

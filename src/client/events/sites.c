@@ -105,9 +105,11 @@ void ztk_note_absence(client_state *state, uint32_t id, absence_cause cause)
 
 void ztk_note_patterns(client_state *state, const char *option, const char *patterns)
 {
+    site_content content = {.part = {limited(patterns), limited(option), limited(NULL), limited(NULL)}};
+    content.entry.name_size = (uint16_t)content.part[0].size;
+    content.entry.function_size = (uint16_t)content.part[1].size;
     if (*patterns)
-        ztk_note_absence(state, ztk_site_register(state, &(ztk_site){.name = patterns, .function = option}),
-                         ABSENT_BY_PATTERNS);
+        ztk_note_absence(state, tag_of(0, find_or_append(state, &content)), ABSENT_BY_PATTERNS);
 }
 
 /* A macro's site lies among its module's data, and one that was made at run time in no module. */

@@ -20,7 +20,7 @@ void prepare_asking(void)
     size_t size = variable ? strlen(variable) : 0;
     if (*chooser || size <= RECORDER_KEY_BYTES + 1 || size >= sizeof chooser)
         return;
-    memcpy(chooser, variable, size);
+    memcpy(chooser, variable, size + 1);
     const char *patterns = ztk_os_variable(FUNCTIONS_VARIABLE);
     if (patterns && strcmp(patterns, "*") != 0)
         ztk_note_patterns(client(), "--functions", patterns);
@@ -54,7 +54,7 @@ static bool exchange(const function_question *question, char answer[QUESTION_ADD
 static OUT_OF_LINE bool ask(const os_module *loaded, hooked_function *first, uint32_t count)
 {
     function_question question = {.count = 0};
-    char answer[QUESTION_ADDRESSES];
+    char answer[QUESTION_ADDRESSES] = {0};
     memcpy(question.key, chooser, sizeof question.key);
     ztk_os_module_path(loaded, question.path, sizeof question.path);
     if (loaded->build_id_size > 0)

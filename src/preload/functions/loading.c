@@ -48,7 +48,8 @@ static size_t read_hooks(const module_file *f, size_t index, hook_place *out)
 {
     static const hook_kind xray_kinds[] = {HOOK_ENTRY, HOOK_RETURN, HOOK_LONG_EXIT, HOOK_ENTRY};
     const section *s = &f->sections[index];
-    size_t names = ((const ElfW(Ehdr) *)(const void *)f->data)->e_shstrndx;
+    const ElfW(Ehdr) *header = (const void *)f->data;
+    size_t names = header->e_shstrndx;
     bool is_xray = is_named(f, names, s->sh_name, "xray_instr_map");
     size_t step = is_xray ? sizeof(xray_sled) : sizeof(listed_hook);
     size_t count = 0;
@@ -152,7 +153,8 @@ static void read_module(const os_module *loaded)
     if (fd < 0)
         return;
     module_file f = {loaded, MAP_FAILED, fstat(fd, &status) == 0 ? (size_t)status.st_size : 0, NULL, 0};
-    f.data = mmap(NULL, f.size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (f.size > 0)
+        f.data = mmap(NULL, f.size, PROT_READ, MAP_PRIVATE, fd, 0);
     close(fd);
     if (f.data == MAP_FAILED)
         return;
@@ -174,7 +176,9 @@ static void take_module_at(uintptr_t address)
     preload_inside = true;
     os_module loaded;
     if (preload_wants(PRELOAD_FUNCTIONS) && ztk_current_session() != 0 && ztk_os_module_at(address, &loaded)) {
-        uint32_t site = known_module_at(address) ? ztk_register_module(&loaded) : 0;
+        /* A module with no build id is known by its code, which has changed if this is the second look at it. */
+        const hooked_module *known = known_module_at(address);
+        uint32_t site = !known ? 0 : loaded.permanent ? known->site : ztk_register_module(&loaded);
         for (hooked_module *m = hooked_modules; m; m = m->next) {
             if ((m->site != site || m->start != loaded.start) && m->start < loaded.start + loaded.size &&
                 loaded.start < m->start + m->size)

@@ -18,6 +18,7 @@
 /* NOLINTBEGIN(performance-no-int-to-ptr) */
 
 enum { OPCODE_CALL = 0xE8, OPCODE_TEST = 0xA9, OPCODE_RETURN = 0xC3, CALL_BYTES = 5, ENTRY_BYTES = 11 };
+enum { OPCODE_MOVE_HIGH = 0x41, OPCODE_MOVE_R11 = 0xBB };
 enum { JUMP_BYTES = 16, JUMP_PAGE_STEP = 256 << 10, JUMP_PAGE_TRIES = 2048 };
 
 static bool protect(uintptr_t start, uintptr_t end, int protection)
@@ -72,7 +73,9 @@ static bool is_as_compiled(const os_module *loaded, const hook_place *hook)
 static void write_hook(uint8_t *at, hook_kind kind, uint32_t number, uintptr_t target)
 {
     if (kind == HOOK_ENTRY) {
-        memcpy((uint8_t *)memcpy(at, "\x41\xBB", 2) + 2, &number, sizeof number);
+        at[0] = OPCODE_MOVE_HIGH;
+        at[1] = OPCODE_MOVE_R11;
+        memcpy(at + 2, &number, sizeof number);
         at += ENTRY_BYTES - CALL_BYTES;
     }
     uint32_t distance = (uint32_t)(target - (uintptr_t)at - CALL_BYTES);
@@ -120,7 +123,7 @@ static bool number_module(const os_module *loaded, hooked_module *m, const hook_
 
 bool patch_module(const os_module *loaded, const hook_place *hooks, size_t count)
 {
-    if (*(const uint8_t *)(loaded->bias + hooks->address) == 0x41)
+    if (*(const uint8_t *)(loaded->bias + hooks->address) == OPCODE_MOVE_HIGH)
         return false;
     hooked_module *m = meet_module(loaded);
     bool keeps_hooks = m && m->first_function == 0 && number_module(loaded, m, hooks, count);
