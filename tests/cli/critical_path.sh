@@ -45,15 +45,15 @@ test_two_processes_over_a_pipe() {
     path --from 20ms --to 60ms '.elapsed_ns == 40e6'
 }
 
-# The slow job lasts until make has seen the quick one end.
+# The first job lasts until make has seen the quick one end.
 test_make_in_parallel() {
     cat >Makefile <<'END'
 link: slow reaped
 	waiting_plain job link 30
 slow: first
-	waiting_plain job slow 60 reaped
+	waiting_plain job slow 60
 first:
-	waiting_plain job first 30
+	waiting_plain job first 30 reaped
 quick:
 	waiting_plain job quick 1
 reaped: quick

@@ -99,7 +99,8 @@ test_old_symbol_versions_are_left_alone() {
 
 test_children_end_their_parents_waits() {
     record --waits -- waiting_plain children
-    waits '[.ended_by[] | select(.waiter == "main" and .total_ns > 40e6) | [.name, .ended_by]] | sort == [["read", "sh"], ["system", "sh"]]'
+    waits '[.ended_by[] | select(.waiter == "main" and .total_ns > 40e6 and (.name == "read" or .name == "system"))
+        | [.name, .ended_by]] | sort == [["read", "child"], ["system", "child"]]'
 }
 
 test_the_clients_own_waiting_is_not_the_programs() {

@@ -36,10 +36,10 @@ static bool is(const char *name)
 static void connect_ends(struct sockaddr *address, socklen_t size)
 {
     int listener = socket(address->sa_family, SOCK_STREAM, 0);
-    EXPECT(bind(listener, address, size) == 0 && listen(listener, 1) == 0);
+    EXPECT(listener >= 0 && bind(listener, address, size) == 0 && listen(listener, 1) == 0);
     EXPECT(getsockname(listener, address, &size) == 0);
     ends[0] = socket(address->sa_family, SOCK_STREAM, 0);
-    EXPECT(connect(ends[0], address, size) == 0);
+    EXPECT(ends[0] >= 0 && connect(ends[0], address, size) == 0);
     ends[1] = accept(listener, NULL, NULL);
 }
 
@@ -85,6 +85,7 @@ static void *wake_main(void *unused)
     else if (!is("full"))
         EXPECT(write(ends[1], "12345678", 8) == 8);
     for (size_t left = is("full") ? sizeof data : 0; left > 0;)
+        /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection) */
         left -= (size_t)read(ends[0], (char[4096]){0}, 4096);
     pthread_rwlock_unlock(&rwlock);
     spin_until(&step, is("join") ? 0 : 3);
@@ -173,7 +174,7 @@ SCENE(alone)
     sleep_ms(20);
     EXPECT(poll(NULL, 0, 20) == 0);
     int fd = open("flushed", O_WRONLY | O_CREAT, 0666);
-    EXPECT(write(fd, data, 4096) == 4096 && fsync(fd) == 0);
+    EXPECT(fd >= 0 && write(fd, data, 4096) == 4096 && fsync(fd) == 0);
     EXPECT(syscall(SYS_nanosleep, &(struct timespec){0, 200000000}, NULL) == 0);
     return 0;
 }
@@ -336,9 +337,10 @@ SCENE(old_version)
 SCENE(children)
 {
     become("main");
-    FILE *from = popen("sleep 0.05; echo x", "r"); /* NOLINT(cert-env33-c) */
-    EXPECT(fgetc(from) == 'x' && pclose(from) == 0);
-    EXPECT(system("sleep 0.05; exit 3") == 3 << 8); /* NOLINT(cert-env33-c) */
+    FILE *from = popen("exec waiting_plain job child 40", "r"); /* NOLINT(cert-env33-c) */
+    EXPECT(from && fgetc(from) == EOF);
+    EXPECT(from && pclose(from) == 0);
+    EXPECT(system("exec waiting_plain job child 40") == 0); /* NOLINT(cert-env33-c) */
     return 0;
 }
 

@@ -176,8 +176,8 @@ SCENE(convoy)
 
 SCENE(pipes)
 {
-    int there[2];
-    int back[2];
+    int there[2] = {0};
+    int back[2] = {0};
     char byte = 0;
     pid_t parent = become("parent");
     EXPECT(pipe(there) == 0 && pipe(back) == 0);
@@ -257,13 +257,14 @@ SCENE(gpu)
     return 0;
 }
 
-/* ---- A step of a build: job NAME MILLISECONDS [FILE], which does not end before that file is there ---- */
+/* ---- A step of a build: job NAME MILLISECONDS [FILE], which waits for that file, and for its parent to wait ---- */
 
 SCENE(job)
 {
     become(arguments[0]);
     while (arguments[2] && !announced(arguments[2]))
         continue;
+    spin_until_asleep(getppid());
     spin_ms(number(arguments[1]));
     return 0;
 }

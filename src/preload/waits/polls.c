@@ -153,7 +153,7 @@ static int try_select(selected *s, const sigset_t *mask)
     { \
         THIS_CALL(name); \
         begin_wait(&call, NULL, 0); \
-        type result = NEXT(name) arguments; \
+        type result = NEXT(name)(UNWRAP arguments); \
         if (call.waiting) \
             end_wait(&call, object); \
         return result; \

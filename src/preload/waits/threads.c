@@ -132,13 +132,13 @@ WRAP(int, pthread_mutex_unlock, pthread_mutex_t *m)
     WRAP(int, name, UNWRAP parameters) \
     { \
         if (!waits_wanted()) \
-            return NEXT(name) arguments; \
+            return NEXT(name)(UNWRAP arguments); \
         if (LIKELY(try(l) == 0)) \
             return 0; \
         THIS_CALL(name); \
         uint64_t object = object_at(l, l->__data.__shared); \
         begin_wait_at(&call, l, (uint32_t)FIELD(l->__data.__cur_writer)); \
-        int result = NEXT(name) arguments; \
+        int result = NEXT(name)(UNWRAP arguments); \
         end_wait_at(&call, l, result, object | BY_LAST_WAKE, 0); \
         return result; \
     }

@@ -92,12 +92,11 @@ static OUT_OF_LINE void end_transfer_slowly(transfer *t, ssize_t result, int fla
 {
     int failure = result < 0 ? errno : 0;
     if (!t->call->waiting) {
-        bool stale = has_waited;
-        if (flags & MSG_DONTWAIT || !has_blocked_since_last_look())
+        bool was_ready = t->about.blocks && !(flags & MSG_WAITALL);
+        if (was_ready || flags & MSG_DONTWAIT || !has_blocked_since_last_look())
             return;
-        bool was_asked = t->about.blocks;
         t->about = examine_descriptor(t->fd);
-        if (!(t->about.kind == DESCRIPTOR_FILE || t->about.blocks) || (stale && was_asked && !(flags & MSG_WAITALL)))
+        if (t->about.kind != DESCRIPTOR_FILE && !t->about.blocks)
             return;
         begin_descriptor_wait(t->call, t->fd, t->begin_ticks);
     }
@@ -218,7 +217,7 @@ WRAP(int, connect, int fd, const struct sockaddr *to, socklen_t size)
     { \
         THIS_CALL(name); \
         begin_descriptor_wait(&call, fd, 0); \
-        int result = NEXT(name) arguments; \
+        int result = NEXT(name)(UNWRAP arguments); \
         end_wait(&call, WOKEN_BY_DEVICE); \
         return result; \
     }

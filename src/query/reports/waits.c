@@ -73,7 +73,7 @@ static void add_wait(void *context, const thread_wait *wait)
     wait_row like = {.key = {group_of_site(&s->zones, wait->site), 0, wait->track, group_of_site(&s->zones, wait->zone),
                              number_of_name(&result->names, wait->name), wait->stack, wait->outcome, wait->waker.track,
                              group_of_site(&s->zones, wait->waker.zone)}};
-    add_to(&result->calls, &(wait_row){.key = {like.key.call, group_of_wait(s, &like)}}, wait, ns);
+    add_to(&result->calls, &(wait_row){.key = {.call = like.key.call, .group = group_of_wait(s, &like)}}, wait, ns);
     if (wait->outcome == NEVER_ENDED)
         add_to(&result->unended, &like, wait, ns);
     like.key.stack = 0;
