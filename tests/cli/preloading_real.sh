@@ -29,7 +29,7 @@ test_a_shell() {
 
 test_git() {
     export GIT_CONFIG_GLOBAL=/dev/null GIT_{AUTHOR,COMMITTER}_{NAME=test,EMAIL=test@localhost,DATE='2020-01-01T00:00Z'}
-    unchanged 1 sh -ec 'git init -qb main; seq 5000 >numbers; git add .; git commit -qm one
+    unchanged 1 sh -ec 'git init -qb main; seq 5000 >numbers; git add numbers; git commit -qm one
         seq 2 5001 >numbers; git commit -qam two; git gc -q; git clone -q . copy; git -C copy log --stat
         git fsck; git grep -n 4321; git diff --exit-code HEAD~1'
 }
@@ -84,6 +84,20 @@ test_pprof_reads_the_heap() {
     same "$(top -unit=B)" 'build_index=2500000B load_image=2000000B leak=4321B'
     same "$(top -unit=B -inuse_space)" 'leak=4321B'
     same "$(top -alloc_objects -tagfocus=zone=print)" 'format_line=500'
+}
+
+test_the_viewer_has_the_heaps_flame_graph() {
+    record --heap -- allocating phases
+    start zonetick view t.ztk --no-open >said 2>&1
+    eventually grep -q http:// said
+    local address measure totals=()
+    address=$(grep -o 'http://127.0.0.1[^ ]*/' said | head -n 1)
+    for measure in 0 1 2 3; do
+        curl -fsS --noproxy '*' "${address}api/memoryTree?from=0&to=9000000000000&measure=$measure&up=1" >tree.json
+        totals+=("$(jq '.nodes[0].total' tree.json)")
+    done
+    same "${totals[*]}" '4504321 4321 7524321 20000'
+    holds tree.json '.functions[.nodes[1].site - 1].name == "format_line"'
 }
 
 # heaptrack brings the C++ library, whose one block at its start it counts too.

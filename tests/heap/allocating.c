@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <spawn.h>
@@ -211,7 +212,8 @@ SCENE(plugins)
 {
     for (; *arguments; arguments++) {
         void *library = dlopen(*arguments, RTLD_NOW | RTLD_LOCAL);
-        EXPECT(library != NULL);
+        if (!library)
+            return 95;
         int (*plug)(void);
         *(void **)&plug = dlsym(library, "plug");
         EXPECT(plug() == 0);
@@ -264,9 +266,8 @@ SCENE(start)
         execle(arguments[0], arguments[0], arguments[1], arguments[2], (char *)NULL, environ);
     if (strcmp(how, "execv") == 0)
         execv(arguments[0], arguments);
-    FILE *file = strcmp(how, "fexecve") == 0 ? fopen(arguments[0], "re") : NULL;
-    if (file)
-        fexecve(fileno(file), arguments, environ);
+    if (strcmp(how, "fexecve") == 0)
+        fexecve(open(arguments[0], O_RDONLY | O_CLOEXEC), arguments, environ);
     return 96;
 }
 

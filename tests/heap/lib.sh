@@ -5,7 +5,7 @@
 hello() {
     echo '#include <stdio.h>
         #include <stdlib.h>
-        int main(int c, char **v) { printf("%s %s [%s]\n", v[1], v[2], getenv("LD_PRELOAD") ?: ""); return c; }' >hello.c
+        int main(int c, char **v) { printf("%s %s [%s]", v[1], v[2], getenv("LD_PRELOAD") ?: ""); puts(""); return c; }' >hello.c
     quietly "$2" hello.c -o "$1" "${@:3}"
 }
 
