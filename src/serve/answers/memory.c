@@ -7,7 +7,7 @@
 /* As answer_sample_tree, with blocks for samples and bytes for nanoseconds. */
 void answer_memory_tree(page_request *r)
 {
-    stats_request request = {.of = OF_MEMORY, .range = request_code_scope(r).range, .by = BY_STACK};
+    stats_request request = {.of = OF_MEMORY, .range = request_range(r), .by = BY_STACK};
     memory_measure weight = (memory_measure)request_number(r, "measure", MEMORY_MEASURES - 1);
     bool bottom_up = request_number(r, "up", 1);
     if (r->status)
