@@ -37,10 +37,10 @@ static void connect_ends(struct sockaddr *address, socklen_t size)
 {
     int listener = socket(address->sa_family, SOCK_STREAM, 0);
     EXPECT(listener >= 0 && bind(listener, address, size) == 0 && listen(listener, 1) == 0);
-    EXPECT(getsockname(listener, address, &size) == 0);
+    EXPECT(listener >= 0 && getsockname(listener, address, &size) == 0);
     ends[0] = socket(address->sa_family, SOCK_STREAM, 0);
     EXPECT(ends[0] >= 0 && connect(ends[0], address, size) == 0);
-    ends[1] = accept(listener, NULL, NULL);
+    ends[1] = listener >= 0 ? accept(listener, NULL, NULL) : -1;
 }
 
 static void make_ends(void)
