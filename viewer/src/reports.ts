@@ -124,6 +124,7 @@ export interface Reports {
   code: Code;
   tree: Tree;
   sampleTree: Tree;
+  memoryTree: Tree;
   explain: Explanation;
   path: Path;
   diff: Diff;

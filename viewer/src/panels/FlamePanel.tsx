@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import type { CallNode } from "../api";
 import { paintOf, paintOfName } from "../colors";
-import { count, duration, moment, percent } from "../format";
+import { count, duration, moment, percent, size } from "../format";
 import { Name } from "../Name";
 import { trackName } from "../names";
 import { find, showCode } from "../navigate";
@@ -14,6 +14,9 @@ import { Scroll } from "./scrolling";
 
 const ROW_HEIGHT = 19;
 const NARROWEST = 0.001;
+
+/** What the heap's graphs weigh, in the server's order. */
+const MEASURES = ["Peak", "Live", "Allocated", "Short-lived"];
 
 /** `path` is the sites from the root, which names a box whatever the tree's numbering. */
 interface Box {
@@ -46,19 +49,30 @@ function boxesOf(nodes: CallNode[], focus: number[]): Box[] {
 
 export function FlamePanel() {
   const { thread, trace } = useStore("dark", "thread", "trace");
-  const [sampled, setSampled] = useChoice(
+  const [wantsSamples, setSampled] = useChoice(
     "flame.samples",
     trace?.has.samples === true && trace.zones === 0,
     "flame.focus",
   );
+  const hasHeap = trace?.has.memory === true && trace.has.stacks;
+  // 0 is time, and the others count the measures from 1.
+  const [weight, setWeight] = useChoice(
+    "flame.heap",
+    Number(hasHeap && trace.zones === 0 && !trace.has.samples),
+    "flame.focus",
+  );
+  const ofHeap = hasHeap && weight > 0;
+  const sampled = wantsSamples && !ofHeap;
+  const amount = ofHeap ? size : duration;
   const inside = useInside("flame");
   const root = thread ? trackName(thread) : "All threads";
   const [up, setUp] = useChoice("flame.up", false, "flame.focus");
   const [focus, setFocus] = useChoice("flame.focus", "");
   const [hover, setHover] = useState<Hover | null>(null);
-  const query = useQuery(sampled ? "sampleTree" : "tree", {
+  const query = useQuery(ofHeap ? "memoryTree" : sampled ? "sampleTree" : "tree", {
     ...useScope(),
     ...(sampled && inside.scope),
+    ...(ofHeap && { measure: weight - 1 }),
     up: Number(up),
   });
   const tree = query.answer;
@@ -74,16 +88,25 @@ export function FlamePanel() {
   const describe = (box: Box) => {
     const { node, path } = box;
     const code = path.length ? functionOf(node) : undefined;
-    const facts: [string, string][] = [["Time", `${duration(node.total)}, ${percent(node.total, whole)}`]];
-    if (path.length && !up) facts.push(["Self", duration(node.self)]);
-    if (path.length) facts.push([code ? "Samples" : "Count", count(node.count)]);
+    const facts: [string, string][] = [
+      [ofHeap ? "Bytes" : "Time", `${amount(node.total)}, ${percent(node.total, whole)}`],
+    ];
+    if (path.length && !up) facts.push(["Self", amount(node.self)]);
+    if (path.length) facts.push([ofHeap ? "Blocks" : code ? "Samples" : "Count", count(node.count)]);
     if (code) facts.push(["Source", whereIs(code)]);
     return { title: nameOf(box), facts };
   };
   return (
     <>
       <div class="tools">
-        {trace?.has.samples && (
+        {hasHeap && (
+          <Choice
+            options={["Time", ...MEASURES].map((title, i): [number, string] => [i, title])}
+            value={weight}
+            set={setWeight}
+          />
+        )}
+        {trace?.has.samples && !ofHeap && (
           <Choice
             options={[
               [false, "Zones"],
@@ -103,8 +126,8 @@ export function FlamePanel() {
         />
         {sampled && <InsideChoice inside={inside} />}
         <span class="detail">
-          {up ? "Self time, with callers below. " : ""}Click to focus, double-click{" "}
-          {sampled ? "for the source" : "to find"}.
+          {up ? `Self ${ofHeap ? "bytes" : "time"}, with callers below. ` : ""}
+          Click to focus, double-click {sampled || ofHeap ? "for the source" : "to find"}.
         </span>
         {tree.cutAt !== null && (
           <span class="caveat">
@@ -144,7 +167,7 @@ export function FlamePanel() {
                       <span>
                         <Name>{nameOf(box)}</Name>
                       </span>{" "}
-                      <span>{duration(node.total)}</span>
+                      <span>{amount(node.total)}</span>
                     </>
                   )}
                 </button>
@@ -153,7 +176,7 @@ export function FlamePanel() {
           </div>
         </Scroll>
       ) : (
-        <Nothing what={sampled ? "sample" : "zone"} />
+        <Nothing what={ofHeap ? "such block" : sampled ? "sample" : "zone"} />
       )}
       <Omissions of={tree.omissions} />
       <Tip hover={hover} />

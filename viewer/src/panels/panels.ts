@@ -72,7 +72,8 @@ export function panelNow(): PanelKind {
   const chosen = [...panels, ...(state.shared ? PANELS.filter(({ asks }) => asks) : [])].find(
     ({ id }) => id === state.panel,
   );
-  return chosen ?? panels.find(({ id }) => bare && (id === "samples" || id === "tracepoints")) ?? panels[0];
+  const opening = ["samples", "tracepoints", "memory"].map((wanted) => panels.find(({ id }) => bare && id === wanted));
+  return chosen ?? opening.find(Boolean) ?? panels[0];
 }
 
 function hasTab({ id, needs, asks }: PanelKind): boolean {
