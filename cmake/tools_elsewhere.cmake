@@ -29,7 +29,7 @@ target_include_directories(zonetick_tools PUBLIC ${PROJECT_BINARY_DIR}/posix_hea
 target_compile_options(zonetick_tools PUBLIC "SHELL:-include \"${tools_platform}/win32_posix.h\""
   # Here gcc does not align the stack for the AVX registers that it saves there.
   $<$<C_COMPILER_ID:GNU>:-Wa,-muse-unaligned-vector-move>)
-target_link_libraries(zonetick_tools PUBLIC ws2_32 bcrypt dbghelp shell32)
+target_link_libraries(zonetick_tools PUBLIC ws2_32 bcrypt dbghelp)
 
 enable_language(RC)
 add_library(zonetick_manifest OBJECT src/cli/zonetick.rc)

@@ -52,7 +52,7 @@ static bool reopen(file_feed *f)
     struct stat status;
     if (stat(f->path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    uint64_t inode = HASH_OF(status.st_dev, status.st_ino);
+    uint64_t inode = HASH_OF((uint64_t)status.st_dev, status.st_ino);
     int fd = inode != f->inode && inode != f->ignored_inode ? open(f->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (fd < 0)
         return false;
@@ -129,7 +129,7 @@ feed file_feed_open(file_feed *f, const char *path, bool recording)
 {
     struct stat status;
     *f = (file_feed){.path = path, .imported_fd = -1, .fd = -1};
-    f->ignored_inode = recording && stat(path, &status) == 0 ? HASH_OF(status.st_dev, status.st_ino) : 0;
+    f->ignored_inode = recording && stat(path, &status) == 0 ? HASH_OF((uint64_t)status.st_dev, status.st_ino) : 0;
     atomic_init(&f->recording, recording);
     return (feed){file_name_in(path), path, refresh, f};
 }

@@ -45,7 +45,7 @@ test_arm64_under_qemu() {
     passes_on_status_and_arguments
     loses_nothing
     exits 0 "${command[@]}" trim family.ztk -o trimmed.ztk
-    exits 0 "${command[@]}" export trimmed.ztk -o t.json.gz
+    exits 0 "${command[@]}" export trimmed.ztk --format chrome -o t.json.gz
     exits 0 "${command[@]}" import t.json.gz -o imported.ztk
     exits 0 "${command[@]}" sql imported.ztk 'SELECT count(*) AS zones FROM zones' --json
     holds out '.rows[0].zones == 1001'

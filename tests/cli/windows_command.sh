@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2034 # lib.sh sets $started and $port, and recorder.sh reads the first three
+# shellcheck shell=bash disable=SC2154,SC2034,SC2016 # lib.sh sets $started and $port, and recorder.sh reads the first three
 # zonetick.exe from its zip, under Wine. tests/elsewhere/prepare-windows has built it.
 
 windows=$BUILD/windows
@@ -10,8 +10,10 @@ source "$SOURCE/tests/elsewhere/recorder.sh"
 # shellcheck source=tests/msvc/toolchain.sh
 source "$SOURCE/tests/msvc/toolchain.sh"
 
+# A test that was killed may have left its server.
+WINEPREFIX=$windows/wine stop_wine 2>/dev/null || true
 use_wine "$windows/wine"
-trap 'status=$?; stop_wine; (exit $status) || clean_up; clean_up' EXIT
+trap 'status=$?; stop_wine || true; (exit $status) || clean_up; clean_up' EXIT
 
 # Makes `zonetick` stand for zonetick.exe, in a copy of the build folder that is made of links.
 stand_in() {
@@ -21,34 +23,14 @@ stand_in() {
     export LINUX_COMMAND=$BUILD/zonetick WINDOWS_COMMAND=${command[1]}
 }
 
-# Runs the tests of those suites, but for the ones that tests/elsewhere/not_on_windows lists.
-passes_suites() {
-    local suite name ran=0
+test_the_portable_suites_pass() {
+    local name
     stand_in
-    for suite in "$@"; do
-        while read -r name; do
-            ! grep -qE "^$suite\.$name( |$)" "$SOURCE/tests/elsewhere/not_on_windows" || continue
-            BUILD=$PWD/stand-in "$SOURCE/tests/cli/run.sh" "$suite" "$name" </dev/null || fail "$suite.$name"
-            ran=$((ran + 1))
-        done < <(sed -n 's/^test_\([a-z0-9_]*\)(.*/\1/p' "$SOURCE/tests/cli/$suite.sh")
-    done
-    ((ran > 0)) || fail 'no test ran'
-}
-
-test_the_suites_of_reports_pass() {
-    passes_suites reports values sql explain
-}
-
-test_the_suites_of_conversions_pass() {
-    passes_suites files import export
-}
-
-test_the_suites_of_comparisons_pass() {
-    passes_suites diff history
-}
-
-test_the_suites_of_the_generator_pass() {
-    passes_suites providers scanning
+    sed '/^#/d' "$SOURCE/tests/elsewhere/on_windows" >names
+    test -s names
+    while read -r name; do
+        BUILD=$PWD/stand-in "$SOURCE/tests/cli/run.sh" "${name%%.*}" "${name#*.}" </dev/null || fail "$name"
+    done <names
 }
 
 test_stored_traces_give_the_same_json_as_on_linux() {
@@ -64,7 +46,7 @@ test_stored_traces_give_the_same_json_as_on_linux() {
 
 test_the_zip_needs_only_windows() {
     same "$(objdump -p "${command[1]}" | sed -n 's/.*DLL Name: //p' | tr '[:upper:]' '[:lower:]' | sort | xargs)" \
-        'advapi32.dll bcrypt.dll dbghelp.dll kernel32.dll msvcrt.dll shell32.dll ws2_32.dll'
+        'advapi32.dll bcrypt.dll dbghelp.dll kernel32.dll msvcrt.dll ws2_32.dll'
     test -s "$windows/package/share/doc/zonetick/LICENSE.libmicrohttpd"
     exits 0 "${command[@]}" doctor --json
     holds out '.sampling == false and .sampling_refusal == "sampling needs Linux"'
@@ -75,7 +57,7 @@ test_status_and_arguments_are_passed_on() {
     refuses_what_needs_linux --sample --crash-stack --heap --waits --functions
     exits 0 "${command[@]}" record -o shell.ztk -- cmd /c "${family//\//\\}" work 5
     info shell.ztk 'clean and .zones == 6'
-    printf '@zonetick.exe record -f -o t.ztk -- %s crash\r\n@echo %%errorlevel%%\r\n' "$family" >crash.bat
+    printf '@zonetick.exe record -f -o t.ztk -- %s crash\r\n@echo %%errorlevel%%\r\n@exit 0\r\n' "$family" >crash.bat
     WINEPATH=$windows/package/bin exits 0 wine cmd /c crash.bat
     has out $((0xC0000005 - (1 << 32)))
 }
@@ -91,6 +73,7 @@ test_children_are_followed() {
 
 test_a_program_is_checked() {
     checks_a_program
+    same "$(find "$WINEPREFIX" -name 'zonetick-check-*')" ''
 }
 
 # in_console WORD... starts a command in a terminal, whose keys are read from descriptor 3 and whose screen is kept.
@@ -147,11 +130,18 @@ page_holds() {
     curl -sf "${address}api/$1" | is_true "$2"
 }
 
+# Whether a row of the page's table of zones has that count.
+page_counts() {
+    # The server looks at the file again when it is asked for the trace.
+    curl -sf "${address}api/trace" >/dev/null
+    page_holds 'stats?from=0&to=999999999999' "any(.rows | .. | numbers; . == $1)"
+}
+
 test_the_viewer_follows_a_recording() {
     start_interruptible "${command[@]}" record --view --no-open --source-root "$SOURCE" -o t.ztk -- "$family" waits 2>log
     find_viewer log
     eventually page_holds news '.live and .ready'
-    eventually page_holds stats '.. | objects | select(.count == 1000) | true'
+    eventually page_counts 1000
     touch stop
     eventually page_holds news '.live == false'
     eventually grep -q 'press Ctrl-C' log
@@ -162,7 +152,7 @@ test_the_viewer_follows_a_recording() {
 
     # Windows does not let a file that is open be replaced.
     recorded_there 0 -- "$family" work 77
-    eventually page_holds stats '.. | objects | select(.count == 77) | true'
+    eventually page_counts 77
     kill -INT "$started"
     finishes 0 "$started"
 }
@@ -172,7 +162,7 @@ test_the_viewer_follows_a_program_that_listens() {
     start env ZONETICK_LISTEN="$port" ZONETICK_CONNECT_TIMEOUT=60 wine "$windows/family.exe" waits
     start_interruptible "${command[@]}" view "$port" --no-open >log 2>&1
     find_viewer log
-    eventually page_holds stats '.. | objects | select(.count == 1000) | true'
+    eventually page_counts 1000
     touch stop
     eventually grep -q 'press Ctrl-C' log
     kill -INT "$started"

@@ -32,7 +32,11 @@ void open_browser(const char *address)
     enum { SHOW_NORMALLY = 1 };
     const char *browser = getenv("BROWSER");
     bool chosen = browser && *browser;
-    ShellExecuteA(NULL, "open", chosen ? browser : address, chosen ? address : NULL, NULL, SHOW_NORMALLY);
+    /* Loaded only now, since it brings in the whole desktop, which would slow every command's start. */
+    __typeof__(ShellExecuteA) *execute =
+        (__typeof__(execute))(void (*)(void))GetProcAddress(LoadLibraryA("shell32.dll"), "ShellExecuteA");
+    if (execute)
+        execute(NULL, "open", chosen ? browser : address, chosen ? address : NULL, NULL, SHOW_NORMALLY);
 }
 
 void survive_file_size_limit(void) {}
@@ -69,8 +73,3 @@ void call_without_signals(void (*call)(void *context), void *context)
 {
     call(context);
 }
-
-/* The files that we share with the client find their module by this variable's address. */
-struct client_copy {
-    char unused;
-} ztk_this_copy;

@@ -60,9 +60,9 @@ int open(const char *path, int flags, ...)
     DWORD creation = flags & O_TRUNC ? TRUNCATE_EXISTING : OPEN_EXISTING;
     if (flags & O_CREAT)
         creation = flags & O_EXCL ? CREATE_NEW : flags & O_TRUNC ? CREATE_ALWAYS : OPEN_ALWAYS;
-    DWORD kind = flags & O_DIRECTORY ? FILE_FLAG_BACKUP_SEMANTICS : FILE_ATTRIBUTE_NORMAL;
+    DWORD kind = access == GENERIC_READ ? FILE_FLAG_BACKUP_SEMANTICS : FILE_ATTRIBUTE_NORMAL;
     int fd = descriptor_of(CreateFileA(path, access, SHARE_ALL, NULL, creation, kind, NULL));
-    struct stat status;
+    struct stat status = {0};
     if (fd < 0 && (errno == EACCES || errno == EEXIST) && !(flags & O_EXCL))
         errno = stat(path, &status) == 0 && S_ISDIR(status.st_mode) ? EISDIR : EACCES;
     return fd;

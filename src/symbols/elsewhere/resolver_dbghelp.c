@@ -57,12 +57,12 @@ resolver *resolver_open(symbol_search search)
 }
 
 /* Loads the binary at that path, and keeps it if its PDB file is the right one. */
-static symbol_state try_binary(open_module *m, const char *path, text identity)
+static symbol_state try_binary(open_module *m, const char *path, const char *folders, text identity)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !SymLoadModuleEx(m, NULL, path, NULL, MODULE_BASE, MODULE_BYTES, NULL, 0))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !SymInitialize(m, folders, FALSE))
         return SYMBOL_MISSING;
+    SymLoadModuleEx(m, NULL, path, NULL, MODULE_BASE, MODULE_BYTES, NULL, 0);
     IMAGEHLP_MODULE64 info = {.SizeOfStruct = sizeof info};
     bool has_names = SymGetModuleInfo64(m, MODULE_BASE, &info) && info.SymType == SymPdb && !info.PdbUnmatched;
     struct {
@@ -73,7 +73,7 @@ static symbol_state try_binary(open_module *m, const char *path, text identity)
     ztk_identity_of_build(&build, sizeof build, found);
     if (has_names && text_equal(text_of(found), identity))
         return SYMBOL_NAMED;
-    SymUnloadModule64(m, MODULE_BASE);
+    SymCleanup(m);
     return has_names ? SYMBOL_MISMATCHED : SYMBOL_MISSING;
 }
 
@@ -87,14 +87,16 @@ static void load_module(const resolver *r, open_module *m, text identity, const 
     bytes folders = {0};
     bytes_printf(&folders, "%s;%s", local ? folder_name(path, &place) : "", r->folders.data);
     m->state = SYMBOL_MISSING;
-    char *rest = SymInitialize(m, folders.data, FALSE) ? folders.data : NULL;
+    char *list = strndup(folders.data, folders.size);
+    char *rest = list;
     text name = last_part_of_path(text_of(path));
     for (const char *folder; m->state != SYMBOL_NAMED && (folder = strsep(&rest, ";"));) {
         place.size = 0;
         bytes_printf(&place, "%s/%.*s", folder, (int)name.size, name.data);
-        symbol_state state = *folder ? try_binary(m, place.data, identity) : SYMBOL_MISSING;
+        symbol_state state = *folder ? try_binary(m, place.data, folders.data, identity) : SYMBOL_MISSING;
         m->state = state == SYMBOL_MISSING ? m->state : state;
     }
+    free(list);
     ztk_bytes_free(&place);
     ztk_bytes_free(&folders);
 }
@@ -102,7 +104,8 @@ static void load_module(const resolver *r, open_module *m, text identity, const 
 static void close_modules(resolver *r)
 {
     vec_each (open_module *, m, &r->modules) {
-        SymCleanup(*m);
+        if ((*m)->state == SYMBOL_NAMED)
+            SymCleanup(*m);
         free(*m);
     }
     vec_free(&r->modules);
