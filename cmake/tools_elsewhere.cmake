@@ -46,3 +46,6 @@ if(ZONETICK_INSTALL)
     install(FILES ${licence} TYPE DOC RENAME LICENSE.${library})
   endforeach()
 endif()
+
+# The linker writes an import library for a program too, which would replace that of the client's DLL.
+set_target_properties(zonetick_cli PROPERTIES ARCHIVE_OUTPUT_NAME zonetick-command)
