@@ -40,6 +40,19 @@ test_marked_zones_nest_with_traced_functions() {
     stats t.ztk --limit 100000 '[.rows[] | select(.file | test("/zonetick/_[a-z_]*.py$"))] == []'
 }
 
+test_the_decorator_covers_the_body_behind_a_wrapper() {
+    record -- "$PYTHON" "$scripts/wrappers.py"
+    stats t.ztk --by parent 'parents | with_entries(select(.key | endswith("/body"))) == {"plain/body": 1,
+        "awaited/body": 1, "manager/body": 1, "Server.method/body": 1, "given/body": 1}'
+}
+
+test_a_wrapped_function_that_is_also_traced_counts_once() {
+    record -- "$PYTHON" -m zonetick "$scripts/wrappers.py"
+    info t.ztk clean
+    stats t.ztk --limit 100000 '[.rows[] | select(.name | IN("plain", "cached", "awaited")) | [.name, .count]] | sort
+        == [["awaited", 1], ["cached", 5], ["plain", 1]]'
+}
+
 test_every_function_on_every_thread() {
     traced calls
     info t.ztk clean
@@ -54,6 +67,20 @@ test_a_coroutine_is_one_zone_in_its_task() {
     own_zones scenes.py 'parents | .["null/client"] == 50 and .["client/lines"] == 150 and .["lines/read"] == 100
         and .["read/leaf"] == 101 and .["cancelled/hangs"] == 1 and .["cancelled/read"] == 1'
     stats t.ztk --name hangs 'row("hangs").suspended_ns > 0'
+}
+
+test_an_async_generator_that_is_abandoned() {
+    traced abandoned
+    info t.ztk clean
+    own_zones scenes.py 'parents["iterates/pauses"] == 1'
+    traced dropped
+    info t.ztk '.unfinished_zones == 10 and .problems == []'
+}
+
+test_a_coroutine_that_is_started_but_not_awaited_is_a_task() {
+    traced eager
+    info t.ztk clean
+    own_zones scenes.py 'parents | .["starts/leaf"] == 1 and .["null/read"] == 1 and .["read/leaf"] == 1'
 }
 
 test_children_of_multiprocessing() {

@@ -22,7 +22,8 @@ test_macros_and_the_layer_for_tracing() {
     record -- cargo/target/debug/marks
     info t.ztk 'clean and .plot_points == 3'
     stats t.ztk --by parent 'parents == {"null/an outer zone": 1, "an outer zone/round 0": 2, "an outer zone/round 1": 1,
-        "round 0/marks::leaves_early": 2, "round 1/marks::leaves_early": 1, "null/panics": 1}'
+        "round 0/marks::leaves_early": 2, "round 1/marks::leaves_early": 1, "null/panics": 1,
+        "panics/marks::main::{{closure}}": 1}'
     stats t.ztk --thread worker "row(\"panics\") | [.function, .file, .line]
         == [\"marks::main\", \"src/bin/marks.rs\", $(line_of ../languages/rust/src/bin/marks.rs '"panics"')]"
     stats t.ztk --by text --name 'round 1' '.rows[0].text == "é\"1"'

@@ -14,6 +14,7 @@ enum { TIMED_EVERY = 31, ZONE_COST_NS = 100 };
 /* It is kept in its code object, and freed with that. */
 struct function {
     ztk_site *site;
+    const ztk_site *stand_in; /* of a marked wrapper that has its name, or NULL */
     ztk_cull_tally tally;
     size_t runs; /* on all threads */
     uint64_t calls;
@@ -114,6 +115,24 @@ function *function_to_follow(PyCodeObject *code)
     return !f->left_out || f->async || f->runs > 0 ? f : NULL;
 }
 
+void calls_stand_in_for(PyCodeObject *code, const ztk_site *site)
+{
+    function *f = untraced_folder ? function_to_follow(code) : NULL;
+    if (f && !f->marked)
+        f->stand_in = site;
+}
+
+/* Whether the run `r` is inside one of its stand-in, with none of its own between them. */
+static bool is_stood_in_for(const thread_state *thread, const run *r)
+{
+    const function *f = r->function;
+    for (; f->stand_in && r > thread->runs && r[-1].function != f; r--) {
+        if (r[-1].function->marked && r[-1].function->site == f->stand_in)
+            return true;
+    }
+    return false;
+}
+
 static bool is_zone(function *f)
 {
     if (f->marked || !untraced_folder)
@@ -198,11 +217,11 @@ static coroutine *find_coroutine(const void *frame, bool may_be_resumed)
 }
 
 /* A coroutine joins the task of the one that awaits it. One that anything else starts is a new task. */
-static bool enter_task(thread_state *thread, run *r, const void *caller, bool may_be_resumed)
+static bool enter_task(thread_state *thread, run *r, const void *awaiter, bool may_be_resumed)
 {
     r->outer = thread->current;
     r->resumed = find_coroutine(r->frame, may_be_resumed);
-    bool awaited = caller && r > thread->runs && r[-1].frame == caller;
+    bool awaited = awaiter && r > thread->runs && r[-1].frame == awaiter;
     track *task = r->resumed ? r->resumed->task : awaited ? thread->current : task_create(r->function->site);
     if (!task)
         return false;
@@ -239,25 +258,25 @@ bool in_unseen_coroutine(void)
 
 /* ---- Runs ---- */
 
-void run_begin(function *f, const void *frame, const void *caller, bool may_be_resumed)
+void run_begin(function *f, const void *frame, const void *awaiter, bool may_be_resumed)
 {
     thread_state *thread = this_thread();
     if (!thread || !make_room((void *)&thread->runs, thread->run_count, &thread->run_capacity, sizeof(run)))
         return;
     run *r = &thread->runs[thread->run_count];
     *r = (run){.function = f, .frame = f->async ? frame : NULL};
-    if (f->async && !enter_task(thread, r, caller, may_be_resumed))
+    if (f->async && !enter_task(thread, r, awaiter, may_be_resumed))
         return;
     thread->run_count++;
     f->runs++;
-    r->has_zone = !r->resumed && is_zone(f);
+    r->has_zone = !r->resumed && is_zone(f) && !is_stood_in_for(thread, r);
     if (!r->has_zone)
         return;
     if (!f->async && !f->marked && ++f->calls % TIMED_EVERY == 0 && ztk_culling()) {
         r->call = f->calls;
         r->began_ns = ztk_monotonic_ns();
     }
-    zone_open(thread, ZONE_OF_FUNCTION, f->async ? frame : f, f->site, NULL);
+    zone_open(thread, f->async ? ZONE_OF_COROUTINE : ZONE_OF_FUNCTION, f->async ? frame : f, f->site, NULL);
 }
 
 void run_end(function *f, PyObject *yielded)

@@ -24,11 +24,15 @@ void calls_trace_all(PyObject *own_folder);
 /* Makes a zone of that code at that site, which is never culled. False with an exception. */
 bool calls_mark(PyCodeObject *code, ztk_site *site);
 
+/* Has a call of that code be no zone while a marked one at that site is making it, as both would count in one row. */
+void calls_stand_in_for(PyCodeObject *code, const ztk_site *site);
+
 /* NULL if the code's runs are of no interest, now or later. An exception that is set stays so. */
 function *function_to_follow(PyCodeObject *code);
 
-/* `frame` and `caller` identify frames, and are needed only for async code. */
-void run_begin(function *f, const void *frame, const void *caller, bool may_be_resumed);
+/* `frame` and `awaiter` identify frames, and are needed only for async code. A caller that does not await it, as one
+ * that starts an eager task, is no awaiter. */
+void run_begin(function *f, const void *frame, const void *awaiter, bool may_be_resumed);
 
 /* `yielded` is NULL unless the frame is suspended. It does nothing for a run that began before the hook. */
 void run_end(function *f, PyObject *yielded);

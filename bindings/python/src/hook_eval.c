@@ -7,6 +7,7 @@
 #if PY_VERSION_HEX < 0x030C0000
 
 #include <internal/pycore_frame.h>
+#include <opcode.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -82,7 +83,9 @@ static PyObject *evaluate(PyThreadState *state, _PyInterpreterFrame *frame, int 
     function *f = resumable && frame->owner != FRAME_OWNED_BY_GENERATOR ? NULL : function_to_follow(frame->f_code);
     if (!f)
         return next_evaluator(state, frame, throws);
-    run_begin(f, frame, state->cframe->current_frame, true);
+    const _PyInterpreterFrame *caller = resumable ? state->cframe->current_frame : NULL;
+    bool awaited = caller && _PyInterpreterFrame_LASTI(caller) >= 0 && _Py_OPCODE(*caller->prev_instr) == SEND;
+    run_begin(f, frame, awaited ? caller : NULL, _PyInterpreterFrame_LASTI(frame) >= frame->f_code->_co_firsttraceable);
     PyObject *result = next_evaluator(state, frame, throws);
     run_end(f, resumable && _PyFrame_GetGenerator(frame)->gi_frame_state == FRAME_SUSPENDED ? result : NULL);
     return result;

@@ -4,9 +4,28 @@
 
 #if PY_VERSION_HEX >= 0x030C0000
 
+#include <opcode.h>
+
 static PyObject *disable;
 
 typedef enum { STARTS, RESUMES, RETURNS, YIELDS } step;
+
+/* Python 3.12 may have moved on to the instruction's cache. */
+static bool is_awaiting(PyFrameObject *frame)
+{
+    PyCodeObject *code = PyFrame_GetCode(frame);
+    PyObject *instructions = is_async(code) ? PyCode_GetCode(code) : NULL;
+    int at = instructions ? PyFrame_GetLasti(frame) : -1;
+    const unsigned char *bytes = instructions ? (unsigned char *)PyBytes_AS_STRING(instructions) : NULL;
+    while (at > 0 && bytes[at] == CACHE)
+        at -= 2;
+    bool awaiting = at >= 0 && bytes[at] == SEND;
+    if (!instructions)
+        PyErr_Clear();
+    Py_XDECREF(instructions);
+    Py_DECREF(code);
+    return awaiting;
+}
 
 /* The arguments are the code, an offset, and for some events a value. */
 static inline PyObject *on_event(PyObject *const *arguments, Py_ssize_t count, step taken, PyObject *if_of_no_interest)
@@ -21,8 +40,9 @@ static inline PyObject *on_event(PyObject *const *arguments, Py_ssize_t count, s
         run_end(f, taken == YIELDS ? arguments[2] : NULL);
     } else {
         PyFrameObject *frame = is_async(code) ? PyEval_GetFrame() : NULL;
-        PyFrameObject *caller = frame ? PyFrame_GetBack(frame) : NULL;
-        run_begin(f, frame, caller, taken == RESUMES);
+        bool may_join_task = taken == STARTS || code->co_flags & CO_ASYNC_GENERATOR;
+        PyFrameObject *caller = frame && may_join_task ? PyFrame_GetBack(frame) : NULL;
+        run_begin(f, frame, caller && is_awaiting(caller) ? caller : NULL, taken == RESUMES);
         Py_XDECREF(caller);
     }
     Py_RETURN_NONE;

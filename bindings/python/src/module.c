@@ -252,9 +252,13 @@ static PyObject *mark(PyObject *Py_UNUSED(module), PyObject *arguments)
     PyCodeObject *code, *place;
     PyObject *name;
     unsigned style;
-    if (!PyArg_ParseTuple(arguments, "O!O!UI", &PyCode_Type, &code, &PyCode_Type, &place, &name, &style) ||
-        !calls_mark(code, site_in(place, place->co_firstlineno, name, style)))
+    if (!PyArg_ParseTuple(arguments, "O!O!UI", &PyCode_Type, &code, &PyCode_Type, &place, &name, &style))
         return NULL;
+    ztk_site *site = site_in(place, place->co_firstlineno, name, style);
+    if (!calls_mark(code, site))
+        return NULL;
+    if (PyUnicode_Compare(name, place->co_qualname) == 0)
+        calls_stand_in_for(place, site);
     Py_RETURN_NONE;
 }
 

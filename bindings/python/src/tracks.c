@@ -136,13 +136,20 @@ void zone_close(thread_state *thread, const void *owner, bool may_wait)
 {
     track *on = thread->current;
     size_t depth = on->count;
-    unsigned kinds_inside = 0;
-    for (; depth > 0 && on->zones[depth - 1].owner != owner; depth--)
-        kinds_inside |= on->zones[depth - 1].owner ? 1U << on->zones[depth - 1].kind : 0;
+    while (depth > 0 && on->zones[depth - 1].owner != owner)
+        depth--;
     if (depth == 0)
         return;
-    on->zones[depth - 1].owner = NULL;
-    if (!may_wait || kinds_inside & 1U << on->zones[depth - 1].kind)
+    open_zone *closed = &on->zones[depth - 1];
+    closed->owner = NULL;
+    bool abandoned = false, crossed = false;
+    for (open_zone *inside = closed + 1; inside < on->zones + on->count; inside++) {
+        abandoned |= inside->owner && inside->kind == ZONE_OF_COROUTINE && closed->kind == ZONE_OF_COROUTINE;
+        if (abandoned)
+            inside->owner = NULL;
+        crossed |= inside->owner && (!may_wait || (inside->kind == ZONE_OF_WITH) == (closed->kind == ZONE_OF_WITH));
+    }
+    if (crossed)
         on->count = depth;
     while (on->count > 0 && !on->zones[on->count - 1].owner) {
         ztk_zone handle = on->zones[--on->count].handle;

@@ -34,7 +34,7 @@ track *task_create(ztk_site *site);
 void task_release(track *task);
 void track_switch(thread_state *thread, track *to);
 
-typedef enum { ZONE_OF_FUNCTION, ZONE_OF_WITH } zone_kind;
+typedef enum { ZONE_OF_FUNCTION, ZONE_OF_COROUTINE, ZONE_OF_WITH } zone_kind;
 
 /* Begins a zone on the current track. `owner` is what it will be ended by. The name is NULL for the site's own. */
 void zone_open(thread_state *thread, zone_kind kind, const void *owner, ztk_site *site, const utf8 *name);
@@ -42,8 +42,12 @@ void zone_open(thread_state *thread, zone_kind kind, const void *owner, ztk_site
 /* Ends the owner's innermost zone, if it has one.
  *
  * A context manager may wrap ours, so that a `with` zone begins in one function and ends in another. To keep the
- * nesting, a zone that `may_wait` stays open until the zones of the other kind inside it have ended. Otherwise those
- * are reported as not ended. */
+ * nesting, a zone that `may_wait` stays open until those inside it have ended, if it is a `with` zone and they
+ * are not, or the reverse. Otherwise those
+ * are reported as not ended.
+ *
+ * A coroutine that is closed can leave the async generator that it awaits suspended. That one's zone ends with its own.
+ */
 void zone_close(thread_state *thread, const void *owner, bool may_wait);
 
 #endif

@@ -46,11 +46,9 @@ pub fn is_recording() -> bool {
     unsafe { ztk_is_recording() != 0 }
 }
 
-/// The path of the function that declares `item`. A closure or an async block goes by the function around it.
+/// The path of the function that declares `item`. In a closure or in async code it ends in `::{{closure}}`.
 pub fn function_around<T>(_item: T) -> &'static str {
-    std::any::type_name::<T>()
-        .trim_end_matches("::__zonetick")
-        .trim_end_matches("::{{closure}}")
+    std::any::type_name::<T>().trim_end_matches("::__zonetick")
 }
 
 /// Where a macro stands, and its site once it has been used.
@@ -94,6 +92,7 @@ impl Place {
         } else {
             self.name
         };
+        let function = function.trim_end_matches("::{{closure}}");
         let site = Site::new(name, function, self.file, self.line, 0);
         self.site.store(site.0, Ordering::Release);
         site

@@ -78,6 +78,48 @@ def tasks():
     asyncio.run(server())
 
 
+class Pause:
+    def __await__(self):
+        yield
+
+
+async def pauses():
+    await Pause()
+    yield
+
+
+async def iterates(items):
+    async for _ in items:
+        pass
+
+
+def abandoned():
+    """Before Python 3.13, the generator is not told that the coroutine that awaits it was closed."""
+    items = pauses()
+    consumer = iterates(items)
+    consumer.send(None)
+    consumer.close()
+
+
+def dropped():
+    """A finalizer that does nothing, as that of a closed event loop, frees each generator for the next to take its address."""
+    sys.set_asyncgen_hooks(finalizer=lambda _: None)
+    for _ in range(10):
+        pauses().asend(None).send(None)
+
+
+async def starts(other):
+    other.send(None)
+    leaf()
+
+
+def eager():
+    """A coroutine starts another without awaiting it, as for an eager task."""
+    other = read()
+    asyncio.run(starts(other))
+    next(other.__await__(), None)
+
+
 def parent(method):
     child = multiprocessing.get_context(method).Process(target=work, args=(10,))
     child.start()

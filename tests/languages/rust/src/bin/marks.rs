@@ -28,6 +28,7 @@ fn main() {
     zonetick::message!("recording: {}", zonetick::is_recording());
     let worker = thread::Builder::new().name("worker".into()).spawn(|| {
         zonetick::zone!("panics");
+        zonetick::zone!();
         panic::resume_unwind(Box::new(()));
     });
     assert!(worker.unwrap().join().is_err());
