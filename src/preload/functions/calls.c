@@ -13,7 +13,7 @@ enum { CALL_RETURNED = 0 };
 /* Of measuring a call, in case that could not be timed. */
 enum { LEAST_COST_TICKS = 20 };
 
-enum { MOST_LOOKS = 64 };
+enum { MOST_LOOKS = 64, SKIPPED_CALLS_A_LOOK = 32 };
 
 static call_stack no_calls;
 OS_THREAD_LOCAL call_stack *own_calls = &no_calls;
@@ -109,7 +109,8 @@ static void pass_over(call_stack *s, uint32_t number, const hook_call *now)
     if (f->hooks && (!keeps_exits || f->skipped || ++f->looks >= MOST_LOOKS))
         unpatch_function(number, now->address, keeps_exits ? 1 : f->hook_count);
     /* It varies, so that functions which take turns each get theirs. */
-    s->until_look = LEFT_OUT_CALLS_A_LOOK + (uint32_t)(ztk_os_monotonic_ns() % LEFT_OUT_CALLS_A_LOOK);
+    uint32_t calls = f->skipped && f->hooks ? SKIPPED_CALLS_A_LOOK : LEFT_OUT_CALLS_A_LOOK;
+    s->until_look = calls + (uint32_t)(ztk_os_monotonic_ns() % calls);
 }
 
 /* ---- Ending calls ---- */
