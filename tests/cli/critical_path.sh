@@ -22,6 +22,20 @@ test_a_pipeline() {
     path --thread main 'of("stage 0") >= 30e6 and of("stage 1") >= 60e6 and of("stage 2") >= 90e6 and of("decoy") == 0'
 }
 
+# However the run is cut in two, the parts hold what the whole does.
+test_a_range_has_its_part_of_the_whole_path() {
+    local by_thread='[.[].rows[] | select(.total_ns > 0)] | group_by(.thread) | map([.[0].thread, (map(.total_ns) | add)])' cut
+    record --waits -- waiting_plain pipeline
+    path true
+    mv report.json whole.json
+    for cut in 30ms 60ms 90ms 120ms 150ms; do
+        path --to $cut true
+        mv report.json first.json
+        path --from $cut true
+        same "$(jq -cs "$by_thread" first.json report.json)" "$(jq -cs "$by_thread" whole.json)"
+    done
+}
+
 test_a_thread_pool() {
     record --waits -- waiting_marked pool
     result 'on("last job") >= 30e6 and on("other job") == 0'

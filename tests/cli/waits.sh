@@ -25,11 +25,13 @@ test_each_wait_for_a_thread_has_its_stack_and_its_waker() {
 
 test_each_wait_for_a_descriptor_has_its_name_too() {
     local kind
-    for kind in pipe end stdio; do
+    for kind in pipe end fclose stdio; do
         is_ended_by_the_waker $kind read ^pipe:
     done
     is_ended_by_the_waker full write ^pipe:
     is_ended_by_the_waker tcp read '^tcp:127.0.0.1:[0-9]+$'
+    is_ended_by_the_waker udp read ^udp:
+    is_ended_by_the_waker sendto read ^udp:
     is_ended_by_the_waker unix read '^unix:socket$'
     is_ended_by_the_waker pair read ^socket:
     is_ended_by_the_waker eventfd read eventfd
@@ -93,6 +95,11 @@ test_a_signal_may_interrupt_a_wait_or_leave_it() {
     info t.ztk '.problems == [] and .unfinished_zones == 0'
 }
 
+test_a_bad_time_is_still_refused() {
+    exits 0 waiting_plain bad_times
+    record --waits -- waiting_plain bad_times
+}
+
 test_old_symbol_versions_are_left_alone() {
     record --waits -- waiting_plain old_version
 }
@@ -101,6 +108,8 @@ test_children_end_their_parents_waits() {
     record --waits -- waiting_plain children
     waits '[.ended_by[] | select(.waiter == "main" and .total_ns > 40e6 and (.name == "read" or .name == "system"))
         | [.name, .ended_by]] | sort == [["read", "child"], ["system", "child"]]'
+    record --waits -- waiting_plain handed_down
+    waits 'any(.ended_by[]; .waiter == "main" and .name == "read" and .ended_by == "child")'
 }
 
 test_the_clients_own_waiting_is_not_the_programs() {
@@ -126,6 +135,9 @@ test_explain_sql_and_exports_have_the_waits() {
     exits 0 zonetick export t.ztk --format chrome -o t.json
     holds t.json 'any(.traceEvents[]; .name == "(waiting in pthread_mutex_lock)" and .dur >= 20000)
         and any(.traceEvents[]; .name == "woken by waker" and .args.zone == "waking")'
+    exits 0 zonetick export t.ztk --format perfetto -o t.perfetto
+    protoc --decode_raw <t.perfetto >decoded
+    has decoded '"woken by waker"'
     exits 2 zonetick stats t.ztk --of waits --zone nowhere
     has err 'no zone named "nowhere"'
 }

@@ -43,6 +43,19 @@ static void connect_ends(struct sockaddr *address, socklen_t size)
     ends[1] = listener >= 0 ? accept(listener, NULL, NULL) : -1;
 }
 
+static struct sockaddr_in receiver = {.sin_family = AF_INET};
+
+static void make_datagram_ends(void)
+{
+    struct sockaddr *address = (struct sockaddr *)&receiver;
+    socklen_t size = sizeof receiver;
+    receiver.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    ends[0] = socket(AF_INET, SOCK_DGRAM, 0);
+    ends[1] = socket(AF_INET, SOCK_DGRAM, 0);
+    EXPECT(ends[0] >= 0 && bind(ends[0], address, size) == 0 && getsockname(ends[0], address, &size) == 0);
+    EXPECT(ends[1] >= 0 && (is("sendto") || connect(ends[1], address, size) == 0));
+}
+
 static void make_ends(void)
 {
     struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -51,6 +64,8 @@ static void make_ends(void)
         connect_ends((struct sockaddr *)&loopback, sizeof loopback);
     else if (is("unix"))
         connect_ends((struct sockaddr *)&local, sizeof local);
+    else if (is("udp") || is("sendto"))
+        make_datagram_ends();
     else if (is("pair"))
         EXPECT(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
     else if (is("eventfd"))
@@ -82,6 +97,10 @@ static void *wake_main(void *unused)
         syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1);
     else if (is("end"))
         close(ends[1]);
+    else if (is("fclose"))
+        fclose(fdopen(ends[1], "w"));
+    else if (is("sendto"))
+        EXPECT(sendto(ends[1], "12345678", 8, 0, (struct sockaddr *)&receiver, sizeof receiver) == 8);
     else if (!is("full"))
         EXPECT(write(ends[1], "12345678", 8) == 8);
     for (size_t left = is("full") ? sizeof data : 0; left > 0;)
@@ -128,7 +147,7 @@ static NOINLINE void wait_once(pthread_t waker)
     else if (is("full"))
         EXPECT(write(ends[1], data, sizeof data) == sizeof data);
     else
-        EXPECT(read(ends[0], data, 8) == (is("end") ? 0 : 8));
+        EXPECT(read(ends[0], data, 8) == (is("end") || is("fclose") ? 0 : 8));
     EXPECT(errno == EDOM || is("stdio"));
     step = 3;
 }
@@ -165,6 +184,25 @@ SCENE(no_wait)
     }
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     EXPECT(read(ends[0], data, 1) == -1 && errno == EAGAIN);
+    return 0;
+}
+
+/* None of these would have had to wait. */
+SCENE(bad_times)
+{
+    const struct timespec bad = {0, -1};
+    const struct timespec good = {1, 0};
+    sem_init(&semaphore, 0, 2);
+    EXPECT(sem_timedwait(&semaphore, &bad) == -1 && errno == EINVAL);
+    EXPECT(sem_clockwait(&semaphore, CLOCK_BOOTTIME, &good) == -1 && errno == EINVAL);
+    EXPECT(pthread_rwlock_timedrdlock(&rwlock, &bad) == EINVAL);
+    EXPECT(pthread_mutex_clocklock(&mutex, CLOCK_BOOTTIME, &good) == EINVAL);
+    EXPECT(pipe(ends) == 0);
+    EXPECT(ppoll(&(struct pollfd){ends[1], POLLOUT, 0}, 1, &bad, NULL) == -1 && errno == EINVAL);
+    fd_set set;
+    FD_ZERO(&set);
+    FD_SET(ends[1], &set);
+    EXPECT(select(ends[1] + 1, NULL, &set, NULL, &(struct timeval){-1, 0}) == -1 && errno == EINVAL);
     return 0;
 }
 
@@ -341,6 +379,20 @@ SCENE(children)
     EXPECT(from && fgetc(from) == EOF);
     EXPECT(from && pclose(from) == 0);
     EXPECT(system("exec waiting_plain job child 40") == 0); /* NOLINT(cert-env33-c) */
+    return 0;
+}
+
+/* The child never touches the pipe that its exit closes. */
+SCENE(handed_down)
+{
+    become("main");
+    EXPECT(pipe(ends) == 0);
+    if (fork() == 0) {
+        execlp("waiting_plain", "waiting_plain", "job", "child", "40", NULL);
+        _exit(1);
+    }
+    close(ends[1]);
+    EXPECT(read(ends[0], data, 1) == 0);
     return 0;
 }
 

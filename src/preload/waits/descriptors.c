@@ -10,6 +10,9 @@
 /* Only the pages that are used take memory. Higher descriptors are examined at each call. */
 enum { DESCRIPTOR_LIMIT = 1 << 20, EPOLL_DATA_BITS = 16, BLOCKS = 0x100 };
 
+/* Those that a process is usually given by its parent. Bash counts down from 63. */
+enum { HANDED_DOWN_DESCRIPTORS = 64 };
+
 typedef struct {
     _Atomic uint32_t kind; /* perhaps with BLOCKS */
     POOL_U64 in, out, epoll_data;
@@ -84,7 +87,15 @@ static bool examine_socket(int fd, const struct stat *about, descriptor *d)
     socket_address own;
     socket_address peer;
     ask_address(fd, false, &own);
-    if (!ask_address(fd, true, &peer)) {
+    bool connected = ask_address(fd, true, &peer);
+    /* A datagram goes to a port, whether or not either end is connected. The first to be sent gives a socket its own.
+     */
+    if (own.any.sa_family != AF_UNIX && socket_option(fd, SO_TYPE) == SOCK_DGRAM) {
+        d->in = object_of_listener(&own.any, own.size);
+        d->out = connected ? object_of_listener(&peer.any, peer.size) : 0;
+        return number_of(&own) != 0 || (own.any.sa_family != AF_INET && own.any.sa_family != AF_INET6);
+    }
+    if (!connected) {
         d->in = object_of_listener(&own.any, own.size);
         return socket_option(fd, SO_TYPE) != SOCK_STREAM || socket_option(fd, SO_ACCEPTCONN);
     }
@@ -194,6 +205,13 @@ void forget_descriptor(int fd)
     errno = saved_errno;
 }
 
+void note_closing(int fd)
+{
+    if (waits_wanted())
+        known_descriptor(fd);
+    forget_descriptor(fd);
+}
+
 static void forget_descriptors(unsigned first, unsigned last)
 {
     for (unsigned fd = first; fd <= last && fd < (unsigned)PEEK(kept_count); fd++)
@@ -202,17 +220,15 @@ static void forget_descriptors(unsigned first, unsigned last)
 
 void forget_all_descriptors(void)
 {
-    /* Its parent may be reading these to their end, though nothing was written to them. */
-    known_descriptor(STDOUT_FILENO);
-    known_descriptor(STDERR_FILENO);
+    /* Someone may be reading these to their end, though nothing was written to them. */
+    for (int fd = 0; fd < HANDED_DOWN_DESCRIPTORS; fd++)
+        known_descriptor(fd);
     forget_descriptors(0, UINT32_MAX);
 }
 
 WRAP(int, close, int fd)
 {
-    if (waits_wanted())
-        known_descriptor(fd);
-    forget_descriptor(fd);
+    note_closing(fd);
     return NEXT(close)(fd);
 }
 

@@ -28,13 +28,16 @@ descriptor examine_descriptor(int fd);
 /* Before it is closed, which may end a wait at its other end. */
 void forget_descriptor(int fd);
 
+/* The same, also for one that was never used. */
+void note_closing(int fd);
+
 /* The same for all, as the process ends. */
 void forget_all_descriptors(void);
 
 /* A path, pipe:[INODE], tcp:HOST:PORT and so on. Returns its size. */
 size_t name_descriptor(int fd, char name[WAIT_NAME_BYTES]);
 
-/* What a connection to that address wakes. */
+/* What a connection or a datagram to that address wakes. */
 uint64_t object_of_listener(const struct sockaddr *address, socklen_t size);
 
 /* The descriptor that was last given to epoll with that data, or NO_DESCRIPTOR. */

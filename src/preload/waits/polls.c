@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/select.h>
+#include <sys/time.h>
 
 static const struct timespec no_time;
 
@@ -130,8 +131,8 @@ WRAP(int, pselect, int count, fd_set *in, fd_set *out, fd_set *odd, const struct
 WRAP(int, select, int count, fd_set *in, fd_set *out, fd_set *odd, struct timeval *timeout)
 {
     selected s = {count, .sets = {in, out, odd}};
-    POLL(select, timeout && timeout->tv_sec == 0 && timeout->tv_usec == 0, try_select(&s, NULL),
-         NEXT(select)(count, in, out, odd, timeout), end_select, &s);
+    bool at_once = timeout && (timeout->tv_sec < 0 || timeout->tv_usec < 0 || !timerisset(timeout));
+    POLL(select, at_once, try_select(&s, NULL), NEXT(select)(count, in, out, odd, timeout), end_select, &s);
 }
 
 /* Sets that are too large to copy are not tried, so their call always counts as a wait. */

@@ -89,8 +89,8 @@ static inline void wake_mutex(const pthread_mutex_t *m)
         record_wake(object_at(m, mutex_is_shared(m)));
 }
 
-#define LOCK_MUTEX(name, ...) \
-    int result = waits_wanted() ? pthread_mutex_trylock(m) : -1; \
+#define LOCK_MUTEX(name, refused, ...) \
+    int result = waits_wanted() && !(refused) ? pthread_mutex_trylock(m) : -1; \
     if (LIKELY(result >= 0 && result != EBUSY)) \
         return result; \
     if (result < 0) \
@@ -107,17 +107,17 @@ WRAP(int, pthread_mutex_lock, pthread_mutex_t *m)
     /* With one thread glibc spares the atomic operation, but not in a try. */
     if (__libc_single_threaded && FIELD(m->__data.__lock) == 0 && !mutex_is_shared(m))
         return NEXT(pthread_mutex_lock)(m);
-    LOCK_MUTEX(pthread_mutex_lock, m);
+    LOCK_MUTEX(pthread_mutex_lock, false, m);
 }
 
 WRAP(int, pthread_mutex_timedlock, pthread_mutex_t *m, const struct timespec *until)
 {
-    LOCK_MUTEX(pthread_mutex_timedlock, m, until);
+    LOCK_MUTEX(pthread_mutex_timedlock, false, m, until);
 }
 
 WRAP(int, pthread_mutex_clocklock, pthread_mutex_t *m, clockid_t clock, const struct timespec *until)
 {
-    LOCK_MUTEX(pthread_mutex_clocklock, m, clock, until);
+    LOCK_MUTEX(pthread_mutex_clocklock, is_bad_time(clock, NULL), m, clock, until);
 }
 
 WRAP(int, pthread_mutex_unlock, pthread_mutex_t *m)
@@ -128,10 +128,10 @@ WRAP(int, pthread_mutex_unlock, pthread_mutex_t *m)
 
 /* ---- Locks for readers and writers ---- */
 
-#define WRAP_RWLOCK(name, try, parameters, arguments) \
+#define WRAP_RWLOCK(name, try, refused, parameters, arguments) \
     WRAP(int, name, UNWRAP parameters) \
     { \
-        if (!waits_wanted()) \
+        if (!waits_wanted() || (refused)) \
             return NEXT(name)(UNWRAP arguments); \
         if (LIKELY(try(l) == 0)) \
             return 0; \
@@ -143,10 +143,10 @@ WRAP(int, pthread_mutex_unlock, pthread_mutex_t *m)
         return result; \
     }
 #define WRAP_RWLOCKS(how) \
-    WRAP_RWLOCK(pthread_rwlock_##how, pthread_rwlock_try##how, (pthread_rwlock_t * l), (l)) \
-    WRAP_RWLOCK(pthread_rwlock_timed##how, pthread_rwlock_try##how, (pthread_rwlock_t * l, const struct timespec *t), \
-                (l, t)) \
-    WRAP_RWLOCK(pthread_rwlock_clock##how, pthread_rwlock_try##how, \
+    WRAP_RWLOCK(pthread_rwlock_##how, pthread_rwlock_try##how, false, (pthread_rwlock_t * l), (l)) \
+    WRAP_RWLOCK(pthread_rwlock_timed##how, pthread_rwlock_try##how, is_bad_time(CLOCK_REALTIME, t), \
+                (pthread_rwlock_t * l, const struct timespec *t), (l, t)) \
+    WRAP_RWLOCK(pthread_rwlock_clock##how, pthread_rwlock_try##how, is_bad_time(clock, t), \
                 (pthread_rwlock_t * l, clockid_t clock, const struct timespec *t), (l, clock, t))
 
 WRAP_RWLOCKS(rdlock)
@@ -206,8 +206,8 @@ WRAP_VERSION(CONDITION_VERSION, int, pthread_cond_broadcast, pthread_cond_t *c)
 /* ---- Semaphores and barriers ---- */
 
 /* A wait acts on a cancellation even if it need not wait, and a try does not. */
-#define WAIT_FOR_SEMAPHORE(name, ...) \
-    if (!waits_wanted()) \
+#define WAIT_FOR_SEMAPHORE(name, refused, ...) \
+    if (!waits_wanted() || (refused)) \
         return NEXT(name)(__VA_ARGS__); \
     pthread_testcancel(); \
     int saved_errno = errno; \
@@ -223,17 +223,17 @@ WRAP_VERSION(CONDITION_VERSION, int, pthread_cond_broadcast, pthread_cond_t *c)
 
 WRAP(int, sem_wait, sem_t *s)
 {
-    WAIT_FOR_SEMAPHORE(sem_wait, s);
+    WAIT_FOR_SEMAPHORE(sem_wait, false, s);
 }
 
 WRAP(int, sem_timedwait, sem_t *s, const struct timespec *until)
 {
-    WAIT_FOR_SEMAPHORE(sem_timedwait, s, until);
+    WAIT_FOR_SEMAPHORE(sem_timedwait, is_bad_time(CLOCK_REALTIME, until), s, until);
 }
 
 WRAP(int, sem_clockwait, sem_t *s, clockid_t clock, const struct timespec *until)
 {
-    WAIT_FOR_SEMAPHORE(sem_clockwait, s, clock, until);
+    WAIT_FOR_SEMAPHORE(sem_clockwait, is_bad_time(clock, until), s, clock, until);
 }
 
 WRAP(int, sem_post, sem_t *s)

@@ -145,7 +145,6 @@ static size_t size_of_vector(const struct iovec *parts, size_t count)
 }
 
 #define VECTOR_SIZE size_of_vector(v, (size_t)n)
-#define MESSAGE_SIZE (m ? size_of_vector(m->msg_iov, m->msg_iovlen) : 0)
 
 /* clang-format off */
 WRAP_TRANSFER(read, read, READING, n, 0, (void *p, size_t n), (p, n))
@@ -171,12 +170,28 @@ WRAP_TRANSFER(pwrite64, pwrite, WRITING, n, 0, (const void *p, size_t n, int64_t
 WRAP_TRANSFER(pwritev, pwritev, WRITING, VECTOR_SIZE, 0, (const struct iovec *v, int n, long at), (v, n, at))
 WRAP_TRANSFER(pwritev64, pwritev, WRITING, VECTOR_SIZE, 0, (const struct iovec *v, int n, int64_t at), (v, n, at))
 WRAP_TRANSFER(send, send, WRITING, n, how, (const void *p, size_t n, int how), (p, n, how))
-WRAP_TRANSFER(sendto, sendto, WRITING, n, how, (const void *p, size_t n, int how, const void *to, socklen_t size),
-              (p, n, how, to, size))
-WRAP_TRANSFER(sendmsg, sendmsg, WRITING, MESSAGE_SIZE, how, (const struct msghdr *m, int how), (m, how))
 WRAP_TRANSFER(sendfile, sendfile, WRITING, 0, 0, (int from, void *at, size_t n), (from, at, n))
 WRAP_TRANSFER(sendfile64, sendfile, WRITING, 0, 0, (int from, void *at, size_t n), (from, at, n))
 /* clang-format on */
+
+static void wake_listener(const struct sockaddr *to, socklen_t size)
+{
+    if (to && waits_wanted())
+        record_wake(object_of_listener(to, size));
+}
+
+WRAP(ssize_t, sendto, int fd, const void *p, size_t n, int how, const struct sockaddr *to, socklen_t size)
+{
+    wake_listener(to, size);
+    TRANSFER(sendto, fd, WRITING, n, how, NEXT(sendto)(fd, p, n, how, to, size));
+}
+
+WRAP(ssize_t, sendmsg, int fd, const struct msghdr *m, int how)
+{
+    if (m)
+        wake_listener(m->msg_name, m->msg_namelen);
+    TRANSFER(sendmsg, fd, WRITING, m ? size_of_vector(m->msg_iov, m->msg_iovlen) : 0, how, NEXT(sendmsg)(fd, m, how));
+}
 
 WRAP(int, eventfd_read, int fd, uint64_t *value)
 {
@@ -201,11 +216,9 @@ WRAP(int, accept4, int fd, void *from, void *size, int flags)
 WRAP(int, connect, int fd, const struct sockaddr *to, socklen_t size)
 {
     THIS_CALL(connect);
-    if (waits_wanted() && to) {
-        record_wake(object_of_listener(to, size));
-        if (examine_descriptor(fd).blocks)
-            begin_wait(&call, NULL, 0);
-    }
+    wake_listener(to, size);
+    if (waits_wanted() && to && examine_descriptor(fd).blocks)
+        begin_wait(&call, NULL, 0);
     int result = NEXT(connect)(fd, to, size);
     end_wait_with(&call, WOKEN_BY_DEVICE, 0, result == 0 ? fd : NO_DESCRIPTOR);
     forget_descriptor(fd);
@@ -249,7 +262,7 @@ static ssize_t stream_write(FILE *f, const void *data, ssize_t size)
 
 static int stream_close(FILE *f)
 {
-    forget_descriptor(f->_fileno);
+    note_closing(f->_fileno);
     return next_stream_close(f);
 }
 

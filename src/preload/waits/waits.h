@@ -58,9 +58,17 @@ static inline bool waits_wanted(void)
     return preload_wants(PRELOAD_WAITS) && !preload_inside;
 }
 
+/* A call may refuse such a time even if it need not wait, so no try may stand in for it. */
+static inline bool is_bad_time(clockid_t clock, const struct timespec *time)
+{
+    return (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC) ||
+           (time && (time->tv_sec < 0 || time->tv_nsec < 0 || time->tv_nsec >= 1000000000));
+}
+
+/* Whether a call with that timeout returns at once. */
 static inline bool is_no_time(const struct timespec *timeout)
 {
-    return timeout && timeout->tv_sec == 0 && timeout->tv_nsec == 0;
+    return is_bad_time(CLOCK_MONOTONIC, timeout) || (timeout && timeout->tv_sec == 0 && timeout->tv_nsec == 0);
 }
 
 /* ---- events.c. Each keeps errno, and does nothing for the client's own calls ---- */

@@ -25,6 +25,7 @@ typedef struct {
     hold_ups held;
     map tracks;
     site_groups zones;
+    uint64_t until_ns; /* what lies later on a path is followed, but not counted */
 } finding_path;
 
 static void add_to_row(const finding_path *f, path_row like, uint64_t ns)
@@ -93,16 +94,19 @@ static void step_back(finding_path *f, stretch *left, uint64_t time_ns, path_row
     time_ns = max_u64(time_ns, left->from_ns);
     if (time_ns >= left->to_ns)
         return;
+    uint64_t to_ns = min_u64(left->to_ns, f->until_ns);
+    left->to_ns = time_ns;
+    if (time_ns >= to_ns)
+        return;
     what.track = what.state == PATH_UNKNOWN ? 0 : left->track;
-    *vec_add(&f->out->steps) = (stretch){what.track, what.state, time_ns, left->to_ns};
+    *vec_add(&f->out->steps) = (stretch){what.track, what.state, time_ns, to_ns};
     if (what.state == PATH_WORK) {
         path_track *on = track_of(f, left->track);
         *vec_add(&on->edges) = (work_edge){time_ns, 1};
-        *vec_add(&on->edges) = (work_edge){left->to_ns, -1};
+        *vec_add(&on->edges) = (work_edge){to_ns, -1};
     } else {
-        add_to_row(f, what, left->to_ns - time_ns);
+        add_to_row(f, what, to_ns - time_ns);
     }
-    left->to_ns = time_ns;
 }
 
 static void follow_path(finding_path *f, stretch left)
@@ -207,7 +211,7 @@ static int longest_first(const void *left, const void *right)
 void critical_path_query(trace *t, const selection *range, const stretch_list *results, critical_path *out)
 {
     *out = (critical_path){0};
-    finding_path f = {t, out, .zones = group_sites(&t->catalog, SAME_FUNCTION)};
+    finding_path f = {t, out, .zones = group_sites(&t->catalog, SAME_FUNCTION), .until_ns = UINT64_MAX};
     add_to_row(&f, (path_row){.state = PATH_UNKNOWN}, 0);
     find_hold_ups(t, &f.held);
     find_lives(&f);
@@ -216,6 +220,10 @@ void critical_path_query(trace *t, const selection *range, const stretch_list *r
         vec_each (const stretch, result, results)
             follow_path(&f, *result);
     } else {
+        /* Whoever happens to be at work at the range's end may be one that nothing waits for. */
+        f.until_ns = whole.to_ns;
+        if (has_waits(t) && !range->tracks)
+            whole.to_ns = t->end_ns;
         follow_range(&f, range, whole);
     }
     vec_each (const stretch, step, &out->steps)

@@ -34,7 +34,8 @@ typedef struct {
 } critical_path;
 
 /* One path for each of those stretches, from its end on its track to its beginning. For NULL, one for the range, from
- * the selected track that was the last to be at work in it. */
+ * the selected track that was the last to be at work in it. With waits and no chosen tracks, that is the range's part
+ * of the whole run's path. */
 void critical_path_query(trace *t, const selection *range, const stretch_list *results, critical_path *out);
 void critical_path_free(critical_path *path);
 

@@ -14,13 +14,15 @@ export function usePathScope(): ReturnType<typeof useScope> {
 
 export function PathPanel() {
   const { selection } = useStore("selection");
-  const subject = selection?.site ? `the selected ${siteOf(selection.site).name}` : "the selected range";
+  const about = selection?.site
+    ? `What the end of the selected ${siteOf(selection.site).name} waited for.`
+    : "The critical path within the selected range.";
   return (
     <ReportPanel of="critical-path" parameters={usePathScope()}>
       <span class="detail">
         {selection && selection.to > selection.from
-          ? `What the end of ${subject} waited for.`
-          : "What the end of the run waited for. Select a zone or a range for its own path."}
+          ? about
+          : "What the end of the run waited for. Select a zone for its own path."}
       </span>
     </ReportPanel>
   );
