@@ -157,6 +157,11 @@ test_it_is_idle_when_no_one_records() {
     exits 0 "$PYTHON" -c 'import zonetick; assert not zonetick._core.watch()'
 }
 
+test_a_script_without_zones_is_told_how_to_be_traced() {
+    exits 125 zonetick record -o t.ztk -- "$PYTHON" -c pass
+    has err '-m zonetick SCRIPT'
+}
+
 test_the_example() {
     record -- "$PYTHON" "$SOURCE/examples/python/words.py" "$SOURCE"/{README.md,LICENSE}
     stats t.ztk 'counts == {read: 2, count: 2}'
