@@ -226,12 +226,16 @@ static int conclude(const record_options *options, const record_result *result)
         return status == 0 ? EXIT_NOT_RECORDED : status;
     const char *patterns = getenv("ZONETICK_TRACEPOINTS");
     const char *preloaded = getenv("ZONETICK_PRELOAD");
+    const char *file_name = strchr(program, '/') ? strrchr(program, '/') + 1 : program;
     if (options->attach.pid)
         say("nothing was recorded: %s did not run in that time", program);
     else if (preloaded && *preloaded)
         say_nothing_preloaded(program, preloaded, result->processes);
     else if (result->processes == 0 && options->system_observer.crash_stack)
         say("nothing was recorded: no crash of %s was seen, and it has no zonetick to record zones", program);
+    else if (strncmp(file_name, "python", strlen("python")) == 0)
+        say("nothing was recorded: the script reached no zone; to trace its functions, run `%s -m zonetick SCRIPT`",
+            program);
     else if (result->processes == 0)
         say("nothing was recorded: %s was built without zonetick; compile it with -DZONETICK_ENABLE and link it with "
             "-lzonetick (in CMake, link zonetick::zonetick and set ZONETICK_ENABLE=ON). If it only starts your "
