@@ -8,6 +8,7 @@ build_needs+=(
 test_needs+=('util-linux:command -v setpriv' 'binutils:command -v dwp' 'llvm-LLVM:llvm_tool llvm-dwp')
 all_needs+=(
     'rustc:command -v rustc'
+    'golang-go:command -v go'
     'linux-perf:command -v perf'
     'libdebuginfod1:/sbin/ldconfig -p | grep libdebuginfod.so.1'
 )

@@ -1,6 +1,7 @@
 /* The reports of what the system saw: samples, and scheduling. */
 #include "query/reports/samples.h"
 
+#include "platform/clock.h"
 #include "query/replay/schedule.h"
 #include "report/registry.h"
 
@@ -101,6 +102,22 @@ static void report_stacks(report_job *job, sample_profile *p)
     end_stack_listing(job->out, &stacks);
 }
 
+/* It is worth a note from ten samples' time, and a twentieth of all. */
+static void report_unsampled(report_job *job, const unsampled_threads *u, bool sampled)
+{
+    report *r = job->out;
+    report_field(r, "running_ns", NULL, sampled ? DURATION_CELL(u->all_running_ns) : NO_CELL);
+    report_field(r, "unsampled_threads", NULL, sampled ? COUNT_CELL(u->threads) : NO_CELL);
+    report_field(r, "unsampled_threads_ns", NULL, sampled ? DURATION_CELL(u->running_ns) : NO_CELL);
+    uint64_t hz = job->catalog->recording.sample_hz;
+    if (hz > 0 && u->running_ns / 10 >= NS_PER_S / hz && u->running_ns >= u->all_running_ns / 20)
+        report_note(r,
+                    "%s of the %s of running is in %s thread%s with no sample, and so in no row. A thread has none in "
+                    "the kernel, or if it runs for less than %s; a higher --sample=HZ sees briefer ones.",
+                    format_duration((double)u->running_ns).chars, format_duration((double)u->all_running_ns).chars,
+                    format_count(u->threads).chars, plural(u->threads), format_duration(1e9 / (double)hz).chars);
+}
+
 static bool run_samples(report_job *job)
 {
     code_scope scope;
@@ -110,6 +127,7 @@ static bool run_samples(report_job *job)
     stats_grouping by = job->query.by;
     sample_profile p;
     samples_query(job->trace, &scope, &p);
+    unsampled_threads unsampled = find_unsampled_threads(&p, &scope);
     p.stacks.without_inlines = job_option(job, &no_inlines_option).data != NULL;
     if (by == BY_STACK) {
         report_stacks(job, &p);
@@ -140,6 +158,7 @@ static bool run_samples(report_job *job)
                     plural(p.samples), format_duration((double)p.cpu_ns).chars, format_count(p.lost).chars);
     else
         report_note(r, NOT_SAMPLED);
+    report_unsampled(job, &unsampled, sampled);
     sample_profile_free(&p);
     return true;
 }

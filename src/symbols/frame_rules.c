@@ -1,5 +1,7 @@
 #include "symbols/frame_rules.h"
 
+#include "symbols/go_functions.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
@@ -9,6 +11,7 @@ typedef struct {
     elf_file file;
     Dwarf_CFI *tables;
     uint64_t entry;
+    go_functions go;
 } ruled_module;
 
 void frame_rules_adopt(frame_rules *r, uint32_t module, elf_file *f)
@@ -18,7 +21,8 @@ void frame_rules_adopt(frame_rules *r, uint32_t module, elf_file *f)
         header.e_machine != EM_X86_64)
         return;
     ruled_module *m = NEW(ruled_module);
-    *m = (ruled_module){*f, dwarf_getcfi_elf(f->elf), header.e_entry};
+    *m = (ruled_module){*f, dwarf_getcfi_elf(f->elf), header.e_entry, {{0}, {0}}};
+    m->go = go_functions_read(&m->file);
     *f = (elf_file){0};
     elf_file_let_go(&m->file);
     map_put(&r->modules, module, m);
@@ -26,7 +30,7 @@ void frame_rules_adopt(frame_rules *r, uint32_t module, elf_file *f)
 
 static frame_rule rule_of(Dwarf_Frame *row)
 {
-    frame_rule rule = {FRAME_WITHOUT_POINTER, 0, row};
+    frame_rule rule = {.shape = FRAME_WITHOUT_POINTER, .row = row};
     Dwarf_Op space[3];
     Dwarf_Op *steps;
     size_t count;
@@ -67,6 +71,8 @@ const frame_rule *frame_rule_at(frame_rules *r, code_address address)
         *rule = rule_of(row);
     else if (m && m->entry != 0 && address_offset(address) - m->entry < ENTRY_CODE_BYTES)
         rule->shape = FRAME_OUTERMOST; /* the dynamic loader's first code has no tables */
+    else if (m)
+        rule->has_size = go_frame_bytes(&m->go, address_offset(address), &rule->size);
     return rule;
 }
 
@@ -179,6 +185,7 @@ void frame_rules_free(frame_rules *r)
     map_each (entry, &r->modules) {
         ruled_module *m = entry->value.pointer;
         dwarf_cfi_end(m->tables);
+        vec_free(&m->go.spans);
         elf_file_close(&m->file);
         free(m);
     }

@@ -45,6 +45,8 @@ typedef struct {
     frame_shape shape;
     uint32_t changed; /* a bit for each register that is not the caller's */
     struct Dwarf_Frame_s *row;
+    bool has_size; /* Go has no such tables, but tells how far above the stack pointer the return address is */
+    uint64_t size;
 } frame_rule;
 
 /* It lasts until the next call. */

@@ -1,5 +1,6 @@
 #include "symbols/function_table.h"
 
+#include "symbols/go_functions.h"
 #include "symbols/sections.h"
 
 #include <dwarf.h>
@@ -58,6 +59,19 @@ static void add_stubs(function_table *t, const elf_file *binary)
     }
 }
 
+static void add_go_functions(function_table *t, elf_file *binary)
+{
+    go_functions go = go_functions_read(binary);
+    vec_each (const code_span, function, &go.spans) {
+        const char *name = go_function_name(&go, function);
+        if (!name)
+            continue;
+        *vec_add(&t->named) = (code_span){function->start, function->end, t->names.count, 0};
+        *vec_add(&t->names) = name;
+    }
+    vec_free(&go.spans);
+}
+
 /* Whether its functions' bounds are 32 bits each, with the start relative to its own place, as all compilers write
  * them. The letter R says how they are written, and only letters without data follow it. */
 static bool has_usual_bounds(const Dwarf_CIE *common)
@@ -74,6 +88,7 @@ static void read_unwinding_tables(function_table *t, const elf_file *binary)
     const unsigned char *kind = data ? (const unsigned char *)elf_getident(binary->elf, NULL) : NULL;
     Dwarf_CFI_Entry entry;
     Dwarf_CFI_Entry common;
+    code_spans of_signals = {0};
     for (Dwarf_Off at = 0; kind && dwarf_next_cfi(kind, data, true, at, &at, &entry) == 0;) {
         if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < 8 ||
             dwarf_next_cfi(kind, data, true, entry.fde.CIE_pointer, &(Dwarf_Off){0}, &common) != 0 ||
@@ -82,8 +97,15 @@ static void read_unwinding_tables(function_table *t, const elf_file *binary)
         uint64_t place = header.sh_addr + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf);
         uint64_t start = place + (uint64_t)(int32_t)load_u32(entry.fde.start);
         if (!code_span_at(&t->named, start))
-            *vec_add(&t->stripped) = (code_span){start, start + load_u32(entry.fde.start + 4), 0, 0};
+            *vec_add(strchr(common.cie.augmentation, 'S') ? &of_signals : &t->stripped) =
+                (code_span){start, start + load_u32(entry.fde.start + 4), t->names.count, 0};
     }
+    /* What a handler returns to. Stacks hold the byte before it, which no symbol covers. */
+    *vec_add(&t->names) = "(signal)";
+    vec_each (const code_span, span, &of_signals)
+        *vec_add(&t->named) = *span;
+    code_spans_sort(&t->named);
+    vec_free(&of_signals);
 }
 
 /* Each that lies in no function becomes one, which ends where anything else begins. */
@@ -115,6 +137,7 @@ function_table function_table_read(elf_file *binary, const elf_file *debug)
     read_symbol_tables(&t, binary->elf, &labels);
     read_symbol_tables(&t, t.embedded, &labels);
     add_stubs(&t, binary);
+    add_go_functions(&t, binary);
     code_spans_sort(&t.named);
     read_unwinding_tables(&t, binary);
     code_spans_sort(&t.stripped);

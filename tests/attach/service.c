@@ -4,8 +4,10 @@
 #include <zonetick/counters.h>
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,8 +33,10 @@ static void *serve(void *pause)
 static void run_child(bool stays)
 {
     pid_t child = fork();
-    if (child == 0 && stays)
+    if (child == 0 && stays) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         serve(&child);
+    }
     if (child == 0) {
         {
             ZTK_ZONE("child");
@@ -87,6 +91,8 @@ int main(int count, char **words)
             record_to_own_file();
             unlink("own");
         }
+        if (ordered("leave") && unlink("leave") == 0)
+            pthread_exit(NULL);
         if (ordered("exec") && unlink("exec") == 0)
             execv("/proc/self/exe", words);
     }

@@ -100,10 +100,30 @@ test_a_fork_that_came_after_a_recording_can_be_attached_to() {
     order spawn
     rm t.ztk
     service=$(cut -d' ' -f1 "/proc/$service/task/$service/children")
-    background+=("$service")
     attach
     detach
     info t.ztk "[.process_list[].pid] == [$service] and .problems == []"
+}
+
+test_a_process_whose_main_thread_has_ended_gives_its_zones() {
+    serve service
+    order leave
+    eventually grep -q '^State:.Z' "/proc/$service/status"
+    for _ in 1 2; do
+        rm -f t.ztk
+        attach
+        detach
+        info t.ztk '.complete and .process_list[0].ending == "running"'
+    done
+}
+
+test_children_that_are_left_out_are_named() {
+    serve service
+    order spawn
+    attach
+    detach
+    has attach.err "1 child process already, which this trace leaves out: serv"
+    has attach.err "(pid $(cut -d' ' -f1 "/proc/$service/task/$service/children"))"
 }
 
 test_the_program_records_for_itself_before_and_after() {

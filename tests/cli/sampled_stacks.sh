@@ -24,7 +24,7 @@ test_deep_stacks_without_frame_pointers_are_whole() {
 test_stacks_go_through_handlers_the_c_library_and_realigned_frames() {
     need_unwinding
     record --sample -- stacked_frameless in_handler 2
-    top_stack '^spin <- handler <- .* <- compare_slowly <- .* <- realigned <- scene_in_handler <- main <- .* <- _start$'
+    top_stack '^spin <- handler <- [(]signal[)] <- .* <- compare_slowly <- .* <- realigned <- scene_in_handler <- main <- .* <- _start$'
 }
 
 test_a_stack_beyond_the_copy_says_that_it_is_cut() {
@@ -124,6 +124,16 @@ test_javascript_is_named_and_walked_through() {
         'function hot() { let s = 0; for (let i = 0; i < 3e8; i++) s = s + i | 0; return s }; hot(); console.log(`${process.pid}`)'
     rm "/tmp/perf-$(<out).map"
     top_stack '^[A-Za-z]+:.hot .*node::Start'
+}
+
+test_threads_too_brief_for_a_sample_are_counted() {
+    need_sampling
+    record --sample=10 -- stacked_plain brief_threads 200
+    stats t.ztk --of samples '.unsampled_threads >= 190 and .unsampled_threads_ns > 1e9 and .running_ns >= .unsampled_threads_ns'
+    exits 0 zonetick stats t.ztk --of samples
+    has out 'threads with no sample, and so in no row'
+    record --sample -- stacked_plain brief_threads 20
+    stats t.ztk --of samples '.unsampled_threads <= 1 and row("brief_thread").total_samples > 0'
 }
 
 test_offline_cores_get_no_rings() {

@@ -71,6 +71,8 @@ test_samples_are_found_inside_the_zones_of_a_container() {
     unshare --user --map-root-user --pid --fork true || skip namespaces 'a user may not make them here'
     record --sample -- unshare --user --map-root-user --pid --fork stacked shares 300
     stats t.ztk --of samples --zone blind "$burners"'burners == ["light_loop", "medium_loop"]'
+    record --sample -- unshare --user --map-root-user --pid --fork stacked brief_forks 30
+    info t.ztk '[.thread_list[] | select(.name == "stacked")] | length >= 30 and all(.id == .pid)'
 }
 
 family() {

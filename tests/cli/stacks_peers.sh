@@ -15,6 +15,26 @@ test_shares_agree_with_perf() {
     done
 }
 
+test_go_has_names_when_stripped_and_its_leaves_have_callers() {
+    need_sampling
+    cat >sum.go <<'END'
+package main
+//go:noinline
+func leaf(n int) (s int) { for i := 0; i < n; i++ { s += i * i }; return }
+//go:noinline
+func middle() int { return leaf(1000000) + 1 }
+func main() { for i := 0; i < 300; i++ { middle() } }
+END
+    local flag
+    for flag in '' '-s -w' '-s -w -linkmode=external'; do
+        GOCACHE=$PWD/cache go build ${flag:+-buildmode=pie} -ldflags="$flag" -o sum sum.go
+        record --sample -- ./sum
+        stats t.ztk --of samples '.rows[0] | .name == "main.leaf" and .self_percent > 80'
+        [[ $(uname -m) != x86_64 ]] || stats t.ztk --of samples --by stack \
+            '.rows[0].stack == "main.leaf <- main.middle <- main.main <- runtime.main <- runtime.goexit"'
+    done
+}
+
 test_rusts_names_are_demangled() {
     need_sampling
     cat >shapes.rs <<'END'

@@ -143,6 +143,32 @@ SCENE(crowd)
     return wait(NULL) < 0;
 }
 
+static void *brief_thread(void *unused)
+{
+    spin(7);
+    return unused;
+}
+
+SCENE(brief_threads)
+{
+    for (long left = number(arguments[0]); left > 0; left--)
+        pthread_join(start_thread(brief_thread, NULL), NULL);
+    return 0;
+}
+
+/* Each is likely to have ended before the recorder hears from its client. */
+SCENE(brief_forks)
+{
+    for (long left = number(arguments[0]); left > 0; left--) {
+        if (fork() == 0) {
+            ZTK_MESSAGE_LITERAL("forked");
+            _exit(0);
+        }
+        wait(NULL);
+    }
+    return 0;
+}
+
 SCENE(not_dumpable)
 {
     EXPECT(prctl(PR_SET_DUMPABLE, 0) == 0);

@@ -1,6 +1,7 @@
 #include "query/reports/samples.h"
 
 #include "base/paths.h"
+#include "query/replay/schedule.h"
 #include "query/scan/rows.h"
 
 enum { NODE_LIMIT = 50000 };
@@ -77,6 +78,25 @@ void samples_query(trace *t, const code_scope *scope, sample_profile *out)
     vec_each (const sampled_stack, row, &out->rows)
         out->cut += stack_is_cut(&out->stacks, row->stack) ? row->samples : 0;
     out->lost = lost_by_system(t, &scope->range, LOSS_SAMPLES);
+}
+
+unsampled_threads find_unsampled_threads(const sample_profile *p, const code_scope *scope)
+{
+    map sampled = {0};
+    vec_each (const sampled_stack, row, &p->rows)
+        map_set(&sampled, row->track, 1);
+    schedule_result schedule;
+    schedule_query(p->stacks.trace, scope, &schedule);
+    unsampled_threads found = {.all_running_ns = schedule.all.running_ns};
+    vec_each (const time_split, thread, &schedule.threads) {
+        if (thread->running_ns == 0 || map_get(&sampled, thread->track))
+            continue;
+        found.threads++;
+        found.running_ns += thread->running_ns;
+    }
+    schedule_result_free(&schedule);
+    map_free(&sampled);
+    return found;
 }
 
 static int most_samples_first(const void *left, const void *right)

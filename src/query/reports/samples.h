@@ -38,6 +38,15 @@ typedef struct {
 
 void samples_query(trace *t, const code_scope *scope, sample_profile *out);
 
+/* The threads that ran in the scope, and have no sample in the profile. Each thread's first sample comes only after a
+ * whole period, so brief ones have none however many they are. */
+typedef struct {
+    uint64_t threads, running_ns;
+    uint64_t all_running_ns; /* of every thread, in the kernel too */
+} unsampled_threads;
+
+unsampled_threads find_unsampled_threads(const sample_profile *p, const code_scope *scope);
+
 /* Leaves one row for each stack_by_source, with no track; most samples first. */
 void fold_threads(sample_profile *p);
 void sample_profile_free(sample_profile *p);

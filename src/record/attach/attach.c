@@ -110,6 +110,28 @@ static stop_request close_target(target *t)
     return last;
 }
 
+/* A server's first process often does nothing but wait for its workers. */
+static void tell_of_children(const record_options *options)
+{
+    enum { MOST_NAMED = 4 };
+    descendants family = {.root = (pid_t)options->attach.pid};
+    descendants_update(&family);
+    bytes named = {0};
+    uint32_t count = 0;
+    process_status child;
+    vec_each (const pid_t, pid, &family.pids) {
+        if (read_process_status(*pid, &child) && child.alive && child.parent == family.root && *pid != getpid() &&
+            count++ < MOST_NAMED)
+            bytes_printf(&named, "%s%s (pid %d)", count > 1 ? ", " : "", child.name, (int)*pid);
+    }
+    if (count > 0)
+        options->tell->notice("%s has %u child process%s already, which this trace leaves out: %s%s",
+                              options->program[0], count, count > 1 ? "es" : "", bytes_c_string(&named),
+                              count > MOST_NAMED ? " and others" : "");
+    ztk_bytes_free(&named);
+    descendants_free(&family);
+}
+
 static target *attach(const record_options *options, host *h, int *launch_error)
 {
     *launch_error = 0;
@@ -128,6 +150,7 @@ static target *attach(const record_options *options, host *h, int *launch_error)
     terms->drop_when_full = options->attach.drop_when_full;
     strays_follow(&h->strays, pid);
 
+    tell_of_children(options);
     error unsampled;
     bool sampled = system_observer_attach(&h->system_observer, pid, &unsampled);
     keep_inviting(p);

@@ -3,6 +3,7 @@
 #include "platform/clock.h"
 #include "platform/linux/recorder.h"
 #include "platform/os.h"
+#include "record/perf/running_process.h"
 #include "record/session/descendants.h"
 
 #include <errno.h>
@@ -75,7 +76,7 @@ static void search(inviter *v)
 {
     v->copies.count = 0;
     bytes maps = {0};
-    read_process_file(v->pid, "maps", &maps);
+    read_process_file(live_thread_of(v->pid), "maps", &maps);
     elf_version(EV_CURRENT);
     uint64_t first_page = 0;
     const char *first_path = "";
@@ -154,7 +155,7 @@ void invite(inviter *v, uint64_t now_ns)
         v->next_search_ns = now_ns + min_u64((now_ns - v->first_ns) / 4, SLOWEST_SEARCH_NS);
         if (!v->has_memory) {
             char path[40];
-            snprintf(path, sizeof path, "/proc/%d/mem", (int)v->pid);
+            snprintf(path, sizeof path, "/proc/%d/mem", (int)live_thread_of(v->pid));
             v->memory = open(path, O_RDWR | O_CLOEXEC);
             v->has_memory = v->memory >= 0;
             v->refusal = v->has_memory ? 0 : errno;

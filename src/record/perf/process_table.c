@@ -146,6 +146,10 @@ uint32_t process_table_claim(process_table *table, uint32_t pid, uint32_t own_pi
     image->claimed = true;
     if (own_pid != pid) {
         image->own_pid = own_pid;
+        track_record main_thread = {image->process, TRACK_SYSTEM, own_pid, text_of(image->name)};
+        if (image->main_track)
+            ztk_stream_describe(&table->drain->stream,
+                                &(meta_record){META_TRACK, image->main_track, .track = main_thread});
         map_each (entry, &table->threads) {
             if (((system_thread *)entry->value.pointer)->image == image)
                 describe_thread(table, entry->value.pointer);
@@ -180,6 +184,8 @@ system_thread *process_table_begin_thread(process_table *table, process_image *i
     ztk_builder_init(&t->builder, &table->drain->stream, ztk_stream_new_track(&table->drain->stream));
     process_table_name_thread(table, t, name);
     image->threads++;
+    if (tid == image->pid)
+        image->main_track = t->builder.batch.track;
     if (process_table_thread(table, tid))
         drop_thread(table, process_table_thread(table, tid));
     map_put(&table->threads, tid, t);

@@ -16,6 +16,7 @@ typedef struct process_image {
     char name[OS_THREAD_NAME_BYTES];
     bool claimed; /* by a recorded_process, which describes it from then on */
     uint32_t threads;
+    uint32_t main_track; /* of its first thread, which may have ended by the time that its client is heard from */
     address_space code;
     uint64_t code_read_ns;
     struct process_image *earlier, *later; /* of its pid */

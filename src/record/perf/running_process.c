@@ -42,6 +42,19 @@ static char state_of(pid_t pid, uint32_t thread)
     return (char)(line && !strchr("ZX", line[strlen(label)]) ? line[strlen(label)] : 0);
 }
 
+pid_t live_thread_of(pid_t pid)
+{
+    if (state_of(pid, (uint32_t)pid))
+        return pid;
+    id_list threads = threads_of(pid);
+    uint32_t at = 0;
+    while (at < threads.count && !state_of(pid, threads.items[at]))
+        at++;
+    pid_t found = at < threads.count ? (pid_t)threads.items[at] : pid;
+    vec_free(&threads);
+    return found;
+}
+
 static bool make_room_for(const perf_rings *rings, uint64_t threads, error *e)
 {
     uint64_t needed = (threads + 1) * perf_rings_count(rings) + SPARE_DESCRIPTORS;

@@ -51,10 +51,16 @@ static bool step_over(stack_walk *w, uint64_t start, bool holds_pointer)
     return true;
 }
 
-static bool step_without_tables(stack_walk *w, code_address address)
+static bool step_without_tables(stack_walk *w, const frame_rule *rule, code_address address)
 {
     uint64_t pointer = w->state.registers[FRAME_POINTER];
     uint64_t top = w->state.registers[STACK_POINTER];
+    /* Go's leaves set no frame pointer, and its other functions have none at their start and end. */
+    if (rule->has_size && !w->by_pointer && pointer != top + rule->size - WORD) {
+        uint64_t *registers = w->state.registers;
+        registers[STACK_POINTER] += rule->size + WORD;
+        return read_copied(&w->state, top + rule->size, &registers[INSTRUCTION_POINTER]);
+    }
     /* Python's stubs for profilers take two words of the stack, and in most builds set no frame pointer. */
     if (pointer != top && is_python_stub(&w->book->jit, address))
         return step_over(w, top, false);
@@ -73,8 +79,8 @@ static step_result step_out(stack_walk *w, code_address address, uint64_t *calle
     const uint64_t *registers = w->state.registers;
     if (rule->shape == FRAME_UNKNOWN && w->by_pointer && registers[FRAME_POINTER] == 0)
         return STEP_WHOLE;
-    w->by_pointer = false;
-    if (rule->shape == FRAME_UNKNOWN ? step_without_tables(w, address) : frame_step_out(rule, &w->state)) {
+    w->by_pointer &= rule->shape == FRAME_UNKNOWN;
+    if (rule->shape == FRAME_UNKNOWN ? step_without_tables(w, rule, address) : frame_step_out(rule, &w->state)) {
         *caller = registers[INSTRUCTION_POINTER] - (rule->shape != FRAME_OF_SIGNAL);
         return registers[INSTRUCTION_POINTER] != 0 || rule->shape == FRAME_UNKNOWN ? STEP_CALLER : STEP_WHOLE;
     }
