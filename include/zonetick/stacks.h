@@ -2,8 +2,9 @@
  *
  * `depth` is how many frames to keep, up to ZTK_STACK_LIMIT, and need not be a constant; 0 keeps none. The walk follows
  * frame pointers, so compile with -fno-omit-frame-pointer. In code without them it stops early or passes over callers,
- * but never faults. For such code add ZTK_UNWIND to the depth, or run with ZONETICK_UNWIND=1: that takes the platform's
- * unwinder, which is far slower, and is not for signal handlers. Windows always takes its unwinder. */
+ * but never faults. For such code add ZTK_UNWIND to the depth, or run with ZONETICK_UNWIND=1: that follows the tables
+ * for exceptions. On Linux for x86-64 and ARM64 it costs a little more. Elsewhere, and in a static program, it takes
+ * the platform's unwinder, which is far slower, and is not for signal handlers. Windows always takes its unwinder. */
 #ifndef ZTK_STACKS_H
 #define ZTK_STACKS_H
 

@@ -30,7 +30,7 @@ compile_copy_in() {
 }
 
 scenes=/Tc$SOURCE/tests/msvc/scenes.c
-libraries=$kept/b/portable/zonetick
+archives=$kept/b/portable/zonetick
 
 # captured COMMAND... has it listen, and leaves its trace in t.ztk.
 captured() {
@@ -75,7 +75,7 @@ test_the_trace_ends_whole_with_either_c_library() {
     compile_copy_in copied -flto
     for c_library in /MD /MT; do
         compile /O2 -flto $c_library -DZONETICK_ENABLE "$scenes" "$kept/copied.obj" /Feb/static.exe
-        compile /O2 -flto $c_library -DZONETICK_ENABLE -DZONETICK_DLL "$scenes" "$libraries/zonetick.lib" /Feb/dll.exe
+        compile /O2 -flto $c_library -DZONETICK_ENABLE -DZONETICK_DLL "$scenes" "$archives/zonetick.lib" /Feb/dll.exe
         for program in b/static.exe b/dll.exe; do
             ZONETICK_OUTPUT=t.ztk exits 0 wine $program busy
             stats t.ztk '.complete and counts == {work: 1000000, "after main": 1}'
@@ -199,9 +199,9 @@ test_a_program_for_tracy_links_either_library() {
 
 test_tracys_options_reach_the_library_from_c_and_cpp() {
     set_up
-    for build in "/Tc $libraries/zonetick-tracy-static.lib $libraries/zonetick-static.lib" \
-        "/Tc -DZONETICK_DLL $libraries/zonetick-tracy.lib $libraries/zonetick.lib" \
-        "/Tp -DZONETICK_DLL $libraries/zonetick-tracy.lib $libraries/zonetick.lib"; do
+    for build in "/Tc $archives/zonetick-tracy-static.lib $archives/zonetick-static.lib" \
+        "/Tc -DZONETICK_DLL $archives/zonetick-tracy.lib $archives/zonetick.lib" \
+        "/Tp -DZONETICK_DLL $archives/zonetick-tracy.lib $archives/zonetick.lib"; do
         read -r language options <<<"$build"
         pick_port
         # A file without the options comes first, whose entry the linker must not take for the other's.

@@ -39,8 +39,8 @@ as_msvc() {
 
 test_msvc_meets_no_extension_in_any_header() {
     local name
-    for name in $(grep -rhoP '#include <\K(?!zonetick|tracy)[^>]+' "$SOURCE/include" "$BUILD/amalgamation" \
-        "$SOURCE/tests/consumer/every_macro.c" | sort -u); do
+    grep -rhoP '#include <\K(?!zonetick|tracy)[^>]+' "$SOURCE/include" "$BUILD/amalgamation" \
+        "$SOURCE/tests/consumer/every_macro.c" | sort -u | while read -r name; do
         mkdir -p "stubs/$(dirname "$name")"
         touch "stubs/$name"
     done

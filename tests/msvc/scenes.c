@@ -82,7 +82,7 @@ static void reader(void)
     char line[] = "scenes one_zone";
     STARTUPINFOA start = {.cb = sizeof start};
     PROCESS_INFORMATION child;
-    CreateFileA("t.ztk", GENERIC_READ, (DWORD)atoi(argument), NULL, OPEN_EXISTING, 0, NULL);
+    CreateFileA("t.ztk", GENERIC_READ, strtoul(argument, NULL, 10), NULL, OPEN_EXISTING, 0, NULL);
     SetEnvironmentVariableA("ZONETICK_OUTPUT", "t.ztk");
     GetModuleFileNameA(NULL, program, sizeof program);
     if (!CreateProcessA(program, line, NULL, NULL, TRUE, 0, NULL, NULL, &start, &child))

@@ -6,7 +6,7 @@
 
 /* NOLINTBEGIN */
 
-#if defined(_MSC_VER)
+#if defined(_MSC_VER) || (defined(_WIN32) && defined(__clang__))
 #define ZTK_I_ONE_OF_MANY __declspec(selectany)
 #define ZTK_I_ONE_OF_MANY_AHEAD
 #elif defined(_WIN32)
