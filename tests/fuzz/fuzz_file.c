@@ -148,6 +148,7 @@ static void ask_in_sql(trace *t, size_t which)
         "SELECT * FROM stats_zones, stats_frames, stats_plots, stats_spans, stats_gpu",
         "SELECT * FROM omissions, stats_counters, stats_tracepoints, stats_samples, stats_scheduling",
         "SELECT * FROM stats_locks, stats_memory, stats_requests",
+        "SELECT * FROM stats_critical_path, stats_waits, waits",
     };
     error e;
     sql_query(t, text_of(queries[which % COUNT_OF(queries)]),
