@@ -180,8 +180,7 @@ test_call_stacks_are_named_from_the_right_pdb_file() {
     build_with_pdb -O1
     recorded_there 0 -- stacked.exe
     exits 0 zonetick stats t.ztk --by stack
-    has out innermost
-    has out outer
+    has out 'innermost <- inlined <- outer'
     has out "stacked.c:$(grep -n '^    outer();' "$SOURCE/tests/elsewhere/stacked.c" | cut -d: -f1)"
 
     ZONETICK_OUTPUT=own.ztk wine stacked.exe
@@ -189,7 +188,8 @@ test_call_stacks_are_named_from_the_right_pdb_file() {
     mv stacked.exe stacked.pdb kept
     build_with_pdb -O0
     exits 0 "${command[@]}" stats own.ztk --by stack
-    lacks out innermost
+    has out 'is not the build that ran'
+    lacks out 'innermost <-'
     ZONETICK_DEBUG_PATH="C:\\absent;kept" exits 0 "${command[@]}" stats own.ztk --by stack
-    has out innermost
+    has out 'innermost <- inlined <- outer'
 }
