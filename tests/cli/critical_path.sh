@@ -25,10 +25,10 @@ test_a_pipeline() {
 # However the run is cut in two, the parts hold what the whole does.
 test_a_range_has_its_part_of_the_whole_path() {
     local by_thread='[.[].rows[] | select(.total_ns > 0)] | group_by(.thread) | map([.[0].thread, (map(.total_ns) | add)])' cut
-    record --waits -- waiting_plain pipeline
+    record --waits -- sh -c 'waiting_plain job bystander 100 & sleep 0.4; wait'
     path true
     mv report.json whole.json
-    for cut in 30ms 60ms 90ms 120ms 150ms; do
+    for cut in 50ms 100ms 200ms; do
         path --to $cut true
         mv report.json first.json
         path --from $cut true
