@@ -155,7 +155,7 @@ static bool run(report_job *job)
     memory_result result;
     job->query.of = OF_MEMORY;
     memory_query(job->trace, &job->query, &result);
-    stack_listing stacks = {.table = &result.stacks};
+    stack_listing stacks = {.table = &result.stacks, .skips_library = true};
     report_pools(job, &result, &stacks);
     if (result.stacked.count > 0)
         report_stacked(job, &result, &stacks);
@@ -164,6 +164,9 @@ static bool run(report_job *job)
         report_short_lived(job, &result, &stacks);
     }
     report_live(job, &result, &stacks);
+    if (result.rows.count > 0 && job->trace->from_ns != job->trace->start_ns)
+        report_note(job->out, "Blocks from before this part of the recording are not known, so what is live and the "
+                              "peak may be too low.");
     if (result.checkpoint_ns != 0)
         report_note(job->out, "Replayed from the checkpoint at %s.",
                     format_time(relative_time(job->trace, result.checkpoint_ns)).chars);

@@ -48,14 +48,44 @@ static void add_briefly(bytes *out, text name)
     bytes_add(out, text_of(size < name.size ? "..." : ""));
 }
 
+/* A C++ template's name begins with its result's type, and that of a Rust method with its type in brackets. */
+static bool is_standard_library(const stack_frame *frame)
+{
+    static const char *const folders[] = {"/include/c++/", "/rustc/", "/rustlib/src/"};
+    static const char *const starts[] = {"operator new", "std::",  "__gnu_cxx::", "alloc::", "core::", "<alloc::",
+                                         "<core::",      "<std::", "__rustc::",   "__rust_", "__rdl_"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (frame->file.size > 0 && memmem(frame->file.data, frame->file.size, folders[i], strlen(folders[i])))
+            return true;
+    }
+    const char *name = frame->function.data;
+    const char *end = name + frame->function.size;
+    int depth = 0;
+    for (const char *at = name; at < end && (depth > 0 || *at != '('); at++) {
+        depth += (*at == '<') - (*at == '>');
+        if (*at == ' ' && depth == 0 && !(at - name >= 8 && memcmp(at - 8, "operator", 8) == 0))
+            name = at + 1;
+    }
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if ((size_t)(end - name) >= strlen(starts[i]) && memcmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void flatten_stack(stack_listing *l, uint32_t stack, cell out[3], bytes spelt[3])
 {
     uint64_t number = list_stack(l, stack);
     spelt[1].size = spelt[2].size = 0;
+    uint32_t first = 0;
+    while (l->skips_library && first + 1 < l->frames.count && is_standard_library(&l->frames.items[first]) &&
+           is_standard_library(&l->frames.items[first + 1]))
+        first++;
+    bytes_add(&spelt[2], text_of(first > 0 ? "..." : ""));
     for (uint32_t i = 0; i < l->frames.count; i++) {
         bytes_add(&spelt[1], text_of(i > 0 ? " <- " : ""));
         bytes_add(&spelt[1], l->frames.items[i].function);
-        if (i < BRIEF_FRAMES) {
+        if (i >= first && i < first + BRIEF_FRAMES) {
             bytes_add(&spelt[2], text_of(i > 0 ? " <- " : ""));
             add_briefly(&spelt[2], l->frames.items[i].function);
         }

@@ -6,9 +6,10 @@
 #include "query/scan/stacks.h"
 #include "table/report.h"
 
-/* Starts zeroed, but for the table. */
+/* Starts zeroed, but for the first two. */
 typedef struct {
     stack_table *table;
+    bool skips_library; /* a brief name begins where the program called the standard library of C++ or Rust */
     VEC(uint32_t) listed;
     map numbers;
     frame_list frames;

@@ -26,6 +26,8 @@ const char *unrecorded_reason(uint64_t cause)
             "it was started as a user, or in a root folder, that cannot read zonetick's preloaded library",
         [UNRECORDED_OWN_ALLOCATOR] = "it has an allocator of its own, whose blocks --heap cannot see; use the C "
                                      "library's malloc, or jemalloc or tcmalloc as a shared library",
+        [UNRECORDED_LIBRARY_APART] = "it loads a library with RTLD_DEEPBIND or dlmopen, and --heap cannot see that "
+                                     "library's blocks; load it with a plain dlopen",
     };
     return cause > 0 && cause < COUNT_OF(reasons) ? reasons[cause] : "a later version of zonetick can explain this";
 }

@@ -119,6 +119,52 @@ test_a_library_in_anothers_place_has_its_own_rules() {
         (leak(203) | (whole | not) and contains("ccc"))'
 }
 
+# loader CALL makes a program that loads lib/aaa.so, which only its own search path leads to.
+loader() {
+    mkdir -p lib
+    plugin aaa 10 201
+    mv aaa.so lib
+    echo "#include <dlfcn.h>
+        int main(void) { void *found = $1; return found ? ((int (*)(void))dlsym(found, \"plug\"))() : 9; }" >loader.c
+    quietly cc -D_GNU_SOURCE loader.c -o loader -ldl -Wl,--enable-new-dtags,-rpath,'$ORIGIN/lib'
+}
+
+test_a_library_is_found_along_its_callers_path() {
+    for call in 'dlopen("aaa.so", RTLD_LAZY)' 'dlmopen(LM_ID_BASE, "aaa.so", RTLD_LAZY)'; do
+        loader "$call"
+        record --heap -- ./loader
+        has err '--of memory'
+        heap t.ztk 'leak(201) | contains("aaa")'
+        info t.ztk clean
+    done
+}
+
+test_a_library_that_goes_round_our_malloc_makes_the_trace_incomplete() {
+    for call in 'dlopen("aaa.so", RTLD_LAZY | RTLD_DEEPBIND)' 'dlmopen(LM_ID_NEWLM, "aaa.so", RTLD_LAZY)'; do
+        loader "$call"
+        exits 125 zonetick record -f -o t.ztk --heap -- sh -c './loader; echo status $?'
+        has out 'status 0'
+        has err 'RTLD_DEEPBIND or dlmopen'
+        exits 3 zonetick check t.ztk --budget 'heap:peak<1G'
+    done
+}
+
+test_a_row_names_the_programs_own_call_into_the_cpp_library() {
+    echo '#include <map>
+        #include <vector>
+        template <class T> __attribute__((noinline)) std::vector<T> own(T v) { return std::vector<T>(777, v); }
+        int main() { auto &m = *new std::map<int, std::vector<int>>; m[1] = own(2); }' >own.cpp
+    for flags in -O0 '-O2 -g'; do
+        # shellcheck disable=SC2086 # several flags
+        quietly c++ $flags own.cpp -o own
+        record --heap -- ./own
+        exits 0 zonetick stats t.ztk --of memory
+        grep -qE '3.04 KiB .* \.\.\. <- std::vector<[^ ]* .* <- .* <- main$' out || fail "$(cat out)"
+        grep -qE ' \.\.\. <- std::map<.* <- main <- ' out || fail "$(cat out)"
+        heap t.ztk 'leak(3108) | startswith("operator new")'
+    done
+}
+
 test_forks_are_followed_and_exec_frees_all() {
     record --heap -- allocating family
     heap t.ztk '([.live[].bytes] | sort) == [300, 1000] and (.by_stack | under("scene_family") | sum(.allocated_bytes)) == 51011'
@@ -161,4 +207,14 @@ test_a_range_from_a_checkpoint_equals_one_replayed_from_the_start() {
     done
     ((used > 0)) || fail 'no checkpoint was used'
     never_prints 'from the checkpoint' zonetick stats without.ztk --of memory "${range[@]}"
+}
+
+test_a_part_of_a_recording_says_that_it_lacks_older_blocks() {
+    record --heap -- allocating phases
+    local peak_ns
+    peak_ns=$(zonetick stats t.ztk --of memory --json | jq '.rows[0].peak_at_ns')
+    exits 0 zonetick trim t.ztk --from "$((peak_ns + 1))ns" -o late.ztk
+    exits 0 zonetick stats late.ztk --of memory
+    has out 'may be too low'
+    never_prints 'may be too low' zonetick stats t.ztk --of memory
 }
