@@ -137,13 +137,12 @@ ALWAYS_INLINE void take_allocation(batch_work *work, const event *e)
         note_event(c, work->heap, (address_slot){.address = failed ? 0 : work->track->moving, work->track->moving_ns});
         work->track->moving = 0;
     }
-    struct {
-        uint32_t size;
-        origin_head head;
-    } start = {(uint32_t)(sizeof(origin_head) + work->stack.size),
-               {e->site, e->track, e->depth ? e->parent : SITE_UNKNOWN}};
+    /* The size and an origin_head. Copied whole, they would be loaded before their stores have landed. */
+    const uint32_t start[] = {(uint32_t)(sizeof(origin_head) + work->stack.size), e->site, e->track,
+                              e->depth ? e->parent : SITE_UNKNOWN};
     bytes_reserve(&c->recent, sizeof start + work->stack.size);
-    memcpy(c->recent.data + c->recent.size, &start, sizeof start);
+    for (size_t i = 0; i < COUNT_OF(start); i++)
+        memcpy(c->recent.data + c->recent.size + i * sizeof *start, &start[i], sizeof *start);
     memcpy(c->recent.data + c->recent.size + sizeof start, work->stack.data, work->stack.size);
     note_event(c, work->heap, (address_slot){address, e->time_ns, size, (uint32_t)c->recent.size | ORIGIN_IS_RECENT});
     c->recent.size += sizeof start + work->stack.size;
@@ -157,10 +156,12 @@ ALWAYS_INLINE void take_event(void *context, const event *e)
     batch_work *work = context;
     checkpointer *c = work->c;
     track_progress *track = work->track;
-    if (e->kind == EVENT_LOST && e->site == LOSS_POOL_FULL)
-        work->stack.size = 0;
-    if (!(KIND_BIT(e->kind) & (MEMORY_KINDS | KIND_BIT(EVENT_STACK))) || c->stopped)
+    if (!(KIND_BIT(e->kind) & (MEMORY_KINDS | KIND_BIT(EVENT_STACK))) || c->stopped) {
+        /* Out of the usual path: it becomes one load of two fields that were just stored, which stalls. */
+        if (e->kind == EVENT_LOST && e->site == LOSS_POOL_FULL)
+            work->stack.size = 0;
         return;
+    }
     if (e->kind == EVENT_DISCARD || (e->site != work->known_site && !map_get(&c->heap_sites, e->site))) {
         c->stopped = e->kind != EVENT_STACK;
         return;
