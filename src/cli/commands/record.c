@@ -210,6 +210,9 @@ static int conclude(const record_options *options, const record_result *result)
         return EXIT_NOT_RECORDED;
     }
     say_seen(&result->seen);
+    const char *preloaded = getenv("ZONETICK_PRELOAD");
+    if (preloaded && strstr(preloaded, "heap") && result->totals.events > 0)
+        say("`zonetick stats` shows the heap with --of memory");
     if (result->has_file)
         say_written("recorded", result->path, &result->totals);
     bool lacks_functions = getenv(FUNCTIONS_VARIABLE) && !has_named_functions();
@@ -225,7 +228,6 @@ static int conclude(const record_options *options, const record_result *result)
     if (getenv(FUNCTIONS_VARIABLE) || getenv(ONLY_VARIABLE) || getenv(SKIP_VARIABLE))
         return status == 0 ? EXIT_NOT_RECORDED : status;
     const char *patterns = getenv("ZONETICK_TRACEPOINTS");
-    const char *preloaded = getenv("ZONETICK_PRELOAD");
     const char *file_name = strchr(program, '/') ? strrchr(program, '/') + 1 : program;
     if (options->attach.pid)
         say("nothing was recorded: %s did not run in that time", program);
