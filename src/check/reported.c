@@ -241,6 +241,12 @@ static const char *judge_rows(const reported_checks *c, const held_report *held,
     bytes_printf(message, "has %.*s ", (int)r->statistic_name.size, r->statistic_name.data);
     format_for_people(message, judged, bytes_add);
     bytes_printf(message, ", %s", met ? "within budget" : "which breaks the budget");
+    if (met && c->trace->from_ns != c->trace->start_ns && figure_named(held->table, "live") &&
+        (strstr(of->key, "live_") == of->key || strstr(of->key, "peak")) &&
+        !(c->accepted & OMISSION_BIT(OMISSION_EARLIER_HISTORY))) {
+        bytes_printf(message, ", but that leaves out the blocks from before this part of the recording");
+        return "flagged_calls";
+    }
     bool of_reals = figure_named(held->table, "not_finite") != NULL;
     if (!met || named->unsound == 0 ||
         (of_reals ? of->kind != CELL_REAL : c->accepted & OMISSION_BIT(OMISSION_UNFINISHED_SPANS)))

@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#define THUNK_WORDS "virtual thunk to "
+
 static _Atomic bool named_any;
 
 static bool is_in_name(char c)
@@ -67,7 +69,11 @@ site_record name_function(resolver *r, const site_record *unnamed, char space[2 
     const source_frame *frame = &found->frames[found->count - 1];
     site_record site = {.line = frame->line, .name = frame->function, .file = frame->file};
     snprintf(space, TEXT_LIMIT, "%.*s", (int)frame->function.size, frame->function.data);
-    /* A thunk keeps its whole name, or its calls would count as those of the function that it leads to. */
+    /* gcc's thunk has hooks only if the function's body was copied into it, so it stands for the function. clang's,
+     * which has no line, may also call it: that keeps its whole name, or such calls would count twice. */
+    char *thunk = strstr(space, THUNK_WORDS);
+    if (thunk && frame->line != 0)
+        memset(space, ' ', (size_t)(thunk - space) + strlen(THUNK_WORDS));
     if (strpbrk(space, "(:<") && !strstr(space, " thunk to ")) {
         /* As the marked zones of C++ are named: without parameters and the arguments of templates. */
         text own = own_name(space);

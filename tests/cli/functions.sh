@@ -44,6 +44,8 @@ sound_nesting() {
         "raise_signal/handler": 2, "handler/jump_out": 1, "lands/leaf": 2}'
     stats t.ztk 'row("lands").self_ns >= 60e6'
 
+    nests exits '{"null/leaver": 1, "leaver/leaves_thread": 1, "exits/quits": 1, "quits/leaf": 1}'
+
     # A handler that interrupts a hook is not recorded, and that is counted.
     record --functions --no-cull -- ./calls storm
     local calls handled
@@ -69,6 +71,8 @@ with_marked_zones() {
     build_calls "${with_marks[@]}"
     nests marked '{"marked/outer": 1, "outer/has_a_zone": 5, "has_a_zone/inner": 5, "inner/leaf": 5}'
     nests fibers '{"null/in_fiber": 1, "in_fiber/yields": 3, "yields/leaf": 3, "fibers/ends_in_a_call": 4, "ends_in_a_call/leaf": 4}'
+    record --functions -- ./calls exits
+    stats t.ztk 'row("quits").count == 1 and .unfinished_zones == 3'
     record --functions -- ./calls crossing
     stats t.ztk --by parent 'parents | .["across/leaf"] == 2 and .["crossing/ends_in_a_call"] == 2 and .["crossing/across"] == 2'
     info t.ztk 'kinds == {crossed_by_zone: 2}'
@@ -93,6 +97,20 @@ classes() {
 
 test_cpp_has_plain_names_and_exceptions_end_calls() {
     each_compiler classes
+}
+
+test_a_thunk_that_holds_its_function_has_its_name() {
+    cat >thunk.cpp <<'END'
+volatile int sink;
+struct First { virtual void one() {} };
+struct Second { virtual void two() = 0; };
+struct Both : First, Second { void two() override { sink = 1; } };
+int main() { Both both; Second *volatile second = &both; second->two(); }
+END
+    quietly zonetick cc g++ -O2 -fno-devirtualize thunk.cpp -o thunk
+    record --functions -- ./thunk
+    stats t.ztk 'counts(.qualified_name)["Both::two"] == 1'
+    exits 1 zonetick check t.ztk --zone main --never Both::two
 }
 
 plugins() {
@@ -169,12 +187,15 @@ test_a_program_without_hooks_is_told_so() {
 test_unusual_options_still_give_hooks() {
     local options
     for options in '-O0 -pipe' '-Os -no-pie -fno-pie' '-O2 -flto' '-O1 -Wl,--build-id=none' '-O2 -masm=intel' '-O2 -fcf-protection -fno-plt' \
-        '-O3 -ffunction-sections -Wl,--gc-sections'; do
+        '-O2 -mcmodel=large' '-O3 -ffunction-sections -Wl,--gc-sections'; do
         [[ $(uname -m) == x86_64 || $options != *-m* && $options != *-fcf* ]] || continue
         read -ra cc <<<"zonetick cc gcc $options -I$SOURCE/include -pthread"
         build_calls
         nests jumps '{"jumps/lands": 2, "lands/recurse": 2, "recurse/recurse": 4, "recurse/jump_out": 2, "lands/leaf": 2}'
     done
+    quietly zonetick cc zonetick cc gcc "$SOURCE/examples/functions/queens.c" -o queens
+    record --functions -- ./queens 5
+    stats t.ztk 'row("solve").count == 2'
     same "$(zonetick cc gcc --version)" "$(gcc --version)"
     same "$(echo 'no_instrument_function' | zonetick cc "$CLANG" -E -P -)" no_instrument_function
     exits 1 zonetick cc gcc -c missing.c

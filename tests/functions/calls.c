@@ -317,16 +317,41 @@ APART void fibers(void)
 
 #define SCENE(name) {#name, name}
 
+APART void leaves_thread(void)
+{
+    pthread_exit(NULL);
+}
+
+APART void *leaver(void *unused)
+{
+    leaves_thread();
+    return unused;
+}
+
+APART void quits(void)
+{
+    exit(0);
+}
+
+APART void exits(void)
+{
+    pthread_t thread;
+    EXPECT(pthread_create(&thread, NULL, leaver, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    EXPECT(atexit(leaf) == 0);
+    ZTK_ZONE("around_exit");
+    quits();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*play)(void);
     } scenes[] = {
-        SCENE(plain),  SCENE(too_deep), SCENE(registers), SCENE(jumps),   SCENE(signals),
-        SCENE(storm),  SCENE(threads),  SCENE(forks),     SCENE(plugins), SCENE(culls),
+        SCENE(plain),   SCENE(too_deep), SCENE(registers), SCENE(jumps), SCENE(signals), SCENE(storm),
+        SCENE(threads), SCENE(forks),    SCENE(plugins),   SCENE(culls), SCENE(exits),
 #if ZTK_ENABLED
-        SCENE(marked), SCENE(crossing), SCENE(fibers),
+        SCENE(marked),  SCENE(crossing), SCENE(fibers),
 #endif
     };
     operands = argv + 2;

@@ -101,8 +101,8 @@ static int read_macros(char **words, bytes *macros)
     char **compiler = words + words_of_compiler(words) - 1;
     for (char **word = compiler; *word; word++) {
         if (word == compiler || strcmp(*word, "-m32") == 0 || strcmp(*word, "-mx32") == 0 ||
-            strcmp(*word, "-m16") == 0 || starts_with(*word, "--target") || strcmp(*word, "-target") == 0 ||
-            strcmp(word[-1], "-target") == 0)
+            strcmp(*word, "-m16") == 0 || starts_with(*word, "-mcmodel=") || starts_with(*word, "--target") ||
+            strcmp(*word, "-target") == 0 || strcmp(word[-1], "-target") == 0)
             *vec_add(&asked) = *word;
     }
     for (const char *const *word = (const char *const[]){"-dM", "-E", "-xc", "/dev/null", NULL};
@@ -137,6 +137,8 @@ static const char *const *options_for(const char *macros)
         return NULL;
     if (strstr(macros, "#define __clang__ "))
         return can_patch ? clang_patched : clang_calling;
+    /* In that model its hooks are calls through a register. */
+    can_patch &= !strstr(macros, "#define __code_model_large__ ");
     return can_patch && strtol(gcc + strlen("#define __GNUC__ "), NULL, 10) >= FIRST_GCC_WITH_EXITS ? gcc_patched
                                                                                                     : gcc_calling;
 }
@@ -173,7 +175,9 @@ static int run(const arguments *given)
     const char *program = *words;
     char **rest = words + words_of_compiler(words);
     bytes macros = {0};
-    bool wanted = needs_hooks(rest) && names_an_input(rest);
+    /* A project may be given this command both as its compiler and as its launcher. */
+    bool twice = text_equal(last_part_of_path(text_of(rest[-1])), text_of("zonetick"));
+    bool wanted = !twice && needs_hooks(rest) && names_an_input(rest);
     int code = wanted ? read_macros(words, &macros) : 0;
     const char *const *options = wanted ? options_for(bytes_c_string(&macros)) : none;
     ztk_bytes_free(&macros);

@@ -49,18 +49,10 @@ bool ztk_leaves_out(client_state *state, ztk_site *site, text name)
     return (site_id(site) & SITE_LEFT_OUT) != 0;
 }
 
-NO_ADDRESS_SANITIZER bool ztk_skipped_zone_is_open(uintptr_t stack)
-{
-    uintptr_t holder = ztk_thread.skipped_holder;
-    if (holder - stack >= DEAD_STACK_BYTES)
-        return stack - holder >= DEAD_STACK_BYTES;
-    return (uint32_t)*(const volatile ztk_zone *)holder == HANDLE_SKIPPED; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 bool ztk_in_skipped_zone(uintptr_t stack)
 {
     return ztk_thread.skipped_in != 0 && ztk_thread.skipped_in == PEEK(ztk_thread.writer->nesting) &&
-           ztk_skipped_zone_is_open(stack);
+           skipped_zone_is_open(stack);
 }
 
 int ztk_site_skipped(ztk_site *site)

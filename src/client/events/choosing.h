@@ -15,8 +15,19 @@ enum { HANDLE_SKIPPED = 0xFE };
  * `name` is NULL unless the zone has a name of its own. */
 bool ztk_leaves_out(client_state *state, ztk_site *site, text name);
 
-/* Whether the thread's last skipped zone has not been left by longjmp; and whether it is also the innermost zone. */
-bool ztk_skipped_zone_is_open(uintptr_t stack);
+/* Whether the thread's last skipped zone has not been left by longjmp: its handle is not below the stack pointer, nor
+ * written over. One that is not on this stack cannot be read, so a stand-in is. */
+NO_ADDRESS_SANITIZER static inline bool skipped_zone_is_open(uintptr_t stack)
+{
+    static const ztk_zone intact = HANDLE_SKIPPED;
+    uintptr_t holder = ztk_thread.skipped_holder;
+    uintptr_t if_above = 0 - (uintptr_t)(holder - stack < DEAD_STACK_BYTES);
+    uintptr_t place = (holder & if_above) | ((uintptr_t)&intact & ~if_above);
+    uint32_t held = (uint32_t)*(const volatile ztk_zone *)place; /* NOLINT(performance-no-int-to-ptr) */
+    return (held == HANDLE_SKIPPED) & (stack - holder - 1 >= DEAD_STACK_BYTES - 1);
+}
+
+/* Whether it is also the innermost zone. */
 bool ztk_in_skipped_zone(uintptr_t stack);
 
 /* ---- sites.c ---- */

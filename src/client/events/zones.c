@@ -44,14 +44,13 @@ ALWAYS_INLINE void keep_holder(pool_writer *w, size_t depth, void *holder, ztk_z
 }
 
 /* Nothing is written for it, but its texts must not go to the zone around it. In a fiber, whose depth is not known
- * here, they do. */
+ * here, they do. Whether it lies in another is hard to predict, so that takes no branch. */
 ALWAYS_INLINE ztk_zone begin_skipped(const pool_writer *w, void *holder, uintptr_t stack)
 {
-    if (w->fiber_site != 0)
+    if (UNLIKELY(w->fiber_site != 0))
         return 0;
-    bool inside_another = ztk_thread.skipped_holder != (uintptr_t)holder || !holder;
-    uint32_t outer =
-        ztk_thread.skipped_in != 0 && inside_another && ztk_skipped_zone_is_open(stack) ? ztk_thread.skipped_in : 0;
+    uint32_t apart = (uint32_t)(ztk_thread.skipped_holder != (uintptr_t)holder) | (uint32_t)(holder == NULL);
+    uint32_t outer = ztk_thread.skipped_in & (0 - (apart & skipped_zone_is_open(stack)));
     ztk_zone zone = HANDLE_SPECIAL | (uint64_t)outer << 32 | HANDLE_SKIPPED;
     ztk_thread.skipped_in = PEEK(w->nesting);
     ztk_thread.skipped_holder = (uintptr_t)holder;
@@ -213,18 +212,25 @@ ALWAYS_INLINE ztk_zone begin_at_depth(pool_writer *w, uint64_t nesting, uint64_t
     return zone;
 }
 
-/* For zones that are common enough, but not worth an instruction of the others: those in a fiber, those that are
- * skipped, and those whose holder is not below the last. */
+/* For a site that is new, skipped or culled. It stands apart so that it has no registers to save. */
+static OUT_OF_LINE ztk_zone begin_left_out(ztk_site *site, void *holder, uintptr_t stack)
+{
+    const pool_writer *w = ztk_thread.writer;
+    if (UNLIKELY(!(site_id(site) & SITE_DECIDED) || fast_depth(PEEK(w->nesting_and_busy)) > NESTING_IN_FIBER))
+        return begin_slow(site, holder, stack, NULL);
+    return begin_skipped(w, holder, stack);
+}
+
+/* For zones that are common enough, but not worth an instruction of the others: those in a fiber, and those whose
+ * holder is not below the last. */
 static OUT_OF_LINE ztk_zone begin_less_usually(ztk_site *site, void *holder, uintptr_t stack, const stored_text *name)
 {
     pool_writer *w = ztk_thread.writer;
     uint32_t id = site_bits(site);
     uint64_t nesting = PEEK(w->nesting_and_busy);
     uint64_t depth = fast_depth(nesting);
-    if (id != site_id(site) || (name && PEEK(ztk_has_patterns))) {
-        bool known = !name && site_id(site) & SITE_DECIDED && depth <= NESTING_IN_FIBER;
-        return known ? begin_skipped(w, holder, stack) : begin_slow(site, holder, stack, name);
-    }
+    if (id != site_id(site) || (name && PEEK(ztk_has_patterns)))
+        return begin_slow(site, holder, stack, name);
     if (id != 0 && depth < WRITER_HOLDERS - 1 && !holder_is_dead(PEEK(w->holders[depth]), (uintptr_t)holder, stack))
         return begin_at_depth(w, nesting, depth, site, id, holder, stack, name);
     record r;
@@ -243,6 +249,8 @@ ALWAYS_INLINE ztk_zone begin(ztk_site *site, void *holder, const stored_text *na
     uint32_t id = site_id(site);
     uint64_t nesting = PEEK(w->nesting_and_busy);
     uint64_t depth = fast_depth(nesting);
+    if (!name && UNLIKELY((int32_t)id <= 0))
+        return begin_left_out(site, holder, CALLER_STACK());
     if (UNLIKELY((int32_t)id <= 0) || (name && UNLIKELY(PEEK(ztk_has_patterns))) ||
         UNLIKELY(depth >= WRITER_HOLDERS - 1) || UNLIKELY(PEEK(w->holders[depth]) <= (uintptr_t)holder))
         return begin_less_usually(site, holder, CALLER_STACK(), name);
@@ -303,8 +311,6 @@ ALWAYS_INLINE bool try_to_end(pool_writer *w, uint64_t nesting, uint64_t nesting
 
 static OUT_OF_LINE void end_slow(ztk_zone zone)
 {
-    if (end_skipped(zone))
-        return;
     pool_writer *w = ztk_thread.writer;
     uint64_t nesting = PEEK(w->nesting_and_busy);
     if (fast_depth(nesting) == NESTING_IN_FIBER &&
@@ -322,7 +328,9 @@ ALWAYS_INLINE void end(ztk_zone zone)
 {
     pool_writer *w = ztk_thread.writer;
     uint64_t nesting = PEEK(w->nesting_and_busy);
-    if (UNLIKELY(nesting + PEEK(ztk_gate.fast) != zone >> 32) || UNLIKELY(!try_to_end(w, nesting, nesting - 1, zone)))
+    if (LIKELY(nesting + PEEK(ztk_gate.fast) == zone >> 32) && LIKELY(try_to_end(w, nesting, nesting - 1, zone)))
+        return;
+    if (!end_skipped(zone))
         end_slow(zone);
 }
 

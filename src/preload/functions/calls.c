@@ -5,6 +5,7 @@
 #include "preload/functions/functions.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 
 /* In the place of a call's `stack`: it has returned, but a marked zone that began inside it is still open. */
@@ -23,6 +24,10 @@ static call_stack *_Atomic calls_of_writers[POOL_LIMIT_WRITERS];
 /* Fibers' open calls are known only to the drain, so from then on no function may lose its exits. */
 static _Atomic bool ran_in_fiber;
 
+/* Its destructor ends the calls that a thread leaves by pthread_exit, or by being cancelled. */
+static pthread_key_t thread_key;
+static _Atomic bool has_thread_key;
+
 static call_stack *calls_for(const pool_writer *w)
 {
     if (own_calls->writer == w)
@@ -38,6 +43,8 @@ static call_stack *calls_for(const pool_writer *w)
         s->last = s->calls + DEPTH_LIMIT;
         s->culls = ztk_culling();
         s->writer = w;
+        if (has_thread_key)
+            pthread_setspecific(thread_key, s);
     }
     return s;
 }
@@ -198,10 +205,43 @@ static void end_calls_before(const visit *v, const hook_call *now)
     end_calls_from(v, first, now->stack);
 }
 
+static bool can_end_calls(void)
+{
+    const pool_writer *w = own_calls->writer;
+    return w == ztk_thread.writer && PEEK(w->busy) == 0 && w->fiber_site == 0;
+}
+
+/* The thread or the process is ending. A marked zone that is open stays unfinished, and so do the calls around it. */
+static void end_last_calls(void *unused)
+{
+    (void)unused;
+    if (!can_end_calls())
+        return;
+    visit v;
+    if (begin_visit(&v, stack_pointer())) {
+        open_call *first = v.s->top + 1;
+        for (uint32_t nesting = PEEK(v.w->nesting); first - 1 > v.s->calls && first[-1].nesting == nesting; nesting--)
+            first--;
+        end_calls_from(&v, first, stack_pointer());
+    }
+    end_visit(&v);
+}
+
+__attribute__((constructor(102))) static void watch_thread_ends(void)
+{
+    has_thread_key = preload_wants(PRELOAD_FUNCTIONS) && pthread_key_create(&thread_key, end_last_calls) == 0;
+    if (has_thread_key)
+        pthread_setspecific(thread_key, own_calls);
+}
+
+__attribute__((destructor(104))) static void end_calls_at_exit(void)
+{
+    end_last_calls(NULL);
+}
+
 void end_calls_below(uintptr_t stack)
 {
-    call_stack *s = own_calls;
-    if (s->writer != ztk_thread.writer || PEEK(s->writer->busy) != 0 || s->writer->fiber_site != 0)
+    if (!can_end_calls())
         return;
     visit v;
     if (begin_visit(&v, stack_pointer())) {
