@@ -25,7 +25,7 @@ test_any_report_is_sorted_and_cut_and_the_rest_is_summed() {
     has out 'Together: Count 32, Self '
     record -- subject memory
     stats t.ztk --of memory --sort allocations -n 1 '[.rows[].name] == ["arena"] and ([.usage[].name] | unique) == ["arena"]
-        and .rows_remainder == {allocations: 3, frees: 2, allocated_bytes: 1500, live_bytes: 300}'
+        and .rows_remainder == {allocations: 3, frees: 2, allocated_bytes: 1500, live_bytes: 300, at_peak_bytes: 1200, short_lived: 1}'
     exits 2 zonetick stats t.ztk --of memory --sort p99
     has err 'is not one of: name, allocations, frees'
 }
@@ -96,7 +96,7 @@ test_text_reports_have_units_and_state_what_is_missing() {
 test_a_csv_is_a_header_and_rows_only() {
     record -- subject everything
     exits 0 zonetick stats t.ztk --csv --sort name
-    same "$(head -n 1 out)" name,function,file,line,count,total_ns,self_ns,mean_ns,stddev_ns,min_ns,p50_ns,p90_ns,p99_ns,max_ns,suspended_ns,stalled_ns,outermost_ns,qualified_name
+    same "$(head -n 1 out)" name,function,file,line,count,total_ns,self_ns,mean_ns,stddev_ns,min_ns,p50_ns,p90_ns,p99_ns,max_ns,suspended_ns,stalled_ns,outermost_ns,qualified_name,culled,culled_from_ns
     same "$(cut -d, -f1,5 out | tr '\n' ' ')" \
         'name,count "even",5 "exact",1 "load_asset",6 "odd",5 "physics",10 "update",10 "work",1 '
     has err '0 lost events'

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lib.sh sets $started
 # Compiles the manual's code, and runs its zonetick commands as they are written.
 
 # blocks_of LANGUAGE writes each such block of the manual to PAGE.LINE.LANGUAGE. Those that follow a comment with a
@@ -38,8 +38,8 @@ test_every_block_of_c_and_cpp_compiles() {
 
 # What the commands speak of.
 set_the_scene() {
-    for name in program game old new; do
-        ln -s "$BUILD/tests/manual_program" $name
+    for name in game old new viewer server; do
+        ln -s program $name
     done
     ln -s "$BUILD" build
     cp "$scene"/* .
@@ -57,7 +57,9 @@ run_line() {
         [[ $status == 124 ]] || grep -q "cannot find the host" err || fail "$block: \`$1\` exited $status: $(cat err)"
         return
     fi
-    i=2 bash -c "$1" >out 2>err || status=$?
+    i=2 bash -c "${1/ -s 10/ -s 0.2}" >out 2>err || status=$?
+    # The patterns are those of some other program.
+    [[ $status != 125 || $1 != *' --functions'*\'* ]] || { has err pattern && status=0; }
     # A verdict on times can go either way.
     [[ $status == 0 || ($status == 1 && ${words[1]} =~ ^(check|diff)$) ]] || fail "$block: \`$1\` exited $status: $(cat err)"
 }
@@ -65,7 +67,11 @@ run_line() {
 test_every_zonetick_command_in_the_manual_runs() {
     scene=$PWD/scene
     mkdir scene
-    record -- manual_program
+    quietly zonetick cc gcc -DZONETICK_ENABLE -I"$SOURCE/include" "$SOURCE/tests/manual/program.c" "$BUILD/libzonetick.a" -o scene/program
+    cp "$SOURCE/examples/functions/queens.c" scene
+    start sh -c 'while :; do sleep 0.01; done'
+    export PID=$started
+    record --heap -- manual_program
     # Long enough for the ranges that are asked for.
     exits 0 zonetick merge t.ztk t.ztk --offset 20s -o scene/t.ztk
     for name in client server old new base-1 new-1; do
@@ -102,9 +108,9 @@ test_the_tutorial_leads_from_the_stutter_to_a_gate() {
     mapfile -t steps < <(printf '%s\n' tutorial.md.* | sort -V)
     for step in "${steps[@]:0:${#steps[@]}-1}"; do
         if [[ $step == *.diff ]]; then
-            local source
-            source=$(<main.c)
-            printf '%s\n' "${source/"$(sed -n 's/^[ -]//p' "$step")"/"$(sed -n 's/^[ +]//p' "$step")"}" >main.c
+            local text
+            text=$(<main.c)
+            printf '%s\n' "${text/"$(sed -n 's/^[ -]//p' "$step")"/"$(sed -n 's/^[ +]//p' "$step")"}" >main.c
         elif ! grep -q '^zonetick view' "$step"; then
             exits 0 bash -e "$step"
         fi

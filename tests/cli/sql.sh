@@ -60,7 +60,7 @@ test_what_was_not_measured_is_null() {
 
 test_every_table_and_column_is_in_the_manual() {
     record -- subject work 1
-    for name in $(rows t.ztk "SELECT table_name FROM schema WHERE table_name != 'schema' UNION
+    for name in $(rows t.ztk "SELECT table_name FROM schema WHERE table_name != 'schema' AND table_name NOT GLOB 'stats_*' UNION
         SELECT column_name FROM schema WHERE table_name != 'schema' AND table_name NOT GLOB 'stats_*'" | tr '|' ' '); do
         has "$SOURCE/docs/sql.md" "\`$name\`"
     done

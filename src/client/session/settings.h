@@ -20,7 +20,7 @@ typedef struct {
     bool wait_when_full;
     bool wait_for_fast_capture; /* if not always */
     uint64_t pool_bytes;
-    char tracepoints[TRACEPOINT_PATTERN_BYTES];                          /* patterns; empty for all */
+    char tracepoints[TRACEPOINT_PATTERN_BYTES];      /* patterns; empty for all */
     char only[PATTERNS_BYTES], skip[PATTERNS_BYTES]; /* of zones; each may be empty */
     bool keeps_short_zones;                          /* none is to be culled */
 
