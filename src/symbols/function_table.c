@@ -96,9 +96,9 @@ static void read_unwinding_tables(function_table *t, const elf_file *binary)
             continue;
         uint64_t place = header.sh_addr + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf);
         uint64_t start = place + (uint64_t)(int32_t)load_u32(entry.fde.start);
+        code_spans *list = strchr(common.cie.augmentation, 'S') ? &of_signals : &t->stripped;
         if (!code_span_at(&t->named, start))
-            *vec_add(strchr(common.cie.augmentation, 'S') ? &of_signals : &t->stripped) =
-                (code_span){start, start + load_u32(entry.fde.start + 4), t->names.count, 0};
+            *vec_add(list) = (code_span){start, start + load_u32(entry.fde.start + 4), t->names.count, 0};
     }
     /* What a handler returns to. Stacks hold the byte before it, which no symbol covers. */
     *vec_add(&t->names) = "(signal)";

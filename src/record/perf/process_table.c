@@ -113,7 +113,7 @@ static process_image *add_image(process_table *table, uint32_t pid, uint64_t tim
     *image = (process_image){.pid = pid,
                              .process = ztk_stream_new_process(&table->drain->stream),
                              .start_ns = time_ns,
-                             .code = {pid, time_ns},
+                             .code = {.pid = pid, .start_ns = time_ns},
                              .earlier = map_find(&table->images, pid)};
     if (image->earlier && image->earlier->end_ns == 0)
         end_image(table, image->earlier, ENDING_EXEC, time_ns);
