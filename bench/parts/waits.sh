@@ -18,8 +18,6 @@ redis_rate() {
     rm -f redis.sock
     "${@:2}" redis-server --port 0 --unixsocket redis.sock --save '' >/dev/null 2>said &
     until [[ -S redis.sock ]]; do sleep 0.01; done
-    # The recorder first reads the debugging information that the server's stacks need.
-    sleep 0.5
     redis-benchmark -s redis.sock -t set -n $((50000 * ($1 > 1 ? 12 : 1))) -P "$1" --csv | awk -F'"' 'END { print $4 }'
     redis-cli -s redis.sock shutdown nosave
     wait $!

@@ -40,6 +40,20 @@ test_each_wait_for_a_descriptor_has_its_name_too() {
     is_ended_by_the_waker epoll epoll_wait ^pipe:
 }
 
+stores_the_c_librarys_names() {
+    zonetick stats "$1" --of waits --by stack >out || true
+    grep -q __libc_start out && ! grep -q 'Names were looked up' out
+}
+
+test_the_systems_libraries_are_named_in_a_short_run_and_during_a_long_one() {
+    record --waits -- waiting_plain alone
+    stores_the_c_librarys_names t.ztk
+    start zonetick record -o long.ztk --waits -- sh -c 'until [ -e over ]; do sleep 0.1; done'
+    eventually stores_the_c_librarys_names long.ztk
+    touch over
+    finishes 0 "$started"
+}
+
 test_calls_that_do_not_block_are_no_waits() {
     record --waits -- waiting_plain no_wait
     waits 'any(.rows[]; .name != "(other calls)") | not'
