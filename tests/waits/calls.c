@@ -74,6 +74,12 @@ static void make_ends(void)
         EXPECT(pipe(ends) == 0);
 }
 
+static void close_as_stream(int fd)
+{
+    FILE *file = fdopen(fd, "w");
+    EXPECT(file && fclose(file) == 0);
+}
+
 static void *wake_main(void *unused)
 {
     become("waker");
@@ -98,7 +104,7 @@ static void *wake_main(void *unused)
     else if (is("end"))
         close(ends[1]);
     else if (is("fclose"))
-        fclose(fdopen(ends[1], "w"));
+        close_as_stream(ends[1]);
     else if (is("sendto"))
         EXPECT(sendto(ends[1], "12345678", 8, 0, (struct sockaddr *)&receiver, sizeof receiver) == 8);
     else if (!is("full"))
