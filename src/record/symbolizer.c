@@ -1,6 +1,7 @@
 #include "record/symbolizer.h"
 
 #include "format/functions.h"
+#include "platform/clock.h"
 #include "platform/os.h"
 #include "record/function_names.h"
 
@@ -8,6 +9,10 @@
 
 /* Addresses past the limit are left for a reader to look up. */
 enum { ADDRESS_LIMIT = 1 << 20, RECENT_STACKS = 16384, RECORDS_FULL_BYTES = 256 << 10 };
+
+/* Unpacking the C library's debugging information takes a core for some 60 ms, which would change the waits of a short
+ * run. So the system's libraries, which will still be there, are put off for this long after the first wait. */
+#define PUT_OFF_NS MILLISECONDS(2000)
 
 typedef struct {
     const site_record *module;
@@ -25,6 +30,8 @@ struct symbolizer {
     resolver *of_functions;                /* NULL until the first */
     os_thread thread;
     bool has_thread;
+    question_list put_off;
+    uint64_t put_off_until_ns; /* 0 until there is a wait */
 
     /* The thread's alone. */
     resolver *resolver;
@@ -85,6 +92,13 @@ static void *run(void *context)
     return NULL;
 }
 
+static bool is_put_off(const symbolizer *n, const site_record *module)
+{
+    const char *path = module->file.data;
+    return ztk_os_monotonic_ns() < n->put_off_until_ns &&
+           (strncmp(path, "/lib", 4) == 0 || strncmp(path, "/usr/lib", 8) == 0);
+}
+
 static void ask(symbolizer *n, code_address address)
 {
     const site_record *module = map_find(&n->modules, address_module(address));
@@ -94,7 +108,8 @@ static void ask(symbolizer *n, code_address address)
     if (!n->has_thread)
         n->has_thread = ztk_os_thread_start(&n->thread, run, n) == 0;
     pthread_mutex_lock(&n->lock);
-    *vec_add(&n->questions) = (question){module, address};
+    question_list *list = is_put_off(n, module) ? &n->put_off : &n->questions;
+    *vec_add(list) = (question){module, address};
     pthread_cond_broadcast(&n->changed);
     pthread_mutex_unlock(&n->lock);
 }
@@ -170,6 +185,8 @@ static void add_metadata(void *context, text records)
     scanner in = scanner_of(records);
     for (meta_record record; ztk_meta_next(&in, &record);) {
         has_functions |= is_unnamed_function(&record);
+        if (record.kind == META_SITE && record.site.kind == SITE_WAIT && n->put_off_until_ns == 0)
+            n->put_off_until_ns = ztk_os_monotonic_ns() + PUT_OFF_NS;
         if (record.kind != META_SITE || record.site.kind != SITE_MODULE || map_find(&n->modules, record.id))
             continue;
         site_record *module = NEW(site_record);
@@ -200,6 +217,12 @@ stream_sink symbolizer_sink(symbolizer *n)
 void symbolizer_flush(symbolizer *n, bool all)
 {
     pthread_mutex_lock(&n->lock);
+    if (n->put_off.count > 0 && (all || ztk_os_monotonic_ns() >= n->put_off_until_ns)) {
+        vec_each (const question, q, &n->put_off)
+            *vec_add(&n->questions) = *q;
+        n->put_off.count = 0;
+        pthread_cond_broadcast(&n->changed);
+    }
     while (all && (n->questions.count > 0 || n->working)) {
         if (n->has_thread)
             pthread_cond_wait(&n->changed, &n->lock);
@@ -232,6 +255,7 @@ void symbolizer_close(symbolizer *n)
         free(entry->value.pointer);
     vec_free(&n->answers);
     vec_free(&n->questions);
+    vec_free(&n->put_off);
     map_free(&n->modules);
     map_free(&n->asked);
     arena_free(&n->texts);

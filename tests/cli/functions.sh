@@ -164,6 +164,20 @@ test_patterns_choose_functions() {
     each_compiler choosing
 }
 
+test_many_skipped_functions_are_counted_and_not_listed() {
+    local i
+    for i in {1..30}; do
+        echo "__attribute__((constructor)) static void early_$i(void) {}"
+    done >many.c
+    echo 'int main(void) { return 0; }' >>many.c
+    quietly zonetick cc gcc many.c -o many
+    record --functions --only main -- ./many
+    exits 0 zonetick stats t.ztk --limit 3
+    has out '30 zones skipped'
+    same "$(grep -c 'early_\|not shown' out)" 0
+    stats t.ztk '.not_recorded | length == 30'
+}
+
 test_the_trace_needs_no_binary_even_under_keep() {
     quietly zonetick cc gcc -O2 -I"$SOURCE/include" -pthread "$programs/calls.c" -o calls
     record --functions --keep 1M -- ./calls culls
