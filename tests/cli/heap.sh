@@ -216,5 +216,11 @@ test_a_part_of_a_recording_says_that_it_lacks_older_blocks() {
     exits 0 zonetick trim t.ztk --from "$((peak_ns + 1))ns" -o late.ztk
     exits 0 zonetick stats late.ztk --of memory
     has out 'may be too low'
+    for figure in peak live; do
+        exits 1 zonetick check late.ztk --budget "heap:$figure<1G"
+        has out 'leaves out the blocks from before'
+        exits 0 zonetick check late.ztk --budget "heap:$figure<1G" --accept earlier_history
+    done
+    exits 0 zonetick check late.ztk --budget 'heap:allocations<1000'
     never_prints 'may be too low' zonetick stats t.ztk --of memory
 }
