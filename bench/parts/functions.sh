@@ -29,6 +29,7 @@ round_functions() {
         rm -rf uftrace.data
         sample call.$shape.skipped "$(traced --functions=main -- "${program}_hooked" "${arguments[@]}" "$zones") - $plain"
         sample zone.$shape.skipped "$(traced --skip '*' -- "${program}_shared" "${arguments[@]}" "$zones") - $plain"
+        sample zone.$shape.unrecorded "$("${program}_shared" "${arguments[@]}" "$zones") - $plain"
     done
     sample call.idle "$(wide_hooked "$zones") / $(wide_plain "$zones")"
     [[ -z ${LUA_SOURCE:-} ]] || time_lua
@@ -54,6 +55,7 @@ rows_functions() {
         row '  the same under uftrace' call.$shape.uftrace.bytes B/call
         row '  added by a skipped function' call.$shape.skipped ns 5
         row '  added by a skipped marked zone' zone.$shape.skipped ns 5
+        row '  of which with no recording at all' zone.$shape.unrecorded ns
     done
     row 'wide with hooks, not recorded' call.idle 'x plain' 1.03
     if [[ -n ${LUA_SOURCE:-} ]]; then

@@ -328,10 +328,12 @@ ALWAYS_INLINE void end(ztk_zone zone)
 {
     pool_writer *w = ztk_thread.writer;
     uint64_t nesting = PEEK(w->nesting_and_busy);
-    if (LIKELY(nesting + PEEK(ztk_gate.fast) == zone >> 32) && LIKELY(try_to_end(w, nesting, nesting - 1, zone)))
-        return;
-    if (!end_skipped(zone))
+    if (UNLIKELY(nesting + PEEK(ztk_gate.fast) != zone >> 32)) {
+        if (!end_skipped(zone))
+            end_slow(zone);
+    } else if (UNLIKELY(!try_to_end(w, nesting, nesting - 1, zone))) {
         end_slow(zone);
+    }
 }
 
 void ztk_zone_end(ztk_zone zone)
