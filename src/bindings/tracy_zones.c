@@ -174,8 +174,9 @@ ZTK_I_PRINTF(2, 3) ZTK_I_TRACY_API void ___tracy_emit_zone_text_fmt(TracyCZoneCt
 {
     va_list arguments;
     va_start(arguments, format);
-    ztk_tracy_zone_format(zone, false, FOLLOWS_WIDE_CONTEXT(format) ? va_arg(arguments, const char *) : format,
-                          arguments);
+    if (FOLLOWS_WIDE_CONTEXT(format))
+        format = va_arg(arguments, const char *);
+    ztk_tracy_zone_format(zone, false, format, arguments);
     va_end(arguments);
 }
 
@@ -183,8 +184,9 @@ ZTK_I_PRINTF(2, 3) ZTK_I_TRACY_API void ___tracy_emit_zone_name_fmt(TracyCZoneCt
 {
     va_list arguments;
     va_start(arguments, format);
-    ztk_tracy_zone_format(zone, true, FOLLOWS_WIDE_CONTEXT(format) ? va_arg(arguments, const char *) : format,
-                          arguments);
+    if (FOLLOWS_WIDE_CONTEXT(format))
+        format = va_arg(arguments, const char *);
+    ztk_tracy_zone_format(zone, true, format, arguments);
     va_end(arguments);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,performance-no-int-to-ptr) */
