@@ -360,7 +360,7 @@ static const char *find_doubt(const timed_checks *c, const measuring *m, bytes *
     }
     if (m->calls->sums.flagged == 0 || c->accepted & OMISSION_BIT(OMISSION_FLAGGED_ZONES) || holds_with_more_calls(r))
         return NULL;
-    bytes_printf(message, ", but its flagged calls have no sound duration, and may have broken it");
+    bytes_printf(message, ", but its flagged calls have no reliable duration, and may have broken it");
     return "flagged_calls";
 }
 

@@ -329,7 +329,7 @@ static void report_caveats(printing *p)
     report_field(r, "unfinished_zones", NULL, COUNT_CELL(unfinished));
     report_field(r, "flagged_zones", NULL, COUNT_CELL(flagged));
     if (unfinished + flagged > 0)
-        report_note(r, "%s unfinished and %s flagged zones are in no mean or percentile.",
+        report_note(r, "%s unfinished and %s flagged zones are left out of the means and percentiles.",
                     format_count(unfinished).chars, format_count(flagged).chars);
     state_omissions(r, OMISSION_BIT(OMISSION_UNFINISHED_ZONES) | OMISSION_BIT(OMISSION_FLAGGED_ZONES));
 }
@@ -473,7 +473,7 @@ void report_comparison(const diff_result *result, const diff_rules *rules, repor
     }
     report_summary(&p);
     report_zones(&p);
-    report_further(&p, "medians", "A closer look, at what the figures above cannot tell", &result->medians);
+    report_further(&p, "medians", "Changes that the noise in the figures above had hidden", &result->medians);
     report_further(&p, "run", "In all", &result->wholes);
     report_paths(&p);
     report_counts(&p, MEASURED_COUNTER);

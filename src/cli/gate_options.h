@@ -9,11 +9,11 @@
 
 /* clang-format off */
 #define SHARED_RULE_WORDS {"from", true}, {"to", true}, {"thread", true}, {"accept", true}
-#define ACCEPT_OPTION {"accept", 0, "DOUBT", "pass in spite of this, such as flagged_zones or killed_processes; may be repeated"}
+#define ACCEPT_OPTION {"accept", 0, "DOUBT", "pass despite this omission, such as flagged_zones or killed_processes; may be repeated"}
 #define CHOICE_OPTIONS \
     {"stat", 0, "STATISTIC", "mean (the default), self, total, outermost, cpu, count, p50, p90 or p99"}, \
     {"name", 0, "NAME", "only the zones of this name, in which * and ? stand for any; may be repeated"}, \
-    {"skip", 0, "NAME", "leave out the zones of this name; likewise"}
+    {"skip", 0, "NAME", "leave out the zones of this name; may be repeated"}
 /* clang-format on */
 
 typedef struct {

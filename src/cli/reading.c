@@ -14,7 +14,7 @@ void warn_if_incomplete(const trace *t, const char *path)
     if (lacks_processes(&t->catalog, path, &lacking))
         say("warning: %s", lacking.message);
     if (damaged > 0)
-        say("warning: %s has %s damaged block%s; only what is sound is used", path, format_count(damaged).chars,
+        say("warning: %s has %s damaged block%s; only the undamaged blocks are used", path, format_count(damaged).chars,
             plural(damaged));
 }
 

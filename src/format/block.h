@@ -1,4 +1,4 @@
-/* The envelope that files and the wire share: a preamble, then blocks. docs/format.md specifies it. */
+/* The envelope that files and the wire share: a preamble, then blocks. docs/contributing/format.md specifies it. */
 #ifndef ZTK_FORMAT_BLOCK_H
 #define ZTK_FORMAT_BLOCK_H
 

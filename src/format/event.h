@@ -1,4 +1,4 @@
-/* The events of a trace. docs/format.md specifies them; their numbers never change. */
+/* The events of a trace. docs/contributing/format.md specifies them; their numbers never change. */
 #ifndef ZTK_FORMAT_EVENT_H
 #define ZTK_FORMAT_EVENT_H
 

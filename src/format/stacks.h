@@ -1,4 +1,4 @@
-/* Call stacks, samples and switches, as events hold them. docs/format.md specifies them. */
+/* Call stacks, samples and switches, as events hold them. docs/contributing/format.md specifies them. */
 #ifndef ZTK_FORMAT_STACKS_H
 #define ZTK_FORMAT_STACKS_H
 

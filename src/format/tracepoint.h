@@ -1,4 +1,4 @@
-/* How tracepoints stand in a pool and in a trace. docs/format.md specifies the schema and the payload.
+/* How tracepoints stand in a pool and in a trace. docs/contributing/format.md specifies the schema and the payload.
  *
  * In a pool, a tracepoint's site has the provider as its function, and as its colour the id of the last piece of its
  * schema. A piece is a site too, named by its part of the text, whose line is the id of the piece before or 0.

@@ -1,4 +1,4 @@
-/* Waits, and what ends them. docs/format.md specifies the events.
+/* Waits, and what ends them. docs/contributing/format.md specifies the events.
  *
  * A wait is a zone whose site is a SITE_WAIT. Its text names what it waits on. Threads are tied to each other through
  * *objects*: numbers that stand for a mutex, one direction of a pipe, the end of a process and so on, and that are the

@@ -86,7 +86,7 @@ void report_nameless(report *r, const stack_table *stacks)
     }
     remedies_free(&advice);
     if (stacks->nameless.count > NOTES_SHOWN)
-        report_hint(r, "So do some in other modules, which --json lists.");
+        report_hint(r, "Other modules have unnamed addresses too; --json lists them.");
     if (stacks->looked_up)
         report_hint(r,
                     "Names were looked up in this machine's binaries; `zonetick symbolize` stores them in the trace.");

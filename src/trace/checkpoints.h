@@ -2,7 +2,7 @@
  *
  * The writer gets each thread's batches in order, but not the threads' events among each other. So it keeps, for each
  * address, whichever event is latest, and a checkpoint is what that says is live. A reader makes it exact by replaying
- * the short stretch in which blocks before and after it overlap in time. docs/format.md specifies it.
+ * the short stretch in which blocks before and after it overlap in time. docs/contributing/format.md specifies it.
  *
  * Only the pool of `record --heap` has checkpoints. They stop for good at an event of any other pool, and once so many
  * blocks are live that they would take more than about 128 MiB to keep. */

@@ -1,5 +1,5 @@
 /* A block's call stacks repeat in no order that a compressor foresees. So each distinct payload is stored once, and a
- * further column says which one each event has. docs/format.md specifies it. */
+ * further column says which one each event has. docs/contributing/format.md specifies it. */
 #ifndef ZTK_TRACE_REPEATS_H
 #define ZTK_TRACE_REPEATS_H
 

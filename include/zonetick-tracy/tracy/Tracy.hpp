@@ -1,5 +1,5 @@
 /* Tracy's C++ API, versions 0.11 to 0.14, recording into zonetick. TRACY_ENABLE is the switch, and without it no
- * library is needed and no argument is evaluated. docs/from-tracy.md tells what differs.
+ * library is needed and no argument is evaluated. docs/guides/from-tracy.md tells what differs.
  *
  * In a macro's name, N adds a name, C a colour, S the depth of a call stack, V the zone's variable, F a format, and L
  * says that the text ends in a NUL. */

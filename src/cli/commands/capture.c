@@ -78,7 +78,7 @@ const command capture_command = {
             OUTPUT_OPTION("the trace to write"),
             FORCE_OPTION,
             {"address", 'a', "HOST", "without [HOST:]PORT, the host (default: 127.0.0.1)"},
-            {"port", 'p', "PORT", "likewise the port (default: 8086)"},
+            {"port", 'p', "PORT", "without [HOST:]PORT, the port (default: 8086)"},
             {"seconds", 's', "SECONDS", "stop after this long"},
             {"timeout", 0, "SECONDS", "how long to keep trying to connect (default: 30)"},
             {0},

@@ -204,7 +204,7 @@ const command completions_command = {
     .name = "completions",
     .operands = "bash|zsh|fish",
     .summary = "write a shell's completions",
-    .description = "Prints what has a shell complete commands, options and their values. Installing zonetick installs "
+    .description = "Prints a shell's completions for commands, options and their values. Installing zonetick installs "
                    "them.",
     .example = "source <(zonetick completions bash)",
     .options = (const option[]){{0}},

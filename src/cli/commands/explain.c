@@ -403,7 +403,7 @@ const command explain_command = {
     .summary = "split a zone's time into phases, and tell why its slow calls were slow",
     .description =
         "Accounts for the time of a zone or a set of frames, with its children as phases, and shows what they\n"
-        "leave unexplained. Then it sets the slow calls against typical ones, and follows the excess down the\n"
+        "leave unexplained. Then it compares the slow calls with typical ones, and follows the excess down the\n"
         "call tree and through waits for locks to their holders.",
     .example = "zonetick explain t.ztk handle_request --slow 20ms",
     .options =

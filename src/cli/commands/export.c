@@ -111,7 +111,7 @@ const command export_command = {
     .name = "export",
     .operands = "FILE --format FORMAT -o FILE [OPTIONS]",
     .summary = "write a trace in another tool's format",
-    .description = "Writes a trace, or all that touches a range of it, in another format.\n\n"
+    .description = "Writes a trace, or a range of it, in another format.\n\n"
                    "  chrome       Chrome's trace JSON, for Perfetto, chrome://tracing and many more\n"
                    "  perfetto     Perfetto's protocol buffers, which are smaller and load faster\n"
                    "  speedscope   speedscope's own JSON\n"

@@ -328,7 +328,7 @@ const command history_command = {
             RANGE_OPTIONS,
             THREAD_OPTION,
             {"label", 0, "KEY", "name the runs by this label (default: their first)"},
-            {"above", 0, "PERCENT", "pass over smaller changes (default: 5)"},
+            {"above", 0, "PERCENT", "ignore smaller changes (default: 5)"},
             {"fail-above", 0, "PERCENT", "fail if a zone is now this much above where it began"},
             ACCEPT_OPTION,
             {"limit", 'n', "ROWS", "show only the first zones"},

@@ -158,7 +158,7 @@ const command manual_command = {
     .summary = "write man pages",
     .description = "Prints a command's man page, or the one that lists them all. Installing zonetick installs them.",
     .example = "zonetick manual stats | man -l -",
-    .options = (const option[]){{"output", 'o', "FOLDER", "write the pages there, in the place of older ones"}, {0}},
+    .options = (const option[]){{"output", 'o', "FOLDER", "write the pages there, replacing older ones"}, {0}},
     .most_operands = 1,
     .run = run,
 };

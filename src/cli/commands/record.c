@@ -345,7 +345,7 @@ const command record_command = {
             {"seconds", 's', "SECONDS", "with --pid, stop after this long (default: at Ctrl-C or the process's end)"},
             {"label", 0, "KEY=VALUE", "store a label, such as the commit; may be repeated"},
             {"when-full", 0, "wait|drop", "what a thread does if the recorder falls behind (default: wait)"},
-            {"pool-size", 0, "SIZE", "each process's memory for events on their way out (default: 32M)"},
+            {"pool-size", 0, "SIZE", "the size of each process's buffer for events (default: 32M)"},
             {"tracepoints", 0, "PATTERNS", "enable only these tracepoints: 'shop:order_*,-*_packed' (default: all)"},
             {"sample", 0, "[=HZ]", "take samples of any program, and record its scheduling (default: 1000)"},
             {"waits", 0, NULL, "record where any program blocks, and what let it go on"},

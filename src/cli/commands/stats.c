@@ -82,7 +82,7 @@ const command stats_command = {
     .operands = "FILE [OPTIONS]",
     .summary = "tell where the time went",
     .description = "Statistics of zones, or of another kind of thing that --of names.\n\n"
-                   "A zone's self time is what its children leave over. It counts in the range in which it ends;\n"
+                   "A zone's self time is its time less its children's. It counts in the range in which it ends;\n"
                    "unfinished and flagged zones are listed apart.",
     .example = "zonetick stats t.ztk --from 2s --to 3s --sort self --by thread",
     .options = options,

@@ -1,7 +1,7 @@
 /* Compares the runs of two sides, and says whether the new one may pass a gate.
  *
  * A run is the unit of evidence: each gives one figure for a zone, and the sides' figures are tested against each
- * other, so calls that share one run's luck never pass for independent samples. */
+ * other, since a disturbance affects all the calls of a run, which are so not independent samples. */
 #ifndef ZTK_QUERY_DIFF_DIFF_H
 #define ZTK_QUERY_DIFF_DIFF_H
 

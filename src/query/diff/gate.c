@@ -384,7 +384,7 @@ static void check_name(diff *d, const diff_limit *limit)
                   : has[SIDE_NEW] ? "in the base"
                                   : "on either side");
     else if (unsound && !(d->table.choice.accepted & OMISSION_BIT(OMISSION_SHORT_COUNTS)))
-        add_doubt(d, "\"%s\" has no sound total in some run: it may be short, or is negative or not finite",
+        add_doubt(d, "\"%s\" has no reliable total in some run: it may be too low, or is negative or not finite",
                   limit->pattern);
 }
 

@@ -121,7 +121,7 @@ void find_margins(sample_pair *pairs, size_t count, double risk)
         p->margin = NAN;
         if (!is_testable(p))
             continue;
-        /* Pairs share the luck of their runs, so none borrows more than it has; and a noisy one stays as noisy. */
+        /* Zones of one run are correlated, so each borrows no more degrees of freedom than it has, and keeps its own noise. */
         double own = freedom_of(p);
         double lent = p->least_deviation > 0 ? fmin(on_offer, own) : 0;
         double variance = variance_of(p);

@@ -1,4 +1,4 @@
-/* The names in a summary's JSON. docs/format.md specifies it. */
+/* The names in a summary's JSON. docs/contributing/format.md specifies it. */
 #ifndef ZTK_QUERY_DIFF_SUMMARY_H
 #define ZTK_QUERY_DIFF_SUMMARY_H
 

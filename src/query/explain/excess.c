@@ -174,7 +174,7 @@ void explain_verdict(bytes *out, const trace *t, const explanation *x)
         bytes_printf(out, "%s",
                      whole->calls == 0        ? "No call ran to its end here."
                      : whole->slow_calls == 0 ? "No call was slow."
-                                              : "There are no typical calls to set the slow ones against.");
+                                              : "There are no typical calls to compare the slow ones with.");
         return;
     }
     const excess_step *call = &x->steps.items[0];

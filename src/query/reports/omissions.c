@@ -12,13 +12,13 @@ static const struct {
     [OMISSION_LOST_EVENTS] = {"lost_events", "# lost event[s]"},
     [OMISSION_UNFINISHED_ZONES] = {"unfinished_zones", "# unfinished zone[s]"},
     [OMISSION_FLAGGED_ZONES] = {"flagged_zones", "# zone[s] flagged for a mistake in the instrumentation"},
-    [OMISSION_STALLS] = {"stalls", "Threads waited @ for the recorder in # stall[s], which is in no zone's self time, "
-                                   "and left out when zones are ranked by total or mean"},
+    [OMISSION_STALLS] = {"stalls", "Threads waited @ for the recorder in # stall[s], which is left out of self times, "
+                                   "and of the ranking by total or mean"},
     [OMISSION_OVERLAPPING_ZONES] = {"overlapping_zones",
-                                    "Some zones cross others of their thread, and lie on lanes, so self times overlap"},
+                                    "Some zones overlap others of their thread without nesting, so self times overlap"},
     [OMISSION_EARLIER_HISTORY] = {"earlier_history", "The trace is part of a recording, and lacks the first @ of this"},
     [OMISSION_LATER_HISTORY] = {"later_history", "The trace is part of a recording, and lacks its end"},
-    [OMISSION_KILLED_PROCESSES] = {"killed_processes", "# process[es] died of a signal, with work perhaps undone"},
+    [OMISSION_KILLED_PROCESSES] = {"killed_processes", "# process[es] died of a signal, and may have left work undone"},
     [OMISSION_RUNNING_PROCESSES] = {"running_processes", "# process[es] went on after the recording ended"},
     [OMISSION_LATE_PROCESSES] = {"late_processes", "# process[es] may have done work before the recording began"},
     [OMISSION_CULLED_ZONES] = {"culled_zones", "# zone[s] culled as very short and frequent: later calls are not "
@@ -34,7 +34,7 @@ static const struct {
     [OMISSION_UNFINISHED_REQUESTS] = {"unfinished_requests",
                                       "# request[s] with an unfinished phase left out of the statistics"},
     [OMISSION_UNFINISHED_SPANS] = {"unfinished_spans", "# span[s] with no end left out of the statistics"},
-    [OMISSION_SHORT_COUNTS] = {"short_counts", "Counts may be short, since this is not the whole of a sound recording"},
+    [OMISSION_SHORT_COUNTS] = {"short_counts", "Counts may be short, since the trace is partial or has lost events"},
     [OMISSION_UNNAMED_ADDRESSES] = {"unnamed_addresses", "# address[es] with no name"},
     [OMISSION_SHORTENED_STACKS] = {"shortened_stacks",
                                    "There are too many different stacks, so some show only their innermost function"},

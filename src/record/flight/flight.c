@@ -278,7 +278,7 @@ static void start_job(flight *f, save_job *job, snapshot *taken, triggers *answe
         size += snprintf(job->reason + size, sizeof job->reason - (size_t)size, ", and %s more trigger%s",
                          format_count(answered->count - 1).chars, plural(answered->count - 1));
     if (f->passed_over > 0)
-        snprintf(job->reason + size, sizeof job->reason - (size_t)size, "; the rate limit passed over %s no worse",
+        snprintf(job->reason + size, sizeof job->reason - (size_t)size, "; the rate limit skipped %s no worse",
                  format_count(f->passed_over).chars);
     *answered = (triggers){0};
     f->passed_over = 0;
