@@ -117,7 +117,10 @@ static void judge_program(const char *program, const record_result *ran, uint64_
     if (ran->failed)
         FAIL("recording_failed", true, "trace", "the recording failed; standard error has the cause");
     else if (had_its_chance && ran->processes == 0)
-        FAIL("not_enabled", true, "trace", "nothing was recorded: %s was built without ZONETICK_ENABLE", program);
+        FAIL("not_enabled", true, "trace",
+             "nothing was recorded: %s was built without ZONETICK_ENABLE. To check its functions, waits or heap, make "
+             "a trace with `zonetick record` and check that",
+             program);
     else if (had_its_chance && !ran->has_file)
         FAIL("no_zones", false, "trace", "%s has zonetick's library, but ran no zones", program);
 }
