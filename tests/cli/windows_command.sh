@@ -24,13 +24,17 @@ stand_in() {
 }
 
 test_the_portable_suites_pass() {
-    local name
+    local name failed=()
     stand_in
     sed '/^#/d' "$SOURCE/tests/elsewhere/on_windows" >names
     test -s names
     while read -r name; do
-        BUILD=$PWD/stand-in "$SOURCE/tests/cli/run.sh" "${name%%.*}" "${name#*.}" </dev/null || fail "$name"
+        BUILD=$PWD/stand-in "$SOURCE/tests/cli/run.sh" "${name%%.*}" "${name#*.}" </dev/null >log 2>&1 || {
+            failed+=("$name")
+            cat log >&2
+        }
     done <names
+    same "${failed[*]}" ''
 }
 
 test_stored_traces_give_the_same_json_as_on_linux() {
@@ -74,6 +78,45 @@ test_children_are_followed() {
 test_a_program_is_checked() {
     checks_a_program
     same "$(find "$WINEPREFIX" -name 'zonetick-check-*')" ''
+}
+
+test_any_exception_in_a_child_fails_a_check() {
+    local code
+    # An invalid parameter to the C library, a failed assertion, and an exception in a window's procedure.
+    for code in 0xC0000417 0xC0000420 0xC000041D; do
+        exits 1 "${command[@]}" check --zone work -- "$family" starts 1 exit $((code - (1 << 32)))
+        has out 'killed by SIGABRT'
+    done
+    exits 1 "${command[@]}" check --zone work -- "$family" exit $((0x80004005 - (1 << 32)))
+    has out 'exited with status 0x80004005'
+}
+
+test_a_program_that_cannot_start_says_why() {
+    x86_64-w64-mingw32-gcc -DZONETICK_ENABLE -DZONETICK_DLL -I"$windows/package/include" "$SOURCE/tests/elsewhere/family.c" \
+        "$windows/package/lib/libzonetick.dll.a" -o alone.exe
+    recorded_there $((0x35)) -- alone.exe # what Linux keeps of 0xC0000135
+    has err 'cannot run alone.exe: a DLL that it needs'
+    exits 3 "${command[@]}" check --zone work -- alone.exe
+    has out 'cannot start alone.exe: a DLL that it needs'
+    lacks out 'built without'
+    echo text >notes.txt
+    recorded_there 126 -- notes.txt
+    lacks err 'not on PATH'
+}
+
+test_wildcards_stand_for_files() {
+    local name
+    mkdir runs
+    for name in base-2 base-1 new-1 new-3 new-2; do
+        exits 0 "${command[@]}" record -o "runs/$name.ztk" -- "$family" work 10
+    done
+    zonetick diff runs/base-*.ztk --vs runs/new-*.ztk --stat count --name '*' --json >linux.json
+    exits 0 "${command[@]}" diff 'runs/base-*.ztk' --vs 'runs/new-?.ztk' --stat count --name '*' --json
+    diff linux.json out
+    exits 0 "${command[@]}" merge 'runs\*.ztk' -o all.ztk
+    info all.ztk '.zones == 55'
+    exits 3 "${command[@]}" diff 'runs/base-*.ztk' --vs 'absent-*.ztk'
+    has err 'absent-*.ztk'
 }
 
 # in_console WORD... starts a command in a terminal, whose keys are read from descriptor 3 and whose screen is kept.

@@ -99,7 +99,11 @@ static void judge_program(const char *program, const record_result *ran, uint64_
     uint32_t status = ran->end.status;
     if (ran->launch_error != 0)
         FAIL("cannot_start", true, "program", "cannot start %s: %s%s", program, strerror(ran->launch_error),
-             !strchr(program, '/') && access(program, X_OK) == 0 ? "; it is not on PATH, so put ./ before it" : "");
+             ran->launch_error == ENOENT && !strchr(program, '/') && access(program, X_OK) == 0
+                 ? "; it is not on PATH, so put ./ before it"
+                 : "");
+    else if (load_failure(ran->end))
+        FAIL("cannot_start", true, "program", "cannot start %s: %s", program, load_failure(ran->end));
     else if (passed_limit_ns != 0)
         FAIL("timed_out", false, "program",
              "%s timed out: it or a child did not exit within %s, and all were killed; --timeout sets the limit",
@@ -110,10 +114,11 @@ static void judge_program(const char *program, const record_result *ran, uint64_
     else if (ran->end.how == ENDING_SIGNALLED)
         FAIL("killed", false, "program", "%s was killed by %s", program, format_signal(status).chars);
     else if (ran->launched)
-        FAIL(status ? "exit_status" : NULL, false, "program", "%s exited with status %u", program, status);
+        FAIL(status ? "exit_status" : NULL, false, "program",
+             status > UINT16_MAX ? "%s exited with status 0x%X" : "%s exited with status %u", program, status);
 
     /* A program that was cut off may just not have got as far as recording. */
-    bool had_its_chance = ran->launched && passed_limit_ns == 0 && ran->interrupted_by == 0;
+    bool had_its_chance = ran->launched && !load_failure(ran->end) && passed_limit_ns == 0 && ran->interrupted_by == 0;
     if (ran->failed)
         FAIL("recording_failed", true, "trace", "the recording failed; standard error has the cause");
     else if (had_its_chance && ran->processes == 0)

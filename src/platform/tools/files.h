@@ -31,6 +31,10 @@ int unnamed_file_open(const char *folder, mode_t mode);
 /* Fails with EEXIST if the name is taken; with `replace`, only on the systems that cannot replace in this way. */
 bool unnamed_file_link(int fd, const char *path, bool replace);
 
+/* Where shells leave wildcards to the program, the paths that match those in the pattern's last part: sorted, ending in
+ * NULL, and never freed. NULL elsewhere, or if there are none. */
+char **files_matching(const char *pattern);
+
 /* The user's folder for temporary files. For large ones, a folder on disk is preferred to one in memory. */
 const char *temporary_folder(bool large);
 

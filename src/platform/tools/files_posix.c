@@ -102,3 +102,9 @@ void folder_unlock(intptr_t lock)
     if (lock >= 0)
         close((int)lock);
 }
+
+char **files_matching(const char *pattern)
+{
+    (void)pattern;
+    return NULL;
+}

@@ -108,3 +108,34 @@ void folder_unlock(intptr_t lock)
     ReleaseMutex(LongToHandle((long)lock));
     CloseHandle(LongToHandle((long)lock));
 }
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char **files_matching(const char *pattern)
+{
+    const char *name = file_name_in(pattern);
+    WIN32_FIND_DATAA found;
+    HANDLE search = strpbrk(name, "*?") ? FindFirstFileA(pattern, &found) : INVALID_HANDLE_VALUE;
+    if (search == INVALID_HANDLE_VALUE)
+        return NULL;
+    char **paths = NULL;
+    size_t count = 0;
+    do {
+        if (found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY)
+            continue;
+        size_t size = strlen(pattern) + strlen(found.cFileName) + 1;
+        char **more = (char **)realloc((void *)paths, (count + 2) * sizeof *paths);
+        if (!more || !(more[count] = malloc(size)))
+            abort();
+        paths = more;
+        snprintf(paths[count++], size, "%.*s%s", (int)(name - pattern), pattern, found.cFileName);
+        paths[count] = NULL;
+    } while (FindNextFileA(search, &found));
+    FindClose(search);
+    if (paths)
+        qsort((void *)paths, count, sizeof *paths, compare_paths);
+    return paths;
+}

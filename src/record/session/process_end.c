@@ -22,6 +22,12 @@ process_end process_end_of(int wait_status)
                          wait_status};
 }
 
+const char *load_failure(process_end end)
+{
+    (void)end;
+    return NULL;
+}
+
 void die_as(process_end end)
 {
     int number = WTERMSIG(end.wait_status);

@@ -14,6 +14,9 @@ typedef struct {
 /* From what the system's wait gave, which on Windows is the exit code. */
 process_end process_end_of(int wait_status);
 
+/* Why the system's loader ended the process before it ran, or NULL. Only Windows tells that by the status. */
+const char *load_failure(process_end end);
+
 /* Ends this process in the way that one was killed, without a core dump. A test runner tells a crash from a failure,
  * and a shell leaves its loop at Ctrl-C only if the command has died of it. */
 void die_as(process_end end);
