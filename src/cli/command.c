@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "cli/progress.h"
+#include "platform/tools/files.h"
 
 #include <getopt.h>
 #include <stdatomic.h>
@@ -99,8 +100,18 @@ static const option *option_for(const parser *p, int code)
     return NULL;
 }
 
+typedef VEC(char *) word_list;
+
+/* Adds the word to the operands, or the files that it stands for if the command takes many. */
+static void add_operands(const command *c, word_list *operands, char *word)
+{
+    char **files = c->most_operands == SIZE_MAX ? files_matching(word) : NULL;
+    for (char **each = files ? files : (char *[]){word, NULL}; *each; each++)
+        *vec_add(operands) = *each;
+}
+
 /* Returns an exit status, or -1 if the command should run. */
-static int parse(arguments *given, int argc, char **argv)
+static int parse(arguments *given, word_list *operands, int argc, char **argv)
 {
     const command *c = given->command;
     parser p = {0};
@@ -110,12 +121,11 @@ static int parse(arguments *given, int argc, char **argv)
         add_option(&p, o);
 
     opterr = 0;
-    /* Operands come in their turn, with the code 1, and are gathered in the places of the words before them. */
-    size_t count = 0;
+    /* Operands come in their turn, with the code 1. */
     int parsed = optind;
     for (int code; (code = getopt_long(argc, argv, p.letters, p.long_options, NULL)) != -1; parsed = optind) {
         if (code == 1) {
-            argv[count++] = optarg;
+            add_operands(c, operands, optarg);
             continue;
         }
         const option *o = option_for(&p, code);
@@ -128,11 +138,19 @@ static int parse(arguments *given, int argc, char **argv)
             return usage_error(given, "%s has no option -%c", c->name, optopt);
         if (!o)
             return usage_error(given, "%s has no option %s", c->name, argv[optind - 1]);
-        *vec_add(&given->options) = (given_option){o, o->value && optarg ? optarg : "", count};
+        /* The value of --vs is the first of a list of files, and the rest are operands. */
+        char **files = optarg && strcmp(o->name, "vs") == 0 ? files_matching(optarg) : NULL;
+        const char *value = files ? *files++ : optarg;
+        *vec_add(&given->options) = (given_option){o, o->value && value ? value : "", operands->count};
+        while (files && *files)
+            *vec_add(operands) = *files++;
     }
-    given->operands_before_dashes = optind > parsed ? count : SIZE_MAX;
-    given->operands = memmove((void *)(argv + optind - count), (void *)argv, count * sizeof *argv);
-    given->operand_count = (size_t)(argc - optind) + count;
+    given->operands_before_dashes = optind > parsed ? operands->count : SIZE_MAX;
+    for (int i = optind; i < argc; i++)
+        *vec_add(operands) = argv[i];
+    given->operand_count = operands->count;
+    *vec_add(operands) = NULL;
+    given->operands = operands->items;
     if (given->operand_count < c->fewest_operands)
         return usage_error(given, "%s needs %s", c->name, c->needs);
     if (given->operand_count > c->most_operands)
@@ -143,10 +161,12 @@ static int parse(arguments *given, int argc, char **argv)
 int command_main(const command *c, int argc, char **argv)
 {
     arguments given = {.command = c};
-    int status = parse(&given, argc, argv);
+    word_list operands = {0};
+    int status = parse(&given, &operands, argc, argv);
     if (status < 0)
         status = c->run(&given);
     vec_free(&given.options);
+    vec_free(&operands);
     return status;
 }
 

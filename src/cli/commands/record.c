@@ -195,7 +195,7 @@ static int conclude(const record_options *options, const record_result *result)
 {
     const char *program = options->program[0];
     if (result->launch_error != 0) {
-        bool is_here = !strchr(program, '/') && access(program, X_OK) == 0;
+        bool is_here = result->launch_error == ENOENT && !strchr(program, '/') && access(program, X_OK) == 0;
         say("cannot run %s: %s%s", program, strerror(result->launch_error),
             is_here ? "; it is not on PATH, so put ./ before it" : "");
         return result->launch_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
@@ -227,6 +227,10 @@ static int conclude(const record_options *options, const record_result *result)
         return status;
     if (getenv(FUNCTIONS_VARIABLE) || getenv(ONLY_VARIABLE) || getenv(SKIP_VARIABLE))
         return status == 0 ? EXIT_NOT_RECORDED : status;
+    if (load_failure(result->end)) {
+        say("cannot run %s: %s", program, load_failure(result->end));
+        return status;
+    }
     const char *patterns = getenv("ZONETICK_TRACEPOINTS");
     const char *file_name = strchr(program, '/') ? strrchr(program, '/') + 1 : program;
     if (options->attach.pid)
