@@ -2,7 +2,8 @@
 # zonetick.exe from its zip, under Wine. tests/elsewhere/prepare-windows has built it.
 
 windows=$BUILD/windows
-command=(/usr/lib/wine/wine64 "$windows/package/bin/zonetick.exe")
+# Debian's Wine has no preloader, so a heap at a random place now and then takes an address that Wine must have.
+command=(setarch -R /usr/lib/wine/wine64 "$windows/package/bin/zonetick.exe")
 family=Z:$windows/family.exe
 crash_status=5 # what Linux keeps of 0xC0000005
 # shellcheck source=tests/elsewhere/recorder.sh
@@ -20,7 +21,7 @@ stand_in() {
     mkdir stand-in
     ln -s "$BUILD"/* stand-in
     ln -sf "$SOURCE/tests/elsewhere/wine-zonetick" stand-in/zonetick
-    export LINUX_COMMAND=$BUILD/zonetick WINDOWS_COMMAND=${command[1]}
+    export LINUX_COMMAND=$BUILD/zonetick WINDOWS_COMMAND=${command[-1]}
 }
 
 test_the_portable_suites_pass() {
@@ -49,7 +50,7 @@ test_stored_traces_give_the_same_json_as_on_linux() {
 }
 
 test_the_zip_needs_only_windows() {
-    same "$(objdump -p "${command[1]}" | sed -n 's/.*DLL Name: //p' | tr '[:upper:]' '[:lower:]' | sort | xargs)" \
+    same "$(objdump -p "${command[-1]}" | sed -n 's/.*DLL Name: //p' | tr '[:upper:]' '[:lower:]' | sort | xargs)" \
         'advapi32.dll bcrypt.dll dbghelp.dll kernel32.dll msvcrt.dll ws2_32.dll'
     test -s "$windows/package/share/doc/zonetick/LICENSE.libmicrohttpd"
     exits 0 "${command[@]}" doctor --json

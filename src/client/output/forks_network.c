@@ -75,8 +75,8 @@ static uint32_t session_of_forks(const client_state *state)
 /* A fork is part of the trace from its first event on. */
 static bool need_source(client_state *state, fork_link *link, bool reuses_pool)
 {
-    pool p;
-    pool_facts facts;
+    pool p = {0};
+    pool_facts facts = {0};
     if (link->source || !state->service.has_session || !ztk_fork_map_pool(state, link, &p, &facts))
         return link->source != NULL;
     drain *d = &state->service.drain;

@@ -117,7 +117,7 @@ static bool finish_fork(client_state *state, fork_link *link, bool has_ended)
     if (!has_ended || atomic_load(&link->stage) != LINK_IN_USE || !atomic_load(&link->has_file))
         return true;
     client_state *child = ztk_heap_zeroed(sizeof *child);
-    pool_facts facts;
+    pool_facts facts = {0};
     if (child && ztk_fork_map_pool(state, link, &child->pool, &facts)) {
         child->service.file = link->file;
         rewrite_file(state, child, &facts);
