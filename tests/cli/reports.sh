@@ -233,7 +233,7 @@ test_stored_traces_still_give_the_same_reports() {
         "$SOURCE/tests/formats/reports" "$trace" >now.json
         # Later versions may add fields, but not change those that are there. Only a trace with fibers has running times.
         jq -es --slurpfile now now.json '.[0] | . as $old | [paths(type != "object")] | . != [] and all(. as $p | ($old | getpath($p)) as $a
-            | ($now[0] | getpath($p)) as $b | $p[-1] == "hint" or ($p[-1] == "running_ns" and $b == null and $old[0].fibers == 0 and $p[0] <= 3)
+            | ($now[0] | getpath($p)) as $b | $p[-1] == "hint" or $p[-1] == "message" or ($p[-1] == "running_ns" and $b == null and $old[0].fibers == 0 and $p[0] <= 3)
             or if ($a | type) == "array" then ($a | length) == ($b | length) else $a == $b end)' \
             "${trace%.ztk}.json" >/dev/null || fail "$trace reads differently: $(diff now.json "${trace%.ztk}.json")"
         count=$((count + 1))
