@@ -43,7 +43,7 @@ static void report_parts(report_job *job, const requests_result *result)
         table_add(t, cells);
     }
     if (table_close(t) == 0)
-        report_note(job->out, "There is nothing to show: none ran, or none finished.");
+        report_note(job->out, "There is nothing to show: it never ran, or never finished.");
 }
 
 static void report_drawn(report_job *job, const request *slowest, uint64_t count)

@@ -322,7 +322,7 @@ static bool run_timings(report_job *job, stats_subject of)
         add_durations(job, t, &result, tracy != NULL);
     if (table_close(t) == 0)
         report_note(r, of == OF_PLOTS ? "No plots have points here."
-                                      : "There is nothing to show: none ran, or none finished.");
+                                      : "There is nothing to show: it never ran, or never finished.");
     else if (!tracy && exact)
         report_note(r, "Percentiles are exact.");
     else if (!tracy)

@@ -19,7 +19,8 @@ bool is_summary(const char *path)
     if (!file)
         return false;
     /* Every command asks this of its trace, which its first byte tells from any text. */
-    if (ungetc(fgetc(file), file) == (unsigned char)PREAMBLE_MAGIC[0]) {
+    int first = fgetc(file);
+    if (first == EOF || ungetc(first, file) == (unsigned char)PREAMBLE_MAGIC[0]) {
         fclose(file);
         return false;
     }
