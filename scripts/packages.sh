@@ -113,7 +113,7 @@ provide() {
 # Configures and builds a preset, and shows the output only if that fails.
 build_quietly() {
     local log
-    echo "Building ($1)" >&2
+    echo "Building ($1); the first time takes a minute or two" >&2
     log=$({ cmake --preset "$1" && cmake --build --preset "$1" --parallel "$(nproc)"; } 2>&1) || {
         echo "$log" >&2
         exit 1

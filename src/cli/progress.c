@@ -77,7 +77,7 @@ void say_written(const char *done, const char *path, const trace_totals *totals)
     add_if_any(&line, totals->problems, "problem");
     if (totals->stall_ns > 0)
         bytes_printf(&line, ", %s spent waiting for the recorder", format_duration((double)totals->stall_ns).chars);
-    bytes_printf(&line, "; next: zonetick %s ", totals->problems || totals->zones == 0 ? "info" : "stats");
+    bytes_printf(&line, "; next: zonetick %s ", totals->problems ? "info" : totals->zones == 0 ? "view" : "stats");
     add_shell_word(&line, path);
     say("%s", bytes_c_string(&line));
     ztk_bytes_free(&line);

@@ -49,7 +49,7 @@ run_line() {
     local status=0 words
     read -ra words <<<"$1"
     # A trace that is about to be recorded is not there yet.
-    [[ ! $1 =~ \ (record|capture)\ .*-o\ ([a-z]+\.ztk) ]] || rm -f "${BASH_REMATCH[2]}"
+    [[ ! $1 =~ \ (record|capture)\ .*-o\ ([a-z]+)\.ztk ]] || rm -f "${BASH_REMATCH[2]}"{,.1}.ztk
     if [[ ${words[1]} =~ ^(view|capture)$ || $1 == *--view* ]]; then
         # These wait for a person or a program. It is enough that they take their arguments and get that far. Some
         # name other machines, so they get a network of their own.
@@ -74,7 +74,7 @@ test_every_zonetick_command_in_the_manual_runs() {
     record --heap -- manual_program
     # Long enough for the ranges that are asked for.
     exits 0 zonetick merge t.ztk t.ztk --offset 20s -o scene/t.ztk
-    for name in client server old new base-1 new-1; do
+    for name in client server old new base-1 new-1 game.1; do
         cp t.ztk scene/$name.ztk
     done
     exits 0 zonetick export t.ztk --format chrome -o scene/build.json

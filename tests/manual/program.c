@@ -18,6 +18,7 @@ static void handle_request(void)
         nanosleep(&(struct timespec){0, 1000000}, NULL);
     }
     ZTK_ZONE("draw");
+    ZTK_ZONE("look up");
 }
 
 int main(void)

@@ -366,15 +366,15 @@ static int print(const arguments *given, reading *in, void *context)
     p->x = &x;
     report_begin(r, in->format);
     report_account(r, &x, request.name);
-    if (in->format == REPORT_TEXT)
-        print_account(p, request.name);
-    else
+    if (in->format != REPORT_TEXT)
         report_phases(p);
     bytes verdict = {0};
     explain_verdict(&verdict, in->trace, &x);
     report_field(r, "verdict", NULL, TEXT_CELL(bytes_text(&verdict)));
     report_note(r, "%s", bytes_c_string(&verdict));
     ztk_bytes_free(&verdict);
+    if (in->format == REPORT_TEXT)
+        print_account(p, request.name);
     report_steps(p);
     report_holders(p);
     report_waits(p);
