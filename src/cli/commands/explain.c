@@ -61,7 +61,7 @@ static void print_account(printing *p, text name)
         row->name_width = terminal_width(bytes_text(&out));
         out.size = 0;
     }
-    bytes_add(&out, text_of(titles[p->x->kind]));
+    bytes_printf(&out, "\n%s", titles[p->x->kind]);
     escape_terminal(&out, name);
     bytes_add(&out, text_of(": "));
     ztk_account_print(&shown, &(account_printer){add_chars, duration_word, &out});
