@@ -152,7 +152,8 @@ static bool run_samples(report_job *job)
     r->omitted.count[OMISSION_LOST_EVENTS] = p.lost;
     r->omitted.count[OMISSION_CUT_STACKS] = p.cut;
     if (sampled && p.samples == 0)
-        report_note(r, "No sample was taken in that time, so what ran is not known; %s lost.", format_count(p.lost).chars);
+        report_note(r, "No sample was taken in that time, so what ran is not known; %s lost.",
+                    format_count(p.lost).chars);
     else if (sampled)
         report_note(r, "%s sample%s, for %s of running outside the kernel; %s lost.", format_count(p.samples).chars,
                     plural(p.samples), format_duration((double)p.cpu_ns).chars, format_count(p.lost).chars);

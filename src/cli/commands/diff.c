@@ -124,7 +124,8 @@ const command diff_command = {
         (const option[]){
             {"vs", 0, "FILE", "the new runs, from here on"},
             {"fail-above", 0, "PERCENT", "fail if a zone or the run is slower by more than this, and beyond its noise"},
-            {"ignore-below", 0, "TIME", "ignore changes that add less than this time or share to a run (default: 0.1%)"},
+            {"ignore-below", 0, "TIME",
+             "ignore changes that add less than this time or share to a run (default: 0.1%)"},
             CHOICE_OPTIONS,
             {"zone", 0, "RULE", "a zone's own limit: 'query <= +25%', 'query:count <= 0%'; may be repeated"},
             {"counter", 0, "NAME", "gate this counter or value too, perhaps with its own limit; may be repeated"},

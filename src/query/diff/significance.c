@@ -121,7 +121,8 @@ void find_margins(sample_pair *pairs, size_t count, double risk)
         p->margin = NAN;
         if (!is_testable(p))
             continue;
-        /* Zones of one run are correlated, so each borrows no more degrees of freedom than it has, and keeps its own noise. */
+        /* Zones of one run are correlated, so each borrows no more degrees of freedom than it has, and keeps its own
+         * noise. */
         double own = freedom_of(p);
         double lent = p->least_deviation > 0 ? fmin(on_offer, own) : 0;
         double variance = variance_of(p);

@@ -23,7 +23,8 @@ static const struct {
     [OMISSION_LATE_PROCESSES] = {"late_processes", "# process[es] may have done work before the recording began"},
     [OMISSION_CULLED_ZONES] = {"culled_zones", "# zone[s] culled as very short and frequent: later calls are not "
                                                "counted, and their time counts as their callers'"},
-    [OMISSION_SKIPPED_ZONES] = {"skipped_zones", "# zone[s] skipped when recording, with the time counted in the callers"},
+    [OMISSION_SKIPPED_ZONES] = {"skipped_zones",
+                                "# zone[s] skipped when recording, with the time counted in the callers"},
     [OMISSION_DAMAGED_BLOCKS] = {"damaged_blocks", "The trace is incomplete: it has # damaged block[s]"},
     [OMISSION_CUT_SHORT] = {"cut_short", "The trace is incomplete: it was cut short, or is still being written"},
     [OMISSION_MADE_FROM_INCOMPLETE] = {"made_from_incomplete", "The trace was made from one that was incomplete"},
