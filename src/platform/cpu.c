@@ -14,6 +14,7 @@ enum { EAX, EBX, ECX, EDX };
 #define EXTENDED_LEAVES 0x80000000U
 
 /* Leaves the words as they are if the processor has no such leaf. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the intrinsic writes through it */
 static void read_leaf(unsigned leaf, unsigned words[4])
 {
     unsigned last[4];

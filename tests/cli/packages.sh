@@ -109,7 +109,9 @@ profiles_an_unedited_program() {
 serves_a_user() {
     build_project "$consumer" b -DCMAKE_PREFIX_PATH="$1" -DZONETICK_ENABLE=ON -DZONETICK_SHARED=ON
     PATH=$1/bin:$PATH records_one_zone b/switched
-    PATH=$1/bin:$PATH profiles_an_unedited_program
+    # LD_PRELOAD cannot hold a space.
+    cp -a "$1" moved
+    PATH=$PWD/moved/bin:$PATH profiles_an_unedited_program
     for file in doc/zonetick/examples/game/main.c man/man1/zonetick-record.1 bash-completion/completions/zonetick zonetick/amalgamation/zonetick.c; do
         [[ -s $1/share/$file ]] || fail "there is no $file"
     done

@@ -58,7 +58,7 @@ test_files_for_tracy_and_for_zonetick_share_a_trace() {
 }
 
 test_the_library_has_every_function_that_is_declared() {
-    grep -hE '^ZTK_I_TRACY_(API|EVENT) ' "$SOURCE"/include/zonetick-tracy/detail/*.h |
+    sed '/^ZTK_I_TRACY_API void$/{N;s/\n/ /}' "$SOURCE"/include/zonetick-tracy/detail/*.h | grep -E '^ZTK_I_TRACY_(API|EVENT) ' |
         grep -oE '\b(___tracy|ztk_tracy)_\w+[(;]' | tr -d '(;' | sort -u >declared
     nm -D --defined-only "$BUILD/libzonetick-tracy.so" | awk '{ print $3 }' | sort >exported
     diff declared exported

@@ -11,13 +11,13 @@ is_whole() {
     rm "$1"
 }
 
-ZONETICK_OUTPUT=own.ztk "${program[@]}"
-is_whole own.ztk
+ZONETICK_OUTPUT=runner-own.ztk "${program[@]}"
+is_whole runner-own.ztk
 
-"$zonetick" record -o recorded.ztk -- "${program[@]}"
-is_whole recorded.ztk
+"$zonetick" record -o runner-recorded.ztk -- "${program[@]}"
+is_whole runner-recorded.ztk
 
 ZONETICK_LISTEN=$port ZONETICK_CONNECT_TIMEOUT=60 ZONETICK_WHEN_FULL=wait "${program[@]}" &
-"$zonetick" capture "$port" -o captured.ztk --timeout 60
+"$zonetick" capture "$port" -o runner-captured.ztk --timeout 60
 wait $!
-is_whole captured.ztk
+is_whole runner-captured.ztk
