@@ -263,7 +263,7 @@ test_what_never_ran_or_was_not_measured_is_not_0() {
     exits 0 zonetick stats t.ztk --of locks --thread timed --to "$waiting"
     has out 'never ran'
     exits 0 zonetick stats t.ztk --name absent
-    has out 'none ran'
+    has out 'never ran'
 
     echo '[{"name": "a", "ph": "X", "ts": 1, "dur": 2, "pid": 1, "tid": 1}]' >t.json
     stats t.json 'row("a") | [.function, .file, .line] == [null, null, null]'
