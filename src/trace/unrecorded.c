@@ -6,6 +6,7 @@
 
 const char *unrecorded_reason(uint64_t cause)
 {
+    /* NOLINTBEGIN(bugprone-suspicious-missing-comma): each has its index, and the long ones take two lines */
     static const char *const reasons[] = {
         [UNRECORDED_NO_POOL] = "it had no memory or descriptor left for its events",
         [UNRECORDED_UNREACHABLE] = "it has zonetick, but its events did not reach the recorder",
@@ -29,6 +30,7 @@ const char *unrecorded_reason(uint64_t cause)
         [UNRECORDED_LIBRARY_APART] = "it loads a library with RTLD_DEEPBIND or dlmopen, and --heap cannot see that "
                                      "library's blocks; load it with a plain dlopen",
     };
+    /* NOLINTEND(bugprone-suspicious-missing-comma) */
     return cause > 0 && cause < COUNT_OF(reasons) ? reasons[cause] : "a later version of zonetick can explain this";
 }
 

@@ -25,6 +25,7 @@ test_patterns_choose_by_name_file_and_module() {
 }
 
 test_a_skipped_zone_takes_its_values_with_it() {
+    skip_if_sanitized address # it keeps handles off the stack, where a longjmp does not show
     record --skip 'draw*' -- chosen jump
     stats t.ztk --of values '[.rows[] | [.name, .total]] | sort == [["frame", 100], ["upload", 110]]'
     stats t.ztk --by parent 'parents["frame/upload"] == 11'

@@ -19,7 +19,7 @@ process_handle *process_handle_open(const arrival *from, void **pages, size_t *s
     struct stat status;
     h->pid = from->pid;
     h->size = fstat(from->pool_fd, &status) == 0 && status.st_size <= UINT32_MAX ? (size_t)status.st_size : 0;
-    void *mapping = mmap(NULL, h->size, PROT_READ | PROT_WRITE, MAP_SHARED, from->pool_fd, 0);
+    void *mapping = h->size > 0 ? mmap(NULL, h->size, PROT_READ | PROT_WRITE, MAP_SHARED, from->pool_fd, 0) : NULL;
     close(from->pool_fd);
     *pages = h->pages = mapping == MAP_FAILED ? NULL : mapping;
     *size = h->size;
