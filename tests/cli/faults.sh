@@ -195,7 +195,10 @@ odd_endings() {
     stats t.ztk 'counts == {work: 300001, destructor: 3}'
 }
 
-test_threads_may_exit_in_zones_be_cancelled_and_record_in_destructors() { both_ways odd_endings; }
+test_threads_may_exit_in_zones_be_cancelled_and_record_in_destructors() {
+    skip_if_sanitized thread # it ignores the atomics of a thread that was cancelled in a blocking call
+    both_ways odd_endings
+}
 
 main_thread_exits() {
     exits 0 recorded subject main_thread_exits
