@@ -144,3 +144,8 @@ test_the_example_quotes_no_time_for_an_arm_that_was_not_reached() {
     exits 0 ./off
     same "$(grep -c 'no time' out)" 4
 }
+
+test_a_recording_starts_on_the_monotonic_clock_with_counters_declared() {
+    ZONETICK_CLOCK=monotonic exits 0 counting two_recordings a.ztk b.ztk
+    stats b.ztk --of counters 'row("taken").count == 8'
+}

@@ -66,7 +66,7 @@ test_markdown_is_tables_in_which_names_stay_text() {
 test_it_refuses_what_it_cannot_judge() {
     runs base '' 0
     head -c -1 base1.ztk >cut.ztk
-    record -- timed too_deep
+    ZONETICK_CLOCK=counter record -- timed too_deep
     exits 3 zonetick diff base1.ztk cut.ztk --vs t.ztk missing.ztk
     has err 'cut.ztk is incomplete'
     has err 'lost event'

@@ -147,7 +147,7 @@ test_a_summary_stands_in_for_its_trace() {
 }
 
 test_a_summary_keeps_the_doubts_of_its_trace() {
-    record -- timed too_deep
+    ZONETICK_CLOCK=counter record -- timed too_deep
     exits 0 zonetick export t.ztk --format summary -o t.json
     play new.ztk '(descend 1 )'
     exits 3 zonetick diff t.json --vs new.ztk

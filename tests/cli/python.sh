@@ -133,6 +133,7 @@ as_python() {
 }
 
 test_the_script_runs_as_under_python() {
+    unset PYTHONUNBUFFERED
     mkdir folder
     cp "$scripts/itself.py" folder/__main__.py
     cp "$scripts/itself.py" .

@@ -10,6 +10,7 @@ import os
 import runpy
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib.machinery import BuiltinImporter, SourceFileLoader, SourcelessFileLoader
 from types import ModuleType, TracebackType
@@ -81,11 +82,16 @@ if __name__ == "__main__":
     vars(_main).update(__builtins__=builtins, __loader__=BuiltinImporter)
     if sys.version_info < (3, 14):
         vars(_main).update(__annotations__={})
+    _is_file = False
     try:
         _run = _prepare(_main)
+        _is_file = "__file__" in vars(_main)
         _tracing.start()
         _run()
     except BaseException as _error:
+        if _is_file:  # as the interpreter does, so that the script's output comes before its error
+            with suppress(Exception):
+                sys.stdout.flush()
         if not isinstance(_error, SystemExit):
             _hide_own_frames()
         raise

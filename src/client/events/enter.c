@@ -55,7 +55,8 @@ pool_writer *ztk_writer_enter(uint32_t session, uintptr_t stack)
         join_session(w, session);
     if (ztk_thread.named_session != session)
         ztk_thread_write_names(w);
-    for (size_t kind = 0; kind < NEWS_KINDS; kind++) {
+    /* The writer that times zones at the start is not live. It lies outside the pool, and has room only for those. */
+    for (size_t kind = 0; kind < NEWS_KINDS && PEEK(w->state) == WRITER_LIVE; kind++) {
         news_writer *write_news = atomic_load(&news_writers[kind]);
         if (write_news)
             write_news(w, session);
