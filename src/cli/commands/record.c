@@ -109,10 +109,10 @@ static int pass_on_pool_options(const arguments *given, attach_options *attach)
     } passed[] = {
         {"tracepoints", "ZONETICK_TRACEPOINTS", ""},
         {"unwind", "ZONETICK_UNWIND", "1"},
-        {"functions", "ZONETICK_FUNCTIONS", "*"},
-        {"no-cull", "ZONETICK_CULL", "0"},
-        {"only", "ZONETICK_ONLY", ""},
-        {"skip", "ZONETICK_SKIP", ""},
+        {"functions", FUNCTIONS_VARIABLE, "*"},
+        {"no-cull", CULL_VARIABLE, "0"},
+        {"only", ONLY_VARIABLE, ""},
+        {"skip", SKIP_VARIABLE, ""},
     };
     for (size_t i = 0; i < COUNT_OF(passed); i++) {
         const char *value = option_value(given, passed[i].option);
@@ -185,10 +185,9 @@ static void say_nothing_preloaded(const char *program, const char *parts, uint64
         say("nothing was recorded: %s did not load zonetick's preloaded library, or could not reach the recorder",
             program);
     else
-        say("nothing was recorded: %s reached no zone%s%s%s", program,
+        say("nothing was recorded: %s reached no zone%s%s", program,
             strstr(parts, "heap") ? ", and made no allocation that --heap can see" : "",
-            strstr(parts, "waits") ? ", and no call that --waits knows had to wait" : "",
-            strstr(parts, "functions") ? ", and ran no chosen function that `zonetick cc` compiled" : "");
+            strstr(parts, "waits") ? ", and no call that --waits knows had to wait" : "");
 }
 
 static int conclude(const record_options *options, const record_result *result)
@@ -215,17 +214,16 @@ static int conclude(const record_options *options, const record_result *result)
         say("`zonetick stats` shows the heap with --of memory");
     if (result->has_file)
         say_written("recorded", result->path, &result->totals);
-    bool lacks_functions = getenv(FUNCTIONS_VARIABLE) && !has_named_functions();
-    if (lacks_functions)
+    bool chooses_zones = getenv(FUNCTIONS_VARIABLE) || getenv(ONLY_VARIABLE) || getenv(SKIP_VARIABLE);
+    if (getenv(FUNCTIONS_VARIABLE) && !has_named_functions())
         say("no function was recorded: %s ran none that has hooks; compile it with CC=\"zonetick cc gcc\"", program);
-    else if (result->totals.events == 0 &&
-             (getenv(FUNCTIONS_VARIABLE) || getenv(ONLY_VARIABLE) || getenv(SKIP_VARIABLE)))
+    else if (result->totals.events == 0 && chooses_zones)
         say("nothing was recorded: %s reached no zone that the patterns choose; `zonetick info` lists those that they "
             "skipped",
             program);
     if (result->totals.events > 0)
         return status;
-    if (getenv(FUNCTIONS_VARIABLE) || getenv(ONLY_VARIABLE) || getenv(SKIP_VARIABLE))
+    if (chooses_zones)
         return status == 0 ? EXIT_NOT_RECORDED : status;
     if (load_failure(result->end)) {
         say("cannot run %s: %s", program, load_failure(result->end));
