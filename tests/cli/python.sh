@@ -150,7 +150,8 @@ test_the_script_runs_as_under_python() {
 }
 
 test_it_is_idle_when_no_one_records() {
-    exits 0 strace -f -e trace=socket,memfd_create -o calls "$PYTHON" -m zonetick "$scripts/itself.py" return
+    # $PYTHON may be a script that picks the interpreter, and makes calls of its own.
+    exits 0 strace -f -e trace=socket,memfd_create -o calls "$("$PYTHON" -c 'import sys; print(sys.executable)')" -m zonetick "$scripts/itself.py" return
     lacks calls socket
     lacks calls memfd
     exits 0 "$PYTHON" "$scripts/marks.py"

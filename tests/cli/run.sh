@@ -4,6 +4,8 @@ set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 PATH=$BUILD:$BUILD/tests:$BUILD/examples:$PATH
 unset "${!ZONETICK_@}"
+# `script` runs its command with this, and a bash that lacks it asks the system for the user's.
+export SHELL=$BASH
 
 # Read-only, so that no local variable of a test can stand in for it when it is removed.
 test_sandbox=$(mktemp -d)

@@ -125,7 +125,7 @@ in_console() {
     rm -f keys
     mkfifo keys
     exec 3<>keys
-    start_interruptible bash -c 'exec script -qefc "$0" screen <keys >/dev/null' "$(printf '%q ' "$@")"
+    start_interruptible bash -c 'exec script -qefc "exec $0" screen <keys >/dev/null' "$(printf '%q ' "$@")"
 }
 
 test_ctrl_c_reaches_the_program() {
