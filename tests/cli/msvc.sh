@@ -7,6 +7,8 @@ source "$SOURCE/tests/cli/platforms.sh"
 
 kept=$BUILD/msvc
 runner=(wine) suffix=.exe
+# clang-cl takes a path that begins with /w, /U and the like for an option, so it gets its inputs through this link.
+ln -s "$kept" kept
 use_msvc_abi "$kept/lib"
 for_windows=(-DCMAKE_SYSTEM_NAME=Windows -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=/manifest:no)
 
@@ -30,7 +32,7 @@ compile_copy_in() {
 }
 
 scenes=/Tc$SOURCE/tests/msvc/scenes.c
-archives=$kept/b/portable/zonetick
+archives=kept/b/portable/zonetick
 
 # captured COMMAND... has it listen, and leaves its trace in t.ztk.
 captured() {
@@ -43,7 +45,7 @@ captured() {
 test_clang_cl_builds_a_client_that_does_it_all() {
     set_up
     compile_copy_in copied
-    compile /MT -DZONETICK_ENABLE "/Tc$SOURCE/tests/platforms/portable.c" "$kept/copied.obj" /Feb/portable_copied.exe
+    compile /MT -DZONETICK_ENABLE "/Tc$SOURCE/tests/platforms/portable.c" kept/copied.obj /Feb/portable_copied.exe
     does_it_all
 }
 
@@ -53,7 +55,7 @@ test_the_branches_for_msvc_run() {
     compile_copy_in as_msvc -U__clang__ -fms-compatibility-version=19.35 /arch:AVX2 -mprfchw -mxsave /w
     # Unlike MSVC, clang asks for these in C too.
     echo '_Thread_local char __tls_guard = 1; void __dyn_tls_on_demand_init(void) {}' >guard.c
-    compile -U__clang__ /w /O2 -flto -DZONETICK_ENABLE guard.c "$scenes" "$kept/as_msvc.obj" /Feb/scenes.exe
+    compile -U__clang__ /w /O2 -flto -DZONETICK_ENABLE guard.c "$scenes" kept/as_msvc.obj /Feb/scenes.exe
     grep -qw avx2 /proc/cpuinfo || return 0 # clang takes those intrinsics only in a file that is all for AVX2
     ZONETICK_OUTPUT=t.ztk exits 0 wine b/scenes.exe busy
     stats t.ztk '.complete and counts == {work: 1000000, "after main": 1}'
@@ -74,7 +76,7 @@ test_the_trace_ends_whole_with_either_c_library() {
     set_up
     compile_copy_in copied -flto
     for c_library in /MD /MT; do
-        compile /O2 -flto $c_library -DZONETICK_ENABLE "$scenes" "$kept/copied.obj" /Feb/static.exe
+        compile /O2 -flto $c_library -DZONETICK_ENABLE "$scenes" kept/copied.obj /Feb/static.exe
         compile /O2 -flto $c_library -DZONETICK_ENABLE -DZONETICK_DLL "$scenes" "$archives/zonetick.lib" /Feb/dll.exe
         for program in b/static.exe b/dll.exe; do
             ZONETICK_OUTPUT=t.ztk exits 0 wine $program busy
