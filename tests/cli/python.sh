@@ -2,6 +2,8 @@
 # The Python module of this build. python_building.sh runs these again with a wheel, for a newer Python.
 export PYTHONPATH=$BUILD/python PYTHONDONTWRITEBYTECODE=1
 scripts=$SOURCE/tests/languages/python
+# shellcheck source=tests/manual/blocks.sh
+source "$SOURCE/tests/manual/blocks.sh"
 
 # traced SCENE [ARGUMENT...], with record's options in $options.
 traced() {
@@ -150,8 +152,8 @@ test_the_script_runs_as_under_python() {
 }
 
 test_it_is_idle_when_no_one_records() {
-    # $PYTHON may be a script that picks the interpreter, and makes calls of its own.
-    exits 0 strace -f -e trace=socket,memfd_create -o calls "$("$PYTHON" -c 'import sys; print(sys.executable)')" -m zonetick "$scripts/itself.py" return
+    # $PYTHON may be a script that picks the interpreter, and without a HOME that one asks a server for it.
+    HOME=$PWD exits 0 strace -f -e trace=socket,memfd_create -o calls "$("$PYTHON" -c 'import sys; print(sys.executable)')" -m zonetick "$scripts/itself.py" return
     lacks calls socket
     lacks calls memfd
     exits 0 "$PYTHON" "$scripts/marks.py"
@@ -167,4 +169,22 @@ test_a_script_without_zones_is_told_how_to_be_traced() {
 test_the_example() {
     record -- "$PYTHON" "$SOURCE/examples/python/words.py" "$SOURCE"/{README.md,LICENSE}
     stats t.ztk 'counts == {read: 2, count: 2}'
+}
+
+test_the_manuals_page_runs_as_written() {
+    blocks_of console
+    blocks_of python
+    cp "$SOURCE/examples/python/words.py" "$SOURCE/README.md" .
+    mkdir bin
+    printf '#!/bin/sh\nexec "%s" "$@"\n' "$("$PYTHON" -c 'import sys; print(sys.executable)')" >bin/python3
+    chmod +x bin/python3
+    PATH=$PWD/bin:$PATH exits 0 bash -ec "$(sed -n 's/^\$ //p' python.md.*.console)"
+    stats t.ztk 'counts | .load == 1 and .count == 1 and .normal > 100'
+    cat python.md.*.python - >page.py <<'END'
+import asyncio, pathlib
+async def read(path): return path.read_bytes()
+asyncio.run(load(pathlib.Path("README.md")))
+END
+    record -- "$PYTHON" page.py
+    stats t.ztk --of values "row(\"read\").total == $(wc -c <README.md)"
 }

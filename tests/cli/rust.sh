@@ -3,6 +3,8 @@
 # shellcheck source=scripts/needs/languages.sh
 source "$SOURCE/scripts/needs/languages.sh"
 use_debian_rust "$PWD/cargo"
+# shellcheck source=tests/manual/blocks.sh
+source "$SOURCE/tests/manual/blocks.sh"
 
 # Leaves a user's project in user/, which depends on the installed crate.
 install_crate() {
@@ -70,4 +72,28 @@ test_tracys_interface_with_and_without_on_demand() {
         stats t.ztk --by text '[.rows[] | [.name, .text]] | sort == [["plain", "3 left"], ["renamed", "text"]]'
         stats t.ztk --of values '[.rows[] | [.name, .total]] == [["renamed", 42]]'
     done
+}
+
+test_the_manuals_page_runs_as_written() {
+    install_crate
+    blocks_of toml
+    blocks_of rust
+    blocks_of console
+    local code commands
+    mapfile -t code < <(printf '%s\n' rust.md.*.rust | sort -V)
+    mkdir -p page/src
+    printf '[package]\nname = "page"\nversion = "0.1.0"\nedition = "2021"\n' >page/Cargo.toml
+    sed 's|/usr/local|../prefix|; s|^\[dependencies\]|&\ntracing-subscriber = "0.3"|' rust.md.*.toml >>page/Cargo.toml
+    {
+        sed 's|// \.\.\.|below|' "${code[0]}"
+        echo "use tracing_subscriber::prelude::*; fn main() { $(<"${code[1]}") count_primes(7); }"
+    } >page/src/main.rs
+    quietly cargo build --manifest-path page/Cargo.toml --features profile,zonetick/tracing
+    record -- cargo/target/debug/page
+    stats t.ztk --of values 'row("page::count_primes").total == 7'
+
+    commands=$(sed -sn '/TRACY_CLIENT/d; s/^\$ //p' rust.md.*.console)
+    cd prefix/share/zonetick/rust || fail 'no folder'
+    CARGO_TARGET_DIR=target exits 0 bash -ec "$commands"
+    stats t.ztk 'row("sieve").count == 20'
 }

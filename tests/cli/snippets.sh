@@ -1,18 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # lib.sh sets $started
 # Compiles the manual's code, and runs its zonetick commands as they are written.
 
-# blocks_of LANGUAGE writes each such block of the manual to PAGE.LINE.LANGUAGE. Those that follow a comment with a
-# file's name belong together, and have tests of their own.
-blocks_of() {
-    awk -v language="$1" '
-        /^```/ {
-            page = FILENAME; sub(/.*\//, "", page)
-            to = $0 == "```" language && before !~ /^<!-- .* -->$/ ? page "." FNR "." language : ""
-            next
-        }
-        to { print >to }
-        NF { before = $0 }' "$SOURCE"/{README,CONTRIBUTING}.md "$SOURCE"/docs/*.md "$SOURCE"/docs/*/*.md
-}
+# shellcheck source=tests/manual/blocks.sh
+source "$SOURCE/tests/manual/blocks.sh"
 
 test_every_block_of_c_and_cpp_compiles() {
     blocks_of c
