@@ -1,5 +1,4 @@
-/* For all systems but Linux: pools do not grow, and there are no sandboxes, no namespaces and no ways to the recorder
- * but the variable. */
+/* For all systems but Linux: pools do not grow, and there are no sandboxes and no namespaces. */
 #include "platform/clock.h"
 #include "platform/socket.h"
 
@@ -55,12 +54,6 @@ void ztk_os_use_clock_offset(const os_clock_offset *offset)
 void ztk_os_find_clock_offset(os_clock_offset *offset)
 {
     (void)offset;
-}
-
-bool ztk_os_recorder_of_ancestor(char *name, size_t capacity)
-{
-    memset(name, 0, capacity);
-    return false;
 }
 
 void ztk_os_run_with_spare_descriptors(const char *recorder_name, void *(*run)(void *), void *argument)

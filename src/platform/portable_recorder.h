@@ -23,4 +23,25 @@ typedef struct {
 /* A recorder's name follows this in the path of its mailslot. The name begins with its process id, in decimal. */
 #define RECORDER_MAILSLOT "\\\\.\\mailslot\\zonetick-"
 
+/* A descendant with an environment of its own reads the recorder's variable from a notice.
+ *
+ * On Windows each recorder takes a free number, and keeps its descendants in a job and its notice in a section, both
+ * named by that. They all hold one event, so that a process learns from one call that there is none. */
+#define RECORDERS_EVENT "Local\\zonetick-recording"
+#define RECORDER_JOB_FORMAT "Local\\zonetick-job-%d"
+#define RECORDER_SECTION_FORMAT "Local\\zonetick-notice-%d"
+
+enum { RECORDER_NUMBERS = 256 };
+
+typedef struct {
+    uint64_t start_ns; /* of two recorders around a process, the later is the nearer */
+    char variable[96];
+} recorder_notice;
+
+/* Elsewhere it is a file, named by a soft limit on the size of files. That is inherited, and too large to matter. */
+#define RECORDER_NOTICE_FORMAT "/tmp/zonetick-%llx.notice"
+#define RECORDER_LIMIT_MARK (UINT64_C(4) << RECORDER_LIMIT_BITS)
+
+enum { RECORDER_LIMIT_BITS = 60 };
+
 #endif

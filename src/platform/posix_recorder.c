@@ -7,7 +7,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -38,6 +40,28 @@ void *ztk_os_map_pool(size_t size, int *fd, bool *can_grow)
 void ztk_os_close_shared(int fd)
 {
     close(fd);
+}
+
+bool ztk_os_recorder_of_ancestor(char *variable, size_t key_size, size_t capacity)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
+        ((uint64_t)limit.rlim_cur ^ RECORDER_LIMIT_MARK) >> RECORDER_LIMIT_BITS || getuid() != geteuid() ||
+        getgid() != getegid())
+        return false;
+    int saved_errno = errno;
+    char path[64];
+    snprintf(path, sizeof path, RECORDER_NOTICE_FORMAT, (unsigned long long)limit.rlim_cur);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    struct stat status;
+    /* Once the recorder has gone, anyone can make a file of that name. */
+    ssize_t size =
+        fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() ? read(fd, variable, capacity - 1) : 0;
+    variable[size > 0 ? size : 0] = '\0';
+    if (fd >= 0)
+        close(fd);
+    errno = saved_errno;
+    return size > (ssize_t)key_size;
 }
 
 int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd)

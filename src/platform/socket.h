@@ -46,8 +46,9 @@ void ztk_os_stop_sending(const os_handle *peer);
 int ztk_os_recorder_greet(const char *name, const void *greeting, size_t size, int pool_fd);
 void ztk_os_close_shared(int fd);
 
-/* The name of the recorder that this process descends from, if there is one, whatever the environment holds. */
-bool ztk_os_recorder_of_ancestor(char *name, size_t capacity);
+/* Finds the recorder that this process descends from, if there is one, whatever the environment holds. Its name goes
+ * after the place of its key, which is filled in where the system needs one. */
+bool ztk_os_recorder_of_ancestor(char *variable, size_t key_size, size_t capacity);
 
 /* Calls the function. If the process has too few descriptors left for a greeting, it does so on a thread that has its
  * own table of them. */

@@ -27,6 +27,41 @@ void ztk_os_close_shared(int fd)
     CloseHandle(LongToHandle(fd));
 }
 
+/* Copies that recorder's notice, if this process is in its job and it is the nearest so far. */
+static void read_notice(int number, recorder_notice *nearest)
+{
+    char name[64];
+    BOOL inside = FALSE;
+    snprintf(name, sizeof name, RECORDER_JOB_FORMAT, number);
+    HANDLE job = OpenJobObjectA(JOB_OBJECT_QUERY, FALSE, name);
+    if (!job)
+        return;
+    IsProcessInJob(GetCurrentProcess(), job, &inside);
+    CloseHandle(job);
+    snprintf(name, sizeof name, RECORDER_SECTION_FORMAT, number);
+    HANDLE section = inside ? OpenFileMappingA(FILE_MAP_READ, FALSE, name) : NULL;
+    if (!section)
+        return;
+    const recorder_notice *notice = MapViewOfFile(section, FILE_MAP_READ, 0, 0, sizeof *notice);
+    if (notice && notice->start_ns > nearest->start_ns)
+        *nearest = *notice;
+    if (notice)
+        UnmapViewOfFile(notice);
+    CloseHandle(section);
+}
+
+bool ztk_os_recorder_of_ancestor(char *variable, size_t key_size, size_t capacity)
+{
+    HANDLE any = OpenEventA(SYNCHRONIZE, FALSE, RECORDERS_EVENT);
+    if (!any)
+        return false;
+    CloseHandle(any);
+    recorder_notice nearest = {0};
+    for (int number = 0; number < RECORDER_NUMBERS; number++)
+        read_notice(number, &nearest);
+    return snprintf(variable, capacity, "%.*s", (int)sizeof nearest.variable, nearest.variable) > (int)key_size;
+}
+
 static int32_t copy_into(HANDLE recorder, HANDLE own)
 {
     HANDLE copy;

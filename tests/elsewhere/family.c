@@ -15,9 +15,9 @@
 #include <process.h>
 #include <windows.h>
 
-static void start_child(char **arguments)
+static void start_child(char **arguments, char **environment)
 {
-    _spawnv(_P_NOWAIT, arguments[0], (const char *const *)arguments);
+    _spawnve(_P_NOWAIT, arguments[0], (const char *const *)arguments, (const char *const *)environment);
 }
 
 static void end_abruptly(void)
@@ -31,10 +31,10 @@ static void crash(void)
     *(volatile int *)(volatile uintptr_t){0} = 1;
 }
 #else
-static void start_child(char **arguments)
+static void start_child(char **arguments, char **environment)
 {
     if (fork() == 0) {
-        execv(arguments[0], arguments);
+        execve(arguments[0], arguments, environment ? environment : environ);
         _exit(1);
     }
 }
@@ -94,10 +94,10 @@ int main(int argc, char **argv)
         ZTK_SNAPSHOT("asked");
     for (int i = 2; strcmp(scene, "echo") == 0 && i < argc; i++)
         printf("[%s]", argv[i]);
-    /* starts COUNT SCENE...: it does not wait for them. */
-    for (long i = 0; strcmp(scene, "starts") == 0 && i < number; i++) {
+    /* starts COUNT SCENE...: it does not wait for them. With starts_bare they get an environment of their own. */
+    for (long i = 0; strncmp(scene, "starts", 6) == 0 && i < number; i++) {
         argv[2] = argv[0];
-        start_child(argv + 2);
+        start_child(argv + 2, scene[6] ? (char *[]){(char[]){"OWN=1"}, NULL} : NULL);
     }
     return interrupted ? 7 : 0;
 }

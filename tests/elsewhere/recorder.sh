@@ -39,6 +39,15 @@ follows_children() {
     finishes 0 "$started"
     info late.ztk 'clean and .zones == 2002'
     rm stop ready
+    # These find the recorder without its variable, and not one that only runs beside it.
+    start "${command[@]}" record -o other.ztk -- "$family" waits
+    await ready
+    recorded_there 0 -- "$family" starts_bare 2 starts_bare 1 exit 5
+    info t.ztk 'clean and .zones == 5005'
+    touch stop
+    finishes 0 "$started"
+    info other.ztk 'clean and .zones == 1001'
+    rm stop ready
 }
 
 # Under job control, since a shell otherwise has what it starts in the background ignore SIGINT.

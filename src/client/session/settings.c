@@ -165,8 +165,7 @@ static bool has_variables(void)
 static bool find_recorder(char variable[RECORDER_VARIABLE_BYTES])
 {
     memcpy(variable, RECORDER_NO_KEY, sizeof RECORDER_NO_KEY);
-    return !has_variables() &&
-           ztk_os_recorder_of_ancestor(variable + RECORDER_KEY_BYTES, RECORDER_VARIABLE_BYTES - RECORDER_KEY_BYTES) &&
+    return !has_variables() && ztk_os_recorder_of_ancestor(variable, RECORDER_KEY_BYTES, RECORDER_VARIABLE_BYTES) &&
            !getenv(RECORDER_VARIABLE);
 }
 

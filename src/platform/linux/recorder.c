@@ -73,12 +73,12 @@ static bool under_own_filter(const char *name)
     return ztk_os_sandbox_is_tighter(id_in(name) >> RECORDER_ID_RANDOM_BITS & FILTERS_UNKNOWN);
 }
 
-bool ztk_os_recorder_of_ancestor(char *name, size_t capacity)
+bool ztk_os_recorder_of_ancestor(char *variable, size_t key_size, size_t capacity)
 {
     struct rlimit limit;
     if (getauxval(AT_SECURE) || getrlimit(RLIMIT_LOCKS, &limit) != 0 || (uint64_t)limit.rlim_cur >> 62 != 1)
         return false;
-    snprintf(name, capacity, RECORDER_NAME_FORMAT, (unsigned long long)limit.rlim_cur);
+    snprintf(variable + key_size, capacity - key_size, RECORDER_NAME_FORMAT, (unsigned long long)limit.rlim_cur);
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* The program on Windows. It runs in a job, which holds all its descendants. There is one program at a time. */
+#include "platform/clock.h"
 #include "platform/tools/process.h"
 #include "platform/tools/win32_tools.h"
 #include "record/session/host_portable.h"
@@ -88,6 +89,39 @@ static HANDLE inheritable(int fd)
     return handle_of(fd);
 }
 
+/* NULL if it was there already. */
+static HANDLE if_new(HANDLE made)
+{
+    if (!made || GetLastError() != ERROR_ALREADY_EXISTS)
+        return made;
+    CloseHandle(made);
+    return NULL;
+}
+
+/* With its notice, as platform/portable_recorder.h describes. The handles last as long as the process. */
+static HANDLE make_job(void)
+{
+    CreateEventA(NULL, TRUE, FALSE, RECORDERS_EVENT);
+    for (int number = 0; number < RECORDER_NUMBERS; number++) {
+        char name[64];
+        snprintf(name, sizeof name, RECORDER_JOB_FORMAT, number);
+        HANDLE job = if_new(CreateJobObjectA(NULL, name));
+        if (!job)
+            continue;
+        snprintf(name, sizeof name, RECORDER_SECTION_FORMAT, number);
+        HANDLE section =
+            if_new(CreateFileMappingA(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, sizeof(recorder_notice), name));
+        recorder_notice *notice = section ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, sizeof *notice) : NULL;
+        if (notice) {
+            notice->start_ns = ztk_os_monotonic_ns();
+            GetEnvironmentVariableA(RECORDER_VARIABLE, notice->variable, sizeof notice->variable);
+            return job;
+        }
+        CloseHandle(job);
+    }
+    return CreateJobObjectW(NULL, NULL);
+}
+
 target *launch_program(const record_options *options, host *h, int *launch_error)
 {
     (void)h;
@@ -106,7 +140,7 @@ target *launch_program(const record_options *options, host *h, int *launch_error
         return NULL;
     /* So that a process which asks to leave its job can, as it could without us. */
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_BREAKAWAY_OK};
-    launched.job = CreateJobObjectW(NULL, NULL);
+    launched.job = make_job();
     SetInformationJobObject(launched.job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
     AssignProcessToJobObject(launched.job, made.hProcess);
     ResumeThread(made.hThread);

@@ -6,11 +6,32 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { QUEUE_BYTES = 256 << 10 };
+
+static char notice_path[64];
+
+/* A limit that the user has set stays as it is. */
+static void post_notice(const listener *l)
+{
+    struct rlimit limit;
+    uint64_t mark =
+        RECORDER_LIMIT_MARK | strtoull(strrchr(l->variable, '-') + 1, NULL, 16) >> (64 - RECORDER_LIMIT_BITS);
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || (uint64_t)limit.rlim_cur < RECORDER_LIMIT_MARK)
+        return;
+    snprintf(notice_path, sizeof notice_path, RECORDER_NOTICE_FORMAT, (unsigned long long)mark);
+    int fd = open(notice_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return;
+    if (write(fd, l->variable, strlen(l->variable)) > 0)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)mark, limit.rlim_max});
+    close(fd);
+}
 
 bool listener_open(listener *l, error *e)
 {
@@ -24,6 +45,7 @@ bool listener_open(listener *l, error *e)
     setsockopt(l->listener, SOL_SOCKET, SO_RCVBUF, &(int){QUEUE_BYTES}, sizeof(int));
     /* The program may change its user. The key keeps others out. */
     chmod(name, 0666);
+    post_notice(l);
     return true;
 }
 
@@ -53,6 +75,7 @@ void listener_close(listener *l)
 {
     if (l->listener >= 0) {
         unlink(l->variable + RECORDER_KEY_BYTES);
+        unlink(notice_path);
         close(l->listener);
     }
     l->listener = -1;
