@@ -7,6 +7,7 @@
 #include "query/reports/counters.h"
 #include "query/reports/faults.h"
 #include "query/scan/absences.h"
+#include "query/scan/inlined.h"
 #include "query/scan/named.h"
 
 /* Each suggestion compares a name with all others, and nobody reads more of them than this. */
@@ -21,6 +22,7 @@ typedef struct {
     timed_checks *timed;
     reported_checks *reported;
     absence_list absences;
+    inlined_index inlined;
     uint32_t suggestions;
     check_result *result;
 } checking;
@@ -140,6 +142,37 @@ static bool judge_absent(const checking *c, const rule *r)
     return true;
 }
 
+/* Fails a rule that calls which were inlined could break unseen, or that has only such calls to go by. Returns whether
+ * it is one. */
+static bool judge_inlined(const checking *c, const rule *r)
+{
+    bytes plain = {0};
+    text name = plain_name(&plain, r->name);
+    uint32_t found = inlined_into(&c->inlined, name, false);
+    const site_record *caller = catalog_site(&c->trace->catalog, found);
+    bool limits_a_sum = r->kind == RULE_BUDGET && r->statistic <= STAT_CPU && r->comparison != MAY_BE_ABOVE &&
+                        r->comparison != (MAY_BE_ABOVE | MAY_EQUAL) &&
+                        (r->statistic == STAT_COUNT || !site_is_named(caller, name));
+    bool fails = (found != SITE_UNKNOWN || (r->kind == RULE_NEVER && c->inlined.unnamed)) &&
+                 (limits_a_sum || !(is_name_of_zones(c, r->name) || is_name_of_zones(c, name))) &&
+                 !reported_kind_of(c->reported, r->name);
+    ztk_bytes_free(&plain);
+    if (!fails)
+        return false;
+    bytes message = {0};
+    if (found != SITE_UNKNOWN)
+        bytes_printf(
+            &message,
+            "\"%.*s\" was inlined into \"%s\", which ran, and such calls cannot be seen; give it the attribute "
+            "noinline, or build with -fno-inline",
+            (int)r->name.size, r->name.data, qualified_name(caller).data);
+    else
+        bytes_printf(&message, "%s ran and has no name, so it may be \"%.*s\"; record a program that is not stripped",
+                     c->inlined.unnamed->name.data, (int)r->name.size, r->name.data);
+    check_conclude(c->result, r, found != SITE_UNKNOWN ? "zone_inlined" : "unnamed_function", &message);
+    return true;
+}
+
 /* Whether the rule holds for every count from this one up. */
 static bool meets_with_more(const rule *r, uint64_t count)
 {
@@ -225,11 +258,12 @@ static void check_range(checking *c, const char *name, const rule_set *set)
     vec_each (const counter_row, row, &c->counters)
         ztk_intern(&c->counter_names, row->site->name);
     c->absences = list_absences(&c->trace->catalog, c->range->to_ns);
+    c->inlined = index_inlined(&c->trace->catalog);
     judge_trace(c, name, set);
     vec_each (const rule, r, &set->rules) {
         if (r->kind == RULE_COUNTER)
             judge_counter(c, r);
-        else if (!r->not_for_zones && judge_absent(c, r))
+        else if (!r->not_for_zones && (judge_absent(c, r) || judge_inlined(c, r)))
             pass_over_timed(c->timed, r);
         else if (!judge_timed(c->timed, r, c->result))
             judge_untimed(c, r);
@@ -238,6 +272,7 @@ static void check_range(checking *c, const char *name, const rule_set *set)
     reported_checks_free(c->reported);
     vec_free(&c->counters);
     vec_free(&c->absences);
+    inlined_index_free(&c->inlined);
     ztk_intern_free(&c->counter_names);
     tally_free(&c->all);
 }

@@ -12,6 +12,9 @@
 /* That of a function which returned before a zone inside it ended, so that its duration is not known. */
 #define KEY_OF_RETURNED (NO_KEY - 2)
 
+/* That of one whose stack the thread has left. It is the lowest of these. */
+#define KEY_OF_STRANDED (NO_KEY - 3)
+
 /* Converting through another piece can move a time by a few nanoseconds. That is no fault of the clock's. */
 enum { ROUNDING_NS = 200 };
 
@@ -67,15 +70,18 @@ static void skip_zones(const source *s, thread_reader *r, uint64_t count, uint64
     for (; count > 0 && b->depth > 0; count--) {
         building_zone zone = b->stack[b->depth];
         /* For a function, an exception or a longjmp is a way to end, and no mistake. */
-        if (!lost && zone.key < KEY_OF_RETURNED && ztk_site_is_function(s, tag_site((uint32_t)zone.key))) {
+        if (!lost && zone.key < KEY_OF_STRANDED && ztk_site_is_function(s, tag_site((uint32_t)zone.key))) {
             ztk_builder_close(b, EVENT_END, time_ns);
             continue;
         }
         ztk_builder_close(builder_of(r), lost ? EVENT_END_LOST : EVENT_END_SKIPPED, time_ns);
         ztk_mark_loss(b, LOSS_POOL_FULL, lost, time_ns, time_ns);
         if (zone.key != KEY_OF_LOST_BEGIN && !lost)
-            ztk_mark_problem(b, zone.key == KEY_OF_RETURNED ? PROBLEM_CROSSED_BY_ZONE : PROBLEM_MISSING_END, zone.site,
-                             time_ns);
+            ztk_mark_problem(b,
+                             zone.key == KEY_OF_RETURNED   ? PROBLEM_CROSSED_BY_ZONE
+                             : zone.key == KEY_OF_STRANDED ? PROBLEM_UNMARKED_FIBER
+                                                           : PROBLEM_MISSING_END,
+                             zone.site, time_ns);
     }
 }
 
@@ -109,11 +115,11 @@ static void end_zone(source *s, thread_reader *r, uint32_t key, uint64_t inside,
     ztk_mark_loss(b, LOSS_POOL_FULL, half, time_ns, time_ns);
 }
 
-static void note_returned(track_builder *b, uint32_t key)
+static void note_unknown_end(track_builder *b, uint32_t key, uint64_t new_key)
 {
     uint64_t inside;
     if (find_zone(b, key, &inside) && b->stack[b->depth - inside].key != KEY_OF_LOST_BEGIN)
-        b->stack[b->depth - inside].key = KEY_OF_RETURNED;
+        b->stack[b->depth - inside].key = new_key;
 }
 
 /* A zone that is not found has been closed by the end of one around it. */
@@ -282,7 +288,8 @@ static bool take_sited_record(source *s, thread_reader *r, const pool_record *re
         end_zone(s, r, key, record->value, record->time_ns);
         break;
     case WORD_RETURNED:
-        note_returned(builder_of(r), key);
+    case WORD_STRANDED:
+        note_unknown_end(builder_of(r), key, record->kind == WORD_RETURNED ? KEY_OF_RETURNED : KEY_OF_STRANDED);
         break;
     case WORD_END_AGAIN:
         ztk_builder_retract(builder_of(r), site);

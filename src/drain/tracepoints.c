@@ -29,7 +29,7 @@ static uint32_t tracepoint_site(source *s, uint32_t key)
     join_pieces(s, site.color, &schema);
     stream *out = &s->drain->stream;
     uint32_t base = ztk_stream_site(out, &(site_record){SITE_SCHEMA, 0, site.line, 0, bytes_text(&schema),
-                                                        site.function, site.file, site.qualified});
+                                                        site.function, site.file, site.qualified, site.inlined});
     ztk_bytes_free(&schema);
     return ztk_source_keep_site(s, key, &(site_record){.kind = SITE_TRACEPOINT, .base = base, .name = site.name});
 }

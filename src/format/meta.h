@@ -137,12 +137,17 @@ typedef enum {
 /* Stands for skipped zones whose names, given at run time, were too many to list. */
 #define MANY_SKIPPED_NAME "(too many names)"
 
+#define UNKNOWN_INLINED "?"
+
 typedef struct {
     uint64_t kind; /* a site_kind */
     uint64_t base; /* if not 0, an earlier site, from which this one takes all but its kind and name */
     uint64_t line, color;
     text name, function, file;
     text qualified; /* the function as game::Audio::update; empty if it lies in no class or namespace */
+    /* Of a function with hooks: the qualified names of those that were inlined into it, and into none before it, each
+     * with a newline. UNKNOWN_INLINED if it has no name itself. */
+    text inlined;
 } site_record;
 
 static inline text qualified_function(const site_record *site)

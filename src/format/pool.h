@@ -286,6 +286,7 @@ typedef enum {
     WORD_DISCARD = 12,
     WORD_FIBER_LEAVE = 13, /* in the site's place, 1 if the fiber is not suspended but runs on unseen */
     WORD_STALL = 14,       /* the thread has waited for a chunk since the record before */
+    WORD_STRANDED = 62,    /* that site's innermost function is left on another stack, so its end will not be seen */
     WORD_RETURNED = 63,    /* that site's innermost function has returned, while a zone inside it is still open */
 
     WORD_FIRST_OF_TWO = 64,

@@ -4,6 +4,7 @@
 
 #define PROBLEM_MISSING_END "missing_end"
 #define PROBLEM_CROSSED_BY_ZONE "crossed_by_zone"
+#define PROBLEM_UNMARKED_FIBER "unmarked_fiber"
 #define PROBLEM_ENDED_TWICE "ended_twice"
 #define PROBLEM_END_WITHOUT_BEGIN "end_without_begin"
 #define PROBLEM_OUTSIDE_ZONE "outside_zone"

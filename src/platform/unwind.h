@@ -54,4 +54,7 @@ typedef struct {
 } os_stack_stretch;
 os_stack_stretch ztk_os_readable_stack(uintptr_t address);
 
+/* Whether it lies on the stack that the calling thread began with. */
+bool ztk_os_on_own_stack(uintptr_t address);
+
 #endif

@@ -59,14 +59,13 @@ static void hide_lambdas(char *signature)
     }
 }
 
-site_record name_function(resolver *r, const site_record *unnamed, char space[2 * TEXT_LIMIT])
+static site_record module_of(const site_record *unnamed)
 {
-    named_any = true;
-    site_record module = {.kind = SITE_MODULE, .function = unnamed->function, .file = unnamed->file};
-    const symbol *found = resolve(r, &module, unnamed->line);
-    if (found->count == 0)
-        return (site_record){.name = unnamed->name, .function = unnamed->name};
-    const source_frame *frame = &found->frames[found->count - 1];
+    return (site_record){.kind = SITE_MODULE, .function = unnamed->function, .file = unnamed->file};
+}
+
+static site_record site_of_frame(const source_frame *frame, char space[2 * TEXT_LIMIT])
+{
     site_record site = {.line = frame->line, .name = frame->function, .file = frame->file};
     snprintf(space, TEXT_LIMIT, "%.*s", (int)frame->function.size, frame->function.data);
     /* gcc's thunk has hooks only if the function's body was copied into it, so it stands for the function. clang's,
@@ -85,6 +84,39 @@ site_record name_function(resolver *r, const site_record *unnamed, char space[2 
     }
     site.function = site.name;
     return site;
+}
+
+site_record name_function(resolver *r, const site_record *unnamed, char space[2 * TEXT_LIMIT])
+{
+    named_any = true;
+    site_record module = module_of(unnamed);
+    const symbol *found = resolve(r, &module, unnamed->line);
+    if (found->count == 0)
+        return (site_record){.name = unnamed->name, .function = unnamed->name, .inlined = text_of(UNKNOWN_INLINED)};
+    return site_of_frame(&found->frames[found->count - 1], space);
+}
+
+text list_inlined(resolver *r, const site_record *unnamed, const site_record *named, intern_table *listed, bytes *out)
+{
+    site_record module = module_of(unnamed);
+    bytes signatures = {0};
+    char space[2 * TEXT_LIMIT];
+    resolve_inlined(r, &module, unnamed->line, &signatures);
+    out->size = 0;
+    for (size_t at = 0; at < signatures.size; at += strlen(signatures.data + at) + 1) {
+        site_record site = site_of_frame(&(source_frame){.function = text_of(signatures.data + at)}, space);
+        text name = qualified_name(&site);
+        size_t start = out->size;
+        bytes_printf(out, "%.*s\n", (int)name.size, name.data);
+        /* A recursion that was unrolled is no reason to pass over that function's next caller. */
+        text key = {out->data + start, name.size + text_equal(name, qualified_name(named))};
+        if (name.size == 0 || ztk_intern_find(listed, key))
+            out->size = start;
+        else
+            ztk_intern(listed, key);
+    }
+    ztk_bytes_free(&signatures);
+    return bytes_text(out);
 }
 
 bool has_named_functions(void)

@@ -8,6 +8,10 @@
  * next call with that resolver or `space`. */
 site_record name_function(resolver *r, const site_record *unnamed, char space[2 * TEXT_LIMIT]);
 
+/* The `inlined` of the site that name_function gave, with only the names that are not yet `listed`. It lies in `out`.
+ */
+text list_inlined(resolver *r, const site_record *unnamed, const site_record *named, intern_table *listed, bytes *out);
+
 /* Whether this process has named any. */
 bool has_named_functions(void);
 

@@ -28,6 +28,7 @@ struct symbolizer {
     arena texts;
     uint64_t recent_stacks[RECENT_STACKS]; /* hashes of those whose addresses have all been asked for */
     resolver *of_functions;                /* NULL until the first */
+    intern_table inlined;
     os_thread thread;
     bool has_thread;
     question_list put_off;
@@ -153,6 +154,7 @@ static void send_with_functions_named(symbolizer *n, text records)
 {
     bytes named = {0};
     bytes fields = {0};
+    bytes inlined = {0};
     char space[2 * TEXT_LIMIT];
     scanner in = scanner_of(records);
     if (!n->of_functions)
@@ -163,7 +165,10 @@ static void send_with_functions_named(symbolizer *n, text records)
             ztk_bytes_append(&named, start, (size_t)(in.at - start));
             continue;
         }
-        record.site = name_function(n->of_functions, &record.site, space);
+        site_record unnamed = record.site;
+        record.site = name_function(n->of_functions, &unnamed, space);
+        if (record.site.inlined.size == 0)
+            record.site.inlined = list_inlined(n->of_functions, &unnamed, &record.site, &n->inlined, &inlined);
         fields.size = 0;
         ztk_meta_fields(&fields, &record);
         ztk_meta_append(&named, META_SITE, record.id, bytes_text(&fields));
@@ -176,6 +181,7 @@ static void send_with_functions_named(symbolizer *n, text records)
         n->next.metadata(n->next.context, bytes_text(&named));
     ztk_bytes_free(&named);
     ztk_bytes_free(&fields);
+    ztk_bytes_free(&inlined);
 }
 
 static void add_metadata(void *context, text records)
@@ -262,6 +268,7 @@ void symbolizer_close(symbolizer *n)
     resolver_close(n->resolver);
     resolver_close(n->of_functions);
     ztk_intern_free(&n->names);
+    ztk_intern_free(&n->inlined);
     pthread_cond_destroy(&n->changed);
     pthread_mutex_destroy(&n->lock);
     free(n);

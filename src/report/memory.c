@@ -29,18 +29,19 @@ static const table_kind stacked_table = {
 
 static const table_kind live_table = {
     "live", "Live at the end of the range",
-    COLUMNS({"name", "Pool", CELL_SITE, 0}, {"zone", "Zone", CELL_SITE, OPTIONAL}, SOURCE_COLUMNS,
+    COLUMNS({"name", "Pool", CELL_SITE, 0}, {"zone", "Zone", CELL_SITE, OPTIONAL | OF_ZONE}, SOURCE_COLUMNS,
             {"blocks", "Blocks", CELL_COUNT, SUMMED}, {"bytes", "Bytes", CELL_SIZE, SUMMED | WITH_BAR},
             {"oldest_ns", "Oldest", CELL_TIME, 0}, PLACE_COLUMN("Allocated at"), STACK_COLUMN(0))};
 
 static const table_kind peak_table = {"peak", "What made the peak",
-                                      COLUMNS({"name", "Pool", CELL_SITE, 0}, {"zone", "Zone", CELL_SITE, OPTIONAL},
+                                      COLUMNS({"name", "Pool", CELL_SITE, 0},
+                                              {"zone", "Zone", CELL_SITE, OPTIONAL | OF_ZONE},
                                               {"blocks", "Blocks", CELL_COUNT, SUMMED},
                                               {"bytes", "Bytes", CELL_SIZE, SUMMED | WITH_BAR}, STACK_COLUMN(0))};
 
 static const table_kind short_lived_table = {
     "short_lived", "Short-lived: freed before their thread allocated again",
-    COLUMNS({"name", "Pool", CELL_SITE, 0}, {"zone", "Zone", CELL_SITE, OPTIONAL},
+    COLUMNS({"name", "Pool", CELL_SITE, 0}, {"zone", "Zone", CELL_SITE, OPTIONAL | OF_ZONE},
             {"blocks", "Blocks", CELL_COUNT, SUMMED | WITH_BAR}, {"bytes", "Bytes", CELL_SIZE, SUMMED},
             {"allocations", "Of allocations", CELL_COUNT, 0}, STACK_COLUMN(0))};
 

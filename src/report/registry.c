@@ -1,6 +1,7 @@
 #include "report/registry.h"
 
 #include "base/paths.h"
+#include "query/scan/absences.h"
 #include "query/scan/tracepoints.h"
 
 #include <inttypes.h>
@@ -40,7 +41,7 @@ enum { FURTHER_ROWS_AS_TEXT = 10, FURTHER_ROWS = 1000 };
 
 static const table_column groupings[] = {
     [BY_THREAD] = {"thread", "Thread", CELL_TRACK, WITH_ID | OPTIONAL},
-    [BY_PARENT] = {"parent", "Parent", CELL_TEXT, OPTIONAL},
+    [BY_PARENT] = {"parent", "Parent", CELL_TEXT, OPTIONAL | OF_ZONE},
     [BY_TEXT] = {"text", "Text", CELL_TEXT, OPTIONAL},
     [BY_VALUE] = {"value", "Value", CELL_TEXT, OPTIONAL},
     [BY_ADDRESS] = {"address", "Address", CELL_TEXT, OPTIONAL},
@@ -70,6 +71,9 @@ table *open_table(report_job *job, const table_kind *kind)
     }
     if (kind == job->kind->tables[0] && job->kind->choose_columns)
         job->kind->choose_columns(job, t);
+    /* The columns that SQL has must not change with the range. */
+    table_mark_culled(t, job->trace ? culled_names(job->trace, job->query.range.to_ns) : (map){0},
+                      !kind->heading && job->query.by == BY_NOTHING);
     return t;
 }
 

@@ -100,7 +100,7 @@ enum { SPREAD_CELLS = 8 };
 void spread_cells(const stats_row *row, cell out[SPREAD_CELLS]);
 
 /* Of timings.c. A zone's name, which people see with its class, and the column that gives programs that too. */
-#define SITE_NAME_COLUMN(title) {"name", title, CELL_SITE, BARE_NAME}
+#define SITE_NAME_COLUMN(title) {"name", title, CELL_SITE, BARE_NAME | OF_ZONE}
 #define QUALIFIED_COLUMN {"qualified_name", NULL, CELL_TEXT, 0}
 #define NOT_SAMPLED "This trace was not sampled; `zonetick record --sample` does that."
 

@@ -1,6 +1,7 @@
 /* The reports of zones, GPU zones, frames, spans and plots, which one query answers. */
 #include "query/replay/async.h"
 #include "query/reports/stacked_zones.h"
+#include "query/scan/inlined.h"
 #include "report/absences.h"
 #include "report/registry.h"
 
@@ -20,7 +21,8 @@ enum {
     CPU,
     QUALIFIED = CPU + 4,
     CULLED,
-    PLACE = CULLED + 2,
+    INLINED = CULLED + 2,
+    PLACE,
     DURATION_CELLS
 };
 
@@ -40,8 +42,8 @@ static const table_kind zone_table = {
                     {"suspended_ns", "Suspended", CELL_DURATION, 0}, {"stalled_ns", "Stalled", CELL_DURATION, 0},
                     NESTING_COLUMNS, [CPU] = {"cpu_ns", "CPU", CELL_DURATION, WITH_BAR},
                     {"preempted_ns", "Preempted", CELL_DURATION, 0}, {"blocked_ns", "Blocked", CELL_DURATION, 0},
-                    {"unknown_ns", "Unknown", CELL_DURATION, 0}, [CULLED] = {"culled", NULL, CELL_FLAG, 0},
-                    {"culled_from_ns", "Culled from", CELL_TIME, OPTIONAL})};
+                    {"unknown_ns", "Unknown", CELL_DURATION, 0}, [CULLED] = CULLED_COLUMNS,
+                    {"inlined_into", "Also inlined into", CELL_TEXT, OPTIONAL})};
 static const table_kind gpu_table = {"rows", COLUMNS(DURATION_COLUMNS("GPU zone", "Self"), NESTING_COLUMNS)};
 static const table_kind frame_table = {"rows", COLUMNS(DURATION_COLUMNS("Frames", NULL))};
 static const table_kind span_table = {"rows", COLUMNS(DURATION_COLUMNS("Span", NULL))};
@@ -112,7 +114,7 @@ static void show_only_if(table *t, const char *key, bool telling)
 static void choose_zone_columns(const report_job *job, table *t)
 {
     static const char *const of_cpu[] = {"cpu_ns", "preempted_ns", "blocked_ns", "unknown_ns"};
-    static const char *const of_one_site[] = {"function", "line", "place", "qualified_name"};
+    static const char *const of_one_site[] = {"function", "line", "place", "qualified_name", "inlined_into"};
     stats_grouping by = job->query.by;
     keep_column_if(t, "running_ns",
                    !job->trace || job->trace->kinds & (KIND_BIT(EVENT_RESUME) | KIND_BIT(EVENT_SUSPENDED)));
@@ -159,7 +161,10 @@ static void tracy_cells(const report_job *job, const stats_row *row, cell out[TR
 static void add_durations(report_job *job, table *t, const stats_result *result, bool as_tracy)
 {
     stats_row all = {0};
+    inlined_index inlined = index_inlined(job->catalog);
+    uint32_t any_caller = SITE_UNKNOWN;
     vec_each (const stats_row, row, &result->rows) {
+        any_caller |= inlined_into(&inlined, qualified_name(row->site), true);
         all.self_ns += row->self_ns;
         all.suspended_ns |= row->suspended_ns;
         all.stalled_ns |= row->stalled_ns;
@@ -173,9 +178,11 @@ static void add_durations(report_job *job, table *t, const stats_result *result,
     show_only_if(t, "outermost_ns", all.outermost_ns);
     show_only_if(t, "unknown_ns", all.cpu.ns[THREAD_UNKNOWN]);
     show_only_if(t, "culled_from_ns", all.culled_ns);
+    show_only_if(t, "inlined_into", any_caller);
     if (as_tracy)
         use_tracy_columns(t);
     vec_each (const stats_row, row, &result->rows) {
+        uint32_t caller = inlined_into(&inlined, qualified_name(row->site), true);
         cell cells[TRACY_CELLS + DURATION_CELLS] = {
             [TRACY_CELLS] = name_of(job, row->site),
             text_if_any(row->site->function),
@@ -197,6 +204,7 @@ static void add_durations(report_job *job, table *t, const stats_result *result,
             TEXT_CELL(qualified_name(row->site)),
             FLAG_CELL(row->culled_ns != 0),
             row->culled_ns ? TIME_CELL(relative_time(job->trace, row->culled_ns)) : ABSENT_CELL(""),
+            caller ? TEXT_CELL(qualified_name(catalog_site(job->catalog, caller))) : ABSENT_CELL(""),
             PLACE_OF(row->site)};
         if (job->query.by >= BY_FILE)
             cells[TRACY_CELLS] = place_name(job, row->site->file);
@@ -205,6 +213,7 @@ static void add_durations(report_job *job, table *t, const stats_result *result,
             tracy_cells(job, row, cells);
         table_add(t, as_tracy ? cells : cells + TRACY_CELLS);
     }
+    inlined_index_free(&inlined);
 }
 
 static cell plot_figure(const stats_row *row, double value)

@@ -146,7 +146,7 @@ const report_kind waits_report = {"waits",
 
 static const table_kind path_table = {
     "rows",
-    COLUMNS({"name", "Work", CELL_SITE, FILTERED}, {"thread", "Thread", CELL_TRACK, WITH_ID | OPTIONAL},
+    COLUMNS({"name", "Work", CELL_SITE, FILTERED | OF_ZONE}, {"thread", "Thread", CELL_TRACK, WITH_ID | OPTIONAL},
             {"process", "Process", CELL_TEXT, OPTIONAL}, {"pid", NULL, CELL_ID, OPTIONAL},
             {"blocked_in", "Blocked in", CELL_TEXT, OPTIONAL}, {"total_ns", "Total", CELL_DURATION, SUMMED | WITH_BAR},
             {"share_percent", "Share", CELL_PERCENT, OPTIONAL})};

@@ -27,6 +27,7 @@ struct debug_info {
     VEC(unit) units;
     code_spans spans;
     scoped_names names;
+    map inlined; /* the declarations that have been given; plus 1, as inlined into themselves */
 };
 
 /* A linker moves what it has discarded to 0 or 1, where a large function would seem to cover real code. */
@@ -138,15 +139,34 @@ static debug_frame place_of_call(Dwarf_Die *call, const char *folder)
     return (debug_frame){.folder = folder, .file = dwarf_filesrc(files, file, NULL, NULL), .line = (uint32_t)line};
 }
 
-uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[INLINE_LIMIT])
+static unit *unit_at(const debug_info *d, uint64_t address)
 {
     const code_span *span = code_span_at(&d->spans, address);
-    if (!span)
-        return 0;
-    unit *u = &d->units.items[span->owner];
-    const char *folder = string_of(&u->die, DW_AT_comp_dir);
-    if (!u->indexed)
+    unit *u = span ? &d->units.items[span->owner] : NULL;
+    if (u && !u->indexed)
         index_unit(d, u);
+    return u;
+}
+
+static void name_frame(debug_info *d, const unit *u, Dwarf_Die *call, debug_frame *frame)
+{
+    frame->name = string_of(call, DW_AT_name);
+    frame->linkage_name = string_of(call, DW_AT_linkage_name);
+    if (!frame->linkage_name)
+        frame->linkage_name = string_of(call, DW_AT_MIPS_linkage_name);
+    if (frame->linkage_name || !frame->name)
+        return;
+    frame->scoped_name = scoped_name(&d->names, call, frame->name);
+    if (dwarf_tag(call) == DW_TAG_inlined_subroutine)
+        frame->copy_address = map_get(&u->copies, (uintptr_t)declaration_of(*call).addr);
+}
+
+uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[INLINE_LIMIT])
+{
+    unit *u = unit_at(d, address);
+    if (!u)
+        return 0;
+    const char *folder = string_of(&u->die, DW_AT_comp_dir);
     Dwarf_Line *row = address >= u->discarded_end ? dwarf_getsrc_die(&u->die, address) : NULL;
     int line = 0;
     frames[0] = (debug_frame){0};
@@ -160,17 +180,39 @@ uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[I
         Dwarf_Die *call = &calls[count - 1 - i];
         if (i > 0)
             frames[i] = place_of_call(call + 1, folder);
-        frames[i].name = string_of(call, DW_AT_name);
-        frames[i].linkage_name = string_of(call, DW_AT_linkage_name);
-        if (!frames[i].linkage_name)
-            frames[i].linkage_name = string_of(call, DW_AT_MIPS_linkage_name);
-        if (frames[i].linkage_name || !frames[i].name)
-            continue;
-        frames[i].scoped_name = scoped_name(&d->names, call, frames[i].name);
-        if (call != calls)
-            frames[i].copy_address = map_get(&u->copies, (uintptr_t)declaration_of(*call).addr);
+        name_frame(d, u, call, &frames[i]);
     }
     return count > 0 ? count : 1;
+}
+
+void debug_info_inlined(debug_info *d, uint64_t address, debug_frame_list *out)
+{
+    const unit *u = unit_at(d, address);
+    const code_span *function = u ? code_span_at(&u->spans, address) : NULL;
+    if (!function)
+        return;
+    Dwarf_Die at = u->functions.items[function->owner];
+    Dwarf_Die top;
+    const char *producer = dwarf_diecu(&at, &top, NULL, NULL) ? string_of(&top, DW_AT_producer) : NULL;
+    if (producer && strncmp(producer, "GNU ", 4) == 0 && strstr(producer, " -finstrument-functions"))
+        return;
+    const void *own = declaration_of(at).addr;
+    VEC(Dwarf_Die) scopes = {0};
+    for (*vec_add(&scopes) = at; scopes.count > 0;) {
+        for (bool more = dwarf_child(&scopes.items[--scopes.count], &at) == 0; more;
+             more = dwarf_siblingof(&at, &at) == 0) {
+            bool is_call = dwarf_tag(&at) == DW_TAG_inlined_subroutine;
+            if (is_call || dwarf_tag(&at) == DW_TAG_lexical_block)
+                *vec_add(&scopes) = at;
+            const void *called = is_call ? declaration_of(at).addr : NULL;
+            uint64_t key = (uintptr_t)called + (called == own);
+            if (!called || map_get(&d->inlined, key))
+                continue;
+            map_set(&d->inlined, key, 1);
+            name_frame(d, u, &at, memset(vec_add(out), 0, sizeof(debug_frame)));
+        }
+    }
+    vec_free(&scopes);
 }
 
 void debug_info_close(debug_info *d)
@@ -185,6 +227,7 @@ void debug_info_close(debug_info *d)
     vec_free(&d->units);
     vec_free(&d->spans);
     scoped_names_free(&d->names);
+    map_free(&d->inlined);
     dwarf_end(d->dwarf);
     free(d);
 }

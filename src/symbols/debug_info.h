@@ -2,6 +2,7 @@
 #ifndef ZTK_SYMBOLS_DEBUG_INFO_H
 #define ZTK_SYMBOLS_DEBUG_INFO_H
 
+#include "base/vec.h"
 #include "symbols/elf_file.h"
 #include "trace/symbol_store.h"
 
@@ -22,6 +23,12 @@ debug_info *debug_info_open(elf_file *f, elf_file *package);
 
 /* Innermost first. Returns how many: 0 if no unit covers the address, and one without names if no function does. */
 uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[INLINE_LIMIT]);
+
+typedef VEC(debug_frame) debug_frame_list;
+
+/* Adds, with only their names, the functions that were inlined into the one at that address, but for those that an
+ * earlier call has given. None if the compiler gave inlined functions hooks of their own. */
+void debug_info_inlined(debug_info *d, uint64_t address, debug_frame_list *out);
 void debug_info_close(debug_info *d);
 
 #endif

@@ -90,15 +90,21 @@ static bool add_name_of_copy(bytes *out, const open_module *m, const debug_frame
 }
 
 /* `listed` is the symbol table's name for the function, or NULL. */
-static void add_frame(resolver *r, const open_module *m, const debug_frame *frame, const char *listed)
+static void spell_function(bytes *function, const open_module *m, const debug_frame *frame, const char *listed)
 {
-    bytes *function = &r->functions[r->found.count];
-    bytes *file = &r->files[r->found.count];
-    function->size = file->size = 0;
+    function->size = 0;
     const char *name = frame->scoped_name ? frame->scoped_name : frame->name;
     if (!add_demangled(function, frame->linkage_name) && !add_demangled(function, listed) &&
         !add_name_of_copy(function, m, frame))
         bytes_add(function, text_of(name && *name ? name : listed));
+}
+
+static void add_frame(resolver *r, const open_module *m, const debug_frame *frame, const char *listed)
+{
+    bytes *function = &r->functions[r->found.count];
+    bytes *file = &r->files[r->found.count];
+    spell_function(function, m, frame, listed);
+    file->size = 0;
     if (frame->file && *frame->file != '/' && frame->folder && *frame->folder == '/')
         bytes_printf(file, "%s/", frame->folder);
     bytes_add(file, text_of(frame->file));
@@ -130,6 +136,22 @@ const symbol *resolve(resolver *r, const site_record *module, uint64_t offset)
         r->found.into_function = (uint32_t)(address - function->start);
     r->found.lacks_split_unit = r->found.count > 0 && frames[0].lacks_split_unit;
     return &r->found;
+}
+
+void resolve_inlined(resolver *r, const site_record *module, uint64_t address, bytes *names)
+{
+    const open_module *m = module_for(r, module);
+    debug_frame_list frames = {0};
+    bytes name = {0};
+    if (m->state == SYMBOL_NAMED && m->lines)
+        debug_info_inlined(m->lines, address, &frames);
+    vec_each (const debug_frame, frame, &frames) {
+        spell_function(&name, m, frame, NULL);
+        bytes_add(names, limited(&name));
+        ztk_bytes_append(names, "", 1);
+    }
+    ztk_bytes_free(&name);
+    vec_free(&frames);
 }
 
 bool resolve_extent(resolver *r, const site_record *module, uint64_t offset, function_extent *out)

@@ -24,6 +24,10 @@ resolver *resolver_open(symbol_search search);
 /* The result lasts until the next call. */
 const symbol *resolve(resolver *r, const site_record *module, uint64_t offset);
 
+/* Appends, each with a NUL, the names of the functions that were inlined into the one at that address as linked. It
+ * may leave out those that it has given before. */
+void resolve_inlined(resolver *r, const site_record *module, uint64_t address, bytes *names);
+
 /* Where a function lies, even a stripped one. `start` and `end` count as the module's offsets do. */
 typedef struct {
     uint64_t start, end;

@@ -44,6 +44,19 @@ void keep_column_if(table *t, const char *name, bool wanted)
         c->key = NULL;
 }
 
+void table_mark_culled(table *t, map culled, bool always)
+{
+    static const table_column added[] = {CULLED_COLUMNS};
+    while (t->zone_column < t->column_count && !(t->columns[t->zone_column].flags & OF_ZONE))
+        t->zone_column++;
+    t->culled = culled;
+    t->marks_culled = (always || culled.count > 0) && t->zone_column < t->column_count && !column_named(t, "culled");
+    for (size_t i = 0; t->marks_culled && i < COUNT_OF(added); i++) {
+        t->columns[t->column_count] = added[i];
+        t->columns[t->column_count++].title = culled.count > 0 ? added[i].title : NULL;
+    }
+}
+
 static bool contains(table *t, cell c, text part)
 {
     if (c.kind != CELL_STACK)
@@ -115,6 +128,14 @@ static void pass_on(table *t, const cell *cells, uint64_t number)
 
 void table_add(table *t, const cell *cells)
 {
+    cell marked[MOST_COLUMNS];
+    if (t->marks_culled) {
+        cell zone = cells[t->zone_column];
+        uint64_t from_ns = cell_is_missing(zone) ? 0 : map_get(&t->culled, ztk_hash(zone.text));
+        cells = memcpy(marked, cells, (t->column_count - 2) * sizeof *cells);
+        marked[t->column_count - 2] = FLAG_CELL(from_ns != 0);
+        marked[t->column_count - 1] = from_ns ? TIME_CELL((int64_t)from_ns) : ABSENT_CELL("");
+    }
     uint64_t number = t->added++;
     if (!passes(t, cells))
         return;
@@ -209,6 +230,7 @@ void table_discard(table *t)
     for (size_t i = 0; i < t->flat.count; i++)
         ztk_bytes_free(&t->flat.spelt[i]);
     arena_free(&t->flat.keys);
+    map_free(&t->culled);
     vec_free(&t->held);
     ztk_bytes_free(&t->packed);
     free(t);

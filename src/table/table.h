@@ -16,6 +16,7 @@ enum {
     WITH_BAR = 1 << 7,       /* the page draws each cell's share of the largest */
     OF_PROCESS = 1 << 8,     /* WITH_ID: the thread stands for its process, and the id is that one's */
     BARE_NAME = 1 << 9,      /* a zone: programs get its name without its class */
+    OF_ZONE = 1 << 10,       /* the row's figures are those of this zone, so they are partial if it was culled */
 };
 
 /* A column with no key is left out, though rows still have a cell for it. One with no title is only for programs. */
@@ -29,6 +30,7 @@ typedef struct {
 #define GROUP_COLUMN {NULL, NULL, CELL_TEXT, GROUP}
 #define SOURCE_COLUMNS {"file", NULL, CELL_TEXT, OPTIONAL}, {"line", NULL, CELL_ID, OPTIONAL}
 #define PLACE_COLUMN(title) {"place", title, CELL_PLACE, FOR_PEOPLE}
+#define CULLED_COLUMNS {"culled", NULL, CELL_FLAG, 0}, {"culled_from_ns", "Culled from", CELL_TIME, OPTIONAL}
 #define STACK_COLUMN(flags) {"stack", "Stack", CELL_STACK, flags}
 #define COLUMNS(...) .columns = (const table_column[]){__VA_ARGS__}, \
                      .column_count = COUNT_OF(((const table_column[]){__VA_ARGS__}))
@@ -85,7 +87,9 @@ struct table {
     report *report;
     const catalog *catalog;
     const table_kind *kind;
-    bool begun;
+    map culled;
+    size_t zone_column;
+    bool marks_culled, begun;
     uint64_t added, shown, not_shown;
     uint64_t remainder[MOST_COLUMNS]; /* of the SUMMED columns */
     VEC(held_row) held;
@@ -101,6 +105,10 @@ table_column *column_named(table *t, const char *name);
 
 /* Leaves out the column of that name, if there is one, unless it is wanted. */
 void keep_column_if(table *t, const char *name, bool wanted);
+
+/* Takes over the times at which zones were culled, by the hashes of their names. If a column is OF_ZONE, it adds
+ * CULLED_COLUMNS and fills them in by itself: if any zone was, or else only if it is to do so `always`. */
+void table_mark_culled(table *t, map culled, bool always);
 
 /* Takes a cell for each column. Rows are passed on at once, unless they are to be sorted. */
 void table_add(table *t, const cell *cells);

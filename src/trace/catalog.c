@@ -16,7 +16,8 @@ const site_record *catalog_site(const catalog *c, uint32_t id)
     static const site_record unknown = {.name = LITERAL_TEXT("(unknown)"),
                                         .function = LITERAL_TEXT(""),
                                         .file = LITERAL_TEXT(""),
-                                        .qualified = LITERAL_TEXT("")};
+                                        .qualified = LITERAL_TEXT(""),
+                                        .inlined = LITERAL_TEXT("")};
     const meta_record *record = find(&c->sites, id);
     return record ? &record->site : &unknown;
 }
@@ -101,13 +102,14 @@ static void add_site(catalog *c, meta_record *record)
     site->name = arena_copy(&c->texts, site->name);
     const meta_record *base = find(&c->sites, site->base);
     if (base) {
-        *site = (site_record){site->kind, site->base,          base->site.line, base->site.color,
-                              site->name, base->site.function, base->site.file, base->site.qualified};
+        *site = (site_record){site->kind,          site->base,      base->site.line,      base->site.color, site->name,
+                              base->site.function, base->site.file, base->site.qualified, text_of("")};
     } else {
         const site_record *last = catalog_site(c, record->id - 1);
         site->base = SITE_UNKNOWN;
         site->function = keep(c, site->function, last->function);
         site->qualified = keep(c, site->qualified, site->qualified.size ? last->qualified : text_of(""));
+        site->inlined = keep(c, site->inlined, text_of(""));
         site->file = keep(c, site->file, last->file);
         share_file(c, record);
     }

@@ -39,7 +39,7 @@ typedef struct {
 static inline bool site_is_declaration(const site_record *site)
 {
     return site->kind == SITE_COUNTER || site->kind == SITE_TRACEPOINT || site->kind == SITE_GPU_NOTE ||
-           site_tells_of_absence(site);
+           site_tells_of_absence(site) || site->inlined.size > 0;
 }
 
 /* Of a range, only the names that its events have are carried over. */

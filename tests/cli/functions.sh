@@ -82,6 +82,110 @@ test_functions_nest_with_marked_zones() {
     each_compiler with_marked_zones
 }
 
+coroutines() {
+    quietly "${cc[@]}" "$programs/coroutines.c" -o coroutines
+    record --functions -- ./coroutines unseen
+    info t.ztk 'kinds | keys == ["unmarked_fiber"]'
+    stats t.ztk --by parent 'parents | .["schedules/naps"] == 8 and .["yields/naps"] == null'
+    exits 1 zonetick check t.ztk --budget 'body:max<1s'
+    [[ $(uname -m) == x86_64 ]] || return 0
+    local scene
+    for scene in apart within threads; do
+        record --functions -- ./coroutines $scene
+        info t.ztk clean
+        stats t.ztk --by parent 'parents | .["null/body"] == 2 and .["body/yields"] == 6 and .["schedules/naps"] == 8'
+        stats t.ztk 'row("yields") | .suspended_ns >= 6 * 60e6 and .suspended_ns <= .total_ns'
+    done
+    record --functions -- ./coroutines repeats
+    stats t.ztk --by parent 'parents == {"null/main": 1, "main/repeats": 1, "repeats/naps": 4, "repeats/goes_back": 4}'
+    record --heap -- ./coroutines threads
+}
+
+test_coroutines_that_nobody_marked_are_followed_or_flagged() {
+    each_compiler coroutines
+}
+
+# gate_fails STATUS FAILURE WORD...
+gate_fails() {
+    exits "$1" zonetick check --json "${@:3}"
+    holds out "[.rows[].failure | values] | index(\"$2\")"
+}
+
+test_no_rule_passes_on_calls_that_were_inlined() {
+    cat >inlined.cpp <<'END'
+volatile int sink;
+namespace game { struct Audio { static inline __attribute__((always_inline)) void reload() { sink = 1; } }; }
+static inline __attribute__((always_inline)) void sometimes() { sink = 2; }
+static inline __attribute__((always_inline)) void unused() { sink = 3; }
+__attribute__((noinline)) void never_called() { unused(); }
+__attribute__((noinline)) void update() { game::Audio::reload(); sometimes(); }
+void (*volatile pointer)() = sometimes;
+int main() { update(); pointer(); }
+END
+    local compiler name
+    for compiler in "$CLANG" g++; do
+        quietly zonetick cc "$compiler" -O2 inlined.cpp -o inlined
+        record --functions -- ./inlined
+        for name in reload Audio::reload 'game::Audio::reload()'; do
+            gate_fails 1 zone_inlined t.ztk --zone main --never "$name"
+        done
+        has out 'inlined into \"update\"'
+        gate_fails 1 zone_inlined t.ztk --budget 'sometimes:count<=1'
+        gate_fails 1 zone_inlined t.ztk --zone reload
+        exits 0 zonetick check t.ztk --zone sometimes --never unused --never Video::reload --budget 'sometimes:count>=1'
+        stats t.ztk 'row("sometimes").inlined_into == "update" and row("update").inlined_into == null'
+    done
+    exits 0 zonetick trim t.ztk --from 1ns -o part.ztk
+    gate_fails 1 zone_inlined part.ztk --zone main --never reload
+    record --functions --keep 1M -- ./inlined
+    gate_fails 1 zone_inlined t.1.ztk --zone main --never reload
+    gate_fails 1 zone_inlined --zone main --never reload --functions --skip update -- ./inlined
+
+    # These hooks are in the inlined calls too.
+    quietly g++ -O2 -g -finstrument-functions inlined.cpp -o hooked
+    exits 0 zonetick check --budget 'sometimes:count==2' --functions -- ./hooked
+
+    strip inlined
+    record --functions -- ./inlined
+    gate_fails 1 unnamed_function t.ztk --zone "$(zonetick stats t.ztk --json | jq -r '.rows[0].name')" --never update
+}
+
+test_check_records_what_record_can() {
+    quietly zonetick cc gcc -O2 -I"$SOURCE/include" -pthread "$programs/calls.c" -o calls
+    gate_fails 1 zone_culled --functions --budget 'leaf:count==1000000' -- ./calls culls
+    exits 0 zonetick check --functions --no-cull --budget 'leaf:count==1000000' -- ./calls culls
+    exits 0 zonetick check --heap --waits --budget 'heap:allocations>0' -o t.ztk -- ./calls threads 1
+    stats t.ztk --of waits 'row("usleep").count == 8'
+    gate_fails 3 not_enabled --functions --zone main -- true
+    exits 2 zonetick check t.ztk --zone main --heap
+    has err 'goes with -- PROGRAM'
+}
+
+test_each_report_marks_a_culled_row() {
+    cat >hot.c <<'END'
+#include <stdlib.h>
+#include <unistd.h>
+void *volatile block;
+__attribute__((noinline)) void hot(int turn) { if (turn == 0) { block = malloc(1); usleep(100); } }
+int main(void) { for (int i = 0; i < 3000000; i++) hot(i); block = malloc(1); usleep(100); }
+END
+    quietly zonetick cc gcc -O2 hot.c -o hot
+    record --functions --heap --waits -- ./hot
+    local from report
+    from=$(zonetick stats t.ztk --json | jq -e '.rows[] | select(.name == "hot").culled_from_ns')
+    for report in 'memory --by zone' 'waits --by zone' critical-path 'zones --by stack'; do
+        read -ra report <<<"$report"
+        stats t.ztk --of "${report[@]}" "[.rows[] | select(.culled) | [.parent // .name, .culled_from_ns]] | unique == [[\"hot\", $from]]"
+        exits 0 zonetick stats t.ztk --of "${report[@]}"
+        has out 'Culled from'
+    done
+    same "$(zonetick sql t.ztk --csv 'SELECT DISTINCT name FROM stats_critical_path WHERE culled' | tail -n +2 | tr -d '"\r')" hot
+    exits 0 zonetick explain t.ztk main
+    has out 'hot (culled from '
+    report_holds explain t.ztk main "[.phases[] | select(.culled_from_ns == $from).name] == [\"hot\"] and .culled_from_ns == null"
+    report_holds explain t.ztk hot ".culled_from_ns == $from"
+}
+
 classes() {
     quietly "${cxx[@]}" -c -DSECOND "$programs/classes.cpp" -o second.o
     quietly "${cxx[@]}" "$programs/classes.cpp" second.o "${with_marks[@]}" -lstdc++ -Wl,--gc-sections,-z,now,--fatal-warnings -o classes

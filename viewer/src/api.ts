@@ -134,6 +134,8 @@ export interface Trace extends Interval {
   plots: Plot[];
   /** Those after the ones that the page said it has. */
   sites: Site[];
+  /** The zones that are not recorded from some time on. */
+  culled: { site: number; from: number }[];
 }
 
 export interface ZoneId {

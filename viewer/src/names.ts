@@ -1,6 +1,6 @@
 // Names that tell things apart, however alike or long they are.
-import { type Track, TRACK_FRAMES, TRACK_LANE, TRACK_PROCESS, TRACK_SYSTEM } from "./api";
-import { state } from "./store";
+import { type Site, type Track, TRACK_FRAMES, TRACK_LANE, TRACK_PROCESS, TRACK_SYSTEM } from "./api";
+import { siteOf, state } from "./store";
 
 /** A common start that is shorter than this is in sight anyway. */
 const SHORT_CHARS = 12;
@@ -39,6 +39,18 @@ const trackNames = remembered(
 /** With its id, where another has its name. */
 export function trackName(id: number): string {
   return trackNames().get(id) ?? "(unknown)";
+}
+
+const placeOf = ({ name, file, line }: Site) => `${name} ${file}:${line}`;
+
+const culledPlaces = remembered(
+  () => state.trace,
+  () => new Map(state.trace?.culled.map(({ site, from }) => [placeOf(siteOf(site)), from])),
+);
+
+/** The time from which that zone's calls are missing, if it was culled. */
+export function culledFrom(site: number): number | undefined {
+  return culledPlaces().get(placeOf(siteOf(site)));
 }
 
 const longNames = remembered(

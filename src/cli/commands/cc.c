@@ -64,8 +64,10 @@ static const char *const gcc_patched[] = {"-fprofile",
                                           "-fno-lto",
                                           NULL};
 
-/* XRay's places for hooks, which the driver would not give without its library. */
+/* XRay's places for hooks, which the driver would not give without its library. With -g1 alone, clang would name an
+ * inlined function without its class. */
 static const char *const clang_patched[] = {"-Qunused-arguments",
+                                            "-fdebug-info-for-profiling",
                                             "-Xclang",
                                             "-fxray-instrument",
                                             "-Xclang",
@@ -76,7 +78,8 @@ static const char *const clang_patched[] = {"-Qunused-arguments",
                                             NULL};
 
 static const char *const gcc_calling[] = {"-finstrument-functions", NULL};
-static const char *const clang_calling[] = {"-Qunused-arguments", "-finstrument-functions-after-inlining", NULL};
+static const char *const clang_calling[] = {"-Qunused-arguments", "-fdebug-info-for-profiling",
+                                            "-finstrument-functions-after-inlining", NULL};
 
 static bool starts_with(const char *word, const char *start)
 {

@@ -2,9 +2,11 @@
 #include "cli/gate_options.h"
 #include "cli/progress.h"
 #include "cli/reading.h"
+#include "cli/recording.h"
 #include "format/block.h"
 #include "platform/clock.h"
 #include "platform/tools/files.h"
+#include "record/function_names.h"
 #include "record/session/limited.h"
 
 #include <errno.h>
@@ -94,8 +96,10 @@ static void check_file(const char *path, const char *name, const rule_set *set, 
     check_nothing(set, result);
 }
 
-static void judge_program(const char *program, const record_result *ran, uint64_t passed_limit_ns, check_result *result)
+static void judge_program(const arguments *given, const record_result *ran, uint64_t passed_limit_ns,
+                          check_result *result)
 {
+    const char *program = given->operands[0];
     uint32_t status = ran->end.status;
     if (ran->launch_error != 0)
         FAIL("cannot_start", true, "program", "cannot start %s: %s%s", program, strerror(ran->launch_error),
@@ -121,10 +125,13 @@ static void judge_program(const char *program, const record_result *ran, uint64_
     bool had_its_chance = ran->launched && !load_failure(ran->end) && passed_limit_ns == 0 && ran->interrupted_by == 0;
     if (ran->failed)
         FAIL("recording_failed", true, "trace", "the recording failed; standard error has the cause");
+    else if (had_its_chance && option_value(given, "functions") && !has_named_functions())
+        FAIL("not_enabled", true, "trace",
+             "no function was recorded: %s ran none that has hooks; compile it with CC=\"zonetick cc gcc\"", program);
     else if (had_its_chance && ran->processes == 0)
         FAIL("not_enabled", true, "trace",
-             "nothing was recorded: %s was built without ZONETICK_ENABLE. To check its functions, waits or heap, make "
-             "a trace with `zonetick record` and check that",
+             "nothing was recorded: %s was built without ZONETICK_ENABLE; --functions, --waits and --heap work without "
+             "it",
              program);
     else if (had_its_chance && !ran->has_file)
         FAIL("no_zones", false, "trace", "%s has zonetick's library, but ran no zones", program);
@@ -133,6 +140,12 @@ static void judge_program(const char *program, const record_result *ran, uint64_
 static void check_program(const arguments *given, uint64_t limit_ns, bool keep_output_clean, const rule_set *set,
                           check_result *result)
 {
+    error e;
+    if (!prepare_recording(given, &e)) {
+        FAIL("recording_failed", true, "trace", "%s", e.message);
+        check_nothing(set, result);
+        return;
+    }
     const char *kept = option_value(given, "output");
     bytes folder = {0};
     bytes path = {0};
@@ -149,13 +162,14 @@ static void check_program(const arguments *given, uint64_t limit_ns, bool keep_o
                               .path = path.data,
                               .replace = option_value(given, "force") != NULL,
                               .system_observer.sample_hz = needs_sampling(set) ? USUAL_SAMPLE_HZ : 0,
+                              .system_observer.switches = option_value(given, "waits") != NULL,
                               .tell = &terminal_observer};
     bool late = record_within(&options, limit_ns, &ran);
     if (own_output >= 0) {
         dup2(own_output, STDOUT_FILENO);
         close(own_output);
     }
-    judge_program(given->operands[0], &ran, late ? limit_ns : 0, result);
+    judge_program(given, &ran, late ? limit_ns : 0, result);
     if (ran.has_file)
         check_file(ran.path, kept ? ran.path : "the recording", set, result);
     else
@@ -207,6 +221,9 @@ static int check_usage(const arguments *given, bool runs, uint64_t *limit_ns)
         return usage_error(given, "check takes one trace, or -- and then a program");
     if (!runs && (output || option_value(given, "timeout")))
         return usage_error(given, "--timeout and -o go with -- PROGRAM");
+    if (!runs && given_recording_option(given))
+        return usage_error(given, "--%s chooses what is recorded, so it goes with -- PROGRAM",
+                           given_recording_option(given));
     if (output && strcmp(output, "-") == 0)
         return usage_error(given, "the trace is read again, so -o must be a file");
     const char *junit = option_value(given, "junit");
@@ -289,6 +306,7 @@ const command check_command = {
             RANGE_OPTIONS,
             THREAD_OPTION,
             ACCEPT_OPTION,
+            RECORDING_OPTIONS,
             {"timeout", 0, "SECONDS", "then the program and its descendants are killed (default: 60)"},
             {"junit", 0, "FILE", "also write JUnit XML, replacing an old file"},
             OUTPUT_OPTION("keep the program's trace"),

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "cli/reading.h"
 #include "query/replay/lock_replay.h"
+#include "query/scan/absences.h"
 #include "report/waits.h"
 
 #include <stdio.h>
@@ -14,7 +15,22 @@ typedef struct {
     const trace *trace;
     const explanation *x;
     uint64_t limit; /* UINT64_MAX unless it is asked for */
+    text name;      /* the zone's whole name, if it was culled */
+    map culled;
 } printing;
+
+static cell culled_from(const printing *p, text name)
+{
+    uint64_t from_ns = map_get(&p->culled, ztk_hash(name));
+    return from_ns ? TIME_CELL((int64_t)from_ns) : NO_CELL;
+}
+
+static void add_culled(bytes *out, const printing *p, text name)
+{
+    cell from = culled_from(p, name);
+    if (!cell_is_missing(from))
+        bytes_printf(out, " (culled from %s)", format_time(from.time_ns).chars);
+}
 
 static uint32_t rows_shown(const printing *p, uint32_t count, uint32_t usual)
 {
@@ -51,11 +67,14 @@ static void print_account(printing *p, text name)
         row->flawed += whole->phases[i].flawed;
         if (i > apart)
             continue;
-        if (i < apart)
-            escape_terminal(&out, (text){whole->phases[i].name, whole->phases[i].name_size});
-        else
+        if (i < apart) {
+            text phase = {whole->phases[i].name, whole->phases[i].name_size};
+            escape_terminal(&out, phase);
+            add_culled(&out, p, phase);
+        } else {
             bytes_printf(&out, "(%s other%s)", format_count(whole->phase_count - apart).chars,
                          plural(whole->phase_count - apart));
+        }
         row->name = arena_copy(&names, bytes_text(&out)).data;
         row->name_size = out.size;
         row->name_width = terminal_width(bytes_text(&out));
@@ -63,6 +82,7 @@ static void print_account(printing *p, text name)
     }
     bytes_printf(&out, "\n%s", titles[p->x->kind]);
     escape_terminal(&out, name);
+    add_culled(&out, p, p->name);
     bytes_add(&out, text_of(": "));
     ztk_account_print(&shown, &(account_printer){add_chars, duration_word, &out});
     double cost_percent = 100 * (double)p->x->profiler_cost_ns / (double)max_u64(whole->totals.whole.total_ns, 1);
@@ -132,9 +152,9 @@ static void report_account(report *r, const explanation *x, text name)
 static void report_phases(printing *p)
 {
     static const column layout[] = {
-        {"name", NULL},   {"calls", NULL},         {"total_ns", NULL},         {"mean_ns", NULL},
-        {"max_ns", NULL}, {"share_percent", NULL}, {"below_resolution", NULL}, {"dominated_slow_calls", NULL},
-        {"flagged", NULL}};
+        {"name", NULL},    {"calls", NULL},         {"total_ns", NULL},         {"mean_ns", NULL},
+        {"max_ns", NULL},  {"share_percent", NULL}, {"below_resolution", NULL}, {"dominated_slow_calls", NULL},
+        {"flagged", NULL}, {"culled_from_ns", NULL}};
     report *r = &p->report;
     const account *a = &p->x->account;
     uint64_t total_ns = a->totals.whole.total_ns;
@@ -146,14 +166,15 @@ static void report_phases(printing *p)
                                if_ran(sums->calls, DURATION_CELL(sums->max_ns)),
                                if_ran(sums->calls, share_cell(sums->total_ns, total_ns)),
                                a->resolution_ns ? COUNT_CELL(sums->below_resolution) : NO_CELL,
-                               COUNT_CELL(sums->slow_calls), COUNT_CELL(phase->flawed)});
+                               COUNT_CELL(sums->slow_calls), COUNT_CELL(phase->flawed),
+                               culled_from(p, (text){phase->name, phase->name_size})});
     }
     /* A CSV has no fields, and must not drop the remainder. */
     uint64_t rest_ns = account_unexplained_ns(&a->totals);
     if (r->format == REPORT_CSV && a->totals.whole.calls > 0)
         report_row(r, (cell[]){WORD_CELL("(unexplained)"), NO_CELL, DURATION_CELL(rest_ns), NO_CELL, NO_CELL,
                                share_cell(rest_ns, total_ns), NO_CELL, COUNT_CELL(account_slow_unexplained(&a->totals)),
-                               NO_CELL});
+                               NO_CELL, NO_CELL});
     report_table_end(r);
 }
 
@@ -185,6 +206,7 @@ static void report_steps(printing *p)
         path.size = 0;
         bytes_printf(&path, "%*s%s", 2 * (int)step->depth, "", step->kind == STEP_LOCK_WAIT ? "waiting for " : "");
         bytes_add(&path, step->name);
+        add_culled(&path, p, step->name);
         char runs[128] = "";
         if (i > 0 && step->slow_count >= 0)
             snprintf(runs, sizeof runs, "%s against %s", format_mean(step->slow_count).chars,
@@ -364,8 +386,15 @@ static int print(const arguments *given, reading *in, void *context)
     report *r = &p->report;
     p->trace = in->trace;
     p->x = &x;
+    vec_each (const meta_record, record, &in->trace->catalog.sites.records) {
+        const site_record *site = catalog_site(&in->trace->catalog, (uint32_t)record->site.base);
+        if (record->site.kind == SITE_CULLED && site_is_named(site, request.name))
+            p->name = qualified_name(site);
+    }
+    p->culled = culled_names(in->trace, in->range.to_ns);
     report_begin(r, in->format);
     report_account(r, &x, request.name);
+    report_field(r, "culled_from_ns", NULL, culled_from(p, p->name));
     if (in->format != REPORT_TEXT)
         report_phases(p);
     bytes verdict = {0};
@@ -384,6 +413,7 @@ static int print(const arguments *given, reading *in, void *context)
     report_notes(p);
     report_omissions(r, in->trace, &in->range, &x.caveats);
     report_end(r);
+    map_free(&p->culled);
     explanation_free(&x);
     return EXIT_DONE;
 }

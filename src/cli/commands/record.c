@@ -2,14 +2,13 @@
 #include "check/rules.h"
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "cli/recording.h"
 #include "cli/viewing.h"
 #include "format/invitation.h"
 #include "format/zone_patterns.h"
 #include "record/attach/attach.h"
 #include "record/destination.h"
-#include "record/function_chooser.h"
 #include "record/function_names.h"
-#include "record/preloading.h"
 #include "record/session/recorder.h"
 #include "trace/labels.h"
 
@@ -63,7 +62,6 @@ static int parse_system_observer(const arguments *given, system_observer_options
 
 static int parse_process(const arguments *given, attach_options *asked, char name[PROCESS_NAME_BYTES])
 {
-    static const char *const only_at_start[] = {"heap", "waits", "functions", "no-cull", "only", "skip", "crash-stack"};
     const char *pid = option_value(given, "pid");
     if (!pid && option_value(given, "seconds"))
         return usage_error(given,
@@ -75,13 +73,12 @@ static int parse_process(const arguments *given, attach_options *asked, char nam
                            given->operands[0]);
     if (!parse_count(pid, &asked->pid) || asked->pid == 0)
         return usage_error(given, "--pid \"%s\" is not the id of one process", pid);
-    for (size_t i = 0; i < COUNT_OF(only_at_start); i++) {
-        if (option_value(given, only_at_start[i]))
-            return usage_error(given,
-                               "--%s must be there when a program starts, so it cannot go with --pid; start the "
-                               "program under `zonetick record --%s`",
-                               only_at_start[i], only_at_start[i]);
-    }
+    const char *only_at_start = option_value(given, "crash-stack") ? "crash-stack" : given_recording_option(given);
+    if (only_at_start)
+        return usage_error(given,
+                           "--%s must be there when a program starts, so it cannot go with --pid; start the "
+                           "program under `zonetick record --%s`",
+                           only_at_start, only_at_start);
     if (!option_seconds(given, "seconds", &asked->duration_ns))
         return EXIT_USAGE;
     asked->tracepoints = option_value(given, "tracepoints");
@@ -104,21 +101,10 @@ static int pass_on_pool_options(const arguments *given, attach_options *attach)
     if (way != SIZE_MAX)
         setenv("ZONETICK_WHEN_FULL", ways[way], 1);
 
-    static const struct {
-        const char *option, *variable, *without_value;
-    } passed[] = {
-        {"tracepoints", "ZONETICK_TRACEPOINTS", ""},
-        {"unwind", "ZONETICK_UNWIND", "1"},
-        {"functions", FUNCTIONS_VARIABLE, "*"},
-        {"no-cull", CULL_VARIABLE, "0"},
-        {"only", ONLY_VARIABLE, ""},
-        {"skip", SKIP_VARIABLE, ""},
-    };
-    for (size_t i = 0; i < COUNT_OF(passed); i++) {
-        const char *value = option_value(given, passed[i].option);
-        if (value)
-            setenv(passed[i].variable, *value ? value : passed[i].without_value, 1);
-    }
+    if (option_value(given, "tracepoints"))
+        setenv("ZONETICK_TRACEPOINTS", option_value(given, "tracepoints"), 1);
+    if (option_value(given, "unwind"))
+        setenv("ZONETICK_UNWIND", "1", 1);
 
     const char *pool_size = option_value(given, "pool-size");
     uint64_t size = 0;
@@ -130,19 +116,6 @@ static int pass_on_pool_options(const arguments *given, attach_options *attach)
     attach->pool_bytes = (uint32_t)size;
     attach->drop_when_full = way == 1;
     return EXIT_DONE;
-}
-
-static int prepare_preloading(const arguments *given)
-{
-    preload_options asked = {.heap = option_value(given, "heap") != NULL,
-                             .waits = option_value(given, "waits") != NULL,
-                             .functions = option_value(given, "functions") != NULL};
-    error e;
-    if (!preloads_anything(asked) ||
-        (preloading_prepare(given->operands[0], asked, &e) && (!asked.functions || function_chooser_start(&e))))
-        return EXIT_DONE;
-    say("%s", e.message);
-    return EXIT_NOT_RECORDED;
 }
 
 static int parse_labels(const arguments *given, bytes *labels)
@@ -312,8 +285,11 @@ static int run(const arguments *given)
         status = pass_on_pool_options(given, &options.attach);
     if (status == EXIT_DONE)
         status = parse_labels(given, &labels);
-    if (status == EXIT_DONE)
-        status = prepare_preloading(given);
+    error e;
+    if (status == EXIT_DONE && !prepare_recording(given, &e)) {
+        say("%s", e.message);
+        status = EXIT_NOT_RECORDED;
+    }
     options.labels = bytes_text(&labels);
     if (status == EXIT_DONE) {
         if (!options.path)
@@ -350,12 +326,7 @@ const command record_command = {
             {"pool-size", 0, "SIZE", "the size of each process's buffer for events (default: 32M)"},
             {"tracepoints", 0, "PATTERNS", "enable only these tracepoints: 'shop:order_*,-*_packed' (default: all)"},
             {"sample", 0, "[=HZ]", "take samples of any program, and record its scheduling (default: 1000)"},
-            {"waits", 0, NULL, "record where any program blocks, and what let it go on"},
-            {"heap", 0, NULL, "record every allocation and free of any program, with its call stack"},
-            {"functions", 0, "[=PATTERNS]", "make a zone of each function that `zonetick cc` compiled"},
-            {"no-cull", 0, NULL, "keep recording functions that are very short and called very often"},
-            {"only", 0, "PATTERNS", "record only the zones with these names, files or modules: 'draw*,*/net/*'"},
-            {"skip", 0, "PATTERNS", "do not record the zones with these names, files or modules"},
+            RECORDING_OPTIONS,
             {"crash-stack", 0, NULL, "store the stack of a thread that crashes"},
             {"unwind", 0, NULL, "take call stacks and samples without frame pointers, which costs more"},
             {"keep", 0, "SIZE", "be a flight recorder, with this much history: 32M"},

@@ -89,7 +89,7 @@ static __attribute__((noinline)) bool extend_own_stack(uintptr_t frame)
     return true;
 }
 
-static bool is_on_own_stack(uintptr_t address)
+bool ztk_os_on_own_stack(uintptr_t address)
 {
     return (address >= own_stack.low && address < own_stack.top) || extend_own_stack(address);
 }
@@ -100,8 +100,8 @@ os_stack_stretch ztk_os_readable_stack(uintptr_t address)
         return (os_stack_stretch){0, 0};
     if ((address < own_stack.low || address >= own_stack.top) && !is_readable(address))
         return (os_stack_stretch){0, 0};
-    return is_on_own_stack(address) ? (os_stack_stretch){own_stack.low, own_stack.top - own_stack.low}
-                                    : (os_stack_stretch){page_of(address), OS_PAGE_BYTES};
+    return ztk_os_on_own_stack(address) ? (os_stack_stretch){own_stack.low, own_stack.top - own_stack.low}
+                                        : (os_stack_stretch){page_of(address), OS_PAGE_BYTES};
 }
 
 __attribute__((no_sanitize("address", "thread"))) size_t ztk_os_walk_frames(const void *frame, uintptr_t *addresses,
@@ -110,7 +110,7 @@ __attribute__((no_sanitize("address", "thread"))) size_t ztk_os_walk_frames(cons
     const uintptr_t record_bytes = 2 * sizeof(uintptr_t);
     uintptr_t at = (uintptr_t)frame;
     /* On any other stack, such as a fiber's, the kernel is asked about each new page. */
-    bool own = is_on_own_stack(at);
+    bool own = ztk_os_on_own_stack(at);
     uintptr_t readable_end = own ? own_stack.top : page_of(at + record_bytes - 1) + OS_PAGE_BYTES;
     size_t count = 0;
     while (HAS_FRAME_RECORDS && count < limit) {

@@ -2,6 +2,7 @@
  *
  * A thread's calls change only while its writer is busy, so a signal handler finds them whole or leaves them alone. */
 #include "client/events/choosing.h"
+#include "platform/unwind.h"
 #include "preload/functions/functions.h"
 
 #include <errno.h>
@@ -43,6 +44,8 @@ static call_stack *calls_for(const pool_writer *w)
         s->last = s->calls + DEPTH_LIMIT;
         s->culls = ztk_culling();
         s->writer = w;
+        /* The child of a fork could no longer find it out. */
+        ztk_os_on_own_stack(stack_pointer());
         if (has_thread_key)
             pthread_setspecific(thread_key, s);
     }
@@ -166,8 +169,17 @@ static void end_call(const visit *v, const open_call *call)
         count_call(v->s, call->function, ticks);
 }
 
-/* Ends that call and those inside it, now that the stack pointer is `stack`. */
-static void end_calls_from(const visit *v, open_call *first, uintptr_t stack)
+/* Whether that is the stack of a coroutine, in a program whose switches are not seen. */
+static bool is_unmarked_fiber(uintptr_t stack)
+{
+    stack_t signals;
+    return !PEEK(ran_in_fiber) && !ztk_os_on_own_stack(stack) && sigaltstack(NULL, &signals) == 0 &&
+           stack - (uintptr_t)signals.ss_sp >= signals.ss_size;
+}
+
+/* Ends that call and those inside it, now that the stack pointer is `stack`. All but the one that `returns`, if any
+ * does, have been left in some other way. */
+static void end_calls_from(const visit *v, open_call *first, uintptr_t stack, bool returns)
 {
     uintptr_t lowest =
         (v->s->top->stack != CALL_RETURNED ? min_u64(v->s->top->stack, stack) : stack) - DEAD_STACK_BYTES;
@@ -178,7 +190,11 @@ static void end_calls_from(const visit *v, open_call *first, uintptr_t stack)
                 note_returned(v->w, first, call);
                 return;
             }
-            if (call->stack == CALL_RETURNED)
+            bool stranded = call->stack != CALL_RETURNED && !(returns && call == first) &&
+                            (is_unmarked_fiber(call->stack) || is_unmarked_fiber(stack));
+            if (stranded)
+                ztk_write_word(v->w, call->id + WORD_STRANDED, RECORD_UNCOUNTED);
+            if (stranded || call->stack == CALL_RETURNED)
                 ztk_unwind_zones(v->w, 1);
             else
                 end_call(v, call);
@@ -198,11 +214,12 @@ static void end_calls_before(const visit *v, const hook_call *now)
     if (first > v->s->top)
         return;
     if (first->stack != CALL_RETURNED && first->stack != now->stack &&
-        (now->stack - first->stack >= DEAD_STACK_BYTES || ztk_os_on_signal_stack())) {
+        (now->stack - first->stack >= DEAD_STACK_BYTES || ztk_os_on_signal_stack()) &&
+        !is_unmarked_fiber(first->stack)) {
         for (first = v->s->top + 1; first[-1].stack == CALL_RETURNED;)
             first--;
     }
-    end_calls_from(v, first, now->stack);
+    end_calls_from(v, first, now->stack, false);
 }
 
 static bool can_end_calls(void)
@@ -222,7 +239,7 @@ static void end_last_calls(void *unused)
         open_call *first = v.s->top + 1;
         for (uint32_t nesting = PEEK(v.w->nesting); first - 1 > v.s->calls && first[-1].nesting == nesting; nesting--)
             first--;
-        end_calls_from(&v, first, stack_pointer());
+        end_calls_from(&v, first, stack_pointer(), false);
     }
     end_visit(&v);
 }
@@ -252,7 +269,7 @@ void end_calls_below(uintptr_t stack)
         open_call *first = v.s->top + 1;
         while (first[-1].stack < stack || first[-1].stack - (uintptr_t)own.ss_sp < own.ss_size)
             first--;
-        end_calls_from(&v, first, stack);
+        end_calls_from(&v, first, stack, false);
     }
     end_visit(&v);
 }
@@ -330,7 +347,7 @@ void exit_patched_slow(uintptr_t stack)
         while (call > v.s->calls && call->stack != stack)
             call--;
         if (call > v.s->calls)
-            end_calls_from(&v, call, stack);
+            end_calls_from(&v, call, stack, true);
     }
     end_visit(&v);
 }
@@ -357,7 +374,7 @@ void exit_calling_slow(uintptr_t stack, uintptr_t address)
         /* Its stack pointer is lower than at its entry after alloca, and in a deeper call that was not recorded. */
         bool all_recorded = !(function_ids[number] & SITE_LEFT_OUT) && depth_of(v.w) < DEPTH_LIMIT;
         if (call > v.s->calls && (all_recorded || stack >= call->stack))
-            end_calls_from(&v, call, stack);
+            end_calls_from(&v, call, stack, true);
     }
     end_visit(&v);
 }

@@ -1,9 +1,9 @@
 /* A zone for each call of a function that has a compiler's hooks.
  *
  * `zonetick cc` leaves room for a call at each function's entry and before each of its returns. When a module is
- * loaded, patching.c makes those call hooks.c. Code from -finstrument-functions calls it by itself. No return address
- * is ever changed, so exceptions and unwinders work as they did; but they skip exits, and so each thread keeps its open
- * calls with their places on the stack, by which calls.c tells which are over. */
+ * loaded, patching.c makes those call hooks.c. Code from -finstrument-functions calls it by itself. No call's return
+ * address is ever changed, so exceptions and unwinders work as they did; but they skip exits, and so each thread keeps
+ * its open calls with their places on the stack, by which calls.c tells which are over. */
 #ifndef ZTK_PRELOAD_FUNCTIONS_FUNCTIONS_H
 #define ZTK_PRELOAD_FUNCTIONS_FUNCTIONS_H
 

@@ -68,6 +68,7 @@ static measured *add_item(run_figures *run, measured_kind kind, site_record site
     const site_record *last = run->items.count > 0 ? &run->items.items[run->items.count - 1].site : NULL;
     site.file = last && text_equal(last->file, site.file) ? last->file : arena_copy(&run->texts, site.file);
     site.qualified = site.qualified.data ? arena_copy(&run->texts, site.qualified) : text_of("");
+    site.inlined = text_of("");
     bool is_function = text_equal(site.function, site.name);
     site.name = arena_copy(&run->texts, site.name);
     site.function = is_function ? site.name : arena_copy(&run->texts, site.function);

@@ -22,6 +22,7 @@ static const struct {
     {PROBLEM_MISSING_END, "the zone was never ended: look for a longjmp, a Lua error, or a way out that skips its end"},
     {PROBLEM_CROSSED_BY_ZONE,
      "the function returned while a zone that it began was open, so its own time is not known"},
+    {PROBLEM_UNMARKED_FIBER, "the program switched stacks during the call; mark each switch with ZTK_FIBER_ENTER"},
     {PROBLEM_ENDED_TWICE, "ZTK_END ran twice for one ZTK_BEGIN"},
     {PROBLEM_END_WITHOUT_BEGIN, "the zone ended after its parent or on another thread, or a script had none open"},
     {PROBLEM_OUTSIDE_ZONE, "text or a value was given while no zone was open; ZTK_MESSAGE and ZTK_PLOT need none"},

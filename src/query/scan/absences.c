@@ -23,6 +23,20 @@ absence_list list_absences(const catalog *c, uint64_t to_ns)
     return list;
 }
 
+map culled_names(const trace *t, uint64_t to_ns)
+{
+    map times = {0};
+    absence_list absences = list_absences(&t->catalog, to_ns);
+    vec_each (const absence, each, &absences) {
+        uint64_t key = ztk_hash(qualified_name(catalog_site(&t->catalog, each->site)));
+        uint64_t from_ns = max_u64(each->from_ns, t->start_ns + 1) - t->start_ns;
+        if (each->culled && from_ns <= map_get(&times, key) - 1)
+            map_set(&times, key, from_ns);
+    }
+    vec_free(&absences);
+    return times;
+}
+
 void format_patterns(bytes *out, const catalog *c)
 {
     static const char *const options[] = {"--functions", "--only", "--skip"};

@@ -2,7 +2,7 @@
 #ifndef ZTK_QUERY_SCAN_ABSENCES_H
 #define ZTK_QUERY_SCAN_ABSENCES_H
 
-#include "trace/catalog.h"
+#include "trace/trace.h"
 
 typedef struct {
     uint32_t site;
@@ -14,6 +14,9 @@ typedef VEC(absence) absence_list;
 
 /* One for each name and place, of those that a range which ends at `to_ns` lacks. The caller frees the list. */
 absence_list list_absences(const catalog *c, uint64_t to_ns);
+
+/* When each zone was first culled, counted from the trace's start and at least 1, by the hash of its qualified name. */
+map culled_names(const trace *t, uint64_t to_ns);
 
 /* Appends the options that chose what was recorded, such as: --only 'draw*'. Nothing, if there were none. */
 void format_patterns(bytes *out, const catalog *c);

@@ -25,7 +25,8 @@ static bool can_be_forgotten(const kept_site *kept)
 
 static size_t bytes_of(const site_record *site)
 {
-    return sizeof(kept_site) + site->name.size + site->function.size + site->file.size + site->qualified.size;
+    return sizeof(kept_site) + site->name.size + site->function.size + site->file.size + site->qualified.size +
+           site->inlined.size;
 }
 
 void kept_sites_add(kept_sites *k, uint32_t id, const site_record *site)
@@ -36,7 +37,8 @@ void kept_sites_add(kept_sites *k, uint32_t id, const site_record *site)
     kept->site = *site;
     kept->used_lately = true;
     char *at = kept->texts;
-    text *texts[] = {&kept->site.name, &kept->site.function, &kept->site.file, &kept->site.qualified};
+    text *texts[] = {&kept->site.name, &kept->site.function, &kept->site.file, &kept->site.qualified,
+                     &kept->site.inlined};
     for (size_t i = 0; i < COUNT_OF(texts); at += texts[i++]->size)
         texts[i]->data = memcpy(at, texts[i]->size ? texts[i]->data : "", texts[i]->size);
     if (site_at(k, site->base))

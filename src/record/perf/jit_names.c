@@ -122,8 +122,8 @@ static void describe_symbol(stream *out, code_address address, uint32_t number)
 static uint32_t module_named(stream *out, const char *name, const char *path)
 {
     return ztk_stream_site(
-        out,
-        &(site_record){SITE_MODULE, 0, MODULE_MADE_AT_RUN_TIME, 0, text_of(name), text_of(""), text_of(path), {0}});
+        out, &(site_record){
+                 SITE_MODULE, 0, MODULE_MADE_AT_RUN_TIME, 0, text_of(name), text_of(""), text_of(path), {0}, {0}});
 }
 
 static uint32_t enter_name(jit_book *book, stream *out, text name)

@@ -1,5 +1,6 @@
 /* Answers about the trace as a whole. */
 #include "query/reports/info.h"
+#include "query/scan/absences.h"
 #include "query/scan/outline.h"
 #include "query/scan/scope.h"
 #include "query/timeline/timeline.h"
@@ -97,6 +98,19 @@ static void reply_catalog(page_request *r, const outline *o, uint64_t sites_know
     json_end(j);
 }
 
+static void reply_culled(page_request *r)
+{
+    absence_list absences = list_absences(&r->trace->catalog, UINT64_MAX);
+    json_begin_array(&r->json, "culled");
+    vec_each (const absence, each, &absences) {
+        if (each->culled)
+            json_object(&r->json, NULL, JSON("site", each->site),
+                        JSON("from", page_time(r, max_u64(each->from_ns, r->trace->start_ns))));
+    }
+    json_end(&r->json);
+    vec_free(&absences);
+}
+
 /* The page has panels and rows only for what a trace holds. */
 static void reply_contents(page_request *r)
 {
@@ -133,6 +147,7 @@ void answer_trace(page_request *r)
     reply_omissions(r, &EVERYTHING, &o.caveats);
     reply_contents(r);
     reply_deaths(r);
+    reply_culled(r);
     reply_catalog(r, &o, sites_known);
     json_begin_array(j, "plots");
     vec_each (const plot_outline, plot, &o.plots) {

@@ -1,9 +1,9 @@
 import { useMemo, useState } from "preact/hooks";
 import type { CallNode } from "../api";
 import { paintOf, paintOfName } from "../colors";
-import { count, duration, moment, percent, size } from "../format";
+import { count, duration, moment, moment, percent, size } from "../format";
 import { Name } from "../Name";
-import { trackName } from "../names";
+import { culledFrom, trackName } from "../names";
 import { find, showCode } from "../navigate";
 import { useQuery, useScope } from "../query";
 import { siteOf, useChoice, useStore } from "../store";
@@ -84,6 +84,7 @@ export function FlamePanel() {
   const whole = tree.nodes[0].total;
   const functionOf = (node: CallNode) => tree.functions?.at(node.site - 1);
   const nameOf = ({ node, path }: Box) => (path.length ? (functionOf(node)?.name ?? siteOf(node.site).name) : root);
+  const culledOf = ({ node, path }: Box) => (path.length && !tree.functions ? culledFrom(node.site) : undefined);
   const paintOfBox = (box: Box) => (tree.functions ? paintOfName(nameOf(box)) : paintOf(box.node.site));
   const describe = (box: Box) => {
     const { node, path } = box;
@@ -93,6 +94,8 @@ export function FlamePanel() {
     ];
     if (path.length && !up) facts.push(["Self", amount(node.self)]);
     if (path.length) facts.push([ofHeap ? "Blocks" : code ? "Samples" : "Count", count(node.count)]);
+    const culled = culledOf(box);
+    if (culled !== undefined) facts.push(["Culled from", moment(culled, 1e3)]);
     if (code) facts.push(["Source", whereIs(code)]);
     return { title: nameOf(box), facts };
   };
@@ -167,7 +170,10 @@ export function FlamePanel() {
                       <span>
                         <Name>{nameOf(box)}</Name>
                       </span>{" "}
-                      <span>{amount(node.total)}</span>
+                      <span>
+                        {amount(node.total)}
+                        {culledOf(box) !== undefined && ", culled"}
+                      </span>
                     </>
                   )}
                 </button>

@@ -3,8 +3,9 @@ import type { ComponentChildren } from "preact";
 import { type Omission, SEVERITIES, SITE_FRAME, SITE_GPU } from "../api";
 import { colorOfMessage, paintOf } from "../colors";
 import { hasLeftHistory } from "../follow";
+import { moment } from "../format";
 import { Name } from "../Name";
-import { trackName } from "../names";
+import { culledFrom, trackName } from "../names";
 import { selectedSite } from "../navigate";
 import type { Query } from "../query";
 import type { Fields } from "../reports";
@@ -66,9 +67,15 @@ export function Said() {
 
 export function SiteName({ site, name = siteOf(site).name }: { site: number; name?: string }) {
   useStore("dark");
+  const culled = culledFrom(site);
   return (
     <>
       <i class="swatch" style={{ background: paintOf(site).fill }} />
+      {culled !== undefined && (
+        <span class="severity culled" title={`Its calls from ${moment(culled, 1e3)} on are not recorded`}>
+          culled
+        </span>
+      )}
       <Name>{name}</Name>
     </>
   );
