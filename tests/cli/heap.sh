@@ -224,3 +224,17 @@ test_a_part_of_a_recording_says_that_it_lacks_older_blocks() {
     exits 0 zonetick check late.ztk --budget 'heap:allocations<1000'
     never_prints 'may be too low' zonetick stats t.ztk --of memory
 }
+
+# A quiet thread's history reaches further back than that of the busy one which freed its block.
+test_a_snapshot_does_not_take_a_freed_block_for_a_leak() {
+    cat >handed.c <<'END'
+#include <pthread.h>
+#include <stdlib.h>
+void *volatile kept;
+void *work(void *block) { free(block); for (int i = 0; i < 500000; i++) free(kept = malloc(1 + rand() % 99)); return malloc(7777); }
+int main(void) { pthread_t thread; pthread_create(&thread, 0, work, malloc(1000000)); return pthread_join(thread, 0); }
+END
+    quietly gcc -pthread handed.c -o handed
+    record --heap --keep 256K -- ./handed
+    heap t.1.ztk '.rows[0].peak_bytes < 100000 and any(.live[]; .bytes == 7777) and all(.live[]; .bytes < 100000)'
+}

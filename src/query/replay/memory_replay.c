@@ -374,6 +374,8 @@ static void run_replay(replay *r, uint64_t from_ns, uint64_t to_ns)
     trace *t = r->trace;
     r->events_were_lost = r->found && caveats_of_range(t, &EVERYTHING).lost_events > 0;
     kind_set kinds = MEMORY_KINDS | (r->stacks && t->kinds & KIND_BIT(EVENT_STACK) ? STACK_CARRYING_KINDS : 0);
+    /* Before a snapshot's own start only some threads have events, and another may have freed their blocks. */
+    from_ns = max_u64(from_ns, t->catalog.recording.from_ns);
     each_event_in_order(t, &(selection){from_ns, to_ns, kinds, NULL, false}, replay_event, r);
     settle(r, UINT64_MAX);
     end_processes(r, to_ns);
