@@ -60,14 +60,20 @@ static const counter_row *counter_named(const checking *c, text name)
     return number ? &c->counters.items[number - 1] : NULL;
 }
 
-static bool is_name_of_zones(const checking *c, text name)
+static bool has_zones(const checking *c, text name, bool only_marked)
 {
     vec_each (tally_row *, row, &c->all.rows) {
-        if (tag_kind((*row)->tag) == EVENT_END &&
-            site_is_named(catalog_site(&c->trace->catalog, tag_site((*row)->tag)), name))
+        const site_record *site = catalog_site(&c->trace->catalog, tag_site((*row)->tag));
+        if (tag_kind((*row)->tag) == EVENT_END && site_is_named(site, name) &&
+            !(only_marked && site->color == NAMED_FUNCTION_STYLE))
             return true;
     }
     return false;
+}
+
+static bool is_name_of_zones(const checking *c, text name)
+{
+    return has_zones(c, name, false);
 }
 
 /* For a name that a rule of the wrong kind has asked for. Returns whether something else has it. */
@@ -150,11 +156,13 @@ static bool judge_inlined(const checking *c, const rule *r)
     text name = plain_name(&plain, r->name);
     uint32_t found = inlined_into(&c->inlined, name, false);
     const site_record *caller = catalog_site(&c->trace->catalog, found);
-    bool limits_a_sum = r->kind == RULE_BUDGET && r->statistic <= STAT_CPU && r->comparison != MAY_BE_ABOVE &&
-                        r->comparison != (MAY_BE_ABOVE | MAY_EQUAL) &&
-                        (r->statistic == STAT_COUNT || !site_is_named(caller, name));
-    bool fails = (found != SITE_UNKNOWN || (r->kind == RULE_NEVER && c->inlined.unnamed)) &&
-                 (limits_a_sum || !(is_name_of_zones(c, r->name) || is_name_of_zones(c, name))) &&
+    bool grows = r->statistic <= STAT_CPU || r->statistic == STAT_MAX;
+    bool holds_with_more = grows && r->comparison & MAY_BE_ABOVE && !(r->comparison & MAY_BE_BELOW);
+    /* The inlined levels of a recursion lie within calls that are seen. */
+    bool is_partial =
+        r->kind == RULE_BUDGET && !holds_with_more && (r->statistic == STAT_COUNT || !site_is_named(caller, name));
+    bool fails = (found != SITE_UNKNOWN || (r->kind == RULE_NEVER && c->inlined.opaque)) &&
+                 !has_zones(c, r->name, is_partial) && !has_zones(c, name, is_partial) &&
                  !reported_kind_of(c->reported, r->name);
     ztk_bytes_free(&plain);
     if (!fails)
@@ -167,9 +175,11 @@ static bool judge_inlined(const checking *c, const rule *r)
             "noinline, or build with -fno-inline",
             (int)r->name.size, r->name.data, qualified_name(caller).data);
     else
-        bytes_printf(&message, "%s ran and has no name, so it may be \"%.*s\"; record a program that is not stripped",
-                     c->inlined.unnamed->name.data, (int)r->name.size, r->name.data);
-    check_conclude(c->result, r, found != SITE_UNKNOWN ? "zone_inlined" : "unnamed_function", &message);
+        bytes_printf(
+            &message,
+            "%s ran and has no debug information, so \"%.*s\" may have run unseen; build with -g, and do not strip",
+            qualified_name(c->inlined.opaque).data, (int)r->name.size, r->name.data);
+    check_conclude(c->result, r, found != SITE_UNKNOWN ? "zone_inlined" : "no_debug_info", &message);
     return true;
 }
 

@@ -139,6 +139,9 @@ typedef enum {
 
 #define UNKNOWN_INLINED "?"
 
+/* The colour of a site that stands for a function with hooks, and so for no marked zone. */
+#define NAMED_FUNCTION_STYLE (UINT32_C(0x7E) << 25)
+
 typedef struct {
     uint64_t kind; /* a site_kind */
     uint64_t base; /* if not 0, an earlier site, from which this one takes all but its kind and name */
@@ -146,7 +149,7 @@ typedef struct {
     text name, function, file;
     text qualified; /* the function as game::Audio::update; empty if it lies in no class or namespace */
     /* Of a function with hooks: the qualified names of those that were inlined into it, and into none before it, each
-     * with a newline. UNKNOWN_INLINED if it has no name itself. */
+     * with a newline. UNKNOWN_INLINED if it has no debug information. */
     text inlined;
 } site_record;
 

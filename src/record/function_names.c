@@ -66,7 +66,8 @@ static site_record module_of(const site_record *unnamed)
 
 static site_record site_of_frame(const source_frame *frame, char space[2 * TEXT_LIMIT])
 {
-    site_record site = {.line = frame->line, .name = frame->function, .file = frame->file};
+    site_record site = {
+        .line = frame->line, .color = NAMED_FUNCTION_STYLE, .name = frame->function, .file = frame->file};
     snprintf(space, TEXT_LIMIT, "%.*s", (int)frame->function.size, frame->function.data);
     /* gcc's thunk has hooks only if the function's body was copied into it, so it stands for the function. clang's,
      * which has no line, may also call it: that keeps its whole name, or such calls would count twice. */
@@ -92,7 +93,7 @@ site_record name_function(resolver *r, const site_record *unnamed, char space[2 
     site_record module = module_of(unnamed);
     const symbol *found = resolve(r, &module, unnamed->line);
     if (found->count == 0)
-        return (site_record){.name = unnamed->name, .function = unnamed->name, .inlined = text_of(UNKNOWN_INLINED)};
+        return (site_record){.name = unnamed->name, .function = unnamed->name, .color = NAMED_FUNCTION_STYLE};
     return site_of_frame(&found->frames[found->count - 1], space);
 }
 
@@ -101,7 +102,8 @@ text list_inlined(resolver *r, const site_record *unnamed, const site_record *na
     site_record module = module_of(unnamed);
     bytes signatures = {0};
     char space[2 * TEXT_LIMIT];
-    resolve_inlined(r, &module, unnamed->line, &signatures);
+    if (!resolve_inlined(r, &module, unnamed->line, &signatures))
+        return text_of(UNKNOWN_INLINED);
     out->size = 0;
     for (size_t at = 0; at < signatures.size; at += strlen(signatures.data + at) + 1) {
         site_record site = site_of_frame(&(source_frame){.function = text_of(signatures.data + at)}, space);

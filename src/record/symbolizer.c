@@ -167,8 +167,7 @@ static void send_with_functions_named(symbolizer *n, text records)
         }
         site_record unnamed = record.site;
         record.site = name_function(n->of_functions, &unnamed, space);
-        if (record.site.inlined.size == 0)
-            record.site.inlined = list_inlined(n->of_functions, &unnamed, &record.site, &n->inlined, &inlined);
+        record.site.inlined = list_inlined(n->of_functions, &unnamed, &record.site, &n->inlined, &inlined);
         fields.size = 0;
         ztk_meta_fields(&fields, &record);
         ztk_meta_append(&named, META_SITE, record.id, bytes_text(&fields));

@@ -35,6 +35,7 @@ const size_t report_kind_count = COUNT_OF(report_kinds);
 /* Unless a limit is given. */
 enum { FURTHER_ROWS_AS_TEXT = 10, FURTHER_ROWS = 1000 };
 
+#define WRONG_GROUP "%s cannot be grouped by %s"
 #define NOT_A_GROUP \
     "--by \"%s\" is not one of: thread, parent, zone, text, value:KEY, address, stack, line, process, file, folder, " \
     "module, or a tracepoint's field"
@@ -175,17 +176,21 @@ static bool check_own_options(const report_job *job, error *e)
     return true;
 }
 
+static stats_grouping grouping_named(const char *by)
+{
+    for (stats_grouping each = BY_THREAD; each < COUNT_OF(groupings); each++) {
+        if (each != BY_VALUE && strcmp(by, groupings[each].key) == 0)
+            return each;
+    }
+    /* The zone that a lock was taken in, or memory allocated in, is its parent too. */
+    return strcmp(by, "zone") == 0 ? BY_PARENT : BY_NOTHING;
+}
+
 static bool choose_grouping(report_job *job, const char *by, error *e)
 {
     static const char value_prefix[] = "value:";
     stats_request *query = &job->query;
-    for (stats_grouping each = BY_THREAD; each < COUNT_OF(groupings); each++) {
-        if (each != BY_VALUE && strcmp(by, groupings[each].key) == 0)
-            query->by = each;
-    }
-    /* The zone that a lock was taken in, or memory allocated in, is its parent too. */
-    if (strcmp(by, "zone") == 0)
-        query->by = BY_PARENT;
+    query->by = grouping_named(by);
     bool keyed = strncmp(by, value_prefix, sizeof value_prefix - 1) == 0;
     job->by_field = !keyed && job->kind->groupings & BY(VALUE) && !(job->kind->groupings >> query->by & 1);
     if (keyed || job->by_field) {
@@ -194,8 +199,7 @@ static bool choose_grouping(report_job *job, const char *by, error *e)
     }
     if (query->by == BY_NOTHING)
         return fail(e, NOT_A_GROUP, by);
-    return job->kind->groupings >> query->by & 1 ||
-           fail(e, "%s cannot be grouped by %s", job->kind->name, groupings[query->by].key);
+    return job->kind->groupings >> query->by & 1 || fail(e, WRONG_GROUP, job->kind->name, groupings[query->by].key);
 }
 
 static bool check_sort(report_job *job, const char *sort, error *e)
@@ -242,11 +246,20 @@ bool report_run(report_job *job, trace *t, report *out, error *e)
     job->out = out;
     job->error = e;
     if (job->by_field && !trace_has_field(t, job->query.value_key))
-        return fail(e, NOT_A_GROUP, job->query.value_key.data);
+        return grouping_named(job->query.value_key.data) != BY_NOTHING
+                   ? fail(e, WRONG_GROUP, job->kind->name, job->query.value_key.data)
+                   : fail(e, NOT_A_GROUP, job->query.value_key.data);
     if (job->kind->has_no_threads && job->query.range.tracks)
         return fail(e, "%s belong to no thread", job->kind->name);
     if (!job->kind->run(job))
         return false;
+    const char *zone = given(job, "zone");
+    uint64_t culled_ns = zone ? named_zone_culled_from(t, job->query.range.to_ns, text_of(zone)) : 0;
+    if (culled_ns != 0) {
+        report_field(out, "culled_from_ns", NULL, TIME_CELL((int64_t)culled_ns));
+        report_note(out, "\"%s\" is culled from %s, so this lacks its later calls.", zone,
+                    format_time((int64_t)culled_ns).chars);
+    }
     out->omitted.count[OMISSION_OTHER_NAMES] |= job->query.name.size > 0 || job->view.only;
     report_omissions(out, t, &job->query.range, job->has_caveats ? &job->caveats : NULL);
     return true;

@@ -185,17 +185,17 @@ uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[I
     return count > 0 ? count : 1;
 }
 
-void debug_info_inlined(debug_info *d, uint64_t address, debug_frame_list *out)
+bool debug_info_inlined(debug_info *d, uint64_t address, debug_frame_list *out)
 {
     const unit *u = unit_at(d, address);
     const code_span *function = u ? code_span_at(&u->spans, address) : NULL;
     if (!function)
-        return;
+        return u && !u->lacks_split_unit;
     Dwarf_Die at = u->functions.items[function->owner];
     Dwarf_Die top;
     const char *producer = dwarf_diecu(&at, &top, NULL, NULL) ? string_of(&top, DW_AT_producer) : NULL;
     if (producer && strncmp(producer, "GNU ", 4) == 0 && strstr(producer, " -finstrument-functions"))
-        return;
+        return true;
     const void *own = declaration_of(at).addr;
     VEC(Dwarf_Die) scopes = {0};
     for (*vec_add(&scopes) = at; scopes.count > 0;) {
@@ -213,6 +213,7 @@ void debug_info_inlined(debug_info *d, uint64_t address, debug_frame_list *out)
         }
     }
     vec_free(&scopes);
+    return true;
 }
 
 void debug_info_close(debug_info *d)

@@ -27,8 +27,8 @@ uint32_t debug_info_frames(debug_info *d, uint64_t address, debug_frame frames[I
 typedef VEC(debug_frame) debug_frame_list;
 
 /* Adds, with only their names, the functions that were inlined into the one at that address, but for those that an
- * earlier call has given. None if the compiler gave inlined functions hooks of their own. */
-void debug_info_inlined(debug_info *d, uint64_t address, debug_frame_list *out);
+ * earlier call has given. None if the compiler gave inlined functions hooks of their own. False if it cannot tell. */
+bool debug_info_inlined(debug_info *d, uint64_t address, debug_frame_list *out);
 void debug_info_close(debug_info *d);
 
 #endif

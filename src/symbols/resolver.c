@@ -138,13 +138,12 @@ const symbol *resolve(resolver *r, const site_record *module, uint64_t offset)
     return &r->found;
 }
 
-void resolve_inlined(resolver *r, const site_record *module, uint64_t address, bytes *names)
+bool resolve_inlined(resolver *r, const site_record *module, uint64_t address, bytes *names)
 {
     const open_module *m = module_for(r, module);
     debug_frame_list frames = {0};
     bytes name = {0};
-    if (m->state == SYMBOL_NAMED && m->lines)
-        debug_info_inlined(m->lines, address, &frames);
+    bool known = m->state == SYMBOL_NAMED && m->lines && debug_info_inlined(m->lines, address, &frames);
     vec_each (const debug_frame, frame, &frames) {
         spell_function(&name, m, frame, NULL);
         bytes_add(names, limited(&name));
@@ -152,6 +151,7 @@ void resolve_inlined(resolver *r, const site_record *module, uint64_t address, b
     }
     ztk_bytes_free(&name);
     vec_free(&frames);
+    return known;
 }
 
 bool resolve_extent(resolver *r, const site_record *module, uint64_t offset, function_extent *out)

@@ -25,8 +25,8 @@ resolver *resolver_open(symbol_search search);
 const symbol *resolve(resolver *r, const site_record *module, uint64_t offset);
 
 /* Appends, each with a NUL, the names of the functions that were inlined into the one at that address as linked. It
- * may leave out those that it has given before. */
-void resolve_inlined(resolver *r, const site_record *module, uint64_t address, bytes *names);
+ * may leave out those that it has given before. False if there is no debug information to tell. */
+bool resolve_inlined(resolver *r, const site_record *module, uint64_t address, bytes *names);
 
 /* Where a function lies, even a stripped one. `start` and `end` count as the module's offsets do. */
 typedef struct {

@@ -53,7 +53,7 @@ typedef struct {
     uint64_t limit;
 } table_view;
 
-enum { MOST_COLUMNS = 40, MOST_FLAT_COLUMNS = 3 * MOST_COLUMNS };
+enum { MOST_COLUMNS = 42, MOST_FLAT_COLUMNS = 3 * MOST_COLUMNS };
 
 /* A table's columns as text, CSV, JSON and SQL have them, where a thread or a stack takes up several. */
 typedef struct {

@@ -54,6 +54,9 @@ sound_nesting() {
         and ([.rows[] | select(.name == \"handler\").count] | add) + .lost_events >= $handled"
     info t.ztk '.problems == [] and .unfinished_zones == 0'
 
+    record --functions --no-cull -- ./calls leaps
+    stats t.ztk 'row("ends_in_a_nap").count == 1'
+
     record --functions --no-cull -- ./calls threads 5000
     stats t.ztk --by thread '[.rows[] | select(.name == "leaf").count] == [range(8) | 5000]'
     record --functions -- ./calls forks
@@ -98,6 +101,8 @@ coroutines() {
     done
     record --functions -- ./coroutines repeats
     stats t.ztk --by parent 'parents == {"null/main": 1, "main/repeats": 1, "repeats/naps": 4, "repeats/goes_back": 4}'
+    record --functions -- ./coroutines jumps
+    stats t.ztk --by parent 'parents | .["null/main"] == 1 and .["main/naps"] == 1'
     record --heap -- ./coroutines threads
 }
 
@@ -117,8 +122,9 @@ volatile int sink;
 namespace game { struct Audio { static inline __attribute__((always_inline)) void reload() { sink = 1; } }; }
 static inline __attribute__((always_inline)) void sometimes() { sink = 2; }
 static inline __attribute__((always_inline)) void unused() { sink = 3; }
+namespace { struct Cache { inline __attribute__((always_inline)) void miss() { sink = 4; } }; }
 __attribute__((noinline)) void never_called() { unused(); }
-__attribute__((noinline)) void update() { game::Audio::reload(); sometimes(); }
+__attribute__((noinline)) void update() { game::Audio::reload(); sometimes(); Cache().miss(); }
 void (*volatile pointer)() = sometimes;
 int main() { update(); pointer(); }
 END
@@ -126,11 +132,12 @@ END
     for compiler in "$CLANG" g++; do
         quietly zonetick cc "$compiler" -O2 inlined.cpp -o inlined
         record --functions -- ./inlined
-        for name in reload Audio::reload 'game::Audio::reload()'; do
+        for name in Cache::miss reload Audio::reload 'game::Audio::reload()'; do
             gate_fails 1 zone_inlined t.ztk --zone main --never "$name"
         done
         has out 'inlined into \"update\"'
         gate_fails 1 zone_inlined t.ztk --budget 'sometimes:count<=1'
+        gate_fails 1 zone_inlined t.ztk --budget 'sometimes:max<1s'
         gate_fails 1 zone_inlined t.ztk --zone reload
         exits 0 zonetick check t.ztk --zone sometimes --never unused --never Video::reload --budget 'sometimes:count>=1'
         stats t.ztk 'row("sometimes").inlined_into == "update" and row("update").inlined_into == null'
@@ -145,9 +152,13 @@ END
     quietly g++ -O2 -g -finstrument-functions inlined.cpp -o hooked
     exits 0 zonetick check --budget 'sometimes:count==2' --functions -- ./hooked
 
-    strip inlined
-    record --functions -- ./inlined
-    gate_fails 1 unnamed_function t.ztk --zone "$(zonetick stats t.ztk --json | jq -r '.rows[0].name')" --never update
+    strip -g inlined
+    gate_fails 1 no_debug_info --zone main --never reload --functions -- ./inlined
+
+    # A marked zone sees every call.
+    sed 's/sink = 1;/ZTK_ZONE("reload");/' inlined.cpp >marked.cpp
+    quietly zonetick cc g++ -O2 -I"$SOURCE/include" -include zonetick.h marked.cpp "${with_marks[@]}" -o marked
+    exits 0 zonetick check --budget 'reload:count==1' --functions -- ./marked
 }
 
 test_check_records_what_record_can() {
@@ -180,6 +191,7 @@ END
         has out 'Culled from'
     done
     same "$(zonetick sql t.ztk --csv 'SELECT DISTINCT name FROM stats_critical_path WHERE culled' | tail -n +2 | tr -d '"\r')" hot
+    stats t.ztk --of waits --zone hot ".culled_from_ns == $from"
     exits 0 zonetick explain t.ztk main
     has out 'hot (culled from '
     report_holds explain t.ztk main "[.phases[] | select(.culled_from_ns == $from).name] == [\"hot\"] and .culled_from_ns == null"

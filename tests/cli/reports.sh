@@ -96,7 +96,7 @@ test_text_reports_have_units_and_state_what_is_missing() {
 test_a_csv_is_a_header_and_rows_only() {
     record -- subject everything
     exits 0 zonetick stats t.ztk --csv --sort name
-    same "$(head -n 1 out)" name,function,file,line,count,total_ns,self_ns,mean_ns,stddev_ns,min_ns,p50_ns,p90_ns,p99_ns,max_ns,suspended_ns,stalled_ns,outermost_ns,qualified_name,culled,culled_from_ns
+    same "$(head -n 1 out)" name,function,file,line,count,total_ns,self_ns,mean_ns,stddev_ns,min_ns,p50_ns,p90_ns,p99_ns,max_ns,suspended_ns,stalled_ns,outermost_ns,qualified_name,culled,culled_from_ns,inlined_into
     same "$(cut -d, -f1,5 out | tr '\n' ' ')" \
         'name,count "even",5 "exact",1 "load_asset",6 "odd",5 "physics",10 "update",10 "work",1 '
     has err '0 lost events'

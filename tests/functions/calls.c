@@ -158,6 +158,28 @@ APART void signals(void)
     lands(raise_signal);
 }
 
+APART void busy_handler(int number)
+{
+    if (++handled % 2 == 0 && number == SIGALRM)
+        jump_out();
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 1000}}, NULL);
+    for (;;)
+        leaf();
+}
+
+/* A second signal interrupts the hooks of the first one's handler, on a stack above the thread's calls, and jumps out.
+ */
+APART void leaps(void)
+{
+    char room[STACK_BYTES];
+    sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = busy_handler, .sa_flags = SA_ONSTACK | SA_NODEFER}, NULL);
+    sigsetjmp(landing, 1);
+    if (handled < 20)
+        raise(SIGALRM);
+    ends_in_a_nap();
+}
+
 APART void storm(void)
 {
     long calls = 0;
@@ -349,7 +371,7 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {
         SCENE(plain),   SCENE(too_deep), SCENE(registers), SCENE(jumps), SCENE(signals), SCENE(storm),
-        SCENE(threads), SCENE(forks),    SCENE(plugins),   SCENE(culls), SCENE(exits),
+        SCENE(threads), SCENE(forks),    SCENE(plugins),   SCENE(culls), SCENE(exits),   SCENE(leaps),
 #if ZTK_ENABLED
         SCENE(marked),  SCENE(crossing), SCENE(fibers),
 #endif

@@ -4,6 +4,7 @@
 #endif
 #include <dlfcn.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
@@ -15,10 +16,13 @@ enum { NAP_US = 30000, STACK_BYTES = 64 << 10, TURNS = 3 };
 
 static int (*swap)(ucontext_t *, const ucontext_t *) = swapcontext;
 static ucontext_t scheduler, coroutines[2];
-static volatile int sink, resumed;
+static volatile int sink, resumed, jumps_out;
+static jmp_buf outside;
 
 APART void yields(int which)
 {
+    if (jumps_out)
+        longjmp(outside, 1);
     swap(&coroutines[which], &scheduler);
     sink++;
 }
@@ -80,7 +84,10 @@ int main(int argc, char **argv)
     /* As a library does that switches stacks by itself. */
     if (strcmp(scene, "unseen") == 0)
         *(void **)&swap = dlsym(dlopen("libc.so.6", RTLD_NOW), "swapcontext");
-    if (strcmp(scene, "repeats") == 0)
+    jumps_out = strcmp(scene, "jumps") == 0;
+    if (setjmp(outside) != 0)
+        naps();
+    else if (strcmp(scene, "repeats") == 0)
         repeats();
     else
         schedules(strcmp(scene, "within") == 0 ? within : apart, strcmp(scene, "threads") == 0);

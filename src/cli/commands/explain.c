@@ -15,21 +15,24 @@ typedef struct {
     const trace *trace;
     const explanation *x;
     uint64_t limit; /* UINT64_MAX unless it is asked for */
-    text name;      /* the zone's whole name, if it was culled */
     map culled;
+    uint64_t culled_ns; /* of the zone itself */
 } printing;
 
-static cell culled_from(const printing *p, text name)
+static uint64_t culled_from(const printing *p, text name)
 {
-    uint64_t from_ns = map_get(&p->culled, ztk_hash(name));
+    return map_get(&p->culled, ztk_hash(name));
+}
+
+static cell culled_cell(uint64_t from_ns)
+{
     return from_ns ? TIME_CELL((int64_t)from_ns) : NO_CELL;
 }
 
-static void add_culled(bytes *out, const printing *p, text name)
+static void add_culled(bytes *out, uint64_t from_ns)
 {
-    cell from = culled_from(p, name);
-    if (!cell_is_missing(from))
-        bytes_printf(out, " (culled from %s)", format_time(from.time_ns).chars);
+    if (from_ns)
+        bytes_printf(out, " (culled from %s)", format_time((int64_t)from_ns).chars);
 }
 
 static uint32_t rows_shown(const printing *p, uint32_t count, uint32_t usual)
@@ -70,7 +73,7 @@ static void print_account(printing *p, text name)
         if (i < apart) {
             text phase = {whole->phases[i].name, whole->phases[i].name_size};
             escape_terminal(&out, phase);
-            add_culled(&out, p, phase);
+            add_culled(&out, culled_from(p, phase));
         } else {
             bytes_printf(&out, "(%s other%s)", format_count(whole->phase_count - apart).chars,
                          plural(whole->phase_count - apart));
@@ -82,7 +85,7 @@ static void print_account(printing *p, text name)
     }
     bytes_printf(&out, "\n%s", titles[p->x->kind]);
     escape_terminal(&out, name);
-    add_culled(&out, p, p->name);
+    add_culled(&out, p->culled_ns);
     bytes_add(&out, text_of(": "));
     ztk_account_print(&shown, &(account_printer){add_chars, duration_word, &out});
     double cost_percent = 100 * (double)p->x->profiler_cost_ns / (double)max_u64(whole->totals.whole.total_ns, 1);
@@ -167,7 +170,7 @@ static void report_phases(printing *p)
                                if_ran(sums->calls, share_cell(sums->total_ns, total_ns)),
                                a->resolution_ns ? COUNT_CELL(sums->below_resolution) : NO_CELL,
                                COUNT_CELL(sums->slow_calls), COUNT_CELL(phase->flawed),
-                               culled_from(p, (text){phase->name, phase->name_size})});
+                               culled_cell(culled_from(p, (text){phase->name, phase->name_size}))});
     }
     /* A CSV has no fields, and must not drop the remainder. */
     uint64_t rest_ns = account_unexplained_ns(&a->totals);
@@ -206,7 +209,7 @@ static void report_steps(printing *p)
         path.size = 0;
         bytes_printf(&path, "%*s%s", 2 * (int)step->depth, "", step->kind == STEP_LOCK_WAIT ? "waiting for " : "");
         bytes_add(&path, step->name);
-        add_culled(&path, p, step->name);
+        add_culled(&path, culled_from(p, step->name));
         char runs[128] = "";
         if (i > 0 && step->slow_count >= 0)
             snprintf(runs, sizeof runs, "%s against %s", format_mean(step->slow_count).chars,
@@ -386,15 +389,11 @@ static int print(const arguments *given, reading *in, void *context)
     report *r = &p->report;
     p->trace = in->trace;
     p->x = &x;
-    vec_each (const meta_record, record, &in->trace->catalog.sites.records) {
-        const site_record *site = catalog_site(&in->trace->catalog, (uint32_t)record->site.base);
-        if (record->site.kind == SITE_CULLED && site_is_named(site, request.name))
-            p->name = qualified_name(site);
-    }
+    p->culled_ns = named_zone_culled_from(in->trace, in->range.to_ns, request.name);
     p->culled = culled_names(in->trace, in->range.to_ns);
     report_begin(r, in->format);
     report_account(r, &x, request.name);
-    report_field(r, "culled_from_ns", NULL, culled_from(p, p->name));
+    report_field(r, "culled_from_ns", NULL, culled_cell(p->culled_ns));
     if (in->format != REPORT_TEXT)
         report_phases(p);
     bytes verdict = {0};

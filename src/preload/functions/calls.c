@@ -25,6 +25,9 @@ static call_stack *_Atomic calls_of_writers[POOL_LIMIT_WRITERS];
 /* Fibers' open calls are known only to the drain, so from then on no function may lose its exits. */
 static _Atomic bool ran_in_fiber;
 
+/* A program that marks its fibers may make a few calls between a mark and its switch. */
+static _Atomic bool marks_fibers;
+
 /* Its destructor ends the calls that a thread leaves by pthread_exit, or by being cancelled. */
 static pthread_key_t thread_key;
 static _Atomic bool has_thread_key;
@@ -173,7 +176,7 @@ static void end_call(const visit *v, const open_call *call)
 static bool is_unmarked_fiber(uintptr_t stack)
 {
     stack_t signals;
-    return !PEEK(ran_in_fiber) && !ztk_os_on_own_stack(stack) && sigaltstack(NULL, &signals) == 0 &&
+    return !PEEK(marks_fibers) && !ztk_os_on_own_stack(stack) && sigaltstack(NULL, &signals) == 0 &&
            stack - (uintptr_t)signals.ss_sp >= signals.ss_size;
 }
 
@@ -258,14 +261,19 @@ __attribute__((destructor(104))) static void end_calls_at_exit(void)
 
 void end_calls_below(uintptr_t stack)
 {
+    if (own_calls->writer != ztk_thread.writer)
+        return;
+    /* A signal handler's own stack may lie above the one that it jumps to. */
+    stack_t own = {0};
+    if (stack_pointer() > stack && (sigaltstack(NULL, &own) != 0 || !(own.ss_flags & SS_ONSTACK)))
+        own.ss_size = 0;
+    /* From down there, a hook that was interrupted on it would always seem to be still running. */
+    if (PEEK(ztk_thread.writer->busy) - (uint32_t)(uintptr_t)own.ss_sp < own.ss_size)
+        POKE(ztk_thread.writer->busy, 0);
     if (!can_end_calls())
         return;
     visit v;
     if (begin_visit(&v, stack_pointer())) {
-        /* A signal handler's own stack may lie above the one that it jumps to. */
-        stack_t own = {0};
-        if (stack_pointer() > stack && (sigaltstack(NULL, &own) != 0 || !(own.ss_flags & SS_ONSTACK)))
-            own.ss_size = 0;
         open_call *first = v.s->top + 1;
         while (first[-1].stack < stack || first[-1].stack - (uintptr_t)own.ss_sp < own.ss_size)
             first--;
@@ -280,6 +288,8 @@ static void enter(const visit *v, uint32_t number, const hook_call *now)
 {
     if (v->w->fiber_site != 0) {
         POKE(ran_in_fiber, true);
+        if (v->w->fiber_id - FIRST_CONTEXT > UINT32_MAX)
+            POKE(marks_fibers, true);
         uint32_t id = register_function(number);
         if (!(id & SITE_LEFT_OUT))
             ztk_write_word(v->w, id + WORD_BEGIN, 0);

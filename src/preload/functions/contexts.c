@@ -2,6 +2,7 @@
  *
  * A saved context may be resumed any number of times, so no frame of ours may lie under it: each wrapper does its work
  * first, and then jumps to the real function. A context's fiber goes in two registers that only a signal would save. */
+#include "platform/unwind.h"
 #include "preload/functions/functions.h"
 
 #if ON_X86_64 && defined(__GLIBC__)
@@ -12,11 +13,8 @@
 
 /* NOLINTBEGIN(performance-no-int-to-ptr) */
 
-/* Far from the ids that programs give. */
-#define FIRST_FIBER UINT64_C(0x7A74000000000000)
-
 static ztk_site context_site = {.name = "context"};
-static _Atomic uint64_t next_fiber = FIRST_FIBER;
+static _Atomic uint64_t next_fiber = FIRST_CONTEXT;
 
 /* Where glibc has a context's function return to. 0 while contexts are not followed. */
 static _Atomic uintptr_t end_of_context;
@@ -62,6 +60,12 @@ static void go_to(const ucontext_t *next)
     else
         ztk_fiber_leave();
     errno = saved_errno;
+}
+
+void follow_jump(uintptr_t stack)
+{
+    if (own_fiber() != 0 && is_following() && !ztk_os_on_own_stack(stack_pointer()) && ztk_os_on_own_stack(stack))
+        go_to(NULL);
 }
 
 static void *_Atomic real_get, *_Atomic real_set, *_Atomic real_swap;

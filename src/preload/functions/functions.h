@@ -150,6 +150,14 @@ void patched_entry_hook(void);
 void patched_exit_hook(void);
 extern HIDDEN bool processor_has_xsave;
 
+/* ---- contexts.c ---- */
+
+/* The ids of its fibers count up from here, far from those that programs give. */
+#define FIRST_CONTEXT UINT64_C(0x7A74000000000000)
+
+/* A longjmp to that stack pointer is about to be made, which may leave a context. */
+void follow_jump(uintptr_t stack);
+
 /* ---- jumps.c ---- */
 
 /* What a module is to call in the place of __cxa_begin_catch, given where it would find that; or NULL. */

@@ -45,6 +45,7 @@ static uintptr_t stack_of(const struct __jmp_buf_tag *to)
     { \
         if (!real_##name) \
             find_##name(); \
+        follow_jump(stack_of(to)); \
         end_calls_below(stack_of(to)); \
         real_##name(to, value); \
     }

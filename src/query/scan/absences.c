@@ -23,18 +23,36 @@ absence_list list_absences(const catalog *c, uint64_t to_ns)
     return list;
 }
 
+static uint64_t time_in_trace(const trace *t, const absence *culled)
+{
+    return max_u64(culled->from_ns, t->start_ns + 1) - t->start_ns;
+}
+
 map culled_names(const trace *t, uint64_t to_ns)
 {
     map times = {0};
     absence_list absences = list_absences(&t->catalog, to_ns);
     vec_each (const absence, each, &absences) {
         uint64_t key = ztk_hash(qualified_name(catalog_site(&t->catalog, each->site)));
-        uint64_t from_ns = max_u64(each->from_ns, t->start_ns + 1) - t->start_ns;
+        uint64_t from_ns = time_in_trace(t, each);
         if (each->culled && from_ns <= map_get(&times, key) - 1)
             map_set(&times, key, from_ns);
     }
     vec_free(&absences);
     return times;
+}
+
+uint64_t named_zone_culled_from(const trace *t, uint64_t to_ns, text name)
+{
+    uint64_t from_ns = 0;
+    absence_list absences = list_absences(&t->catalog, to_ns);
+    vec_each (const absence, each, &absences) {
+        if (each->culled && site_is_named(catalog_site(&t->catalog, each->site), name) &&
+            time_in_trace(t, each) <= from_ns - 1)
+            from_ns = time_in_trace(t, each);
+    }
+    vec_free(&absences);
+    return from_ns;
 }
 
 void format_patterns(bytes *out, const catalog *c)

@@ -18,6 +18,9 @@ absence_list list_absences(const catalog *c, uint64_t to_ns);
 /* When each zone was first culled, counted from the trace's start and at least 1, by the hash of its qualified name. */
 map culled_names(const trace *t, uint64_t to_ns);
 
+/* The same of the zone that a user has named; 0 if it was not culled. */
+uint64_t named_zone_culled_from(const trace *t, uint64_t to_ns, text name);
+
 /* Appends the options that chose what was recorded, such as: --only 'draw*'. Nothing, if there were none. */
 void format_patterns(bytes *out, const catalog *c);
 

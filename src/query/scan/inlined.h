@@ -7,7 +7,7 @@
 typedef struct {
     map callers;   /* a site, by the hash of a name or of its end from some class on; plus 1, of a whole name */
     map recursive; /* the same, of those that were inlined into themselves */
-    const site_record *unnamed; /* a function that could be any, and hold any; or NULL */
+    const site_record *opaque; /* a function that could hold any; or NULL */
 } inlined_index;
 
 inlined_index index_inlined(const catalog *c);

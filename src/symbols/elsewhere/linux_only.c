@@ -13,9 +13,10 @@ bool disassemble(resolver *r, const site_record *module, uint64_t offset, instru
     return fail(e, "showing instructions needs Linux");
 }
 
-void resolve_inlined(resolver *r, const site_record *module, uint64_t address, bytes *names)
+bool resolve_inlined(resolver *r, const site_record *module, uint64_t address, bytes *names)
 {
     (void)r, (void)module, (void)address, (void)names;
+    return false;
 }
 
 bool resolve_extent(resolver *r, const site_record *module, uint64_t offset, function_extent *out)
