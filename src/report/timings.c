@@ -81,7 +81,7 @@ static const table_column tracy_columns[] = {{"name", "Name", CELL_TEXT, 0},
                                              {"std_ns", "Std dev", CELL_FINE_DURATION, 0}};
 
 enum { TRACY_CELLS = COUNT_OF(tracy_columns) };
-_Static_assert((int)TRACY_CELLS + (int)DURATION_CELLS <= MOST_COLUMNS, "a table must have room for both");
+_Static_assert(TRACY_CELLS + DURATION_CELLS <= MOST_COLUMNS, "a table must have room for both");
 
 static const report_option columns_option = {"columns", "SET", "tracy: with --csv, the columns of tracy-csvexport",
                                              false};

@@ -44,11 +44,11 @@ APART void *resumes(void *coroutine)
     return NULL;
 }
 
-APART void schedules(char *stacks, int on_threads)
+APART void schedules(void *stacks, int on_threads)
 {
     for (size_t i = 0; i < 2; i++) {
         getcontext(&coroutines[i]);
-        coroutines[i].uc_stack = (stack_t){.ss_sp = stacks + i * STACK_BYTES, .ss_size = STACK_BYTES};
+        coroutines[i].uc_stack = (stack_t){.ss_sp = (char *)stacks + i * STACK_BYTES, .ss_size = STACK_BYTES};
         coroutines[i].uc_link = &scheduler;
         makecontext(&coroutines[i], (void (*)(void))body, 1, (int)i);
     }

@@ -38,7 +38,7 @@ static uint64_t own_fiber(void)
 /* Tells a fiber that was saved with that stack pointer from whatever the registers held before. */
 static greg_t seal(uint64_t id, uintptr_t stack)
 {
-    return (greg_t) ~(id ^ stack);
+    return ~((greg_t)id ^ (greg_t)stack);
 }
 
 static void go_to(const ucontext_t *next)
