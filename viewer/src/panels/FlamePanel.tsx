@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import type { CallNode } from "../api";
 import { paintOf, paintOfName } from "../colors";
-import { count, duration, moment, moment, percent, size } from "../format";
+import { count, duration, moment, percent, size } from "../format";
 import { Name } from "../Name";
 import { culledFrom, trackName } from "../names";
 import { find, showCode } from "../navigate";
