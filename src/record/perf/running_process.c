@@ -137,8 +137,6 @@ const process_image *follow_running_process(perf_rings *rings, process_table *ta
 {
     char status[OS_PAGE_BYTES];
     bool sound = read_status(pid, (uint32_t)pid, status) || fail(e, "there is no process %d", pid);
-    if (sound && status_number(status, "Tgid") != pid)
-        sound = fail(e, "%d is a thread of process %ld; give that id", pid, status_number(status, "Tgid"));
     if (!sound || !add_all_threads(rings, pid, e))
         return NULL;
 
