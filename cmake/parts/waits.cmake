@@ -3,8 +3,8 @@ if(TARGET zonetick_preload)
   set(has_old_versions 0)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|i.86)$")
     set(has_old_versions 1)
-    target_link_options(zonetick_preload PRIVATE
+    target_link_options(zonetick_preload_common INTERFACE
       LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/preload/waits/versions.map)
   endif()
-  target_compile_definitions(zonetick_preload PRIVATE HAS_OLD_VERSIONS=${has_old_versions})
+  target_compile_definitions(zonetick_preload_common PRIVATE HAS_OLD_VERSIONS=${has_old_versions})
 endif()

@@ -51,6 +51,9 @@ void preload_note_unserved(const char *path, uint32_t pid, unrecorded_cause caus
     pool_note_missed_fork(client()->pool.header, pid, name | cause);
 }
 
+/* The heap's wrappers, where they are linked, have their own. */
+__attribute__((weak)) void preload_note_end(void) {}
+
 /* ---- The environment ---- */
 
 static const char *value_in(char *const *variables, const char *name_and_sign)
@@ -65,21 +68,12 @@ static const char *value_in(char *const *variables, const char *name_and_sign)
 /* Copies the variables, and into `list` the one of LD_PRELOAD, without our library. */
 static void copy_without_library(char *const *variables, const char *libraries, char **copy, char *list)
 {
-    char *end = stpcpy(list, LIST_VARIABLE);
-    const char *const start = end;
-    for (const char *at = libraries; *(at += strspn(at, ": ")); at += strcspn(at, ": ")) {
-        text library = {at, strcspn(at, ": ")};
-        if (text_equal(library, text_of(library_path)))
-            continue;
-        if (end > start)
-            *end++ = ':';
-        end = mempcpy(end, library.data, library.size);
-    }
-    *end = '\0';
+    char *others = stpcpy(list, LIST_VARIABLE);
+    copy_other_libraries(libraries, others);
     for (; *variables; variables++) {
         if (*variables + strlen(LIST_VARIABLE) != libraries)
             *copy++ = *variables;
-        else if (end > start)
+        else if (*others)
             *copy++ = list;
     }
     *copy = NULL;
@@ -145,7 +139,7 @@ static int start(start_request *r, char *const *variables)
     int saved_errno = errno;
     char path[PATH_MAX];
     const char *libraries = value_in(variables, LIST_VARIABLE);
-    bool is_listed = strstr(libraries, PRELOAD_LIBRARY_NAME) != NULL;
+    bool is_listed = strstr(libraries, PRELOAD_LIBRARY_STEM) != NULL;
     unrecorded_cause cause = UNRECORDED_NO;
     if (preload_wants(PRELOAD_HEAP | PRELOAD_WAITS | PRELOAD_FUNCTIONS) && r->program && find_program(r, path)) {
         cause = obstacle_to_preloading(path);

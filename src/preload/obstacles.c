@@ -15,6 +15,21 @@ enum { MOST_INTERPRETERS = 4 };
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name for our own header */
 extern HIDDEN const ElfW(Ehdr) __ehdr_start;
 
+void copy_other_libraries(const char *libraries, char *others)
+{
+    char *end = others;
+    for (const char *at = libraries; *(at += strspn(at, ": ")); at += strcspn(at, ": ")) {
+        size_t size = strcspn(at, ": ");
+        const char *slash = memrchr(at, '/', size);
+        if (strncmp(slash ? slash + 1 : at, PRELOAD_LIBRARY_STEM, strlen(PRELOAD_LIBRARY_STEM)) == 0)
+            continue;
+        if (end > others)
+            *end++ = ':';
+        end = mempcpy(end, at, size);
+    }
+    *end = '\0';
+}
+
 static bool may_run(const char *path, struct stat *status)
 {
     return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;

@@ -8,8 +8,12 @@
 
 #include <limits.h>
 
-#define PRELOAD_LIBRARY_NAME "libzonetick-preload.so"
+/* The start of the file name of both forms of the library, with the heap's wrappers and without. */
+#define PRELOAD_LIBRARY_STEM "libzonetick-preload"
 #define PRELOAD_VARIABLE "ZONETICK_PRELOAD"
+
+/* Copies a value of LD_PRELOAD, without any library of ours. `others` must have room for all of it. */
+void copy_other_libraries(const char *libraries, char *others);
 
 /* Finds a program as execvp would. False if there is none that may be run. */
 bool find_on_path(const char *program, char path[PATH_MAX]);

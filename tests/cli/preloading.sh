@@ -82,10 +82,29 @@ test_a_library_that_is_missing_or_has_a_space_in_its_path() {
     mkdir 'my tools'
     cp "$BUILD/zonetick" 'my tools'
     exits 125 'my tools/zonetick' record -o t.ztk --heap -- true
-    has err 'libzonetick-preload.so is missing'
-    cp "$BUILD/libzonetick-preload.so" 'my tools'
+    has err 'libzonetick-preload-heap.so is missing'
+    cp "$BUILD/libzonetick-preload-heap.so" 'my tools'
     exits 125 'my tools/zonetick' record -o t.ztk --heap -- true
     has err 'a path with a space'
+}
+
+test_only_heap_stands_in_front_of_the_allocator() {
+    echo '#include <dlfcn.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        int main(void) { Dl_info in; dladdr(dlsym(RTLD_DEFAULT, "malloc"), &in); usleep(1000);
+                         printf("%s %d", in.dli_fname, !!dlsym(RTLD_DEFAULT, "mallocx")); }' >asks.c
+    quietly cc -D_GNU_SOURCE asks.c -o asks
+    record --waits --functions -- ./asks
+    same "$(cat out)" "$(./asks)"
+    record --heap -- ./asks
+    has out libzonetick-preload-heap.so
+}
+
+test_a_recording_inside_another_preloads_one_library() {
+    LD_PRELOAD=libm.so.6 record --waits -- zonetick record -o inner.ztk --heap --waits -- sh -c 'printenv LD_PRELOAD; sleep 0.01'
+    same "$(cat out)" "$(realpath "$BUILD")/libzonetick-preload-heap.so:libm.so.6"
+    stats inner.ztk --of waits '[.rows[] | select(.name | test("sleep")).count] == [1]'
 }
 
 test_a_program_that_allocates_nothing() {
