@@ -45,7 +45,8 @@ bool preloading_prepare(const char *program, preload_options asked, error *e)
                     "zonetick in another folder",
                     path);
     /* An outer recording may have listed one of ours, which would record each call again. */
-    const char *listed = getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "";
+    const char *listed = getenv("LD_PRELOAD");
+    listed = listed ? listed : "";
     char *others = ztk_heap_zeroed(strlen(listed) + 1);
     copy_other_libraries(listed, others);
     bytes value = {0};
