@@ -156,11 +156,9 @@ static bool judge_inlined(const checking *c, const rule *r)
     text name = plain_name(&plain, r->name);
     uint32_t found = inlined_into(&c->inlined, name, false);
     const site_record *caller = catalog_site(&c->trace->catalog, found);
-    bool grows = r->statistic <= STAT_CPU || r->statistic == STAT_MAX;
-    bool holds_with_more = grows && r->comparison & MAY_BE_ABOVE && !(r->comparison & MAY_BE_BELOW);
     /* The inlined levels of a recursion lie within calls that are seen. */
-    bool is_partial =
-        r->kind == RULE_BUDGET && !holds_with_more && (r->statistic == STAT_COUNT || !site_is_named(caller, name));
+    bool is_partial = r->kind == RULE_BUDGET && !is_growing_lower_limit(r) &&
+                      (r->statistic == STAT_COUNT || !site_is_named(caller, name));
     bool fails = (found != SITE_UNKNOWN || (r->kind == RULE_NEVER && c->inlined.opaque)) &&
                  !has_zones(c, r->name, is_partial) && !has_zones(c, name, is_partial) &&
                  !reported_kind_of(c->reported, r->name);

@@ -55,6 +55,13 @@ static inline bool comparison_holds(unsigned comparison, long double value, long
     return comparison >> (COMPARE(value, limit) + 1) & 1;
 }
 
+/* Whether it is a lower limit on a statistic that further calls can only raise. */
+static inline bool is_growing_lower_limit(const rule *r)
+{
+    bool only_grows = r->statistic <= STAT_CPU || r->statistic == STAT_MAX;
+    return only_grows && r->comparison & MAY_BE_ABOVE && !(r->comparison & MAY_BE_BELOW);
+}
+
 /* A rule that one call can meet: NAME>LIMIT, NAME>=LIMIT or NAME:max>LIMIT. The name points into what was given. */
 bool parse_slowness(const char *given, text *name, uint64_t *longer_than_ns, error *e);
 

@@ -338,9 +338,8 @@ static bool broken_by_open_calls(const measuring *m)
 /* Whether the budget would hold with further calls, however long they took. */
 static bool holds_with_more_calls(const rule *r)
 {
-    bool only_grows = r->statistic <= STAT_CPU || r->statistic == STAT_MAX;
     return r->statistic == STAT_MIN ? r->comparison & MAY_BE_BELOW && !(r->comparison & MAY_BE_ABOVE)
-                                    : only_grows && r->comparison & MAY_BE_ABOVE && !(r->comparison & MAY_BE_BELOW);
+                                    : is_growing_lower_limit(r);
 }
 
 /* Why a budget that the sound calls keep may yet be broken; or NULL. */

@@ -15,4 +15,8 @@ text list_inlined(resolver *r, const site_record *unnamed, const site_record *na
 /* Whether this process has named any. */
 bool has_named_functions(void);
 
+/* What to say of a program if it has not. */
+#define NO_FUNCTION_FORMAT \
+    "no function was recorded: %s ran none that has hooks; compile it with CC=\"zonetick cc gcc\""
+
 #endif

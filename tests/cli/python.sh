@@ -5,6 +5,11 @@ scripts=$SOURCE/tests/languages/python
 # shellcheck source=tests/manual/blocks.sh
 source "$SOURCE/tests/manual/blocks.sh"
 
+# $PYTHON may be a script that picks it.
+interpreter() {
+    "$PYTHON" -c 'import sys; print(sys.executable)'
+}
+
 # traced SCENE [ARGUMENT...], with record's options in $options.
 traced() {
     record ${options:+"$options"} -- "$PYTHON" -m zonetick "$scripts/scenes.py" "$@"
@@ -152,8 +157,8 @@ test_the_script_runs_as_under_python() {
 }
 
 test_it_is_idle_when_no_one_records() {
-    # $PYTHON may be a script that picks the interpreter, and without a HOME that one asks a server for it.
-    HOME=$PWD exits 0 strace -f -e trace=socket,memfd_create -o calls "$("$PYTHON" -c 'import sys; print(sys.executable)')" -m zonetick "$scripts/itself.py" return
+    # Without a HOME, Python asks a server for it.
+    HOME=$PWD exits 0 strace -f -e trace=socket,memfd_create -o calls "$(interpreter)" -m zonetick "$scripts/itself.py" return
     lacks calls socket
     lacks calls memfd
     exits 0 "$PYTHON" "$scripts/marks.py"
@@ -176,7 +181,7 @@ test_the_manuals_page_runs_as_written() {
     blocks_of python
     cp "$SOURCE/examples/python/words.py" "$SOURCE/README.md" .
     mkdir bin
-    printf '#!/bin/sh\nexec "%s" "$@"\n' "$("$PYTHON" -c 'import sys; print(sys.executable)')" >bin/python3
+    printf '#!/bin/sh\nexec "%s" "$@"\n' "$(interpreter)" >bin/python3
     chmod +x bin/python3
     PATH=$PWD/bin:$PATH exits 0 bash -ec "$(sed -n 's/^\$ //p' python.md.*.console)"
     stats t.ztk 'counts | .load == 1 and .count == 1 and .normal > 100'

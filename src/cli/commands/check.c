@@ -126,8 +126,7 @@ static void judge_program(const arguments *given, const record_result *ran, uint
     if (ran->failed)
         FAIL("recording_failed", true, "trace", "the recording failed; standard error has the cause");
     else if (had_its_chance && option_value(given, "functions") && !has_named_functions())
-        FAIL("not_enabled", true, "trace",
-             "no function was recorded: %s ran none that has hooks; compile it with CC=\"zonetick cc gcc\"", program);
+        FAIL("not_enabled", true, "trace", NO_FUNCTION_FORMAT, program);
     else if (had_its_chance && ran->processes == 0)
         FAIL("not_enabled", true, "trace",
              "nothing was recorded: %s was built without ZONETICK_ENABLE; --functions, --waits and --heap work without "

@@ -189,7 +189,7 @@ static int conclude(const record_options *options, const record_result *result)
         say_written("recorded", result->path, &result->totals);
     bool chooses_zones = getenv(FUNCTIONS_VARIABLE) || getenv(ONLY_VARIABLE) || getenv(SKIP_VARIABLE);
     if (getenv(FUNCTIONS_VARIABLE) && !has_named_functions())
-        say("no function was recorded: %s ran none that has hooks; compile it with CC=\"zonetick cc gcc\"", program);
+        say(NO_FUNCTION_FORMAT, program);
     else if (result->totals.events == 0 && chooses_zones)
         say("nothing was recorded: %s reached no zone that the patterns choose; `zonetick info` lists those that they "
             "skipped",

@@ -169,9 +169,11 @@ static void identify(module_book *book, uint32_t pid, mapped_code *code, uint64_
 {
     const char *identity = ztk_intern_key(&book->files, code->file).data;
     const char *path = identity + strlen(identity) + 1;
-    site_record site = {
-        SITE_MODULE, 0,  MODULE_FILE_OFFSETS, 0, text_of(ztk_module_name(path)), text_of(identity), text_of(path),
-        {0},         {0}};
+    site_record site = {.kind = SITE_MODULE,
+                        .line = MODULE_FILE_OFFSETS,
+                        .name = text_of(ztk_module_name(path)),
+                        .function = text_of(identity),
+                        .file = text_of(path)};
     code->bias = code->file_start;
     elf_file f = {0};
     uint64_t linked;

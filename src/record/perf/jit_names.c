@@ -121,9 +121,11 @@ static void describe_symbol(stream *out, code_address address, uint32_t number)
 
 static uint32_t module_named(stream *out, const char *name, const char *path)
 {
-    return ztk_stream_site(
-        out, &(site_record){
-                 SITE_MODULE, 0, MODULE_MADE_AT_RUN_TIME, 0, text_of(name), text_of(""), text_of(path), {0}, {0}});
+    return ztk_stream_site(out, &(site_record){.kind = SITE_MODULE,
+                                               .line = MODULE_MADE_AT_RUN_TIME,
+                                               .name = text_of(name),
+                                               .function = text_of(""),
+                                               .file = text_of(path)});
 }
 
 static uint32_t enter_name(jit_book *book, stream *out, text name)
